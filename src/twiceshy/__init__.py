@@ -1,0 +1,1 @@
+"""Coding agents learn from their mistakes."""

@@ -1,0 +1,1 @@
+"""Events, lessons, projects, config and text: the words every other package uses."""

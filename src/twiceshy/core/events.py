@@ -1,0 +1,75 @@
+"""What happened in a session, in no host's terms."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Origin(Struct, frozen=True):
+    """The conversation that an event belongs to."""
+
+    host: str
+    session: str  # the host's own id, as its hooks report it; a subagent has its parent's
+    folder: str  # where the session started
+    agent: str = ""  # a subagent's id
+    remote: str = ""  # the repository's URL, where the host recorded one
+    in_repository: bool = False  # the host recorded a branch or a commit
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    FAILED = "failed"
+    BLOCKED = "blocked"  # the host itself refused the command for the way it was written
+    NOT_RUN = "not_run"  # rejected by the person, denied by a rule or hook, or cancelled
+    INTERRUPTED = "interrupted"  # stopped by the person or by a time limit
+    UNKNOWN = "unknown"  # went on in the background
+
+
+class Dialect(StrEnum):
+    POSIX = "posix"
+    POWERSHELL = "powershell"
+
+
+class ShellCall(Struct, frozen=True, kw_only=True):
+    """A command that the agent ran, reported once, when its result is known."""
+
+    origin: Origin
+    id: str
+    at: float  # seconds since the epoch
+    command: str
+    cwd: str  # where the command started
+    outcome: Outcome
+    output: str = ""  # without the host's framing, such as "Exit code 1"
+    exit_code: int | None = None
+    batch: str = ""  # calls that share one were issued together, so none reacts to another
+    dialect: Dialect = Dialect.POSIX
+    escalated: bool = False  # the agent asked for approval to leave the host's sandbox
+
+
+class FileEdit(Struct, frozen=True, kw_only=True):
+    """The agent changed files with one of the host's editing tools."""
+
+    origin: Origin
+    id: str
+    at: float
+    paths: tuple[str, ...]
+
+
+class Prompt(Struct, frozen=True, kw_only=True):
+    """Something that a person typed."""
+
+    origin: Origin
+    id: str
+    at: float
+    text: str
+
+
+class Compaction(Struct, frozen=True, kw_only=True):
+    """The host replaced the conversation so far with a summary."""
+
+    origin: Origin
+    id: str
+    at: float
+
+
+Event = ShellCall | FileEdit | Prompt | Compaction

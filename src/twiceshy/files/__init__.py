@@ -1,0 +1,1 @@
+"""The one way twiceshy changes a file that belongs to the user."""

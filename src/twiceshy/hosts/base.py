@@ -1,0 +1,55 @@
+"""What twiceshy needs to know about an agent program."""
+
+import os
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from twiceshy.core.events import Event
+
+
+class BrokenLineError(Exception):
+    """The line is not JSON, or not of the shape that its type promises."""
+
+
+class UnknownLineError(Exception):
+    """The line is of a type that this release has never seen."""
+
+
+class Reader(Protocol):
+    """Turns the lines of one transcript into events, in order."""
+
+    def read(self, line: bytes, offset: int) -> Sequence[Event]:
+        """The events that this line completes. Raises one of the two line errors."""
+
+    def state(self) -> bytes:
+        """What a later reader needs to carry on: ids and offsets, never a transcript's text."""
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    title: str
+    program: str
+    folder_variable: str  # the environment variable that moves the host's folder
+    folder_name: str  # its name under the home folder otherwise
+    transcript_folders: tuple[str, ...]
+    hooks_file: str
+    # Each event with its tool matcher. Changing one makes Codex distrust the hook.
+    hook_events: Mapping[str, str | None]
+    agent_variables: tuple[str, ...]  # set in the environment of a command that its agent runs
+    after_install: str  # what the user must still do
+    recognises: Callable[[bytes], bool]  # is this a line that only this host writes?
+    reader: Callable[[Path, bytes], Reader]  # given a transcript and an earlier reader's state
+    companions: Callable[[Path], list[Path]]  # a session's other transcripts, such as subagents'
+
+    @property
+    def folder(self) -> Path:
+        moved = os.environ.get(self.folder_variable)
+        return Path(moved).expanduser().absolute() if moved else Path.home() / self.folder_name
+
+    @property
+    def is_present(self) -> bool:
+        return self.folder.is_dir() or shutil.which(self.program) is not None

@@ -1,0 +1,30 @@
+"""Claude Code."""
+
+from twiceshy.hosts.base import Host
+from twiceshy.hosts.claude_code import transcript
+
+HOST = Host(
+    name="claude-code",
+    title="Claude Code",
+    program="claude",
+    folder_variable="CLAUDE_CONFIG_DIR",
+    folder_name=".claude",
+    transcript_folders=("projects",),
+    hooks_file="settings.json",
+    hook_events={
+        "SessionStart": None,
+        "SubagentStart": None,
+        "UserPromptSubmit": None,
+        "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
+        "PostToolUse": "Bash|PowerShell",
+        "PostToolUseFailure": None,
+        "PostToolBatch": None,
+        "Stop": None,
+        "SessionEnd": None,
+    },
+    agent_variables=("CLAUDECODE",),
+    after_install="Start a new session; one that is already open may not load the hooks.",
+    recognises=transcript.recognises,
+    reader=transcript.Reader,
+    companions=transcript.companions,
+)

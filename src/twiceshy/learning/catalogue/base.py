@@ -1,0 +1,51 @@
+"""What an entry in the catalogue of errors says."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class About(StrEnum):
+    """Where a mistake comes from, which decides where its lesson holds."""
+
+    MACHINE = "machine"  # what is installed here, and how
+    SHELL = "shell"  # quoting, globbing, reserved words
+    SANDBOX = "sandbox"  # what the host lets a command do
+    TOOL = "tool"  # how a program is used, in any project
+    PROJECT = "project"  # this repository's layout, scripts and set-up
+
+
+@dataclass(frozen=True, kw_only=True)
+class ErrorClass:
+    """A kind of mistake that can be told from one line of output.
+
+    `phrases` are signatures (see `hook.signature`): folded text with `*` for what varies. `{name}`
+    marks the one word that tells two mistakes of this class apart, such as the missing program.
+    Without it, the class is one mistake per program, or just one when `any_program` is set.
+
+    `cause` and `remedy` may use `{name}` (if every phrase has it) and `{program}`. They are all
+    that an agent reads, so they must be true whenever a phrase matches.
+    """
+
+    name: str
+    about: About
+    phrases: tuple[str, ...]
+    # A clause that stands alone, without a full stop: "`{name}` is not on PATH here".
+    cause: str
+    # The usual way out, as one sentence; given where no more exact fix was seen.
+    remedy: str = ""
+    tags: tuple[str, ...] = ()
+    # Only these programs print it. Needed where a phrase is too common to be trusted alone.
+    programs: tuple[str, ...] = ()
+    any_program: bool = False
+    # The remedy is always the right one, and the mistake will come back unless the agent is told.
+    # One sighting is then enough, and the remedy is given rather than that run's own workaround.
+    certain: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Noise:
+    """A kind of failure that no lesson could have prevented."""
+
+    name: str
+    phrases: tuple[str, ...]
+    reason: str  # completes "It taught nothing, because ..."

@@ -1,0 +1,1 @@
+"""Findings become lessons, and lessons become the recall index."""

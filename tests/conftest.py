@@ -1,0 +1,36 @@
+"""Every test runs in a throwaway home, with an environment that holds nothing of the user's."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """The only way a test meets a home folder, an agent's settings or twiceshy's data."""
+    home = tmp_path.resolve() / "home"
+    home.mkdir()
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n"
+    )
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("PATH", os.pathsep.join([str(Path(sys.executable).parent), os.defpath]))
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("TZ", "UTC")
+    monkeypatch.chdir(home)
+    return home
