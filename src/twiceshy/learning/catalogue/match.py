@@ -1,0 +1,91 @@
+"""Looking an output up in the catalogue."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Generic, TypeVar
+
+import re2
+
+from twiceshy.hook import signature
+from twiceshy.learning.catalogue import CLASSES, NOISE
+from twiceshy.learning.catalogue.base import ErrorClass, Noise
+
+NAME = "{name}"
+_WORD = r"([^\s':,()]+)"
+Entry = TypeVar("Entry", ErrorClass, Noise)
+
+
+@dataclass(frozen=True)
+class Match:
+    error_class: ErrorClass
+    name: str  # the word at `{name}`, if the phrase has one
+    line: str  # folded
+
+
+class _Phrases(Generic[Entry]):
+    """All phrases in one automaton, so that an output is read once however many there are."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.phrases: list[tuple[Entry, str]] = [(e, p) for e in entries for p in e.phrases]
+        options = re2.Options()
+        options.max_mem = 64 << 20
+        self.anchors = re2.Set.SearchSet(options)
+        for _, phrase in self.phrases:
+            pieces = phrase.replace(NAME, signature.GAP).split(signature.GAP)
+            self.anchors.Add(re2.escape(max(map(str.strip, pieces), key=len).encode()))
+        self.anchors.Compile()
+
+    def found_in(self, folded: str) -> Iterator[tuple[Entry, str, str]]:
+        for number in sorted(self.anchors.Match(folded.encode()) or ()):
+            entry, phrase = self.phrases[number]
+            if line := signature.find(phrase.replace(NAME, signature.GAP), folded):
+                yield entry, phrase, line
+
+
+@cache
+def _classes() -> _Phrases[ErrorClass]:
+    return _Phrases(CLASSES)
+
+
+@cache
+def _noise() -> _Phrases[Noise]:
+    return _Phrases(NOISE)
+
+
+@cache
+def _name_pattern(phrase: str) -> "re2._Regexp":
+    def literal(text: str) -> str:
+        return ".*?".join(re2.escape(piece.strip()) for piece in text.split(signature.GAP))
+
+    before, _, after = phrase.partition(NAME)
+    lead = " " if before.endswith(" ") else " ?"
+    return re2.compile(f"{literal(before)}{lead if before else ''}{_WORD} ?{literal(after)}")
+
+
+def matches(output: str) -> Iterator[Match]:
+    """Every class with a phrase in the output, most specific first."""
+    folded = signature.fold(signature.plain(output))
+    for error_class, phrase, line in _classes().found_in(folded):
+        if NAME not in phrase:
+            yield Match(error_class, "", line)
+        elif (found := _name_pattern(phrase).search(line)) and (name := found[1].rstrip(".;")):
+            yield Match(error_class, name, line)
+
+
+def classify(output: str, programs: Collection[str]) -> Match | None:
+    """The most specific class that explains the output of a command that ran these programs."""
+    for match in matches(output):
+        only = match.error_class.programs
+        if not only or any(program in only for program in programs):
+            return match
+    return None
+
+
+def noise_in(output: str) -> Noise | None:
+    found = _noise().found_in(signature.fold(signature.plain(output)))
+    return next((noise for noise, _, _ in found), None)
+
+
+def error_class_named(name: str) -> ErrorClass | None:
+    return next((error_class for error_class in CLASSES if error_class.name == name), None)

@@ -1,0 +1,115 @@
+"""The store's layout, as numbered migrations. A released one is never edited; add the next."""
+
+MIGRATIONS: tuple[str, ...] = (
+    """
+    CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+    CREATE TABLE projects (id TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE project_aliases (
+        alias TEXT PRIMARY KEY,
+        project TEXT NOT NULL REFERENCES projects
+    ) WITHOUT ROWID;
+
+    CREATE TABLE transcripts (
+        path TEXT PRIMARY KEY,
+        host TEXT NOT NULL,
+        size INTEGER NOT NULL,
+        modified INTEGER NOT NULL,
+        place BLOB NOT NULL,
+        waiting BLOB NOT NULL,
+        lines INTEGER NOT NULL,
+        events INTEGER NOT NULL,
+        skipped INTEGER NOT NULL,
+        barren_lines INTEGER NOT NULL
+    );
+    CREATE TABLE watched (path TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
+
+    CREATE TABLE seen (event INTEGER PRIMARY KEY);
+    CREATE TABLE calls (
+        host TEXT NOT NULL,
+        id TEXT NOT NULL,
+        session TEXT NOT NULL,
+        project TEXT NOT NULL,
+        at REAL NOT NULL,
+        command TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        verdict TEXT
+    );
+    CREATE INDEX calls_by_time ON calls (at);
+
+    CREATE TABLE lessons (
+        id TEXT PRIMARY KEY,
+        kind TEXT NOT NULL,
+        status TEXT NOT NULL,
+        tier TEXT NOT NULL,
+        scope TEXT NOT NULL,
+        text TEXT NOT NULL,
+        symptom TEXT NOT NULL,
+        cause TEXT NOT NULL,
+        fix TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        tags TEXT NOT NULL,
+        projects TEXT NOT NULL,
+        recall TEXT NOT NULL,
+        decision TEXT NOT NULL,
+        count INTEGER NOT NULL,
+        sessions INTEGER NOT NULL,
+        first_seen REAL NOT NULL,
+        last_seen REAL NOT NULL
+    );
+    CREATE VIRTUAL TABLE lesson_words USING fts5 (words, tokenize = 'porter unicode61');
+    CREATE TABLE lesson_aliases (alias TEXT PRIMARY KEY, lesson TEXT NOT NULL) WITHOUT ROWID;
+
+    CREATE TABLE evidence (
+        host TEXT NOT NULL,
+        call_id TEXT NOT NULL,
+        lesson TEXT NOT NULL,
+        mistake TEXT NOT NULL,
+        change TEXT NOT NULL,
+        project TEXT NOT NULL,
+        at REAL NOT NULL,
+        finding TEXT NOT NULL,
+        PRIMARY KEY (host, call_id)
+    );
+    CREATE INDEX evidence_by_lesson ON evidence (lesson, at);
+    CREATE INDEX evidence_by_mistake ON evidence (mistake, project);
+    CREATE INDEX evidence_by_change ON evidence (change, project);
+
+    CREATE TABLE deliveries (
+        at REAL NOT NULL,
+        host TEXT NOT NULL,
+        session TEXT NOT NULL,
+        moment TEXT NOT NULL,
+        call_id TEXT NOT NULL,
+        lesson TEXT NOT NULL,
+        tokens INTEGER NOT NULL,
+        UNIQUE (lesson, session, moment, call_id, at)
+    );
+
+    CREATE TABLE proposals (
+        id TEXT PRIMARY KEY,
+        at REAL NOT NULL,
+        action TEXT NOT NULL,
+        lesson TEXT,
+        detail TEXT NOT NULL
+    );
+
+    CREATE TABLE safety_log (
+        day TEXT NOT NULL,
+        action TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        count INTEGER NOT NULL,
+        PRIMARY KEY (day, action, kind)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE journal (
+        id INTEGER PRIMARY KEY,
+        at REAL NOT NULL,
+        actor TEXT NOT NULL,
+        action TEXT NOT NULL,
+        target TEXT NOT NULL,
+        detail TEXT NOT NULL,
+        state TEXT NOT NULL
+    );
+    """,
+)
