@@ -1,0 +1,115 @@
+"""Each entry is held to its table in `examples/`: output that it explains, and near misses."""
+
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from twiceshy.hook import signature
+from twiceshy.learning import catalogue
+from twiceshy.learning.catalogue import CLASSES, NOISE
+from twiceshy.learning.catalogue.match import classify, noise_in
+
+MOST_WORDS = 45
+WEAKENING = ("--force", "--no-verify", "sudo", "--insecure", "--break-system", "777", "://")
+TABLES = {
+    name: table
+    for path in sorted((Path(__file__).parent / "examples").glob("*.toml"))
+    for name, table in tomllib.loads(path.read_text(encoding="utf-8")).items()
+}
+
+
+def each(entries):
+    return pytest.mark.parametrize("entry", entries, ids=lambda entry: entry.name)
+
+
+def each_row(entries, column):
+    return pytest.mark.parametrize(
+        ("entry", "row"),
+        [
+            pytest.param(entry, row, id=f"{entry.name}-{number}")
+            for entry in entries
+            for number, row in enumerate(TABLES.get(entry.name, {}).get(column, ()))
+        ],
+    )
+
+
+@each_row(CLASSES, "matches")
+def test_an_error_gets_its_class_and_name(entry, row):
+    match = classify(row["output"], [row["program"]])
+    assert match is not None
+    assert (match.error_class.name, match.name.lower()) == (entry.name, row.get("name", ""))
+
+
+@each_row(CLASSES, "matches")
+def test_an_error_is_found_again_once_its_name_is_filled_in(entry, row):
+    folded = signature.fold(signature.plain(row["output"]))
+    phrases = [phrase.replace("{name}", row.get("name", "")) for phrase in entry.phrases]
+    assert any(signature.find(phrase, folded) for phrase in phrases)
+
+
+@each_row(CLASSES, "near_misses")
+def test_a_near_miss_does_not_get_the_class(entry, row):
+    match = classify(row["output"], [row["program"]])
+    assert match is None or match.error_class is not entry
+
+
+@each_row(NOISE, "matches")
+def test_noise_is_recognised_and_no_class_outranks_it(entry, row):
+    assert noise_in(row["output"]) is entry
+    assert classify(row["output"], []) is None
+
+
+@each_row(NOISE, "near_misses")
+def test_a_near_miss_is_not_that_noise(entry, row):
+    assert noise_in(row["output"]) is not entry
+
+
+def test_every_entry_has_a_name_of_its_own_and_an_example():
+    with_examples = [name for name, table in TABLES.items() if table["matches"]]
+    assert sorted(entry.name for entry in [*CLASSES, *NOISE]) == sorted(with_examples)
+
+
+def test_every_file_is_listed():
+    files = {path.stem for path in Path(catalogue.__file__).parent.glob("*.py")}
+    for file in files - {"__init__", "base", "match"}:
+        module = getattr(catalogue, file)
+        assert set(getattr(module, "CLASSES", None) or module.NOISE) <= {*CLASSES, *NOISE}
+
+
+@each([*CLASSES, *NOISE])
+def test_phrases_are_spelled_as_signatures(entry):
+    assert len(set(entry.phrases)) == len(entry.phrases)
+    for phrase in entry.phrases:
+        assert phrase == signature.fold(phrase).strip()
+        assert "\n" not in phrase
+
+
+@each(CLASSES)
+def test_a_name_is_in_every_phrase_or_in_none(entry):
+    counts = {phrase.count("{name}") for phrase in entry.phrases}
+    assert counts == {1} or (counts == {0} and "{name}" not in entry.cause + entry.remedy)
+
+
+@each(CLASSES)
+def test_a_lesson_is_short_and_well_formed(entry):
+    assert len(f"{entry.cause}. {entry.remedy}".split()) <= MOST_WORDS
+    assert not entry.cause.endswith(".")
+    assert entry.remedy.endswith(".")
+    assert entry.tags
+
+
+@each(CLASSES)
+def test_only_name_and_program_are_in_braces(entry):
+    text = (entry.cause + entry.remedy).replace("{name}", "").replace("{program}", "")
+    assert not {"{", "}"} & set(text)
+
+
+@each(CLASSES)
+def test_a_lesson_for_any_program_names_none(entry):
+    assert not (entry.any_program and "{program}" in entry.cause + entry.remedy)
+
+
+@each(CLASSES)
+def test_no_remedy_weakens_a_safeguard(entry):
+    assert not [word for word in WEAKENING if word in entry.remedy]
