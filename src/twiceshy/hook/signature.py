@@ -7,7 +7,7 @@ A signature is a lower-case line of output with `*` where the text varies from r
 GAP = "*"
 # Of a longer output, only this many characters at each end are looked at.
 EDGE = 12_000
-_QUOTES = "\"`‘’“”"
+_QUOTES = '"`‘’“”'
 
 
 def plain(output: str) -> str:

@@ -1,0 +1,65 @@
+"""The recall index: one file, in which any key is found with two small reads.
+
+    stamp line | slot count | slots (key hash, offset, length) | marshalled values
+
+A look-up costs the same with 20 lessons as with 20,000, and replacing one file is atomic.
+"""
+
+import marshal
+import sys
+
+from twiceshy.hook.system import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+FILE_NAME = "recall.index"
+# `marshal` promises nothing across Python versions.
+STAMP = f"twiceshy index 1 {sys.implementation.cache_tag}\n".encode()
+_SLOT = 16
+_TABLE = len(STAMP) + 4
+
+
+class Index:
+    def __init__(self, path: str) -> None:
+        """Raises OSError if the file is missing, or was not written for this interpreter."""
+        self._file = open(path, "rb", buffering=0)  # noqa: SIM115 - held until `close`
+        head = self._file.read(_TABLE)
+        self._slots = int.from_bytes(head[len(STAMP) :])
+        if not head.startswith(STAMP) or not self._slots:
+            self.close()
+            raise OSError(f"{path} is not an index of this format")
+
+    def get(self, key: str) -> "Any":
+        wanted, file = digest(key), self._file
+        for probe in range(self._slots):
+            file.seek(_TABLE + (wanted + probe) % self._slots * _SLOT)
+            slot = file.read(_SLOT)
+            found = int.from_bytes(slot[:8])
+            if found == wanted:
+                file.seek(int.from_bytes(slot[8:12]))
+                return marshal.loads(file.read(int.from_bytes(slot[12:])))
+            if not found:
+                break
+        return None
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def encode(entries: "Mapping[str, Any]") -> bytes:
+    count = 3 * len(entries) + 1
+    slots, values = [b""] * count, []
+    offset = _TABLE + count * _SLOT
+    for key, value in entries.items():
+        packed, hashed = marshal.dumps(value), digest(key)
+        place = hashed % count
+        while slots[place]:
+            place = (place + 1) % count
+        slots[place] = hashed.to_bytes(8) + offset.to_bytes(4) + len(packed).to_bytes(4)
+        values.append(packed)
+        offset += len(packed)
+    table = (slot or bytes(_SLOT) for slot in slots)
+    return b"".join([STAMP, count.to_bytes(4), *table, *values])

@@ -1,0 +1,71 @@
+"""The hook's entry point. Whatever happens, it exits 0, and within its deadline."""
+
+import sys
+
+from twiceshy.hook.system import os, variable
+
+DEADLINE_SECONDS = 1.5
+MAX_PAYLOAD = 64 << 20
+_WAKING = ("SessionStart", "Stop", "SubagentStop", "SessionEnd")
+_SILENT = ("PreToolUse", "Stop", "SubagentStop", "SessionEnd")
+
+
+def main() -> None:
+    """Called by the launcher with the data folder, the host and the event as last arguments."""
+    try:
+        _set_deadline()
+        home, host, event = sys.argv[-3:]
+        data = sys.stdin.buffer.read(MAX_PAYLOAD)
+        # Guards will need this event, and adding a hook later would cost Codex's trust.
+        if event != "PreToolUse":
+            _handle(home, host, event, data)
+    finally:
+        os._exit(0)  # also skips the interpreter's tear-down, a tenth of the whole cost
+
+
+def _set_deadline() -> None:
+    if sys.platform != "win32":
+        import _signal  # type: ignore[import-not-found]
+
+        _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
+        _signal.setitimer(_signal.ITIMER_REAL, DEADLINE_SECONDS)
+
+
+def _handle(home: str, host: str, event: str, data: bytes) -> None:
+    from twiceshy.hook import wire
+
+    payload = wire.decode(data)
+    if not payload:
+        return
+    if variable("TWICESHY_OFF") not in ("", "0"):
+        from twiceshy.hook.notes import switch_off
+
+        switch_off(home, wire.string(payload, "session_id"))
+        return
+    try:
+        if event not in _SILENT and (moment := wire.moment_of(host, event, payload)):
+            from twiceshy.hook.respond import respond
+
+            sys.stdout.buffer.write(respond(home, event, moment, payload))
+            sys.stdout.buffer.flush()
+    finally:  # a damaged index is mended by the pass
+        if event in _WAKING:
+            paths = (wire.string(payload, k) for k in ("transcript_path", "agent_transcript_path"))
+            _wake(home, host, [path for path in paths if path])
+
+
+def _wake(home: str, host: str, transcripts: list[str]) -> None:
+    """Start a learning pass that outlives us, and that nothing in the project can reach into."""
+    from twiceshy.hook.notes import transcript_grew
+
+    for transcript in transcripts:
+        transcript_grew(home, host, transcript)
+    os.chdir(home)
+    if sys.platform != "win32":
+        os.posix_spawn(
+            sys.executable,
+            [sys.executable, "-I", "-m", "twiceshy.app.background", home],
+            os.environ,
+            file_actions=[(os.POSIX_SPAWN_OPEN, fd, "/dev/null", os.O_RDWR, 0) for fd in (0, 1, 2)],
+            setsid=True,
+        )

@@ -1,0 +1,24 @@
+"""A moment at which a host asks what we know, and our answer, in no host's terms."""
+
+START, PROMPT, FAILURE = "start", "prompt", "failure"
+
+
+class Moment:
+    def __init__(self, kind: str, host: str, session: str, cwd: str) -> None:
+        self.kind = kind
+        self.host = host
+        self.session = session
+        self.cwd = cwd
+        self.start = cwd  # where the session started, if the host says
+        self.agent = ""  # a subagent's id; it shares no context with its parent
+        self.call_id = ""
+        self.command = ""
+        self.text = ""  # the prompt, or the command's output
+        self.surely_failed = False  # otherwise only the output can tell
+
+
+class Answer:
+    def __init__(self, text: str, lessons: tuple[str, ...], tokens: int) -> None:
+        self.text = text
+        self.lessons = lessons
+        self.tokens = tokens

@@ -1,0 +1,62 @@
+"""What the hook leaves in the data folder: ids and counts, never a command, output or prompt."""
+
+import time
+
+from twiceshy.hook.moment import Answer, Moment
+from twiceshy.hook.system import append, os, read
+
+LOG = "log"  # one file a day, so that the learning pass can delete old ones without a race
+SESSIONS = "sessions"
+OFF = "off"
+NOTICE = "notice"
+GREW, GAVE = "grew", "gave"
+
+
+def file_name(session: str) -> str:
+    return "".join(c if c.isascii() and c.isalnum() else "-" for c in session[:100]) or "-"
+
+
+def _line(*fields: str) -> str:
+    return "\t".join(f[:4096].replace("\t", " ").replace("\n", " ") for f in fields) + "\n"
+
+
+def _log(home: str, *fields: str) -> None:
+    now = time.time()
+    append(f"{home}/{LOG}", str(int(now // 86_400)), _line(f"{now:.3f}", *fields))
+
+
+def transcript_grew(home: str, host: str, transcript: str) -> None:
+    _log(home, GREW, host, transcript)
+
+
+def gave(home: str, moment: Moment, answer: Answer) -> None:
+    lessons, tokens = ",".join(answer.lessons), str(answer.tokens)
+    if lessons:
+        _log(home, GAVE, moment.host, moment.session, moment.kind, moment.call_id, lessons, tokens)
+    line = _line(moment.kind, moment.agent, lessons, tokens)
+    append(f"{home}/{SESSIONS}", file_name(moment.session), line)
+
+
+def told(home: str, session: str) -> list[tuple[str, str, tuple[str, ...], int]]:
+    rows = (row.split("\t") for row in read(f"{home}/{SESSIONS}/{file_name(session)}").split("\n"))
+    return [
+        (row[0], row[1], tuple(row[2].split(",")), int(row[3]))
+        for row in rows
+        if len(row) == 4 and row[3].isdecimal()
+    ]
+
+
+def switch_off(home: str, session: str) -> None:
+    """Mark a session as never to be learned from, whichever pass comes across it later."""
+    append(f"{home}/{OFF}", file_name(session), "")
+
+
+def take_notice(home: str) -> str:
+    """The line waiting for the user. Of several sessions, the one that removes it shows it."""
+    notice = read(f"{home}/{NOTICE}").strip()
+    try:
+        if notice:
+            os.unlink(f"{home}/{NOTICE}")
+    except OSError:
+        return ""
+    return notice

@@ -1,0 +1,157 @@
+"""Choosing what to say. `memory.index` writes the entries that are read here."""
+
+from twiceshy.hook import project as projects
+from twiceshy.hook.moment import FAILURE, PROMPT, START, Answer, Moment
+from twiceshy.hook.system import exists
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any
+
+    Lookup = Callable[[str], Any]
+    # What a session has been told so far, oldest first: moment, subagent, lessons, tokens.
+    Told = Callable[[], list[tuple[str, str, tuple[str, ...], int]]]
+
+ANY = "*"
+SHELL_MOVED = "shell-moved"  # a trigger that holds only when an earlier `cd` explains the error
+MAX_REPEATS = 3  # an agent that has ignored a hint this often is not helped by another
+MAX_PROMPT = 2_000
+MAX_PROGRAMS = 40
+MAX_PROMPT_HINTS = 2
+
+
+def recall(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
+    if moment.kind == FAILURE:
+        return _for_failure(moment, get, told)
+    project = _project(moment, get)
+    if project is None:
+        return None
+    if moment.kind == START:
+        brief = get(f"brief:{project}:{moment.host}") or get(f"brief:{ANY}:{moment.host}")
+        return Answer(*brief) if brief and brief[1] else None
+    return _for_prompt(moment, project, get, told)
+
+
+def _project(moment: Moment, get: "Lookup") -> str | None:
+    """The project's id; "" for a repository that we know nothing of; None if it is excluded."""
+    excluded = get("excluded") or ()
+    for folder in dict.fromkeys((moment.start, moment.cwd)):
+        if projects.is_excluded(folder, excluded):
+            return None
+    for folder in dict.fromkeys((moment.start, moment.cwd)):
+        if found := projects.repository(folder):
+            known = get(projects.alias("git", projects.tidy(found[1])))
+            if not known and (url := projects.remote_of(found[1])):
+                known = get(projects.remote_alias(url))
+            return str(known or "")
+        for alias in () if exists(folder) else projects.folder_aliases(folder):
+            if known := get(alias):
+                return str(known)
+    return projects.PERSONAL
+
+
+def _for_failure(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
+    from twiceshy.hook import split
+
+    project = _project(moment, get)
+    if project is None:
+        return None
+    programs = split.programs(moment.command)[:MAX_PROGRAMS]
+    for lesson in _recognised(moment, project, programs, get):
+        given = sum(
+            kind == FAILURE and lesson in lessons for kind, _, lessons, _ in _held(moment, told)
+        )
+        if given >= MAX_REPEATS:
+            return None
+        hint = _hint(lesson, project, get)
+        if hint and hint.tokens <= _limits(project, get)[0]:
+            return hint
+    return None
+
+
+def _recognised(
+    moment: Moment, project: str, programs: list[str], get: "Lookup"
+) -> "Iterator[str]":
+    """The lessons whose error is in the text: this project's own first, then the portable ones."""
+    folded = None
+    for scope in (project, ANY):
+        triggers = [t for name in (*programs, ANY) for t in get(f"error:{scope}:{name}") or ()]
+        if not triggers:
+            continue
+        from twiceshy.hook import signature
+
+        if folded is None:
+            folded = signature.fold(signature.plain(moment.text))
+        for _, lesson, host, needle, signatures, condition in sorted(triggers):
+            if host not in (ANY, moment.host) or needle not in folded:
+                continue
+            lines = (signature.find(one, folded) for one in signatures)
+            if any(line and _applies(line, condition, moment, programs) for line in lines):
+                yield lesson
+
+
+def _applies(line: str, condition: str, moment: Moment, programs: list[str]) -> bool:
+    if moment.kind == PROMPT:
+        return not condition
+    if moment.surely_failed and not condition:
+        return True
+    from twiceshy.hook import complaints, split
+
+    if not (moment.surely_failed or complaints.is_own_complaint(line, moment.command, programs)):
+        return False
+    if condition != SHELL_MOVED:
+        return True
+    return bool(
+        complaints.below(moment.cwd, moment.start)
+        and complaints.lost_path(line, split.commands(moment.command))
+    )
+
+
+def _for_prompt(moment: Moment, project: str, get: "Lookup", told: "Told") -> Answer | None:
+    from twiceshy.hook.words import words
+
+    said = words(moment.text[:MAX_PROMPT])
+    sentence = f" {' '.join(said)} "
+    matched = dict.fromkeys(_recognised(moment, project, [], get))
+    for word in dict.fromkeys(said):
+        for lesson, scopes, host, cues, needed in get(f"cue:{word}") or ():
+            here = host in (ANY, moment.host) and (ANY in scopes or project in scopes)
+            if here and sum(f" {cue} " in sentence for cue in cues) >= needed:
+                matched[lesson] = None
+    if not matched:
+        return None
+    known = {lesson for _, _, lessons, _ in _held(moment, told) for lesson in lessons}
+    room = _limits(project, get)[1] - sum(cost for kind, _, _, cost in told() if kind == PROMPT)
+    hints: list[Answer] = []
+    for lesson in matched:
+        hint = None if lesson in known else _hint(lesson, project, get)
+        if hint and hint.tokens <= room and len(hints) < MAX_PROMPT_HINTS:
+            hints.append(hint)
+            room -= hint.tokens
+    if not hints:
+        return None
+    lessons = tuple(hint.lessons[0] for hint in hints)
+    return Answer("\n".join(h.text for h in hints), lessons, sum(h.tokens for h in hints))
+
+
+def _held(moment: Moment, told: "Told") -> list[tuple[str, str, tuple[str, ...], int]]:
+    """What this agent still has in its context: a start, as after compaction, begins anew."""
+    own = [entry for entry in told() if entry[1] == moment.agent]
+    starts = [place for place, entry in enumerate(own) if entry[0] == START]
+    return own[starts[-1] :] if starts else own
+
+
+def _hint(lesson: str, project: str, get: "Lookup") -> Answer | None:
+    entry = get(f"lesson:{lesson}")
+    if not entry:
+        return None
+    scopes, at_home, abroad = entry
+    text, tokens = at_home if ANY in scopes or project in scopes else abroad
+    return Answer(text, (lesson,), tokens)
+
+
+def _limits(project: str, get: "Lookup") -> tuple[int, int]:
+    """The most tokens for one failure hint, and for all of a session's prompt hints."""
+    hint, prompts = get(f"limits:{project}") or get(f"limits:{ANY}")
+    return hint, prompts

@@ -1,0 +1,29 @@
+"""Answering one moment from the index on disk, and noting what was said."""
+
+from twiceshy.hook import notes, wire
+from twiceshy.hook.index import FILE_NAME, Index
+from twiceshy.hook.moment import FAILURE, PROMPT, START, Answer, Moment
+from twiceshy.hook.project import real, repository
+from twiceshy.hook.recall import recall
+from twiceshy.hook.system import variable
+
+
+def respond(home: str, event: str, moment: Moment, payload: "wire.Json") -> bytes:
+    moment.cwd = moment.start = real(moment.cwd)
+    if moment.host == "claude-code":  # its `cwd` follows the shell's `cd`
+        if started := variable("CLAUDE_PROJECT_DIR"):
+            moment.start = real(started)
+        elif found := repository(moment.cwd):
+            moment.start = found[0]
+    index = Index(f"{home}/{FILE_NAME}")
+    try:
+        answer = recall(moment, index.get, lambda: notes.told(home, moment.session))
+    finally:
+        index.close()
+    transcript = wire.string(payload, "transcript_path")
+    if answer and moment.kind == FAILURE and wire.surely_succeeded(moment, transcript):
+        answer = None
+    if answer or moment.kind == START:
+        notes.gave(home, moment, answer or Answer("", (), 0))
+    notice = notes.take_notice(home) if moment.kind == PROMPT else ""
+    return wire.encode(event, answer.text if answer else "", notice)

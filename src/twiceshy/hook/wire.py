@@ -1,0 +1,111 @@
+"""The JSON that Claude Code and Codex send to a hook, and the JSON that they accept back."""
+
+from twiceshy.hook.moment import FAILURE, PROMPT, START, Moment
+from twiceshy.hook.system import read
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Json = dict[str, Any]
+
+_SHELL_TOOLS = ("Bash", "PowerShell")
+_REFUSAL = "<tool_use_error>"
+
+
+class _Decoding:
+    """The options that the C scanner reads from a `json.JSONDecoder`."""
+
+    strict = False
+    object_hook = object_pairs_hook = array_hook = None
+    parse_int = int
+    parse_float = parse_constant = float
+
+
+def decode(data: bytes) -> "Json":
+    """The payload; empty if it is not a JSON object."""
+    text = data.decode(errors="replace").lstrip("\ufeff \t\r\n")
+    if not text.startswith("{"):
+        return {}
+    try:
+        from _json import make_scanner
+
+        return dict(make_scanner(_Decoding)(text, 0)[0])  # type: ignore[arg-type]
+    except Exception:  # `_json` is private, and reports bad input in several ways
+        import json
+
+        try:
+            return dict(json.loads(text))
+        except (ValueError, RecursionError):
+            return {}
+
+
+def string(fields: object, key: str) -> str:
+    value = fields.get(key) if isinstance(fields, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def moment_of(host: str, event: str, payload: "Json") -> Moment | None:
+    """What the host is asking about, or None if there is nothing that we could add."""
+    kind = {"SessionStart": START, "SubagentStart": START, "UserPromptSubmit": PROMPT}.get(event)
+    moment = Moment(kind or FAILURE, host, string(payload, "session_id"), string(payload, "cwd"))
+    moment.agent = string(payload, "agent_id")
+    if kind:
+        moment.text = string(payload, "prompt")
+        typed = not moment.text.lstrip().startswith("<task-notification>")
+        return moment if typed else None
+    call = _refused_call(payload) if event == "PostToolBatch" else payload
+    if string(call, "tool_name") not in _SHELL_TOOLS or call.get("is_interrupt"):
+        return None
+    moment.call_id = string(call, "tool_use_id")
+    moment.command = string(call.get("tool_input"), "command")
+    moment.surely_failed = event != "PostToolUse"
+    response = call.get("tool_response")
+    if isinstance(response, dict):
+        from twiceshy.hook.split import may_hide_failure
+
+        if may_hide_failure(moment.command):
+            moment.text = f"{string(response, 'stdout')}\n{string(response, 'stderr')}"
+    else:
+        moment.text = string(call, "error") or string(call, "tool_response")
+    return moment if moment.text else None
+
+
+def _refused_call(payload: "Json") -> "Json":
+    """A command that the host refuses to run gets no failure event, only this one."""
+    calls = payload.get("tool_calls")
+    for call in calls if isinstance(calls, list) else ():
+        refused = string(call, "tool_response").startswith(_REFUSAL)
+        if refused and string(call, "tool_name") in _SHELL_TOOLS:
+            return dict(call)
+    return {}
+
+
+def surely_succeeded(moment: Moment, transcript: str) -> bool:
+    """Codex leaves the exit code out of its payload, but has written it down by now."""
+    if moment.host != "codex" or not moment.call_id:
+        return False
+    from twiceshy.hook.split import may_hide_failure
+
+    _, found, rest = read(transcript, 262_144).rpartition(f'"id":"{moment.call_id}"')
+    succeeded = bool(found) and '"exit_code":0,' in rest.partition("\n")[0]
+    return succeeded and not may_hide_failure(moment.command)
+
+
+def encode(event: str, context: str, notice: str) -> bytes:
+    """Codex drops the whole answer over one key that it does not know."""
+    fields = []
+    if context:
+        inner = f'"hookEventName":{_quote(event)},"additionalContext":{_quote(context)}'
+        fields.append(f'"hookSpecificOutput":{{{inner}}}')
+    if notice:
+        fields.append(f'"systemMessage":{_quote(notice)}')
+    return f"{{{','.join(fields)}}}\n".encode() if fields else b""
+
+
+def _quote(text: str) -> str:
+    try:
+        from _json import encode_basestring_ascii
+    except ImportError:
+        from json.encoder import encode_basestring_ascii
+    return encode_basestring_ascii(text)
