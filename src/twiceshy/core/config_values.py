@@ -1,0 +1,59 @@
+"""The kinds of value that a setting can have. Each raises ValueError saying what it expects."""
+
+import re
+from pathlib import PureWindowsPath
+
+from twiceshy.core.yaml_read import Plain
+
+_SWITCH = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
+
+
+def tokens(value: Plain) -> int:
+    if isinstance(value, str) and re.fullmatch(r"[0-9]{1,5}", value.strip()):
+        return int(value)
+    raise ValueError("must be a whole number from 0 to 99999")
+
+
+def switch(value: Plain) -> bool:
+    if isinstance(value, str) and value.strip().lower() in _SWITCH:
+        return _SWITCH[value.strip().lower()]
+    raise ValueError("must be on or off")
+
+
+def patterns(value: Plain) -> tuple[str, ...]:
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    items = _texts(value)
+    for number, item in enumerate(items, start=1):
+        try:
+            re2.compile(item, options)
+        except re2.error as error:
+            # RE2 goes on to quote the pattern, which may spell out the secret it is meant to hide.
+            reason = error.args[0].decode(errors="replace").partition(":")[0]
+            raise ValueError(
+                f"item {number} is not an RE2 pattern ({reason}; "
+                "RE2 has no lookaround or backreferences)"
+            ) from None
+    return items
+
+
+def folders(value: Plain) -> tuple[str, ...]:
+    items = _texts(value)
+    for number, item in enumerate(items, start=1):
+        if not item.startswith(("/", "~", "*")) and not PureWindowsPath(item).is_absolute():
+            raise ValueError(f"item {number} must be a full path, or start with ~ or *")
+    return items
+
+
+def _texts(value: Plain) -> tuple[str, ...]:
+    items = []
+    for number, item in enumerate(value if isinstance(value, list) else [value], start=1):
+        if not isinstance(item, str) or not item.strip():
+            raise ValueError(f"item {number} must be some text, in 'single quotes'")
+        # Inside double quotes YAML turns \b into a backspace, and the item would never match.
+        if re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", item):
+            raise ValueError(f"item {number} has a control character; use 'single quotes'")
+        items.append(item)
+    return tuple(items)
