@@ -1,0 +1,88 @@
+"""Replacing a file so that a crash at any instant leaves the old bytes or the new ones."""
+
+import contextlib
+import os
+import secrets
+import stat
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from twiceshy.core.errors import TwiceshyError
+
+
+def check_writable(file: Path) -> None:
+    """Renaming over a file needs no right to the file itself, so ask for that right here."""
+    for link in (file, *file.parents):
+        if link.is_symlink() and not link.exists():
+            raise TwiceshyError(f"{link} is a link to nothing. Mend or remove it, then try again.")
+    if not file.exists():
+        return
+    status = file.stat()
+    # The mode as well, because `access` lets root write anything.
+    if not status.st_mode & 0o222 or not os.access(file, os.W_OK):
+        raise TwiceshyError(f"{file} is read-only. Make it writable, then try again.")
+    if status.st_nlink > 1:
+        raise TwiceshyError(
+            f"{file} has a hard link, which would be left with the old text. "
+            "Use a symbolic link instead, then try again."
+        )
+
+
+def replace(file: Path, data: bytes, last_check: Callable[[], None]) -> None:
+    """`last_check` runs after the slow work, as close to the rename as it can."""
+    existed = file.exists()
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".twiceshy-{secrets.token_hex(6)}.tmp")
+    # Private until it has the old file's mode, since settings hold keys.
+    mode = 0o600 if existed else 0o666
+    try:
+        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as out:
+            out.write(data)
+            out.flush()
+            if existed:
+                _copy_rights(file, draft)
+            os.fsync(out.fileno())
+        last_check()
+        os.replace(draft, file)
+    finally:
+        draft.unlink(missing_ok=True)
+    _sync(file.parent)
+
+
+def remove(file: Path) -> None:
+    file.unlink()
+    _sync(file.parent)
+
+
+def missing_folders(file: Path) -> list[Path]:
+    """The folders that writing the file would make, innermost first."""
+    return [folder for folder in file.parents if not folder.exists()]
+
+
+def remove_if_empty(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            folder.rmdir()
+
+
+def _copy_rights(source: Path, draft: Path) -> None:
+    old, new = source.stat(), draft.stat()
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        os.chown(draft, old.st_uid, old.st_gid)
+    draft.chmod(stat.S_IMODE(old.st_mode))
+    # Linux keeps access lists in extended attributes. Not every file system has them.
+    if hasattr(os, "listxattr"):
+        with contextlib.suppress(OSError):
+            for name in os.listxattr(source):
+                with contextlib.suppress(OSError):
+                    os.setxattr(draft, name, os.getxattr(source, name))
+
+
+def _sync(folder: Path) -> None:
+    # The change is made by now, and some systems cannot sync a folder.
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,199 @@
+"""Plan an edit, show it, then apply it. Planning never writes."""
+
+import contextlib
+import difflib
+import hashlib
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from twiceshy.core import textfile
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.files import disk
+from twiceshy.files.splices import Splice, between, spliced
+from twiceshy.store import journal
+
+MAX_BYTES = 8 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: Path
+    real_path: Path  # where its symlinks led when it was read
+    encoding: textfile.Encoding
+    existed: bool
+    exists: bool
+    # Settings hold keys, so their text stays out of any traceback or log.
+    before: str = field(repr=False)
+    after: str = field(repr=False)
+    splices: tuple[Splice, ...] = field(default=(), repr=False)
+    our_folders: tuple[Path, ...] = ()  # made for the file, and removed with it if empty
+    undoes: int | None = None  # the journal entry that this reverses
+
+    @property
+    def changes(self) -> bool:
+        return (self.existed, self.before) != (self.exists, self.after)
+
+    @property
+    def before_hash(self) -> str | None:
+        return _hash(self.encoding.encode(self.before) if self.existed else None)
+
+    @property
+    def after_hash(self) -> str | None:
+        return _hash(self.encoding.encode(self.after) if self.exists else None)
+
+    def then(self, splices: Iterable[Splice]) -> "Edit":
+        more = tuple(splices)
+        after = spliced(self.after, more)
+        exists = self.exists or bool(after)
+        return replace(self, after=after, exists=exists, splices=self.splices + more)
+
+    def diff(self) -> str:
+        """The changed lines alone: the lines around them may hold keys."""
+        old, new, name = self.before.splitlines(), self.after.splitlines(), str(self.path)
+        return "\n".join(difflib.unified_diff(old, new, name, name, n=0, lineterm=""))
+
+
+def read(path: Path, *, within: Path | None = None) -> Edit:
+    """An edit that changes nothing yet. A missing file reads as empty."""
+    path = path.absolute()
+    real_path = _resolved(path)
+    if within and not real_path.is_relative_to(_resolved(within)):
+        raise TwiceshyError(f"{path} leads out of {within}. Name a file inside it.")
+    data = textfile.read_bytes(path, MAX_BYTES)
+    text, encoding = textfile.decode(data or b"", path)
+    exists = data is not None
+    return Edit(path, real_path, encoding, exists, exists, text, text)
+
+
+def plan(path: Path, change: Callable[[str], str], *, within: Path | None = None) -> Edit:
+    """`change` maps the old text to the new. It sees a CRLF file with plain line feeds."""
+    edit = read(path, within=within)
+    with_line_feeds = edit.before.replace("\r\n", "\n")
+    is_crlf = with_line_feeds != edit.before and _as_crlf(with_line_feeds) == edit.before
+    after = _as_crlf(change(with_line_feeds)) if is_crlf else change(edit.before)
+    return edit.then(between(edit.before, after))
+
+
+def apply(db: sqlite3.Connection | None, edit: Edit, actor: str, action: str) -> None:
+    """Call this outside a transaction, so that the intent is stored before the file changes."""
+    if not edit.changes:
+        return
+    with _explained(edit):
+        _check_unchanged(edit)
+        disk.check_writable(edit.path)
+        folders = disk.missing_folders(edit.real_path)
+        detail = _detail(edit, folders)
+        if db is None:
+            _write(edit, folders)
+            return
+        entry_id = journal.record(db, actor, action, _target(edit), detail, "intended")
+        _write(edit, folders)
+    journal.mark(db, entry_id, "done")
+    if edit.undoes is not None:
+        journal.mark(db, edit.undoes, "undone")
+
+
+def plan_undo(db: sqlite3.Connection, path: Path) -> Edit:
+    """Reverse the last edit of a file that is not yet undone. With none, nothing changes."""
+    edit = read(path)
+    for entry in _edits(db, edit):
+        if entry.state == "undone" or entry.detail["undoes"] is not None:
+            continue
+        # An entry still `intended` counts too: the process may have died just after writing.
+        if entry.detail["after"] == edit.after_hash:
+            return replace(_reversed(edit, entry), undoes=entry.id)
+        if entry.state == "done" and entry.detail["before"] != edit.after_hash:
+            raise TwiceshyError(
+                f"{edit.path} has changed since twiceshy edited it, so that edit cannot be "
+                "undone exactly. Change it back by hand."
+            )
+    return edit
+
+
+def unwound(db: sqlite3.Connection, edit: Edit, action: str) -> Edit:
+    """Reverse the edits made by one action, newest first, as far as their hashes match."""
+    for entry in _edits(db, edit):
+        if entry.action == action and entry.detail["after"] == edit.after_hash:
+            edit = _reversed(edit, entry)
+    return edit
+
+
+def _write(edit: Edit, new_folders: list[Path]) -> None:
+    try:
+        if edit.exists:
+            data = edit.encoding.encode(edit.after)
+            disk.replace(edit.real_path, data, lambda: _check_unchanged(edit))
+        else:
+            _check_unchanged(edit)
+            disk.remove(edit.real_path)
+    finally:
+        disk.remove_if_empty([*new_folders, *edit.our_folders])
+
+
+@contextlib.contextmanager
+def _explained(edit: Edit) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        raise TwiceshyError(
+            f"{edit.path} was left as it was: the new text is not valid Unicode. "
+            "Check the paths and values that you gave."
+        ) from error
+    except OSError as error:
+        raise TwiceshyError(
+            f"{edit.path} was left as it was: {error.strerror}. "
+            "Check its owner, its folder's permissions and the free space, then try again."
+        ) from error
+
+
+def _target(edit: Edit) -> str:
+    """The file's name in the journal. SQLite refuses a name that is not valid Unicode."""
+    return os.fsencode(edit.real_path).decode(errors="backslashreplace")
+
+
+def _edits(db: sqlite3.Connection, edit: Edit) -> list[journal.Entry]:
+    return [entry for entry in journal.entries(db, _target(edit)) if "splices" in entry.detail]
+
+
+def _detail(edit: Edit, folders: list[Path]) -> dict[str, Any]:
+    return {
+        "before": edit.before_hash,
+        "after": edit.after_hash,
+        # Reversing needs only the length of what was put in.
+        "splices": [(at, removed, len(inserted)) for at, removed, inserted in edit.splices],
+        "folders_made": len(folders),
+        "undoes": edit.undoes,
+    }
+
+
+def _reversed(edit: Edit, entry: journal.Entry) -> Edit:
+    for at, removed, length in reversed(entry.detail["splices"]):
+        edit = edit.then([Splice(at, edit.after[at : at + length], removed)])
+    folders = edit.real_path.parents[: entry.detail["folders_made"]]
+    edit = replace(edit, exists=entry.detail["before"] is not None, our_folders=tuple(folders))
+    if edit.after_hash != entry.detail["before"]:
+        raise TwiceshyError(f"The journal's record of {edit.path} is damaged. Edit it by hand.")
+    return edit
+
+
+def _check_unchanged(edit: Edit) -> None:
+    now = _hash(textfile.read_bytes(edit.path, MAX_BYTES))
+    if now != edit.before_hash or _resolved(edit.path) != edit.real_path:
+        raise TwiceshyError(f"{edit.path} changed a moment ago, so it was left alone. Try again.")
+
+
+def _resolved(path: Path) -> Path:
+    # Unlike `Path.resolve` before Python 3.13, this leaves a loop of links for the read to report.
+    return Path(os.path.realpath(path))
+
+
+def _hash(data: bytes | None) -> str | None:
+    return None if data is None else hashlib.sha256(data).hexdigest()
+
+
+def _as_crlf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\n", "\r\n")

@@ -1,0 +1,151 @@
+"""Changing a JSON text by splicing, in the layout that its author chose."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from twiceshy.core.textfile import LINE_END, line_end, line_number, line_start
+from twiceshy.files.splices import Splice, narrowed, spliced
+
+Step = str | int
+Route = Sequence[Step]
+
+_SPACE = re.compile(r"[ \t\r\n]*")
+_INDENT = re.compile(r"[ \t]*")
+# Numbers are never written back, and `int` refuses a very long one.
+_DECODER = json.JSONDecoder(parse_int=float)
+_STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"|(NaN|Infinity)')
+
+
+class JsonError(Exception):
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(f"line {line}: {problem}")
+
+
+class _Member(NamedTuple):
+    step: Step
+    start: int  # of its key, in an object
+    value_start: int
+    end: int
+
+
+class JsonText:
+    """A document, and the splices that made it from the text it was given."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.splices: list[Splice] = []
+        try:
+            self.value: Any = _DECODER.decode(text)
+        except json.JSONDecodeError as error:
+            is_comment = text.startswith(("//", "/*"), error.pos)
+            problem = "JSON has no comments" if is_comment else f"not valid JSON ({error.msg})"
+            raise JsonError(line_number(text, error.pos), problem) from None
+        except RecursionError:
+            raise JsonError(1, "nested too deeply") from None
+        for match in _STRING_OR_CONSTANT.finditer(text):
+            if match[1]:
+                raise JsonError(line_number(text, match.start()), f"JSON has no {match[1]}")
+
+    def line(self, route: Route) -> int:
+        return line_number(self.text, self._find(route).start)
+
+    def replace(self, route: Route, value: str) -> None:
+        member = self._find(route)
+        self._splice(member.value_start, member.end, json.dumps(value, ensure_ascii=False))
+
+    def append(self, route: Route, value: object, key: str | None = None) -> None:
+        """Add a last member to the array, or with a key to the object, at this route."""
+        parent = self._find(route)
+        members = list(self._members(parent))
+        if members:
+            gap = self._space_before(members[-1].start)
+            if len(members) == 1 and not LINE_END.search(gap):
+                gap = self._separators()[0].removeprefix(",")
+            self._splice(members[-1].end, members[-1].end, "," + self._render(gap, key, value))
+            return
+        inside = self.text[parent.value_start + 1 : parent.end - 1]
+        opening = closing = ""
+        if not route or LINE_END.search(inside + self._space_before(parent.start)):
+            closing = line_end(self.text) + self._indent_at(parent.start)
+            opening = closing + self._indent_unit()
+        self._splice(
+            parent.value_start + 1, parent.end - 1, self._render(opening, key, value) + closing
+        )
+
+    def remove(self, route: Route) -> None:
+        parent, member = self._find(route[:-1]), self._find(route)
+        members = list(self._members(parent))
+        index = members.index(member)
+        if len(members) == 1:
+            self._splice(parent.value_start + 1, parent.end - 1, "")
+        elif index:
+            self._splice(members[index - 1].end, member.end, "")
+        else:
+            self._splice(member.start, members[1].start, "")
+
+    def _splice(self, start: int, end: int, inserted: str) -> None:
+        splice = narrowed(start, self.text[start:end], inserted)
+        self.text = spliced(self.text, [splice])
+        self.value = _DECODER.decode(self.text)
+        self.splices.append(splice)
+
+    def _render(self, gap: str, key: str | None, value: object) -> str:
+        """A member after the space that leads up to it, on several lines if that space has any."""
+        comma, colon = self._separators()
+        breaks = LINE_END.findall(gap)
+        indent = self._indent_unit() if breaks else None
+        separators = ("," if breaks else comma, colon)
+        text = json.dumps(value, ensure_ascii=False, indent=indent, separators=separators)
+        if breaks:
+            gap = breaks[-1] + LINE_END.split(gap)[-1]
+            text = text.replace("\n", gap)
+        return gap + ("" if key is None else json.dumps(key, ensure_ascii=False) + colon) + text
+
+    def _separators(self) -> tuple[str, str]:
+        first = next(self._members(self._find([])), None)
+        is_tight = first is not None and self.text[first.value_start - 1] == ":"
+        return (",", ":") if is_tight else (", ", ": ")
+
+    def _indent_unit(self) -> str:
+        root = self._find([])
+        for member in self._members(root):
+            if LINE_END.search(self._space_before(member.start)):
+                return self._indent_at(member.start).removeprefix(self._indent_at(root.start))
+        return "  "
+
+    def _find(self, route: Route) -> _Member:
+        start = self._skip(0)
+        member = _Member("", start, start, len(self.text.rstrip()))
+        for step in route:
+            member, *repeats = (each for each in self._members(member) if each.step == step)
+            # Programs disagree about which of the two counts.
+            if repeats:
+                raise JsonError(
+                    line_number(self.text, repeats[0].start), f'"{step}" is there twice'
+                )
+        return member
+
+    def _members(self, parent: _Member) -> Iterator[_Member]:
+        is_object = self.text[parent.value_start] == "{"
+        start, index = self._skip(parent.value_start + 1), 0
+        while start < parent.end - 1:
+            step, value_start = index, start
+            if is_object:
+                step, key_end = _DECODER.raw_decode(self.text, start)
+                value_start = self._skip(self._skip(key_end) + 1)
+            _, end = _DECODER.raw_decode(self.text, value_start)
+            yield _Member(step, start, value_start, end)
+            start, index = self._skip(self._skip(end) + 1), index + 1
+
+    def _skip(self, offset: int) -> int:
+        space = _SPACE.match(self.text, offset)
+        return space.end() if space else offset
+
+    def _space_before(self, offset: int) -> str:
+        return self.text[len(self.text[:offset].rstrip()) : offset]
+
+    def _indent_at(self, offset: int) -> str:
+        indent = _INDENT.match(self.text, line_start(self.text, offset))
+        return indent[0] if indent else ""

@@ -1,0 +1,46 @@
+"""A change to a text as the pieces that went and came, and nothing of what surrounds them."""
+
+import difflib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Splice(NamedTuple):
+    """In a sequence, each offset is into the text that the splices before it left."""
+
+    at: int
+    removed: str
+    inserted: str
+
+
+def spliced(text: str, splices: Iterable[Splice]) -> str:
+    for at, removed, inserted in splices:
+        if at > len(text) or not text.startswith(removed, at):
+            raise ValueError(f"the splice at {at} does not fit the text")
+        text = text[:at] + inserted + text[at + len(removed) :]
+    return text
+
+
+def narrowed(at: int, removed: str, inserted: str) -> Splice:
+    """The same change, without the text that both sides share at their ends."""
+    head = _shared_start(removed, inserted)
+    removed, inserted = removed[head:], inserted[head:]
+    tail = _shared_start(removed[::-1], inserted[::-1])
+    return Splice(at + head, removed[: len(removed) - tail], inserted[: len(inserted) - tail])
+
+
+def between(before: str, after: str) -> list[Splice]:
+    """One splice for each run of changed lines."""
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    splices, at = [], 0
+    for kind, i, j, k, m in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        inserted = "".join(new[k:m])
+        if kind != "equal":
+            splices.append(narrowed(at, "".join(old[i:j]), inserted))
+        at += len(inserted)
+    return splices
+
+
+def _shared_start(one: str, other: str) -> int:
+    differences = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))

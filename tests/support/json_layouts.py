@@ -1,0 +1,46 @@
+"""JSON values, and the ways that people and programs lay them out."""
+
+import json
+
+from hypothesis import strategies as st
+
+WORDS = st.text('ab{}[],:"\\ \n完😀\u2028', max_size=5)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-9, 9) | WORDS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@st.composite
+def layouts(draw):
+    """A function that writes any value in one layout."""
+    indent = draw(st.sampled_from([None, 0, 2, 4, "\t"]))
+    separators = draw(st.sampled_from([None, (",", ":")]))
+    newline, escaped = draw(st.sampled_from(["\n", "\r\n"])), draw(st.booleans())
+    ending = draw(st.sampled_from(["", "\n"]))
+
+    def write(value):
+        text = json.dumps(value, indent=indent, separators=separators, ensure_ascii=escaped)
+        return (text + ending).replace("\n", newline)
+
+    return write
+
+
+@st.composite
+def untidy(draw, value):
+    """The value with any space that JSON allows between any two tokens."""
+
+    def spaced(text):
+        spaces = st.sampled_from(["", " ", "\n", "\r\n\t", "\n\n   "])
+        return draw(spaces) + text + draw(spaces)
+
+    def write(value):
+        if isinstance(value, dict):
+            members = (f"{write(key)}:{write(item)}" for key, item in value.items())
+            return spaced("{" + spaced(",".join(members)) + "}")
+        if isinstance(value, list):
+            return spaced("[" + spaced(",".join(map(write, value))) + "]")
+        return spaced(json.dumps(value, ensure_ascii=False))
+
+    return write(value)
