@@ -38,7 +38,7 @@ CLASSES: tuple[ErrorClass, ...] = (
             "系统找不到指定的路径",
             "系统找不到指定的文件",
         ),
-        cause="A file or folder that the command names is not there",
+        cause="A file or folder that the command needs is not there",
         remedy="Check the current directory, and list or search for the path before using it.",
         tags=("path",),
         any_program=True,

@@ -22,6 +22,9 @@ CLASSES: tuple[ErrorClass, ...] = (
             "error: * {name} environment variable is not set",
             "error: * {name} environment variable is required",
             "error: * {name} environment variable must be set",
+            "valueerror: {name} environment variable is not set",
+            "valueerror: {name} environment variable is required",
+            "runtimeerror: {name} environment variable is not set",
         ),
         cause="The variable `{name}` is not set here",
         remedy=(

@@ -52,7 +52,7 @@ CLASSES: tuple[ErrorClass, ...] = (
             "a parameter cannot be found that matches parameter name '{name}'",
             "找不到与参数名称'{name}'匹配的参数",
         ),
-        cause="`{program}` does not accept the option `{name}` as it was used here",
+        cause="`{program}` does not accept `{name}` as an option or argument here",
         remedy="Check its `--help` for the installed version's options.",
         tags=("flag",),
     ),
