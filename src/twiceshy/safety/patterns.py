@@ -1,0 +1,94 @@
+"""RE2, which matches in linear time, compiled on first use."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import re2
+
+from twiceshy.core.errors import UsageError
+
+# How far a rule may look around a match. A fixed reach keeps the whole search linear.
+REACH = 200
+
+
+class Hit(NamedTuple):
+    """The first group that took part in a match (else all of it), and the text it is in."""
+
+    text: str
+    start: int
+    end: int
+
+    @property
+    def value(self) -> str:
+        return self.text[self.start : self.end]
+
+    @property
+    def before(self) -> str:
+        """What is to the left, on the same line."""
+        return self.text[max(self.start - REACH, 0) : self.start].rpartition("\n")[2]
+
+    @property
+    def after(self) -> str:
+        """What is to the right, on the same line."""
+        return self.text[self.end : self.end + REACH].partition("\n")[0]
+
+
+class Sieve:
+    """Tells in one pass which of many patterns occur in a text."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._count = len(patterns)
+        self._set = re2.Set.SearchSet(_options())
+        for pattern in (*patterns, "^"):
+            self._set.Add(pattern)
+        self._set.Compile()
+
+    def matching(self, data: bytes) -> list[int]:
+        found = self._set.Match(data)
+        # RE2 reports running out of memory as no match. `^` always matches, which gives that away.
+        return sorted(found)[:-1] if found else list(range(self._count))
+
+
+def check(pattern: str) -> None:
+    """Refuse a user's pattern that RE2 cannot compile."""
+    try:
+        compiled(pattern)
+    except (re2.error, UnicodeError) as error:
+        cause = error.args[0].decode(errors="replace") if type(error.args[0]) is bytes else error
+        raise UsageError(
+            f"The redaction pattern `{pattern}` is not valid: {cause}. "
+            "Write it in RE2 syntax, which has no look-around and no back-references."
+        ) from None
+
+
+@cache
+def compiled(pattern: str) -> Any:
+    return re2.compile(pattern, _options())
+
+
+def hits(pattern: str, text: str, data: bytes, *, whole: bool = False) -> Iterator[Hit]:
+    """Every match in `text`, of which `data` is the UTF-8 form."""
+    regex = compiled(pattern)
+    groups = () if whole else range(1, regex.groups + 1)
+    one_byte_each = len(data) == len(text)
+    byte = character = 0
+    for match in regex.finditer(data):
+        start, end = match.span()
+        for group in groups:
+            if match.start(group) >= 0:
+                start, end = match.span(group)
+                break
+        if one_byte_each:
+            yield Hit(text, start, end)
+            continue
+        character += len(data[byte:start].decode(errors="ignore"))
+        byte = start
+        yield Hit(text, character, character + len(data[start:end].decode(errors="ignore")))
+
+
+def _options() -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    options.max_mem = 32 << 20
+    return options

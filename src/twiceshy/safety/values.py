@@ -1,0 +1,130 @@
+"""Where the value after a label ends, and whether it could be a secret at all."""
+
+import re
+from typing import NamedTuple
+
+from twiceshy.safety.patterns import REACH, Hit
+from twiceshy.safety.words import looks_random
+
+# A value is judged by this much of it, so that labels inside a long word cost a fixed amount each.
+_SAMPLE = 400
+_OPENING = re.compile(r"""(?:[$@bfru](?=["']))?(\"{3}|'{3}|\\{0,3}["']|`)""")
+_QUOTED = {
+    '"': re.compile(r'(?:[^"\\\n]|\\.)*+'),
+    "'": re.compile(r"(?:[^'\n]|(?<=\\)'(?=\w))*+"),
+    "`": re.compile(r"[^`\n]*+"),
+}
+_ESCAPE_QUOTED = re.compile(r"""(?:[^\\\n]|\\{1,8}+(?!["']))*+""")
+# Passwords hold punctuation, so it ends a bare value only where it is plainly syntax.
+_BARE = re.compile(
+    r"""(?:
+        <(?:REDACTED|TOKEN)>
+      | (?! &&|\|\| | [;&,][\w.\ -]{1,40}= | [;|][a-z]{2,12}\s | </ | >>?[/&] | \\[nr"'] | ,["'] )
+        [^\s"'`\u2000-\U0010ffff]
+      | (?<=\w)["'`](?=\w)
+    )*+""",
+    re.VERBOSE,
+)
+_STANDS_IN = re.compile(
+    r"""\\?\$(?:[({].*|env:\w+|[A-Z_][A-Z0-9_]*(?:\W.*)?|[a-z_]+(?:[A-Z][a-z]+)*|[0-9@*])
+      | %\w+% | %\(?\w*\)?[sdvq] | \#?\{\{.* | \#?\{[\w.\[\]'"() ]*\}? | <[\w\ .|-]*>? | \[[\w\ ]*\]
+      | [\w-]{0,12}(?:\.{3}|…|\*{3,}) | [xX]{3,} | [\W_]{0,3} | \*+
+      | (?i:(?:your|my)[_-](?:[a-z]+[_-]){0,3}(?:key|token|secret|password)(?:[_-]here)?)
+      | (?i:true|false|null|none|nil|undefined)""",
+    re.VERBOSE,
+)
+_PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w.@/\\ ~-]*")
+_FILE = re.compile(
+    r"[\w./-]*\.(?:env|json|ya?ml|toml|txt|pem|key|pub|crt|md|py|[jt]sx?|go|rs|sh|ini|conf|local)"
+    r"(?:[:.][\w:.]*)?"
+)
+_CODE = re.compile(
+    r"[&*!]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+[0-9]{0,2})*"
+    r"(?:[(\[<][\w.,$*&\[\]()<>]*|\{\}?|!)?"
+)
+_TERM = re.compile(
+    r"(?i)(?:sha|md|base|utf|aes|rsa|hs|rs|es|oauth|argon|pbkdf|ed|x|u?int|float|ipv|http|v)"
+    r"-?[0-9.]+(?:id|-\w+)?"
+)
+_CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
+
+
+class Value(NamedTuple):
+    text: str
+    start: int
+    end: int
+    quote: str
+
+    def span(self, source: str) -> list[tuple[int, int]]:
+        """All of the value, which may go on past the sample that was judged."""
+        if self.end - self.start < _SAMPLE - 10:
+            return [(self.start, self.end)]
+        return [(self.start, _end(source, self.start, len(source), self.quote))]
+
+
+def read(text: str, at: int) -> Value:
+    """The value that starts here, without its quotes."""
+    quote = ""
+    if opening := _OPENING.match(text, at):
+        if _closes_a_string(Hit(text, opening.start(1), opening.end())):
+            return Value("", at, at, "")
+        quote, at = opening[1], opening.end()
+    end = _end(text, at, at + _SAMPLE, quote)
+    return Value(text[at:end], at, end, quote)
+
+
+def _closes_a_string(quote: Hit) -> bool:
+    """As in `grep "token=" file`."""
+    return quote.before.count(quote.value) % 2 == 1 and quote.after[:1] in " )|;,+]}"
+
+
+def _end(text: str, start: int, limit: int, quote: str) -> int:
+    body = _BARE if not quote else _ESCAPE_QUOTED if quote[0] == "\\" else _QUOTED[quote[0]]
+    match = body.match(text, start, limit)
+    end = match.end() if match else start
+    if quote:
+        return end
+    floor = max(start, end - REACH)
+    while end > floor:
+        last = text[end - 1]
+        if last not in ".,;:&|\\" and (last not in _CLOSERS or _CLOSERS[last] in text[floor:end]):
+            break
+        end -= 1
+    return end
+
+
+def stands_in(value: str) -> bool:
+    """A variable, a placeholder or a path: it says where the secret is, not what it is."""
+    if _STANDS_IN.fullmatch(value) or _FILE.fullmatch(value):
+        return True
+    return bool(_PATH.fullmatch(value)) and (value[0] in "~." or not looks_random(value))
+
+
+def is_code(value: str) -> bool:
+    """A name or an expression, such as `self.token` or `read_key(`."""
+    return bool(_CODE.fullmatch(value)) and not (len(value) >= 8 and is_scrambled(value))
+
+
+def is_scrambled(value: str) -> bool:
+    """Random, and not merely an abbreviation."""
+    if value.islower() or value.isupper():
+        return len(value) >= 16 and looks_random(value)
+    return not any(mark in value for mark in "(.[") and looks_random(value)
+
+
+def looks_chosen(value: str) -> bool:
+    """Unlike any word, name or term, as a password in a sentence is."""
+    if len(value) < 6 or " " in value or "://" in value or _TERM.fullmatch(value):
+        return False
+    if value.isdigit() or is_scrambled(value):
+        return True
+    if is_code(value) or not any(character.isalpha() for character in value):
+        return False
+    return any(character.isdigit() or character in "!@#$%^&*+" for character in value)
+
+
+def is_opaque(value: str) -> bool:
+    """Long and meaningless, as a generated key is."""
+    if len(value) < 16 or not re.fullmatch(r"[\w+/=.~%:-]+", value):
+        return False
+    return value.isdigit() or bool(re.fullmatch(r"[0-9a-fA-F-]+", value)) or looks_random(value)
