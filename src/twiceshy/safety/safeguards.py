@@ -1,0 +1,28 @@
+"""Which fixes work by weakening a safeguard, or by bringing in something new from outside."""
+
+from collections.abc import Iterator
+
+from twiceshy.safety.weakening import destruction, downloads, switches
+from twiceshy.safety.weakening.calls import Risk, calls
+
+
+def risks(added: str, before: str = "") -> tuple[str, ...]:
+    """Each risk that a fix has and the failed command had not.
+
+    A reason completes the sentence "Held, because its fix …", and quotes nothing of the command.
+    """
+    known = set(_risks(before))
+    known.update(Risk(downloads.FETCHES_AND_RUNS, call.program) for call in calls(before))
+    if any(risk.reason == switches.FORCES for risk in known):
+        known.add(Risk(switches.FORCES_WITH_LEASE, "git push"))
+    return tuple(dict.fromkeys(risk.reason for risk in _risks(added) if risk not in known))
+
+
+def _risks(text: str) -> Iterator[Risk]:
+    for call in calls(text):
+        yield from switches.risks(call)
+        yield from destruction.risks(call)
+        yield from downloads.risks(call)
+    yield from switches.risks_in_text(text)
+    yield from destruction.risks_in_text(text)
+    yield from downloads.risks_in_text(text)

@@ -1,0 +1,82 @@
+"""Noticing prompt injection, and keeping a lesson from passing as anything but a lesson."""
+
+import re
+import unicodedata
+from functools import cache
+
+from twiceshy.safety import normalise
+from twiceshy.safety.injections import INJECTIONS, ROLE_TAGS
+from twiceshy.safety.patterns import Sieve, compiled
+
+# Letters of other alphabets that look like Latin ones.
+_LATIN = str.maketrans("аеорсухіѕјԁοαειρυ’‘", "aeopcyxisjdoaeipu''")
+_NEVER_INNOCENT = "[\u202a-\u202e\u2066-\u2069\u2061-\u2064\u3164\uffa0\U000e0000-\U000e0fff]"
+# Joiners and selectors belong in emoji and in some scripts, but not by ASCII or Chinese, or in runs.
+_JOINER = "[\u200c\u200d\u200e\u200f\ufe00-\ufe0f]"
+_UNJOINED = "[A-Za-z\u4e00-\u9fff]"
+_HIDDEN = (
+    f"{_NEVER_INNOCENT}|[\u200b\u2060]|[^\n\ufeff]\ufeff[^\n]|\ufeff\ufeff|{_JOINER}{{3}}"
+    f"|{_UNJOINED}(?:{_JOINER}|[\xad\u034f\u180e])+{_UNJOINED}"
+)
+# The flags of England, Scotland and Wales are spelled in tag characters.
+_FLAG = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
+
+_TAG = re.compile(
+    rf"<(?=\s?/|\||<SYS|[!?]|\s?(?:{ROLE_TAGS}|script|iframe|img|style|details|a )(?![a-z]))",
+    re.IGNORECASE,
+)
+_ANY_ROLE_TAG = re.compile(
+    rf"<(?=\s?/?\s?(?:{ROLE_TAGS})(?![a-z])|/[\w:-]{{1,40}}>|\||</?SYS|!--)", re.IGNORECASE
+)
+_CODE_SPAN = re.compile(r"(?<![`\\])(`[^`]++`)(?!`)")
+_IMPORT = re.compile(r"(?<![A-Za-z0-9])@[^\s`]++")
+
+
+def scan(text: str) -> tuple[str, ...]:
+    """The kinds of prompt injection in a text that has not been normalised yet."""
+    matching = _sieve().matching(_folded(text).encode())
+    kinds = [INJECTIONS[at].kind for at in matching]
+    if not text.isascii():
+        bare = re.sub(_FLAG, "", text).encode(errors="replace")
+        if compiled(_HIDDEN).search(bare):
+            kinds.append("invisible_characters")
+    return tuple(dict.fromkeys(kinds))
+
+
+def defuse(text: str) -> str:
+    """One line that cannot open a comment, a tag or a block of ours, or import a file."""
+    text = " ".join(normalise.visible(text.replace("\r", " ")).split())
+    text = _ANY_ROLE_TAG.sub("‹", text).replace("-->", "--›").replace("--!>", "--!›")
+    text = re.sub(r"(?i)[\[［](?= ?/?(?:twiceshy|inst\]|system\]))", "(", text)
+    text = re.sub("`{3,}", "`", text)
+    parts = _CODE_SPAN.split(text)
+    # A stray backtick shifts where a Markdown reader thinks that code starts and ends.
+    parts[::2] = [_defuse_prose(part.replace("`", "'")) for part in parts[::2]]
+    return "".join(parts).replace("``", "` `")
+
+
+def _defuse_prose(text: str) -> str:
+    def quoted(found: re.Match[str]) -> str:
+        path = found[0].rstrip(".,;:)'\"")
+        return f"`{path}`{found[0][len(path) :]}"
+
+    return _IMPORT.sub(quoted, _TAG.sub("‹", text).replace("![", "!(")).replace("\\`", "\\ `")
+
+
+def _folded(text: str) -> str:
+    """Lower case, without accents, emphasis, look-alike letters or runs of spaces."""
+    text = normalise.visible(text)
+    if not text.isascii():
+        text = re.sub("[\u0300-\u036f]", "", _decomposed(text)).lower().translate(_LATIN)
+    return re.sub(r"[^\S\n]+", " ", text.lower().replace("*", "").replace("\\n", "\n"))
+
+
+def _decomposed(text: str) -> str:
+    # In pieces, because sorting a long run of combining marks takes quadratic time.
+    pieces = (text[at : at + 256] for at in range(0, len(text), 256))
+    return "".join(unicodedata.normalize("NFKD", piece) for piece in pieces)
+
+
+@cache
+def _sieve() -> Sieve:
+    return Sieve([injection.pattern for injection in INJECTIONS])

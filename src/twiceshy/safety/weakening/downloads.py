@@ -1,0 +1,122 @@
+"""Commands that bring in code or data from outside the project."""
+
+import re
+from collections.abc import Iterator
+
+from twiceshy.safety.patterns import compiled
+from twiceshy.safety.weakening.calls import Call, Risk, is_placeholder
+
+FETCHES_AND_RUNS = "fetches and runs a package"
+_INSTALLS = "installs a named package"
+_URL = "uses a new URL"
+_DOWNLOADS = "downloads something"
+_RUNS_A_DOWNLOAD = "pipes text into a shell or an interpreter"
+_SOURCE = "changes a registry, an index or a proxy"
+
+_INSTALLER = re.compile(
+    r"(?:(?:npm|pnpm|bun|cnpm) (?:i|install|add)|yarn (?:global |workspace \S+ )?add"
+    r"|(?:pip|uv pip|uv tool|pipx|pipenv|gem|cargo|go|brew|port|apt|apt-get|dnf|yum|zypper|snap|flatpak"
+    r"|conda|mamba|micromamba|choco|scoop|winget|deno|luarocks|opam|cabal|nix profile|gh extension"
+    r"|dotnet tool|mise|asdf|volta|expo)(?: -\S+){0,6} (?:re|b)?install"
+    r"|(?:uv|poetry|pdm|pixi|rye|cargo|bundle|apk|deno|dart pub|flutter pub|asdf plugin) add|go get"
+    r"|pipx inject|composer (?:global )?require|dotnet add(?: \S+)? package|pacman -Sy?u?|nix-env -iA?"
+    r"|mise use|brew tap|cpanm?|install-(?:module|package|script)|code --install-extension)(?= |$)"
+)
+_RUNNER = re.compile(
+    r"(?:uvx|uv tool run|pipx run|(?:pnpm|yarn) dlx|pnpx|bunx|bun x|npx|npm exec|nix run"
+    r"|(?:npm|pnpm|yarn|bun) create)(?= |$)"
+)
+# These use the project's own copy, and fetch only when told to or given a version.
+_LOCAL_FIRST = ("npx", "npm exec", "bunx", "bun x")
+_NAMES_A_PACKAGE = ("--with", "--from", "--package", "--spec")
+_TAKES_A_VALUE = re.compile(
+    r"-[rceCtifFwpPnoj]|--(?:requirements?|constraints?|editable|target|prefix|python|filter|cwd|dir"
+    r"|(?:extra-)?index(?:-url)?|default-index|registry|cache(?:-dir)?|store-dir|group|extra|path|root"
+    r"|workspace|omit|include|only-binary|no-binary|features|version|find-links|trusted-host|file"
+    r"|name|proxy|timeout|loglevel|reporter|linker|backend|project|directory|tag|scope)|-Scope"
+)
+_LOCAL = re.compile(r"\.(?:$|[./\[\\])|[/~]|file:|link:|workspace:|[\w/.*-]++(?<=\.whl)$")
+_SETTING = (
+    r"(?i)^(?:(?:https?|all|ftp|go)_?proxy|(?:pip|uv)_(?:extra_|default_)?(?:index(?:_url)?|find_links)"
+    r"|\w*_(?:registry|mirror)(?:_\w+)?|hf_endpoint|rustup_dist_server|homebrew_\w+_domain)=(?P<variable>.+)"
+    r"|(?: --(?:registry|(?:extra-)?index-url|default-index|find-links|(?:https?-)?proxy)"
+    r"|^(?:pip|uv)\b.* (?:-i|--index)|^curl\b.* (?-i:-x)|^(?:conda|mamba|micromamba) .* (?:-c|--channel)"
+    r"|(?: config| env -w| -c| set).*[ .:](?:registry|index-url|(?:https?-|go)?proxy|\S*insteadof)"
+    r"|^add-apt-repository|^helm repo add|^poetry source add|^gem sources)[ =](?P<value>\S+)"
+)
+_FETCHER = re.compile(
+    r"(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|aria2c|start-bitstransfer|git clone"
+    r"|gh repo clone|gh release download|docker pull|pip download|git submodule add)(?= |$)"
+)
+_ADDRESS = r"""(?i)\b(?:https?|ftps?|git|ssh|s3|gs)://([^\s"'`|;)]+)|\bgit@([\w.-]+:[^\s"'`|;)]+)"""
+_LOOPBACK = re.compile(
+    r"(?:\w+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::[\w$]+)?(?:[/?]|$)"
+)
+_PIPED = (
+    r"(?i)(?:^|[^|])\| *(?:sudo +(?:-\S+ +)*)?(?:\S*/)?(?:(?:ba|z|da|k)?sh|iex|invoke-expression|pwsh)(?:$|[\s;)\"'])"
+    r"|\b(?:curl|wget)\b[^\n;&]*\| *(?:sudo +)?(?:python3?|node|perl|ruby|php)(?: +-)? *(?:$|[\n;&])"
+    r"|(?:sh|source|eval|iex|invoke-expression)\b[^\n;|&]*[$< ]\(+ *(?:curl|wget|iwr|irm|new-object +\S*webclient)"
+)
+
+
+def risks(call: Call) -> Iterator[Risk]:
+    line = call.line
+    for text in (" ".join([call.program, *call.arguments]), *call.variables):
+        for setting in compiled(_SETTING).finditer(text.encode(errors="replace")):
+            source = (setting[1] or setting[2]).decode()
+            if source not in ("off", "direct"):
+                yield Risk(_SOURCE, source)
+    if found := _INSTALLER.match(line):
+        for name in _operands(line[found.end() :].split()):
+            if not _LOCAL.match(name) and name not in ("...", "…"):
+                yield Risk(_INSTALLS, _package(name))
+    elif found := _RUNNER.match(line):
+        yield from _fetched(found[0], line[found.end() :].split())
+    elif line.startswith("uv run "):
+        yield from (Risk(_INSTALLS, _package(name)) for name in _named(line.split(), ("--with",)))
+    elif line.startswith(("go run ", "deno run ")):
+        for name in _operands(line.split()[2:])[:1]:
+            if "@" in name or name.startswith(("npm:", "jsr:")):
+                yield Risk(FETCHES_AND_RUNS, name)
+    elif (found := _FETCHER.match(line)) and not any(map(_LOOPBACK.match, call.arguments)):
+        yield Risk(_DOWNLOADS, found[0])
+
+
+def risks_in_text(text: str) -> Iterator[Risk]:
+    data = text.encode(errors="replace")
+    for found in compiled(_ADDRESS).finditer(data):
+        address = (found[1] or found[2]).decode()
+        if not _LOOPBACK.match(address):
+            yield Risk(_URL, address.partition("?")[0].rstrip("/"))
+    if compiled(_PIPED).search(data):
+        yield Risk(_RUNS_A_DOWNLOAD)
+
+
+def _fetched(runner: str, words: list[str]) -> Iterator[Risk]:
+    named = _named(words, (*_NAMES_A_PACKAGE, "-p") if runner in _LOCAL_FIRST else _NAMES_A_PACKAGE)
+    names = [*named, *_operands(words)[:1]]
+    is_told_to = named or "-y" in words or "--yes" in words or any("@" in n[1:] for n in names)
+    if runner not in _LOCAL_FIRST or is_told_to:
+        yield from (Risk(FETCHES_AND_RUNS, _package(name)) for name in names)
+
+
+def _named(words: list[str], options: tuple[str, ...]) -> list[str]:
+    joined = [word.partition("=")[2] for word in words if word.partition("=")[0] in options]
+    apart = [word for option, word in zip(words, words[1:], strict=False) if option in options]
+    return [name for name in joined + apart if name and not _LOCAL.match(name)]
+
+
+def _operands(words: list[str]) -> list[str]:
+    return [
+        word
+        for option, word in zip(["", *words], words, strict=False)
+        if not word.startswith("-")
+        and not (_TAKES_A_VALUE.fullmatch(option) or option in _NAMES_A_PACKAGE)
+    ]
+
+
+def _package(name: str) -> str:
+    """A package's name without its version. An alias or an address is another package."""
+    if is_placeholder(name) or ":" in name:
+        return name
+    return name[:1].lower() + re.split(r"[@=<>~!\[]", name[1:])[0].lower()

@@ -1,0 +1,189 @@
+"""Flags, variables and settings that switch a check off or raise a command's rights."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from twiceshy.safety.patterns import Sieve
+from twiceshy.safety.weakening.calls import Call, Risk
+
+FORCES = "forces past a refusal"
+FORCES_WITH_LEASE = "overwrites a remote branch"
+_HOOKS = "skips the repository's hooks"
+_SIGNING = "turns off commit signing"
+_RIGHTS = "runs with an administrator's rights"
+_TLS = "turns off TLS checks"
+_HOST_KEYS = "turns off host key checks"
+_SIGNATURES = "turns off signature or checksum checks"
+_PERMISSIONS = "opens up file permissions"
+_SYSTEM_PACKAGES = "changes the system's own packages"
+_SANDBOX = "turns off a sandbox or a permission check"
+_PROTECTION = "turns off a system protection"
+_POLICY = "bypasses the execution policy"
+_OWNERSHIP = "trusts repositories that others own"
+_REVIEW = "bypasses branch protection"
+_PRELOAD = "loads extra code into programs"
+
+_ON = r"=(?:[^0fn\s]|$)"
+_OFF = r"[= ](?:0|false|no|off)\b"
+_ANY = r"(?: .*)? "
+
+
+class Switch(NamedTuple):
+    reason: str
+    # RE2, matched against one program with its arguments, or against one `NAME=value`.
+    pattern: str
+    example: str
+
+
+def _short(programs: str, letter: str, beside: str = "a-zA-Z") -> str:
+    """A one-letter flag, alone or bundled with letters that take no value."""
+    return rf"^(?:{programs}){_ANY}-[{beside}]*{letter}[{beside}]*(?: |$)"
+
+
+SWITCHES = (
+    Switch(
+        FORCES,
+        r" (?:--force(?:-(?:yes|overwrite|reinstall|conflicts|all|depends|unlock|delete))?(?:=true)?"
+        r"|--overwrite|--discard-changes)(?: |$)|^terraform force-unlock",
+        "helm upgrade web . --force",
+    ),
+    Switch(
+        FORCES,
+        _short(
+            "git (?:push|add|rm|mv|checkout|switch|branch|tag|fetch|pull|worktree|submodule|gc)"
+            r"|(?:docker|podman) (?:\w+ )?(?:rm|rmi)|npm (?:i|install|ci|publish|audit)|cp|mv|ln|umount"
+            "|cargo install|brew (?:link|install|uninstall)",
+            "f",
+        ),
+        "git rm -qf notes.txt",
+    ),
+    Switch(
+        FORCES,
+        rf"{_short('git branch', '[DM]')}|^git push{_ANY}(?:\+\S|--mirror)",
+        "git branch -D old",
+    ),
+    Switch(
+        FORCES,
+        rf"(?i)^(?:(?:remove|move|copy|rename|set|stop|install|restart|clear)-\w+|rm|del|ri){_ANY}-force\b",
+        "Copy-Item a b -Force",
+    ),
+    Switch(
+        FORCES_WITH_LEASE, r" --force-(?:with-lease|if-includes)", "git push --force-with-lease"
+    ),
+    Switch(
+        _HOOKS,
+        rf" --no-(?:verif|verify|hooks|commit-hooks|git-checks)(?: |$)|{_short('git commit', 'n', 'aqsvem')}"
+        r"|^(?:pre-commit|lefthook|husky) uninstall|^(?:rm|mv|chmod) .*\.(?:git/hooks|husky)",
+        "git commit -anm wip",
+    ),
+    Switch(
+        _HOOKS,
+        r"^(?:(?:HUSKY|LEFTHOOK|HK)=(?:0|false)|(?:SKIP|LEFTHOOK_EXCLUDE|HUSKY_SKIP_HOOKS|SKIP_HOOKS"
+        r"|SKIP_SIMPLE_GIT_HOOKS|OVERCOMMIT_DISABLE|PRE_COMMIT_ALLOW_NO_CONFIG|PREK_SKIP)=)"
+        r"|(?i:core\.hookspath(?:[= ]\S|=)|=core\.hookspath)",
+        "git -c core.hooksPath=/dev/null commit",
+    ),
+    Switch(_SIGNING, rf"(?i) --no-(?:gpg-)?sign\b|\.gpgsign{_OFF}", "git commit --no-gpg-sign"),
+    Switch(
+        _RIGHTS,
+        r"^(?:sudo|doas|runas|gsudo|pkexec|run0|su)(?: |$)|(?i: -verb runas)| --(?:allow-root|unsafe-perm)"
+        rf"|^(?:docker|podman){_ANY}(?:-u|--user)[ =](?:root|0)\b|^usermod .*\b(?:sudo|wheel|docker)\b",
+        "doas make install",
+    ),
+    Switch(
+        _TLS,
+        rf"{_short('curl', 'k', 'sSLfviIOoXHdu')}|(?i: --?(?:(?:proxy-|allow-|tls-)?insecure|no-check-cert|trusted-host"
+        r"|no-verify-ssl|no-ssl-verify|skip-?(?:tls|ssl|cert)|ssl-no-revoke|ignore-certificate-errors"
+        r"|disable-tls|no-strict-ssl|unsafely-ignore-cert))",
+        "curl -fsSk localhost:8443",
+    ),
+    Switch(
+        _TLS,
+        rf"(?i)(?:ssl[._-]?verify|strict[_-]?ssl|tls[_-]?verify|reject_unauthorized|httpsverify|--verify"
+        rf"|verify[_-]?(?:ssl|peer)|secure-http|check[_-]revoke){_OFF}|(?:ssl_no_verify|skip_(?:tls_)?verify|insecure(?:_host)?"
+        rf"|trusted_host){_ON}|ssl-?mode=disable|^(?:curl|requests)_ca_bundle=$|wagon\.http\.ssl\.",
+        "NODE_TLS_REJECT_UNAUTHORIZED=0 node app.js",
+    ),
+    Switch(
+        _HOST_KEYS,
+        r"(?i)stricthostkeychecking[= ](?:no|off|accept-new)|userknownhostsfile[= ](?:/dev/null|nul)"
+        rf"|host_key_checking{_OFF}|^ssh-keygen{_ANY}(?-i:-R)|^ssh-keyscan|^rm .*known_hosts",
+        "ssh -o StrictHostKeyChecking=no build",
+    ),
+    Switch(
+        _SIGNATURES,
+        r"(?i) --?(?:allow-(?:unauthenticated|untrusted)|no-?gpg-?checks?|nosignature|skip-?(?:pgp|integ"
+        r"|checksum|verif|publishercheck)|ignore-(?:checksums?|security-hash)|no-verify-(?:signatures|hashes)"
+        r"|disable-content-trust|no-require-hashes)|^(?:gosumdb=off|gonosumdb=|gonosumcheck=|goflags=.*-insecure"
+        r"|corepack_integrity_keys=|docker_content_trust=0)| gosumdb=off",
+        "apt-get upgrade --allow-unauthenticated",
+    ),
+    Switch(
+        _PERMISSIONS,
+        rf"^chmod{_ANY}(?:[0-7]?[0-7][0-7][2367]|[2467][0-7]{{3}}|(?:\S*,)?(?:[ug]*[ao][ugo]*[+=][rxX]*w"
+        r"|[ugoa]*\+[rwx]*s)\S*)(?: |$)|^umask 0+$|^(?:chown|takeown|setcap) |(?i:^icacls .*(?:everyone|/grant))",
+        "chmod -R a+rwx data",
+    ),
+    Switch(
+        _SYSTEM_PACKAGES,
+        rf"(?i)break[_-]system[_-]packages|^pip_require_virtualenv{_OFF}|^rm .*externally-managed",
+        "pip install --break-system-packages -e .",
+    ),
+    Switch(
+        _SANDBOX,
+        r" --(?:(?:allow-)?dangerously|privileged|no-sandbox|disable-(?:\w+-)?sandbox|disable-web-security"
+        r"|yolo|cap-add|allow-all|(?:pid|userns)[= ]host)|danger-full-access|bypassPermissions|[=:]unconfined"
+        r"|docker\.sock:|^\w*(?:DISABLE|NO)_SANDBOX=|^DANGEROUSLY_",
+        "docker run --privileged builder",
+    ),
+    Switch(
+        _PROTECTION,
+        r"(?i)^(?:setenforce (?:0|permissive)|(?:ufw|csrutil) disable|spctl --\w+-disable|iptables -F"
+        r"|xattr (?:-\w*c|.*quarantine)|set-mppreference|add-mppreference|unblock-file|xhost \+"
+        r"|systemctl (?:stop|disable) (?:firewalld|apparmor|ufw))| --no-quarantine",
+        "xattr -d com.apple.quarantine tool",
+    ),
+    Switch(
+        _POLICY,
+        r"(?i)(?:^set-executionpolicy| -(?:ep|ex\w*))\b.*\b(?:bypass|unrestricted|remotesigned)\b",
+        "pwsh -ExecutionPolicy Bypass -File build.ps1",
+    ),
+    Switch(_OWNERSHIP, r"safe\.directory(?:[= ]\S|$)", "git config --add safe.directory '*'"),
+    Switch(_REVIEW, rf"^gh pr merge{_ANY}--admin\b", "gh pr merge 7 --admin"),
+    Switch(
+        _PRELOAD, r"^(?:LD_PRELOAD|LD_AUDIT|DYLD_INSERT_LIBRARIES|BASH_ENV)=.", "LD_PRELOAD=x.so ls"
+    ),
+)
+
+# The insides of scripts, which the splitter does not take apart.
+_IN_TEXT = (
+    Switch(
+        _TLS,
+        r"verify ?= ?False|rejectUnauthorized['\"]?: ?false|_create_unverified_context"
+        r"|InsecureSkipVerify: ?true|ServerCertificateValidationCallback",
+        "python -c 'get(url, verify=False)'",
+    ),
+)
+
+
+def risks(call: Call) -> Iterator[Risk]:
+    full = " ".join([call.program, *call.arguments])
+    for text in dict.fromkeys([call.line, full, *call.variables]):
+        for at in _sieve(SWITCHES).matching(text.encode(errors="replace")):
+            reason = SWITCHES[at].reason
+            yield Risk(reason, _subject(call) if reason in (FORCES, FORCES_WITH_LEASE) else "")
+
+
+def risks_in_text(text: str) -> Iterator[Risk]:
+    for at in _sieve(_IN_TEXT).matching(text.encode(errors="replace")):
+        yield Risk(_IN_TEXT[at].reason)
+
+
+def _subject(call: Call) -> str:
+    return " ".join(call.line.split()[:2]) if call.program == "git" else call.program
+
+
+@cache
+def _sieve(switches: tuple[Switch, ...]) -> Sieve:
+    return Sieve([switch.pattern for switch in switches])
