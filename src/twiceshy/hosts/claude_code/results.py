@@ -1,0 +1,105 @@
+"""What became of a shell call, from the text that Claude Code gave the model."""
+
+import re
+
+from twiceshy.core.events import Outcome
+from twiceshy.hosts.claude_code.rows import SHELL_DETAIL, Row
+from twiceshy.hosts.jsonl import attempt
+from twiceshy.hosts.markup import without_blocks
+
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,10})(?:\r?\n|$)")
+_INTERRUPTED = re.compile(
+    r"^(?:Command timed out after \d.*|\[Request interrupted by user.*|Interrupted by user"
+    r"|<error>Command was aborted before completion</error>)$\n?",
+    re.MULTILINE,
+)
+_BACKGROUNDED = re.compile(
+    r"Command (?:running in background|was manually backgrounded"
+    r"|[^\n]{0,100} moved to the background)"
+)
+_DENIED = re.compile(
+    r"The user doesn't want to |User rejected |Permission (?:to use|for this|denied by)"
+    r"|(?:Hook )?PreToolUse:|\w+ operation blocked by hook|Blocked by hook"
+    r"|Claude requested permissions|Tool permission request failed"
+    r"|This (?:\w+ )?command (?:requires approval|contains multiple operations)"
+    r"|Sibling tool call errored|Cancelled: |InputValidationError"
+    r"|[^\n]{0,120} auto mode cannot determine"
+)
+_BLOCKED = re.compile(
+    r"Blocked: (?:standalone )?(?:sleep|Start-Sleep)"
+    r"|[^\n]{1,400} (?:was blocked\. For security|is blocked\. This path is protected)"
+    r"|(?:Command c|C)ontains [^\n]{0,60}(?:substitution|expansion|newlines|backticks|operator)"
+    r"|Compound commands? (?:contains|with) cd"
+)
+_NO_OUTPUT = frozenset(
+    {"(Bash completed with no output)", "(PowerShell completed with no output)", "(No content)"}
+)
+_PREVIEW = re.compile(r"<persisted-output>\n.*\n+Preview \(first [^)]*\):\n")
+
+
+def shell_result(text: str, is_error: bool, row: Row) -> tuple[Outcome, int | None, str]:
+    """The outcome, the exit code, and the output without the host's framing."""
+    text = without_blocks(text, "system-reminder").strip("\r\n")
+    return _failure(text, row) if is_error else _success(text, row)
+
+
+def _success(text: str, row: Row) -> tuple[Outcome, int | None, str]:
+    detail = attempt(SHELL_DETAIL, row.tool_use_result)
+    if _BACKGROUNDED.match(text):
+        return Outcome.UNKNOWN, None, ""
+    if detail and detail.background_task_id:
+        return Outcome.UNKNOWN, None, _output(text)
+    if detail and detail.interrupted:
+        return Outcome.INTERRUPTED, None, _output(_INTERRUPTED.sub("", text))
+    # The host excuses some exit codes, such as grep's 1, and then does not record them.
+    return Outcome.OK, None if detail and detail.return_code_interpretation else 0, _output(text)
+
+
+def _failure(text: str, row: Row) -> tuple[Outcome, int | None, str]:
+    code = None
+    if found := _EXIT_CODE.match(text):
+        code, text = int(found[1]), text[found.end() :]
+    elif refusal := _refusal(text, row):
+        return refusal
+    # The host's notice comes first or last. In between, the same words are a program's own.
+    if _INTERRUPTED.match(text) or _INTERRUPTED.match(text, text.rfind("\n") + 1):
+        return Outcome.INTERRUPTED, code, _output(_INTERRUPTED.sub("", text))
+    if code is None and (row.version or "") >= "2.1":
+        # Whatever ran has an exit code by then, so this is a hook's or a rule's own wording.
+        return Outcome.NOT_RUN, None, text
+    return Outcome.FAILED, code, "" if code is None and text == "Error" else _once(_output(text))
+
+
+def _refusal(text: str, row: Row) -> tuple[Outcome, None, str] | None:
+    inner = text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+    is_the_hosts = inner != text
+    if _DENIED.match(inner):
+        return Outcome.NOT_RUN, None, inner
+    if _BLOCKED.match(inner) or (is_the_hosts and inner.startswith("Blocked: ")):
+        return Outcome.BLOCKED, None, inner
+    if is_the_hosts or row.tool_denial_kind:
+        return Outcome.NOT_RUN, None, inner
+    return None
+
+
+def _output(text: str) -> str:
+    if preview := _PREVIEW.match(text):
+        text = text[preview.end() :].removesuffix("</persisted-output>").removesuffix("...\n")
+    if "Shell cwd was reset" in text or "shell-snapshots" in text:
+        text = "\n".join(line for line in text.split("\n") if not _is_host_warning(line))
+    text = text.rstrip().lstrip("\r\n")
+    return "" if text in _NO_OUTPUT else text
+
+
+def _is_host_warning(line: str) -> bool:
+    if line.startswith("Shell cwd was reset to "):
+        return True
+    source, colon, _ = line.partition(".sh:")
+    return bool(colon) and "shell-snapshots/snapshot-" in source.replace("\\", "/")
+
+
+def _once(text: str) -> str:
+    """Some releases give a failure's output twice, with a blank line between."""
+    half = text[: len(text) // 2].rstrip()
+    gap = text[len(half) : len(text) - len(half)]
+    return half if half and text.endswith(half) and gap.isspace() and "\n\n" in gap else text

@@ -1,0 +1,139 @@
+"""The parts of Claude Code's rows that matter. Bodies stay undecoded until they are wanted."""
+
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+
+from twiceshy.hosts.jsonl import NULL, decode
+
+# Bookkeeping, and copies of what the conversation's own rows say.
+IGNORED_TYPES = frozenset(
+    {
+        "agent-color",
+        "agent-name",
+        "agent-setting",
+        "ai-title",
+        "api-request",
+        "api-request-blob",
+        "api-request-route",
+        "api-request-shape",
+        "atis-latch",
+        "attribution-snapshot",
+        "bridge-session",
+        "call-started",
+        "content-replacement",
+        "cost-state",
+        "custom-title",
+        "declined-call",
+        "file-history-delta",
+        "file-history-snapshot",
+        "last-prompt",
+        "mode",
+        "permission-mode",
+        "pr-link",
+        "queue-operation",
+        "speculation-accept",
+        "summary",
+        "system",
+        "tag",
+        "task-summary",
+        "tools-used",
+        "worktree-state",
+    }
+)
+
+
+class Block(Struct, gc=False):
+    type: str = ""
+    text: Raw = NULL
+    id: str = ""
+    name: str = ""
+    input: Raw = NULL
+    tool_use_id: str = ""
+    content: Raw = NULL
+    is_error: bool | None = None
+
+
+class Message(Struct, gc=False):
+    content: str | list[Block]
+    id: str | None = None
+
+
+class Source(Struct, gc=False):
+    kind: str = "human"
+
+
+class Attachment(Struct, rename="camel", gc=False):
+    type: str = ""
+    prompt: Raw = NULL
+    command_mode: str | None = None
+    origin: Source | str | None = None
+    is_meta: bool | None = None
+
+
+class Progress(Struct, rename="camel", gc=False):
+    type: str = ""
+    agent_id: str | None = None
+    message: "Row | str | None" = None
+
+
+class Row(Struct, rename="camel", gc=False):
+    type: str
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    timestamp: str | None = None
+    session_id: str | None = None
+    agent_id: str | None = None
+    cwd: str | None = None
+    git_branch: str | None = None
+    version: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    origin: Source | str | None = None
+    prompt_source: str | None = None
+    message: Message | None = None
+    attachment: Attachment | None = None
+    data: Progress | None = None
+    tool_use_result: Raw = NULL
+    tool_denial_kind: str | None = None
+    user_feedback: str | None = None
+
+
+class Typed(Struct):
+    type: str
+
+
+class ShellInput(Struct, rename="camel", gc=False):
+    command: str
+    # Models sometimes write the flag as a string, and the host accepts that.
+    dangerously_disable_sandbox: bool | str | None = None
+
+
+class EditInput(Struct, gc=False):
+    file_path: str = ""
+    notebook_path: str = ""
+
+
+class ShellDetail(Struct, rename="camel", gc=False):
+    interrupted: bool | None = None
+    background_task_id: str | None = None
+    return_code_interpretation: str | None = None
+
+
+class _Text(Struct, gc=False):
+    text: str = ""
+
+
+ROW = Decoder(Row)
+TYPED = Decoder(Typed)
+SHELL_INPUT = Decoder(ShellInput)
+EDIT_INPUT = Decoder(EditInput)
+SHELL_DETAIL = Decoder(ShellDetail)
+_CONTENT: Decoder[str | list[_Text] | None] = Decoder(str | list[_Text] | None)
+
+
+def texts(content: Raw) -> list[str]:
+    found = decode(_CONTENT, content)
+    if isinstance(found, str):
+        return [found]
+    return [block.text for block in found or () if block.text]

@@ -1,0 +1,165 @@
+"""Codex's transcripts ("rollouts"), from 0.118 on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from twiceshy.core.events import Compaction, Event, Origin, Prompt
+from twiceshy.hosts.base import BrokenLineError, UnknownLineError
+from twiceshy.hosts.codex import rows, threads
+from twiceshy.hosts.codex.calls import Calls, CallState
+from twiceshy.hosts.codex.requests import TOOLS, resolved, tool_of
+from twiceshy.hosts.codex.rows import Payload, Row
+from twiceshy.hosts.codex.threads import Thread
+from twiceshy.hosts.jsonl import EarlierRows, attempt, decode, seconds
+from twiceshy.hosts.markup import without_leading_blocks
+
+_CALLS = frozenset({"custom_tool_call", "function_call", "local_shell_call"})
+_OUTPUTS = frozenset({"custom_tool_call_output", "function_call_output"})
+_TURN_STARTS = frozenset({"task_started", "turn_started"})
+_TURN_ENDS = frozenset({"task_complete", "turn_aborted", "turn_complete"})
+_ENDS = frozenset({"exec_command_end", "item_completed", "patch_apply_end", "user_message"})
+_NOTICES = _TURN_STARTS | _TURN_ENDS | _ENDS
+# The editor extensions and the app put open files and selections above this heading.
+_REQUEST_HEADING = "## My request for Codex:"
+_MOST_THREADS = 16
+
+
+def recognises(line: bytes) -> bool:
+    row = attempt(rows.ROW, line) if b'"payload"' in line else None
+    return row is not None and row.type in rows.READ_TYPES and row.timestamp is not None
+
+
+def companions(path: Path) -> list[Path]:
+    """The transcripts of the session's subagents."""
+    return threads.subagent_files(path)
+
+
+class _State(msgspec.Struct, forbid_unknown_fields=True):
+    threads: list[Thread] = []  # the file's own, then those that it was forked from
+    current: int = 0
+    cwd: str = ""
+    at: float = 0.0  # of the last row that mattered, for one that has no time
+    turn: str = ""
+    # Prompts and compactions have no id, so they are numbered within their turn.
+    prompts: int = 0
+    compactions: int = 0
+    prompt_row: str = ""  # the type that holds prompts here, should a file have both
+    calls: CallState = msgspec.field(default_factory=CallState)
+
+
+_STATE = msgspec.msgpack.Decoder(_State)
+
+
+class Reader:
+    def __init__(self, path: Path, state: bytes) -> None:
+        self._path = path
+        self._state = _STATE.decode(state) if state else _State()
+        self._earlier = EarlierRows(path, rows.ROW)
+        self._calls = Calls(self._state.calls, self._earlier)
+
+    def state(self) -> bytes:
+        return msgspec.msgpack.encode(self._state)
+
+    def read(self, line: bytes, offset: int) -> Sequence[Event]:
+        try:
+            row = decode(rows.ROW, line)
+        except BrokenLineError:
+            row = _unused_row(line)
+        payload, state = row.payload, self._state
+        if row.type == "event_msg":
+            return self._notice(row) if payload.type in _NOTICES else ()
+        if row.type == "response_item":
+            if payload.type in rows.IGNORED_RESPONSES:
+                return ()
+            return self._response(row, offset, len(line))
+        if row.type == "turn_context":
+            state.cwd = resolved(payload.cwd or "", state.cwd)
+        elif row.type == "session_meta":
+            self._add_thread(threads.thread_of(line))
+        elif row.type == "compacted":
+            state.compactions += 1
+            id_ = f"{state.turn or self._thread().id}:compaction:{state.compactions}"
+            return [Compaction(origin=self._thread().origin, id=id_, at=self._at(row))]
+        elif row.type not in rows.IGNORED_TYPES:
+            raise UnknownLineError
+        return ()
+
+    def _response(self, row: Row, offset: int, size: int) -> Sequence[Event]:
+        payload = row.payload
+        if payload.type in _OUTPUTS:
+            self._earlier.keep(offset, row, size)
+            thread = self._thread()
+            return self._calls.answer(
+                payload, offset, thread.has_items, thread.origin, self._at(row)
+            )
+        if payload.type not in _CALLS:
+            raise UnknownLineError
+        if tool_of(payload) in TOOLS and payload.call_id:
+            self._earlier.keep(offset, row, size)
+            self._calls.begin(payload, offset, self._state.cwd, self._at(row))
+        return ()
+
+    def _notice(self, row: Row) -> Sequence[Event]:
+        payload, state = row.payload, self._state
+        if payload.type in _TURN_STARTS:
+            state.current = threads.owner(state.threads, payload.turn_id or "")
+            if payload.turn_id and payload.turn_id != state.turn:
+                state.turn, state.prompts, state.compactions = payload.turn_id, 0, 0
+                state.prompt_row = ""
+            return ()
+        origin, at = self._thread().origin, self._at(row)
+        if payload.type in _TURN_ENDS:
+            return self._calls.turn_ended(origin, at)
+        end = payload.item or payload
+        if end.type in ("UserMessage", "user_message"):
+            return self._prompt(end, origin, at)
+        id_ = end.call_id or end.id
+        if id_ and end.type in ("CommandExecution", "exec_command_end"):
+            started = payload.started_at_ms / 1000 if payload.started_at_ms else at
+            return self._calls.command_ended(id_, end, started, state.cwd, origin, at)
+        if id_ and end.type in ("FileChange", "patch_apply_end"):
+            return self._calls.patch_ended(id_, end, state.cwd, origin, at)
+        return ()
+
+    def _prompt(self, said: Payload, origin: Origin, at: float) -> Sequence[Event]:
+        state = self._state
+        state.prompt_row = state.prompt_row or said.type
+        if origin.agent or said.type != state.prompt_row:
+            return ()
+        state.prompts += 1
+        text = "\n".join(rows.texts(said.content if said.type == "UserMessage" else said.message))
+        if text.lstrip().startswith("# "):
+            text = text.rpartition(_REQUEST_HEADING)[2]
+        text = without_leading_blocks(text)
+        id_ = said.id or f"{state.turn or self._thread().id}:prompt:{state.prompts}"
+        return [Prompt(origin=origin, id=id_, at=at, text=text)] if text else ()
+
+    def _add_thread(self, thread: Thread) -> None:
+        state = self._state
+        is_new = all(known.id != thread.id for known in state.threads)
+        if is_new and len(state.threads) < _MOST_THREADS:
+            state.threads.append(thread)
+        state.cwd = state.cwd or thread.origin.folder
+
+    def _thread(self) -> Thread:
+        if self._state.threads:
+            return self._state.threads[self._state.current]
+        # The first row is damaged, but the file's name ends with the thread's id.
+        id_ = self._path.stem[-36:].encode(errors="replace").decode()
+        return Thread(id_, Origin("codex", id_, self._state.cwd), has_items=False)
+
+    def _at(self, row: Row) -> float:
+        self._state.at = seconds(row.timestamp, self._state.at)
+        return self._state.at
+
+
+def _unused_row(line: bytes) -> Row:
+    """A row that is not read may give the usual keys another shape."""
+    outline = decode(rows.OUTLINE, line)
+    kind = getattr(outline.payload, "type", "")
+    is_notice, is_response = outline.type == "event_msg", outline.type == "response_item"
+    if (is_notice and kind in _NOTICES) or (is_response and kind in _CALLS | _OUTPUTS):
+        raise BrokenLineError
+    return Row(outline.type, Payload(kind))
