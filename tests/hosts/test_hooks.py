@@ -175,6 +175,7 @@ def test_settings_that_we_cannot_read_are_left_alone(
         assert str(file) in str(caught.value)
     assert file.read_text() == text
     assert not hooks.is_installed(host, launcher)
+    assert message in hooks.obstacle(host)
 
 
 def test_the_journal_holds_nothing_of_a_one_line_file(host, db, file, home, install):

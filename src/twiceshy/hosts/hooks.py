@@ -16,6 +16,10 @@ from twiceshy.hosts.base import Host
 
 LAUNCHER_NAME = "twiceshy-hook.sh"
 TIMEOUT_SECONDS = 5
+# Codex allows SessionEnd no longer, and warns in every session about a hook that asks for more.
+SESSION_END_TIMEOUT_SECONDS = 3
+# These hosts skip the whole file if it has any other key, or a byte order mark.
+_ONLY_KEYS = {"codex": {"description", "hooks"}}
 _INSTALL, _UNINSTALL = "install hooks", "uninstall hooks"
 
 
@@ -80,16 +84,37 @@ def apply_uninstall(db: sqlite3.Connection | None, edit: Edit, actor: str) -> No
 
 
 def is_installed(host: Host, launcher: Path) -> bool:
-    """Does every event run this launcher? Not if the host could not read its settings either."""
+    """Does every event have this launcher? For settings that cannot be read, see `obstacle`."""
     try:
         return not plan_install(host, launcher).changes
     except TwiceshyError:
         return False
 
 
+def obstacle(host: Host) -> str | None:
+    """Why the host would run no hook from its settings, ours or the user's, and what to do."""
+    try:
+        edit = editor.read(settings_file(host))
+        with _explained(edit):
+            document = JsonText("{}" if _is_blank(edit.before) else edit.before)
+            _check_shape(document, host)
+    except TwiceshyError as error:
+        return str(error)
+    skipped = f"{host.title} runs no hook from {edit.path}"
+    if allowed := _ONLY_KEYS.get(host.name):
+        if edit.encoding.mark:
+            return f"{skipped} until you save it as UTF-8 without a byte order mark."
+        if unknown := sorted(document.value.keys() - allowed):
+            return f"{skipped} until you remove the key {unknown[0]!r}."
+    if document.value.get("disableAllHooks") is True:
+        return f"{skipped} until you remove the key 'disableAllHooks'."
+    return None
+
+
 def _group(host: Host, launcher: Path, event: str) -> dict[str, Any]:
     text, matcher = command(host, launcher, event), host.hook_events[event]
-    handlers = [{"type": "command", "command": text, "timeout": TIMEOUT_SECONDS}]
+    timeout = SESSION_END_TIMEOUT_SECONDS if event == "SessionEnd" else TIMEOUT_SECONDS
+    handlers = [{"type": "command", "command": text, "timeout": timeout}]
     return {"hooks": handlers} if matcher is None else {"matcher": matcher, "hooks": handlers}
 
 
