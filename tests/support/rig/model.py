@@ -1,0 +1,193 @@
+"""A scripted model on loopback: Anthropic Messages and OpenAI Responses.
+
+Each request that offers tools gets the next step. Steps, for both hosts:
+
+    {"shell": "npm test"}
+    {"read": "src/cart.js"}
+    {"write": {"path": "a.txt", "text": "hello\\n"}}
+    {"edit": {"path": "a.txt", "old": "hello", "new": "bye"}}   (whole lines)
+    {"tool": "NAME", "input": {...}}                            (the host's own name)
+    {"say": "Done."}
+
+A step may add "tokens" (the input size to report, which can start a compaction) and
+"when" (text that the request must contain, to keep a subagent's steps apart).
+Requests without tools (titles) take no step. A compaction request offers tools, so it takes one.
+"""
+
+import json
+import shlex
+import threading
+import uuid
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{uuid.uuid4().hex[:20]}"
+
+
+def claude_call(step: Json, project: Path) -> tuple[str, Json]:
+    if "shell" in step:
+        return "Bash", {"command": step["shell"]}
+    if "read" in step:
+        return "Read", {"file_path": str(project / step["read"])}
+    if write := step.get("write"):
+        path = str(project / write["path"])
+        return "Write", {"file_path": path, "content": write["text"]}
+    if edit := step.get("edit"):
+        change = {"old_string": edit["old"], "new_string": edit["new"]}
+        return "Edit", {"file_path": str(project / edit["path"]), **change}
+    return step["tool"], step.get("input", {})
+
+
+def codex_call(step: Json) -> tuple[str, Json | str]:
+    def lines(sign: str, text: str) -> str:
+        return "".join(f"{sign}{line}\n" for line in text.splitlines())
+
+    if "shell" in step:
+        return "exec_command", {"cmd": step["shell"]}
+    if "read" in step:
+        return "exec_command", {"cmd": f"cat {shlex.quote(step['read'])}"}
+    if write := step.get("write"):
+        hunk = f"*** Add File: {write['path']}\n{lines('+', write['text'])}"
+    elif edit := step.get("edit"):
+        change = lines("-", edit["old"]) + lines("+", edit["new"])
+        hunk = f"*** Update File: {edit['path']}\n@@\n{change}"
+    else:
+        return step["tool"], step.get("input", {})
+    return "apply_patch", f"*** Begin Patch\n{hunk}*** End Patch\n"
+
+
+def offered_tools(body: Json) -> set[str]:
+    """Tool names in a request. Newer Codex models list them inside `input`."""
+    pending = list(body.get("tools") or [])
+    for item in body.get("input") or []:
+        pending += item.get("tools") or []
+    names = set()
+    while pending:
+        tool = pending.pop()
+        pending += tool.get("tools") or []
+        if "name" in tool:
+            names.add(tool["name"])
+    return names
+
+
+def anthropic_reply(step: Json, body: Json, project: Path) -> tuple[Json, list[Json]]:
+    block: Json
+    if "say" in step:
+        block, stop = {"type": "text", "text": step["say"]}, "end_turn"
+        start = {**block, "text": ""}
+        delta = {"type": "text_delta", "text": step["say"]}
+    else:
+        name, args = claude_call(step, project)
+        block = {"type": "tool_use", "id": new_id("toolu"), "name": name, "input": args}
+        start, stop = {**block, "input": {}}, "tool_use"
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(args)}
+    usage = {"input_tokens": step.get("tokens", 100), "output_tokens": 10}
+    head = {"id": new_id("msg"), "type": "message", "role": "assistant"}
+    head |= {"model": body.get("model", "scripted")}
+    return {**head, "content": [block], "stop_reason": stop, "usage": usage}, [
+        {"type": "message_start", "message": {**head, "content": [], "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": start},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def responses_reply(step: Json, body: Json) -> tuple[Json, list[Json]]:
+    item: Json
+    if "say" in step:
+        item = {"type": "message", "id": new_id("msg"), "role": "assistant"}
+        item["content"] = [{"type": "output_text", "text": step["say"]}]
+    else:
+        name, args = codex_call(step)
+        if "tool" not in step and "exec" in offered_tools(body):
+            # Code mode: the model reaches its tools through a JavaScript cell.
+            name, args = "exec", f"text(await tools.{name}({json.dumps(args)}));"
+        item = {"call_id": new_id("call"), "name": name}
+        if "namespace" in step:
+            item["namespace"] = step["namespace"]
+        if isinstance(args, str):
+            item |= {"type": "custom_tool_call", "input": args}
+        else:
+            item |= {"type": "function_call", "arguments": json.dumps(args)}
+    tokens = step.get("tokens", 100)
+    usage = {"input_tokens": tokens, "output_tokens": 10, "total_tokens": tokens + 10}
+    response = {"id": new_id("resp"), "output": [item], "usage": usage}
+    return response, [
+        {"type": "response.created", "response": {"id": response["id"]}},
+        {"type": "response.output_item.done", "output_index": 0, "item": item},
+        {"type": "response.completed", "response": response},
+    ]
+
+
+class ModelServer(ThreadingHTTPServer):
+    """Serves the steps in order, and keeps the request that each one answered."""
+
+    def __init__(self, project: Path, steps: list[Json]) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.project = project
+        self.read: dict[int, str] = {}
+        self.pending = list(enumerate(steps, start=1))
+        self.lock = threading.Lock()
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def take_step(self, body: Json, *, generates: bool) -> Json:
+        with self.lock:
+            if not generates or not offered_tools(body):
+                return {"say": "{}"}
+            text = json.dumps(body, ensure_ascii=False)
+            for index, (number, step) in enumerate(self.pending):
+                if step.get("when", "") in text:
+                    del self.pending[index]
+                    self.read[number] = text
+                    return step
+            return {"say": "Done."}
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: ModelServer
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Stay quiet: the caller reads `ModelServer.read`."""
+
+    def send(self, status: int, text: str, kind: str = "application/json") -> None:
+        data = text.encode()
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def do_GET(self) -> None:
+        self.send(404, "{}")
+
+    def do_POST(self) -> None:
+        raw = self.rfile.read(int(self.headers.get("Content-Length", "0")))
+        try:
+            body = json.loads(raw)
+        except ValueError:
+            self.send(400, '{"error": "the body is not plain JSON"}')
+            return
+        path = self.path.partition("?")[0]
+        generates = path.endswith(("/messages", "/responses"))
+        step = self.server.take_step(body, generates=generates)
+        if not generates:
+            counts = path.endswith("/count_tokens")
+            self.send(200 if counts else 404, '{"input_tokens": 9}')
+            return
+        if path.endswith("/messages"):
+            whole, events = anthropic_reply(step, body, self.server.project)
+        else:
+            whole, events = responses_reply(step, body)
+        if not body.get("stream"):
+            self.send(200, json.dumps(whole))
+            return
+        stream = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
+        self.send(200, stream, "text/event-stream")
