@@ -99,7 +99,7 @@ BROKEN = [
     (b"recall.hint_tokens: -1\n", "must be a whole number"),
     (b"recall: 400\n", "such as recall.brief_tokens"),
     (b"recall.hint_tokens: 1\nrecall:\n  hint_tokens: 2\n", "line 3: .* set twice"),
-    (b"recall:\n\thint_tokens: 1\n", "line 2"),
+    (b"recall:\n\thint_tokens: 1\n", "line 2: .*not tabs"),
     (b"notices:off\n", "space after the colon"),
     (b"a: &a [1]\nb: [*a, *a]\n", "line 2: aliases"),
     (b"a: 1\n---\nb: 2\n", "line 3: a second document"),

@@ -83,7 +83,8 @@ def parse(text: str) -> Node:
         mark = getattr(error, "problem_mark", None)
         offset = mark.index if mark else getattr(error, "position", 0)
         problem = getattr(error, "problem", None) or "a character that YAML does not allow"
-        raise YamlError(line_number(text, offset), f"{problem}. {_QUOTE_IT}") from error
+        advice = "Use spaces, not tabs" if text.startswith("\t", offset) else _QUOTE_IT
+        raise YamlError(line_number(text, offset), f"{problem}. {advice}") from error
 
 
 def _build(text: str, events: Iterator[Any]) -> Node:
