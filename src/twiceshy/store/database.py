@@ -43,6 +43,12 @@ def scratch_store() -> sqlite3.Connection:
     return db
 
 
+def scratch_copy(db: sqlite3.Connection) -> sqlite3.Connection:
+    copy = _connect("")
+    db.backup(copy)
+    return copy
+
+
 def explained(error: sqlite3.Error, path: Path) -> TwiceshyError:
     if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
         return TwiceshyError(

@@ -4,7 +4,8 @@ MIGRATIONS: tuple[str, ...] = (
     """
     CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
-    CREATE TABLE projects (id TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE projects (id TEXT PRIMARY KEY, name TEXT NOT NULL, root TEXT NOT NULL)
+        WITHOUT ROWID;
     CREATE TABLE project_aliases (
         alias TEXT PRIMARY KEY,
         project TEXT NOT NULL REFERENCES projects
@@ -22,7 +23,8 @@ MIGRATIONS: tuple[str, ...] = (
         skipped INTEGER NOT NULL,
         barren_lines INTEGER NOT NULL
     );
-    CREATE TABLE watched (path TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
+    CREATE TABLE watched (path TEXT PRIMARY KEY, host TEXT NOT NULL, at REAL NOT NULL)
+        WITHOUT ROWID;
 
     CREATE TABLE seen (event INTEGER PRIMARY KEY);
     CREATE TABLE calls (
@@ -36,9 +38,11 @@ MIGRATIONS: tuple[str, ...] = (
         verdict TEXT
     );
     CREATE INDEX calls_by_time ON calls (at);
+    CREATE INDEX failed_calls ON calls (at) WHERE verdict IS NOT NULL;
 
     CREATE TABLE lessons (
-        id TEXT PRIMARY KEY,
+        number INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
         kind TEXT NOT NULL,
         status TEXT NOT NULL,
         tier TEXT NOT NULL,
@@ -63,6 +67,7 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE TABLE evidence (
         host TEXT NOT NULL,
         call_id TEXT NOT NULL,
+        session TEXT NOT NULL,
         lesson TEXT NOT NULL,
         mistake TEXT NOT NULL,
         change TEXT NOT NULL,

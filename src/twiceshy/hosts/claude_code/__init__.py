@@ -1,7 +1,7 @@
 """Claude Code."""
 
 from twiceshy.hosts.base import Host
-from twiceshy.hosts.claude_code import transcript
+from twiceshy.hosts.claude_code import payload, transcript
 
 HOST = Host(
     name="claude-code",
@@ -23,7 +23,9 @@ HOST = Host(
         "SessionEnd": None,
     },
     agent_variables=("CLAUDECODE",),
+    shell_keeps_directory=True,
     after_install="Start a new session; one that is already open may not load the hooks.",
+    payload_after=payload.after,
     recognises=transcript.recognises,
     reader=transcript.Reader,
     companions=transcript.companions,

@@ -1,7 +1,7 @@
 """Codex CLI."""
 
 from twiceshy.hosts.base import Host
-from twiceshy.hosts.codex import transcript
+from twiceshy.hosts.codex import payload, transcript
 
 HOST = Host(
     name="codex",
@@ -22,10 +22,12 @@ HOST = Host(
         "SessionEnd": None,
     },
     agent_variables=("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
+    shell_keeps_directory=False,
     after_install=(
         "Start `codex` and trust the twiceshy hooks when it asks (or type /hooks). "
         "Until then Codex skips them without a word."
     ),
+    payload_after=payload.after,
     recognises=transcript.recognises,
     reader=transcript.Reader,
     companions=transcript.companions,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Generic, TypeVar
 
 import re2
@@ -12,7 +12,10 @@ from twiceshy.learning.catalogue import CLASSES, NOISE
 from twiceshy.learning.catalogue.base import ErrorClass, Noise
 
 NAME = "{name}"
-_WORD = r"([^\s':,()]+)"
+_WORD = r"([^\s':,()]+(?::[\w-]+)*)"
+_PLACEHOLDERS = ("$", "{", "%", "<")  # source code that prints the error, not the error
+_LABELS = ("error", "fatal:")
+_BY_NAME = {error_class.name: error_class for error_class in CLASSES}
 Entry = TypeVar("Entry", ErrorClass, Noise)
 
 
@@ -63,29 +66,46 @@ def _name_pattern(phrase: str) -> "re2._Regexp":
     return re2.compile(f"{literal(before)}{lead if before else ''}{_WORD} ?{literal(after)}")
 
 
-def matches(output: str) -> Iterator[Match]:
-    """Every class with a phrase in the output, most specific first."""
-    folded = signature.fold(signature.plain(output))
-    for error_class, phrase, line in _classes().found_in(folded):
+def matches(output: str, programs: Collection[str]) -> Iterator[Match]:
+    """The classes that explain the output of a command with these programs, most specific first."""
+    for error_class, phrase, line in _classes().found_in(_folded(output)):
+        if error_class.programs and not any(name in error_class.programs for name in programs):
+            continue
         if NAME not in phrase:
             yield Match(error_class, "", line)
         elif (found := _name_pattern(phrase).search(line)) and (name := found[1].rstrip(".;")):
-            yield Match(error_class, name, line)
+            if not name.startswith(_PLACEHOLDERS):
+                yield Match(error_class, name, line)
 
 
 def classify(output: str, programs: Collection[str]) -> Match | None:
-    """The most specific class that explains the output of a command that ran these programs."""
-    for match in matches(output):
-        only = match.error_class.programs
-        if not only or any(program in only for program in programs):
-            return match
-    return None
+    return next(matches(output, programs), None)
 
 
 def noise_in(output: str) -> Noise | None:
-    found = _noise().found_in(signature.fold(signature.plain(output)))
-    return next((noise for noise, _, _ in found), None)
+    return next((noise for noise, _, _ in _noise().found_in(_folded(output))), None)
+
+
+def is_noise(line: str) -> bool:
+    return noise_in(line) is not None
+
+
+def speaks_of_failure(output: str) -> bool:
+    """Does any line look like a known error, or open by calling itself one?"""
+    folded = _folded(output)
+    if folded.startswith(_LABELS) or any(f"\n{label}" in folded for label in _LABELS):
+        return True
+    return any(_classes().found_in(folded))
 
 
 def error_class_named(name: str) -> ErrorClass | None:
-    return next((error_class for error_class in CLASSES if error_class.name == name), None)
+    return _BY_NAME.get(name)
+
+
+def noise_named(name: str) -> Noise:
+    return next(noise for noise in NOISE if noise.name == name)
+
+
+@lru_cache(maxsize=2)
+def _folded(output: str) -> str:
+    return signature.fold(signature.plain(output))

@@ -1,0 +1,80 @@
+"""One pass at a time. Run as a module, this is the pass that a hook starts."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from twiceshy.app import faults, hook_log
+from twiceshy.app.home import Home
+from twiceshy.core.lessons import Lesson, Status
+from twiceshy.core.text import counted, shorten
+from twiceshy.hook.notes import NOTICE
+
+
+@contextmanager
+def turn(home: Home, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
+    """Wait for a running pass, and afterwards serve any hook that found the lock taken."""
+    home.make()
+    lock = _lock(home)
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        if on_wait:
+            on_wait()
+        lock.acquire()
+    try:
+        noted = hook_log.length(home)
+        yield
+    finally:
+        lock.release()
+    if hook_log.length(home) != noted:
+        catch_up(home)
+
+
+def catch_up(home: Home) -> None:
+    """Learn from the transcripts that hooks have named, unless another pass is at it."""
+    noted = None
+    # The log is looked at again after unlocking, so that no wake-up is lost.
+    while noted != hook_log.length(home):
+        try:
+            with _lock(home).acquire(timeout=0), home.store() as db:
+                from twiceshy.app import learning_pass
+
+                noted = hook_log.length(home)
+                _announce(home, learning_pass.run(home, db, []).learned)
+        except Timeout:
+            return
+
+
+def _lock(home: Home) -> FileLock:
+    return FileLock(home.folder / "pass.lock", mode=0o600)
+
+
+def _announce(home: Home, learned: Sequence[Lesson]) -> None:
+    if not learned or not home.load_config().config.notices:
+        return
+    active = [lesson for lesson in learned if lesson.status is Status.ACTIVE]
+    if active:
+        more = f" and {len(learned) - 1} more" if len(learned) > 1 else ""
+        line = f"twiceshy learned [{active[-1].id}]{more}: {shorten(active[-1].text, 160)}"
+    else:
+        line = f"twiceshy is holding {counted(len(learned), 'lesson')} for you: `twiceshy review`"
+    home.write(home.folder / NOTICE, line.encode())
+
+
+def main() -> None:
+    home = Home(Path(sys.argv[1]))
+    try:
+        if sys.platform != "win32":
+            os.nice(5)
+        catch_up(home)
+    except Exception as error:  # nobody is watching, so `status` shows it
+        faults.record(home, error)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+"""A record of twiceshy's own failures, for the ones that happen where nobody is watching."""
+
+import contextlib
+import time
+import traceback
+
+from twiceshy.app.home import Home
+from twiceshy.core.errors import TwiceshyError
+
+MAX_BYTES = 200_000
+_HEADING = "== "
+
+
+def record(home: Home, error: BaseException) -> None:
+    """Where it happened, but not a bug's message, which may quote a transcript."""
+    expected = isinstance(error, TwiceshyError | OSError)
+    summary = " ".join(str(error).split()) if expected else f"a bug ({type(error).__name__})"
+    frames = "" if expected else "".join(traceback.format_tb(error.__traceback__))
+    with contextlib.suppress(OSError):
+        earlier = home.error_log.read_bytes()[-MAX_BYTES:] if home.error_log.exists() else b""
+        entry = f"{_HEADING}{time.time():.0f} {summary}\n{frames}"
+        home.write(home.error_log, earlier + entry.encode(errors="replace"))
+
+
+def latest(home: Home) -> tuple[float, str] | None:
+    with contextlib.suppress(OSError, ValueError):
+        for line in reversed(home.error_log.read_text("utf-8", "replace").splitlines()):
+            if line.startswith(_HEADING):
+                at, _, summary = line.removeprefix(_HEADING).partition(" ")
+                return float(at), summary
+    return None

@@ -1,0 +1,78 @@
+"""Taking in what the hook has noted: transcripts that grew, and lessons that it gave."""
+
+import contextlib
+import os
+import sqlite3
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from twiceshy.app.home import Home
+from twiceshy.hook import notes
+from twiceshy.store import deliveries, history
+from twiceshy.store.database import get_meta, set_meta, transaction
+from twiceshy.store.deliveries import Delivery
+
+LOG_DAYS = 2
+SESSION_DAYS = 30
+
+
+def length(home: Home) -> int:
+    """It changes whenever a hook has noted something."""
+    total = 0
+    for file in _files(home, notes.LOG):
+        with contextlib.suppress(OSError):
+            total += file.stat().st_size
+    return total
+
+
+def take_in(home: Home, db: sqlite3.Connection) -> None:
+    with transaction(db):
+        for file in _files(home, notes.LOG):
+            key = f"log {file.name}"
+            offset = int(get_meta(db, key) or 0)
+            with file.open("rb") as log:
+                offset = log.seek(offset if offset <= file.stat().st_size else 0)
+                whole, newline, _ = log.read().rpartition(b"\n")
+            for line in whole.decode(errors="replace").split("\n"):
+                with contextlib.suppress(ValueError):
+                    _take_line(db, line.split("\t"))
+            if newline:
+                set_meta(db, key, str(offset + len(whole) + 1))
+
+
+def _take_line(db: sqlite3.Connection, fields: list[str]) -> None:
+    at, kind, host, *rest = fields
+    if kind == notes.GREW:
+        (path,) = rest
+        history.watch(db, path, host, float(at))
+    elif kind == notes.GAVE:
+        session, moment, call_id, given, tokens = rest
+        lessons = given.split(",")
+        for id, share in zip(
+            lessons, deliveries.shared_out(int(tokens), len(lessons)), strict=True
+        ):
+            deliveries.add(db, Delivery(float(at), host, session, moment, call_id, id, share))
+
+
+def tidy(home: Home, db: sqlite3.Connection) -> None:
+    """Delete the notes that no hook will write to again. Call it after `take_in`."""
+    today = str(int(time.time() // 86_400))
+    if get_meta(db, "tidied") == today:
+        return
+    for folder, days in ((notes.LOG, LOG_DAYS), (notes.SESSIONS, SESSION_DAYS)):
+        for file in _files(home, folder):
+            if file.stat().st_mtime < time.time() - days * 86_400:
+                file.unlink()
+                db.execute("DELETE FROM meta WHERE key = ?", (f"{folder} {file.name}",))
+    set_meta(db, "tidied", today)
+
+
+def off_switch(home: Home) -> Callable[[str], bool]:
+    """Tells whether a session ran with TWICESHY_OFF."""
+    return cache(lambda session: os.path.exists(home.folder / notes.OFF / notes.file_name(session)))
+
+
+def _files(home: Home, folder: str) -> list[Path]:
+    return sorted((home.folder / folder).glob("[!.]*"))

@@ -1,0 +1,49 @@
+"""Keeping the hook's index in step with the store and the config."""
+
+import contextlib
+import sqlite3
+from pathlib import Path
+
+from filelock import FileLock
+
+from twiceshy.app.home import Home
+from twiceshy.core import config as configuration
+from twiceshy.core.config import Config
+from twiceshy.hook.index import Index, encode
+from twiceshy.memory import index
+from twiceshy.store import lessons, projects
+
+
+def publish(home: Home, db: sqlite3.Connection) -> None:
+    """Rewrite the index if anything in it would change."""
+    # Held from before the store is read, so that an older view never replaces a newer one.
+    with FileLock(home.folder / "index.lock", mode=0o600):
+        config = home.load_config().config
+        own = project_configs(home, db)
+        stamp = repr((state(db), config, own))
+        if _stamp_on_disk(home) != stamp:
+            entries = index.entries(db, config, own) | {"stamp": stamp}
+            home.write(home.index_file, encode(entries))
+
+
+def state(db: sqlite3.Connection) -> tuple[int, int]:
+    return lessons.revision(db), projects.alias_count(db)
+
+
+def project_configs(home: Home, db: sqlite3.Connection) -> dict[str, Config]:
+    """The settings of each project that has some of its own."""
+    roots = {p.id: Path(p.root).expanduser() for p in projects.every(db).values() if p.root}
+    return {
+        id: home.load_config(root).config
+        for id, root in roots.items()
+        if any((root / name).is_file() for name in configuration.PROJECT_FILES)
+    }
+
+
+def _stamp_on_disk(home: Home) -> object:
+    with (
+        contextlib.suppress(OSError, ValueError, EOFError, TypeError),
+        contextlib.closing(Index(str(home.index_file))) as on_disk,
+    ):
+        return on_disk.get("stamp")
+    return None

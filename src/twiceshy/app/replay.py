@@ -1,0 +1,162 @@
+"""What would twiceshy have done? History, oldest first, through the hook's own recall."""
+
+import heapq
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from twiceshy.app import faults, hook_log, publishing, views
+from twiceshy.app.home import Home
+from twiceshy.app.learner import Learner, Threads
+from twiceshy.app.learning_pass import Progress
+from twiceshy.app.sources import Source
+from twiceshy.app.views import Json
+from twiceshy.core.config import Config
+from twiceshy.core.events import Compaction, Event, Prompt, ShellCall
+from twiceshy.hook import wire
+from twiceshy.hook.moment import FAILURE, START, Answer
+from twiceshy.hook.recall import recall
+from twiceshy.hosts import HOSTS, discovery
+from twiceshy.hosts.base import Host
+from twiceshy.hosts.stream import Place, read_batches
+from twiceshy.memory import brief, index
+from twiceshy.store import deliveries, lessons
+from twiceshy.store.database import scratch_store, transaction
+from twiceshy.store.deliveries import Delivery
+
+
+def replay(home: Home, sources: Sequence[Source], progress: Progress | None = None) -> Json:
+    config = home.load_config().config
+    with closing(scratch_store()) as db, transaction(db):
+        learner = Learner(db, config, hook_log.off_switch(home), partial(faults.record, home))
+        hook = _Hook(db, config)
+        begun: set[tuple[str, str]] = set()
+        for event, threads in _oldest_first(sources, progress):
+            origin = event.origin
+            if not learner.admits(event) or not learner.projects.of(origin, origin.folder):
+                continue
+            is_first = (origin.session, origin.agent) not in begun
+            # A real pass runs when a turn ends, so nothing is known sooner than the next prompt.
+            if isinstance(event, Prompt) or (is_first and not origin.agent):
+                learner.settle()
+                hook.refresh()
+            if is_first or isinstance(event, Compaction):
+                begun.add((origin.session, origin.agent))
+                hook.fire(event, "SubagentStart" if origin.agent else "SessionStart", {})
+            if isinstance(event, Prompt):
+                hook.fire(event, "UserPromptSubmit", {"prompt": event.text})
+            elif isinstance(event, ShellCall) and (
+                after := HOSTS[origin.host].payload_after(event)
+            ):
+                hook.fire(event, *after)
+            learner.take(event, threads)
+        learner.settle()
+        return _report(db, learner, sessions=len({session for session, _ in begun}))
+
+
+class _Hook:
+    """The hook, with its index and its notes in memory."""
+
+    def __init__(self, db: sqlite3.Connection, config: Config) -> None:
+        self._db = db
+        self._config = config
+        self._entries: dict[str, Any] = {}
+        self._state = (-1, -1)
+        self._told: dict[str, list[tuple[str, str, tuple[str, ...], int]]] = defaultdict(list)
+
+    def refresh(self) -> None:
+        if (state := publishing.state(self._db)) != self._state:
+            self._entries, self._state = index.entries(self._db, self._config, {}), state
+
+    def fire(self, event: Event, name: str, fields: dict[str, object]) -> None:
+        origin = event.origin
+        common = {"session_id": origin.session, "agent_id": origin.agent, "cwd": origin.folder}
+        moment = wire.moment_of(origin.host, name, common | fields)
+        if moment is None:
+            return
+        moment.start = origin.folder
+        told = self._told[origin.session]
+        answer = recall(moment, self._entries.get, lambda: told)
+        if answer is None and moment.kind != START:
+            return
+        answer = answer or Answer("", (), 0)
+        told.append((moment.kind, moment.agent, answer.lessons, answer.tokens))
+        shares = deliveries.shared_out(answer.tokens, len(answer.lessons))
+        for id, share in zip(answer.lessons, shares, strict=True):
+            where = (origin.host, origin.session, moment.kind, moment.call_id)
+            deliveries.add(self._db, Delivery(event.at, *where, id, share))
+
+
+def _events(host: Host, path: Path) -> Iterator[Event]:
+    try:
+        for batch in read_batches(host, path, Place()):
+            yield from batch.events
+    except OSError:
+        return
+
+
+def _oldest_first(
+    sources: Sequence[Source], progress: Progress | None
+) -> Iterator[tuple[Event, Threads]]:
+    """All events by time. Only the transcripts that overlap are in memory together."""
+    order = count()
+    heap: list[tuple[float, int, Event | None, Iterator[Event], Threads]] = []
+    for path, known in sorted(dict(sources).items(), key=lambda pair: _modified(pair[0])):
+        host = known or discovery.host_of(path)
+        if host and (first := next(_events(host, path), None)):
+            heapq.heappush(heap, (first.at, next(order), None, _events(host, path), {}))
+    total = len(heap)
+    while heap:
+        _, place, event, rest, threads = heapq.heappop(heap)
+        if event:
+            yield event, threads
+        if following := next(rest, None):
+            heapq.heappush(heap, (following.at, place, following, rest, threads))
+        elif progress:
+            progress(total - len(heap), total)
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0
+
+
+def _report(db: sqlite3.Connection, learner: Learner, sessions: int) -> Json:
+    found = views.of_lessons(db, sorted(lessons.every(db), key=brief.rank))
+    given = deliveries.every(db)
+    hints = {(one.call_id, one.lesson) for one in given if one.moment == FAILURE}
+    mistakes = {(seen["call_id"], lesson["id"]) for lesson in found for seen in lesson["evidence"]}
+    repeats = {
+        (seen["call_id"], lesson["id"])
+        for lesson in found
+        for seen in lesson["evidence"]
+        if seen["session"] != lesson["evidence"][0]["session"]
+    }
+    fields = ("host", "session", "moment", "lesson", "tokens")
+    return {
+        "summary": {
+            "sessions": sessions,
+            "commands": learner.commands,
+            "failures": learner.failures,
+            "repeats": len(repeats),
+            "repeats_met": len(repeats & hints),
+            "hints": len(hints),
+            "hints_on_no_mistake": len(
+                {call for call, _ in hints} - {call for call, _ in mistakes}
+            ),
+            "tokens": sum(one.tokens for one in given),
+        },
+        "lessons": found,
+        "deliveries": [
+            {name: getattr(one, name) for name in fields}
+            | {"call_id": one.call_id or None, "at": views.timestamp(one.at)}
+            for one in given
+        ],
+    }

@@ -1,0 +1,130 @@
+"""A lesson, and the findings that are its evidence.
+
+Findings and `Recall` are stored as JSON: a field may be added with a default, but not renamed.
+"""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Kind(StrEnum):
+    COMMAND_FAILURE = "command_failure"
+    API_ERROR = "api_error"
+    KNOWLEDGE_OUTDATED = "knowledge_outdated"
+    CAPABILITY_GAP = "capability_gap"
+    BETTER_APPROACH = "better_approach"
+    USER_CORRECTION = "user_correction"
+    PREFERENCE = "preference"
+    REFLECTION = "reflection"
+
+
+class Status(StrEnum):
+    CANDIDATE = "candidate"  # recorded and counted; no agent sees it
+    ACTIVE = "active"
+    HELD = "held"  # no agent sees it until the user accepts it
+    RETIRED = "retired"
+    REJECTED = "rejected"  # the user said no; it never comes back
+
+
+class Tier(StrEnum):
+    HOT = "hot"
+    WARM = "warm"
+    COLD = "cold"
+
+
+class Scope(StrEnum):
+    PROJECT = "project"
+    GLOBAL = "global"
+
+
+class Decision(StrEnum):
+    """What the user said about a lesson. It outlasts any later evidence."""
+
+    NONE = ""
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+
+
+class Trigger(Struct, frozen=True, omit_defaults=True):
+    """How the hook knows a failure again."""
+
+    signatures: tuple[str, ...]  # any one of them
+    program: str = ""  # that made the mistake; empty if the shell or the sandbox complained
+    any_program: bool = False  # in the lesson's own project, whatever the command
+    needle: str = ""  # a word that all the signatures share, to rule them out at once
+    condition: str = ""
+
+
+class Cue(Struct, frozen=True):
+    """A prompt matches when it holds `needed` of these phrases."""
+
+    phrases: tuple[str, ...]
+    needed: int
+
+
+class Recall(Struct, frozen=True, omit_defaults=True):
+    """When a lesson is handed back."""
+
+    triggers: tuple[Trigger, ...] = ()
+    cue: Cue | None = None
+    host: str = ""  # the only host where it holds, such as the one whose sandbox it is about
+    portable: bool = False  # it gives nothing of its project away, so any project may be hinted
+
+
+class Fix(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The change that made a failed command work, without that run's arguments."""
+
+    call_id: str
+    command: str = ""  # the step that worked, as evidence
+    template: str  # "mise exec -- go ..."
+    advice: str  # "Run it as `mise exec -- go ...`."
+    proven: bool = False  # nothing else differed; otherwise another session must confirm it
+    portable: bool = False
+    cures_many: bool = False  # other errors that it fixes in this project are the same mistake
+    risks: tuple[str, ...] = ()
+
+
+class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One sighting of a lesson. Its text is already redacted."""
+
+    kind: Kind
+    host: str
+    session: str
+    call_id: str
+    at: float
+    project: str
+    mistake: str  # equal for two sightings of one mistake
+    command: str = ""
+    symptom: str = ""
+    cause: str = ""
+    remedy: str = ""  # the usual way out, for when no fix is seen
+    certain: bool = False  # one sighting is enough to give the remedy
+    general: bool = False  # about the machine, the shell or a tool rather than the project
+    tags: tuple[str, ...] = ()
+    trigger: Trigger | None = None
+    cue: Cue | None = None
+    only_this_host: bool = False
+    threats: tuple[str, ...] = ()
+    fix: Fix | None = None
+
+
+class Lesson(Struct, frozen=True, kw_only=True):
+    id: str
+    kind: Kind
+    status: Status
+    tier: Tier = Tier.WARM
+    scope: Scope = Scope.PROJECT
+    text: str  # all that an agent is told
+    symptom: str = ""
+    cause: str = ""
+    fix: str = ""
+    reason: str = ""  # why it is held or still a candidate
+    tags: tuple[str, ...] = ()
+    projects: tuple[str, ...] = ()
+    recall: Recall = Recall()
+    decision: Decision = Decision.NONE
+    count: int = 1
+    sessions: int = 1
+    first_seen: float
+    last_seen: float

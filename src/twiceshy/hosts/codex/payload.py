@@ -1,0 +1,15 @@
+"""What Codex tells a hook after a command: neither its exit code nor the folder it ran in."""
+
+from twiceshy.core.events import Outcome, ShellCall
+
+
+def after(call: ShellCall) -> tuple[str, dict[str, object]] | None:
+    if call.outcome not in (Outcome.OK, Outcome.FAILED):
+        return None
+    return "PostToolUse", {
+        "cwd": call.origin.folder,
+        "tool_name": "Bash",
+        "tool_input": {"command": call.command},
+        "tool_use_id": call.id,
+        "tool_response": call.output,
+    }

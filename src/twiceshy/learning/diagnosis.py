@@ -1,0 +1,118 @@
+"""What went wrong in a call: which step, which error, and whether it can be a mistake at all."""
+
+from msgspec import Struct
+
+from twiceshy.core.events import Outcome, ShellCall
+from twiceshy.hook import complaints, signature, split
+from twiceshy.learning import error_line, programs
+from twiceshy.learning.catalogue import match as catalogue
+from twiceshy.learning.shell import Step
+
+UNFINISHED_WORK = ("red_test", "broken_code")
+_SCAFFOLDING = ("echo", "printf", "set", "true", "sleep", "write-host")
+
+
+class Trouble(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    step: Step  # the one to blame
+    line: str  # folded; the line that states the error
+    signature: str  # masked, in its own letter case
+    error_class: str = ""
+    name: str = ""  # what the class's `{name}` stood for
+    noise: str = ""  # the kind of failure that it looks like, if that kind teaches nothing
+    mentioned: tuple[str, ...] = ()  # the words of the step that the error line repeats
+    asked_for: tuple[str, ...] = ()  # options and variables that the output speaks of
+    lost_path: str = ""  # a relative path that was not found
+
+
+class Harmless(Struct, frozen=True):
+    reason: str  # completes "It taught nothing, because ..."
+    noise: str = ""
+
+
+def may_have_failed(call: ShellCall) -> bool:
+    """A quick test that lets most successful calls go by unparsed."""
+    if call.outcome is not Outcome.OK:
+        return call.outcome in (Outcome.FAILED, Outcome.BLOCKED)
+    if not call.output or not any(mark in call.command for mark in "|;\n"):
+        return False
+    return catalogue.speaks_of_failure(call.output) and split.may_hide_failure(call.command)
+
+
+def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
+    """None if the call did not fail after all."""
+    output = signature.plain(call.output)
+    names = [name for step in steps for name in step.programs]
+    hidden = call.outcome is Outcome.OK
+
+    def is_own(line: str) -> bool:
+        return not hidden or complaints.is_own_complaint(line, call.command, names)
+
+    match = next((m for m in catalogue.matches(output, names) if is_own(m.line)), None)
+    noise = catalogue.noise_in(output)
+    if hidden and noise and all(programs.only_looks(step) for step in steps):
+        noise = None
+    if match:
+        line = _as_printed(match.line, output)
+    else:
+        line = error_line.telling_line(output, catalogue.is_noise if noise else None)
+        if hidden and not (error_line.is_labelled(line) and is_own(signature.fold(line))):
+            line = ""
+    folded = signature.fold(line)
+    step = _blamed(steps, folded, match.name if match else "") if line else None
+    if step is None:
+        if noise:
+            return Harmless(noise.reason, noise.name)
+        return None if hidden else Harmless("it gave no error to know it by")
+    mentioned = [w for w in (*step.wrapper, *step.words) if _mentions(folded, w)]
+    named = {*step.words[: 1 + len(programs.subcommands(step))], *step.wrapper}
+    arguments = {word for word in mentioned if word[0] != "-" and word not in named}
+    return Trouble(
+        step=step,
+        line=folded,
+        signature=error_line.masked(line, arguments),
+        error_class=match.error_class.name if match else "",
+        name=_as_spelled(match.name, line) if match else "",
+        noise=noise.name if noise and (not match or noise.name in UNFINISHED_WORK) else "",
+        mentioned=tuple(mentioned),
+        asked_for=error_line.options_and_variables(output),
+        lost_path=complaints.lost_path(folded, split.commands(call.command)) if match else "",
+    )
+
+
+def _as_printed(folded: str, output: str) -> str:
+    place = signature.fold(output).split("\n").index(folded)
+    line = output.split("\n")[place].strip()
+    return line if len(line) <= error_line.MAX_LINE else f"{line[:200]} * {line[-190:]}"
+
+
+def _as_spelled(name: str, line: str) -> str:
+    at = line.lower().find(name)
+    return line[at : at + len(name)] if at >= 0 and len(line) == len(line.lower()) else name
+
+
+def _mentions(line: str, word: str) -> bool:
+    word = signature.fold(word.partition("=")[0] if word.startswith("-") else word)
+    if word.startswith("-") and (bare := word.lstrip("-")):
+        # git and getopt name an option without its dashes.
+        if f"'{bare}'" in line or line.endswith(f"-- {bare}"):
+            return True
+    word = word.removeprefix("./").rstrip("/")
+    return len(word) > 1 and signature.find(word.replace("*", " * "), line) is not None
+
+
+def _blamed(steps: list[Step], line: str, name: str) -> Step | None:
+    """The step that the error names; failing that, the first that does real work."""
+
+    def suspicion(step: Step) -> float:
+        score = 4.0 * (split.program_name(name) in step.programs if name else False)
+        score += 3.0 * any(
+            line.startswith(f"{p}:") or f":{p}:" in line or f" {p}:" in line for p in step.programs
+        )
+        score += 2.0 * any(_mentions(line, word) and len(word) > 3 for word in step.words[1:])
+        score += 2.0 * (bool(name) and any(name == word.lstrip("-").lower() for word in step.words))
+        score += 1.0 * _mentions(line, step.program)
+        score -= 1.5 * (programs.only_looks(step) or programs.edits(step)) + 0.5 * step.is_filter
+        score -= 0.75 * (step.program in ("mkdir", "rm", "mv", "cp"))
+        return score - 2.0 * (step.program in _SCAFFOLDING)
+
+    return max(steps, key=suspicion, default=None)

@@ -1,0 +1,134 @@
+"""How a later step differs from the one that failed."""
+
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from msgspec.structs import replace
+
+from twiceshy.hook import split
+from twiceshy.learning import programs
+from twiceshy.learning.diagnosis import Trouble
+from twiceshy.learning.shell import Step
+
+# Wrappers that watch a command without changing what it does.
+_WATCHERS = ("timeout", "gtimeout", "time", "nice", "nohup", "xargs")
+
+
+@dataclass(frozen=True)
+class Difference:
+    before: Step
+    after: Step
+    dropped: tuple[str, ...]  # arguments, in order
+    added: tuple[str, ...]
+    swaps: tuple[tuple[str, str], ...]  # an argument, and the one that took its place
+    likeness: float  # of the arguments, from 0 to 1
+
+    @property
+    def heads(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The program with what runs it, before and after."""
+        return _head(self.before), _head(self.after)
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """Those that were set or changed."""
+        before = self.before.variables
+        return {k: v for k, v in self.after.variables.items() if before.get(k) != v}
+
+    @property
+    def lost_variables(self) -> list[str]:
+        return [name for name in self.before.variables if name not in self.after.variables]
+
+    @property
+    def requoted(self) -> list[str]:
+        """Arguments that are the same but for their quotes."""
+        typed = dict(zip(self.after.words, self.after.spelled, strict=True))
+        pairs = zip(self.before.words, self.before.spelled, strict=True)
+        return [word for word, spelled in pairs if typed.get(word, spelled) != spelled]
+
+    @property
+    def same_arguments(self) -> bool:
+        return not self.dropped and not self.added
+
+    @property
+    def same_task(self) -> bool:
+        """The same program was asked to do the same kind of thing."""
+        return programs.title(self.before) == programs.title(self.after)
+
+
+def _head(step: Step) -> tuple[str, ...]:
+    wrapper = list(step.wrapper)
+    if wrapper and wrapper[0] in _WATCHERS:
+        places = split.program_places([*wrapper, step.words[0]])
+        wrapper = wrapper[places[1] :] if len(places) > 1 else []
+    return (*wrapper, step.words[0])
+
+
+def closest(trouble: Trouble, steps: list[Step]) -> Difference | None:
+    """The step among these that is another try at the failed one, if any is."""
+    tries = (_compare(*_aligned(trouble.step, step)) for step in steps if not step.is_move)
+    return max(
+        (difference for difference in tries if _is_retry(difference, trouble)),
+        key=lambda difference: (difference.same_task, difference.likeness),
+        default=None,
+    )
+
+
+def _aligned(before: Step, after: Step) -> tuple[Step, Step]:
+    """Any program that was handed the other's whole command line is a wrapper too."""
+    if before.program != after.program:
+        return _rewrapped(before, after), _rewrapped(after, before)
+    return before, after
+
+
+def _rewrapped(outer: Step, inner: Step) -> Step:
+    if programs.reads_files(outer):
+        return outer
+    for at, word in enumerate(outer.words[1:8], start=1):
+        if split.program_name(word) == inner.program:
+            mine, theirs = outer.words[at + 1 :], inner.words[1:]
+            if mine[:1] == theirs[:1] and (mine or not programs.sets_up(outer)):
+                wrapper = (*outer.wrapper, *outer.spelled[:at])
+                return replace(
+                    outer, wrapper=wrapper, words=outer.words[at:], spelled=outer.spelled[at:]
+                )
+    return outer
+
+
+def _compare(before: Step, after: Step) -> Difference:
+    old, new = before.words[1:], after.words[1:]
+    matcher = SequenceMatcher(None, old, new, autojunk=False)
+    swaps: list[tuple[str, str]] = []
+    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if operation == "replace":
+            pairs = zip(old[old_start:old_end], new[new_start:new_end], strict=False)
+            swaps += [(a, b) for a, b in pairs if a not in new and b not in old]
+    return Difference(
+        before=before,
+        after=after,
+        dropped=tuple(word for word in old if word not in new),
+        added=tuple(word for word in new if word not in old),
+        swaps=tuple(swaps),
+        likeness=matcher.ratio(),
+    )
+
+
+def _is_retry(difference: Difference, trouble: Trouble) -> bool:
+    before, after = difference.before, difference.after
+    if programs.is_probe(after) and not programs.is_probe(before):
+        # `mise exec -- go version` proves the wrapper as well as the real command would.
+        heads = difference.heads
+        return before.program == after.program and heads[0] != heads[1]
+    if before.program == after.program:
+        if difference.same_task:
+            return True
+        blames_verb = any(verb in trouble.mentioned for verb in programs.subcommands(before))
+        if trouble.error_class == "missing_program":
+            return difference.heads[0] != difference.heads[1] or bool(difference.variables)
+        inserted = not difference.dropped and len(difference.added) == 1
+        swapped = len(difference.dropped) == 1 and len(difference.added) <= 2
+        return (blames_verb and (swapped or inserted)) or difference.likeness >= 0.7
+    if programs.are_kin(before.program, after.program):
+        same_verb = programs.subcommands(before)[-1:] == programs.subcommands(after)[-1:]
+        return difference.likeness >= 0.5 or same_verb
+    blames_program = before.words[0] in trouble.mentioned or after.program in trouble.line
+    return blames_program and len(before.words) > 1 and difference.likeness >= 0.8

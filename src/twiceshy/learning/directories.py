@@ -1,0 +1,59 @@
+"""Mistakes of place: the command was right, but ran in another folder than it was written for."""
+
+from twiceshy.hook import complaints
+from twiceshy.learning import programs
+from twiceshy.learning.attempts import Attempt, Waiting
+from twiceshy.learning.changes import MAX_SHOWN, Change
+from twiceshy.learning.difference import Difference
+
+_OF_PLACE = ("missing_path", "wrong_directory", "missing_script", "missing_module")
+
+
+def plainly_moved(waiting: Waiting) -> bool:
+    """The path starts with a folder that the shell is already inside, as `src/src/...`."""
+    path = waiting.trouble.lost_path
+    if waiting.trouble.error_class != "missing_path" or not path:
+        return False
+    return path.partition("/")[0] in waiting.below.split("/")
+
+
+def shows_shell_moved(waiting: Waiting, attempt: Attempt) -> bool:
+    """Did this call reach the lost path by another way, or do the same work without the `cd`?"""
+    trouble = waiting.trouble
+    if trouble.error_class != "missing_path" or not trouble.lost_path or not waiting.wandered:
+        return False
+    if trouble.step.is_move:
+        work = [step for step in waiting.attempt.steps if not programs.only_looks(step)]
+        titles = {programs.title(step) for step in work or waiting.attempt.steps[1:]}
+        return any(programs.title(step) in titles for step in attempt.steps)
+    lost = trouble.lost_path.lstrip("./")
+    for step in attempt.steps:
+        if step.program != trouble.step.program:
+            continue
+        moved = step.folder != trouble.step.folder
+        for word in (word.replace("\\", "/").rstrip("/.") for word in step.words):
+            same = word.removeprefix("./") == trouble.lost_path
+            if same and moved and waiting.below:
+                return True
+            path = f"/{word.lstrip('./')}"
+            if not same and word and (path.endswith(f"/{lost}") or f"/{lost}".endswith(path)):
+                return True
+        if plainly_moved(waiting) and programs.title(step) == programs.title(trouble.step):
+            return True
+    return False
+
+
+def other_folder(waiting: Waiting, difference: Difference) -> Change | None:
+    """The same command worked in another folder of the project."""
+    trouble, folder = waiting.trouble, difference.after.folder
+    if folder == difference.before.folder or programs.reads_files(trouble.step) or trouble.noise:
+        return None
+    if not (difference.same_arguments or trouble.error_class == "wrong_directory"):
+        return None
+    proven = trouble.error_class in _OF_PLACE or difference.same_arguments
+    if folder == waiting.start:
+        return Change("cd <project root>", "Run it from the project's root.", proven)
+    inside = complaints.below(folder, waiting.start)
+    if not inside or len(inside) > MAX_SHOWN or "$" in inside:
+        return None
+    return Change(f"cd {inside}", f"Run it from the project's `{inside}/` folder.", proven)

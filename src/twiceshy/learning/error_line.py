@@ -1,0 +1,100 @@
+"""Finding the line of an output that says what went wrong, and making a signature of it."""
+
+import re
+from collections.abc import Callable, Collection
+
+from twiceshy.hook.signature import GAP, fold
+
+MAX_LINE = 400
+MAX_SIGNATURE = 110
+_EDGE_LINES = 60
+
+_LABELLED = re.compile(
+    r"\b(?:error|fatal|panic|err!?|exception)\b[\]:]|\berror\[|error: |exception: |^e: |\berr_"
+    r"|^(?:error|fatal)\b|错误|錯誤|致命"
+)
+_COMPLAINT = re.compile(
+    r"\b(?:not |no |cannot|can't|couldn't|unable|invalid|unknown|unrecognized|unexpected|denied"
+    r"|requir|missing|must|unsupported|illegal|refus|fail|forbidden|expected|only |too m|needs? "
+    r"|doesn't|isn't|deprecated|removed|blocked|rejected|please|instead|ambiguous|bad )"
+    r"|无法|無法|失败|失敗|找不到|未找到|不存在|不支持|无效|缺少|必须|拒绝|请"
+)
+# Lines that go with any error, and say nothing about this one.
+_CEREMONY = re.compile(
+    r"exit(?:ed with)? (?:code|status)|elifecycle|complete log|traceback \(|task failed|^\$ |^> "
+    r"|^at |^file '|^usage\b|^hint\b|^note\b|^help\b|warn|^--?\w|\*\*\* \[|command failed|^try '"
+    r"|for more info|^see '|^run '.{0,60}help|^npm (?:error|err!) (?:code|path|errno|syscall)"
+    r"|^raise |^throw |^\d+ ?\||^fail\b|^=+|^\W*$|lifecycle script|^[+#] "
+)
+_PREFIX = re.compile(
+    r"(?:\[[\w:./ -]{1,40}\] |@?[\w/-]{1,40}:[\w-]{1,20}: (?=\S*\s*error)|[^\w\s'\"`<(\[./~-]{1,3} )+"
+    r"|\S{0,40}\b(?:ba|z|da)?sh: ?(?:-c: |eval: )?(?:(?:line|行) ?)?(?:\d+: )?|\(eval\):(?:\w+:)?\d+: "
+    r"|\S{1,200}:\d+(?::\d+)?: ",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"""<[A-Z]+>|[^\s'"`‘’“”(),;=\[\]{}<>\u3000-\u9fff\uff00-\uffef]+""")
+_STEADY = re.compile(r"--?[a-z][\w-]*|@[\w.-]+/[\w.-]+|[A-Z]{1,6}\d{2,5}|[45]\d\d|[a-z]{2,}\d")
+_VARIES = re.compile(r"[\d/\\@~*<]")
+
+
+def telling_line(output: str, avoid: Callable[[str], bool] | None = None) -> str:
+    """The line most likely to state the error."""
+    lines = [line[:MAX_LINE] for line in output.split("\n") if line.strip()]
+    if len(lines) > 2 * _EDGE_LINES:
+        lines[_EDGE_LINES:-_EDGE_LINES] = []
+    best, best_score = "", 0.0
+    for place, line in enumerate(lines):
+        folded = fold(line).strip()
+        if _CEREMONY.search(folded):
+            continue
+        score = 2.0 * bool(_LABELLED.search(folded)) + 1.5 * bool(_COMPLAINT.search(folded))
+        score += 0.5 * (len(lines) <= 3 or place in (0, len(lines) - 1))
+        score -= 1.0 * line.startswith(("    ", "\t")) + 1.0 * (len(line) == MAX_LINE)
+        if score > best_score and is_distinctive(masked(line)) and not (avoid and avoid(line)):
+            best, best_score = line, score
+    return best.strip()
+
+
+def options_and_variables(output: str) -> tuple[str, ...]:
+    """Those that the error speaks of, leaving out any list of all the program's options."""
+    message = re.split(r"(?im)^(?:flags|options):|^usage:\s*$", output[:1500])[0]
+    lines = (line for line in message.split("\n") if not re.match(r"\s*[-\[]|(?i:usage:)", line))
+    found = re.findall(r"(?<![\w-])(?:--?[a-zA-Z][\w-]*+|[A-Z][A-Z\d_]{2,}+)", "\n".join(lines))
+    return tuple(dict.fromkeys(found))[:20]
+
+
+def is_labelled(line: str) -> bool:
+    """Does the line open by calling itself an error?"""
+    return bool(_LABELLED.search(fold(line).strip()[:24]))
+
+
+def masked(line: str, arguments: Collection[str] = ()) -> str:
+    """The line's first sentence, with `*` for paths, numbers and that run's arguments."""
+
+    def mask(found: re.Match[str]) -> str:
+        word = found[0].rstrip(":.")
+        varies = word in arguments or (_VARIES.search(word) and not _STEADY.fullmatch(word))
+        return GAP + found[0][len(word) :] if varies else found[0]
+
+    line = " ".join(line[:MAX_LINE].split())
+    if prefix := _PREFIX.match(line):
+        line = line[prefix.end() :]
+    text = _WORD.sub(mask, line)
+    text = re.sub(r"\*(?:[ :,.]{0,3}\*)+", GAP, text)
+    end = re.search(r"[.!?] (?=[A-Z])|[。！]", text[20:])
+    text = text[: 20 + end.start()] if end else text
+    if len(text) > MAX_SIGNATURE:
+        head = text[:MAX_SIGNATURE]
+        text = head.rpartition(" ")[0] if " " in head[MAX_SIGNATURE // 2 :] else head
+    return text.strip(" .:,")
+
+
+def is_distinctive(signature: str) -> bool:
+    """Is there enough of it to tell one error from another?"""
+    rest = _LABELLED.sub("", fold(signature))
+    return len(re.findall(r"[a-z]{2,}|[\u3400-\u9fff]{2}", rest)) >= 2
+
+
+def quotation(signature: str) -> str:
+    """A signature as an agent is shown it."""
+    return signature.replace(GAP, "...").replace('"', "'").replace("`", "'")

@@ -1,0 +1,128 @@
+"""Following one conversation's commands: each failure waits a while for its fix."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from twiceshy.core.events import Outcome, ShellCall
+from twiceshy.core.lessons import Finding
+from twiceshy.hook import complaints
+from twiceshy.hook.project import tidy
+from twiceshy.hosts import HOSTS
+from twiceshy.learning import diagnosis, directories, findings, fixes, programs, screening
+from twiceshy.learning.attempts import Attempt, Waiting
+from twiceshy.learning.catalogue.match import noise_named
+from twiceshy.learning.diagnosis import Harmless, Trouble
+from twiceshy.learning.screening import Screen
+
+LOOK_AHEAD = 12  # commands
+LONGEST_WAIT = 6 * 3600  # seconds; after such a pause, too much else may have changed
+MAX_BETWEEN = 24
+
+
+class Thread(Struct):
+    """What is remembered of one agent's commands, from one pass to the next."""
+
+    waiting: list[Waiting] = []
+    wandered: bool = False
+
+
+class Observation(Struct):
+    call: ShellCall  # redacted
+    findings: list[Finding]  # new, or seen before and now with their fix
+    verdict: str | None = None  # for a failure, why it taught nothing; "" if it is a finding
+
+
+def note_edit(thread: Thread) -> None:
+    for waiting in thread.waiting:
+        waiting.edited = True
+
+
+def observe(
+    thread: Thread,
+    raw: ShellCall,
+    project: str,
+    screen: Screen,
+    is_known: Callable[[Finding], bool],
+) -> Observation:
+    suspect = diagnosis.may_have_failed(raw)
+    seen = Observation(screen.call(raw, with_output=suspect), [])
+    call = seen.call
+    keeps_directory = HOSTS[call.origin.host].shell_keeps_directory
+    thread.wandered |= keeps_directory and raw.cwd != raw.origin.folder
+    if call.outcome is Outcome.INTERRUPTED:
+        seen.verdict = "it was interrupted or ran out of time"
+    if not suspect and not thread.waiting:
+        return seen
+    attempt = Attempt.of(call)
+    result = diagnosis.diagnose(call, attempt.steps) if suspect else None
+    for waiting in thread.waiting:
+        if finding := _follow(waiting, attempt, call.outcome, result):
+            waiting.finding = finding
+            seen.findings.append(finding)
+    thread.waiting = [waiting for waiting in thread.waiting if not waiting.settled]
+    if isinstance(result, Harmless):
+        seen.verdict = result.reason
+    elif result:
+        start = tidy(screen.folder(raw.origin.folder))
+        waiting = Waiting(
+            attempt=attempt,
+            trouble=result,
+            finding=findings.first_sight(call, project, result),
+            start=start,
+            below=complaints.below(call.cwd, start) if keeps_directory else "",
+            wandered=thread.wandered,
+        )
+        if directories.plainly_moved(waiting):
+            waiting.finding = findings.as_shell_moved(waiting.finding)
+        waiting.finding = screening.checked(waiting.finding, raw)
+        thread.waiting.append(waiting)
+        seen.verdict = _why_not_yet(waiting)
+        if not seen.verdict or is_known(waiting.finding):
+            seen.findings.append(waiting.finding)
+    return seen
+
+
+def _why_not_yet(waiting: Waiting) -> str:
+    """Why this failure is not worth recording unless a fix turns up."""
+    trouble = waiting.trouble
+    if waiting.finding.certain:
+        return ""
+    if trouble.noise:
+        return noise_named(trouble.noise).reason
+    if programs.is_probe(trouble.step):
+        return "it only asked whether something is there"
+    if trouble.error_class == "missing_path":
+        return "a guessed path was wrong, which is not likely to happen again"
+    return ""
+
+
+def _follow(
+    waiting: Waiting, attempt: Attempt, outcome: Outcome, result: Trouble | Harmless | None
+) -> Finding | None:
+    if attempt.batch and attempt.batch == waiting.attempt.batch:
+        return None  # sent together with the failure, so no reaction to it
+    waiting.age += 1
+    if waiting.age > LOOK_AHEAD or attempt.at - waiting.attempt.at > LONGEST_WAIT:
+        waiting.settled = True
+        return None
+    if outcome not in (Outcome.OK, Outcome.FAILED):
+        return None
+    working = [step for step in attempt.steps if fixes.does_work(step)]
+    waiting.tries += bool(working)
+    finding = fixes.judge(waiting, attempt) if _got_past(waiting.trouble, result) else None
+    if result is None:
+        waiting.between = [*waiting.between, *((attempt.id, s) for s in working)][-MAX_BETWEEN:]
+    waiting.edited |= any(map(programs.edits, attempt.steps))
+    return finding
+
+
+def _got_past(trouble: Trouble, result: Trouble | Harmless | None) -> bool:
+    """A command that could not even start is fixed once it runs, though its tests be red."""
+    if result is None:
+        return True
+    if trouble.noise or result.noise not in diagnosis.UNFINISHED_WORK:
+        return False
+    return isinstance(result, Harmless) or not (
+        result.error_class or result.signature == trouble.signature
+    )

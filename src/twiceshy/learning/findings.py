@@ -1,0 +1,95 @@
+"""Putting a failure into words: which mistake it is, its cause, and how to know it again."""
+
+from msgspec.structs import replace
+
+from twiceshy.core.events import ShellCall
+from twiceshy.core.lessons import Cue, Finding, Kind, Trigger
+from twiceshy.core.text import shorten
+from twiceshy.hook import recall, signature
+from twiceshy.hook.words import words
+from twiceshy.learning import error_line, programs
+from twiceshy.learning.catalogue.base import About, ErrorClass
+from twiceshy.learning.catalogue.match import NAME, error_class_named
+from twiceshy.learning.diagnosis import Trouble
+
+MAX_NAME = 60
+MAX_COMMAND = 200
+SHELL_MOVED = "shell_moved"
+# These say too little by themselves: the very line tells one such mistake from another.
+_VAGUE = ("missing_path",)
+_GENERAL_PROGRAMS = frozenset("bash go make node python python3 sh test".split())
+
+
+def first_sight(call: ShellCall, project: str, trouble: Trouble) -> Finding:
+    """What is known of a failure before any fix is seen."""
+    step, title = trouble.step, programs.title(trouble.step)
+    finding = Finding(
+        kind=Kind.COMMAND_FAILURE,
+        host=call.origin.host,
+        session=call.origin.session,
+        call_id=call.id,
+        at=call.at,
+        project=project,
+        mistake=f"{step.program}: {signature.fold(trouble.signature)}",
+        command=shorten(step.text, MAX_COMMAND),
+        symptom=error_line.quotation(trouble.signature),
+        cause=f'`{title}` fails with "{error_line.quotation(trouble.signature)}"',
+        tags=(step.program,),
+        trigger=Trigger((signature.fold(trouble.signature),), step.program),
+        cue=_cue(title),
+    )
+    known = error_class_named(trouble.error_class)
+    return _explained(finding, known, trouble) if known and known.name not in _VAGUE else finding
+
+
+def _explained(finding: Finding, known: ErrorClass, trouble: Trouble) -> Finding:
+    name, program = trouble.name[:MAX_NAME].replace("`", ""), trouble.step.program
+    about_names = known.name in ("unknown_subcommand", "missing_script", "wrong_directory")
+    title = program if about_names else programs.title(trouble.step)
+    if known.name == "unknown_flag" and len(name) > 0 and not name.startswith("-"):
+        name = next((w.partition("=")[0] for w in trouble.mentioned if w[0] == "-"), name)
+    # What a sandbox keeps one program from writing says nothing about another.
+    one_mistake = known.any_program and known.name != "sandbox_write"
+    needle = signature.fold(trouble.name)
+    phrases = [phrase for phrase in known.phrases if (NAME in phrase) == bool(needle)]
+    return replace(
+        finding,
+        mistake=" ".join(filter(None, [known.name, "" if one_mistake else program, needle])),
+        cause=known.cause.replace(NAME, name).replace("{program}", title),
+        remedy=known.remedy.replace(NAME, name).replace("{program}", title),
+        certain=known.certain,
+        general=known.about is not About.PROJECT,
+        tags=tuple(dict.fromkeys([program, *known.tags])),
+        trigger=Trigger(
+            signatures=tuple(phrase.replace(NAME, needle) for phrase in phrases),
+            program="" if one_mistake and not needle and not known.programs else program,
+            any_program=one_mistake and not known.programs,
+            needle=needle,
+        ),
+        cue=_cue(name) if known.name == "missing_program" else finding.cue,
+        only_this_host=known.about is About.SANDBOX,
+    )
+
+
+def as_shell_moved(finding: Finding) -> Finding:
+    """The path was right, but for a folder that the shell was not in."""
+    missing_path = error_class_named("missing_path")
+    phrases = missing_path.phrases if missing_path else ()
+    return replace(
+        finding,
+        mistake=SHELL_MOVED,
+        cause="The shell stays where the last `cd` left it, so a later relative path can miss",
+        remedy="Use absolute paths, or start with `cd` to an absolute path.",
+        certain=True,
+        general=True,
+        tags=("cd", "directory"),
+        trigger=Trigger(phrases, any_program=True, condition=recall.SHELL_MOVED),
+        cue=None,
+        only_this_host=True,
+    )
+
+
+def _cue(title: str) -> Cue | None:
+    """A prompt that names the command. A word like `make` or `go` alone does not."""
+    phrase = " ".join(words(title))
+    return Cue((phrase,), 1) if len(phrase) > 2 and phrase not in _GENERAL_PROGRAMS else None

@@ -1,0 +1,116 @@
+"""What commands are for: looking around, setting things up, editing, or the work itself."""
+
+import re
+
+from twiceshy.learning.shell import Step
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_LOOKERS = _words(
+    "[ [[ : ag awk basename bat cat column cut date df diff dir dirname du echo egrep env exit "
+    "false fd file find get-childitem get-command get-content get-item get-location grep head "
+    "hostname id jq less locate ls lsof nl od pgrep popd printenv printf ps pwd read readlink "
+    "realpath rg sed select-object select-string set sleep sort stat strings tail test test-path "
+    "tr tree true type uname uniq wait wc where whereis which whoami write-host write-output xxd "
+    "command"
+)
+_LOOKING_VERBS = _words(
+    "blame branch check-ignore checks config describe diff doctor env grep help info inspect list "
+    "log logs ls ls-files ls-remote ls-tree outdated ps remote rev-list rev-parse search show "
+    "status version view which whoami why"
+)
+_PROBES = _words("[ [[ command get-command pgrep test test-path type where whereis which")
+_ASKING = _words("--help -h help --version -V version")
+_EDITORS = _words("apply_patch patch tee set-content add-content out-file")
+_SET_UP_PROGRAMS = _words(". source chmod mkdir ln dos2unix eval cmake ssh-add")
+_SET_UP_VERBS = _words(
+    "activate add allow bootstrap build ci clean codegen compile configure create deps develop "
+    "download enable fetch generate get i init install link lock login migrate prepare rebuild "
+    "refresh restore set set-default setup setup-git start submodule switch sync tidy trust up "
+    "update upgrade use use-context venv"
+)
+_NO_SUBCOMMANDS = _LOOKERS | _words(
+    "cd chmod cp curl gcc g++ clang gofmt kill ln mkdir mv mypy open ping pkill psql pytest rm "
+    "rmdir rsync scp source sqlite3 ssh tar touch tsc unzip wget zip"
+)
+INTERPRETERS = _words("bash node perl php pwsh py python python3 ruby sh tsx zsh")
+# Programs, or their first subcommands, after which the next word is a subcommand too.
+_TWO_LEVELS = _words("aws az gcloud gh glab")
+_GROUPS = _words("auth compose config db mod pip remote run stash submodule tool worktree")
+_KIN = [
+    _words("python python2 python3 py uv"),
+    _words("pip pip3 uv python python3"),
+    _words("npm pnpm yarn bun npx bunx"),
+    _words("docker docker-compose podman"),
+    _words("sh bash zsh"),
+    _words("powershell pwsh"),
+    _words("terraform tofu"),
+]
+_PLAIN = re.compile(r"[a-z]+([:_-][a-z]+){0,4}")
+_SCRIPT = re.compile(r"[\w./-]{1,60}\.(py|m?js|cjs|ts|sh|rb|php|ps1)")
+
+
+def subcommands(step: Step) -> tuple[str, ...]:
+    """The words after the program that say what it is to do, such as `pr create`."""
+    first, second = (*step.words[1:3], "", "")[:2]
+    if step.program in INTERPRETERS:
+        return (first,) if _SCRIPT.fullmatch(first) and not first.startswith("/") else ()
+    if step.program in _NO_SUBCOMMANDS or not _PLAIN.fullmatch(first):
+        return ()
+    deeper = step.program in _TWO_LEVELS or first in _GROUPS
+    return (first, second) if deeper and _PLAIN.fullmatch(second) else (first,)
+
+
+def title(step: Step) -> str:
+    """The step as a person would name it: `git push`, `./report`."""
+    word = step.words[0]
+    program = word if word.startswith("./") and len(word) < 40 else step.program
+    return " ".join([program, *subcommands(step)])
+
+
+def only_looks(step: Step) -> bool:
+    if edits(step):
+        return False
+    if step.is_move or step.program in _LOOKERS or is_probe(step):
+        return True
+    verbs = subcommands(step)
+    sets = verbs[:1] == ("config",) and len([w for w in step.words if w[:1] != "-"]) > 3
+    return bool(verbs) and verbs[-1] in _LOOKING_VERBS and not sets
+
+
+def reads_files(step: Step) -> bool:
+    return step.program in _LOOKERS
+
+
+def is_probe(step: Step) -> bool:
+    """It asks whether something is there, or how to use it; "no" is an answer, not a mistake."""
+    return step.program in _PROBES or (len(step.words) > 1 and step.words[-1] in _ASKING)
+
+
+def edits(step: Step) -> bool:
+    if step.program in ("sed", "perl"):
+        return any(re.match(r"-\w{0,3}i|--in-place", word) for word in step.words[1:])
+    if step.program in ("cat", "echo", "printf"):
+        return step.writes_file
+    inline = step.program in INTERPRETERS and step.words[1:] in ((), ("-",))
+    return (inline or step.program in _EDITORS) and not step.is_filter
+
+
+def sets_up(step: Step) -> bool:
+    """Is it the kind of step that another one depends on, such as an install or a build?"""
+    if step.program in _SET_UP_PROGRAMS or step.words in (("make",), ("yarn",)):
+        return True
+    parts = {part for word in step.words[1:5] if _PLAIN.fullmatch(word) for part in word.split(":")}
+    return not only_looks(step) and not parts.isdisjoint(_SET_UP_VERBS)
+
+
+def are_kin(one: str, other: str) -> bool:
+    """Could one program stand in for the other: `python3` for `python`, `gsed` for `sed`?"""
+    if one.rstrip("0123456789.") == other.rstrip("0123456789."):
+        return True
+    if other in (f"g{one}", f"{one}w") or one in (f"g{other}", f"{other}w"):
+        return True
+    return any(one in family and other in family for family in _KIN)

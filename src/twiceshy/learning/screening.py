@@ -1,0 +1,45 @@
+"""The safety gate: nothing past here has seen a secret."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from twiceshy.core.events import ShellCall
+from twiceshy.core.lessons import Finding
+from twiceshy.hook import signature, split
+from twiceshy.safety import threats
+from twiceshy.safety.redact import Redactor
+
+
+class Screen:
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self.redactions: Counter[str] = Counter()  # by kind, since last taken
+        self._redactor = Redactor(patterns)
+        self.folder = lru_cache(maxsize=256)(lambda path: self._redactor.redact(path).text)
+
+    def text(self, text: str) -> str:
+        redacted = self._redactor.redact(text)
+        if redacted.kinds:
+            self.redactions.update(redacted.kinds)
+        return redacted.text
+
+    def call(self, call: ShellCall, *, with_output: bool) -> ShellCall:
+        output = self.text(call.output) if with_output else ""
+        return replace(
+            call, command=self.text(call.command), cwd=self.folder(call.cwd), output=output
+        )
+
+
+def checked(finding: Finding, raw: ShellCall) -> Finding:
+    """Hold a finding up against the call as it really was, before redaction changed it."""
+    output = signature.plain(raw.output)
+    trigger, folded = finding.trigger, signature.fold(output)
+    if trigger:
+        recognised = any(signature.find(one, folded) for one in trigger.signatures)
+        if not recognised or not (
+            trigger.any_program or trigger.program in split.programs(raw.command)
+        ):
+            trigger = None
+    return replace(finding, trigger=trigger, threats=threats.scan(output))

@@ -1,0 +1,218 @@
+"""A command line as the steps it runs, read with a real shell grammar."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+import tree_sitter_bash
+from msgspec import Struct
+from tree_sitter import Language, Node, Parser
+
+from twiceshy.core.events import Dialect
+from twiceshy.hook import split
+from twiceshy.hook.project import tidy
+
+MAX_STEPS = 40
+MAX_WORDS = 80
+MAX_WORD = 160  # a longer word, or one of several lines, is a file's contents or a message
+ELIDED = "..."
+
+# The grammar would take the redactor's `<TOKEN>` for two redirections.
+_MARKS = {"<REDACTED>": "\ue000", "<TOKEN>": "\ue001"}
+_MOVES = ("cd", "pushd", "set-location", "push-location", "chdir", "sl")
+_FOLDER_OPTIONS = {"git": "-C", "make": "-C", "go": "-C", "pnpm": "-C", "npm": "--prefix"}
+_NOT_FILES = ("/dev/", "&", "$null")
+
+
+class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One simple command."""
+
+    words: tuple[str, ...]  # the program and its arguments, unquoted
+    spelled: tuple[str, ...]  # the same words as they were typed
+    wrapper: tuple[str, ...] = ()  # what runs the program, such as `uv run`
+    variables: dict[str, str] = {}  # as typed, set for this step or exported before it
+    folder: str = ""  # where it runs
+    is_filter: bool = False  # it reads another step's output, or its output is only a word
+    writes_file: bool = False
+
+    @property
+    def program(self) -> str:
+        return split.program_name(self.words[0])
+
+    @property
+    def programs(self) -> list[str]:
+        """The wrappers' names and the program's."""
+        line = [*self.wrapper, self.words[0]]
+        names = (split.program_name(line[at]) for at in split.program_places(line))
+        return list(dict.fromkeys([*names, self.program]))
+
+    @property
+    def is_move(self) -> bool:
+        return self.program in _MOVES
+
+    @property
+    def text(self) -> str:
+        settings = (f"{name}={value}" for name, value in self.variables.items())
+        return " ".join([*settings, *self.wrapper, *self.spelled])
+
+
+class _Simple(Struct):
+    spelled: list[str]
+    is_filter: bool = False
+    writes_file: bool = False
+
+
+def steps(command: str, cwd: str, dialect: Dialect = Dialect.POSIX) -> list[Step]:
+    for mark, stand_in in _MARKS.items():
+        command = command.replace(mark, stand_in)
+    command = command[: split.MAX_LENGTH]
+    simple = _powershell(command) if dialect is Dialect.POWERSHELL else _posix(command)
+    found: list[Step] = []
+    exported: dict[str, str] = {}
+    folder = tidy(cwd)
+    for one in simple:
+        spelled = [_restore(word) for word in one.spelled[:MAX_WORDS]]
+        if spelled[0] in ("export", "declare", "local", "readonly"):
+            exported |= _variables(spelled[1:]) if spelled[0] == "export" else {}
+        elif spelled[0] == "unset":
+            exported |= dict.fromkeys(spelled[1:], "")
+        elif step := _step(one, spelled, exported, folder):
+            found.append(step)
+            if step.is_move and len(step.words) > 1:
+                folder = _moved(folder, step.words[-1])
+        if len(found) == MAX_STEPS:
+            break
+    return found
+
+
+def without_contents(command: str) -> str:
+    """The command without here-documents and quoted blocks, which hold whole files."""
+    if "\n" not in command and len(command) <= 2 * MAX_WORD:
+        return command
+    kept, end = [], ""
+    for line in command[: split.MAX_LENGTH].split("\n"):
+        if not end:
+            kept.append(line)
+            end = opened[1] if "<<" in line and (opened := _HEREDOC.search(line)) else ""
+        elif line.strip() == end:
+            end = ""
+    return _QUOTED.sub(_without_block, "\n".join(kept))
+
+
+_HEREDOC = re.compile(r"""(?<!<)<<-? ?\\?['"]?([A-Za-z_][\w.-]*+)""")
+_QUOTED = re.compile(r"""\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?""", re.DOTALL)
+
+
+def _without_block(quoted: re.Match[str]) -> str:
+    text = quoted[0]
+    return f"{text[0]}{ELIDED}{text[0]}" if text[0] != "\\" and _is_block(text) else text
+
+
+def _is_block(word: str) -> bool:
+    return len(word) > MAX_WORD or "\n" in word
+
+
+def _restore(word: str) -> str:
+    if _is_block(word):
+        name = word.partition("=")[0]
+        return f"{name}={ELIDED}" if re.fullmatch(r"[\w-]{1,60}", name) else f'"{ELIDED}"'
+    for mark, stand_in in _MARKS.items():
+        word = word.replace(stand_in, mark)
+    return word
+
+
+def _unquoted(word: str) -> str:
+    def inside(quoted: re.Match[str]) -> str:
+        text = quoted[0]
+        if text[0] == "\\":
+            return text if text[1].isalnum() else text[1]
+        return text[1:].removesuffix(text[0])
+
+    return _QUOTED.sub(inside, word)
+
+
+def _variables(words: list[str]) -> dict[str, str]:
+    return {w.partition("=")[0]: w.partition("=")[2] for w in words if split.is_assignment(w)}
+
+
+def _step(one: _Simple, spelled: list[str], exported: dict[str, str], folder: str) -> Step | None:
+    words = [_unquoted(word) for word in spelled]
+    places = split.program_places(words)
+    if not places or not words[places[-1]]:
+        return None
+    before, words, spelled = spelled[: places[-1]], words[places[-1] :], spelled[places[-1] :]
+    wrapper = [word for word in before if not split.is_assignment(word)]
+    if wrapper[:1] == ["env"] and not "".join(wrapper[1:2]).startswith("-"):
+        del wrapper[0]
+    if len(words) > 3 and _FOLDER_OPTIONS.get(words[0]) == words[1]:
+        folder = _moved(folder, words[2])
+        del words[1:3], spelled[1:3]
+    return Step(
+        words=tuple(words),
+        spelled=tuple(spelled),
+        wrapper=tuple(wrapper),
+        variables=exported | _variables(before),
+        folder=folder,
+        is_filter=one.is_filter,
+        writes_file=one.writes_file,
+    )
+
+
+def _moved(folder: str, to: str) -> str:
+    to = tidy(to) if not to.startswith("..") else to
+    return tidy(to if to.startswith(("/", "~", "$")) else f"{folder}/{to}")
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_bash.language()))
+
+
+def _posix(command: str) -> Iterator[_Simple]:
+    tree = _parser().parse(command.encode())
+    waiting = [(tree.root_node, False, False)]
+    while waiting:
+        node, is_filter, writes = waiting.pop()
+        children = node.named_children
+        if node.type in ("command", "declaration_command", "unset_command"):
+            words = [_source(c) for c in node.children if not c.type.endswith("redirect")]
+            if words := [word for word in words if word]:
+                yield _Simple(words, is_filter, writes)
+        # A redirection after `a && b` or `a | b` belongs to the last command alone.
+        redirected = node.type == "redirected_statement" and any(map(_is_file_write, children))
+        is_filter |= node.type in ("command_substitution", "process_substitution")
+        for place in reversed(range(len(children))):
+            last = place == len(children) - 1 and node.type in ("list", "pipeline")
+            piped = node.type == "pipeline" and place > 0
+            waiting.append(
+                (
+                    children[place],
+                    is_filter or piped,
+                    (redirected and not place) or (writes and last),
+                )
+            )
+
+
+def _source(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _is_file_write(node: Node) -> bool:
+    if node.type == "heredoc_redirect":
+        return any(map(_is_file_write, node.named_children))
+    text = _source(node) if node.type == "file_redirect" else ""
+    return text.startswith(">") and not text.lstrip("> ").startswith(_NOT_FILES)
+
+
+def _powershell(command: str) -> Iterator[_Simple]:
+    """No grammar for it ships in a small wheel, but its simple commands split like sh's."""
+    for words in split.commands(command.replace("`\n", " ")):
+        name, _, value = "".join(words[:3]).partition("=")
+        if name.lower().startswith("$env:") and value:
+            yield _Simple(["export", f"{name[5:]}={value}"])
+            continue
+        if words[1:2] == ["="]:
+            words = words[2:]
+        if words and not words[0].startswith("$"):
+            spelled = [f'"{word}"' if " " in word else word for word in words]
+            yield _Simple(spelled, is_filter=words[0].lower().endswith(("-object", "-string")))

@@ -1,0 +1,120 @@
+"""Writing a lesson from its evidence: the best fix seen, the words, and whether to tell anyone."""
+
+from collections import Counter
+
+from msgspec.structs import replace
+
+from twiceshy.core.lessons import Decision, Finding, Lesson, Recall, Scope, Status, Tier
+from twiceshy.core.text import listed, shorten
+from twiceshy.hook.project import PERSONAL
+from twiceshy.safety import threats
+from twiceshy.store.evidence import Totals
+
+MAX_FINDINGS = 40  # enough to choose a fix by
+MAX_TRIGGERS = 8
+MAX_TAGS = 6
+MAX_TEXT = 250  # with its id, a lesson then fits a hint of 80 tokens
+
+
+def compose(
+    id: str, findings: list[Finding], totals: Totals, before: Lesson | None
+) -> tuple[Lesson, tuple[str, ...]]:
+    """The lesson, and the kinds of thing that it is held for."""
+    best = _best(findings)
+    fix = best.fix if best.fix and not _remedy_is_better(best) else None
+    advice = fix.advice if fix else best.remedy
+    text = _sentence(best.cause, advice)
+    status, reason = _standing(best, advice, totals)
+    injected = tuple(dict.fromkeys(best.threats + threats.scan(text)))
+    risks = fix.risks if fix else ()
+    if status is Status.ACTIVE and injected:
+        status, reason = Status.HELD, f"it looks like prompt injection ({listed(injected)})"
+    elif status is Status.ACTIVE and risks:
+        status, reason = Status.HELD, f"its fix {listed(risks)}"
+    portable = fix.portable if fix else best.general
+    repositories = set(totals.projects) - {PERSONAL}
+    lesson = Lesson(
+        id=id,
+        kind=best.kind,
+        status=status,
+        tier=before.tier if before else Tier.WARM,
+        scope=Scope.GLOBAL
+        if portable and best.general and len(repositories) > 1
+        else Scope.PROJECT,
+        text=threats.defuse(text),
+        symptom=best.symptom,
+        cause=best.cause,
+        fix=fix.template if fix and fix.template else advice,
+        reason=reason,
+        tags=tuple(dict.fromkeys(tag for one in (best, *findings) for tag in one.tags))[:MAX_TAGS],
+        projects=totals.projects,
+        recall=Recall(
+            triggers=tuple(dict.fromkeys(one.trigger for one in (best, *findings) if one.trigger))[
+                :MAX_TRIGGERS
+            ],
+            cue=best.cue,
+            host=best.host if best.only_this_host and len({f.host for f in findings}) == 1 else "",
+            portable=portable,
+        ),
+        count=totals.sightings,
+        sessions=totals.sessions,
+        first_seen=totals.first_seen,
+        last_seen=totals.last_seen,
+    )
+    if before and before.decision is not Decision.NONE:
+        return _as_decided(lesson, before), ()
+    return lesson, (injected or risks) if status is Status.HELD else ()
+
+
+def _best(findings: list[Finding]) -> Finding:
+    """A proven and safe fix first; then the one seen most, the shortest, the newest."""
+    fixes = Counter(one.fix.template for one in findings if one.fix)
+    mistakes = Counter(one.mistake for one in findings)
+
+    def merit(one: Finding) -> tuple[float, ...]:
+        fix = one.fix
+        if not fix:
+            return (0, 0, not one.threats, 0, 0, mistakes[one.mistake], 0, one.at)
+        safe = not fix.risks and not one.threats
+        exact = bool(fix.template)
+        seen = fixes[fix.template]
+        return (1, fix.proven, safe, exact, seen, mistakes[one.mistake], -len(fix.advice), one.at)
+
+    return max(findings, key=merit)
+
+
+def _remedy_is_better(best: Finding) -> bool:
+    """Where the usual remedy is always right, a workaround must be both proven and safe to win."""
+    return best.certain and best.fix is not None and (not best.fix.proven or bool(best.fix.risks))
+
+
+def _standing(best: Finding, advice: str, totals: Totals) -> tuple[Status, str]:
+    if not advice or (best.only_this_host and not best.fix and not best.certain):
+        return Status.CANDIDATE, "no fix has been seen yet"
+    if best.certain or (best.fix and best.fix.proven) or totals.sessions > 1:
+        return Status.ACTIVE, ""
+    if best.fix:
+        return (
+            Status.CANDIDATE,
+            "something else may have made it work, and it has happened in only one session",
+        )
+    return Status.CANDIDATE, "no fix has been seen yet, and it has happened in only one session"
+
+
+def _sentence(cause: str, advice: str) -> str:
+    room = max(MAX_TEXT - len(advice) - 2, 60)
+    if len(cause) > room:
+        cause = shorten(cause, room - 1) + ('"' if cause.endswith('"') else "")
+    return f"{cause}. {advice}".strip()
+
+
+def _as_decided(lesson: Lesson, before: Lesson) -> Lesson:
+    """The user's yes or no was to those very words, so new evidence only adds to the counts."""
+    return replace(
+        before,
+        projects=lesson.projects,
+        recall=replace(before.recall, triggers=lesson.recall.triggers),
+        count=lesson.count,
+        sessions=lesson.sessions,
+        last_seen=lesson.last_seen,
+    )

@@ -1,0 +1,42 @@
+"""Which lessons were given to which session."""
+
+import sqlite3
+from typing import NamedTuple
+
+
+class Delivery(NamedTuple):
+    at: float
+    host: str
+    session: str
+    moment: str
+    call_id: str
+    lesson: str
+    tokens: int  # its share of the text that it was part of
+
+
+def add(db: sqlite3.Connection, delivery: Delivery) -> None:
+    db.execute(
+        "INSERT OR IGNORE INTO deliveries VALUES (?1, ?2, ?3, ?4, ?5, "
+        "coalesce((SELECT lesson FROM lesson_aliases WHERE alias = ?6), ?6), ?7)",
+        delivery,
+    )
+
+
+def every(db: sqlite3.Connection) -> list[Delivery]:
+    return [Delivery(*row) for row in db.execute("SELECT * FROM deliveries ORDER BY rowid")]
+
+
+def times_shown(db: sqlite3.Connection, lesson: str) -> int:
+    sql = "SELECT count(*) FROM deliveries WHERE lesson = ?"
+    return int(db.execute(sql, (lesson,)).fetchone()[0])
+
+
+def totals(db: sqlite3.Connection) -> tuple[int, int]:
+    """How many lessons were given in all, and the tokens that they cost."""
+    count, tokens = db.execute("SELECT count(*), total(tokens) FROM deliveries").fetchone()
+    return count, int(tokens)
+
+
+def shared_out(tokens: int, lessons: int) -> list[int]:
+    """The cost of one text, split between the lessons in it."""
+    return [tokens // lessons + (place < tokens % lessons) for place in range(lessons)]

@@ -1,0 +1,94 @@
+"""The findings behind each lesson."""
+
+import sqlite3
+from typing import NamedTuple
+
+import msgspec
+
+from twiceshy.core.lessons import Finding
+
+_decode = msgspec.json.Decoder(Finding).decode
+
+
+class Totals(NamedTuple):
+    sightings: int
+    sessions: int
+    first_seen: float
+    last_seen: float
+    projects: tuple[str, ...]
+
+
+def put(db: sqlite3.Connection, finding: Finding, lesson: str, change: str) -> None:
+    db.execute(
+        "INSERT OR REPLACE INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            finding.host,
+            finding.call_id,
+            finding.session,
+            lesson,
+            finding.mistake,
+            change,
+            finding.project,
+            finding.at,
+            msgspec.json.encode(finding).decode(),
+        ),
+    )
+
+
+def take(db: sqlite3.Connection, finding: Finding) -> str | None:
+    """Remove an earlier form of this finding, and give the lesson that it was filed under."""
+    sql = "DELETE FROM evidence WHERE host = ? AND call_id = ? RETURNING lesson"
+    return _first(db, sql, finding.host, finding.call_id)
+
+
+def move(db: sqlite3.Connection, source: str, target: str) -> None:
+    db.execute("UPDATE evidence SET lesson = ? WHERE lesson = ?", (target, source))
+
+
+def lesson_of_call(db: sqlite3.Connection, host: str, call_id: str) -> str | None:
+    return _first(db, "SELECT lesson FROM evidence WHERE host = ? AND call_id = ?", host, call_id)
+
+
+def lesson_of_mistake(db: sqlite3.Connection, mistake: str, project: str) -> str | None:
+    sql = "SELECT lesson FROM evidence WHERE mistake = ? AND project = ? LIMIT 1"
+    return _first(db, sql, mistake, project)
+
+
+def lesson_of_change(db: sqlite3.Connection, change: str, project: str) -> str | None:
+    sql = "SELECT lesson FROM evidence WHERE change = ? AND project = ? LIMIT 1"
+    return _first(db, sql, change, project)
+
+
+def lesson_anywhere(db: sqlite3.Connection, mistake: str, change: str | None) -> str | None:
+    """The lesson with this mistake in any project, fixed by this change if one is given."""
+    sql = "SELECT lesson FROM evidence WHERE mistake = ? AND change = coalesce(?, change) LIMIT 1"
+    return _first(db, sql, mistake, change)
+
+
+def has_any(db: sqlite3.Connection, lesson: str, *, changed: bool = False) -> bool:
+    sql = "SELECT lesson FROM evidence WHERE lesson = ? AND (change != '' OR NOT ?) LIMIT 1"
+    return _first(db, sql, lesson, changed) is not None
+
+
+def of_lesson(db: sqlite3.Connection, lesson: str, most: int = -1) -> list[Finding]:
+    """Oldest first. Of more than `most`, those with a fix are kept, then the newest."""
+    rows = db.execute(
+        "SELECT finding FROM evidence WHERE lesson = ? "
+        "ORDER BY change = '', at DESC, call_id LIMIT ?",
+        (lesson, most),
+    )
+    return sorted((_decode(row[0]) for row in rows), key=lambda one: (one.at, one.call_id))
+
+
+def totals(db: sqlite3.Connection, lesson: str) -> Totals:
+    count, sessions, first, last, projects = db.execute(
+        "SELECT count(*), count(DISTINCT session), min(at), max(at), "
+        "group_concat(DISTINCT project) FROM evidence WHERE lesson = ?",
+        (lesson,),
+    ).fetchone()
+    return Totals(count, sessions, first, last, tuple(sorted(projects.split(","))))
+
+
+def _first(db: sqlite3.Connection, sql: str, *values: object) -> str | None:
+    rows = db.execute(sql, values).fetchall()
+    return str(rows[0][0]) if rows else None

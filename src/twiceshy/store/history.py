@@ -1,0 +1,125 @@
+"""What has been read: each transcript's place, the events seen, and the redacted calls."""
+
+import hashlib
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from twiceshy.core.events import ShellCall
+
+CALL_DAYS = 180
+WATCH_DAYS = 2
+# So many lines without one event mean that the format has changed, not that the agent was idle.
+BARREN_LINES = 60
+
+
+@dataclass
+class Bookmark:
+    path: str
+    host: str = ""  # empty if no known host wrote the file
+    size: int = 0
+    modified: int = 0
+    place: bytes = b""
+    waiting: bytes = b""
+    lines: int = 0
+    events: int = 0
+    skipped: int = 0
+    barren_lines: int = 0  # read since the last event
+
+
+class Reading(NamedTuple):
+    transcripts: int
+    events: int
+    skipped: int
+    barren: int  # transcripts, among the newest, that grew without yielding an event
+
+
+class Failure(NamedTuple):
+    host: str
+    id: str
+    at: float
+    command: str
+    verdict: str
+
+
+def bookmark(db: sqlite3.Connection, path: str) -> Bookmark:
+    row = db.execute("SELECT * FROM transcripts WHERE path = ?", (path,)).fetchone()
+    return Bookmark(*row) if row else Bookmark(path)
+
+
+def save_bookmark(db: sqlite3.Connection, mark: Bookmark, *, finished: bool) -> None:
+    """Until a file is read to its end, it must go on looking changed."""
+    row = vars(mark) | ({} if finished else {"size": 0})
+    db.execute("INSERT OR REPLACE INTO transcripts VALUES (?,?,?,?,?,?,?,?,?,?)", [*row.values()])
+
+
+def reading(db: sqlite3.Connection, host: str) -> Reading:
+    totals = db.execute(
+        "SELECT count(*), total(events), total(skipped) FROM transcripts WHERE host = ?", (host,)
+    ).fetchone()
+    newest = db.execute(
+        "SELECT barren_lines, events, lines FROM transcripts WHERE host = ? "
+        "ORDER BY modified DESC LIMIT 3",
+        (host,),
+    ).fetchall()
+    barren = sum(row["barren_lines"] >= BARREN_LINES for row in newest)
+    if len(newest) == 3 and not any(row["events"] for row in newest):
+        barren = 3
+    return Reading(totals[0], int(totals[1]), int(totals[2]), barren)
+
+
+def watch(db: sqlite3.Connection, path: str, host: str, at: float) -> None:
+    db.execute("INSERT OR REPLACE INTO watched VALUES (?, ?, ?)", (path, host, at))
+
+
+def watched(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    """The transcripts that a hook named lately, each with its host."""
+    return [(row[0], row[1]) for row in db.execute("SELECT path, host FROM watched ORDER BY at")]
+
+
+def first_time(db: sqlite3.Connection, host: str, event: str) -> bool:
+    """Mark an event as seen. A resume, a fork or a copy will bring it again."""
+    digest = hashlib.blake2b(f"{host} {event}".encode(), digest_size=8).digest()
+    number = int.from_bytes(digest, signed=True)
+    return db.execute("INSERT OR IGNORE INTO seen VALUES (?)", (number,)).rowcount == 1
+
+
+def add_call(
+    db: sqlite3.Connection, call: ShellCall, command: str, project: str, verdict: str | None
+) -> None:
+    origin = call.origin
+    db.execute(
+        "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (origin.host, call.id, origin.session, project, call.at, command, call.outcome, verdict),
+    )
+
+
+def last_failure(db: sqlite3.Connection) -> Failure | None:
+    row = db.execute(
+        "SELECT host, id, at, command, verdict FROM calls WHERE verdict IS NOT NULL "
+        "ORDER BY at DESC LIMIT 1"
+    ).fetchone()
+    return Failure(*row) if row else None
+
+
+def expire(db: sqlite3.Connection, now: float) -> None:
+    """Calls age against the newest one, so that a long absence does not empty the store."""
+    db.execute(
+        "DELETE FROM calls WHERE at < (SELECT min(max(at), ?) FROM calls) - ?",
+        (now, CALL_DAYS * 86_400),
+    )
+    db.execute("DELETE FROM watched WHERE at < ?", (now - WATCH_DAYS * 86_400,))
+
+
+def log_safety(db: sqlite3.Connection, action: str, kinds: Mapping[str, int]) -> None:
+    db.executemany(
+        "INSERT INTO safety_log VALUES (date('now'), ?, ?, ?) "
+        "ON CONFLICT DO UPDATE SET count = count + excluded.count",
+        ((action, kind, count) for kind, count in kinds.items()),
+    )
+
+
+def safety_totals(db: sqlite3.Connection, action: str) -> dict[str, int]:
+    sql = "SELECT kind, sum(count) FROM safety_log WHERE action = ? GROUP BY kind ORDER BY 2 DESC"
+    return dict(map(tuple, db.execute(sql, (action,))))
