@@ -3,7 +3,7 @@
 from twiceshy.hosts.claude_code.rows import Attachment, Block, Row, Source, texts
 from twiceshy.hosts.markup import without_blocks, without_leading_blocks
 
-# Before 2.1.2xx nothing but its opening words marks such text.
+# In older transcripts nothing but its opening words marks such text.
 _NOT_TYPED = (
     "<bash-",
     "<command-",
@@ -19,7 +19,7 @@ _NOT_TYPED = (
     "Stop hook feedback:",
     "This session is being continued from a previous conversation",
 )
-_REJECTIONS = (b"\"The user doesn't want to ", b'"Permission for this tool use was denied')
+_REJECTIONS = ("The user doesn't want to ", "Permission for this tool use was denied")
 _NOTE = "the user said:\n"
 
 
@@ -42,9 +42,10 @@ def in_rejection(row: Row, result: Block) -> str:
     """The note that a person gave with their no."""
     if row.user_feedback:
         return row.user_feedback.strip()
-    if not bytes(result.content).startswith(_REJECTIONS):
+    text = "\n".join(texts(result.content))
+    if not text.startswith(_REJECTIONS):
         return ""
-    note = "".join(texts(result.content)).partition(_NOTE)[2]
+    note = text.partition(_NOTE)[2]
     note = note.partition("\n\nNote: The user's next message")[0]
     return without_blocks(note, "system-reminder").strip()
 

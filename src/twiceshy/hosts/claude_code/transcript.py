@@ -79,7 +79,7 @@ class Reader:
         if said.type == "user":
             return self._user(said, offset)
         if said.type == "attachment":
-            if said.attachment and said.attachment.type == "queued_command":
+            if said.attachment and said.attachment.type == "queued_command" and not said.agent_id:
                 return self._prompt(said, prompts.in_attachment(said.attachment), offset)
             return ()
         if said.type in rows.IGNORED_TYPES:

@@ -2,10 +2,10 @@
 
 from typing import TypeVar
 
-from msgspec import Struct
-
 from twiceshy.core.events import Event, FileEdit, Origin, Outcome, ShellCall
+from twiceshy.hosts.base import BrokenLineError
 from twiceshy.hosts.codex import results, rows
+from twiceshy.hosts.codex.pending import Call, Pending, Process
 from twiceshy.hosts.codex.requests import (
     CELL,
     SHELL_TOOLS,
@@ -26,42 +26,13 @@ _MOST_OPEN_CALLS = 128
 _MOST_PIECES = 32
 _MOST_CELLS = 16
 _MOST_REPORTED = 32
-
-
-class _Call(Struct, array_like=True):
-    """A call's row and the rows that answered it, by offset."""
-
-    id: str
-    offset: int
-    cwd: str
-    batch: str
-    is_cell: bool
-    outputs: list[int] = []
-    has_items: bool = False  # items report this cell's commands, so its output must not
-
-
-class _Process(Struct, array_like=True):
-    """A command that outlived its call."""
-
-    number: str
-    pieces: list[tuple[_Call, int]]  # the request that started it, then those that polled it
-    interrupted: bool = False
-    is_stale: bool = False  # a turn has ended since it was last heard of
-
-
-class CallState(Struct):
-    batch: str = ""
-    open: dict[str, _Call] = {}
-    waiting: dict[str, _Call] = {}  # cells that go on, by the id that `wait` is given
-    running: dict[str, _Process] = {}
-    cells: list[tuple[float, _Call]] = []  # the latest, with their times
-    reported: dict[str, None] = {}  # from raw rows, in case an item follows
+_MOST_SILENT_TURNS = 2
 
 
 class Calls:
     """Each method takes the origin and time of the row being read, for the events it completes."""
 
-    def __init__(self, state: CallState, earlier: EarlierRows[Row]) -> None:
+    def __init__(self, state: Pending, earlier: EarlierRows[Row]) -> None:
         self._state = state
         self._earlier = earlier
 
@@ -69,7 +40,7 @@ class Calls:
         state, id_, tool = self._state, call.call_id or "", tool_of(call)
         # A response's calls are all written before the first of their outputs.
         state.batch = state.batch or id_
-        state.open[id_] = _Call(id_, offset, cwd, state.batch, tool == CELL)
+        state.open[id_] = Call(id_, offset, cwd, state.batch, tool == CELL)
         trim(state.open, _MOST_OPEN_CALLS)
         if tool == CELL:
             state.cells = [*state.cells[1 - _MOST_CELLS :], (at, state.open[id_])]
@@ -78,50 +49,53 @@ class Calls:
             if _CTRL_C in (request.chars or "") and (polled := self._polled(request)):
                 state.running[polled].interrupted = True
 
+    def close(self, output: Payload) -> Call | None:
+        """The call that this output answers, unless an item has already reported it."""
+        self._state.batch = ""
+        return self._state.open.pop(output.call_id or "", None)
+
     def answer(
-        self, output: Payload, offset: int, has_items: bool, origin: Origin, at: float
+        self, call: Call, offset: int, has_items: bool, origin: Origin, at: float
     ) -> list[Event]:
-        state = self._state
-        state.batch = ""
-        call = state.open.pop(output.call_id or "", None)
-        if call is None:
-            return []
-        if not call.is_cell and (request := self._requests(call)[0]).tool == "wait":
-            call = state.waiting.pop(str(request.cell_id), None)
-            if call is None:
-                return []
-        call.outputs = _capped([*call.outputs, offset])
         if call.is_cell:
-            texts = rows.texts(output.output)
-            if cell := results.running_cell(texts):
-                state.waiting[cell] = call
-                trim(state.waiting, _MOST_CELLS)
-                return []
-            # A refused command gets no item.
-            if call.has_items or (has_items and not results.cell_refusal(texts)):
-                return []
-        requests = self._requests(call) if call.is_cell else [request]
-        events = (
-            self._take((call, index), request, result, origin, at)
-            for index, (request, result) in enumerate(
-                zip(requests, self._results(call, len(requests)), strict=True)
-            )
-        )
-        return [event for event in events if event]
+            return self._answer_cell(call, offset, has_items, origin, at)
+        request = self._requests(call)[0]
+        if request.tool == "wait":
+            cell = self._state.waiting.pop(str(request.cell_id), None)
+            return self._answer_cell(cell, offset, has_items, origin, at) if cell else []
+        call.outputs = [offset]
+        return self._take((call, 0), request, self._results(call)[0], origin, at)
+
+    def _answer_cell(
+        self, cell: Call, offset: int, has_items: bool, origin: Origin, at: float
+    ) -> list[Event]:
+        cell.outputs = _capped([*cell.outputs, offset])
+        texts = rows.texts(self._earlier.at(offset).payload.output)
+        if waiting := results.running_cell(texts):
+            self._state.waiting[waiting] = cell
+            trim(self._state.waiting, _MOST_CELLS)
+            return []
+        # A refused command gets no item.
+        if cell.has_items or (has_items and not results.cell_refusal(texts)):
+            return []
+        events: list[Event] = []
+        for index, pair in enumerate(zip(self._requests(cell), self._results(cell), strict=True)):
+            events += self._take((cell, index), *pair, origin, at)
+        return events
 
     def _take(
-        self, piece: tuple[_Call, int], request: Request, result: Result, origin: Origin, at: float
-    ) -> Event | None:
+        self, piece: tuple[Call, int], request: Request, result: Result, origin: Origin, at: float
+    ) -> list[Event]:
         state, (call, index) = self._state, piece
         if request.tool == "write_stdin":
             id_ = self._polled(request)
             if id_ is None or not (result.process or result.exit_code is not None):
-                return None
+                return []
             process = state.running[id_]
-            process.is_stale = False
+            process.silent_turns = 0
             if result.output:
                 process.pieces = _capped([*process.pieces, piece])
-            return None if result.process else self._finish(id_, result, origin, at)
+            return [] if result.process else [self._finish(id_, result, origin, at)]
         id_ = f"{call.id}:{index}" if index else call.id
         command = request.script(call.cwd)[0] if request.tool in SHELL_TOOLS else ""
         if not call.is_cell and (
@@ -130,14 +104,14 @@ class Calls:
             folder = request.folder(call.cwd)
             paths = tuple(resolved(path, folder) for path in results.patched_files(result.output))
             self._note_reported(id_)
-            return FileEdit(origin=origin, id=id_, at=at, paths=paths) if paths else None
+            return [FileEdit(origin=origin, id=id_, at=at, paths=paths)] if paths else []
         if not command:
-            return None
+            return []
         if result.process:
-            state.running[id_] = _Process(result.process, [piece])
+            state.running[id_] = Process(result.process, [piece])
             trim(state.running, _MOST_OPEN_CALLS)
-            return None
-        return self._report(id_, call, request, result, origin, at)
+            return []
+        return [self._report(id_, call, request, result, origin, at)]
 
     def command_ended(
         self, id_: str, end: Payload, started: float, cwd: str, origin: Origin, at: float
@@ -186,14 +160,14 @@ class Calls:
         paths = tuple(resolved(name, cwd) for name in names if name)
         return [FileEdit(origin=origin, id=id_, at=at, paths=paths)] if paths else []
 
-    def turn_ended(self, origin: Origin, at: float) -> list[Event]:
-        """Gives up on a command that a whole turn has not asked about."""
+    def turn_started(self, origin: Origin, at: float) -> list[Event]:
+        """Gives up on commands long silent. An exit code often comes a turn late, or never."""
         self._state.batch = ""
         events: list[Event] = []
         for id_, process in list(self._state.running.items()):
-            if process.is_stale:
+            process.silent_turns += 1
+            if process.silent_turns > _MOST_SILENT_TURNS:
                 events.append(self._finish(id_, Result(Outcome.UNKNOWN), origin, at))
-            process.is_stale = True
         return events
 
     def _finish(
@@ -202,16 +176,15 @@ class Calls:
         process = self._state.running.pop(id_)
         if not is_whole:
             last.output = "".join(
-                self._results(call, len(self._requests(call)) if call.is_cell else 1)[index].output
-                for call, index in process.pieces
+                _nth(self._results(call), index).output for call, index in process.pieces
             )
         if process.interrupted and last.outcome is Outcome.FAILED:
             last.outcome = Outcome.INTERRUPTED
         call, index = process.pieces[0]
-        return self._report(id_, call, self._requests(call)[index], last, origin, at)
+        return self._report(id_, call, _nth(self._requests(call), index), last, origin, at)
 
     def _report(
-        self, id_: str, call: _Call, request: Request, result: Result, origin: Origin, at: float
+        self, id_: str, call: Call, request: Request, result: Result, origin: Origin, at: float
     ) -> ShellCall:
         self._note_reported(id_)
         command, dialect = request.script(call.cwd)
@@ -237,7 +210,7 @@ class Calls:
         number, running = str(request.session_id), self._state.running
         return next((id_ for id_ in reversed(running) if running[id_].number == number), None)
 
-    def _cell_at(self, started: float) -> _Call | None:
+    def _cell_at(self, started: float) -> Call | None:
         """The cell that started a command, which is then known to have items."""
         state = self._state
         cell = next((cell for at, cell in reversed(state.cells) if at <= started), None)
@@ -246,7 +219,7 @@ class Calls:
             call.has_items |= cell is not None and call.id == cell.id
         return cell
 
-    def _escalated(self, call: _Call, command: str) -> bool:
+    def _escalated(self, call: Call, command: str) -> bool:
         asked = self._earlier.at(call.offset).payload
         if b"escalated" not in bytes(asked.input if call.is_cell else asked.arguments):
             return False
@@ -255,13 +228,21 @@ class Calls:
         computed = [request for request in requests if not (call.is_cell and request.cmd)]
         return any(request.escalated for request in same or computed)
 
-    def _requests(self, call: _Call) -> list[Request]:
+    def _requests(self, call: Call) -> list[Request]:
         return requests_in(self._earlier.at(call.offset).payload)
 
-    def _results(self, call: _Call, count: int) -> list[Result]:
+    def _results(self, call: Call) -> list[Result]:
+        if not call.is_cell:
+            return [results.of_call(rows.text(self._earlier.at(call.outputs[0]).payload.output))]
         outputs = (self._earlier.at(offset).payload.output for offset in call.outputs)
         texts = [text for output in outputs for text in rows.texts(output)]
-        return results.of_cell(texts, count) if call.is_cell else [results.of_call("".join(texts))]
+        return results.of_cell(texts, len(self._requests(call)))
+
+
+def _nth(items: list[T], index: int) -> T:
+    if index >= len(items):  # the row has been rewritten since it was first read
+        raise BrokenLineError
+    return items[index]
 
 
 def _capped(pieces: list[T]) -> list[T]:

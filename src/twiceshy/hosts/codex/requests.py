@@ -19,7 +19,6 @@ SHELL_TOOLS = frozenset({"container.exec", "exec_command", "local_shell", "shell
 TOOLS = SHELL_TOOLS | {CELL, "apply_patch", "wait", "write_stdin"}
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
-_POWERSHELLS = frozenset({"powershell", "pwsh"})
 _SCRIPT_FLAGS = frozenset({"-c", "-lc", "-command", "/c"})
 _ENCODING_PREFIX = "[Console]::OutputEncoding=[System.Text.Encoding]::UTF8;"
 
@@ -87,7 +86,7 @@ def script_of(command: str | list[str], shell: str | None, cwd: str) -> tuple[st
     """The text that the model wrote, without the shell that Codex wraps around it."""
     if isinstance(command, list):
         is_wrapped = len(command) > 2 and command[-2].lower() in _SCRIPT_FLAGS
-        if is_wrapped and (_program(command[0]).endswith("sh") or _is_windows_shell(command[0])):
+        if is_wrapped and _program(command[0]).endswith(("sh", "powershell", "cmd")):
             shell, command = command[0], command[-1].removeprefix(_ENCODING_PREFIX).lstrip("\n")
         else:
             command = shlex.join(command)
@@ -101,7 +100,7 @@ def _program(path: str) -> str:
 
 def _is_windows_shell(path: str) -> bool:
     # cmd has no dialect of its own, and its quoting and paths are nearer to PowerShell's.
-    return (program := _program(path)) in _POWERSHELLS or program == "cmd"
+    return _program(path) in ("cmd", "powershell", "pwsh")
 
 
 def resolved(path: str, cwd: str) -> str:

@@ -124,7 +124,7 @@ def of_cell(texts: list[str], count: int) -> list[Result]:
         elif not text.startswith(_CELL_ERROR):
             printed.append(text)
     if len(printed) == count:
-        return [of_call(text) if _STATUS.match(text) else _printed(text) for text in printed]
+        return [_printed(text) for text in printed]
     whole = [result for text in printed if (result := _structured(text))]
     if len(whole) == count:
         return whole
@@ -132,6 +132,8 @@ def of_cell(texts: list[str], count: int) -> list[Result]:
 
 
 def _printed(text: str) -> Result:
+    if text.startswith(_HEADERS):
+        return of_call(text)
     return _structured(text) or exited(None, text)
 
 

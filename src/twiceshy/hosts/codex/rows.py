@@ -97,4 +97,5 @@ def texts(content: Raw) -> list[str]:
 
 
 def text(content: Raw) -> str:
-    return "".join(texts(content))
+    found = decode(_CONTENT, content)
+    return found if isinstance(found, str) else "".join(block.text for block in found or ())

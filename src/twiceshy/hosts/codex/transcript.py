@@ -8,7 +8,8 @@ import msgspec
 from twiceshy.core.events import Compaction, Event, Origin, Prompt
 from twiceshy.hosts.base import BrokenLineError, UnknownLineError
 from twiceshy.hosts.codex import rows, threads
-from twiceshy.hosts.codex.calls import Calls, CallState
+from twiceshy.hosts.codex.calls import Calls
+from twiceshy.hosts.codex.pending import Pending
 from twiceshy.hosts.codex.requests import TOOLS, resolved, tool_of
 from twiceshy.hosts.codex.rows import Payload, Row
 from twiceshy.hosts.codex.threads import Thread
@@ -18,9 +19,8 @@ from twiceshy.hosts.markup import without_leading_blocks
 _CALLS = frozenset({"custom_tool_call", "function_call", "local_shell_call"})
 _OUTPUTS = frozenset({"custom_tool_call_output", "function_call_output"})
 _TURN_STARTS = frozenset({"task_started", "turn_started"})
-_TURN_ENDS = frozenset({"task_complete", "turn_aborted", "turn_complete"})
 _ENDS = frozenset({"exec_command_end", "item_completed", "patch_apply_end", "user_message"})
-_NOTICES = _TURN_STARTS | _TURN_ENDS | _ENDS
+_NOTICES = _TURN_STARTS | _ENDS
 # The editor extensions and the app put open files and selections above this heading.
 _REQUEST_HEADING = "## My request for Codex:"
 _MOST_THREADS = 16
@@ -46,7 +46,7 @@ class _State(msgspec.Struct, forbid_unknown_fields=True):
     prompts: int = 0
     compactions: int = 0
     prompt_row: str = ""  # the type that holds prompts here, should a file have both
-    calls: CallState = msgspec.field(default_factory=CallState)
+    calls: Pending = msgspec.field(default_factory=Pending)
 
 
 _STATE = msgspec.msgpack.Decoder(_State)
@@ -89,11 +89,12 @@ class Reader:
     def _response(self, row: Row, offset: int, size: int) -> Sequence[Event]:
         payload = row.payload
         if payload.type in _OUTPUTS:
+            call = self._calls.close(payload)
+            if call is None:
+                return ()
             self._earlier.keep(offset, row, size)
             thread = self._thread()
-            return self._calls.answer(
-                payload, offset, thread.has_items, thread.origin, self._at(row)
-            )
+            return self._calls.answer(call, offset, thread.has_items, thread.origin, self._at(row))
         if payload.type not in _CALLS:
             raise UnknownLineError
         if tool_of(payload) in TOOLS and payload.call_id:
@@ -108,10 +109,8 @@ class Reader:
             if payload.turn_id and payload.turn_id != state.turn:
                 state.turn, state.prompts, state.compactions = payload.turn_id, 0, 0
                 state.prompt_row = ""
-            return ()
+            return self._calls.turn_started(self._thread().origin, self._at(row))
         origin, at = self._thread().origin, self._at(row)
-        if payload.type in _TURN_ENDS:
-            return self._calls.turn_ended(origin, at)
         end = payload.item or payload
         if end.type in ("UserMessage", "user_message"):
             return self._prompt(end, origin, at)
