@@ -1,0 +1,100 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support.transcripts import ClaudeSession, CodexSession
+from twiceshy.hosts import HOSTS
+from twiceshy.hosts.discovery import history, host_of, transcripts_under
+
+SHOP = Path("/srv/shop")
+
+
+def touch(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+    return [folder / name for name in names]
+
+
+def test_history_is_the_hosts_transcript_folders_only(home):
+    claude = touch(home / ".claude/projects/p", "a.jsonl", "a/subagents/agent-1.jsonl", "b.jsonl")
+    codex = touch(home / ".codex", "sessions/2026/01/02/a.jsonl", "archived_sessions/b.jsonl")
+    touch(home, ".claude/history.jsonl", ".codex/history.jsonl", ".claude/projects/p/notes.md")
+    assert history(HOSTS["claude-code"]) == claude
+    assert history(HOSTS["codex"]) == codex
+
+
+@pytest.mark.parametrize("host", HOSTS.values(), ids=list(HOSTS))
+def test_history_follows_the_hosts_variable(home, monkeypatch, host):
+    moved = touch(home / "moved" / host.transcript_folders[0], "a.jsonl")
+    assert history(host) == []
+    monkeypatch.setenv(host.folder_variable, str(home / "moved"))
+    assert history(host) == moved
+
+
+def test_a_named_file_is_taken_whatever_it_is_called(home):
+    [file] = touch(home, "saved.txt")
+    assert transcripts_under(file) == [file]
+    assert transcripts_under(home / "missing") == []
+
+
+def test_only_regular_files_outside_dependency_folders_are_listed(home):
+    wanted = touch(home, ".hidden/a.jsonl", "folder.jsonl/b.jsonl")
+    touch(home, "node_modules/x/c.jsonl", "app/.git/d.jsonl")
+    os.mkfifo(home / "pipe.jsonl")
+    (home / "dead.jsonl").symlink_to("nowhere")
+    assert transcripts_under(home) == wanted
+
+
+def test_links_are_followed_once_and_never_upwards(home):
+    real, _, _ = touch(home, "copy/real/a.jsonl", "dotfiles/b.jsonl", "unrelated.jsonl")
+    for link, target in {
+        "copy/alias": "copy/real",
+        "copy/linked": "dotfiles",
+        "copy/up": ".",
+        "copy/self": "copy/self",
+        "dotfiles/back": "copy",
+    }.items():
+        (home / link).symlink_to(home / target)
+    assert transcripts_under(home / "copy") == [home / "copy/linked/b.jsonl", real]
+
+
+def test_the_host_is_known_by_content(home):
+    claude = ClaudeSession(home, SHOP)
+    for _ in range(30):
+        claude.write({"type": "summary", "summary": "Earlier work"})
+    assert host_of(claude.file) is None
+    assert host_of(claude.person("Go").file) is HOSTS["claude-code"]
+    assert host_of(CodexSession(home, SHOP).file.rename(home / "x")) is HOSTS["codex"]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"display": "Go", "timestamp": 1, "project": "/srv/shop", "sessionId": "s"},
+        {"session_id": "s", "ts": 1, "text": "Go"},
+        {
+            "id": "1",
+            "timestamp": "2026-01-01T00:00:00Z",
+            "type": "user",
+            "content": [{"text": "Go"}],
+        },
+        {"type": "message", "role": "user", "content": [], "sessionId": "s", "cwd": "/srv/shop"},
+        {"type": "file-history-snapshot", "messageId": "1", "snapshot": {}},
+        {"parentUuid": None, "sessionId": "s", "type": "user", "message": {"parts": []}},
+        {"timestamp": "2026-01-01T00:00:00Z", "type": "webhook", "payload": {}},
+        ["parentUuid", "payload"],
+    ],
+)
+def test_other_programs_files_have_no_host(home, row):
+    (home / "other.jsonl").write_text(json.dumps(row) + "\n")
+    assert host_of(home / "other.jsonl") is None
+
+
+def test_a_missing_or_half_written_file_has_no_host_yet(home):
+    file = CodexSession(home, SHOP).file
+    file.write_bytes(file.read_bytes()[:-9])
+    assert host_of(file) is None
+    assert host_of(home / "missing.jsonl") is None

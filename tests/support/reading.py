@@ -1,0 +1,51 @@
+"""Reading a transcript in a test."""
+
+from pathlib import Path
+
+import msgspec
+
+from twiceshy.core.events import Event, Prompt, ShellCall
+from twiceshy.hosts.base import Host
+from twiceshy.hosts.discovery import host_of
+from twiceshy.hosts.stream import Batch, Place, read_batches
+
+
+def read_on(host: Host, file: Path, place: Place | None = None) -> Batch:
+    """One pass as one batch, whose place has been through storage."""
+    batches = list(read_batches(host, file, place or Place()))
+    counts = ("size", "lines", "broken", "unknown", "oversized")
+    return Batch(
+        events=[event for batch in batches for event in batch.events],
+        place=msgspec.msgpack.decode(msgspec.msgpack.encode(batches[-1].place), type=Place),
+        **{name: sum(getattr(batch, name) for batch in batches) for name in counts},
+    )
+
+
+def read_growing(host: Host, file: Path, cuts: list[int]) -> list[Batch]:
+    """A pass after each of the sizes that the file had while it was written, and at its end."""
+    whole, passes, place = file.read_bytes(), [], Place()
+    for cut in [*sorted(cuts), len(whole)]:
+        file.write_bytes(whole[:cut])
+        passes.append(read_on(host, file, place))
+        place = passes[-1].place
+    return passes
+
+
+def events(file: Path) -> list[Event]:
+    """A clean file's events, which must be the same when each line is read by a pass of its own."""
+    host = host_of(file)
+    assert host is not None
+    at_once = read_on(host, file)
+    assert (at_once.broken, at_once.unknown) == (0, 0)
+    ends = [index + 1 for index, byte in enumerate(file.read_bytes()) if byte == ord("\n")]
+    by_line = [event for batch in read_growing(host, file, ends) for event in batch.events]
+    assert by_line == at_once.events
+    return at_once.events
+
+
+def calls(file: Path) -> list[ShellCall]:
+    return [event for event in events(file) if isinstance(event, ShellCall)]
+
+
+def prompts(file: Path) -> list[str]:
+    return [event.text for event in events(file) if isinstance(event, Prompt)]
