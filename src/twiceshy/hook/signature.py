@@ -13,7 +13,8 @@ _QUOTES = '"`‘’“”'
 def plain(output: str) -> str:
     """The ends of an output, without colour codes, and with one kind of line end."""
     if len(output) > 2 * EDGE:
-        output = f"{output[:EDGE]}\n{output[-EDGE:]}"
+        tail = output[-EDGE:]
+        output = f"{output[:EDGE]}\n{tail[tail.find(chr(10)) + 1 :]}"
     if "\x1b[" in output:
         first, *rest = output.split("\x1b[")
         output = first + "".join(part.lstrip("0123456789;?")[1:] for part in rest)

@@ -6,7 +6,7 @@ import zlib
 from msgspec import Struct
 
 from twiceshy.core.events import ShellCall
-from twiceshy.core.lessons import Finding
+from twiceshy.core.lessons import Finding, Fix
 from twiceshy.hook import split
 from twiceshy.learning import shell
 from twiceshy.learning.diagnosis import Trouble
@@ -44,4 +44,5 @@ class Waiting(Struct, kw_only=True):
     tries: int = 0  # those among them that did more than look around
     edited: bool = False
     between: list[tuple[str, Step]] = []  # steps that worked since, each with its call's id
+    progress: Fix | None = None  # a try got past this error, but ran into another
     settled: bool = False

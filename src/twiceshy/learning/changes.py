@@ -12,7 +12,7 @@ from twiceshy.core.text import listed
 from twiceshy.hook import split
 from twiceshy.learning import programs
 from twiceshy.learning.diagnosis import Trouble
-from twiceshy.learning.difference import Difference
+from twiceshy.learning.difference import Difference, are_alike
 from twiceshy.learning.shell import ELIDED, Step
 
 MAX_SHOWN = 70  # characters of a value that a lesson will repeat
@@ -25,6 +25,19 @@ _COSMETIC = re.compile(
 _REHEARSALS = ("--dry-run", "--collect-only", "--list", "--check")
 # Options whose value belongs to one run.
 _PER_RUN = re.compile(r"-[mbokt]|-run|--(?:message|title|body|body-file|head|branch|name|output)")
+_OF_SURROUNDINGS = (
+    "dependencies_not_installed",
+    "externally_managed_python",
+    "missing_module",
+    "missing_program",
+    "missing_variable",
+    "no_pip",
+    "node_version",
+    "python_version",
+    "sandbox_write",
+    "shared_library",
+    "wrong_package_manager",
+)
 _CHATTER = re.compile(r"DEBUG|VERBOSE|_LOG|LOG_|TRACE|COLOR|PAGER")
 # What may be told to another project: plain words, options and system paths.
 _IMPERSONAL = re.compile(
@@ -59,7 +72,7 @@ def _option(word: str) -> str:
     return word.partition("=")[0] if word.startswith("-") and len(word) > 1 else ""
 
 
-def _is_near(difference: Difference) -> bool:
+def is_near(difference: Difference) -> bool:
     """Nothing else of substance differs, so this change alone can have made it work."""
     rest = (*difference.dropped, *difference.added)
     return all(_COSMETIC.fullmatch(_option(word)) for word in rest)
@@ -67,8 +80,13 @@ def _is_near(difference: Difference) -> bool:
 
 def _explains(trouble: Trouble, difference: Difference) -> bool:
     """Can a change to the surroundings explain the error, though the arguments differ too?"""
-    blamed_argument = any(word in trouble.mentioned for word in difference.dropped)
-    return _is_near(difference) or (not trouble.noise and not blamed_argument)
+    if is_near(difference):
+        return True
+    if trouble.noise or any(word in trouble.mentioned for word in difference.dropped):
+        return False
+    if trouble.error_class in _OF_SURROUNDINGS:
+        return True
+    return difference.likeness >= 0.7 and not any(map(_is_substantial, difference.added))
 
 
 def program(trouble: Trouble, difference: Difference) -> Change | None:
@@ -83,13 +101,13 @@ def program(trouble: Trouble, difference: Difference) -> Change | None:
     if old == new or not (missing or _explains(trouble, difference)):
         return None
     if missing and split.program_name(trouble.name) not in map(split.program_name, old):
-        if not _is_near(difference):
+        if not is_near(difference):
             return None
     line = " ".join(new)
     if len(line) > MAX_SHOWN + 30:
         return None
     swapped = [(a, b) for a, b in zip(old, new, strict=False) if a != b]
-    proven = missing or difference.likeness >= 0.6 or new[0] in trouble.line
+    proven = bool(trouble.error_class) or difference.likeness >= 0.6 or new[0] in trouble.line
     portable = is_impersonal([word for word in new if word not in old], trouble)
     if len(old) == len(new) and len(swapped) == 1 and "/" not in swapped[0][1]:
         was, now = swapped[0]
@@ -112,9 +130,10 @@ def variable(trouble: Trouble, difference: Difference) -> Change | None:
     settings = [_setting(name, value) for name, value in list((asked or changed).items())[:3]]
     line = " ".join(settings)
     values = [value for setting in settings for value in setting.split("=", 1)[1:] if value]
+    unset = all(setting.endswith("=") for setting in settings)
     return Change(
         f"{line} ...",
-        f"Set `{line}` for it.",
+        f"Unset {_code([s[:-1] for s in settings])} for it." if unset else f"Set `{line}` for it.",
         proven=bool(asked) or difference.likeness >= 0.5 or bool(trouble.error_class),
         portable=all(not value.isalnum() or value in "01" for value in values)
         and is_impersonal(values, trouble),
@@ -123,16 +142,20 @@ def variable(trouble: Trouble, difference: Difference) -> Change | None:
 
 
 def _setting(name: str, value: str) -> str:
-    hidden = len(value) > MAX_SHOWN or "<REDACTED>" in value or "<TOKEN>" in value
+    hidden = (
+        len(value) > MAX_SHOWN or ELIDED in value or "<REDACTED>" in value or "<TOKEN>" in value
+    )
     return f"{name}={ELIDED if hidden else value}"
 
 
 def variable_dropped(trouble: Trouble, difference: Difference) -> Change | None:
     lost = [name for name in difference.lost_variables if not _CHATTER.search(name)]
     lost = [name for name in lost if name in trouble.asked_for] or lost
-    if not lost or not _is_near(difference):
+    if not lost or not is_near(difference):
         return None
-    return Change(f"unset {' '.join(lost)}", f"Run it without setting {_code(lost[:3])}.")
+    # Setting a variable to see it refused is also how a program's own checks get tried out.
+    advice = f"Run it without setting {_code(lost[:3])}."
+    return Change(f"unset {' '.join(lost)}", advice, proven=bool(trouble.error_class))
 
 
 def quoting(trouble: Trouble, difference: Difference) -> Change | None:
@@ -165,9 +188,16 @@ def argument(trouble: Trouble, difference: Difference) -> Change | None:
     # With the rest of the command gone too, the agent did something else instead.
     proven = len(difference.dropped) <= 3 and len(difference.added) <= 3
     if not new or not _is_lasting(new, trouble):
-        if not _option(old):
+        if not _option(old) or len(difference.dropped) > 3:
+            return None
+        if ELIDED in "".join(difference.dropped):
             return None
         return Change(f"... without {was}", f"Leave out `{was}`.", proven, portable=True)
+    if not _option(old) and not (are_alike(old, new) or new in trouble.suggested):
+        # `lint` after `test` is the next job, unless it is given the very same things to work on.
+        if len(difference.before.words) < 3 or len(difference.dropped) + len(difference.added) > 2:
+            return None
+        proven = len(difference.before.words) > 3 or not trouble.error_class.endswith("script")
     if _option(new) == was:
         was, now = old, new
     else:
@@ -202,6 +232,8 @@ def options(trouble: Trouble, difference: Difference) -> Change | None:
     asked = [word for word in added if _is_asked_for(word, trouble)]
     if trouble.noise or not (added or dropped) or not (steady or asked):
         return None
+    if not asked and trouble.error_class in ("missing_path", "missing_program"):
+        return None
     if not asked and (len(added) > 2 or len(dropped) > 2 or programs.reads_files(trouble.step)):
         return None
     shown = [_with_value(word, difference) for word in (asked or added)[:3]]
@@ -209,6 +241,8 @@ def options(trouble: Trouble, difference: Difference) -> Change | None:
     template = " ".join([programs.title(difference.after), *shown, ELIDED])
     portable = is_impersonal(" ".join(shown).split(), trouble)
     if not shown:
+        if not all(map(_option, difference.added)):
+            return None  # something else took the option's place
         return Change(f"... without {' '.join(gone)}", f"Leave out {_code(gone)}.", portable=True)
     if gone and gone != [_option(word.split()[0]) for word in shown]:
         advice = f"Use {_code(shown)} instead of {_code(gone)}."
@@ -223,13 +257,16 @@ def _is_substantial(word: str) -> bool:
 def _is_asked_for(word: str, trouble: Trouble) -> bool:
     option = _option(word)
     bundled = [f"-{letter}" for letter in option[1:]] if re.fullmatch(r"-\w{2,3}", option) else []
-    return any(one in trouble.asked_for for one in (option, *bundled))
+    return any(one in trouble.asked_for for one in (option, option.removesuffix("-file"), *bundled))
 
 
 def _with_value(option: str, difference: Difference) -> str:
     """The option with its value, if that is new and would hold for another run."""
     words = difference.after.words
     name, equals, value = option.partition("=")
+    if re.fullmatch(r"-[a-z]{2,3}", name):  # several switches in one word: only the new ones
+        had = "".join(word for word in difference.before.words if re.fullmatch(r"-[a-z]+", word))
+        return "-" + ("".join(letter for letter in name[1:] if letter not in had) or name[1:])
     following = words[words.index(option) + 1 :][:1]
     if not equals and following and following[0] in difference.added and not _option(following[0]):
         value = following[0]
@@ -250,6 +287,16 @@ def subcommand_added(trouble: Trouble, difference: Difference) -> Change | None:
     return Change(f"{line} ...", f"Run it as `{line}`.")
 
 
+def variant(trouble: Trouble, difference: Difference) -> Change | None:
+    """A sibling of the script worked, as `test:ci` for `test`, on what the error says it lacked."""
+    old, new = programs.title(difference.before), programs.title(difference.after)
+    is_sibling = new.startswith((f"{old}:", f"{old}-", f"{old}_"))
+    if not is_sibling or trouble.noise:
+        return None
+    lacks = bool(trouble.asked_for) or bool(trouble.error_class)
+    return Change(f"{new} ...", f"Run `{new}` instead.", proven=lacks)
+
+
 def file_type(trouble: Trouble, difference: Difference) -> Change | None:
     """The program was handed a kind of file that it cannot take."""
     culprits = [word for word in difference.dropped if word in trouble.mentioned]
@@ -266,6 +313,7 @@ RULES: tuple[Rule, ...] = (
     program,
     argument,
     subcommand_added,
+    variant,
     variable,
     quoting,
     options,

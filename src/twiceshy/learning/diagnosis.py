@@ -6,9 +6,12 @@ from twiceshy.core.events import Outcome, ShellCall
 from twiceshy.hook import complaints, signature, split
 from twiceshy.learning import error_line, programs
 from twiceshy.learning.catalogue import match as catalogue
+from twiceshy.learning.catalogue.match import Match
 from twiceshy.learning.shell import Step
 
+SILENT = "silent"
 UNFINISHED_WORK = ("red_test", "broken_code")
+_OF_OWN_WORDS = ("unknown_flag", "unknown_subcommand")
 _SCAFFOLDING = ("echo", "printf", "set", "true", "sleep", "write-host")
 
 
@@ -21,6 +24,7 @@ class Trouble(Struct, frozen=True, kw_only=True, omit_defaults=True):
     noise: str = ""  # the kind of failure that it looks like, if that kind teaches nothing
     mentioned: tuple[str, ...] = ()  # the words of the step that the error line repeats
     asked_for: tuple[str, ...] = ()  # options and variables that the output speaks of
+    suggested: tuple[str, ...] = ()  # the words of any advice in the output
     lost_path: str = ""  # a relative path that was not found
 
 
@@ -48,6 +52,12 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
         return not hidden or complaints.is_own_complaint(line, call.command, names)
 
     match = next((m for m in catalogue.matches(output, names) if is_own(m.line)), None)
+    if (
+        match
+        and match.error_class.name in _OF_OWN_WORDS
+        and match.name.lstrip("-") not in call.command.lower()
+    ):
+        match = None  # a script passed it on, so the general rule must find what to change
     noise = catalogue.noise_in(output)
     if hidden and noise and all(programs.only_looks(step) for step in steps):
         noise = None
@@ -58,11 +68,12 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
         if hidden and not (error_line.is_labelled(line) and is_own(signature.fold(line))):
             line = ""
     folded = signature.fold(line)
-    step = _blamed(steps, folded, match.name if match else "") if line else None
+    nearby = signature.fold(output[max(output.find(line), 0) :][:600])
+    step = _blamed(steps, folded, nearby, match) if line else None
     if step is None:
         if noise:
             return Harmless(noise.reason, noise.name)
-        return None if hidden else Harmless("it gave no error to know it by")
+        return None if hidden else Harmless("it gave no error to know it by", SILENT)
     mentioned = [w for w in (*step.wrapper, *step.words) if _mentions(folded, w)]
     named = {*step.words[: 1 + len(programs.subcommands(step))], *step.wrapper}
     arguments = {word for word in mentioned if word[0] != "-" and word not in named}
@@ -75,6 +86,7 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
         noise=noise.name if noise and (not match or noise.name in UNFINISHED_WORK) else "",
         mentioned=tuple(mentioned),
         asked_for=error_line.options_and_variables(output),
+        suggested=error_line.suggestions(output),
         lost_path=complaints.lost_path(folded, split.commands(call.command)) if match else "",
     )
 
@@ -100,19 +112,27 @@ def _mentions(line: str, word: str) -> bool:
     return len(word) > 1 and signature.find(word.replace("*", " * "), line) is not None
 
 
-def _blamed(steps: list[Step], line: str, name: str) -> Step | None:
+def _blamed(steps: list[Step], line: str, nearby: str, match: Match | None) -> Step | None:
     """The step that the error names; failing that, the first that does real work."""
+    name = match.name if match else ""
+    speakers = match.error_class.programs if match else ()
 
     def suspicion(step: Step) -> float:
-        score = 4.0 * (split.program_name(name) in step.programs if name else False)
-        score += 3.0 * any(
-            line.startswith(f"{p}:") or f":{p}:" in line or f" {p}:" in line for p in step.programs
+        names, arguments = step.programs, [word for word in step.words[1:] if len(word) > 3]
+        longest = max((len(word) for word in arguments if _mentions(nearby, word)), default=0)
+        clues = (
+            (4.0, bool(name) and split.program_name(name) in names),
+            (3.0, any(f" {p}:" in f" {line}".replace(":", ": ") for p in names)),
+            (3.0, any(program in speakers for program in names)),
+            (2.0, bool(name) and any(name == word.lstrip("-").lower() for word in step.words)),
+            (2.0, any(_mentions(line, word) for word in arguments)),
+            (1.0, _mentions(line, step.program)),
+            (min(longest / 40, 1.0), True),
+            (-0.5, step.is_filter),
+            (-0.75, step.program in ("mkdir", "rm", "mv", "cp")),
+            (-1.5, programs.only_looks(step) or programs.edits(step)),
+            (-2.0, step.program in _SCAFFOLDING),
         )
-        score += 2.0 * any(_mentions(line, word) and len(word) > 3 for word in step.words[1:])
-        score += 2.0 * (bool(name) and any(name == word.lstrip("-").lower() for word in step.words))
-        score += 1.0 * _mentions(line, step.program)
-        score -= 1.5 * (programs.only_looks(step) or programs.edits(step)) + 0.5 * step.is_filter
-        score -= 0.75 * (step.program in ("mkdir", "rm", "mv", "cp"))
-        return score - 2.0 * (step.program in _SCAFFOLDING)
+        return sum(weight for weight, holds in clues if holds)
 
-    return max(steps, key=suspicion, default=None)
+    return steps[0] if len(steps) == 1 else max(steps, key=suspicion, default=None)

@@ -1,5 +1,6 @@
 """How a later step differs from the one that failed."""
 
+import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -18,6 +19,7 @@ _WATCHERS = ("timeout", "gtimeout", "time", "nice", "nohup", "xargs")
 class Difference:
     before: Step
     after: Step
+    original: Step  # `after` as it was parsed, before a wrapper was told from its program
     dropped: tuple[str, ...]  # arguments, in order
     added: tuple[str, ...]
     swaps: tuple[tuple[str, str], ...]  # an argument, and the one that took its place
@@ -55,6 +57,14 @@ class Difference:
         return programs.title(self.before) == programs.title(self.after)
 
 
+def are_alike(one: str, other: str) -> bool:
+    """Two spellings of one idea: `test` and `test:unit`, `typecheck` and `type-check`."""
+    short, long = sorted((one, other), key=len)
+    if long.startswith(short) or short in re.split(r"[:/_,-]", long):
+        return True
+    return SequenceMatcher(None, one, other).ratio() >= 0.7
+
+
 def _head(step: Step) -> tuple[str, ...]:
     wrapper = list(step.wrapper)
     if wrapper and wrapper[0] in _WATCHERS:
@@ -65,7 +75,7 @@ def _head(step: Step) -> tuple[str, ...]:
 
 def closest(trouble: Trouble, steps: list[Step]) -> Difference | None:
     """The step among these that is another try at the failed one, if any is."""
-    tries = (_compare(*_aligned(trouble.step, step)) for step in steps if not step.is_move)
+    tries = (_compare(trouble.step, step) for step in steps if not step.is_move)
     return max(
         (difference for difference in tries if _is_retry(difference, trouble)),
         key=lambda difference: (difference.same_task, difference.likeness),
@@ -94,7 +104,8 @@ def _rewrapped(outer: Step, inner: Step) -> Step:
     return outer
 
 
-def _compare(before: Step, after: Step) -> Difference:
+def _compare(failed: Step, original: Step) -> Difference:
+    before, after = _aligned(failed, original)
     old, new = before.words[1:], after.words[1:]
     matcher = SequenceMatcher(None, old, new, autojunk=False)
     swaps: list[tuple[str, str]] = []
@@ -105,6 +116,7 @@ def _compare(before: Step, after: Step) -> Difference:
     return Difference(
         before=before,
         after=after,
+        original=original,
         dropped=tuple(word for word in old if word not in new),
         added=tuple(word for word in new if word not in old),
         swaps=tuple(swaps),
@@ -126,6 +138,9 @@ def _is_retry(difference: Difference, trouble: Trouble) -> bool:
             return difference.heads[0] != difference.heads[1] or bool(difference.variables)
         inserted = not difference.dropped and len(difference.added) == 1
         swapped = len(difference.dropped) == 1 and len(difference.added) <= 2
+        verbs = programs.subcommands(before)[-1:] + programs.subcommands(after)[-1:]
+        if len(verbs) == 2 and are_alike(*verbs):
+            return True
         return (blames_verb and (swapped or inserted)) or difference.likeness >= 0.7
     if programs.are_kin(before.program, after.program):
         same_verb = programs.subcommands(before)[-1:] == programs.subcommands(after)[-1:]

@@ -5,6 +5,7 @@ from twiceshy.learning import programs
 from twiceshy.learning.attempts import Attempt, Waiting
 from twiceshy.learning.changes import MAX_SHOWN, Change
 from twiceshy.learning.difference import Difference
+from twiceshy.learning.shell import Step
 
 _OF_PLACE = ("missing_path", "wrong_directory", "missing_script", "missing_module")
 
@@ -20,7 +21,11 @@ def plainly_moved(waiting: Waiting) -> bool:
 def shows_shell_moved(waiting: Waiting, attempt: Attempt) -> bool:
     """Did this call reach the lost path by another way, or do the same work without the `cd`?"""
     trouble = waiting.trouble
-    if trouble.error_class != "missing_path" or not trouble.lost_path or not waiting.wandered:
+    if trouble.error_class != "missing_path" or not waiting.wandered:
+        return False
+    if waiting.below and any(_is_back_at_start(step, waiting) for step in attempt.steps):
+        return True
+    if not trouble.lost_path:
         return False
     if trouble.step.is_move:
         work = [step for step in waiting.attempt.steps if not programs.only_looks(step)]
@@ -41,6 +46,11 @@ def shows_shell_moved(waiting: Waiting, attempt: Attempt) -> bool:
         if plainly_moved(waiting) and programs.title(step) == programs.title(trouble.step):
             return True
     return False
+
+
+def _is_back_at_start(step: Step, waiting: Waiting) -> bool:
+    failed = waiting.trouble.step
+    return step.words == failed.words and step.folder == waiting.start != failed.folder
 
 
 def other_folder(waiting: Waiting, difference: Difference) -> Change | None:

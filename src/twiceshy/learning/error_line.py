@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from twiceshy.hook.signature import GAP, fold
 
 MAX_LINE = 400
-MAX_SIGNATURE = 110
+MAX_SIGNATURE = 96
 _EDGE_LINES = 60
 
 _LABELLED = re.compile(
@@ -22,15 +22,19 @@ _COMPLAINT = re.compile(
 # Lines that go with any error, and say nothing about this one.
 _CEREMONY = re.compile(
     r"exit(?:ed with)? (?:code|status)|elifecycle|complete log|traceback \(|task failed|^\$ |^> "
-    r"|^at |^file '|^usage\b|^hint\b|^note\b|^help\b|warn|^--?\w|\*\*\* \[|command failed|^try '"
+    r"|^at |^file '|^hint\b|^note\b|^help\b|warn|^--?\w|\*\*\* \[|command failed|^try '"
     r"|for more info|^see '|^run '.{0,60}help|^npm (?:error|err!) (?:code|path|errno|syscall)"
-    r"|^raise |^throw |^\d+ ?\||^fail\b|^=+|^\W*$|lifecycle script|^[+#] "
+    r"|^raise |^throw |^\d+ ?\||^fail\b|^=+|^\W*$|lifecycle script|^[+#?] |^ok |^\d+ \w+$"
 )
 _PREFIX = re.compile(
     r"(?:\[[\w:./ -]{1,40}\] |@?[\w/-]{1,40}:[\w-]{1,20}: (?=\S*\s*error)|[^\w\s'\"`<(\[./~-]{1,3} )+"
     r"|\S{0,40}\b(?:ba|z|da)?sh: ?(?:-c: |eval: )?(?:(?:line|行) ?)?(?:\d+: )?|\(eval\):(?:\w+:)?\d+: "
-    r"|\S{1,200}:\d+(?::\d+)?: ",
+    r"|(?:time=\S{1,40} )?level=\w+ msg=.(?:running error: )?|\S{1,200}:\d+(?::\d+)?: ",
     re.IGNORECASE,
+)
+_ADVICE = re.compile(
+    r"(?i:did you mean|similar|\buse |\btry |\brun |instead|renamed|replaced|请使用|改用)"
+    r"[^\n]{0,160}+(?:\n\s{1,9}\S[^\n]{0,80}+)?"
 )
 _WORD = re.compile(r"""<[A-Z]+>|[^\s'"`‘’“”(),;=\[\]{}<>\u3000-\u9fff\uff00-\uffef]+""")
 _STEADY = re.compile(r"--?[a-z][\w-]*|@[\w.-]+/[\w.-]+|[A-Z]{1,6}\d{2,5}|[45]\d\d|[a-z]{2,}\d")
@@ -38,18 +42,26 @@ _VARIES = re.compile(r"[\d/\\@~*<]")
 
 
 def telling_line(output: str, avoid: Callable[[str], bool] | None = None) -> str:
-    """The line most likely to state the error."""
+    """The first line that most looks like the error; later ones tend to be its consequences."""
     lines = [line[:MAX_LINE] for line in output.split("\n") if line.strip()]
     if len(lines) > 2 * _EDGE_LINES:
         lines[_EDGE_LINES:-_EDGE_LINES] = []
-    best, best_score = "", 0.0
+    # Amid test results, only a line that plainly complains will do.
+    best, best_score = "", 0.9 if avoid else 0.0
+    warns = False  # a warning goes on for as long as its lines are indented
     for place, line in enumerate(lines):
         folded = fold(line).strip()
-        if _CEREMONY.search(folded):
+        warns = "warn" in folded[:20] or (warns and line[0].isspace())
+        if warns:
             continue
-        score = 2.0 * bool(_LABELLED.search(folded)) + 1.5 * bool(_COMPLAINT.search(folded))
-        score += 0.5 * (len(lines) <= 3 or place in (0, len(lines) - 1))
-        score -= 1.0 * line.startswith(("    ", "\t")) + 1.0 * (len(line) == MAX_LINE)
+        if folded.startswith("usage:"):
+            score = 0.6
+        elif _CEREMONY.search(folded):
+            continue
+        else:
+            score = 2.0 * bool(_LABELLED.search(folded)) + 1.5 * bool(_COMPLAINT.search(folded))
+            score = min(score, 2.5) or 0.5 * (len(lines) <= 3 or place == len(lines) - 1)
+            score -= 0.5 * line.startswith(("    ", "\t")) + 1.0 * (len(line) == MAX_LINE)
         if score > best_score and is_distinctive(masked(line)) and not (avoid and avoid(line)):
             best, best_score = line, score
     return best.strip()
@@ -57,10 +69,16 @@ def telling_line(output: str, avoid: Callable[[str], bool] | None = None) -> str
 
 def options_and_variables(output: str) -> tuple[str, ...]:
     """Those that the error speaks of, leaving out any list of all the program's options."""
-    message = re.split(r"(?im)^(?:flags|options):|^usage:\s*$", output[:1500])[0]
+    message = re.split(r"(?im)^(?:flags|options):|^usage:\s*$|^warning:.*\n\s", output[:1500])[0]
     lines = (line for line in message.split("\n") if not re.match(r"\s*[-\[]|(?i:usage:)", line))
     found = re.findall(r"(?<![\w-])(?:--?[a-zA-Z][\w-]*+|[A-Z][A-Z\d_]{2,}+)", "\n".join(lines))
     return tuple(dict.fromkeys(found))[:20]
+
+
+def suggestions(output: str) -> tuple[str, ...]:
+    """The words of any advice that the program gave, such as "Did you mean ...?"."""
+    advice = _ADVICE.findall(output[:3000])[:3]
+    return tuple(dict.fromkeys(re.findall(r"[\w@-][\w:@/-]*+", " ".join(advice))))[:40]
 
 
 def is_labelled(line: str) -> bool:
@@ -79,13 +97,18 @@ def masked(line: str, arguments: Collection[str] = ()) -> str:
     line = " ".join(line[:MAX_LINE].split())
     if prefix := _PREFIX.match(line):
         line = line[prefix.end() :]
+    if line.lower().startswith("usage:"):
+        line = re.split(r" [\[<{-]", line)[0]
     text = _WORD.sub(mask, line)
     text = re.sub(r"\*(?:[ :,.]{0,3}\*)+", GAP, text)
     end = re.search(r"[.!?] (?=[A-Z])|[。！]", text[20:])
     text = text[: 20 + end.start()] if end else text
     if len(text) > MAX_SIGNATURE:
         head = text[:MAX_SIGNATURE]
-        text = head.rpartition(" ")[0] if " " in head[MAX_SIGNATURE // 2 :] else head
+        cut = next(
+            (c for c in (": ", "; ", ", ", " (", " ") if c in head[MAX_SIGNATURE // 3 :]), ""
+        )
+        text = head.rpartition(cut)[0] if cut else head
     return text.strip(" .:,")
 
 
@@ -97,4 +120,6 @@ def is_distinctive(signature: str) -> bool:
 
 def quotation(signature: str) -> str:
     """A signature as an agent is shown it."""
-    return signature.replace(GAP, "...").replace('"', "'").replace("`", "'")
+    text = signature.lstrip("*: ✘✖×").replace('"', "'").replace("`", "'")
+    text = re.sub(r"\*\.*", "...", text)
+    return text[:-1] if text.endswith("'") and text.count("'") % 2 else text

@@ -110,19 +110,27 @@ def _follow(
         return None
     working = [step for step in attempt.steps if fixes.does_work(step)]
     waiting.tries += bool(working)
-    finding = fixes.judge(waiting, attempt) if _got_past(waiting.trouble, result) else None
+    finding = None
+    if result is None or _only_ran_red(waiting.trouble, result, attempt):
+        finding = fixes.judge(waiting, attempt)
+    elif isinstance(result, Trouble) and not _is_same(waiting.trouble, result):
+        finding = fixes.judge_progress(waiting, attempt, result)
     if result is None:
         waiting.between = [*waiting.between, *((attempt.id, s) for s in working)][-MAX_BETWEEN:]
     waiting.edited |= any(map(programs.edits, attempt.steps))
     return finding
 
 
-def _got_past(trouble: Trouble, result: Trouble | Harmless | None) -> bool:
-    """A command that could not even start is fixed once it runs, though its tests be red."""
-    if result is None:
-        return True
+def _only_ran_red(trouble: Trouble, result: Trouble | Harmless, attempt: Attempt) -> bool:
+    """A command that could not even start is fixed once it runs: to red tests, or to no match."""
+    if result.noise == diagnosis.SILENT:
+        return not any(map(fixes.does_work, attempt.steps))
     if trouble.noise or result.noise not in diagnosis.UNFINISHED_WORK:
         return False
-    return isinstance(result, Harmless) or not (
-        result.error_class or result.signature == trouble.signature
-    )
+    return isinstance(result, Harmless) or not (result.error_class or _is_same(trouble, result))
+
+
+def _is_same(one: Trouble, other: Trouble) -> bool:
+    if one.error_class or other.error_class:
+        return (one.error_class, one.name) == (other.error_class, other.name)
+    return one.signature == other.signature

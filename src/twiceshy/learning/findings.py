@@ -17,6 +17,12 @@ MAX_COMMAND = 200
 SHELL_MOVED = "shell_moved"
 # These say too little by themselves: the very line tells one such mistake from another.
 _VAGUE = ("missing_path",)
+_OF_THE_PROGRAM = (
+    "missing_script",
+    "unknown_subcommand",
+    "wrong_directory",
+    "wrong_package_manager",
+)
 _GENERAL_PROGRAMS = frozenset("bash go make node python python3 sh test".split())
 
 
@@ -44,12 +50,11 @@ def first_sight(call: ShellCall, project: str, trouble: Trouble) -> Finding:
 
 def _explained(finding: Finding, known: ErrorClass, trouble: Trouble) -> Finding:
     name, program = trouble.name[:MAX_NAME].replace("`", ""), trouble.step.program
-    about_names = known.name in ("unknown_subcommand", "missing_script", "wrong_directory")
+    about_names = known.name in _OF_THE_PROGRAM
     title = program if about_names else programs.title(trouble.step)
     if known.name == "unknown_flag" and len(name) > 0 and not name.startswith("-"):
         name = next((w.partition("=")[0] for w in trouble.mentioned if w[0] == "-"), name)
-    # What a sandbox keeps one program from writing says nothing about another.
-    one_mistake = known.any_program and known.name != "sandbox_write"
+    one_mistake = known.any_program
     needle = signature.fold(trouble.name)
     phrases = [phrase for phrase in known.phrases if (NAME in phrase) == bool(needle)]
     return replace(
@@ -64,7 +69,7 @@ def _explained(finding: Finding, known: ErrorClass, trouble: Trouble) -> Finding
             signatures=tuple(phrase.replace(NAME, needle) for phrase in phrases),
             program="" if one_mistake and not needle and not known.programs else program,
             any_program=one_mistake and not known.programs,
-            needle=needle,
+            needle=needle or known.context,
         ),
         cue=_cue(name) if known.name == "missing_program" else finding.cue,
         only_this_host=known.about is About.SANDBOX,

@@ -1,128 +1,127 @@
-"""Judging a command that worked: is it the fix for a failure that came before, and what changed?"""
+"""Judging a later command: is it the fix for a failure that came before, and what changed?"""
+
+from dataclasses import replace as changed
 
 from msgspec.structs import replace
 
 from twiceshy.core.lessons import Finding, Fix
 from twiceshy.core.text import shorten
-from twiceshy.learning import changes, directories, findings, programs
+from twiceshy.learning import changes, directories, findings, programs, rewrites
 from twiceshy.learning.attempts import Attempt, Waiting
 from twiceshy.learning.catalogue.base import About
 from twiceshy.learning.catalogue.match import error_class_named
 from twiceshy.learning.changes import Change
+from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.difference import Difference, closest
 from twiceshy.learning.first_steps import first_step
 from twiceshy.learning.shell import Step
 from twiceshy.safety import safeguards
 
-REWRITE_TRIES = 3  # a command written anew must come this soon to count as the same task
-REWRITE_OVERLAP = 0.5
 _ASK = "Ask for approval to run it outside the sandbox."
 
 
 def judge(waiting: Waiting, attempt: Attempt) -> Finding | None:
-    """The finding with its fix, if this is one. Sets `settled` when there is no more to wait for."""
+    """Given a command that worked, the finding with its fix, if it is one."""
     if directories.shows_shell_moved(waiting, attempt):
         waiting.settled = True
         moved = findings.as_shell_moved(waiting.finding)
-        return replace(moved, fix=_usual_remedy(moved, attempt, proven=True))
+        return replace(moved, fix=rewrites.usual_remedy(moved, attempt, proven=True))
     difference = closest(waiting.trouble, attempt.steps)
-    if difference is None:
-        return _rewritten(waiting, attempt)
-    place = next(
-        n
-        for n, s in enumerate(attempt.steps)
-        if s.words[-1] == difference.after.words[-1] and difference.after.words[0] in s.words
-    )
-    earlier = attempt.steps[:place]
-    waiting.edited |= any(map(programs.edits, earlier))
-    ran = waiting.between + [(attempt.id, step) for step in earlier if does_work(step)]
-    fix = _retried(waiting, attempt, difference, ran)
-    waiting.settled = fix.proven if fix else difference.same_arguments
-    if fix and (fix.proven or not waiting.finding.fix):
+    fix = _retried(waiting, attempt, difference) if difference else None
+    if fix and waiting.progress and difference and _is_kept(waiting.progress, difference.after):
+        fix = waiting.progress  # the rest of what changed was for the next error
+    if fix and fix.proven:
+        waiting.settled = True
         return replace(waiting.finding, fix=fix)
-    return None if waiting.settled and not waiting.finding.certain else _rewritten(waiting, attempt)
+    # It worked just as it was, so an edit or luck made the difference.
+    waiting.settled = bool(difference and difference.same_arguments)
+    if not waiting.settled or waiting.finding.certain:
+        fix = rewrites.rewritten(waiting, attempt) or fix
+    before = waiting.finding.fix
+    is_news = fix and (before is None or fix.proven > before.proven)
+    return replace(waiting.finding, fix=fix) if is_news else None
+
+
+def judge_progress(waiting: Waiting, attempt: Attempt, then: Trouble) -> Finding | None:
+    """Given a command that failed in another way, the fix if that shows this error to be gone."""
+    difference = closest(waiting.trouble, [then.step])
+    if waiting.progress or difference is None or then.error_class == "missing_program":
+        return None
+    fix = waiting.progress = _retried(waiting, attempt, difference)
+    # A program that was not found, and now speaks, is found. A new option may be wrong too.
+    is_wrapped = difference.heads[0] != difference.heads[1]
+    if fix and fix.proven and is_wrapped and _is_blamed(waiting.trouble, difference):
+        return replace(waiting.finding, fix=fix)
+    return None
 
 
 def does_work(step: Step) -> bool:
     return not (step.is_filter or programs.only_looks(step) or programs.edits(step))
 
 
-def _retried(
-    waiting: Waiting, attempt: Attempt, difference: Difference, ran: list[tuple[str, Step]]
-) -> Fix | None:
-    trouble, finding = waiting.trouble, waiting.finding
+def _is_kept(progress: Fix, worked: Step) -> bool:
+    words = [word for word in progress.template.split() if word != "..."]
+    return progress.proven and all(word in worked.text.split() for word in words)
+
+
+def _retried(waiting: Waiting, attempt: Attempt, difference: Difference) -> Fix | None:
+    trouble = waiting.trouble
     if trouble.noise == "state":
         return None
-    if attempt.escalated and not waiting.attempt.escalated:
-        known = finding.only_this_host
-        if known or (difference.same_arguments and not waiting.edited and not ran):
-            advice = (
-                _ASK
-                if trouble.noise
-                else _ASK.replace(" it ", f" `{programs.title(trouble.step)}` ")
-            )
-            change = Change(
-                "ask to leave the sandbox", finding.remedy if known else advice, portable=known
-            )
-            return _fix(attempt.id, change, difference.after, trouble.step)
+    earlier = attempt.steps[: attempt.steps.index(difference.original)]
+    waiting.edited |= any(map(programs.edits, earlier))
+    ran = waiting.between + [(attempt.id, step) for step in earlier if does_work(step)]
+    if change := _escalation(waiting, attempt, difference, alone=not ran):
+        return _fix(attempt.id, change, difference.after, trouble.step)
     change = changes.explain(trouble, difference)
-    blamed = change is not None and _is_blamed(waiting, difference)
-    if not blamed:
-        change = directories.other_folder(waiting, difference) or change
-        first = first_step(waiting, ran) if difference.same_task or trouble.error_class else None
-        of_place = change and change.template.startswith("cd ") and trouble.error_class
-        if first and not of_place and (first[2].proven or not change):
-            return _fix(first[0], first[2], first[1], trouble.step)
-    if change is None or (
-        waiting.edited and not blamed and (trouble.noise or not trouble.error_class)
-    ):
+    known = error_class_named(trouble.error_class)
+    if known and known.about is About.SHELL and not changes.is_near(difference):
+        change = None  # the shell tripped before any program saw its arguments
+    if not (change and _is_blamed(trouble, difference)):
+        place = directories.other_folder(waiting, difference)
+        first = None if place and trouble.error_class else first_step(waiting, difference, ran)
+        change = place or _unblamed(change, waiting, difference)
+        if first and (first.change.proven or not change):
+            return _fix(first.call_id, first.change, first.step, trouble.step)
+    return _fix(attempt.id, change, difference.after, trouble.step) if change else None
+
+
+def _escalation(
+    waiting: Waiting, attempt: Attempt, difference: Difference, *, alone: bool
+) -> Change | None:
+    if waiting.attempt.escalated or not attempt.escalated:
         return None
-    if trouble.noise == "flake" or (programs.is_probe(trouble.step) and not trouble.error_class):
-        change = Change(change.template, change.advice, proven=False)
-    return _fix(attempt.id, change, difference.after, trouble.step)
+    template = "ask to leave the sandbox"
+    if waiting.trouble.error_class.startswith("sandbox_"):
+        return Change(template, waiting.finding.remedy, portable=True)
+    same = difference.same_arguments and not difference.variables
+    return Change(template, _ASK) if same and alone and not waiting.edited else None
 
 
-def _is_blamed(waiting: Waiting, difference: Difference) -> bool:
-    """Does the error itself point at what changed? Then nothing else that happened matters."""
+def _unblamed(change: Change | None, waiting: Waiting, difference: Difference) -> Change | None:
+    """The error does not point at this change, so it counts only if nothing else explains more."""
     trouble = waiting.trouble
+    if change is None or (waiting.edited and (trouble.noise or not trouble.error_class)):
+        return None
+    if waiting.finding.certain and not changes.is_near(difference):
+        return None
+    lucky = trouble.noise == "flake" or (
+        programs.is_probe(trouble.step) and not trouble.error_class
+    )
+    return changed(change, proven=False) if lucky else change
+
+
+def _is_blamed(trouble: Trouble, difference: Difference) -> bool:
+    """Does the error itself point at what changed? Then nothing else that happened matters."""
     old, new = difference.heads
-    if old != new and (trouble.name in old or new[0] in trouble.line.split()):
+    if old != new and (
+        trouble.name in old or new[0] in (*trouble.line.split(), *trouble.suggested)
+    ):
         return True
     added = [word.partition("=")[0] for word in difference.added] + list(difference.variables)
     if any(word in trouble.asked_for for word in added):
         return True
     return any(word in trouble.mentioned and "/" not in word for word in difference.dropped)
-
-
-def _rewritten(waiting: Waiting, attempt: Attempt) -> Finding | None:
-    """The same task, done another way. Only a known cause gives that a meaning."""
-    trouble, finding = waiting.trouble, waiting.finding
-    if finding.fix or waiting.tries > REWRITE_TRIES or programs.is_probe(trouble.step):
-        return None
-    shared = waiting.attempt.marks & attempt.marks
-    least = min(len(waiting.attempt.marks), len(attempt.marks))
-    if not shared or len(shared) < REWRITE_OVERLAP * least:
-        return None
-    if all(map(programs.only_looks, attempt.steps)) and not programs.only_looks(trouble.step):
-        return None
-    known = error_class_named(trouble.error_class)
-    if not known or not finding.remedy or known.about is About.SANDBOX:
-        return None
-    if trouble.noise and not known.certain:
-        return None
-    proven = known.certain or known.about is not About.PROJECT
-    return replace(finding, fix=_usual_remedy(finding, attempt, proven=proven))
-
-
-def _usual_remedy(finding: Finding, attempt: Attempt, *, proven: bool) -> Fix:
-    return Fix(
-        call_id=attempt.id,
-        command=shorten("; ".join(step.text for step in attempt.steps), findings.MAX_COMMAND),
-        template="",
-        advice=finding.remedy,
-        proven=proven,
-        portable=finding.general,
-    )
 
 
 def _fix(call_id: str, change: Change, worked: Step, failed: Step) -> Fix:

@@ -25,7 +25,7 @@ _LOOKING_VERBS = _words(
 _PROBES = _words("[ [[ command get-command pgrep test test-path type where whereis which")
 _ASKING = _words("--help -h help --version -V version")
 _EDITORS = _words("apply_patch patch tee set-content add-content out-file")
-_SET_UP_PROGRAMS = _words(". source chmod mkdir ln dos2unix eval cmake ssh-add")
+_SET_UP_PROGRAMS = _words(". source chmod dos2unix eval cmake ssh-add")
 _SET_UP_VERBS = _words(
     "activate add allow bootstrap build ci clean codegen compile configure create deps develop "
     "download enable fetch generate get i init install link lock login migrate prepare rebuild "
@@ -87,6 +87,8 @@ def reads_files(step: Step) -> bool:
 
 def is_probe(step: Step) -> bool:
     """It asks whether something is there, or how to use it; "no" is an answer, not a mistake."""
+    if step.program == "git" and subcommands(step)[:1] in (("rev-parse",), ("check-ignore",)):
+        return True
     return step.program in _PROBES or (len(step.words) > 1 and step.words[-1] in _ASKING)
 
 

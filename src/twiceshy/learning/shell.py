@@ -1,7 +1,8 @@
 """A command line as the steps it runs, read with a real shell grammar."""
 
 import re
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import tree_sitter_bash
@@ -19,6 +20,7 @@ ELIDED = "..."
 
 # The grammar would take the redactor's `<TOKEN>` for two redirections.
 _MARKS = {"<REDACTED>": "\ue000", "<TOKEN>": "\ue001"}
+_BLOCK = "\ue002"
 _MOVES = ("cd", "pushd", "set-location", "push-location", "chdir", "sl")
 _FOLDER_OPTIONS = {"git": "-C", "make": "-C", "go": "-C", "pnpm": "-C", "npm": "--prefix"}
 _NOT_FILES = ("/dev/", "&", "$null")
@@ -53,7 +55,7 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def text(self) -> str:
         settings = (f"{name}={value}" for name, value in self.variables.items())
-        return " ".join([*settings, *self.wrapper, *self.spelled])
+        return shown([*settings, *self.wrapper, *self.spelled])
 
 
 class _Simple(Struct):
@@ -83,6 +85,10 @@ def steps(command: str, cwd: str, dialect: Dialect = Dialect.POSIX) -> list[Step
         if len(found) == MAX_STEPS:
             break
     return found
+
+
+def shown(words: Iterable[str]) -> str:
+    return re.sub(f"{_BLOCK}[0-9a-f]{{8}}", "", " ".join(words))
 
 
 def without_contents(command: str) -> str:
@@ -115,7 +121,9 @@ def _is_block(word: str) -> bool:
 def _restore(word: str) -> str:
     if _is_block(word):
         name = word.partition("=")[0]
-        return f"{name}={ELIDED}" if re.fullmatch(r"[\w-]{1,60}", name) else f'"{ELIDED}"'
+        # The checksum tells two blocks apart, and `Step.text` leaves it out again.
+        block = f"{ELIDED}{_BLOCK}{zlib.crc32(word.encode()):08x}"
+        return f"{name}={block}" if re.fullmatch(r"[\w-]{1,60}", name) else f'"{block}"'
     for mark, stand_in in _MARKS.items():
         word = word.replace(stand_in, mark)
     return word

@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from twiceshy.core.lessons import Decision, Finding, Lesson, Recall, Scope, Status, Tier
+from twiceshy.core.lessons import Decision, Finding, Fix, Lesson, Recall, Scope, Status, Tier
 from twiceshy.core.text import listed, shorten
 from twiceshy.hook.project import PERSONAL
 from twiceshy.safety import threats
@@ -21,10 +21,10 @@ def compose(
 ) -> tuple[Lesson, tuple[str, ...]]:
     """The lesson, and the kinds of thing that it is held for."""
     best = _best(findings)
-    fix = best.fix if best.fix and not _remedy_is_better(best) else None
+    fix = _trusted_fix(best, findings)
     advice = fix.advice if fix else best.remedy
     text = _sentence(best.cause, advice)
-    status, reason = _standing(best, advice, totals)
+    status, reason = _standing(best, fix, totals)
     injected = tuple(dict.fromkeys(best.threats + threats.scan(text)))
     risks = fix.risks if fix else ()
     if status is Status.ACTIVE and injected:
@@ -83,22 +83,29 @@ def _best(findings: list[Finding]) -> Finding:
     return max(findings, key=merit)
 
 
-def _remedy_is_better(best: Finding) -> bool:
-    """Where the usual remedy is always right, a workaround must be both proven and safe to win."""
-    return best.certain and best.fix is not None and (not best.fix.proven or bool(best.fix.risks))
+def _trusted_fix(best: Finding, findings: list[Finding]) -> Fix | None:
+    """The fix that was seen, unless the usual remedy is the better advice."""
+    fix = best.fix
+    if fix is None or (best.certain and fix.risks):
+        return None
+    sessions = {one.session for one in findings if one.fix and one.fix.template == fix.template}
+    if fix.proven or len(sessions) > 1:
+        return replace(fix, proven=True)
+    return None if best.remedy else fix
 
 
-def _standing(best: Finding, advice: str, totals: Totals) -> tuple[Status, str]:
-    if not advice or (best.only_this_host and not best.fix and not best.certain):
+def _standing(best: Finding, fix: Fix | None, totals: Totals) -> tuple[Status, str]:
+    if best.certain or (fix and fix.proven):
+        return Status.ACTIVE, ""
+    # What looks like a sandbox can be an outage, until leaving the sandbox is seen to help.
+    if not fix and (not best.remedy or best.only_this_host):
         return Status.CANDIDATE, "no fix has been seen yet"
-    if best.certain or (best.fix and best.fix.proven) or totals.sessions > 1:
+    # Any step can happen to run in between, so it takes the same step twice.
+    if totals.sessions > 1 and not (fix and fix.cures_many):
         return Status.ACTIVE, ""
     if best.fix:
-        return (
-            Status.CANDIDATE,
-            "something else may have made it work, and it has happened in only one session",
-        )
-    return Status.CANDIDATE, "no fix has been seen yet, and it has happened in only one session"
+        return Status.CANDIDATE, "its fix is not yet confirmed by another session"
+    return Status.CANDIDATE, "no fix has been seen yet, and it happened in only one session"
 
 
 def _sentence(cause: str, advice: str) -> str:

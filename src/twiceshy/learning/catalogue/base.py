@@ -37,6 +37,8 @@ class ErrorClass:
     # Only these programs print it. Needed where a phrase is too common to be trusted alone.
     programs: tuple[str, ...] = ()
     any_program: bool = False
+    # Folded text that must be somewhere in the output too. Not for phrases with `{name}`.
+    context: str = ""
     # The remedy is always the right one, and the mistake will come back unless the agent is told.
     # One sighting is then enough, and the remedy is given rather than that run's own workaround.
     certain: bool = False

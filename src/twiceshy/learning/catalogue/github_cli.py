@@ -16,7 +16,7 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="gh_not_interactive",
         about=About.TOOL,
         phrases=("when not running interactively",),
-        cause="`gh` cannot ask questions here",
+        cause="`{program}` cannot ask questions here",
         remedy=(
             "Give every choice as an argument, such as `--title` and `--body`, the merge method "
             "or the run id."

@@ -28,5 +28,6 @@ CLASSES: tuple[ErrorClass, ...] = (
         remedy="Work inside them, or ask the user to add the folder with `/add-dir`.",
         tags=("claude-code", "directory"),
         any_program=True,
+        certain=True,
     ),
 )

@@ -42,8 +42,8 @@ CLASSES: tuple[ErrorClass, ...] = (
         ),
         cause="`{name}` is not available on PATH here",
         remedy=(
-            "Check with `command -v`, or see how the project runs it (a virtual environment, a "
-            "version manager, a package script)."
+            "Do without it, or run it as the project does (a virtual environment, a version "
+            "manager, a package script)."
         ),
         tags=("path",),
         any_program=True,

@@ -28,7 +28,7 @@ CLASSES: tuple[ErrorClass, ...] = (
             "bootstrap_check_in * permission denied",
         ),
         cause="The sandbox does not let commands open ports or reach local sockets",
-        remedy="Ask for approval to run this command outside the sandbox.",
+        remedy="Ask for approval to run such a command outside the sandbox.",
         tags=("sandbox", "socket"),
         any_program=True,
     ),
@@ -69,7 +69,7 @@ CLASSES: tuple[ErrorClass, ...] = (
             "域名解析暂时失败",
         ),
         cause="The sandbox does not let commands reach the network",
-        remedy="Ask for approval to run this command outside the sandbox.",
+        remedy="Ask for approval to run such a command outside the sandbox.",
         tags=("sandbox", "network"),
         any_program=True,
     ),
@@ -95,12 +95,8 @@ CLASSES: tuple[ErrorClass, ...] = (
             "不允许的操作",
             "只读文件系统",
         ),
-        cause=(
-            "The sandbox refuses this: it protects some paths, such as `.git` and caches outside "
-            "the workspace, and some system calls"
-        ),
-        remedy="Ask for approval to run this command outside the sandbox.",
+        cause="The sandbox denies `{program}` a path or a system call that it needs",
+        remedy="Ask for approval to run it outside the sandbox.",
         tags=("sandbox",),
-        any_program=True,
     ),
 )
