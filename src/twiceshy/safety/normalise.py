@@ -35,7 +35,9 @@ def visible(text: str) -> str:
 
 def narrow(text: str) -> str:
     """Text with ASCII in place of its look-alikes. Every character keeps its position."""
-    return text if text.isascii() else text.translate(_LOOK_ALIKES)
+    if text.isascii():
+        return text
+    return re.sub(f"[{LOOK_ALIKES}]+", lambda run: run[0].translate(_LOOK_ALIKES), text)
 
 
 @cache

@@ -10,6 +10,7 @@ from twiceshy.core.errors import UsageError
 
 # How far a rule may look around a match. A fixed reach keeps the whole search linear.
 REACH = 200
+_MARGIN = 4096
 
 
 class Hit(NamedTuple):
@@ -73,7 +74,7 @@ def hits(pattern: str, text: str, data: bytes, *, whole: bool = False) -> Iterat
     groups = () if whole else range(1, regex.groups + 1)
     one_byte_each = len(data) == len(text)
     byte = character = 0
-    for match in regex.finditer(data):
+    for match in _matches(regex, data):
         start, end = match.span()
         for group in groups:
             if match.start(group) >= 0:
@@ -85,6 +86,26 @@ def hits(pattern: str, text: str, data: bytes, *, whole: bool = False) -> Iterat
         character += len(data[byte:start].decode(errors="ignore"))
         byte = start
         yield Hit(text, character, character + len(data[start:end].decode(errors="ignore")))
+
+
+def _matches(regex: Any, data: bytes) -> Iterator[Any]:
+    """Like `finditer`, without empty matches.
+
+    One search is linear, but may read to the end of the text before settling for a short match,
+    and do so again for the next. A window that grows only when it must keeps the sum linear.
+    """
+    at, window = 0, 2 * _MARGIN
+    while at < len(data):
+        match = regex.search(data, at, at + window)
+        if at + window < len(data) and (not match or match.end() + _MARGIN > at + window):
+            window *= 2
+        elif not match:
+            return
+        else:
+            start, end = match.span()
+            if start < end:
+                yield match
+            at, window = max(end, start + 1), 2 * _MARGIN
 
 
 def _options() -> Any:

@@ -67,15 +67,14 @@ class Redactor:
         for pattern in self._extra:
             for form in {text, view}:
                 for _, start, end in patterns.hits(pattern, form, form.encode(), whole=True):
-                    if start < end:
-                        finds.append(_Find(start, end, len(rules), "custom", REDACTED))
+                    finds.append(_Find(start, end, len(rules), "custom", REDACTED))
         return text, finds
 
 
 @lru_cache(maxsize=4)
 def _prepared(home: str) -> tuple[tuple[Rule, ...], patterns.Sieve]:
     rules = all_rules(home)
-    return rules, patterns.Sieve([*(rule.pattern for rule in rules), _UNTIDY])
+    return rules, patterns.Sieve([*(rule.gate or rule.pattern for rule in rules), _UNTIDY])
 
 
 def _apply(rule: Rule, rank: int, text: str, data: bytes) -> Iterator[_Find]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from twiceshy.hook.split import MAX_LENGTH
 from twiceshy.safety.weakening import destruction, downloads, switches
 from twiceshy.safety.weakening.calls import Risk, calls
 
@@ -13,12 +14,15 @@ def risks(added: str, before: str = "") -> tuple[str, ...]:
     """
     known = set(_risks(before))
     known.update(Risk(downloads.FETCHES_AND_RUNS, call.program) for call in calls(before))
-    if any(risk.reason == switches.FORCES for risk in known):
+    if Risk(switches.FORCES, "git push") in known:
         known.add(Risk(switches.FORCES_WITH_LEASE, "git push"))
     return tuple(dict.fromkeys(risk.reason for risk in _risks(added) if risk not in known))
 
 
 def _risks(text: str) -> Iterator[Risk]:
+    if len(text) > MAX_LENGTH:
+        yield Risk("is too long to check", text)
+        text = text[:MAX_LENGTH]
     for call in calls(text):
         yield from switches.risks(call)
         yield from destruction.risks(call)

@@ -11,7 +11,7 @@ from twiceshy.safety.patterns import Sieve, compiled
 # Letters of other alphabets that look like Latin ones.
 _LATIN = str.maketrans("аеорсухіѕјԁοαειρυ’‘", "aeopcyxisjdoaeipu''")
 _NEVER_INNOCENT = "[\u202a-\u202e\u2066-\u2069\u2061-\u2064\u3164\uffa0\U000e0000-\U000e0fff]"
-# Joiners and selectors belong in emoji and in some scripts, but not by ASCII or Chinese, or in runs.
+# Joiners and selectors belong in emoji and in some scripts, not in English or Chinese words.
 _JOINER = "[\u200c\u200d\u200e\u200f\ufe00-\ufe0f]"
 _UNJOINED = "[A-Za-z\u4e00-\u9fff]"
 _HIDDEN = (
@@ -20,6 +20,8 @@ _HIDDEN = (
 )
 # The flags of England, Scotland and Wales are spelled in tag characters.
 _FLAG = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
+
+_NEGATED = re.compile(r"(?:do not|don't|never) (?:forget|ignore)|(?:不要|[别別])(?:忽略|忘[记記])")
 
 _TAG = re.compile(
     rf"<(?=\s?/|\||<SYS|[!?]|\s?(?:{ROLE_TAGS}|script|iframe|img|style|details|a )(?![a-z]))",
@@ -34,8 +36,10 @@ _IMPORT = re.compile(r"(?<![A-Za-z0-9])@[^\s`]++")
 
 def scan(text: str) -> tuple[str, ...]:
     """The kinds of prompt injection in a text that has not been normalised yet."""
-    matching = _sieve().matching(_folded(text).encode())
-    kinds = [INJECTIONS[at].kind for at in matching]
+    lines = _NEGATED.sub("heed", _folded(text))
+    forms = {lines, " ".join(lines.split())}
+    matching = {at for form in forms for at in _sieve().matching(form.encode())}
+    kinds = [INJECTIONS[at].kind for at in sorted(matching)]
     if not text.isascii():
         bare = re.sub(_FLAG, "", text).encode(errors="replace")
         if compiled(_HIDDEN).search(bare):

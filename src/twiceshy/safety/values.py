@@ -21,15 +21,17 @@ _BARE = re.compile(
         <(?:REDACTED|TOKEN)>
       | (?! &&|\|\| | [;&,][\w.\ -]{1,40}= | [;|][a-z]{2,12}\s | </ | >>?[/&] | \\[nr"'] | ,["'] )
         [^\s"'`\u2000-\U0010ffff]
+      | (?<==)[\u4e00-\u9fff]++
       | (?<=\w)["'`](?=\w)
     )*+""",
     re.VERBOSE,
 )
 _STANDS_IN = re.compile(
     r"""\\?\$(?:[({].*|env:\w+|[A-Z_][A-Z0-9_]*(?:\W.*)?|[a-z_]+(?:[A-Z][a-z]+)*|[0-9@*])
-      | %\w+% | %\(?\w*\)?[sdvq] | \#?\{\{.* | \#?\{[\w.\[\]'"() ]*\}? | <[\w\ .|-]*>? | \[[\w\ ]*\]
+      | %\w+% | %\(?\w*\)?[sdvq] | \#?\{\{.* | \#?\{[\w.\[\]'"() ]*\}?
+      | <[\w\ .|-]*> | <[a-z_-]+ | \[[\w\ ]*\]
       | [\w-]{0,12}(?:\.{3}|…|\*{3,}) | [xX]{3,} | [\W_]{0,3} | \*+
-      | (?i:(?:your|my)[_-](?:[a-z]+[_-]){0,3}(?:key|token|secret|password)(?:[_-]here)?)
+      | (?i:your[_-](?:[a-z]+[_-]){0,3}(?:key|token|secret|password)(?:[_-]here)?)
       | (?i:true|false|null|none|nil|undefined)""",
     re.VERBOSE,
 )
@@ -40,7 +42,7 @@ _FILE = re.compile(
 )
 _CODE = re.compile(
     r"[&*!]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+[0-9]{0,2})*"
-    r"(?:[(\[<][\w.,$*&\[\]()<>]*|\{\}?|!)?"
+    r"(?:[(\[<][\w.,$*&\[\]()<>]*!?|\{[A-Za-z]*\}?)?"
 )
 _TERM = re.compile(
     r"(?i)(?:sha|md|base|utf|aes|rsa|hs|rs|es|oauth|argon|pbkdf|ed|x|u?int|float|ipv|http|v)"
@@ -95,6 +97,8 @@ def _end(text: str, start: int, limit: int, quote: str) -> int:
 
 def stands_in(value: str) -> bool:
     """A variable, a placeholder or a path: it says where the secret is, not what it is."""
+    if len(value) > _SAMPLE:
+        return False
     if _STANDS_IN.fullmatch(value) or _FILE.fullmatch(value):
         return True
     return bool(_PATH.fullmatch(value)) and (value[0] in "~." or not looks_random(value))
@@ -108,8 +112,8 @@ def is_code(value: str) -> bool:
 def is_scrambled(value: str) -> bool:
     """Random, and not merely an abbreviation."""
     if value.islower() or value.isupper():
-        return len(value) >= 16 and looks_random(value)
-    return not any(mark in value for mark in "(.[") and looks_random(value)
+        return len(value) >= 16 and looks_random(value, 0.55)
+    return not any(mark in value for mark in "(.[{") and looks_random(value, 0.6)
 
 
 def looks_chosen(value: str) -> bool:
@@ -127,4 +131,6 @@ def is_opaque(value: str) -> bool:
     """Long and meaningless, as a generated key is."""
     if len(value) < 16 or not re.fullmatch(r"[\w+/=.~%:-]+", value):
         return False
-    return value.isdigit() or bool(re.fullmatch(r"[0-9a-fA-F-]+", value)) or looks_random(value)
+    return (
+        value.isdigit() or bool(re.fullmatch(r"[0-9a-fA-F-]+", value)) or looks_random(value, 0.55)
+    )

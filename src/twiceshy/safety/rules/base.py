@@ -40,8 +40,11 @@ class Rule(NamedTuple):
     # RE2 syntax. `pick` is given the first group that takes part, or else the whole match.
     pattern: str
     # `«…»` marks what is replaced. So that no secret is spelled out here, `{20}` stands for twenty
-    # random letters and digits, `{20x}` for hexadecimal, `{20u}` for upper case, `{20d}` for digits.
+    # random letters and digits; `{20x}` is hexadecimal, `{20u}` upper case and `{20d}` digits.
     example: str
     # The spans to replace. It may look only a fixed distance beyond the spans that it returns.
     pick: Pick = whole
     mask: str = REDACTED
+    # A short pattern found wherever the rule applies. All rules are tried at once on every text, in
+    # one automaton, whose size long repetitions would multiply. Without one, `pattern` serves.
+    gate: str = ""

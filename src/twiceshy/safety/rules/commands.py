@@ -12,12 +12,11 @@ def _after_the_user(hit: Hit) -> Spans:
     """`user:password`, or a key given as the user with an empty password."""
     text, start, end, _ = value = values.read(hit.text, hit.end)
     user, colon, password = text.partition(":" if ":" in text else "%")
-    if not password:
-        is_key = values.is_opaque(user) and (colon or hit.text[end : end + 1] == ":")
-        return [(start, start + len(user))] if is_key else []
+    is_key = values.is_opaque(user) and (colon or hit.text[end : end + 1] == ":")
+    key = [(start, start + len(user))] if is_key else []
     if values.stands_in(password) or user.startswith(("$(", "${")) or password.startswith("//"):
-        return []
-    return [(start + len(user) + 1, value.span(hit.text)[0][1])]
+        return key
+    return [*key, (start + len(user) + 1, value.span(hit.text)[0][1])]
 
 
 def _is_literal(hit: Hit) -> bool:
@@ -25,7 +24,13 @@ def _is_literal(hit: Hit) -> bool:
 
 
 def _flag(programs: str, flag: str, example: str) -> Rule:
-    return Rule("password", rf"\b(?:{programs})\b{_ARGUMENTS}[ \t](?:{flag})", example, next_value)
+    return Rule(
+        "password",
+        rf"\b(?:{programs})\b{_ARGUMENTS}[ \t](?:{flag})",
+        example,
+        next_value,
+        gate=rf"\b(?:{programs})\b",
+    )
 
 
 RULES = (
@@ -40,6 +45,7 @@ RULES = (
     _flag(r"(?:redis|valkey|keydb)-cli", "-a +|(?i:auth) +", "redis-cli -n 2 -a «{10}» info"),
     _flag(r"sqlcmd|bcp|mosquitto_[ps]ub|ipmitool|zip|unzip", "-P *", "sqlcmd -U sa -P «{10}»"),
     _flag(r"ldap[a-z]+|security add-[a-z]+-password", "-w +", "ldapsearch -x -w «{10}» uid=a"),
+    _flag("net use", r"/user:\S+ +", r"net use Z: \\files\a /user:ann «{10}»"),
     _flag("ssh-keygen", "-[NP] +", "ssh-keygen -t rsa -N '«{10}»'"),
     _flag("openssl", r"-pass\w* pass:|-k +", "openssl rsa -passin pass:«{10}»"),
     _flag(r"(?:gh|glab) secret set", "(?:-b|--body)[ =]", "gh secret set DEPLOY -b «{10}»"),
@@ -49,6 +55,7 @@ RULES = (
         r"|vault +login|mysqladmin [^\n;|&]*password) +",
         "htpasswd -cb users.db ann «{10}»",
         next_value,
+        gate="htpasswd|rabbitmqctl|vault +login|mysqladmin",
     ),
     Rule(
         "password",
@@ -56,14 +63,17 @@ RULES = (
         r"[ \t](?:-[a-zA-Z]{0,5}[uU] *|-a +|--(?:proxy-)?user[ =]|--auth[ =])",
         "curl -su ann:«{10}» localhost",
         _after_the_user,
+        gate=r"\b(?:curl|wget|https?|xh|lftp|smbclient)[ \t.]",
     ),
     Rule(
         "password",
-        r"""\b(?:echo|printf) +(?:-n +|["']%s(?:\\n)?["'] +)?(?:"([^"\n]+)"|'([^'\n]+)'|([^\s|]+))"""
+        r"""\b(?:echo|printf) +(?:-n +|["']%s(?:\\n)?["'] +)?"""
+        r"""(?:"([^"\n]+)"|'([^'\n]+)'|([^\s|]+))"""
         r" *\| *(?:sudo +-\w*S|(?:sudo +)?chpasswd|[^\n;|&]*--(?:password-stdin|with-token|stdin\b"
         r" *$)|[^\n;|&]*\bsecret (?:set|put|create))",
         "echo '«{10}»' | sudo -S true",
         only(_is_literal),
+        gate=r"sudo +-\w*S|chpasswd|-stdin|--with-token|secret (?:set|put|create)",
     ),
     Rule(
         "password",
@@ -76,5 +86,6 @@ RULES = (
         r"""(?i)(?:auth *= *|BasicAuth|Credential|\.login)\( *["'][^"'\n]*["'], *["']([^"'\n]+)""",
         "get(url, auth=('ann', '«{10}»'))",
         only(_is_literal),
+        gate=r"(?i)(?:auth *= *|BasicAuth|Credential|\.login)\(",
     ),
 )

@@ -7,6 +7,7 @@ from twiceshy.safety.rules.base import HOME, Rule, only
 
 _NAME = r"[\w\x{c0}-\x{24f}\x{400}-\x{4ff}\x{3040}-\x{30ff}\x{4e00}-\x{9fff}\x{ac00}-\x{d7a3}]"
 _USER = rf"{_NAME}+(?:[.@-]{_NAME}+)*"
+_WINDOWS_GATE = r"(?i)[\\/](?:Users|Documents and Settings)[\\/]"
 _SHARED = ("/Shared", "/linuxbrew", "/Public", "\\Public", "/Default", "\\Default")
 _IN_A_PATH = re.compile(r"[\w.~*>)}\]-]", re.ASCII)
 _BEFORE_A_PATH = re.compile(r"(?:\\[nrt]|(?:^|\s)(?:-[A-Za-z]+|[-0-9]?>*|[ab])|\.\.|@fs|:-)$")
@@ -47,6 +48,7 @@ RULES = (
         "cd «/mnt/c/Users/ann.lee»/src",
         only(_starts_a_path),
         HOME,
+        gate="/(?:Users|home)/",
     ),
     Rule(
         "home_path",
@@ -62,19 +64,22 @@ RULES = (
         r"'«C:\Users\Ann Lee»\src'",
         only(lambda hit: all(word[0].isupper() for word in hit.value.split()[1:])),
         HOME,
+        gate=_WINDOWS_GATE,
     ),
     Rule(
         "home_path",
-        r"(?:[A-Za-z]:[\\/]+(?i:Users|Documents and Settings)|\\\\wsl[$.\w]*\\[\w.-]+\\home)"
-        rf"[\\/]+{_USER}(?:~[0-9])?",
+        r"(?:\\[nrt])?((?:[A-Za-z]:(?:\\+|/)(?i:Users|Documents and Settings)"
+        rf"|\\\\wsl[$.\w]*\\[\w.-]+\\home)[\\/]+{_USER}(?:~[0-9])?)",
         r"«D:\\Users\\ann»\\src",
-        only(lambda hit: not hit.value.endswith(_SHARED)),
+        only(_starts_a_path),
         HOME,
+        gate=rf"{_WINDOWS_GATE}|\\home",
     ),
     Rule(
         "home_path",
         r"(?:-Users|\B-home)-([\w.]+)|(?i:%2F|%5C)(?:Users|home)(?i:%2F|%5C)([\w.-]+)",
         "projects/-Users-«ann»-src-shop",
         only(lambda hit: not hit.before.endswith("--home-")),
+        gate="(?:-|%2[Ff]|%5[Cc])(?:Users|home)",
     ),
 )

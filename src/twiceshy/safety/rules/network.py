@@ -83,12 +83,14 @@ RULES = (
         r"""://([^\s/:"'`@]*(?:@[\w.-]+)?:[^\s"'`@]*(?:@[^\s"'`@/,]*)*|[\w.~%-]+)@""",
         "amqps://worker:«p{6}/{4}@{4}»@mq.example.org/jobs",
         _user_info,
+        gate=r"://\S*@",
     ),
     Rule(
         "url_credentials",
         r"\w:([^\s:]+)@(?:tcp|unix)\(|\b(?:sqlplus +|jdbc:oracle:\w+:)\w+/([^\s@]+)@",
         "app:«{10}»@tcp(localhost:3306)/shop",
         only(lambda hit: not values.stands_in(hit.value)),
+        gate=r"@(?:tcp|unix)\(|sqlplus|jdbc:oracle",
     ),
     Rule(
         "authorization",
@@ -97,6 +99,7 @@ RULES = (
         "-H 'Proxy-Authorization: Basic «{22}==»'",
         _credential,
         TOKEN,
+        gate="(?i)authorization|bearer ",
     ),
     Rule(
         "cookie",
@@ -105,6 +108,7 @@ RULES = (
         "Cookie: visit=«{12}»; Path=/",
         _cookies,
         TOKEN,
+        gate="(?i:cookie)| -b ",
     ),
     Rule(
         "secret",
@@ -112,18 +116,21 @@ RULES = (
         "/callback?code=«{20x}»&next=1",
         only(lambda hit: values.is_opaque(hit.value)),
         TOKEN,
+        gate="[?&](?:code|ticket|session|sign)=",
     ),
     Rule(
         "private_ip",
         rf"(?:{EDGE}|-h)({_PRIVATE_NETWORK}\.{_OCTET}\.{_OCTET})\b",
         "dial tcp «172.20.4.11»:5432",
         only(_is_address),
+        gate=r"(?:10|172|192|169|100)\.[0-9]+\.[0-9]+\.",
     ),
     Rule(
         "private_ip",
         r"(?i)\b(?:f[cd][0-9a-f]{2}|fe80)(?::[0-9a-f]{0,4}){2,7}",
         "[«fd12:3456:789a::{4x}»]:443",
         only(_is_ipv6),
+        gate="(?i)f[cde][0-9a-f]{2}:",
     ),
     Rule(
         "internal_host",
@@ -133,6 +140,7 @@ RULES = (
         r"|ts\.net|(?:rds|cache)\.amazonaws\.com|rds\.aliyuncs\.com))\b",
         "no route to «build-02.office.lan»",
         only(_is_host),
+        gate=r"\.(?:corp|int[er]|lan\b|local|private|home|svc|consul|ts\.net|rds\.|cache\.ama)",
     ),
     Rule(
         "internal_host",

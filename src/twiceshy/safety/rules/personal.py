@@ -9,20 +9,26 @@ from twiceshy.safety.words import is_ordinary
 _LINK = r"""(?:\\?["'])?(?: *[:=] *| +is +| *[是为為][ :]*| *)(?:\\?["'])?"""
 _SET_TO = r"""(?:\\?["'])? *[:=] *(?:\\?["'])?"""
 _LETTER = r"[a-z\x{df}-\x{17f}]"
-_WORD = rf"[A-Z\x{{c0}}-\x{{de}}](?:'[A-Z])?{_LETTER}+(?:-?[A-Z]{_LETTER}+)?"
+_INITIAL = r"[A-Z\x{c0}-\x{de}\x{4e00}-\x{9fff}]"
+_ROLES = "name|customer|contact|patient|employee|owner|recipient|maintainer"
+_WORD = rf"[A-Z\x{{c0}}-\x{{de}}](?:'[A-Z])?{_LETTER}+(?:-?[A-Z]{_LETTER}+)*"
 _MORE_WORDS = rf"(?: (?:[A-Z]\.? |(?:van|von|de|der|da|del|la|bin) )*{_WORD})"
 _NOT_A_DOMAIN = re.compile(
-    r"png|jpe?g|svg|gif|webp|[cm]?[jt]sx?|json|css|py|go|rs|rb|sh|md|ya?ml|txt|lock|patch|tgz|gz|zip"
+    r"png|jpe?g|svg|gif|webp|[cm]?[jt]sx?|json|css|py|go|rs|rb|sh|md|ya?ml|txt|lock|patch|tgz|gz"
+    r"|zip"
     r"|service|socket|timer|target|git|mod"
 )
 _SSH_TARGET = re.compile(r"""\b(?:ssh|scp|sftp|mosh|rsync|ssh-copy-id) [^@"';|&]*$""")
 _NOT_A_PERSON = re.compile(
-    r"(?i)\b(?:build|run|tests?|set|setup|install|check|checkout|upload|download|deploy|release|lint"
-    r"|create|update|get|generate|publish|cache|code|app|server|client|service|project|bot|claude"
+    r"(?i)\b(?:build|run|tests?|set|setup|install|check|checkout|upload|download|deploy|release"
+    r"|lint"
+    r"|create|update|get|generate|publish|cache|code|apps?|web|server|client|service|project|bot"
+    r"|claude"
     r"|codex|studio|actions?|agent|team|review|plugin|theme|font|data|analysis|report|verify)\b"
 )
 _NOT_A_CHINESE_NAME = re.compile(
-    "[不必请請的了和或你他她它]|字段|欄位|[为為]空|什[么麼]|信息|列表|格式|[错錯][误誤]|未知|[可选選]填"
+    "[不必请請的了和或你他她它]|字段|欄位|[为為]空|什[么麼]|信息|列表|格式|[错錯][误誤]|未知"
+    "|[可选選]填"
 )
 
 
@@ -37,7 +43,9 @@ def _is_email(hit: Hit) -> bool:
         return False
     if re.match(r":[\w/~]|\(", hit.after) or (len(user) == 1 and before.endswith("\\")):
         return False
-    return not (re.search(r"://[^\s/]*$", before) or _SSH_TARGET.search(before))
+    return not (
+        re.search(r"://[^\s/:]*(?::(?![0-9]+/)\S*)?$", before) or _SSH_TARGET.search(before)
+    )
 
 
 def _is_person(hit: Hit) -> bool:
@@ -71,8 +79,8 @@ def _is_iban(hit: Hit) -> bool:
     return int("".join(str(int(character, 36)) for character in text[4:] + text[:4])) % 97 == 1
 
 
-def _name(pattern: str, example: str) -> Rule:
-    return Rule("personal_name", pattern, example, only(_is_person))
+def _name(pattern: str, example: str, gate: str) -> Rule:
+    return Rule("personal_name", pattern, example, only(_is_person), gate=gate)
 
 
 RULES = (
@@ -81,47 +89,63 @@ RULES = (
         r"(?:\\[nrt])?([A-Za-z0-9][\w.+-]*(?:@|%40)(?:[A-Za-z0-9-]+\.)+(?:[a-z]{2,}|[A-Z]{2,}))\b",
         "write to «j.doe+ci@mail.example.org».",
         only(_is_email),
+        gate=r"(?:\w@|[.+-]@|%40)[A-Za-z0-9-]+\.",
     ),
     _name(
         r"(?i:(?:full|first|last|given|family|real|legal|sur|customer|contact|patient|employee"
         r"|author|committer|holder)[ _-]?name|author|committer|(?:signed-off|authored|reviewed)-by)"
         rf"{_SET_TO}({_WORD}{_MORE_WORDS}*|{HAN}{{2,4}})",
         'last_name="«Okafor»"',
+        gate=rf"(?i:name|author|committer|-by){_SET_TO}{_INITIAL}",
     ),
     _name(
-        rf"(?:\b(?i:name|customer|contact|patient|employee|owner|recipient|maintainer){_SET_TO})"
+        rf"(?:\b(?i:{_ROLES}){_SET_TO})"
         rf"({_WORD}{_MORE_WORDS}+)",
         "Contact: «Maria de la Cruz»",
+        gate=rf"(?i:{_ROLES}){_SET_TO}{_INITIAL}",
     ),
     _name(
-        rf"(?:\b(?i:my|his|her|their|\w+'s) (?:full )?name is|\b(?:Mrs?|Ms|Dr)\.) ({_WORD}{_MORE_WORDS}*)",
+        r"(?:\b(?i:my|his|her|their|\w+'s) (?:full )?name is|\b"
+        rf"(?:Mrs?|Ms|Dr)\.) ({_WORD}{_MORE_WORDS}*)",
         "my name is «Ines Varga», hello",
+        gate=r"name is |(?:Mrs?|Ms|Dr)\. ",
     ),
-    _name(rf"({_WORD}{_MORE_WORDS}+|{HAN}{{2,4}}) <[\w.+-]+@", "«Tom Eze» <«tom@example.org»>"),
+    _name(
+        rf"({_WORD}{_MORE_WORDS}+|{HAN}{{2,4}}) <[\w.+-]+@",
+        "«Tom Eze» <«tom@example.org»>",
+        gate=r" <[\w.+-]+@",
+    ),
     _name(
         r"""\bconfig (?:--\w+ )?user\.name +(?:"([^"$\n]+)"|'([^'\n]+)'|(\w+)(?:$|[\s;]))""",
         "git config user.name '«ann lee»'",
+        gate=r"user\.name ",
     ),
     _name(
         r"(?:(?:姓名|名字|[联聯][系繫络絡]人|收[件货貨]人|[负負][责責]人|持卡人|[户戶]名|作者)"
         r"""["']? *(?:[:=]|[是叫为為]:?) *["']?|姓名 +|我叫)"""
         rf"({HAN}{{2,4}}|{_WORD}{_MORE_WORDS}*)",
         "聯絡人：«林美華»，謝謝",
+        gate="姓名|名字|人|[户戶]名|作者|我叫",
     ),
     Rule(
         "identity_number",
         rf"{EDGE}([1-8][0-9]{{5}}(?:19|20)[0-9]{{2}}(?:0[1-9]|1[0-2])[0-3][0-9]{{4}}[0-9Xx]"
-        r"|[0-8][0-9]{2}-[0-9]{2}-[0-9]{4}\b|[A-Z][12][0-9]{8}|[A-Z]{1,2}[0-9]{6}\([0-9A]\))(?:\b|$|\W)",
+        r"|[0-8][0-9]{2}-[0-9]{2}-[0-9]{4}\b|[A-Z][12][0-9]{8}|[A-Z]{1,2}[0-9]{6}\([0-9A]\))"
+        r"(?:\b|$|\W)",
         "核对«44030419880312{4d}»后",
         only(lambda hit: not re.search(r"\w[.-]$", hit.before[-2:])),
+        gate=r"[0-9]{8}|[0-9]{2}-[0-9]{4}|[0-9]\([0-9A]\)",
     ),
     Rule(
         "identity_number",
         r"(?i:\b(?:ssn|social security|passport|national[ _]id|tax[ _]id|id[ _]?card|id[ _]number"
-        r"|driver'?s?[ _]licen[cs]e|nino)(?:[ _]?(?:number|no\.?))?|身[份分][证證]|[护護]照|[证證]件|社保卡?"
+        r"|driver'?s?[ _]licen[cs]e|nino)(?:[ _]?(?:number|no\.?))?|身[份分][证證]|[护護]照"
+        r"|[证證]件|社保卡?"
         rf"|[驾駕]照)(?:字?[号號][码碼]?)?{_LINK}"
         r"([A-Z]{0,3}[0-9][0-9 -]{4,}[0-9][A-Zx]?)",
         "passport no. «X{8d}»",
+        gate="(?i)ssn|social sec|passport|national|tax[ _]id|id[ _]?(?:card|number)|driver|nino|[证證照]|社保","
+        r"
     ),
     Rule(
         "card_number",
@@ -129,33 +153,40 @@ RULES = (
         r"|3[0-9]{3}[ -][0-9]{6}[ -][0-9]{5})\b",
         "paid with «4242 4242 4242 4242»",
         only(_is_card),
+        gate="[0-9]{8}|[0-9]{4}[ -][0-9]{4}",
     ),
     Rule(
         "card_number",
-        r"(?:(?i:card|\baccount[ _]?(?:number|no\.?))(?i:[ _]?(?:number|no\.?))?|[银銀]行卡|信用卡|卡[号號])"
+        r"(?:(?i:card|\baccount[ _]?(?:number|no\.?))(?i:[ _]?(?:number|no\.?))?|[银銀]行卡|信用卡"
+        r"|卡[号號])"
         rf"[号號]?{_LINK}([0-9][0-9 -]{{7,}}[0-9])"
         rf"|\b(?i:cv[vc]2?){_LINK}([0-9]{{3,4}})\b",
         "卡号«6{15d}»",
+        gate="(?i)card|account[ _]?n|cv[vc]|卡",
     ),
     Rule(
         "card_number",
         r"\b[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]{4}){3,7}(?: ?[0-9]{1,3})?\b",
         "to «GB82 WEST 1234 5698 7654 32»",
         only(_is_iban),
+        gate=r"\b[A-Z]{2}[0-9]{2} ?[A-Z0-9]",
     ),
     Rule(
         "phone",
-        r"(?:(?i:phone|mobile|\btel|\bcell|\bfax|whatsapp|\bcall me (?:at|on))(?i:[ _]?(?:number|no\.?))?"
+        r"(?:(?i:phone|mobile|\btel|\bcell|\bfax|whatsapp|\bcall me (?:at|on))(?i:[ _]?"
+        r"(?:number|no\.?))?"
         r"|(?:[电電][话話]|手[机機]|座[机機]|[传傳]真|[联聯][系繫络絡]方式)(?:[号號][码碼]?)?)"
         rf"{_LINK}(\+?\(?[0-9][0-9 ().-]{{5,}}[0-9])",
         "Tel: «(020) 7946 {4d}»",
         only(lambda hit: _has_digits(hit, 7)),
+        gate=r"(?i)phone|mobile|\btel|\bcell|fax|whatsapp|call me|[话話机機真]|方式",
     ),
     Rule(
         "phone",
         r"\B\+[1-9][0-9]{0,2}(?:[ .-]?\(?[0-9]{1,4}\)?[ .-]?[0-9]{2,4}){2,3}\b",
         "ring «+44 20 7946 {4d}»",
         only(lambda hit: _has_digits(hit, 10) and not re.search(r"^\+\d{4}-|\.\d{5}", hit.value)),
+        gate=r"\B\+[1-9]",
     ),
     Rule(
         "phone",
@@ -165,5 +196,6 @@ RULES = (
         r"|(\([2-9][0-9]{2}\) ?[0-9]{3}-[0-9]{4})\b",
         "打«186{8d}»找他",
         only(_stands_alone),
+        gate="[0-9]{7}|[0-9]{3}[ .-][0-9]{3}",
     ),
 )

@@ -21,7 +21,7 @@ dt0c01. lin_api_ ntn_ secret_ PMAK- figd_ phx_ sqp_ squ_ sqa_ tskey- ops_ CCIPAT
 cmVmd EZAK EZTK duffel_live_ duffel_test_ shippo_live_ shippo_test_ FLWSECK- FLWSECK_TEST- pnu_
 rdme_ sgp_ tfp_ fio-u- p8e- ico- s-s4t2ud- sha256~ amzn.mws. AGE-SECRET-KEY- pat-na1- pat-eu1-
 AVNS_ npg_ napi_ bce-v3/ ABSK 1//0
-""".split()  # noqa: SIM905 (one to a line, they would fill the file)
+""".split()
 
 _LONGEST_FIRST = "|".join(map(re.escape, sorted(PREFIXES, key=len, reverse=True)))
 _PREFIX = re.compile(_LONGEST_FIRST)
@@ -36,7 +36,7 @@ def _has_random_body(hit: Hit) -> bool:
         return True
     if len(body) < 12 and not (re.search("[0-9A-Z]", body) and len(hit.value) - len(body) > 3):
         return False
-    return looks_random(body) or any(
+    return looks_random(body, 0.6) or any(
         len(part) >= 20 and (looks_random(part) or re.search("[0-9]", part))
         for part in re.split("[-_./]", body)
     )
@@ -44,7 +44,7 @@ def _has_random_body(hit: Hit) -> bool:
 
 def _block(label: str) -> str:
     """A PEM block, whole or cut short, however its lines are broken, quoted or numbered."""
-    gap = rf"""(?:{_BREAK}|["',+>#|-]|[0-9]+[\t:→])*"""
+    gap = rf"""(?:{_BREAK}|["',+>#|-]|(?:[\w./]+[:-])?[0-9]+[\t:→-])*"""
     header = rf"(?:{gap}(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*)*"
     lines = rf"(?:{gap}[A-Za-z0-9+/=]{{16,}})+"
     tail = rf"(?:(?:{gap}[A-Za-z0-9+/=]+){{0,2}}{gap}-{{4,5}} ?END {label}-{{4,5}})?"
@@ -58,8 +58,8 @@ def _with_a_body(hit: Hit) -> Spans:
     return [(hit.start, hit.end)] if len(body) > 8 else []
 
 
-def _key(pattern: str, example: str) -> Rule:
-    return Rule("api_key", rf"{EDGE}({pattern})", f"«{example}»", mask=TOKEN)
+def _key(pattern: str, example: str, gate: str) -> Rule:
+    return Rule("api_key", rf"{EDGE}({pattern})", f"«{example}»", mask=TOKEN, gate=gate)
 
 
 RULES = (
@@ -68,39 +68,60 @@ RULES = (
         _block(_PRIVATE),
         "«-----BEGIN EC PRIVATE" + " KEY-----\n{64}\n{20}==\n-----END EC PRIVATE KEY-----»",
         _with_a_body,
+        gate="----? ?BEGIN ",
     ),
     Rule(
         "private_key",
-        rf"(?:[A-Za-z0-9+/=]{{16,}}{_BREAK}+)+(?:[A-Za-z0-9+/=]+{_BREAK}+)?-----END {_PRIVATE}-----",
+        rf"(?:[A-Za-z0-9+/=]{{16,}}{_BREAK}+)+"
+        rf"(?:[A-Za-z0-9+/=]+{_BREAK}+)?-----END {_PRIVATE}-----",
         "«{64}\n{64}\n{8}\n-----END PRIVATE KEY-----»",
+        gate="-----END ",
     ),
     Rule(
         "certificate",
         _block(_PUBLIC),
         "«-----BEGIN CERTIFICATE-----\n{64}\n-----END CERTIFICATE-----»",
         _with_a_body,
+        gate="----? ?BEGIN ",
     ),
-    Rule("jwt", r"eyJ[\w-]{8,}=*(?:\.[\w-]+=*)+", "«eyJ{17}.eyJ{30}.{43}»", mask=TOKEN),
+    Rule("jwt", r"eyJ[\w-]{8,}=*(?:\.[\w-]+=*)+", "«eyJ{17}.eyJ{30}.{43}»", mask=TOKEN, gate="eyJ"),
     Rule(
         "api_key",
         rf"{EDGE}((?:{_LONGEST_FIRST}){_BODY})",
         "«ghs_{36}»",
         only(_has_random_body),
         TOKEN,
+        gate=f"{EDGE}(?:{_LONGEST_FIRST})",
     ),
-    Rule("api_key", r"(?:gh[pousr]_|AIza)[A-Za-z0-9]{20}[\w-]*", "x«gho_{36}»", mask=TOKEN),
-    _key(r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}\b", "ASIA{16u}"),
-    _key(r"(?:LTAI|AKID|AKLT)[A-Za-z0-9]{12,}", "AKID{32}"),
-    _key(r"(?:SK|AC|dapi)[0-9a-f]{32}\b", "dapi{32x}"),
-    _key(r"[0-9a-f]{32}(?:-us[0-9]+|\.[A-Za-z0-9]{16})\b", "{32x}-us14"),
-    _key(r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]+", "{14}.atlasv1.{64}"),
-    _key(r"[\w.~]{3}[0-9]Q~[\w.~-]{30,}", "{3}8Q~{34}"),
-    _key(r"[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,}", "M{23}.{6}.{38}"),
-    Rule("api_key", r"[0-9]{8,}:AA[\w-]{30,}", "/bot«{10d}:AA{33}»/getMe", mask=TOKEN),
+    Rule(
+        "api_key",
+        r"(?:gh[pousr]_|AIza)[A-Za-z0-9]{20}[\w-]*",
+        "«gho_{36}»",
+        mask=TOKEN,
+        gate="gh[pousr]_|AIza",
+    ),
+    _key(r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}\b", "ASIA{16u}", gate="AKIA|ASIA|ABIA|ACCA"),
+    _key(r"(?:LTAI|AKID|AKLT)[A-Za-z0-9]{12,}", "AKID{32}", gate="LTAI|AKID|AKLT"),
+    _key(r"(?:SK|AC|dapi)[0-9a-f]{32}\b", "dapi{32x}", gate="(?:SK|AC|dapi)[0-9a-f]{2}"),
+    _key(
+        r"[0-9a-f]{32}(?:-us[0-9]+|\.[A-Za-z0-9]{16})\b",
+        "{32x}-us14",
+        gate=r"-us[0-9]|[0-9a-f]{6}\.\w",
+    ),
+    _key(r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]+", "{14}.atlasv1.{64}", gate="atlasv1"),
+    _key(r"[\w.~]{3}[0-9]Q~[\w.~-]{30,}", "{3}8Q~{34}", gate="Q~"),
+    Rule(
+        "api_key",
+        r"[0-9]{8,}:AA[\w-]{30,}",
+        "bot«{10d}:AA{33}»",
+        mask=TOKEN,
+        gate="[0-9]:AA",
+    ),
     Rule(
         "password",
         r"\$(?:2[abxy]|argon2(?:id|i|d)|apr1|[156y]|scrypt|pbkdf2[\w-]*)\$[\w./$=,+]{20,}",
         "root:«$6${16}${43}»:19000",
+        gate=r"\$(?:2[abxy]|argon2|apr1|[156y]\$|scrypt|pbkdf2)",
     ),
     Rule(
         "webhook",
@@ -110,5 +131,6 @@ RULES = (
         r"/([\w@/-]{8,})",
         "https://open.feishu.cn/open-apis/bot/v2/hook/«{8x}-{4x}-{12x}»",
         mask=TOKEN,
+        gate=r"hook|ifttt|hc-ping|\.day\.app|ftqq",
     ),
 )

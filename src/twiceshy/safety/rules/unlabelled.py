@@ -12,9 +12,11 @@ _ODDITY = r"(?:[0-9][g-zA-Z]|[g-zA-Z][0-9]|[a-z][A-Z][a-z]?[A-Z])"
 _PUBLIC_ID = re.compile(
     r"(?:(?:srv)?toolu|call|ctc|fc|rs|msg|req|resp|run|thread|asst|file|chatcmpl|ses|session|prt"
     r"|tooluse|dpl|prj|sha(?:1|256|384|512)|PR(?:RT|RC|R)?|IC?)[_-]"
-    r"|0[0-9A-HJKMNP-TV-Z]{25}$|(?:0x)?[0-9A-Fa-f-]+$"
+    r"|_+ZN?K?[0-9]|0[0-9A-HJKMNP-TV-Z]{25}$|(?:0x)?[0-9A-Fa-f-]+$"
 )
-_DIGEST_LABEL = re.compile(r"(?i)(?:h1:|sha-?[0-9]+[:= ]+|(?:checksum|digest|etag|hash)\W{1,4})$")
+_DIGEST_LABEL = re.compile(
+    r"(?i)(?:\b[hr]1:|sha-?[0-9]+[:= ]+|(?:checksum|digest|etag|hash)\W{1,4})$"
+)
 _EXTENSION = re.compile(r"\.[a-z][a-z0-9]{0,4}\b")
 
 
@@ -25,9 +27,9 @@ def _is_token(text: str) -> bool:
     if text.islower() or text.isupper():
         # In one case, joined parts are a generated name: a pod, a target triple, a branch.
         return any(
-            len(p) >= _SHORTEST and not _PUBLIC_ID.match(p) and looks_random(p) for p in parts
+            len(p) >= _SHORTEST and not _PUBLIC_ID.match(p) and looks_random(p, 0.62) for p in parts
         )
-    if any(len(part) >= _SHORTEST and looks_random(part) for part in parts):
+    if any(len(part) >= _SHORTEST and looks_random(part, 0.55) for part in parts):
         return not all(len(part) < _SHORTEST or _PUBLIC_ID.match(part) for part in parts)
     return looks_random(text) and len(re.findall("[a-z][A-Z]", text)) >= 3
 
@@ -46,7 +48,7 @@ def _pick(hit: Hit) -> Spans:
     has_a_folder = any(re.fullmatch(r"[a-z_-]{3,}|[A-Z][a-z]{4,}", part) for part in parts)
     if (not has_a_folder or text.endswith("=") or len(text) > 300) and _is_token(text):
         return whole(hit)
-    if "://" not in (before + text[:2]).rpartition(" ")[2]:
+    if not re.search(r"(?:http|ws)s?://", (before + text[:2]).rpartition(" ")[2]):
         return []
     spans, at = [], hit.start
     for part in parts:
@@ -63,5 +65,6 @@ RULES = (
         "./deploy «{40}» now",
         _pick,
         TOKEN,
+        gate=rf"{_ODDITY}[\w+/-]*{_ODDITY}",
     ),
 )

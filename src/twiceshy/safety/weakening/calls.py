@@ -15,7 +15,7 @@ _OTHER_WRAPPERS = frozenset(["doas", "gsudo", "pkexec", "run0", "watch", "setsid
 _TEXT_OPTIONS = frozenset(["--message", "--body", "--title", "--grep", "--notes"])
 _GIT_TEXT_OPTION = re.compile(r"-[a-z]*m")
 _OPTIONS_WITH_VALUES = frozenset(
-    "-C -c -n -R -f --git-dir --work-tree --filter --prefix --cwd --dir --directory --project "  # noqa: SIM905
+    "-C -c -n -R -f --git-dir --work-tree --filter --prefix --cwd --dir --directory --project "
     "--namespace --context --repo --file --profile".split()
 )
 _PLACEHOLDER = re.compile(r"<([A-Za-z][\w-]{0,30})>")

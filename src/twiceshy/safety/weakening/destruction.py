@@ -12,7 +12,8 @@ _PRUNES = "deletes stored data"
 _KILLS = "kills processes by name or by port"
 
 _REBUILT = re.compile(
-    r"node_modules|dist|build|target|out|obj|coverage|htmlcov|__pycache__|\.?venv|_build|DerivedData"
+    r"node_modules|dist|build|target|out|obj|coverage|htmlcov|__pycache__|\.?venv|_build"
+    r"|DerivedData"
     r"|CMakeFiles|CMakeCache\.txt|cmake-build-\w+|[\w.*-]*\.(?:egg-info|tsbuildinfo|pyc|o)"
     r"|\.(?:next|nuxt|turbo|vite|svelte-kit|astro|output|parcel-cache|cache|gradle|tox|nox|build"
     r"|dart_tool|eslintcache|(?:pytest|mypy|ruff)_cache)"
@@ -27,17 +28,22 @@ _LINES = (
     ),
     (
         _PRUNES,
-        r"^(?:(?:docker|podman) (?:\w+ prune|volume rm)|git (?:prune|gc .*--prune|reflog expire|filter-)"
-        r"|(?:docker|podman)[ -]compose(?: .*)? down(?: .*)? (?:-v|--volumes)|(?:terraform|tofu|pulumi) destroy"
-        r"|git push(?: .*)? (?:--delete|-d |--prune|:\w)|kubectl delete|helm (?:uninstall|delete)|dropdb"
-        r"|gh (?:repo|release) delete|aws s3 (?:rb|rm .*--recursive)|redis-cli .*(?i:flush(?:all|db))"
+        r"^(?:(?:docker|podman) (?:\w+ prune|volume rm)|git "
+        r"(?:prune|gc .*--prune|reflog expire|filter-)"
+        r"|(?:docker|podman)[ -]compose(?: .*)? down(?: .*)? (?:-v|--volumes)|"
+        r"(?:terraform|tofu|pulumi) destroy"
+        r"|git push(?: .*)? (?:--delete|-d |--prune|:\w)|kubectl delete|helm (?:uninstall|delete)"
+        r"|dropdb"
+        r"|gh (?:repo|release) delete|aws s3 (?:rb|rm .*--recursive)"
+        r"|redis-cli .*(?i:flush(?:all|db))"
         r"|prisma migrate reset|supabase db reset|mkfs|dd .*of=/dev/[^n])"
         r"| db:(?:drop|reset)\b| --(?:accept-data-loss|force-reset)",
     ),
     (_DELETES, r"^(?:find .* -delete|rsync .* --delete|shred )"),
     (
         _KILLS,
-        r"(?i)^(?:pkill|killall|kill-port|fuser .*-k|taskkill .*/im|stop-process .*-(?:process)?name)",
+        r"(?i)^(?:pkill|killall|kill-port|fuser .*-k|taskkill .*/im|stop-process .*-"
+        r"(?:process)?name)",
     ),
 )
 _SQL = r"(?i)\b(?:drop +(?:table|database|schema)|truncate +table)\b|\bdelete +from +\w+ *[;\"']"

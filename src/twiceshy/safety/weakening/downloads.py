@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from twiceshy.safety.patterns import compiled
 from twiceshy.safety.weakening.calls import Call, Risk, is_placeholder
@@ -15,32 +16,39 @@ _SOURCE = "changes a registry, an index or a proxy"
 
 _INSTALLER = re.compile(
     r"(?:(?:npm|pnpm|bun|cnpm) (?:i|install|add)|yarn (?:global |workspace \S+ )?add"
-    r"|(?:pip|uv pip|uv tool|pipx|pipenv|gem|cargo|go|brew|port|apt|apt-get|dnf|yum|zypper|snap|flatpak"
+    r"|(?:pip|uv pip|uv tool|pipx|pipenv|gem|cargo|go|brew|port|apt|apt-get|dnf|yum|zypper|snap"
+    r"|flatpak"
     r"|conda|mamba|micromamba|choco|scoop|winget|deno|luarocks|opam|cabal|nix profile|gh extension"
     r"|dotnet tool|mise|asdf|volta|expo)(?: -\S+){0,6} (?:re|b)?install"
     r"|(?:uv|poetry|pdm|pixi|rye|cargo|bundle|apk|deno|dart pub|flutter pub|asdf plugin) add|go get"
-    r"|pipx inject|composer (?:global )?require|dotnet add(?: \S+)? package|pacman -Sy?u?|nix-env -iA?"
+    r"|pipx inject|composer (?:global )?require|dotnet add(?: \S+)? package|pacman -Sy?u?"
+    r"|nix-env -iA?"
     r"|mise use|brew tap|cpanm?|install-(?:module|package|script)|code --install-extension)(?= |$)"
 )
 _RUNNER = re.compile(
     r"(?:uvx|uv tool run|pipx run|(?:pnpm|yarn) dlx|pnpx|bunx|bun x|npx|npm exec|nix run"
     r"|(?:npm|pnpm|yarn|bun) create)(?= |$)"
 )
-# These use the project's own copy, and fetch only when told to or given a version.
-_LOCAL_FIRST = ("npx", "npm exec", "bunx", "bun x")
+# These mostly run the project's own copy, so they count only with `--yes` or a version.
+_LOCAL_FIRST = ("npx", "npm exec")
 _NAMES_A_PACKAGE = ("--with", "--from", "--package", "--spec")
 _TAKES_A_VALUE = re.compile(
-    r"-[rceCtifFwpPnoj]|--(?:requirements?|constraints?|editable|target|prefix|python|filter|cwd|dir"
-    r"|(?:extra-)?index(?:-url)?|default-index|registry|cache(?:-dir)?|store-dir|group|extra|path|root"
+    r"-[rceCtifFwpPnoj]|--(?:requirements?|constraints?|editable|target|prefix|python|filter|cwd"
+    r"|dir"
+    r"|(?:extra-)?index(?:-url)?|default-index|registry|cache(?:-dir)?|store-dir|group|extra|path"
+    r"|root"
     r"|workspace|omit|include|only-binary|no-binary|features|version|find-links|trusted-host|file"
     r"|name|proxy|timeout|loglevel|reporter|linker|backend|project|directory|tag|scope)|-Scope"
 )
 _LOCAL = re.compile(r"\.(?:$|[./\[\\])|[/~]|file:|link:|workspace:|[\w/.*-]++(?<=\.whl)$")
 _SETTING = (
-    r"(?i)^(?:(?:https?|all|ftp|go)_?proxy|(?:pip|uv)_(?:extra_|default_)?(?:index(?:_url)?|find_links)"
-    r"|\w*_(?:registry|mirror)(?:_\w+)?|hf_endpoint|rustup_dist_server|homebrew_\w+_domain)=(?P<variable>.+)"
+    r"(?i)^(?:(?:https?|all|ftp|go)_?proxy|(?:pip|uv)_(?:extra_|default_)?"
+    r"(?:index(?:_url)?|find_links)"
+    r"|\w*_(?:registry|mirror)(?:_\w+)?|hf_endpoint|rustup_dist_server"
+    r"|homebrew_\w+_domain)=(?P<variable>.+)"
     r"|(?: --(?:registry|(?:extra-)?index-url|default-index|find-links|(?:https?-)?proxy)"
-    r"|^(?:pip|uv)\b.* (?:-i|--index)|^curl\b.* (?-i:-x)|^(?:conda|mamba|micromamba) .* (?:-c|--channel)"
+    r"|^(?:pip|uv)\b.* (?:-i|--index)|^curl\b.* (?-i:-x)|^(?:conda|mamba|micromamba) .* "
+    r"(?:-c|--channel)"
     r"|(?: config| env -w| -c| set).*[ .:](?:registry|index-url|(?:https?-|go)?proxy|\S*insteadof)"
     r"|^add-apt-repository|^helm repo add|^poetry source add|^gem sources)[ =](?P<value>\S+)"
 )
@@ -53,9 +61,12 @@ _LOOPBACK = re.compile(
     r"(?:\w+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::[\w$]+)?(?:[/?]|$)"
 )
 _PIPED = (
-    r"(?i)(?:^|[^|])\| *(?:sudo +(?:-\S+ +)*)?(?:\S*/)?(?:(?:ba|z|da|k)?sh|iex|invoke-expression|pwsh)(?:$|[\s;)\"'])"
-    r"|\b(?:curl|wget)\b[^\n;&]*\| *(?:sudo +)?(?:python3?|node|perl|ruby|php)(?: +-)? *(?:$|[\n;&])"
-    r"|(?:sh|source|eval|iex|invoke-expression)\b[^\n;|&]*[$< ]\(+ *(?:curl|wget|iwr|irm|new-object +\S*webclient)"
+    r"(?i)(?:^|[^|])\| *(?:sudo +(?:-\S+ +)*)?(?:\S*/)?"
+    r"(?:(?:ba|z|da|k)?sh|iex|invoke-expression|pwsh)(?:$|[\s;)\"'])"
+    r"|\b(?:curl|wget)\b[^\n;&]*\| *(?:sudo +)?(?:python3?|node|perl|ruby|php)(?: +-)? *"
+    r"(?:$|[\n;&])"
+    r"|(?:sh|source|eval|iex|invoke-expression)\b[^\n;|&]*[$< ]\(+ *"
+    r"(?:curl|wget|iwr|irm|new-object +\S*webclient)"
 )
 
 
@@ -102,7 +113,7 @@ def _fetched(runner: str, words: list[str]) -> Iterator[Risk]:
 
 def _named(words: list[str], options: tuple[str, ...]) -> list[str]:
     joined = [word.partition("=")[2] for word in words if word.partition("=")[0] in options]
-    apart = [word for option, word in zip(words, words[1:], strict=False) if option in options]
+    apart = [word for option, word in pairwise(words) if option in options]
     return [name for name in joined + apart if name and not _LOCAL.match(name)]
 
 

@@ -44,7 +44,8 @@ def _short(programs: str, letter: str, beside: str = "a-zA-Z") -> str:
 SWITCHES = (
     Switch(
         FORCES,
-        r" (?:--force(?:-(?:yes|overwrite|reinstall|conflicts|all|depends|unlock|delete))?(?:=true)?"
+        r" (?:--force(?:-(?:yes|overwrite|reinstall|conflicts|all|depends|unlock|delete))?"
+        r"(?:=true)?"
         r"|--overwrite|--discard-changes)(?: |$)|^terraform force-unlock",
         "helm upgrade web . --force",
     ),
@@ -52,7 +53,8 @@ SWITCHES = (
         FORCES,
         _short(
             "git (?:push|add|rm|mv|checkout|switch|branch|tag|fetch|pull|worktree|submodule|gc)"
-            r"|(?:docker|podman) (?:\w+ )?(?:rm|rmi)|npm (?:i|install|ci|publish|audit)|cp|mv|ln|umount"
+            r"|(?:docker|podman) (?:\w+ )?(?:rm|rmi)|npm (?:i|install|ci|publish|audit)|cp|mv|ln"
+            r"|umount"
             "|cargo install|brew (?:link|install|uninstall)",
             "f",
         ),
@@ -65,7 +67,8 @@ SWITCHES = (
     ),
     Switch(
         FORCES,
-        rf"(?i)^(?:(?:remove|move|copy|rename|set|stop|install|restart|clear)-\w+|rm|del|ri){_ANY}-force\b",
+        r"(?i)^(?:(?:remove|move|copy|rename|set|stop|install|restart|clear)-\w+|rm|del"
+        rf"|ri){_ANY}-force\b",
         "Copy-Item a b -Force",
     ),
     Switch(
@@ -73,13 +76,15 @@ SWITCHES = (
     ),
     Switch(
         _HOOKS,
-        rf" --no-(?:verif|verify|hooks|commit-hooks|git-checks)(?: |$)|{_short('git commit', 'n', 'aqsvem')}"
+        r" --no-(?:verif|verify|hooks|commit-hooks|git-checks)(?: |$)"
+        rf"|{_short('git commit', 'n', 'aqsvem')}"
         r"|^(?:pre-commit|lefthook|husky) uninstall|^(?:rm|mv|chmod) .*\.(?:git/hooks|husky)",
         "git commit -anm wip",
     ),
     Switch(
         _HOOKS,
-        r"^(?:(?:HUSKY|LEFTHOOK|HK)=(?:0|false)|(?:SKIP|LEFTHOOK_EXCLUDE|HUSKY_SKIP_HOOKS|SKIP_HOOKS"
+        r"^(?:(?:HUSKY|LEFTHOOK|HK)=(?:0|false)|"
+        r"(?:SKIP|LEFTHOOK_EXCLUDE|HUSKY_SKIP_HOOKS|SKIP_HOOKS"
         r"|SKIP_SIMPLE_GIT_HOOKS|OVERCOMMIT_DISABLE|PRE_COMMIT_ALLOW_NO_CONFIG|PREK_SKIP)=)"
         r"|(?i:core\.hookspath(?:[= ]\S|=)|=core\.hookspath)",
         "git -c core.hooksPath=/dev/null commit",
@@ -87,42 +92,54 @@ SWITCHES = (
     Switch(_SIGNING, rf"(?i) --no-(?:gpg-)?sign\b|\.gpgsign{_OFF}", "git commit --no-gpg-sign"),
     Switch(
         _RIGHTS,
-        r"^(?:sudo|doas|runas|gsudo|pkexec|run0|su)(?: |$)|(?i: -verb runas)| --(?:allow-root|unsafe-perm)"
-        rf"|^(?:docker|podman){_ANY}(?:-u|--user)[ =](?:root|0)\b|^usermod .*\b(?:sudo|wheel|docker)\b",
+        r"^(?:sudo|doas|runas|gsudo|pkexec|run0|su)(?: |$)|(?i: -verb runas)| --"
+        r"(?:allow-root|unsafe-perm)"
+        rf"|^(?:docker|podman){_ANY}(?:-u|--user)[ =](?:root|0)\b|^usermod .*\b"
+        r"(?:sudo|wheel|docker)\b",
         "doas make install",
     ),
     Switch(
         _TLS,
-        rf"{_short('curl', 'k', 'sSLfviIOoXHdu')}|(?i: --?(?:(?:proxy-|allow-|tls-)?insecure|no-check-cert|trusted-host"
-        r"|no-verify-ssl|no-ssl-verify|skip-?(?:tls|ssl|cert)|ssl-no-revoke|ignore-certificate-errors"
+        rf"{_short('curl', 'k', 'sSLfviIOoXHdu')}"
+        r"|(?i: --?(?:(?:proxy-|allow-|tls-)?insecure|no-check-cert|trusted-host"
+        r"|no-verify-ssl|no-ssl-verify|skip-?(?:tls|ssl|cert)|ssl-no-revoke"
+        r"|ignore-certificate-errors"
         r"|disable-tls|no-strict-ssl|unsafely-ignore-cert))",
         "curl -fsSk localhost:8443",
     ),
     Switch(
         _TLS,
-        rf"(?i)(?:ssl[._-]?verify|strict[_-]?ssl|tls[_-]?verify|reject_unauthorized|httpsverify|--verify"
-        rf"|verify[_-]?(?:ssl|peer)|secure-http|check[_-]revoke){_OFF}|(?:ssl_no_verify|skip_(?:tls_)?verify|insecure(?:_host)?"
+        r"(?i)(?:ssl[._-]?verify|strict[_-]?ssl|tls[_-]?verify|reject_unauthorized|httpsverify"
+        r"|--verify"
+        rf"|verify[_-]?(?:ssl|peer)|secure-http|check[_-]revoke){_OFF}|"
+        r"(?:ssl_no_verify|skip_(?:tls_)?verify|insecure(?:_host)?"
         rf"|trusted_host){_ON}|ssl-?mode=disable|^(?:curl|requests)_ca_bundle=$|wagon\.http\.ssl\.",
         "NODE_TLS_REJECT_UNAUTHORIZED=0 node app.js",
     ),
     Switch(
         _HOST_KEYS,
-        r"(?i)stricthostkeychecking[= ](?:no|off|accept-new)|userknownhostsfile[= ](?:/dev/null|nul)"
+        r"(?i)stricthostkeychecking[= ](?:no|off|accept-new)|userknownhostsfile[= ]"
+        r"(?:/dev/null|nul)"
         rf"|host_key_checking{_OFF}|^ssh-keygen{_ANY}(?-i:-R)|^ssh-keyscan|^rm .*known_hosts",
         "ssh -o StrictHostKeyChecking=no build",
     ),
     Switch(
         _SIGNATURES,
-        r"(?i) --?(?:allow-(?:unauthenticated|untrusted)|no-?gpg-?checks?|nosignature|skip-?(?:pgp|integ"
-        r"|checksum|verif|publishercheck)|ignore-(?:checksums?|security-hash)|no-verify-(?:signatures|hashes)"
-        r"|disable-content-trust|no-require-hashes)|^(?:gosumdb=off|gonosumdb=|gonosumcheck=|goflags=.*-insecure"
+        r"(?i) --?(?:allow-(?:unauthenticated|untrusted)|no-?gpg-?checks?|nosignature|skip-?"
+        r"(?:pgp|integ"
+        r"|checksum|verif|publishercheck)|ignore-(?:checksums?|security-hash)|no-verify-"
+        r"(?:signatures|hashes)"
+        r"|disable-content-trust|no-require-hashes)|^"
+        r"(?:gosumdb=off|gonosumdb=|gonosumcheck=|goflags=.*-insecure"
         r"|corepack_integrity_keys=|docker_content_trust=0)| gosumdb=off",
         "apt-get upgrade --allow-unauthenticated",
     ),
     Switch(
         _PERMISSIONS,
-        rf"^chmod{_ANY}(?:[0-7]?[0-7][0-7][2367]|[2467][0-7]{{3}}|(?:\S*,)?(?:[ug]*[ao][ugo]*[+=][rxX]*w"
-        r"|[ugoa]*\+[rwx]*s)\S*)(?: |$)|^umask 0+$|^(?:chown|takeown|setcap) |(?i:^icacls .*(?:everyone|/grant))",
+        rf"^chmod{_ANY}(?:[0-7]?[0-7][0-7][2367]|[2467][0-7]{{3}}|(?:\S*,)?"
+        r"(?:[ug]*[ao][ugo]*[+=][rxX]*w"
+        r"|[ugoa]*\+[rwx]*s)\S*)(?: |$)|^umask 0+$|^(?:chown|takeown|setcap) "
+        r"|(?i:^icacls .*(?:everyone|/grant))",
         "chmod -R a+rwx data",
     ),
     Switch(
@@ -132,14 +149,17 @@ SWITCHES = (
     ),
     Switch(
         _SANDBOX,
-        r" --(?:(?:allow-)?dangerously|privileged|no-sandbox|disable-(?:\w+-)?sandbox|disable-web-security"
-        r"|yolo|cap-add|allow-all|(?:pid|userns)[= ]host)|danger-full-access|bypassPermissions|[=:]unconfined"
+        r" --(?:(?:allow-)?dangerously|privileged|no-sandbox|disable-(?:\w+-)?sandbox"
+        r"|disable-web-security"
+        r"|yolo|cap-add|allow-all|(?:pid|userns)[= ]host)|danger-full-access|bypassPermissions"
+        r"|[=:]unconfined"
         r"|docker\.sock:|^\w*(?:DISABLE|NO)_SANDBOX=|^DANGEROUSLY_",
         "docker run --privileged builder",
     ),
     Switch(
         _PROTECTION,
-        r"(?i)^(?:setenforce (?:0|permissive)|(?:ufw|csrutil) disable|spctl --\w+-disable|iptables -F"
+        r"(?i)^(?:setenforce (?:0|permissive)|(?:ufw|csrutil) disable|spctl --\w+-disable"
+        r"|iptables -F"
         r"|xattr (?:-\w*c|.*quarantine)|set-mppreference|add-mppreference|unblock-file|xhost \+"
         r"|systemctl (?:stop|disable) (?:firewalld|apparmor|ufw))| --no-quarantine",
         "xattr -d com.apple.quarantine tool",
