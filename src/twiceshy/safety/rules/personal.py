@@ -144,8 +144,8 @@ RULES = (
         rf"|[驾駕]照)(?:字?[号號][码碼]?)?{_LINK}"
         r"([A-Z]{0,3}[0-9][0-9 -]{4,}[0-9][A-Zx]?)",
         "passport no. «X{8d}»",
-        gate="(?i)ssn|social sec|passport|national|tax[ _]id|id[ _]?(?:card|number)|driver|nino|[证證照]|社保","
-        r"
+        gate="(?i)ssn|social sec|passport|national|tax[ _]id|id[ _]?(?:card|number)|driver|nino"
+        "|[证證照]|社保",
     ),
     Rule(
         "card_number",
