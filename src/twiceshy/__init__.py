@@ -1,1 +1,23 @@
-"""Coding agents learn from their mistakes."""
+"""Coding agents learn from their mistakes.
+
+The names in `__all__` are the whole public API; every module is private. Nothing is imported
+until it is asked for, because the hook pays for this file on every tool call.
+"""
+
+__all__ = ["TwiceshyError", "learn", "remember", "search"]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from twiceshy.app.api import TwiceshyError, learn, remember, search
+
+
+def __getattr__(name: str) -> object:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("twiceshy")
+    if name in __all__:
+        from twiceshy.app import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module 'twiceshy' has no attribute {name!r}")

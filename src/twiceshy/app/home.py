@@ -10,7 +10,7 @@ from pathlib import Path
 from twiceshy.core import config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.hook import index
-from twiceshy.store.database import explained, open_store, scratch_store
+from twiceshy.store.database import explained, open_store, scratch_copy, scratch_store
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,12 @@ class Home:
                 yield db
         except sqlite3.Error as error:
             raise explained(error, self.store_file) from error
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[sqlite3.Connection]:
+        """A copy of the store for a dry run to change."""
+        with self.store(create=False) as db, closing(scratch_copy(db)) as copy:
+            yield copy
 
     def write(self, file: Path, data: bytes, mode: int = 0o600) -> None:
         """Replace one of our own files, so that a hook sees either all of it or none."""

@@ -47,6 +47,7 @@ def _take_line(db: sqlite3.Connection, fields: list[str]) -> None:
     if kind == notes.GREW:
         (path,) = rest
         history.watch(db, path, host, float(at))
+        set_meta(db, f"heard {host}", at)
     elif kind == notes.GAVE:
         session, moment, call_id, given, tokens = rest
         lessons = given.split(",")

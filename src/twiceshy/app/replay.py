@@ -3,7 +3,7 @@
 import heapq
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import count
@@ -31,12 +31,16 @@ from twiceshy.store.deliveries import Delivery
 
 
 def replay(home: Home, sources: Sequence[Source], progress: Progress | None = None) -> Json:
-    config = home.load_config().config
+    return play(home, home.load_config().config, _oldest_first(sources, progress))
+
+
+def play(home: Home, config: Config, events: Iterable[tuple[Event, Threads]]) -> Json:
+    """Each event comes with what is remembered of its transcript. The user's store is not used."""
     with closing(scratch_store()) as db, transaction(db):
         learner = Learner(db, config, hook_log.off_switch(home), partial(faults.record, home))
         hook = _Hook(db, config)
         begun: set[tuple[str, str]] = set()
-        for event, threads in _oldest_first(sources, progress):
+        for event, threads in events:
             origin = event.origin
             if not learner.admits(event) or not learner.projects.of(origin, origin.folder):
                 continue

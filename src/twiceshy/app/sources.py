@@ -24,6 +24,8 @@ def named_or_all(paths: Sequence[Path]) -> list[Source]:
         return history_of(HOSTS.values())
     sources: list[Source] = []
     for path in paths:
+        if not path.exists():
+            raise UsageError(f"{path} does not exist. Name a transcript, or a folder of them.")
         found = discovery.transcripts_under(path.absolute())
         if path.is_file() and not discovery.host_of(path):
             hosts = " or ".join(host.title for host in HOSTS.values())

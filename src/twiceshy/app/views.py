@@ -5,11 +5,15 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from twiceshy.core.lessons import Finding, Lesson
+from msgspec.structs import replace
+
+from twiceshy.app.actor import USER, actor
+from twiceshy.core.lessons import Finding, Kind, Lesson, Status
 from twiceshy.hook.project import PERSONAL
 from twiceshy.store import deliveries, evidence, projects
 
 Json = dict[str, Any]
+WITHHELD = "(Not shown to agents. The user can read it in their own terminal.)"
 
 
 def timestamp(at: float) -> str:
@@ -21,30 +25,45 @@ def project_names(db: sqlite3.Connection) -> dict[str, str]:
 
 
 def of_lessons(db: sqlite3.Connection, lessons: Iterable[Lesson]) -> list[Json]:
-    names = project_names(db)
+    names, is_agent = project_names(db), actor() != USER
     return [
-        {
-            "id": lesson.id,
-            "kind": lesson.kind.value,
-            "status": lesson.status.value,
-            "tier": lesson.tier.value,
-            "scope": lesson.scope.value,
-            "projects": [{"id": id, "name": names.get(id, id)} for id in lesson.projects],
-            "text": lesson.text,
-            "symptom": lesson.symptom,
-            "cause": lesson.cause,
-            "fix": lesson.fix,
-            "reason": lesson.reason,
-            "tags": list(lesson.tags),
-            "count": lesson.count,
-            "sessions": lesson.sessions,
-            "first_seen": timestamp(lesson.first_seen),
-            "last_seen": timestamp(lesson.last_seen),
-            "outcomes": {"shown": deliveries.times_shown(db, lesson.id)},
-            "evidence": [_of_finding(one) for one in evidence.of_lesson(db, lesson.id)],
-        }
+        _of_lesson(db, lesson, names, withheld=is_agent and _is_unsaid(lesson))
         for lesson in lessons
     ]
+
+
+def _is_unsaid(lesson: Lesson) -> bool:
+    """An agent that runs our commands must not read there what the hook keeps from it."""
+    its_own = lesson.status is Status.CANDIDATE and lesson.kind is Kind.PREFERENCE
+    return lesson.status is not Status.ACTIVE and not its_own
+
+
+def _of_lesson(
+    db: sqlite3.Connection, lesson: Lesson, names: dict[str, str], *, withheld: bool
+) -> Json:
+    if withheld:
+        lesson = replace(lesson, text=WITHHELD, symptom="", cause="", fix="", tags=())
+    findings = [] if withheld else evidence.of_lesson(db, lesson.id)
+    return {
+        "id": lesson.id,
+        "kind": lesson.kind.value,
+        "status": lesson.status.value,
+        "tier": lesson.tier.value,
+        "scope": lesson.scope.value,
+        "projects": [{"id": id, "name": names.get(id, id)} for id in lesson.projects],
+        "text": lesson.text,
+        "symptom": lesson.symptom,
+        "cause": lesson.cause,
+        "fix": lesson.fix,
+        "reason": lesson.reason,
+        "tags": list(lesson.tags),
+        "count": lesson.count,
+        "sessions": lesson.sessions,
+        "first_seen": timestamp(lesson.first_seen),
+        "last_seen": timestamp(lesson.last_seen),
+        "outcomes": {"shown": deliveries.times_shown(db, lesson.id)},
+        "evidence": list(map(_of_finding, findings)),
+    }
 
 
 def _of_finding(finding: Finding) -> Json:

@@ -54,6 +54,7 @@ class Trigger(Struct, frozen=True, omit_defaults=True):
     any_program: bool = False  # in the lesson's own project, whatever the command
     needle: str = ""  # a word that all the signatures share, to rule them out at once
     condition: str = ""
+    unless: str = ""  # a command that holds this text already follows the lesson
 
 
 class Cue(Struct, frozen=True):

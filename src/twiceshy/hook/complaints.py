@@ -30,6 +30,12 @@ def is_own_complaint(line: str, command: str, programs: list[str]) -> bool:
     return speaks and line.startswith(_PLAIN_COMPLAINTS)
 
 
+def is_about_listing(line: str, commands: list[list[str]]) -> bool:
+    """Does this folded line end in something that `ls` or `cat` was asked to find?"""
+    asked = (word for words in commands if words[0] in ("ls", "cat") for word in words[1:])
+    return any(line.endswith(word.lower().lstrip("~")) for word in asked)
+
+
 def below(cwd: str, start: str) -> str:
     """The way from where the session started down to where its shell is now, if it moved down."""
     cwd, start = tidy(cwd), tidy(start)

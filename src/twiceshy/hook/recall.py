@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 ANY = "*"
 SHELL_MOVED = "shell-moved"  # a trigger that holds only when an earlier `cd` explains the error
+NOT_LISTING = "not-listing"  # one that does not hold when the command only looked for files
 MAX_REPEATS = 3  # an agent that has ignored a hint this often is not helped by another
 MAX_PROMPT = 2_000
 MAX_PROGRAMS = 40
@@ -83,8 +84,10 @@ def _recognised(
 
         if folded is None:
             folded = signature.fold(signature.plain(moment.text))
-        for _, lesson, host, needle, signatures, condition in sorted(triggers):
+        for _, lesson, host, needle, signatures, condition, unless in sorted(triggers):
             if host not in (ANY, moment.host) or needle not in folded:
+                continue
+            if unless and unless in moment.command:
                 continue
             lines = (signature.find(one, folded) for one in signatures)
             if any(line and _applies(line, condition, moment, programs) for line in lines):
@@ -101,7 +104,7 @@ def _applies(line: str, condition: str, moment: Moment, programs: list[str]) -> 
     if not (moment.surely_failed or complaints.is_own_complaint(line, moment.command, programs)):
         return False
     if condition != SHELL_MOVED:
-        return True
+        return not (condition and complaints.is_about_listing(line, split.commands(moment.command)))
     return bool(
         complaints.below(moment.cwd, moment.start)
         and complaints.lost_path(line, split.commands(moment.command))

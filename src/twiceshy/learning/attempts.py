@@ -4,16 +4,22 @@ import re
 import zlib
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from twiceshy.core.events import ShellCall
+from twiceshy.core.events import Dialect, ShellCall
 from twiceshy.core.lessons import Finding, Fix
 from twiceshy.hook import split
 from twiceshy.learning import shell
 from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.shell import Step
 
-MAX_MARKS = 200
-_DISTINCTIVE = re.compile(r"[^\W\d][\w.-]{3,}+|\d{2,}+")
+MAX_TERMS = 400
+TERM = re.compile(r"\w++(?:-\w++)*+")
+
+
+def mark(term: str) -> int:
+    """A checksum whose lowest bit says whether the term is long enough to mean something."""
+    return zlib.crc32(term.encode()) << 1 | (len(term) > 3 or term.isdigit())
 
 
 class Attempt(Struct, frozen=True):
@@ -21,16 +27,25 @@ class Attempt(Struct, frozen=True):
     at: float
     batch: str
     escalated: bool
+    dialect: Dialect
     steps: list[Step]
-    # Hashes of its words, here-documents included, to know a rewrite by without keeping them.
-    marks: frozenset[int]
+    terms: list[str]  # every word of it, also those in queries, scripts and here-documents
+    marks: list[int]
 
     @classmethod
     def of(cls, call: ShellCall) -> "Attempt":
-        words = dict.fromkeys(_DISTINCTIVE.findall(call.command[: split.MAX_LENGTH]))
-        marks = frozenset(zlib.crc32(word.encode()) for word in list(words)[:MAX_MARKS])
+        terms = TERM.findall(call.command[: split.MAX_LENGTH])[:MAX_TERMS]
         steps = shell.steps(call.command, call.cwd, call.dialect)
-        return cls(call.id, call.at, call.batch, call.escalated, steps, marks)
+        marks = list(map(mark, terms))
+        return cls(call.id, call.at, call.batch, call.escalated, call.dialect, steps, terms, marks)
+
+    def for_keeping(self) -> "Attempt":
+        """Its marks are enough to know a rewrite by, and are not the contents of any file."""
+        return replace(self, terms=[])
+
+    @property
+    def telling_marks(self) -> set[int]:
+        return {one for one in self.marks if one & 1}
 
 
 class Waiting(Struct, kw_only=True):

@@ -53,6 +53,10 @@ class Change:
     portable: bool = False
     cures_many: bool = False
 
+    @property
+    def only_removes(self) -> bool:
+        return self.template.startswith("... without")
+
 
 Rule = Callable[[Trouble, Difference], Change | None]
 
@@ -227,7 +231,10 @@ def options(trouble: Trouble, difference: Difference) -> Change | None:
     before = difference.before.words
     added = [word for word in difference.added if _is_substantial(word)]
     dropped = [word for word in difference.dropped if _is_substantial(word)]
-    valued = {before[at + 1] for at, word in enumerate(before[:-1]) if word in dropped}
+    valued = {
+        before[at + 1] for at, word in enumerate(before[:-1]) if word in dropped and word != "--"
+    }
+    valued -= set(trouble.mentioned)  # what the error is about was the command's subject
     steady = all(_option(word) or word in valued for word in difference.dropped)
     asked = [word for word in added if _is_asked_for(word, trouble)]
     if trouble.noise or not (added or dropped) or not (steady or asked):

@@ -1,5 +1,7 @@
 """What went wrong in a call: which step, which error, and whether it can be a mistake at all."""
 
+import re
+
 from msgspec import Struct
 
 from twiceshy.core.events import Outcome, ShellCall
@@ -12,6 +14,7 @@ from twiceshy.learning.shell import Step
 SILENT = "silent"
 UNFINISHED_WORK = ("red_test", "broken_code")
 _OF_OWN_WORDS = ("unknown_flag", "unknown_subcommand")
+_INLINE = re.compile(r'File "<(?:string|stdin)>"|^\[eval\]:', re.MULTILINE)
 _SCAFFOLDING = ("echo", "printf", "set", "true", "sleep", "write-host")
 
 
@@ -24,6 +27,8 @@ class Trouble(Struct, frozen=True, kw_only=True, omit_defaults=True):
     noise: str = ""  # the kind of failure that it looks like, if that kind teaches nothing
     mentioned: tuple[str, ...] = ()  # the words of the step that the error line repeats
     asked_for: tuple[str, ...] = ()  # options and variables that the output speaks of
+    quoted: tuple[str, ...] = ()  # the names that the error line singles out
+    is_probe: bool = False  # the step only asked whether something is there
     suggested: tuple[str, ...] = ()  # the words of any advice in the output
     lost_path: str = ""  # a relative path that was not found
 
@@ -52,12 +57,6 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
         return not hidden or complaints.is_own_complaint(line, call.command, names)
 
     match = next((m for m in catalogue.matches(output, names) if is_own(m.line)), None)
-    if (
-        match
-        and match.error_class.name in _OF_OWN_WORDS
-        and match.name.lstrip("-") not in call.command.lower()
-    ):
-        match = None  # a script passed it on, so the general rule must find what to change
     noise = catalogue.noise_in(output)
     if hidden and noise and all(programs.only_looks(step) for step in steps):
         noise = None
@@ -69,12 +68,21 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
             line = ""
     folded = signature.fold(line)
     nearby = signature.fold(output[max(output.find(line), 0) :][:600])
-    step = _blamed(steps, folded, nearby, match) if line else None
+    step = (
+        _blamed(
+            steps, folded, nearby, match, hidden=hidden, inline=_INLINE.search(output) is not None
+        )
+        if line
+        else None
+    )
     if step is None:
         if noise:
             return Harmless(noise.reason, noise.name)
         return None if hidden else Harmless("it gave no error to know it by", SILENT)
     mentioned = [w for w in (*step.wrapper, *step.words) if _mentions(folded, w)]
+    if match and match.error_class.name in _OF_OWN_WORDS and not _has_word(step, match.name):
+        match = None  # a script passed it on, so the general rule must find what to change
+    name = _as_spelled(match.name, line) if match else ""
     named = {*step.words[: 1 + len(programs.subcommands(step))], *step.wrapper}
     arguments = {word for word in mentioned if word[0] != "-" and word not in named}
     return Trouble(
@@ -82,13 +90,24 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
         line=folded,
         signature=error_line.masked(line, arguments),
         error_class=match.error_class.name if match else "",
-        name=_as_spelled(match.name, line) if match else "",
+        name=name,
+        quoted=(name,) if name else error_line.quoted_names(line),
+        is_probe=programs.is_probe(step)
+        or bool(match and step.program in match.error_class.harmless_for),
         noise=noise.name if noise and (not match or noise.name in UNFINISHED_WORK) else "",
         mentioned=tuple(mentioned),
         asked_for=error_line.options_and_variables(output),
         suggested=error_line.suggestions(output),
         lost_path=complaints.lost_path(folded, split.commands(call.command)) if match else "",
     )
+
+
+def _has_word(step: Step, name: str) -> bool:
+    """Also a letter among bundled options, as `z` in `-lz`."""
+    words = [word.lower().partition("=")[0] for word in (*step.wrapper, *step.words[1:])]
+    name = name.lstrip("-").partition("=")[0]
+    letters = len(name) == 1 and any(w[:1] == "-" != w[1:2] and name in w for w in words)
+    return letters or name in (word.lstrip("-") for word in words)
 
 
 def _as_printed(folded: str, output: str) -> str:
@@ -112,7 +131,9 @@ def _mentions(line: str, word: str) -> bool:
     return len(word) > 1 and signature.find(word.replace("*", " * "), line) is not None
 
 
-def _blamed(steps: list[Step], line: str, nearby: str, match: Match | None) -> Step | None:
+def _blamed(
+    steps: list[Step], line: str, nearby: str, match: Match | None, *, hidden: bool, inline: bool
+) -> Step | None:
     """The step that the error names; failing that, the first that does real work."""
     name = match.name if match else ""
     speakers = match.error_class.programs if match else ()
@@ -122,14 +143,18 @@ def _blamed(steps: list[Step], line: str, nearby: str, match: Match | None) -> S
         longest = max((len(word) for word in arguments if _mentions(nearby, word)), default=0)
         clues = (
             (4.0, bool(name) and split.program_name(name) in names),
+            (3.0, line.startswith(f"{step.program}:")),
             (3.0, any(f" {p}:" in f" {line}".replace(":", ": ") for p in names)),
             (3.0, any(program in speakers for program in names)),
-            (2.0, bool(name) and any(name == word.lstrip("-").lower() for word in step.words)),
+            (4.0, inline and step.program in programs.INTERPRETERS),
+            (2.0, bool(name) and (_has_word(step, name) or _mentions(step.text.lower(), name))),
             (2.0, any(_mentions(line, word) for word in arguments)),
             (1.0, _mentions(line, step.program)),
             (min(longest / 40, 1.0), True),
             (-0.5, step.is_filter),
-            (-0.75, step.program in ("mkdir", "rm", "mv", "cp")),
+            (-0.75, programs.seldom_fails(step)),
+            (-1.0, step.is_masked and not hidden),
+            (-2.0, programs.is_probe(step)),
             (-1.5, programs.only_looks(step) or programs.edits(step)),
             (-2.0, step.program in _SCAFFOLDING),
         )

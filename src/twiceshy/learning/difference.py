@@ -146,4 +146,5 @@ def _is_retry(difference: Difference, trouble: Trouble) -> bool:
         same_verb = programs.subcommands(before)[-1:] == programs.subcommands(after)[-1:]
         return difference.likeness >= 0.5 or same_verb
     blames_program = before.words[0] in trouble.mentioned or after.program in trouble.line
-    return blames_program and len(before.words) > 1 and difference.likeness >= 0.8
+    has_arguments = len(before.words) > 1 and not programs.is_probe(after)
+    return blames_program and has_arguments and difference.likeness >= 0.8

@@ -58,9 +58,11 @@ def other_folder(waiting: Waiting, difference: Difference) -> Change | None:
     trouble, folder = waiting.trouble, difference.after.folder
     if folder == difference.before.folder or programs.reads_files(trouble.step) or trouble.noise:
         return None
-    if not (difference.same_arguments or trouble.error_class == "wrong_directory"):
+    of_project = trouble.error_class in _OF_PLACE and trouble.error_class != "missing_path"
+    if not (difference.same_arguments or (of_project and difference.same_task)):
         return None
-    proven = trouble.error_class in _OF_PLACE or difference.same_arguments
+    # After other work, it may be that which helped, and the shell just happens to be elsewhere.
+    proven = waiting.tries <= 2 or trouble.error_class in ("missing_path", "wrong_directory")
     if folder == waiting.start:
         return Change("cd <project root>", "Run it from the project's root.", proven)
     inside = complaints.below(folder, waiting.start)

@@ -33,7 +33,7 @@ _PREFIX = re.compile(
     re.IGNORECASE,
 )
 _ADVICE = re.compile(
-    r"(?i:did you mean|similar|\buse |\btry |\brun |instead|renamed|replaced|请使用|改用)"
+    r"(?i:did you mean|similar|\buse |\btry |\brun |instead|renamed|replaced|valid |one of|choose from|请使用|改用)"
     r"[^\n]{0,160}+(?:\n\s{1,9}\S[^\n]{0,80}+)?"
 )
 _WORD = re.compile(r"""<[A-Z]+>|[^\s'"`‘’“”(),;=\[\]{}<>\u3000-\u9fff\uff00-\uffef]+""")
@@ -43,7 +43,7 @@ _VARIES = re.compile(r"[\d/\\@~*<]")
 
 def telling_line(output: str, avoid: Callable[[str], bool] | None = None) -> str:
     """The first line that most looks like the error; later ones tend to be its consequences."""
-    lines = [line[:MAX_LINE] for line in output.split("\n") if line.strip()]
+    lines = [_message(line)[:MAX_LINE] for line in output.split("\n") if line.strip()]
     if len(lines) > 2 * _EDGE_LINES:
         lines[_EDGE_LINES:-_EDGE_LINES] = []
     # Amid test results, only a line that plainly complains will do.
@@ -51,7 +51,7 @@ def telling_line(output: str, avoid: Callable[[str], bool] | None = None) -> str
     warns = False  # a warning goes on for as long as its lines are indented
     for place, line in enumerate(lines):
         folded = fold(line).strip()
-        warns = "warn" in folded[:20] or (warns and line[0].isspace())
+        warns = "warn" in folded[:20] or (warns and line[:1].isspace())
         if warns:
             continue
         if folded.startswith("usage:"):
@@ -61,17 +61,33 @@ def telling_line(output: str, avoid: Callable[[str], bool] | None = None) -> str
         else:
             score = 2.0 * bool(_LABELLED.search(folded)) + 1.5 * bool(_COMPLAINT.search(folded))
             score = min(score, 2.5) or 0.5 * (len(lines) <= 3 or place == len(lines) - 1)
+            score += 0.25 * bool(score and re.match(r"[a-z][\w.-]{1,20}: ", line))
             score -= 0.5 * line.startswith(("    ", "\t")) + 1.0 * (len(line) == MAX_LINE)
         if score > best_score and is_distinctive(masked(line)) and not (avoid and avoid(line)):
             best, best_score = line, score
     return best.strip()
 
 
+def _message(line: str) -> str:
+    """Of a line of JSON, the part that was written for people."""
+    if line[0] in "{[" and (
+        found := re.search(r'"(?:message|error|detail)": ?"([^"]{8,}+)"', line)
+    ):
+        return found[1]
+    return line.removeprefix("}")
+
+
+def quoted_names(line: str) -> tuple[str, ...]:
+    """What the line puts in quotes, or after its last colon."""
+    names = re.findall(r"""(?<!\w)['"`‘“]([^\s'"`’”]{2,80}+)['"`’”]|: ([\w./-]{2,80}+)$""", line)
+    return tuple(quoted or last for quoted, last in names)
+
+
 def options_and_variables(output: str) -> tuple[str, ...]:
     """Those that the error speaks of, leaving out any list of all the program's options."""
     message = re.split(r"(?im)^(?:flags|options):|^usage:\s*$|^warning:.*\n\s", output[:1500])[0]
     lines = (line for line in message.split("\n") if not re.match(r"\s*[-\[]|(?i:usage:)", line))
-    found = re.findall(r"(?<![\w-])(?:--?[a-zA-Z][\w-]*+|[A-Z][A-Z\d_]{2,}+)", "\n".join(lines))
+    found = re.findall(r"(?<![\w-])(?:--?[a-zA-Z][\w-]*+|[A-Z][A-Z\d_]++)", "\n".join(lines))
     return tuple(dict.fromkeys(found))[:20]
 
 
@@ -109,6 +125,7 @@ def masked(line: str, arguments: Collection[str] = ()) -> str:
             (c for c in (": ", "; ", ", ", " (", " ") if c in head[MAX_SIGNATURE // 3 :]), ""
         )
         text = head.rpartition(cut)[0] if cut else head
+        text = re.sub(r"(?: (?:a|an|and|at|for|in|is|of|on|or|the|to|with)){1,3}$", "", text)
     return text.strip(" .:,")
 
 

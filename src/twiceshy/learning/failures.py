@@ -66,7 +66,7 @@ def observe(
     elif result:
         start = tidy(screen.folder(raw.origin.folder))
         waiting = Waiting(
-            attempt=attempt,
+            attempt=attempt.for_keeping(),
             trouble=result,
             finding=findings.first_sight(call, project, result),
             start=start,
@@ -78,7 +78,7 @@ def observe(
         waiting.finding = screening.checked(waiting.finding, raw)
         thread.waiting.append(waiting)
         seen.verdict = _why_not_yet(waiting)
-        if not seen.verdict or is_known(waiting.finding):
+        if not seen.verdict or (not result.is_probe and is_known(waiting.finding)):
             seen.findings.append(waiting.finding)
     return seen
 
@@ -90,7 +90,7 @@ def _why_not_yet(waiting: Waiting) -> str:
         return ""
     if trouble.noise:
         return noise_named(trouble.noise).reason
-    if programs.is_probe(trouble.step):
+    if trouble.is_probe:
         return "it only asked whether something is there"
     if trouble.error_class == "missing_path":
         return "a guessed path was wrong, which is not likely to happen again"
@@ -115,6 +115,8 @@ def _follow(
         finding = fixes.judge(waiting, attempt)
     elif isinstance(result, Trouble) and not _is_same(waiting.trouble, result):
         finding = fixes.judge_progress(waiting, attempt, result)
+    elif isinstance(result, Trouble):
+        waiting.between = []  # it failed just the same after those
     if result is None:
         waiting.between = [*waiting.between, *((attempt.id, s) for s in working)][-MAX_BETWEEN:]
     waiting.edited |= any(map(programs.edits, attempt.steps))

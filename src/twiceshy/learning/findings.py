@@ -1,9 +1,11 @@
 """Putting a failure into words: which mistake it is, its cause, and how to know it again."""
 
+import re
+
 from msgspec.structs import replace
 
 from twiceshy.core.events import ShellCall
-from twiceshy.core.lessons import Cue, Finding, Kind, Trigger
+from twiceshy.core.lessons import Cue, Finding, Fix, Kind, Trigger
 from twiceshy.core.text import shorten
 from twiceshy.hook import recall, signature
 from twiceshy.hook.words import words
@@ -23,6 +25,7 @@ _OF_THE_PROGRAM = (
     "wrong_directory",
     "wrong_package_manager",
 )
+_ENVIRONMENT = re.compile(r"(?:uv|poetry|pdm|pipenv|hatch|pixi|conda) run |\S{0,60}venv/")
 _GENERAL_PROGRAMS = frozenset("bash go make node python python3 sh test".split())
 
 
@@ -62,7 +65,7 @@ def _explained(finding: Finding, known: ErrorClass, trouble: Trouble) -> Finding
         mistake=" ".join(filter(None, [known.name, "" if one_mistake else program, needle])),
         cause=known.cause.replace(NAME, name).replace("{program}", title),
         remedy=known.remedy.replace(NAME, name).replace("{program}", title),
-        certain=known.certain,
+        certain=known.certain and not trouble.is_probe,
         general=known.about is not About.PROJECT,
         tags=tuple(dict.fromkeys([program, *known.tags])),
         trigger=Trigger(
@@ -70,10 +73,39 @@ def _explained(finding: Finding, known: ErrorClass, trouble: Trouble) -> Finding
             program="" if one_mistake and not needle and not known.programs else program,
             any_program=one_mistake and not known.programs,
             needle=needle or known.context,
+            condition=recall.NOT_LISTING if known.harmless_for else "",
         ),
         cue=_cue(name) if known.name == "missing_program" else finding.cue,
         only_this_host=known.about is About.SANDBOX,
     )
+
+
+def with_fix(finding: Finding, trouble: Trouble, fix: Fix) -> Finding:
+    """A missing module that another Python has is one mistake, whichever module shows it."""
+    environment = _ENVIRONMENT.match(fix.template)
+    if trouble.error_class != "missing_module" or not environment or not finding.trigger:
+        return replace(finding, fix=fix)
+    if "no module named" not in trouble.line:
+        return replace(finding, fix=fix)
+    runner = environment[0].removeprefix("./").strip()
+    return replace(
+        finding,
+        mistake="python_outside_environment",
+        cause="Python started outside the project's environment lacks its packages",
+        trigger=Trigger(
+            ("no module named",), trouble.step.program, any_program=True, unless=runner
+        ),
+        fix=replace(fix, portable=False),
+    )
+
+
+def about_name(finding: Finding, name: str) -> Finding:
+    """The same error about another name is another mistake, with another fix."""
+    trigger, needle = finding.trigger, signature.fold(name)
+    if trigger is None:
+        return finding
+    mistake = finding.mistake if needle in finding.mistake else f"{finding.mistake} {needle}"
+    return replace(finding, mistake=mistake, trigger=replace(trigger, needle=needle))
 
 
 def as_shell_moved(finding: Finding) -> Finding:

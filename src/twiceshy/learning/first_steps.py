@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from twiceshy.learning import programs, shell
-from twiceshy.learning.attempts import Waiting
+from twiceshy.learning.attempts import Attempt, Waiting
 from twiceshy.learning.changes import MAX_SHOWN, Change, is_impersonal, is_near
 from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.difference import Difference
@@ -57,11 +57,26 @@ def first_step(
     return FirstStep(call, step, Change(line, f"Run `{line}` first.", proven, portable, True))
 
 
+def as_told(waiting: Waiting, attempt: Attempt) -> FirstStep | None:
+    """The error said what to run, and the agent ran it."""
+    trouble = waiting.trouble
+    told = (s for s in attempt.steps if programs.sets_up(s) and _is_asked_for(s, trouble))
+    step = None if trouble.noise else next(told, None)
+    if step is None or len(step.text) > MAX_SHOWN:
+        return None
+    change = Change(step.text, f"Run `{step.text}` first.", cures_many=True)
+    return FirstStep(attempt.id, step, change)
+
+
 def _named(step: Step, trouble: Trouble) -> bool:
     """Does the error ask for this step, or the step supply what the error misses?"""
     name = trouble.name.lower()
     if name and programs.sets_up(step) and any(name in word.lower() for word in step.words[1:]):
         return True
+    return _is_asked_for(step, trouble)
+
+
+def _is_asked_for(step: Step, trouble: Trouble) -> bool:
     title = programs.title(step)
     asked = all(word in trouble.suggested for word in title.split())
     return " " in title and asked and title != programs.title(trouble.step)

@@ -4,19 +4,28 @@ from dataclasses import replace as changed
 
 from msgspec.structs import replace
 
+from twiceshy.core.events import Dialect
 from twiceshy.core.lessons import Finding, Fix
 from twiceshy.core.text import shorten
-from twiceshy.learning import changes, directories, findings, programs, rewrites
+from twiceshy.learning import (
+    changes,
+    directories,
+    findings,
+    first_steps,
+    programs,
+    rewrites,
+    wrong_names,
+)
 from twiceshy.learning.attempts import Attempt, Waiting
 from twiceshy.learning.catalogue.base import About
 from twiceshy.learning.catalogue.match import error_class_named
 from twiceshy.learning.changes import Change
 from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.difference import Difference, closest
-from twiceshy.learning.first_steps import first_step
 from twiceshy.learning.shell import Step
 from twiceshy.safety import safeguards
 
+_SHELLS = {Dialect.POSIX: "Bash", Dialect.POWERSHELL: "PowerShell"}
 _ASK = "Ask for approval to run it outside the sandbox."
 
 
@@ -32,26 +41,59 @@ def judge(waiting: Waiting, attempt: Attempt) -> Finding | None:
         fix = waiting.progress  # the rest of what changed was for the next error
     if fix and fix.proven:
         waiting.settled = True
-        return replace(waiting.finding, fix=fix)
+        return findings.with_fix(waiting.finding, waiting.trouble, fix)
+    if renamed := _renamed(waiting, attempt):
+        waiting.settled = True
+        return renamed
     # It worked just as it was, so an edit or luck made the difference.
     waiting.settled = bool(difference and difference.same_arguments)
-    if not waiting.settled or waiting.finding.certain:
-        fix = rewrites.rewritten(waiting, attempt) or fix
+    if not waiting.settled or waiting.finding.certain or waiting.attempt.marks != attempt.marks:
+        fix = _worked_around(waiting, attempt) or fix
     before = waiting.finding.fix
-    is_news = fix and (before is None or fix.proven > before.proven)
+    is_news = fix and (before is None or _worth(fix) > _worth(before))
     return replace(waiting.finding, fix=fix) if is_news else None
+
+
+def _worth(fix: Fix) -> tuple[bool, bool]:
+    return fix.proven, fix.proven and bool(fix.template)
+
+
+def _renamed(waiting: Waiting, attempt: Attempt) -> Finding | None:
+    if not (found := wrong_names.corrected(waiting, attempt)):
+        return None
+    name, change = found
+    worked = next(step for step in attempt.steps if step.program == waiting.trouble.step.program)
+    fix = _fix(waiting, attempt.id, change, worked)
+    known = waiting.trouble.error_class
+    return replace(
+        waiting.finding if known else findings.about_name(waiting.finding, name), fix=fix
+    )
+
+
+def _worked_around(waiting: Waiting, attempt: Attempt) -> Fix | None:
+    if first := first_steps.as_told(waiting, attempt):
+        return _fix(waiting, first.call_id, first.change, first.step)
+    if other := rewrites.alternative(waiting, attempt):
+        return _fix(waiting, attempt.id, other[1], other[0])
+    return rewrites.rewritten(waiting, attempt)
 
 
 def judge_progress(waiting: Waiting, attempt: Attempt, then: Trouble) -> Finding | None:
     """Given a command that failed in another way, the fix if that shows this error to be gone."""
-    difference = closest(waiting.trouble, [then.step])
-    if waiting.progress or difference is None or then.error_class == "missing_program":
+    trouble = waiting.trouble
+    difference = closest(trouble, [then.step])
+    if waiting.progress or difference is None or then.name in difference.heads[1]:
         return None
     fix = waiting.progress = _retried(waiting, attempt, difference)
-    # A program that was not found, and now speaks, is found. A new option may be wrong too.
-    is_wrapped = difference.heads[0] != difference.heads[1]
-    if fix and fix.proven and is_wrapped and _is_blamed(waiting.trouble, difference):
-        return replace(waiting.finding, fix=fix)
+    # A program that now speaks was found, and read its arguments. A new option may be wrong too.
+    is_wrapped = difference.heads[0] != difference.heads[1] and _is_blamed(trouble, difference)
+    is_told = bool(first_steps.as_told(waiting, attempt))
+    if (
+        fix
+        and fix.proven
+        and (is_wrapped or is_told or (_is_of_shell(trouble) and not _is_of_shell(then)))
+    ):
+        return findings.with_fix(waiting.finding, waiting.trouble, fix)
     return None
 
 
@@ -68,34 +110,50 @@ def _retried(waiting: Waiting, attempt: Attempt, difference: Difference) -> Fix 
     trouble = waiting.trouble
     if trouble.noise == "state":
         return None
+    if trouble.error_class == "missing_module" and wrong_names.gone(waiting, attempt):
+        return None  # it no longer asks for the module
     earlier = attempt.steps[: attempt.steps.index(difference.original)]
     waiting.edited |= any(map(programs.edits, earlier))
     ran = waiting.between + [(attempt.id, step) for step in earlier if does_work(step)]
-    if change := _escalation(waiting, attempt, difference, alone=not ran):
-        return _fix(attempt.id, change, difference.after, trouble.step)
+    if change := _other_setting(waiting, attempt, difference, alone=not ran):
+        return _fix(waiting, attempt.id, change, difference.after)
     change = changes.explain(trouble, difference)
-    known = error_class_named(trouble.error_class)
-    if known and known.about is About.SHELL and not changes.is_near(difference):
+    if _is_of_shell(trouble) and not changes.is_near(difference):
         change = None  # the shell tripped before any program saw its arguments
+    if change and change.only_removes and waiting.finding.certain:
+        change = None  # the remedy says what to do instead
     if not (change and _is_blamed(trouble, difference)):
         place = directories.other_folder(waiting, difference)
-        first = None if place and trouble.error_class else first_step(waiting, difference, ran)
+        first = (
+            None
+            if place and trouble.error_class
+            else first_steps.first_step(waiting, difference, ran)
+        )
         change = place or _unblamed(change, waiting, difference)
         if first and (first.change.proven or not change):
-            return _fix(first.call_id, first.change, first.step, trouble.step)
-    return _fix(attempt.id, change, difference.after, trouble.step) if change else None
+            return _fix(waiting, first.call_id, first.change, first.step)
+    return _fix(waiting, attempt.id, change, difference.after) if change else None
 
 
-def _escalation(
+def _is_of_shell(trouble: Trouble) -> bool:
+    known = error_class_named(trouble.error_class)
+    return known is not None and known.about is About.SHELL
+
+
+def _other_setting(
     waiting: Waiting, attempt: Attempt, difference: Difference, *, alone: bool
 ) -> Change | None:
-    if waiting.attempt.escalated or not attempt.escalated:
-        return None
-    template = "ask to leave the sandbox"
-    if waiting.trouble.error_class.startswith("sandbox_"):
-        return Change(template, waiting.finding.remedy, portable=True)
-    same = difference.same_arguments and not difference.variables
-    return Change(template, _ASK) if same and alone and not waiting.edited else None
+    """The same command worked outside the sandbox, or in the other shell."""
+    same = difference.same_arguments and not difference.variables and alone and not waiting.edited
+    if attempt.escalated and not waiting.attempt.escalated:
+        template = "ask to leave the sandbox"
+        if waiting.trouble.error_class.startswith("sandbox_"):
+            return Change(template, waiting.finding.remedy, portable=True)
+        return Change(template, _ASK) if same else None
+    if same and attempt.dialect is not waiting.attempt.dialect and not waiting.finding.certain:
+        was, now = _SHELLS[waiting.attempt.dialect], _SHELLS[attempt.dialect]
+        return Change(f"in {now}", f"Run it in {now}, not {was}.", portable=True)
+    return None
 
 
 def _unblamed(change: Change | None, waiting: Waiting, difference: Difference) -> Change | None:
@@ -105,9 +163,7 @@ def _unblamed(change: Change | None, waiting: Waiting, difference: Difference) -
         return None
     if waiting.finding.certain and not changes.is_near(difference):
         return None
-    lucky = trouble.noise == "flake" or (
-        programs.is_probe(trouble.step) and not trouble.error_class
-    )
+    lucky = trouble.noise == "flake" or (trouble.is_probe and not trouble.error_class)
     return changed(change, proven=False) if lucky else change
 
 
@@ -121,18 +177,21 @@ def _is_blamed(trouble: Trouble, difference: Difference) -> bool:
     added = [word.partition("=")[0] for word in difference.added] + list(difference.variables)
     if any(word in trouble.asked_for for word in added):
         return True
+    if trouble.error_class == "missing_program" and "PATH" in added:
+        return True
     return any(word in trouble.mentioned and "/" not in word for word in difference.dropped)
 
 
-def _fix(call_id: str, change: Change, worked: Step, failed: Step) -> Fix:
+def _fix(waiting: Waiting, call_id: str, change: Change, worked: Step) -> Fix:
+    root = f"{waiting.start}/"  # a path inside the project holds in its other checkouts too
     return Fix(
         call_id=call_id,
         command=shorten(worked.text, findings.MAX_COMMAND),
-        template=change.template,
-        advice=change.advice,
+        template=change.template.replace(root, "./") if len(root) > 2 else change.template,
+        advice=change.advice.replace(root, "./") if len(root) > 2 else change.advice,
         proven=change.proven,
         portable=change.portable,
         cures_many=change.cures_many,
         # The whole step is judged: a bypass that came along may be what really made it work.
-        risks=safeguards.risks(worked.text, failed.text),
+        risks=safeguards.risks(worked.text, waiting.trouble.step.text),
     )

@@ -40,6 +40,8 @@ INTERPRETERS = _words("bash node perl php pwsh py python python3 ruby sh tsx zsh
 # Programs, or their first subcommands, after which the next word is a subcommand too.
 _TWO_LEVELS = _words("aws az gcloud gh glab")
 _GROUPS = _words("auth compose config db mod pip remote run stash submodule tool worktree")
+_GIT_HOUSEKEEPING = _words("add checkout fetch reset restore stash switch")
+_SELECTORS = _words("--filter -F --workspace --dir --cwd --context --namespace --profile")
 _KIN = [
     _words("python python2 python3 py uv"),
     _words("pip pip3 uv python python3"),
@@ -55,13 +57,22 @@ _SCRIPT = re.compile(r"[\w./-]{1,60}\.(py|m?js|cjs|ts|sh|rb|php|ps1)")
 
 def subcommands(step: Step) -> tuple[str, ...]:
     """The words after the program that say what it is to do, such as `pr create`."""
-    first, second = (*step.words[1:3], "", "")[:2]
+    first, second = (*_without_selectors(step)[:2], "", "")[:2]
     if step.program in INTERPRETERS:
         return (first,) if _SCRIPT.fullmatch(first) and not first.startswith("/") else ()
     if step.program in _NO_SUBCOMMANDS or not _PLAIN.fullmatch(first):
         return ()
     deeper = step.program in _TWO_LEVELS or first in _GROUPS
     return (first, second) if deeper and _PLAIN.fullmatch(second) else (first,)
+
+
+def _without_selectors(step: Step) -> list[str]:
+    """The arguments, less those that pick a workspace or a context before the subcommand."""
+    words = list(step.words[1:8])
+    for at in (0, 1):
+        while len(words) > at and (option := words[at].partition("=")[0]) in _SELECTORS:
+            del words[at : at + (2 if option == words[at] else 1)]
+    return words
 
 
 def title(step: Step) -> str:
@@ -105,8 +116,17 @@ def sets_up(step: Step) -> bool:
     """Is it the kind of step that another one depends on, such as an install or a build?"""
     if step.program in _SET_UP_PROGRAMS or step.words in (("make",), ("yarn",)):
         return True
+    if step.words[:2] in (("git", "add"), ("git", "switch")):
+        return False
     parts = {part for word in step.words[1:5] if _PLAIN.fullmatch(word) for part in word.split(":")}
     return not only_looks(step) and not parts.isdisjoint(_SET_UP_VERBS)
+
+
+def seldom_fails(step: Step) -> bool:
+    """The housekeeping that comes before a line's real work."""
+    if step.program == "git":
+        return step.words[1:2] in [(verb,) for verb in _GIT_HOUSEKEEPING]
+    return step.program in ("mkdir", "rm", "mv", "cp", "source", ".", "chmod", "touch")
 
 
 def are_kin(one: str, other: str) -> bool:

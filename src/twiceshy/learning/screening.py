@@ -12,6 +12,8 @@ from twiceshy.hook import signature, split
 from twiceshy.safety import threats
 from twiceshy.safety.redact import Redactor
 
+NEARBY = 300  # characters around the error line that are scanned for prompt injection
+
 
 class Screen:
     def __init__(self, patterns: Sequence[str]) -> None:
@@ -36,10 +38,11 @@ def checked(finding: Finding, raw: ShellCall) -> Finding:
     """Hold a finding up against the call as it really was, before redaction changed it."""
     output = signature.plain(raw.output)
     trigger, folded = finding.trigger, signature.fold(output)
-    if trigger:
-        recognised = any(signature.find(one, folded) for one in trigger.signatures)
-        if not recognised or not (
-            trigger.any_program or trigger.program in split.programs(raw.command)
-        ):
-            trigger = None
-    return replace(finding, trigger=trigger, threats=threats.scan(output))
+    lines = (signature.find(one, folded) for one in trigger.signatures) if trigger else ()
+    line = next(filter(None, lines), None)
+    if trigger and not trigger.any_program and trigger.program not in split.programs(raw.command):
+        trigger = None
+    # An invisible character also keeps the line from being found, and then all of it is scanned.
+    at = folded.find(line) if line else 0
+    around = folded[max(at - NEARBY, 0) : at + len(line) + NEARBY] if line else output
+    return replace(finding, trigger=trigger if line else None, threats=threats.scan(around))

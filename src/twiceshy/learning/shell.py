@@ -7,6 +7,7 @@ from functools import cache
 
 import tree_sitter_bash
 from msgspec import Struct
+from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser
 
 from twiceshy.core.events import Dialect
@@ -23,6 +24,7 @@ _MARKS = {"<REDACTED>": "\ue000", "<TOKEN>": "\ue001"}
 _BLOCK = "\ue002"
 _MOVES = ("cd", "pushd", "set-location", "push-location", "chdir", "sl")
 _FOLDER_OPTIONS = {"git": "-C", "make": "-C", "go": "-C", "pnpm": "-C", "npm": "--prefix"}
+_SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _NOT_FILES = ("/dev/", "&", "$null")
 
 
@@ -36,6 +38,7 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
     folder: str = ""  # where it runs
     is_filter: bool = False  # it reads another step's output, or its output is only a word
     writes_file: bool = False
+    is_masked: bool = False  # a pipe or a later statement takes the place of its exit status
 
     @property
     def program(self) -> str:
@@ -62,6 +65,7 @@ class _Simple(Struct):
     spelled: list[str]
     is_filter: bool = False
     writes_file: bool = False
+    is_masked: bool = False
 
 
 def steps(command: str, cwd: str, dialect: Dialect = Dialect.POSIX) -> list[Step]:
@@ -163,6 +167,7 @@ def _step(one: _Simple, spelled: list[str], exported: dict[str, str], folder: st
         folder=folder,
         is_filter=one.is_filter,
         writes_file=one.writes_file,
+        is_masked=one.is_masked,
     )
 
 
@@ -177,28 +182,30 @@ def _parser() -> Parser:
 
 
 def _posix(command: str) -> Iterator[_Simple]:
-    tree = _parser().parse(command.encode())
-    waiting = [(tree.root_node, False, False)]
+    waiting = [(_parser().parse(command.encode()).root_node, _Simple([]))]
     while waiting:
-        node, is_filter, writes = waiting.pop()
-        children = node.named_children
-        if node.type in ("command", "declaration_command", "unset_command"):
-            words = [_source(c) for c in node.children if not c.type.endswith("redirect")]
-            if words := [word for word in words if word]:
-                yield _Simple(words, is_filter, writes)
+        node, outer = waiting.pop()
+        kind, children = node.type, node.named_children
+        if kind in ("command", "declaration_command", "unset_command"):
+            words = (_source(c) for c in node.children if not c.type.endswith("redirect"))
+            if spelled := [word for word in words if word]:
+                yield replace(outer, spelled=spelled)
         # A redirection after `a && b` or `a | b` belongs to the last command alone.
-        redirected = node.type == "redirected_statement" and any(map(_is_file_write, children))
-        is_filter |= node.type in ("command_substitution", "process_substitution")
+        redirected = kind == "redirected_statement" and any(map(_is_file_write, children))
         for place in reversed(range(len(children))):
-            last = place == len(children) - 1 and node.type in ("list", "pipeline")
-            piped = node.type == "pipeline" and place > 0
-            waiting.append(
-                (
-                    children[place],
-                    is_filter or piped,
-                    (redirected and not place) or (writes and last),
-                )
+            if not children[place].child_count:
+                continue
+            last = place == len(children) - 1
+            inner = _Simple(
+                [],
+                is_filter=outer.is_filter
+                or kind in _SUBSTITUTIONS
+                or (kind == "pipeline" and place > 0),
+                writes_file=(redirected and not place)
+                or (outer.writes_file and last and kind in ("list", "pipeline")),
+                is_masked=outer.is_masked or (kind in ("program", "pipeline") and not last),
             )
+            waiting.append((children[place], inner))
 
 
 def _source(node: Node) -> str:
@@ -220,7 +227,7 @@ def _powershell(command: str) -> Iterator[_Simple]:
             yield _Simple(["export", f"{name[5:]}={value}"])
             continue
         if words[1:2] == ["="]:
-            words = words[2:]
+            words = words[2:] if len(words) > 3 else []  # a lone value is no command
         if words and not words[0].startswith("$"):
             spelled = [f'"{word}"' if " " in word else word for word in words]
             yield _Simple(spelled, is_filter=words[0].lower().endswith(("-object", "-string")))

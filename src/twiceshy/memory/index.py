@@ -38,7 +38,8 @@ def _scopes(lesson: Lesson) -> tuple[str, ...]:
 def _triggers(lesson: Lesson, rank: int) -> Iterator[tuple[str, object]]:
     host = lesson.recall.host or ANY
     for trigger in lesson.recall.triggers:
-        entry = (rank, lesson.id, host, trigger.needle, trigger.signatures, trigger.condition)
+        how = (trigger.needle, trigger.signatures, trigger.condition, trigger.unless)
+        entry = (rank, lesson.id, host, *how)
         for project in lesson.projects:
             yield f"error:{project}:{ANY if trigger.any_program else trigger.program}", entry
         if lesson.recall.portable:

@@ -39,6 +39,10 @@ class ErrorClass:
     any_program: bool = False
     # Folded text that must be somewhere in the output too. Not for phrases with `{name}`.
     context: str = ""
+    # Programs also print it as a warning and carry on, and then it is not why they failed.
+    in_warnings: bool = False
+    # From these programs the error is just the answer "there is none".
+    harmless_for: tuple[str, ...] = ()
     # The remedy is always the right one, and the mistake will come back unless the agent is told.
     # One sighting is then enough, and the remedy is given rather than that run's own workaround.
     certain: bool = False

@@ -19,6 +19,7 @@ NOISE: tuple[Noise, ...] = (
             "fixable with the '--fix' option",
             "found * error.",
             "found * errors.",
+            "files were modified by this hook",
             "would reformat",
             "would be reformatted",
             "imports are incorrectly sorted",

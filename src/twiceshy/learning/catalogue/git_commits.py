@@ -79,12 +79,4 @@ CLASSES: tuple[ErrorClass, ...] = (
         ),
         tags=("git", "commit"),
     ),
-    ErrorClass(
-        name="hook_rewrote_files",
-        about=About.PROJECT,
-        phrases=("- files were modified by this hook",),
-        cause="A pre-commit hook changed files, and so failed",
-        remedy="Stage its changes and run the command again; formatting first avoids this.",
-        tags=("git", "commit"),
-    ),
 )

@@ -160,4 +160,14 @@ CLASSES: tuple[ErrorClass, ...] = (
         remedy="Choose from `gh label list`.",
         tags=("gh",),
     ),
+    ErrorClass(
+        name="gh_repository",
+        about=About.PROJECT,
+        phrases=("could not resolve to a repository with the name",),
+        cause="A guessed GitHub repository name does not exist",
+        remedy="Take the owner and name from `git remote -v` rather than guessing them.",
+        tags=("gh",),
+        any_program=True,
+        certain=True,
+    ),
 )

@@ -14,7 +14,7 @@ from twiceshy.learning.catalogue.base import ErrorClass, Noise
 NAME = "{name}"
 _WORD = r"([^\s':,()]+(?::[\w-]+)*)"
 _PLACEHOLDERS = ("$", "{", "%", "<")  # source code that prints the error, not the error
-_WARNS = "warn"  # a warning is not why the command failed
+_WARNS = "warn"
 _LABELS = ("error", "fatal:")
 _BY_NAME = {error_class.name: error_class for error_class in CLASSES}
 Entry = TypeVar("Entry", ErrorClass, Noise)
@@ -72,10 +72,12 @@ def matches(output: str, programs: Collection[str]) -> Iterator[Match]:
     for error_class, phrase, line in _classes().found_in(_folded(output)):
         if error_class.programs and not any(name in error_class.programs for name in programs):
             continue
-        if error_class.context not in _folded(output) or (
-            _WARNS in line[:20] and _WARNS not in phrase
-        ):
+        if error_class.context not in _folded(output):
             continue
+        if error_class.in_warnings and _WARNS in line[:20]:
+            rest = (one for one in _folded(output).split("\n") if _WARNS not in one[:20])
+            if not (line := signature.find(phrase, "\n".join(rest)) or ""):
+                continue
         if NAME not in phrase:
             yield Match(error_class, "", line)
         elif (found := _name_pattern(phrase).search(line)) and (name := found[1].rstrip(".;")):

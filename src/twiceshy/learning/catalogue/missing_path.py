@@ -42,5 +42,6 @@ CLASSES: tuple[ErrorClass, ...] = (
         remedy="Check the current directory, and list or search for the path before using it.",
         tags=("path",),
         any_program=True,
+        in_warnings=True,
     ),
 )

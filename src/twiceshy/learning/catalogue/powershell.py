@@ -206,4 +206,14 @@ CLASSES: tuple[ErrorClass, ...] = (
         any_program=True,
         certain=True,
     ),
+    ErrorClass(
+        name="powershell_parse_error",
+        about=About.SHELL,
+        phrases=("parsererror:",),
+        cause="PowerShell could not parse the command",
+        remedy="Its escape is the backtick, not the backslash; keep nested quotes out of `$( )`.",
+        tags=("powershell", "quoting"),
+        any_program=True,
+        context="categoryinfo",
+    ),
 )

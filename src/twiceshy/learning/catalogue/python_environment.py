@@ -74,4 +74,18 @@ CLASSES: tuple[ErrorClass, ...] = (
         tags=("python", "django", "environment"),
         any_program=True,
     ),
+    ErrorClass(
+        name="stale_interpreter",
+        about=About.PROJECT,
+        phrases=(
+            "python: bad interpreter",
+            "python3: bad interpreter",
+            "bin/python3.*: bad interpreter",
+            "venv/bin/*' couldn't exec process",
+        ),
+        cause="An installed script points to a Python that is gone, as after a move or an upgrade",
+        remedy="Run it with the project's own Python, or make the virtual environment again.",
+        tags=("python", "venv"),
+        any_program=True,
+    ),
 )

@@ -98,5 +98,6 @@ CLASSES: tuple[ErrorClass, ...] = (
         cause="The sandbox denies `{program}` a path or a system call that it needs",
         remedy="Ask for approval to run it outside the sandbox.",
         tags=("sandbox",),
+        in_warnings=True,
     ),
 )

@@ -53,7 +53,7 @@ CLASSES: tuple[ErrorClass, ...] = (
             "找不到与参数名称'{name}'匹配的参数",
         ),
         cause="`{program}` does not accept `{name}` as an option or argument here",
-        remedy="Check its `--help` for the installed version's options.",
+        remedy="Leave it out; `--help` lists what the installed version takes.",
         tags=("flag",),
     ),
 )

@@ -22,6 +22,7 @@ CLASSES: tuple[ErrorClass, ...] = (
         ),
         tags=("zsh", "quoting", "glob"),
         any_program=True,
+        harmless_for=("cat", "ls"),
         certain=True,
     ),
     ErrorClass(
@@ -32,6 +33,7 @@ CLASSES: tuple[ErrorClass, ...] = (
         remedy="Quote the argument, and use `find` for files that may not exist.",
         tags=("fish", "quoting", "glob"),
         any_program=True,
+        harmless_for=("cat", "ls"),
         certain=True,
     ),
 )

@@ -1,0 +1,3 @@
+from twiceshy.cli.main import main
+
+main()

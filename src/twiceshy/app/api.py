@@ -1,0 +1,31 @@
+"""The Python API. A lesson is the same dictionary that `--json` prints."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from twiceshy.app import browsing, learning, remembering, sources
+from twiceshy.app.home import Home
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.lessons import Scope
+
+__all__ = ["TwiceshyError", "learn", "remember", "search"]
+
+
+def learn(*paths: str | PathLike[str]) -> list[dict[str, Any]]:
+    """Read what is new in these transcripts or folders, or in every host's history.
+
+    Returns the lessons that became active or were held.
+    """
+    found = sources.named_or_all([Path(path) for path in paths])
+    return list(learning.learn(Home.find(), found)["lessons"])
+
+
+def search(text: str) -> list[dict[str, Any]]:
+    """The active lessons that hold all these words, best first."""
+    return browsing.search(Home.find(), text, Path.cwd())
+
+
+def remember(text: str, *, scope: Literal["project", "global"] = "project") -> dict[str, Any]:
+    """Keep a rule for the project of the working directory, or for every project."""
+    return remembering.remember(Home.find(), text, Scope(scope), Path.cwd())

@@ -1,0 +1,89 @@
+"""Finding lessons."""
+
+import sqlite3
+from dataclasses import dataclass
+from pathlib import Path
+
+from twiceshy.app import views
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.views import Json
+from twiceshy.core.errors import UsageError
+from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.hook.project import PERSONAL
+from twiceshy.memory.brief import rank
+from twiceshy.memory.projects import project_here
+from twiceshy.store import lessons
+
+
+@dataclass(frozen=True)
+class Filter:
+    """An empty field lets everything through."""
+
+    everything: bool = False  # otherwise, only the active lessons that hold here
+    kinds: tuple[str, ...] = ()
+    statuses: tuple[str, ...] = ()
+    tiers: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    project: str = ""  # a name, an id or a folder
+    since: float | None = None
+    until: float | None = None
+
+    def admits(self, lesson: Lesson) -> bool:
+        statuses = self.statuses or (() if self.everything else (Status.ACTIVE,))
+        choices = ((lesson.kind, self.kinds), (lesson.status, statuses), (lesson.tier, self.tiers))
+        return (
+            all(value in wanted for value, wanted in choices if wanted)
+            and all(tag.lower() in lesson.tags for tag in self.tags)
+            and (self.since is None or lesson.last_seen >= self.since)
+            and (self.until is None or lesson.first_seen < self.until)
+        )
+
+
+def listing(home: Home, wanted: Filter, folder: Path) -> tuple[list[Json], int]:
+    """The lessons that pass the filter, best first, and how many others there are."""
+    with home.store(create=False) as db:
+        projects = _projects(db, wanted, folder)
+        every = sorted(lessons.every(db), key=rank)
+        found = [one for one in every if wanted.admits(one) and _holds_in(one, projects)]
+        return views.of_lessons(db, found), len(every) - len(found)
+
+
+def search(home: Home, text: str, folder: Path, *, everything: bool = False) -> list[Json]:
+    """The user searches every project; an agent, only the one that it works in."""
+    with home.store(create=False) as db:
+        projects = None if actor() == USER else {project_here(db, folder)}
+        wanted = Filter(everything)
+        found = (one for one in lessons.search(db, text) if wanted.admits(one))
+        return views.of_lessons(db, (one for one in found if _holds_in(one, projects)))
+
+
+def show(home: Home, id: str) -> Json:
+    with home.store(create=False) as db:
+        return views.of_lessons(db, [named(db, id)])[0]
+
+
+def named(db: sqlite3.Connection, id: str) -> Lesson:
+    if lesson := lessons.get(db, id.strip("[] ").lower()):
+        return lesson
+    raise UsageError(f"There is no lesson {id!r}. `twiceshy list --all` shows their ids.")
+
+
+def _projects(db: sqlite3.Connection, wanted: Filter, folder: Path) -> set[str | None] | None:
+    """None for all of them, which is also what a person outside any repository wants to see."""
+    if not wanted.project:
+        here = project_here(db, folder)
+        return None if wanted.everything or (here == PERSONAL and actor() == USER) else {here}
+    names = views.project_names(db)
+    if matching := {id for id, name in names.items() if wanted.project in (id, name)}:
+        return {*matching}
+    if Path(wanted.project).is_dir():
+        return {project_here(db, Path(wanted.project))}
+    known = ", ".join(sorted(set(names.values())))
+    raise UsageError(f"{wanted.project!r} is no folder and no known project. Known: {known}.")
+
+
+def _holds_in(lesson: Lesson, projects: set[str | None] | None) -> bool:
+    return (
+        projects is None or lesson.scope is Scope.GLOBAL or not projects.isdisjoint(lesson.projects)
+    )

@@ -1,0 +1,48 @@
+"""A scripted week, for a machine with no history to learn from."""
+
+import tomllib
+from collections.abc import Iterator
+from datetime import datetime
+from importlib.resources import files
+from typing import Any
+
+from twiceshy.app import replay
+from twiceshy.app.home import Home
+from twiceshy.app.learner import Threads
+from twiceshy.app.views import Json
+from twiceshy.core.config import Config
+from twiceshy.core.events import Event, FileEdit, Origin, Outcome, Prompt, ShellCall
+
+FOLDER = "/twiceshy-demo/shop"
+
+
+def demo(home: Home) -> Json:
+    """As `replay`, and with the scripted sessions, each step under the id that events have."""
+    sessions = tomllib.loads(files(__package__).joinpath("demo.toml").read_text("utf-8"))["session"]
+    for number, session in enumerate(sessions, start=1):
+        session["id"] = f"demo-{number}"
+        for place, step in enumerate(session["steps"], start=1):
+            step["id"] = f"demo-{number}-{place}"
+    events = (pair for session in sessions for pair in _events(session))
+    return replay.play(home, Config(), events) | {"scripted": True, "sessions": sessions}
+
+
+def _events(session: dict[str, Any]) -> Iterator[tuple[Event, Threads]]:
+    origin = Origin(session["host"], session["id"], FOLDER, in_repository=True)
+    at, threads = datetime.fromisoformat(session["at"]).timestamp(), Threads()
+    yield Prompt(origin=origin, id=session["id"], at=at, text=session["prompt"]), threads
+    for step in session["steps"]:
+        at += 20
+        if "edit" in step:
+            yield FileEdit(origin=origin, id=step["id"], at=at, paths=(step["edit"],)), threads
+            continue
+        call = ShellCall(
+            origin=origin,
+            id=step["id"],
+            at=at,
+            command=step["run"],
+            cwd=FOLDER,
+            outcome=Outcome.FAILED if "error" in step else Outcome.OK,
+            output=step.get("error", ""),
+        )
+        yield call, threads

@@ -1,0 +1,37 @@
+"""Learning because the user asked."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+
+from twiceshy.app import background, learning_pass, views
+from twiceshy.app.home import Home
+from twiceshy.app.learning_pass import Progress, Report
+from twiceshy.app.sources import Source
+from twiceshy.app.views import Json
+from twiceshy.memory.brief import rank
+
+
+def learn(
+    home: Home,
+    sources: Sequence[Source],
+    progress: Progress | None = None,
+    on_wait: Callable[[], None] | None = None,
+    *,
+    dry_run: bool = False,
+) -> Json:
+    if dry_run:
+        with home.rehearsal() as db:
+            return _shown(db, learning_pass.read(home, db, sources, progress))
+    with background.turn(home, on_wait), home.store() as db:
+        return _shown(db, learning_pass.run(home, db, sources, progress))
+
+
+def _shown(db: sqlite3.Connection, report: Report) -> Json:
+    return {
+        "transcripts": report.transcripts,
+        "commands": report.commands,
+        "failures": report.failures,
+        "skipped_lines": report.skipped_lines,
+        "warnings": report.warnings,
+        "lessons": views.of_lessons(db, sorted(report.learned, key=rank)),
+    }

@@ -1,0 +1,77 @@
+"""Reading and changing the user's config file."""
+
+import contextlib
+import sqlite3
+from pathlib import Path
+
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.publishing import publish
+from twiceshy.app.views import Json
+from twiceshy.core import config
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.files import editor
+from twiceshy.files.editor import Edit
+from twiceshy.hook.notes import NOTICE
+from twiceshy.hook.project import repository
+from twiceshy.store import proposals
+from twiceshy.store.proposals import Proposal
+
+
+def load_here(home: Home, folder: Path) -> config.Loaded:
+    found = repository(str(folder.resolve()))
+    return home.load_config(Path(found[0]) if found else None)
+
+
+def current(home: Home, folder: Path) -> Json:
+    loaded = load_here(home, folder)
+    settings = {
+        setting.key: {
+            "value": setting.value(loaded.config),
+            "text": setting.shown(loaded.config),
+            "source": loaded.sources[setting.key],
+            "description": setting.description,
+        }
+        for setting in config.SETTINGS
+    }
+    return {"file": str(home.config_file), "settings": settings, "warnings": list(loaded.warnings)}
+
+
+def plan_set(home: Home, key: str, value: str) -> Edit:
+    return editor.plan(
+        home.config_file, lambda text: config.with_value(text or config.template(), key, value)
+    )
+
+
+def plan_reset(home: Home, key: str) -> Edit:
+    """One key, or all of them if it is empty."""
+    if key:
+        return editor.plan(home.config_file, lambda text: config.without_key(text, key))
+    return editor.plan(home.config_file, lambda text: text and config.template())
+
+
+def plan_template(home: Home) -> Edit:
+    return editor.plan(home.config_file, lambda text: text or config.template())
+
+
+def change(home: Home, edit: Edit, action: proposals.Action, **detail: str) -> Proposal | None:
+    """Make the edit; or, if an agent asks for it, propose it to the user."""
+    with home.store() as db:
+        if actor() != USER:
+            return proposals.add(db, action, None, by=actor(), **detail)
+        apply(home, db, edit)
+    return None
+
+
+def write_template(home: Home, edit: Edit) -> None:
+    with home.store() as db:
+        apply(home, db, edit)
+
+
+def apply(home: Home, db: sqlite3.Connection, edit: Edit) -> None:
+    editor.apply(db, edit, actor(), "config")
+    # Another line of the file may be wrong; the next command that reads it says which.
+    with contextlib.suppress(TwiceshyError):
+        if not home.load_config().config.notices:
+            (home.folder / NOTICE).unlink(missing_ok=True)
+        publish(home, db)

@@ -1,0 +1,94 @@
+"""Is it working? What has been read, learned and given, and what needs attention."""
+
+import sqlite3
+from pathlib import Path
+
+from twiceshy.app import faults, launcher, settings, views
+from twiceshy.app.home import Home
+from twiceshy.app.views import Json
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.lessons import Status
+from twiceshy.hosts import HOSTS, hooks
+from twiceshy.hosts.base import Host
+from twiceshy.store import deliveries, evidence, history, lessons, proposals
+from twiceshy.store.database import get_meta
+
+FAULT_SECONDS = 86_400  # how long one of our own failures is shown after the pass that met it
+
+
+def status(home: Home, folder: Path) -> Json:
+    with home.store(create=False) as db:
+        hosts = [_host(home, db, host) for host in HOSTS.values()]
+        counts = lessons.count_by_status(db)
+        given, tokens = deliveries.totals(db)
+        last_pass = float(get_meta(db, "last pass") or 0)
+        return {
+            "home": str(home.folder),
+            "hosts": hosts,
+            "lessons": counts,
+            "waiting_for_review": counts[Status.HELD] + len(proposals.every(db)),
+            "given": {"lessons": given, "tokens": tokens},
+            "redacted": history.safety_totals(db, "redacted"),
+            "held": history.safety_totals(db, "held"),
+            "last_pass": views.timestamp(last_pass) if last_pass else None,
+            "last_failure": _last_failure(db),
+            "warnings": _warnings(home, folder, hosts, last_pass),
+        }
+
+
+def _host(home: Home, db: sqlite3.Connection, host: Host) -> Json:
+    reading, heard = history.reading(db, host.name), get_meta(db, f"heard {host.name}")
+    return {
+        "name": host.name,
+        "title": host.title,
+        "present": host.is_present,
+        "installed": hooks.is_installed(host, launcher.path(home)),
+        "last_hook": views.timestamp(float(heard)) if heard else None,
+        "transcripts": reading.transcripts,
+        "events": reading.events,
+        "skipped_lines": reading.skipped,
+        "format_may_have_changed": bool(reading.barren),
+    }
+
+
+def _last_failure(db: sqlite3.Connection) -> Json | None:
+    failure = history.last_failure(db)
+    if failure is None:
+        return None
+    lesson = lessons.get(db, evidence.lesson_of_call(db, failure.host, failure.id) or "")
+    if lesson is None:
+        verdict = f"It taught nothing, because {failure.verdict}."
+    elif lesson.status is Status.ACTIVE:
+        verdict = f"It is evidence for lesson {lesson.id}."
+    elif lesson.status is Status.CANDIDATE:
+        verdict = f"It is candidate {lesson.id}, not yet a lesson: {lesson.reason}."
+    else:
+        verdict = f"It belongs to lesson {lesson.id}, which is {lesson.status}: {lesson.reason}."
+    return {
+        "host": failure.host,
+        "at": views.timestamp(failure.at),
+        "command": failure.command,
+        "lesson": lesson.id if lesson else None,
+        "verdict": verdict,
+    }
+
+
+def _warnings(home: Home, folder: Path, hosts: list[Json], last_pass: float) -> list[str]:
+    try:
+        warnings = list(settings.load_here(home, folder).warnings)
+    except TwiceshyError as error:
+        warnings = [f"{error} Nothing is learned until then."]
+    for host in hosts:
+        if host["present"] and (obstacle := hooks.obstacle(HOSTS[host["name"]])):
+            warnings.append(obstacle)
+        if host["format_may_have_changed"]:
+            warnings.append(
+                f"{host['title']}'s newest transcripts grow but yield no events. Its format may "
+                "have changed; upgrade twiceshy."
+            )
+    if any(host["installed"] for host in hosts) and not launcher.works(home):
+        warnings.append("The hooks cannot start twiceshy. Run `twiceshy init` to mend that.")
+    if (fault := faults.latest(home)) and fault[0] > last_pass - FAULT_SECONDS:
+        at, summary = fault
+        warnings.append(f"Learning failed at {views.timestamp(at)}: {summary} ({home.error_log})")
+    return warnings
