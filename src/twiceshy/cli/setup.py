@@ -39,7 +39,8 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
         output.say(f"{host.title}: {change or f'the hooks are already in {file}'}")
     if plan.changes:
         output.say(
-            f"Each runs {output.short_path(launcher.path(home))}. Your own settings stay as they are, and `twiceshy uninstall` takes ours out again."
+            f"Each runs {output.short_path(launcher.path(home))}. Your own settings stay as they "
+            "are, and `twiceshy uninstall` takes ours out again."
         )
     if not _go_ahead(plan, dry_run=dry_run, yes=yes):
         return
