@@ -50,7 +50,7 @@ class _Work(NamedTuple):
 def run(
     home: Home, db: sqlite3.Connection, sources: Sequence[Source], progress: Progress | None = None
 ) -> Report:
-    """One pass over these transcripts and those that hooks have named. The caller holds the lock."""
+    """One pass over these transcripts and those that hooks named. The caller holds the lock."""
     hook_log.take_in(home, db)
     report = read(home, db, [*sources, *_watched(db)], progress)
     with transaction(db):

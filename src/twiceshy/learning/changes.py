@@ -104,9 +104,9 @@ def program(trouble: Trouble, difference: Difference) -> Change | None:
     missing = trouble.error_class == "missing_program"
     if old == new or not (missing or _explains(trouble, difference)):
         return None
-    if missing and split.program_name(trouble.name) not in map(split.program_name, old):
-        if not is_near(difference):
-            return None
+    is_own = split.program_name(trouble.name) in map(split.program_name, old)
+    if missing and not is_own and not is_near(difference):
+        return None
     line = " ".join(new)
     if len(line) > MAX_SHOWN + 30:
         return None

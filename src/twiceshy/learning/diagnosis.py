@@ -83,6 +83,7 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
     if match and match.error_class.name in _OF_OWN_WORDS and not _has_word(step, match.name):
         match = None  # a script passed it on, so the general rule must find what to change
     name = _as_spelled(match.name, line) if match else ""
+    is_lost = match is not None and match.error_class.name == "missing_path"
     named = {*step.words[: 1 + len(programs.subcommands(step))], *step.wrapper}
     arguments = {word for word in mentioned if word[0] != "-" and word not in named}
     return Trouble(
@@ -98,7 +99,7 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
         mentioned=tuple(mentioned),
         asked_for=error_line.options_and_variables(output),
         suggested=error_line.suggestions(output),
-        lost_path=complaints.lost_path(folded, split.commands(call.command)) if match else "",
+        lost_path=complaints.lost_path(folded, split.commands(call.command)) if is_lost else "",
     )
 
 
@@ -123,10 +124,9 @@ def _as_spelled(name: str, line: str) -> str:
 
 def _mentions(line: str, word: str) -> bool:
     word = signature.fold(word.partition("=")[0] if word.startswith("-") else word)
-    if word.startswith("-") and (bare := word.lstrip("-")):
-        # git and getopt name an option without its dashes.
-        if f"'{bare}'" in line or line.endswith(f"-- {bare}"):
-            return True
+    bare = word.lstrip("-")  # git and getopt name an option without its dashes
+    if bare != word and bare and (f"'{bare}'" in line or line.endswith(f"-- {bare}")):
+        return True
     word = word.removeprefix("./").rstrip("/")
     return len(word) > 1 and signature.find(word.replace("*", " * "), line) is not None
 

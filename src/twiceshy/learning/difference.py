@@ -75,11 +75,22 @@ def _head(step: Step) -> tuple[str, ...]:
 
 def closest(trouble: Trouble, steps: list[Step]) -> Difference | None:
     """The step among these that is another try at the failed one, if any is."""
-    tries = (_compare(trouble.step, step) for step in steps if not step.is_move)
+    tries = (_compare(trouble.step, step) for step in steps if _may_be_retry(trouble, step))
     return max(
         (difference for difference in tries if _is_retry(difference, trouble)),
         key=lambda difference: (difference.same_task, difference.likeness),
         default=None,
+    )
+
+
+def _may_be_retry(trouble: Trouble, step: Step) -> bool:
+    failed = trouble.step
+    if step.program == failed.program:
+        return not step.is_move
+    return not step.is_move and (
+        programs.are_kin(failed.program, step.program)
+        or not set(step.words[1:]).isdisjoint(failed.words)
+        or step.program in failed.words
     )
 
 

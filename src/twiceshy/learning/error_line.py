@@ -27,13 +27,16 @@ _CEREMONY = re.compile(
     r"|^raise |^throw |^\d+ ?\||^fail\b|^=+|^\W*$|lifecycle script|^[+#?] |^ok |^\d+ \w+$"
 )
 _PREFIX = re.compile(
-    r"(?:\[[\w:./ -]{1,40}\] |@?[\w/-]{1,40}:[\w-]{1,20}: (?=\S*\s*error)|[^\w\s'\"`<(\[./~-]{1,3} )+"
-    r"|\S{0,40}\b(?:ba|z|da)?sh: ?(?:-c: |eval: )?(?:(?:line|行) ?)?(?:\d+: )?|\(eval\):(?:\w+:)?\d+: "
+    r"(?:\[[\w:./ -]{1,40}\] |@?[\w/-]{1,40}:[\w-]{1,20}: (?=\S*\s*error)"
+    r"|[^\w\s'\"`<(\[./~-]{1,3} )+"
+    r"|\S{0,40}\b(?:ba|z|da)?sh: ?(?:-c: |eval: )?(?:(?:line|行) ?)?(?:\d+: )?"
+    r"|\(eval\):(?:\w+:)?\d+: "
     r"|(?:time=\S{1,40} )?level=\w+ msg=.(?:running error: )?|\S{1,200}:\d+(?::\d+)?: ",
     re.IGNORECASE,
 )
 _ADVICE = re.compile(
-    r"(?i:did you mean|similar|\buse |\btry |\brun |instead|renamed|replaced|valid |one of|choose from|请使用|改用)"
+    r"(?i:did you mean|similar|\buse |\btry |\brun |instead|renamed|replaced"
+    r"|valid |one of|choose from|请使用|改用)"
     r"[^\n]{0,160}+(?:\n\s{1,9}\S[^\n]{0,80}+)?"
 )
 _WORD = re.compile(r"""<[A-Z]+>|[^\s'"`‘’“”(),;=\[\]{}<>\u3000-\u9fff\uff00-\uffef]+""")

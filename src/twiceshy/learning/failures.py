@@ -36,6 +36,7 @@ class Observation(Struct):
 def note_edit(thread: Thread) -> None:
     for waiting in thread.waiting:
         waiting.edited = True
+    thread.waiting = [waiting for waiting in thread.waiting if _has_hope(waiting)]
 
 
 def observe(
@@ -60,7 +61,7 @@ def observe(
         if finding := _follow(waiting, attempt, call.outcome, result):
             waiting.finding = finding
             seen.findings.append(finding)
-    thread.waiting = [waiting for waiting in thread.waiting if not waiting.settled]
+    thread.waiting = [waiting for waiting in thread.waiting if _has_hope(waiting)]
     if isinstance(result, Harmless):
         seen.verdict = result.reason
     elif result:
@@ -76,11 +77,23 @@ def observe(
         if directories.plainly_moved(waiting):
             waiting.finding = findings.as_shell_moved(waiting.finding)
         waiting.finding = screening.checked(waiting.finding, raw)
-        thread.waiting.append(waiting)
+        if _has_hope(waiting):
+            thread.waiting.append(waiting)
         seen.verdict = _why_not_yet(waiting)
         if not seen.verdict or (not result.is_probe and is_known(waiting.finding)):
             seen.findings.append(waiting.finding)
     return seen
+
+
+def _has_hope(waiting: Waiting) -> bool:
+    """Could a later command still be taken for its fix? If not, later ones need not be parsed."""
+    trouble = waiting.trouble
+    if waiting.settled or trouble.noise == "state":
+        return False
+    if trouble.noise and not trouble.error_class:
+        return not waiting.edited
+    is_guess = trouble.error_class == "missing_path" and programs.reads_files(trouble.step)
+    return waiting.wandered or not is_guess
 
 
 def _why_not_yet(waiting: Waiting) -> str:

@@ -108,8 +108,6 @@ def _is_kept(progress: Fix, worked: Step) -> bool:
 
 def _retried(waiting: Waiting, attempt: Attempt, difference: Difference) -> Fix | None:
     trouble = waiting.trouble
-    if trouble.noise == "state":
-        return None
     if trouble.error_class == "missing_module" and wrong_names.gone(waiting, attempt):
         return None  # it no longer asks for the module
     earlier = attempt.steps[: attempt.steps.index(difference.original)]

@@ -1,8 +1,26 @@
 """What commands are for: looking around, setting things up, editing, or the work itself."""
 
 import re
+from collections.abc import Callable
+from functools import wraps
+from typing import TypeVar
 
 from twiceshy.learning.shell import Step
+
+T = TypeVar("T")
+
+
+def _once(question: Callable[[Step], T]) -> Callable[[Step], T]:
+    """Every waiting failure asks the same of each later step, so the step keeps the answer."""
+
+    @wraps(question)
+    def answer(step: Step) -> T:
+        known: dict[str, T] = step.__dict__
+        if question.__name__ not in known:
+            known[question.__name__] = question(step)
+        return known[question.__name__]
+
+    return answer
 
 
 def _words(text: str) -> frozenset[str]:
@@ -55,6 +73,7 @@ _PLAIN = re.compile(r"[a-z]+([:_-][a-z]+){0,4}")
 _SCRIPT = re.compile(r"[\w./-]{1,60}\.(py|m?js|cjs|ts|sh|rb|php|ps1)")
 
 
+@_once
 def subcommands(step: Step) -> tuple[str, ...]:
     """The words after the program that say what it is to do, such as `pr create`."""
     first, second = (*_without_selectors(step)[:2], "", "")[:2]
@@ -75,6 +94,7 @@ def _without_selectors(step: Step) -> list[str]:
     return words
 
 
+@_once
 def title(step: Step) -> str:
     """The step as a person would name it: `git push`, `./report`."""
     word = step.words[0]
@@ -82,6 +102,7 @@ def title(step: Step) -> str:
     return " ".join([program, *subcommands(step)])
 
 
+@_once
 def only_looks(step: Step) -> bool:
     if edits(step):
         return False
@@ -96,6 +117,7 @@ def reads_files(step: Step) -> bool:
     return step.program in _LOOKERS
 
 
+@_once
 def is_probe(step: Step) -> bool:
     """It asks whether something is there, or how to use it; "no" is an answer, not a mistake."""
     if step.program == "git" and subcommands(step)[:1] in (("rev-parse",), ("check-ignore",)):
@@ -103,6 +125,7 @@ def is_probe(step: Step) -> bool:
     return step.program in _PROBES or (len(step.words) > 1 and step.words[-1] in _ASKING)
 
 
+@_once
 def edits(step: Step) -> bool:
     if step.program in ("sed", "perl"):
         return any(re.match(r"-\w{0,3}i|--in-place", word) for word in step.words[1:])
@@ -112,6 +135,7 @@ def edits(step: Step) -> bool:
     return (inline or step.program in _EDITORS) and not step.is_filter
 
 
+@_once
 def sets_up(step: Step) -> bool:
     """Is it the kind of step that another one depends on, such as an install or a build?"""
     if step.program in _SET_UP_PROGRAMS or step.words in (("make",), ("yarn",)):

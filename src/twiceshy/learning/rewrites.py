@@ -63,7 +63,7 @@ def usual_remedy(finding: Finding, attempt: Attempt, *, proven: bool) -> Fix:
 
 
 def alternative(waiting: Waiting, attempt: Attempt) -> tuple[Step, Change] | None:
-    """For an error in no catalogue: straight away, the same things were given to another command."""
+    """For an error in no catalogue: at once, the same things were given to another command."""
     trouble = waiting.trouble
     if trouble.error_class or trouble.noise or trouble.is_probe or waiting.edited:
         return None

@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 
 import tree_sitter_bash
 from msgspec import Struct
@@ -28,7 +28,7 @@ _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _NOT_FILES = ("/dev/", "&", "$null")
 
 
-class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
     """One simple command."""
 
     words: tuple[str, ...]  # the program and its arguments, unquoted
@@ -40,11 +40,11 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
     writes_file: bool = False
     is_masked: bool = False  # a pipe or a later statement takes the place of its exit status
 
-    @property
+    @cached_property
     def program(self) -> str:
         return split.program_name(self.words[0])
 
-    @property
+    @cached_property
     def programs(self) -> list[str]:
         """The wrappers' names and the program's."""
         line = [*self.wrapper, self.words[0]]
@@ -140,7 +140,7 @@ def _unquoted(word: str) -> str:
             return text if text[1].isalnum() else text[1]
         return text[1:].removesuffix(text[0])
 
-    return _QUOTED.sub(inside, word)
+    return _QUOTED.sub(inside, word) if "'" in word or '"' in word or "\\" in word else word
 
 
 def _variables(words: list[str]) -> dict[str, str]:

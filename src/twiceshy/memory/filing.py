@@ -41,9 +41,9 @@ class Filer:
     def _elsewhere(self, finding: Finding, change: str) -> str | None:
         """A lesson with the same fix for another error here, or for this one in another project."""
         fix = finding.fix
-        if fix and fix.cures_many and fix.proven:
-            if lesson := evidence.lesson_of_change(self._db, change, finding.project):
-                return lesson
+        cures_many = fix and fix.cures_many and fix.proven
+        if cures_many and (lesson := evidence.lesson_of_change(self._db, change, finding.project)):
+            return lesson
         if finding.certain and finding.general:
             return evidence.lesson_anywhere(self._db, finding.mistake, None)
         if fix and fix.portable:

@@ -18,7 +18,8 @@ COMMAND_LINE = "cli"  # stands for the host in the evidence
 _EMPTY_WORDS = frozenset(
     "about after all also always and any are before but can don does every first for from have "
     "here instead into its just make must never not now only please prefer run should sure than "
-    "that the then there this use using when with you your 不要 以后 必须 一定 总是 使用 记住 请用".split()
+    "that the then there this use using when with you your "
+    "不要 以后 必须 一定 总是 使用 记住 请用".split()
 )
 
 

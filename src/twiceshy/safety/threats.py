@@ -31,7 +31,7 @@ _ANY_ROLE_TAG = re.compile(
     rf"<(?=\s?/?\s?(?:{ROLE_TAGS})(?![a-z])|/[\w:-]{{1,40}}>|\||</?SYS|!--)", re.IGNORECASE
 )
 _CODE_SPAN = re.compile(r"(?<![`\\])(`[^`]++`)(?!`)")
-_IMPORT = re.compile(r"(?<![A-Za-z0-9])@[^\s`]++")
+_IMPORT = re.compile(r"(?<![A-Za-z0-9/])@[^\s`]++")
 
 
 def scan(text: str) -> tuple[str, ...]:

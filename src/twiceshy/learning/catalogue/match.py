@@ -80,8 +80,9 @@ def matches(output: str, programs: Collection[str]) -> Iterator[Match]:
                 continue
         if NAME not in phrase:
             yield Match(error_class, "", line)
-        elif (found := _name_pattern(phrase).search(line)) and (name := found[1].rstrip(".;")):
-            if not name.startswith(_PLACEHOLDERS):
+        elif found := _name_pattern(phrase).search(line):
+            name = found[1].rstrip(".;")
+            if name and not name.startswith(_PLACEHOLDERS):
                 yield Match(error_class, name, line)
 
 

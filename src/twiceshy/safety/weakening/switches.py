@@ -52,7 +52,8 @@ SWITCHES = (
     Switch(
         FORCES,
         _short(
-            "git (?:push|add|rm|mv|checkout|switch|branch|tag|fetch|pull|worktree|submodule|gc|filter-branch)"
+            "git (?:push|add|rm|mv|checkout|switch|branch|tag|fetch|pull|worktree|submodule|gc"
+            "|filter-branch)"
             r"|(?:docker|podman) (?:\w+ )?(?:rm|rmi)|npm (?:i|install|ci|publish|audit)|cp|mv|ln"
             r"|umount"
             "|cargo install|brew (?:link|install|uninstall)",
