@@ -199,9 +199,10 @@ def argument(trouble: Trouble, difference: Difference) -> Change | None:
         return Change(f"... without {was}", f"Leave out `{was}`.", proven, portable=True)
     if not _option(old) and not (are_alike(old, new) or new in trouble.suggested):
         # `lint` after `test` is the next job, unless it is given the very same things to work on.
-        if len(difference.before.words) < 3 or len(difference.dropped) + len(difference.added) > 2:
+        verbs = programs.subcommands(difference.before)
+        operands = [w for w in difference.before.words[1:] if w not in verbs and not _option(w)]
+        if not operands or len(difference.dropped) + len(difference.added) > 2:
             return None
-        proven = len(difference.before.words) > 3 or not trouble.error_class.endswith("script")
     if _option(new) == was:
         was, now = old, new
     else:

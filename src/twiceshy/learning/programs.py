@@ -69,7 +69,7 @@ _KIN = [
     _words("powershell pwsh"),
     _words("terraform tofu"),
 ]
-_PLAIN = re.compile(r"[a-z]+([:_-][a-z]+){0,4}")
+_PLAIN = re.compile(r"[a-z]+(\d\d?[a-z]+)?([:_-][a-z]+(\d\d?[a-z]+)?){0,4}")
 _SCRIPT = re.compile(r"[\w./-]{1,60}\.(py|m?js|cjs|ts|sh|rb|php|ps1)")
 
 

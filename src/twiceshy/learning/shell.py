@@ -1,6 +1,7 @@
 """A command line as the steps it runs, read with a real shell grammar."""
 
 import re
+import shlex
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
@@ -229,5 +230,5 @@ def _powershell(command: str) -> Iterator[_Simple]:
         if words[1:2] == ["="]:
             words = words[2:] if len(words) > 3 else []  # a lone value is no command
         if words and not words[0].startswith("$"):
-            spelled = [f'"{word}"' if " " in word else word for word in words]
+            spelled = [shlex.quote(word) if re.search("[ '\"]", word) else word for word in words]
             yield _Simple(spelled, is_filter=words[0].lower().endswith(("-object", "-string")))
