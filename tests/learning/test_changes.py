@@ -119,6 +119,42 @@ CHANGES = {
         "api query '{ orders(first: 5) { id total } }'",
         "Use `first` instead of `top`.",
     ),
+    "option moved": (
+        "./manage export --profile dev",
+        "manage: error: unrecognized arguments: --profile",
+        "./manage --profile dev export",
+        "Put `--profile` before the other arguments.",
+    ),
+    "switch dropped from a bundle": (
+        "tar -xzf a.tar.xz",
+        "gzip: stdin: not in gzip format",
+        "tar -xf a.tar.xz",
+        "Leave out `-z`.",
+    ),
+    "compiler option": (
+        "cc geo.c -o geo",
+        "geo.c:1:10: fatal error: geo.h: No such file or directory",
+        "cc -Iinclude geo.c -o geo",
+        "Add `-Iinclude`.",
+    ),
+    "default branch": (
+        "git log master",
+        "fatal: ambiguous argument 'master': unknown revision or path not in the working tree.",
+        "git log stable",
+        "Use `stable` instead of `master`.",
+    ),
+    "form of a value": (
+        "./usage --from 2026-01-02",
+        "bad date, expected YYYYMMDD",
+        "./usage --from 20260102",
+        "Give `--from` a value of that form.",
+    ),
+    "script that the error asks for": (
+        "tools/pack",
+        "请先执行 tools/zhunbei.sh 生成产物",
+        "tools/zhunbei.sh && tools/pack",
+        "Run `tools/zhunbei.sh` first.",
+    ),
     "kind of file": (
         "shfmt -w run.sh notes.txt",
         "notes.txt:3:9: a command can only contain words and redirects",
@@ -202,6 +238,13 @@ def test_a_failure_that_a_pipe_hides_is_seen(history):
         "--long"
         in history.works("fleet ps --wide | head", "fleet: unrecognized option '--wide'").hint()
     )
+
+
+def test_a_hidden_complaint_counts_only_once_a_change_ends_it(history):
+    history.works("./sync up | tail", "sync: refusing to guess the stage")
+    assert history.replay()["lessons"] == []
+    (text,) = history.works("STAGE=dev ./sync up | tail", "synced").told()
+    assert text.endswith("Set `STAGE=dev` for it.")
 
 
 def test_one_shells_wording_teaches_for_all(history):

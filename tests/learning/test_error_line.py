@@ -7,9 +7,8 @@ from twiceshy.learning.error_line import masked, telling_line
 
 PIECES = st.sampled_from(
     [
-        *"error: cannot open --fast 'name' /srv/a.py 42 ( ) { } | && \n \" ` <TOKEN> 找不到 文件 ： . *".split(
-            " "
-        ),
+        *"error: cannot open --fast 'name' /srv/a.py 42 ( ) { } | && \n".split(" "),
+        *'" ` <TOKEN> 找不到 文件 ： . *'.split(),
         *[
             "bash: line 1:",
             "x: command not found",

@@ -52,6 +52,18 @@ EPISODES = {
         ("python3 -c 'print(rows.get(1))'", "AttributeError: 'list' object has no attribute 'get'"),
         "python3 -c 'import json; data = json.load(open(0)); print(get_all(data))'",
     ],
+    "an option that is then built": [
+        ("./app --gzip", "app: unrecognized option '--gzip'"),
+        "./app",
+        EDIT,
+        "./app --gzip",
+    ],
+    "a made-up option": [("./app --bogus", "app: unrecognized option '--bogus'"), "./app"],
+    "a typing slip": [
+        ("git switch mian", "fatal: pathspec 'mian' did not match any file"),
+        "git switch main",
+    ],
+    "tracing a flake": [("./health", "health: not ready yet"), "bash -x ./health"],
     "an outage": [("git fetch", "fatal: Could not resolve host: example.com"), "git fetch"],
 }
 

@@ -11,7 +11,7 @@ READERS = frozenset(
 )
 _SHELLS = frozenset(["bash", "zsh", "sh", "dash", "fish", "(eval)"])
 _SPEAKS_PLAINLY = frozenset(["git", "gh", "jq", "rg", "curl"])
-_PLAIN_COMPLAINTS = ("fatal:", "error", "unknown ", "usage:", "graphql:")
+_PLAIN_COMPLAINTS = ("fatal:", "error", "unknown ", "usage:", "graphql:", "致命错误")
 
 
 def is_own_complaint(line: str, command: str, programs: list[str]) -> bool:
@@ -23,9 +23,10 @@ def is_own_complaint(line: str, command: str, programs: list[str]) -> bool:
     if not shows_logs and any(program not in READERS for program in programs):
         return True
     if speaker in _SHELLS:
-        return any(
-            len(word) > 2 and word.strip("'") in command.lower() for word in line.split()[1:]
-        )
+        named = [word.strip("':") for word in line.split()[1:]]
+        if "command not found" in line:
+            return any(word in programs for word in named)
+        return any(w in programs or (len(w) > 1 and w in command.lower()) for w in named)
     speaks = not shows_logs and any(program in _SPEAKS_PLAINLY for program in programs)
     return speaks and line.startswith(_PLAIN_COMPLAINTS)
 

@@ -60,4 +60,5 @@ class Waiting(Struct, kw_only=True):
     edited: bool = False
     between: list[tuple[str, Step]] = []  # steps that worked since, each with its call's id
     progress: Fix | None = None  # a try got past this error, but ran into another
+    solved: bool = False  # its fix is known, though what follows may yet take that back
     settled: bool = False

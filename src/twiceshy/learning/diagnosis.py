@@ -15,6 +15,7 @@ SILENT = "silent"
 UNFINISHED_WORK = ("red_test", "broken_code")
 _OF_OWN_WORDS = ("unknown_flag", "unknown_subcommand")
 _INLINE = re.compile(r'File "<(?:string|stdin)>"|^\[eval\]:', re.MULTILINE)
+_MADE_UP = re.compile(r"(?i)bogus|nonsense|non-?existent|no-?such|does-?not-?exist|not-?a-?real")
 _SCAFFOLDING = ("echo", "printf", "set", "true", "sleep", "write-host")
 
 
@@ -29,6 +30,7 @@ class Trouble(Struct, frozen=True, kw_only=True, omit_defaults=True):
     asked_for: tuple[str, ...] = ()  # options and variables that the output speaks of
     quoted: tuple[str, ...] = ()  # the names that the error line singles out
     is_probe: bool = False  # the step only asked whether something is there
+    doubtful: bool = False  # it exited 0, and only a fix could show that it had failed
     suggested: tuple[str, ...] = ()  # the words of any advice in the output
     lost_path: str = ""  # a relative path that was not found
 
@@ -44,7 +46,8 @@ def may_have_failed(call: ShellCall) -> bool:
         return call.outcome in (Outcome.FAILED, Outcome.BLOCKED)
     if not call.output or not any(mark in call.command for mark in "|;\n"):
         return False
-    return catalogue.speaks_of_failure(call.output) and split.may_hide_failure(call.command)
+    speaks = error_line.ends_in_complaint(call.output) or catalogue.speaks_of_failure(call.output)
+    return speaks and split.may_hide_failure(call.command)
 
 
 def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
@@ -52,9 +55,11 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
     output = signature.plain(call.output)
     names = [name for step in steps for name in step.programs]
     hidden = call.outcome is Outcome.OK
+    # A search that ends in "no match" fails too, after printing whatever the others found.
+    in_doubt = hidden or (len(steps) > 1 and all(map(programs.reads_files, steps)))
 
     def is_own(line: str) -> bool:
-        return not hidden or complaints.is_own_complaint(line, call.command, names)
+        return not in_doubt or complaints.is_own_complaint(line, call.command, names)
 
     match = next((m for m in catalogue.matches(output, names) if is_own(m.line)), None)
     noise = catalogue.noise_in(output)
@@ -64,7 +69,8 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
         line = _as_printed(match.line, output)
     else:
         line = error_line.telling_line(output, catalogue.is_noise if noise else None)
-        if hidden and not (error_line.is_labelled(line) and is_own(signature.fold(line))):
+        plain = error_line.is_labelled(line) or error_line.ends_in_complaint(output)
+        if in_doubt and not (plain and is_own(signature.fold(line))):
             line = ""
     folded = signature.fold(line)
     nearby = signature.fold(output[max(output.find(line), 0) :][:600])
@@ -80,9 +86,15 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
             return Harmless(noise.reason, noise.name)
         return None if hidden else Harmless("it gave no error to know it by", SILENT)
     mentioned = [w for w in (*step.wrapper, *step.words) if _mentions(folded, w)]
-    if match and match.error_class.name in _OF_OWN_WORDS and not _has_word(step, match.name):
-        match = None  # a script passed it on, so the general rule must find what to change
+    if step.program.startswith("$") or any(_MADE_UP.search(word) for word in mentioned):
+        return None if hidden else Harmless("it looks like a trial of the program being built")
+    # A word that a script passed on, or a file taken for a subcommand, is for the general rule.
+    is_own_word = match and _has_word(step, match.name) and not re.search(r"[/.]", match.name)
+    if match and match.error_class.name in _OF_OWN_WORDS and not is_own_word:
+        match = None
     name = _as_spelled(match.name, line) if match else ""
+    if match and match.error_class.name == "unknown_flag" and len(name) == 1:
+        mentioned += [word for word in step.words if re.match(f"-[a-zA-Z]*{re.escape(name)}", word)]
     is_lost = match is not None and match.error_class.name == "missing_path"
     named = {*step.words[: 1 + len(programs.subcommands(step))], *step.wrapper}
     arguments = {word for word in mentioned if word[0] != "-" and word not in named}
@@ -93,11 +105,13 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
         error_class=match.error_class.name if match else "",
         name=name,
         quoted=(name,) if name else error_line.quoted_names(line),
-        is_probe=programs.is_probe(step)
+        is_probe=step.wrapper[:2] == ("env", "-u")
+        or programs.is_probe(step)
         or bool(match and step.program in match.error_class.harmless_for),
         noise=noise.name if noise and (not match or noise.name in UNFINISHED_WORK) else "",
         mentioned=tuple(mentioned),
         asked_for=error_line.options_and_variables(output),
+        doubtful=hidden and not match and not error_line.is_labelled(line),
         suggested=error_line.suggestions(output),
         lost_path=complaints.lost_path(folded, split.commands(call.command)) if is_lost else "",
     )

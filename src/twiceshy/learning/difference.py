@@ -54,12 +54,15 @@ class Difference:
     @property
     def same_task(self) -> bool:
         """The same program was asked to do the same kind of thing."""
-        return programs.title(self.before) == programs.title(self.after)
+        before, after = (programs.title(step).split() for step in (self.before, self.after))
+        return [w.rpartition("/")[2] for w in before] == [w.rpartition("/")[2] for w in after]
 
 
 def are_alike(one: str, other: str) -> bool:
     """Two spellings of one idea: `test` and `test:unit`, `typecheck` and `type-check`."""
     short, long = sorted((one, other), key=len)
+    if len(short) < 2:
+        return False
     if long.startswith(short) or short in re.split(r"[:/_,-]", long):
         return True
     return SequenceMatcher(None, one, other).ratio() >= 0.7
@@ -144,7 +147,7 @@ def _is_retry(difference: Difference, trouble: Trouble) -> bool:
     if before.program == after.program:
         if difference.same_task:
             return True
-        blames_verb = any(verb in trouble.mentioned for verb in programs.subcommands(before))
+        blames_verb = any(word in trouble.mentioned for word in before.words[1:3])
         if trouble.error_class == "missing_program":
             return difference.heads[0] != difference.heads[1] or bool(difference.variables)
         inserted = not difference.dropped and len(difference.added) == 1

@@ -50,7 +50,12 @@ def shows_shell_moved(waiting: Waiting, attempt: Attempt) -> bool:
 
 def _is_back_at_start(step: Step, waiting: Waiting) -> bool:
     failed = waiting.trouble.step
-    return step.words == failed.words and step.folder == waiting.start != failed.folder
+    same = (
+        step.words == failed.words
+        if programs.reads_files(failed)
+        else step.words[:2] == failed.words[:2]
+    )
+    return same and step.folder == waiting.start != failed.folder
 
 
 def other_folder(waiting: Waiting, difference: Difference) -> Change | None:
@@ -59,7 +64,12 @@ def other_folder(waiting: Waiting, difference: Difference) -> Change | None:
     if folder == difference.before.folder or programs.reads_files(trouble.step) or trouble.noise:
         return None
     of_project = trouble.error_class in _OF_PLACE and trouble.error_class != "missing_path"
-    if not (difference.same_arguments or (of_project and difference.same_task)):
+    names = [
+        [word.rpartition("/")[2] for word in s.words] for s in (difference.before, difference.after)
+    ]
+    if not (
+        difference.same_arguments or names[0] == names[1] or (of_project and difference.same_task)
+    ):
         return None
     # After other work, it may be that which helped, and the shell just happens to be elsewhere.
     proven = waiting.tries <= 2 or trouble.error_class in ("missing_path", "wrong_directory")

@@ -30,7 +30,7 @@ _PREFIX = re.compile(
     r"(?:\[[\w:./ -]{1,40}\] |@?[\w/-]{1,40}:[\w-]{1,20}: (?=\S*\s*error)"
     r"|[^\w\s'\"`<(\[./~-]{1,3} )+"
     r"|\S{0,40}\b(?:ba|z|da)?sh: ?(?:-c: |eval: )?(?:(?:line|行) ?)?(?:\d+: )?"
-    r"|\(eval\):(?:\w+:)?\d+: "
+    r"|\S{1,80}: line \d+: |\(eval\):(?:\w+:)?\d+: "
     r"|(?:time=\S{1,40} )?level=\w+ msg=.(?:running error: )?|\S{1,200}:\d+(?::\d+)?: ",
     re.IGNORECASE,
 )
@@ -100,6 +100,13 @@ def suggestions(output: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(re.findall(r"[\w@-][\w:@/-]*+", " ".join(advice))))[:40]
 
 
+def ends_in_complaint(output: str) -> bool:
+    """Is the last thing said an error, or is a complaint nearly all that was said?"""
+    last = fold(output[-300:]).strip().split("\n")[-3:]
+    pattern = _COMPLAINT if len(output) < 300 else _LABELLED
+    return any(pattern.search(line) or _LABELLED.search(line) for line in last)
+
+
 def is_labelled(line: str) -> bool:
     """Does the line open by calling itself an error?"""
     return bool(_LABELLED.search(fold(line).strip()[:24]))
@@ -142,4 +149,6 @@ def quotation(signature: str) -> str:
     """A signature as an agent is shown it."""
     text = signature.lstrip("*: ✘✖×").replace('"', "'").replace("`", "'")
     text = re.sub(r"\*\.*", "...", text)
-    return text[:-1] if text.endswith("'") and text.count("'") % 2 else text
+    return (
+        text[:-1] if text.endswith("'") and len(re.findall(r"(?<!\w)'|'(?!\w)", text)) % 2 else text
+    )

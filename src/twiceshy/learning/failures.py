@@ -79,6 +79,8 @@ def observe(
         waiting.finding = screening.checked(waiting.finding, raw)
         if _has_hope(waiting):
             thread.waiting.append(waiting)
+        if result.doubtful:
+            return seen
         seen.verdict = _why_not_yet(waiting)
         if not seen.verdict or (not result.is_probe and is_known(waiting.finding)):
             seen.findings.append(waiting.finding)
@@ -124,6 +126,8 @@ def _follow(
     working = [step for step in attempt.steps if fixes.does_work(step)]
     waiting.tries += bool(working)
     finding = None
+    if isinstance(result, Trouble) and result.doubtful and not _is_same(waiting.trouble, result):
+        result = None
     if result is None or _only_ran_red(waiting.trouble, result, attempt):
         finding = fixes.judge(waiting, attempt)
     elif isinstance(result, Trouble) and not _is_same(waiting.trouble, result):
@@ -133,7 +137,8 @@ def _follow(
     if result is None:
         waiting.between = [*waiting.between, *((attempt.id, s) for s in working)][-MAX_BETWEEN:]
     waiting.edited |= any(map(programs.edits, attempt.steps))
-    return finding
+    is_shown = finding and finding.fix and finding.fix.proven
+    return finding if is_shown or not waiting.trouble.doubtful else None
 
 
 def _only_ran_red(trouble: Trouble, result: Trouble | Harmless, attempt: Attempt) -> bool:

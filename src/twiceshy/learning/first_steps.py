@@ -78,5 +78,7 @@ def _named(step: Step, trouble: Trouble) -> bool:
 
 def _is_asked_for(step: Step, trouble: Trouble) -> bool:
     title = programs.title(step)
+    if programs.is_own_script(step) and step.program != trouble.step.program:
+        return step.program in trouble.line or step.words[0].removeprefix("./") in trouble.suggested
     asked = all(word in trouble.suggested for word in title.split())
     return " " in title and asked and title != programs.title(trouble.step)

@@ -8,12 +8,14 @@ from twiceshy.core.events import Dialect
 from twiceshy.core.lessons import Finding, Fix
 from twiceshy.core.text import shorten
 from twiceshy.learning import (
+    arguments,
     changes,
     directories,
     findings,
     first_steps,
     programs,
     rewrites,
+    surroundings,
     wrong_names,
 )
 from twiceshy.learning.attempts import Attempt, Waiting
@@ -25,12 +27,34 @@ from twiceshy.learning.difference import Difference, closest
 from twiceshy.learning.shell import Step
 from twiceshy.safety import safeguards
 
+# Each knows one kind of change. The first answer wins, so that a new wrapper is not mistaken for
+# the option that came with it.
+RULES = (
+    surroundings.program,
+    arguments.culprit,
+    arguments.order,
+    arguments.subcommand_added,
+    arguments.sibling_script,
+    surroundings.variable,
+    arguments.quoting,
+    arguments.options,
+    surroundings.variable_dropped,
+    arguments.file_type,
+    arguments.value_form,
+)
+# What these say is absent may be the very thing that the agent is about to build.
+_MAY_GET_BUILT = ("missing_script", "unknown_flag", "unknown_subcommand")
 _SHELLS = {Dialect.POSIX: "Bash", Dialect.POWERSHELL: "PowerShell"}
 _ASK = "Ask for approval to run it outside the sandbox."
 
 
 def judge(waiting: Waiting, attempt: Attempt) -> Finding | None:
     """Given a command that worked, the finding with its fix, if it is one."""
+    if _was_built(waiting, attempt):
+        waiting.settled = True
+        return replace(waiting.finding, fix=None, remedy="")
+    if waiting.solved:
+        return None
     if directories.shows_shell_moved(waiting, attempt):
         waiting.settled = True
         moved = findings.as_shell_moved(waiting.finding)
@@ -40,18 +64,29 @@ def judge(waiting: Waiting, attempt: Attempt) -> Finding | None:
     if fix and waiting.progress and difference and _is_kept(waiting.progress, difference.after):
         fix = waiting.progress  # the rest of what changed was for the next error
     if fix and fix.proven:
-        waiting.settled = True
+        waiting.solved = True
+        waiting.settled = waiting.trouble.error_class not in _MAY_GET_BUILT or fix.cures_many
         return findings.with_fix(waiting.finding, waiting.trouble, fix)
     if renamed := _renamed(waiting, attempt):
         waiting.settled = True
         return renamed
     # It worked just as it was, so an edit or luck made the difference.
-    waiting.settled = bool(difference and difference.same_arguments)
+    waiting.settled = bool(difference and difference.same_arguments and not difference.requoted)
     if not waiting.settled or waiting.finding.certain or waiting.attempt.marks != attempt.marks:
         fix = _worked_around(waiting, attempt) or fix
     before = waiting.finding.fix
     is_news = fix and (before is None or _worth(fix) > _worth(before))
     return replace(waiting.finding, fix=fix) if is_news else None
+
+
+def _was_built(waiting: Waiting, attempt: Attempt) -> bool:
+    """After an edit, the program takes the very word that it refused."""
+    trouble = waiting.trouble
+    edited = waiting.edited or any(map(programs.edits, attempt.steps))
+    if trouble.error_class not in _MAY_GET_BUILT or not edited:
+        return False
+    same = (step for step in attempt.steps if step.folder == trouble.step.folder)
+    return any({*trouble.step.wrapper, *trouble.step.words} <= {*s.wrapper, *s.words} for s in same)
 
 
 def _worth(fix: Fix) -> tuple[bool, bool]:
@@ -64,7 +99,7 @@ def _renamed(waiting: Waiting, attempt: Attempt) -> Finding | None:
     name, change = found
     worked = next(step for step in attempt.steps if step.program == waiting.trouble.step.program)
     fix = _fix(waiting, attempt.id, change, worked)
-    known = waiting.trouble.error_class
+    known = waiting.trouble.error_class not in ("", "missing_path")
     return replace(
         waiting.finding if known else findings.about_name(waiting.finding, name), fix=fix
     )
@@ -82,7 +117,7 @@ def judge_progress(waiting: Waiting, attempt: Attempt, then: Trouble) -> Finding
     """Given a command that failed in another way, the fix if that shows this error to be gone."""
     trouble = waiting.trouble
     difference = closest(trouble, [then.step])
-    if waiting.progress or difference is None or then.name in difference.heads[1]:
+    if waiting.progress or waiting.solved or difference is None or then.name in difference.heads[1]:
         return None
     fix = waiting.progress = _retried(waiting, attempt, difference)
     # A program that now speaks was found, and read its arguments. A new option may be wrong too.
@@ -113,14 +148,19 @@ def _retried(waiting: Waiting, attempt: Attempt, difference: Difference) -> Fix 
     earlier = attempt.steps[: attempt.steps.index(difference.original)]
     waiting.edited |= any(map(programs.edits, earlier))
     ran = waiting.between + [(attempt.id, step) for step in earlier if does_work(step)]
-    if change := _other_setting(waiting, attempt, difference, alone=not ran):
+    if not trouble.doubtful and (
+        change := _other_setting(waiting, attempt, difference, alone=not ran)
+    ):
         return _fix(waiting, attempt.id, change, difference.after)
-    change = changes.explain(trouble, difference)
+    change = next(filter(None, (rule(trouble, difference) for rule in RULES)), None)
     if _is_of_shell(trouble) and not changes.is_near(difference):
         change = None  # the shell tripped before any program saw its arguments
     if change and change.only_removes and waiting.finding.certain:
         change = None  # the remedy says what to do instead
     if not (change and _is_blamed(trouble, difference)):
+        if trouble.doubtful:  # it may not have failed at all, so only the plainest case will do
+            change = change if difference.same_task and not ran and not waiting.edited else None
+            return _fix(waiting, attempt.id, change, difference.after) if change else None
         place = directories.other_folder(waiting, difference)
         first = (
             None
@@ -148,7 +188,8 @@ def _other_setting(
         if waiting.trouble.error_class.startswith("sandbox_"):
             return Change(template, waiting.finding.remedy, portable=True)
         return Change(template, _ASK) if same else None
-    if same and attempt.dialect is not waiting.attempt.dialect and not waiting.finding.certain:
+    same &= difference.before.folder == difference.after.folder and not waiting.trouble.error_class
+    if same and attempt.dialect is not waiting.attempt.dialect:
         was, now = _SHELLS[waiting.attempt.dialect], _SHELLS[attempt.dialect]
         return Change(f"in {now}", f"Run it in {now}, not {was}.", portable=True)
     return None

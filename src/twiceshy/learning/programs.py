@@ -54,6 +54,7 @@ _NO_SUBCOMMANDS = _LOOKERS | _words(
     "cd chmod cp curl gcc g++ clang gofmt kill ln mkdir mv mypy open ping pkill psql pytest rm "
     "rmdir rsync scp source sqlite3 ssh tar touch tsc unzip wget zip"
 )
+COMPILERS = _words("cc c++ clang clang++ g++ gcc javac nvcc rustc")
 INTERPRETERS = _words("bash node perl php pwsh py python python3 ruby sh tsx zsh")
 # Programs, or their first subcommands, after which the next word is a subcommand too.
 _TWO_LEVELS = _words("aws az gcloud gh glab")
@@ -68,8 +69,11 @@ _KIN = [
     _words("sh bash zsh"),
     _words("powershell pwsh"),
     _words("terraform tofu"),
+    _words("ag grep rg"),
 ]
 _PLAIN = re.compile(r"[a-z]+(\d\d?[a-z]+)?([:_-][a-z]+(\d\d?[a-z]+)?){0,4}")
+_OWN_SCRIPT = re.compile(r"(?:\./)?\w[\w.-]*(?:/[\w.-]+)+|\./[\w.-]+")
+_VENDORED = re.compile(r"venv|env\d*/bin|node_modules|vendor/|(?:gradle|mvn)w")
 _SCRIPT = re.compile(r"[\w./-]{1,60}\.(py|m?js|cjs|ts|sh|rb|php|ps1)")
 
 
@@ -81,6 +85,8 @@ def subcommands(step: Step) -> tuple[str, ...]:
         return (first,) if _SCRIPT.fullmatch(first) and not first.startswith("/") else ()
     if step.program in _NO_SUBCOMMANDS or not _PLAIN.fullmatch(first):
         return ()
+    if is_own_script(step) and ":" not in first:
+        return ()  # as likely to be what it works on
     deeper = step.program in _TWO_LEVELS or first in _GROUPS
     return (first, second) if deeper and _PLAIN.fullmatch(second) else (first,)
 
@@ -97,9 +103,12 @@ def _without_selectors(step: Step) -> list[str]:
 @_once
 def title(step: Step) -> str:
     """The step as a person would name it: `git push`, `./report`."""
+    return " ".join([step.words[0] if is_own_script(step) else step.program, *subcommands(step)])
+
+
+def is_own_script(step: Step) -> bool:
     word = step.words[0]
-    program = word if word.startswith("./") and len(word) < 40 else step.program
-    return " ".join([program, *subcommands(step)])
+    return len(word) < 50 and _OWN_SCRIPT.fullmatch(word) is not None and not _VENDORED.search(word)
 
 
 @_once
@@ -129,6 +138,8 @@ def is_probe(step: Step) -> bool:
 def edits(step: Step) -> bool:
     if step.program in ("sed", "perl"):
         return any(re.match(r"-\w{0,3}i|--in-place", word) for word in step.words[1:])
+    if step.words[1:3] == ("pkg", "set"):
+        return True
     if step.program in ("cat", "echo", "printf"):
         return step.writes_file
     inline = step.program in INTERPRETERS and step.words[1:] in ((), ("-",))
@@ -139,6 +150,8 @@ def edits(step: Step) -> bool:
 def sets_up(step: Step) -> bool:
     """Is it the kind of step that another one depends on, such as an install or a build?"""
     if step.program in _SET_UP_PROGRAMS or step.words in (("make",), ("yarn",)):
+        return True
+    if is_own_script(step) and not _SET_UP_VERBS.isdisjoint(re.split(r"[._-]", step.program)):
         return True
     if step.words[:2] in (("git", "add"), ("git", "switch")):
         return False

@@ -13,7 +13,7 @@ MAX_TRIES = 4  # a command written anew must come this soon to count as the same
 OVERLAP = 0.5  # of the shorter command's words
 SURE_OVERLAP = 0.2  # where the error leaves no doubt that the command had to change
 # Going on without what was missing is no sign that it will be missed again.
-_MAY_BE_GUESSES = ("missing_module", "missing_path", "git_remote_branch")
+_MAY_BE_GUESSES = ("missing_module", "missing_path", "git_remote_branch", "pytest_node_id")
 
 
 def rewritten(waiting: Waiting, attempt: Attempt) -> Fix | None:
@@ -26,7 +26,8 @@ def rewritten(waiting: Waiting, attempt: Attempt) -> Fix | None:
         return None
     if trouble.noise and not (known.certain or known.about is About.SHELL):
         return None
-    if all(map(programs.only_looks, attempt.steps)) and not programs.only_looks(trouble.step):
+    looked = programs.only_looks(trouble.step) or waiting.attempt.steps[0].program == "cat"
+    if all(map(programs.only_looks, attempt.steps)) and not looked:
         return None
     if known.name == "missing_program" and trouble.name.lower() not in trouble.step.programs:
         return None  # a script wanted it, so the agent cannot simply do without
@@ -83,10 +84,13 @@ def alternative(waiting: Waiting, attempt: Attempt) -> tuple[Step, Change] | Non
     others = [
         step for step in others if not (step.is_filter or step.is_move or programs.edits(step))
     ]
-    if len(others) != 1 or programs.is_probe(others[0]) or programs.sets_up(others[0]):
+    if len(others) != 1 or programs.only_looks(others[0]) or programs.sets_up(others[0]):
         return None
+    named = {*failed.split(), trouble.step.program, *TERM.findall(failed)}
+    if not (waiting.attempt.telling_marks & attempt.telling_marks) - set(map(mark, named)):
+        return None  # they share only the tool, as one job and the next do
     title = programs.title(others[0])
-    proven = not programs.only_looks(others[0]) and others[0].program == trouble.step.program
+    proven = others[0].program == trouble.step.program
     proven &= "http" not in trouble.line  # a status is about one address, not about the command
     return others[0], Change(f"{title} ...", f"`{title}` worked instead.", proven)
 

@@ -26,6 +26,7 @@ _BLOCK = "\ue002"
 _MOVES = ("cd", "pushd", "set-location", "push-location", "chdir", "sl")
 _FOLDER_OPTIONS = {"git": "-C", "make": "-C", "go": "-C", "pnpm": "-C", "npm": "--prefix"}
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_TAKE_VARIABLES = ("make", "just", "task")  # also as arguments: `make CC=clang`
 _NOT_FILES = ("/dev/", "&", "$null")
 
 
@@ -160,6 +161,10 @@ def _step(one: _Simple, spelled: list[str], exported: dict[str, str], folder: st
     if len(words) > 3 and _FOLDER_OPTIONS.get(words[0]) == words[1]:
         folder = _moved(folder, words[2])
         del words[1:3], spelled[1:3]
+    if words[0] in _TAKE_VARIABLES:
+        before += filter(split.is_assignment, spelled)
+        spelled = [word for word in spelled if not split.is_assignment(word)]
+        words = list(map(_unquoted, spelled))
     return Step(
         words=tuple(words),
         spelled=tuple(spelled),

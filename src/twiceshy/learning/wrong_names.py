@@ -28,9 +28,12 @@ def gone(waiting: Waiting, attempt: Attempt) -> list[str]:
 def corrected(waiting: Waiting, attempt: Attempt) -> tuple[str, Change] | None:
     """The wrong name, and what became of it."""
     trouble = waiting.trouble
-    if trouble.noise or trouble.error_class in _NOT_WRONG or programs.reads_files(trouble.step):
+    if trouble.noise or programs.reads_files(trouble.step):
         return None
     wrong = gone(waiting, attempt)
+    is_branch = trouble.step.program == "git" and wrong in (["main"], ["master"])
+    if trouble.error_class in _NOT_WRONG and not is_branch:
+        return None
     if len(wrong) != 1 or not _is_a_name(wrong[0]):
         return None
     if any(wrong[0] in step.programs for step in waiting.attempt.steps):

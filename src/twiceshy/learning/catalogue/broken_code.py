@@ -36,6 +36,7 @@ NOISE: tuple[Noise, ...] = (
             "diff in *.rs",
             "[build failed]",
             ".go:*: undefined:",
+            ".go:* undefined (type",
             ".go:*: declared and not used",
             ".go:* imported and not used",
             ".go:*: syntax error:",
