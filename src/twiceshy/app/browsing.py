@@ -64,7 +64,7 @@ def show(home: Home, id: str) -> Json:
 
 
 def named(db: sqlite3.Connection, id: str) -> Lesson:
-    if lesson := lessons.get(db, id.strip("[] ").lower()):
+    if id.isascii() and (lesson := lessons.get(db, id.strip("[] ").lower())):
         return lesson
     raise UsageError(f"There is no lesson {id!r}. `twiceshy list --all` shows their ids.")
 

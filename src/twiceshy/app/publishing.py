@@ -12,6 +12,7 @@ from twiceshy.core.config import Config
 from twiceshy.hook.index import Index, encode
 from twiceshy.memory import index
 from twiceshy.store import lessons, projects
+from twiceshy.store.database import get_meta
 
 
 def publish(home: Home, db: sqlite3.Connection) -> None:
@@ -20,7 +21,7 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
     with FileLock(home.folder / "index.lock", mode=0o600):
         config = home.load_config().config
         own = project_configs(home, db)
-        stamp = repr((state(db), config, own))
+        stamp = repr((get_meta(db, "store"), state(db), config, own))
         if _stamp_on_disk(home) != stamp:
             entries = index.entries(db, config, own) | {"stamp": stamp}
             home.write(home.index_file, encode(entries))

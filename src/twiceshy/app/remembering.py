@@ -48,6 +48,8 @@ def remember(home: Home, text: str, scope: Scope, folder: Path, *, dry_run: bool
             )
             if lesson.status is Status.CANDIDATE:
                 proposals.add(db, "accept", lesson.id, by=actor())
+            elif lesson.status is Status.ACTIVE and actor() == USER:
+                proposals.remove(db, lesson.id)
             history.log_safety(db, "redacted", screen.redactions)
             journal.record(db, actor(), "remember", lesson.id, {})
         if not dry_run:

@@ -25,7 +25,7 @@ from twiceshy.hosts import HOSTS, discovery
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.stream import Place, read_batches
 from twiceshy.memory import brief, index
-from twiceshy.store import deliveries, lessons
+from twiceshy.store import deliveries, evidence, lessons
 from twiceshy.store.database import scratch_store, transaction
 from twiceshy.store.deliveries import Delivery
 
@@ -136,12 +136,13 @@ def _report(db: sqlite3.Connection, learner: Learner, sessions: int) -> Json:
     found = views.of_lessons(db, sorted(lessons.every(db), key=brief.rank))
     given = deliveries.every(db)
     hints = {(one.call_id, one.lesson) for one in given if one.moment == FAILURE}
-    mistakes = {(seen["call_id"], lesson["id"]) for lesson in found for seen in lesson["evidence"]}
+    sightings = {lesson["id"]: evidence.of_lesson(db, lesson["id"]) for lesson in found}
+    mistakes = {(one.call_id, id) for id, seen in sightings.items() for one in seen}
     repeats = {
-        (seen["call_id"], lesson["id"])
-        for lesson in found
-        for seen in lesson["evidence"]
-        if seen["session"] != lesson["evidence"][0]["session"]
+        (one.call_id, id)
+        for id, seen in sightings.items()
+        for one in seen
+        if one.session != seen[0].session
     }
     fields = ("host", "session", "moment", "lesson", "tokens")
     return {

@@ -70,6 +70,8 @@ def write_template(home: Home, edit: Edit) -> None:
 
 def apply(home: Home, db: sqlite3.Connection, edit: Edit) -> None:
     editor.apply(db, edit, actor(), "config")
+    if edit.exists and not edit.existed:
+        edit.real_path.chmod(0o600)  # its patterns may spell out what they hide
     # Another line of the file may be wrong; the next command that reads it says which.
     with contextlib.suppress(TwiceshyError):
         if not home.load_config().config.notices:

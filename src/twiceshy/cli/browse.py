@@ -1,6 +1,7 @@
 """`list`, `search` and `show`."""
 
-from datetime import datetime, timedelta
+import time
+from datetime import datetime
 from pathlib import Path
 
 import click
@@ -64,8 +65,10 @@ def list_lessons(
 
     In a repository, those that hold there; anywhere else, those of every project.
     """
-    first = since.timestamp() if since else None
-    last = (until + timedelta(days=1)).timestamp() if until else None
+    first = time.mktime(since.timetuple()) if since else None
+    last = (
+        time.mktime(until.replace(hour=23, minute=59, second=59).timetuple()) + 1 if until else None
+    )
     wanted = Filter(everything, kinds, statuses, tiers, tags, project, first, last)
     found, others = browsing.listing(Home.find(), wanted, Path.cwd())
     if as_json:

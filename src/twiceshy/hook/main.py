@@ -38,9 +38,11 @@ def _handle(home: str, host: str, event: str, data: bytes) -> None:
     if not payload:
         return
     if variable("TWICESHY_OFF") not in ("", "0"):
-        from twiceshy.hook.notes import switch_off
+        from twiceshy.hook.notes import switch_off, transcript_grew
 
         switch_off(home, wire.string(payload, "session_id"))
+        if event == "Stop":  # so that a later pass knows its events again in a fork
+            transcript_grew(home, host, wire.string(payload, "transcript_path"))
         return
     try:
         if event not in _SILENT and (moment := wire.moment_of(host, event, payload)):

@@ -66,6 +66,10 @@ class _Splitter:
                 self.at += 1
             elif character == "#":
                 self.skip_line()
+            elif text.startswith(("<(", ">("), self.at):
+                self.at += 2
+                self.script(")", depth + 1)
+                words.append("$(...)")
             elif character in "<>" or text.startswith("&>", self.at):
                 self.redirection(closer, depth)
             elif character in ";&|()\n" or character == closer:

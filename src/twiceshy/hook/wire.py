@@ -88,7 +88,7 @@ def surely_succeeded(moment: Moment, transcript: str) -> bool:
     from twiceshy.hook.split import may_hide_failure
 
     _, found, rest = read(transcript, 262_144).rpartition(f'"id":"{moment.call_id}"')
-    succeeded = bool(found) and '"exit_code":0,' in rest.partition("\n")[0]
+    succeeded = bool(found) and '"exit_code":0' in rest.partition("\n")[0]
     return succeeded and not may_hide_failure(moment.command)
 
 

@@ -65,7 +65,8 @@ class Resolver:
         names += folders.folder_aliases(folder)
         name = (siblings or tidy(folder)).rpartition("/")[2]
         known = projects.known_as(self._db, names)
-        return self._register(names[: 1 + bool(origin.remote)], _places(folder), name, "", known)
+        places = [*_places(folder), alias("git", f"{tidy(folder)}/.git")]  # should it come back
+        return self._register(names[: 1 + bool(origin.remote)], places, name, "", known)
 
     def _register(
         self, names: list[str], places: list[str], name: str, root: str, known: str | None = None

@@ -101,12 +101,13 @@ def subagent_files(path: Path) -> list[Path]:
     """Subagents are filed by date like any session, so this looks among the newest later files."""
     day = path.parent
     is_dated = len(day.parts) > 3 and all(part.isdigit() for part in day.parts[-3:])
+    started = path.stem[:-_ID_LENGTH]  # to the second
     later: list[Path] = []
     for folder in sorted(day.parents[2].glob("*/*/*"), reverse=True) if is_dated else [day]:
         if folder < day or len(later) >= _MOST_NEIGHBOURS:
             break
         files = sorted(folder.glob("rollout-*.jsonl"), reverse=True)
-        later += (file for file in files if file > path)
+        later += (file for file in files if file != path and file.name >= started)
     thread = re.escape(os.fsencode(path.stem[-_ID_LENGTH:]))
     mention = re.compile(rb'"(?:parent_thread_id|session_id)": ?"' + thread + b'"')
     return sorted(file for file in later[:_MOST_NEIGHBOURS] if mention.search(_head(file)))

@@ -1,0 +1,134 @@
+"""What is written to the data folder, and what happens when that is damaged."""
+
+import os
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support.agent import Agent
+from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, Mistake
+from tests.support.product import files_under
+from twiceshy.app import learner
+from twiceshy.app.home import Home
+
+# In pieces, so that no scanner takes this file for a leak.
+TOKEN = "ghp_" + "Zq7Lm2Xc9Vb4Nk8Rt1Yw6Hs3Df5Gj0PaUeIo"
+PASSWORD, EMAIL, ADDRESS, TICKET = "tr0mb0ne-Quilt", "ana.reyes@corp.io", "10.4.17.9", "ACME-204817"
+
+
+def test_no_secret_is_in_any_file_that_is_written(twiceshy, host, shop):
+    twiceshy.install()
+    twiceshy("config", "set", "privacy.redact_patterns", r"ACME-\d{6}")
+    wrong = f"./bin/sync --db postgres://app:{PASSWORD}@{ADDRESS}/shop --ticket {TICKET}"
+    error = f"error: {EMAIL} may not use {TOKEN} at {ADDRESS} for {TICKET}"
+    mistake = Mistake(wrong, error, f"API_TOKEN={TOKEN} {wrong}", "API_TOKEN")
+    agent = Agent(twiceshy, host, shop)
+    agent.prompt(f"My token is {TOKEN}")
+    agent.makes(mistake)
+    agent.stop()
+    waiting = twiceshy.written()
+    agent.ran(mistake.right, f"synced for {EMAIL}", 0)
+    agent.stop()
+    twiceshy.remember(f"Ask {EMAIL} before using {TOKEN}.", shop)
+    written = b"".join([*waiting.values(), *twiceshy.written().values()]).lower()
+    assert b"bin/sync" in written
+    secrets = (TOKEN, PASSWORD, EMAIL, ADDRESS, TICKET)
+    assert [secret for secret in secrets if secret.lower().encode() in written] == []
+    assert sum(twiceshy.json("status")["redacted"].values()) >= len(secrets)
+
+
+def test_file_contents_are_never_stored(twiceshy, shop):
+    session = twiceshy.session("claude-code", shop).fails(NO_VARIABLE.wrong, NO_VARIABLE.error)
+    session.works("cat recipe.txt", "marmalade")
+    session.works("cat > recipe.txt <<'END'\nmarmalade\nEND", "")
+    session.fails("python3 - <<'END'\nmarmalade = 1\nEND", "bash: python3: command not found", 127)
+    twiceshy("learn")
+    written = b"".join(twiceshy.written().values())
+    assert b"recipe.txt" in written
+    assert b"marmalade" not in written
+
+
+def test_everything_is_private_whatever_the_umask_and_nothing_goes_into_the_project(
+    twiceshy, shop, request
+):
+    project, umask = files_under(shop), os.umask(0)
+    request.addfinalizer(lambda: os.umask(umask))
+    twiceshy.install()
+    twiceshy("config", "init")
+    agent = Agent(twiceshy, "codex", shop)
+    NO_RUNNER.made_in(agent.session)
+    agent.stop()
+    agent.makes(NO_RUNNER)
+    Agent(twiceshy, "codex", shop, {"TWICESHY_OFF": "1"}).brief()
+    with Home.find().store():
+        paths = [twiceshy.data, *twiceshy.data.rglob("*")]
+        assert [path.name for path in paths if path.stat().st_mode & 0o077] == []
+    assert files_under(shop) == project
+
+
+def damaged(file):
+    file.write_bytes(b"no database " * 500)
+
+
+def newer(file):
+    with closing(sqlite3.connect(file)) as db:
+        db.execute("PRAGMA user_version = 999")
+
+
+@pytest.mark.parametrize(("spoil", "advice"), [(damaged, "Move it aside"), (newer, "Upgrade")])
+def test_a_store_that_cannot_be_used_is_left_alone_and_the_hooks_carry_on(
+    twiceshy, home, shop, spoil, advice
+):
+    twiceshy.install()
+    id, file = twiceshy.teach(NO_RUNNER, shop), Home.find().store_file
+    spoil(file)
+    before = file.read_bytes()
+    for command in (["learn"], ["list"], ["status"], ["remember", "Be brief."]):
+        assert advice in twiceshy(*command, status=1).err
+    assert id in Agent(twiceshy, "codex", shop).brief()
+    twiceshy("uninstall", "--yes")
+    assert "twiceshy" not in (home / ".codex/hooks.json").read_text()
+    assert file.read_bytes() == before
+
+
+def test_a_store_that_was_moved_aside_takes_its_lessons_with_it(twiceshy, home, shop):
+    twiceshy.install()
+    twiceshy.remember("Use yarn.", shop)
+    Home.find().store_file.rename(home / "aside.db")
+    twiceshy.remember("Use pnpm.", shop)
+    assert Agent(twiceshy, "codex", shop).subagent_brief().endswith("Use pnpm.")
+
+
+def test_nothing_is_learned_while_the_privacy_settings_cannot_be_read(twiceshy, shop):
+    twiceshy.install()
+    Home.find().config_file.write_text("privacy: [unclosed\n")
+    agent = Agent(twiceshy, "codex", shop)
+    NO_RUNNER.made_in(agent.session)
+    agent.stop()
+    assert twiceshy.lessons() == []
+    assert "Nothing is learned until then" in twiceshy("status").out
+    Home.find().config_file.unlink()
+    Agent(twiceshy, "codex", shop).brief()
+    assert len(twiceshy.lessons()) == 1
+
+
+def test_a_bug_over_one_command_is_reported_without_its_text_and_stops_nothing(
+    twiceshy, shop, monkeypatch
+):
+    def observe(thread, call, *rest):
+        if "marmalade" in call.command:
+            raise ValueError(call.command)
+        return real(thread, call, *rest)
+
+    real = learner.failures.observe
+    monkeypatch.setattr(learner.failures, "observe", observe)
+    NO_RUNNER.made_in(twiceshy.session("codex", shop).works("echo marmalade"))
+    assert len(twiceshy.json("learn")["lessons"]) == 1
+    assert "a bug (ValueError)" in twiceshy("status").out
+    assert b"marmalade" not in b"".join(twiceshy.written().values())
+
+
+def test_a_data_folder_that_cannot_be_made_is_explained(twiceshy, home, monkeypatch):
+    monkeypatch.setenv("TWICESHY_HOME", str(home / ".gitconfig" / "data"))
+    assert "Set TWICESHY_HOME" in twiceshy("learn", status=1).err

@@ -1,0 +1,57 @@
+"""A stand-in for a host: it writes its transcript and calls the installed hooks as they do."""
+
+
+class Agent:
+    def __init__(self, twiceshy, host, folder, env=None):
+        self.session = twiceshy.session(host, folder)
+        self._twiceshy = twiceshy
+        self._host = host
+        self._env = dict(env or {})
+        if host == "claude-code":
+            self._env |= {"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": str(folder)}
+
+    def fire(self, event, *, wait=True, **fields):
+        common = {
+            "session_id": self.session.id,
+            "transcript_path": str(self.session.file),
+            "cwd": str(self.session.cwd),
+            "hook_event_name": event,
+        }
+        return self._twiceshy.hook(self._host, event, common | fields, env=self._env, wait=wait)
+
+    def brief(self, source="startup"):
+        return self.fire("SessionStart", source=source).context
+
+    def subagent_brief(self, id="helper-1"):
+        """The same text as `brief`, without the cost of the pass that a session's start begins."""
+        return self.fire("SubagentStart", agent_id=id, agent_type="default").context
+
+    def prompt(self, text):
+        self.session.person(text)
+        return self.fire("UserPromptSubmit", prompt=text)
+
+    def ran(self, command, output, code, **fields):
+        """What the model is told after the command."""
+        if code:
+            self.session.fails(command, output, code)
+        else:
+            self.session.works(command, output)
+        fields |= {
+            "tool_name": "Bash",
+            "tool_input": {"command": command},
+            "tool_use_id": self.session.last_call,
+        }
+        if self._host == "codex":
+            return self.fire("PostToolUse", tool_response=output, **fields).context
+        if code:
+            error = f"Exit code {code}\n{output}"
+            return self.fire("PostToolUseFailure", error=error, **fields).context
+        response = {"stdout": output, "stderr": "", "interrupted": False}
+        return self.fire("PostToolUse", tool_response=response, **fields).context
+
+    def makes(self, mistake):
+        return self.ran(mistake.wrong, mistake.error, mistake.code)
+
+    def stop(self, *, wait=True):
+        self.session.agent()
+        return self.fire("Stop", wait=wait, stop_hook_active=False)
