@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from twiceshy.core import language
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -33,4 +35,5 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.chdir(home)
+    language.choose(language.AUTO)
     return home

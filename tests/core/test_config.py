@@ -35,7 +35,7 @@ def project(home):
 
 def test_without_a_file_the_defaults_hold_and_yaml_is_not_imported(file, project):
     loaded = load(file, project)
-    assert loaded.config == Config(400, 80, 800, True, (), ())
+    assert loaded.config == Config(brief_tokens=400, hint_tokens=80, prompt_tokens=800)
     assert loaded.sources == {setting.key: "default" for setting in SETTINGS}
     assert loaded.warnings == ()
     script = (
@@ -226,11 +226,16 @@ LAYOUTS = [
     "  privacy.redact_patterns: [\n    a, # keep\n    b\n  ]\n  notices:\n",
 ]
 ITEMS = st.text("ab 客'\"#:,-{}&!%@😀\u3000", min_size=1).map("/".__add__)
-CHANGES = st.one_of(
-    st.tuples(st.sampled_from(SETTINGS[:3]), st.integers(0, 999).map(str)),
-    st.tuples(st.just(SETTINGS[3]), st.sampled_from(["on", "off"])),
-    st.tuples(st.sampled_from(SETTINGS[4:]), ITEMS),
-    st.tuples(st.sampled_from(SETTINGS), st.none()),
+VALUES = {
+    int: st.integers(0, 999).map(str),
+    float: st.sampled_from(["0", ".5", "0.85", "1.0"]),
+    bool: st.sampled_from(["on", "off"]),
+    tuple: ITEMS,
+}
+CHANGES = st.sampled_from(SETTINGS).flatmap(
+    lambda setting: st.tuples(
+        st.just(setting), st.none() | VALUES.get(type(setting.default), st.just(setting.default))
+    )
 )
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from twiceshy.app import replay
 from twiceshy.app.home import Home
-from twiceshy.app.learner import Threads
 from twiceshy.app.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.events import Event, FileEdit, Origin, Outcome, Prompt, ShellCall
+from twiceshy.learning.observer import Conversations
 
 FOLDER = "/twiceshy-demo/shop"
 
@@ -27,14 +27,17 @@ def demo(home: Home) -> Json:
     return replay.play(home, Config(), events) | {"scripted": True, "sessions": sessions}
 
 
-def _events(session: dict[str, Any]) -> Iterator[tuple[Event, Threads]]:
+def _events(session: dict[str, Any]) -> Iterator[tuple[Event, Conversations]]:
     origin = Origin(session["host"], session["id"], FOLDER, in_repository=True)
-    at, threads = datetime.fromisoformat(session["at"]).timestamp(), Threads()
-    yield Prompt(origin=origin, id=session["id"], at=at, text=session["prompt"]), threads
+    at, conversations = datetime.fromisoformat(session["at"]).timestamp(), Conversations()
+    yield Prompt(origin=origin, id=session["id"], at=at, text=session["prompt"]), conversations
     for step in session["steps"]:
         at += 20
         if "edit" in step:
-            yield FileEdit(origin=origin, id=step["id"], at=at, paths=(step["edit"],)), threads
+            yield (
+                FileEdit(origin=origin, id=step["id"], at=at, paths=(step["edit"],)),
+                conversations,
+            )
             continue
         call = ShellCall(
             origin=origin,
@@ -45,4 +48,4 @@ def _events(session: dict[str, Any]) -> Iterator[tuple[Event, Threads]]:
             outcome=Outcome.FAILED if "error" in step else Outcome.OK,
             output=step.get("error", ""),
         )
-        yield call, threads
+        yield call, conversations

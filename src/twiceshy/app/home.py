@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from twiceshy.core import config
+from twiceshy.core import config, language
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.hook import index
 from twiceshy.store.database import explained, open_store, scratch_copy, scratch_store
@@ -44,7 +44,9 @@ class Home:
         return self.folder / "errors.log"
 
     def load_config(self, project_root: Path | None = None) -> config.Loaded:
-        return config.load(self.config_file, project_root)
+        loaded = config.load(self.config_file, project_root)
+        language.choose(loaded.config.language)
+        return loaded
 
     def make(self) -> None:
         try:

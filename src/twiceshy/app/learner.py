@@ -1,72 +1,74 @@
-"""The way of one event: through safety and learning, into the store."""
+"""The store's side of learning: which events count, and filing what they taught."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Iterable
+from functools import partial
 
+from twiceshy.app import faults, hook_log
+from twiceshy.app.home import Home
 from twiceshy.core.config import Config
-from twiceshy.core.events import Event, FileEdit, ShellCall
+from twiceshy.core.events import Event, ShellCall
 from twiceshy.core.lessons import Lesson
-from twiceshy.learning import failures, shell
-from twiceshy.learning.failures import Thread
+from twiceshy.learning import detectors
+from twiceshy.learning.observation import Observation
+from twiceshy.learning.observer import Observer
 from twiceshy.learning.screening import Screen
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import Resolver
 from twiceshy.store import history
 
-MAX_STORED_COMMAND = 1_000
-Threads = dict[str, Thread]  # one transcript's, by subagent
-
 
 class Learner:
-    def __init__(
-        self,
-        db: sqlite3.Connection,
-        config: Config,
-        is_off: Callable[[str], bool],
-        on_bug: Callable[[Exception], None],
-    ) -> None:
+    def __init__(self, home: Home, db: sqlite3.Connection, config: Config) -> None:
         self._db = db
-        self._is_off = is_off
-        self._on_bug = on_bug
-        self._screen = Screen(config.redact_patterns)
+        self._is_off = hook_log.off_switch(home)
         self._filer = Filer(db)
-        self.projects = Resolver(db, config.exclude_projects, self._screen.folder)
+        self._projects = Resolver(
+            db, config.exclude_projects, Screen(config.redact_patterns).folder
+        )
+        self._unsaved: set[int] = set()  # events that were admitted, but are not yet committed
+        self.detectors = detectors.load(config, home.folder)
+        self.observer = partial(
+            Observer, config.redact_patterns, self.detectors, partial(faults.record, home)
+        )
         self.commands = 0
         self.failures = 0
 
-    def admits(self, event: Event) -> bool:
-        """False for an event that was read before, or that the user keeps from us."""
-        # Marked as seen even if switched off, or a fork of that session would bring it back.
-        new = history.first_time(self._db, event.origin.host, event.id)
-        return new and not self._is_off(event.origin.session)
+    def admit(self, events: Iterable[Event]) -> tuple[list[tuple[Event, str]], list[int]]:
+        """The events to learn from, each with its project; and the keys of all that are new.
 
-    def take(self, event: Event, threads: Threads) -> None:
-        thread = threads.get(event.origin.agent) or threads.setdefault(event.origin.agent, Thread())
-        if isinstance(event, FileEdit):
-            failures.note_edit(thread)
-        elif isinstance(event, ShellCall) and (
-            project := self.projects.of(event.origin, event.cwd)
-        ):
-            self._take_call(event, project, thread)
+        Those that the user keeps from us are among the keys, or a fork would bring them back.
+        """
+        keyed = [(history.event_key(event.origin.host, event.id), event) for event in events]
+        seen = history.seen_among(self._db, [key for key, _ in keyed])
+        admitted, keys = [], []
+        for key, event in keyed:
+            if key in seen or key in self._unsaved:
+                continue
+            self._unsaved.add(key)
+            keys.append(key)
+            origin = event.origin
+            cwd = event.cwd if isinstance(event, ShellCall) else origin.folder
+            if not self._is_off(origin.session) and (project := self._projects.of(origin, cwd)):
+                admitted.append((event, project))
+        return admitted, keys
 
-    def _take_call(self, call: ShellCall, project: str, thread: Thread) -> None:
-        try:
-            seen = failures.observe(thread, call, project, self._screen, self._filer.is_known)
-        except sqlite3.Error:
-            raise
-        except Exception as bug:  # one odd command must not hold up all those after it for good
-            thread.waiting.clear()
-            self._on_bug(bug)
+    def mark_seen(self, keys: list[int]) -> None:
+        history.mark_seen(self._db, keys)
+        self._unsaved.difference_update(keys)
+
+    def record(self, event: Event, project: str, seen: Observation | None) -> None:
+        if seen is None:
             return
-        command = shell.without_contents(seen.call.command)[:MAX_STORED_COMMAND]
-        history.add_call(self._db, seen.call, command, project, seen.verdict)
-        self.commands += 1
-        self.failures += seen.verdict is not None
+        if isinstance(event, ShellCall) and seen.command is not None:
+            history.add_call(self._db, event, seen.command, project, seen.verdict)
+            self.commands += 1
+            self.failures += seen.verdict is not None
         for finding in seen.findings:
+            self._filer.file(finding)
+        for finding in filter(self._filer.is_known, seen.repeats):
             self._filer.file(finding)
 
     def settle(self) -> list[Lesson]:
-        """Finish what must commit with the events taken. Returns the newly active or held."""
-        history.log_safety(self._db, "redacted", self._screen.redactions)
-        self._screen.redactions.clear()
+        """Finish what must commit with the events recorded. Returns the newly active or held."""
         return self._filer.rewrite()

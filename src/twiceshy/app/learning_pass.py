@@ -6,20 +6,22 @@ findings commit together, so the next pass neither misses an event nor counts on
 
 import sqlite3
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from twiceshy.app import faults, hook_log
+from twiceshy.app import hook_log, workers
 from twiceshy.app.home import Home
-from twiceshy.app.learner import Learner, Threads
+from twiceshy.app.learner import Learner
 from twiceshy.app.publishing import publish
 from twiceshy.app.sources import Source
-from twiceshy.core.events import FileEdit, ShellCall
+from twiceshy.app.workers import Done, Task, Worker
+from twiceshy.core.events import Event
 from twiceshy.core.lessons import Lesson
 from twiceshy.hosts import HOSTS, discovery
 from twiceshy.hosts.stream import BATCH_SIZE, Batch, Place, read_batches
@@ -43,8 +45,9 @@ class Report:
 
 class _Work(NamedTuple):
     mark: Bookmark
-    threads: Threads
     batch: Batch
+    admitted: list[tuple[Event, str]]
+    keys: list[int]
 
 
 def run(
@@ -65,20 +68,31 @@ def read(
     home: Home, db: sqlite3.Connection, sources: Sequence[Source], progress: Progress | None = None
 ) -> Report:
     loaded = home.load_config()
-    report = Report(warnings=list(loaded.warnings))
-    learner = Learner(db, loaded.config, hook_log.off_switch(home), partial(faults.record, home))
+    learner = Learner(home, db, loaded.config)
+    report = Report(warnings=[*loaded.warnings, *learner.detectors.warnings])
     grown = _grown(db, sources)
-    total, done = sum(unread for _, unread in grown), 0
+    total, read_so_far = sum(unread for _, unread in grown), 0
     learned: dict[str, None] = {}
-    # Reading happens between transactions, which gives other commands their turn to write.
-    for chunk in _chunks(work for mark, _ in grown for work in _batches(mark, report)):
-        with transaction(db):
-            for work in chunk:
-                _learn(db, learner, work)
-            learned |= dict.fromkeys(lesson.id for lesson in learner.settle())
-        done += sum(work.batch.size for work in chunk)
-        if progress:
-            progress(min(done, total), total)
+    works = (
+        _Work(mark, batch, *learner.admit(batch.events))
+        for mark, _ in grown
+        for batch in _batches(mark, report)
+    )
+    with ExitStack() as stack:
+        number = workers.worth_starting(total)
+        crew = [
+            stack.enter_context(closing(Worker(learner.observer, apart=bool(number))))
+            for _ in range(number or 1)
+        ]
+        # Only storing takes a transaction, which gives other commands their turn to write.
+        for chunk, results in _observed(_chunks(works), crew):
+            with transaction(db):
+                for work, done in zip(chunk, results, strict=True):
+                    _store(db, learner, work, done)
+                learned |= dict.fromkeys(lesson.id for lesson in learner.settle())
+            read_so_far += sum(work.batch.size for work in chunk)
+            if progress:
+                progress(min(read_so_far, total), total)
     report.commands, report.failures = learner.commands, learner.failures
     found = filter(None, (lessons.get(db, id) for id in learned))
     report.learned = list({lesson.id: lesson for lesson in found}.values())
@@ -110,29 +124,51 @@ def _grown(db: sqlite3.Connection, sources: Sequence[Source]) -> list[tuple[Book
     return sorted(grown, key=lambda pair: (pair[0].modified, pair[0].path))
 
 
-def _batches(mark: Bookmark, report: Report) -> Iterator[_Work]:
-    place, threads = _resumed(mark)
+def _batches(mark: Bookmark, report: Report) -> Iterator[Batch]:
+    try:
+        place = msgspec.msgpack.decode(mark.place, type=Place)
+    except msgspec.DecodeError:  # never read
+        place = Place()
     try:
         for batch in read_batches(HOSTS[mark.host], Path(mark.path), place):
             report.skipped_lines += batch.broken + batch.unknown + batch.oversized
             if batch.oversized:
                 report.warnings.append(f"{mark.path}: skipped a line of more than 64 MB.")
-            yield _Work(mark, threads, batch)
+            yield batch
     except OSError as error:
         report.warnings.append(f"{mark.path} could not be read: {error.strerror}.")
     else:
         report.transcripts += 1
 
 
-def _resumed(mark: Bookmark) -> tuple[Place, Threads]:
-    try:
-        place = msgspec.msgpack.decode(mark.place, type=Place)
-    except msgspec.DecodeError:  # never read
-        return Place(), {}
-    try:
-        return place, msgspec.msgpack.decode(mark.waiting, type=Threads)
-    except msgspec.DecodeError:  # another release's; at worst one fix goes unnoticed
-        return place, {}
+def _observed(
+    chunks: Iterable[list[_Work]], idle: list[Worker]
+) -> Iterator[tuple[list[_Work], list[Done]]]:
+    """Each chunk with what it taught, in order, while the workers are already on the next."""
+    busy: deque[tuple[list[_Work], Worker]] = deque()
+
+    def oldest() -> tuple[list[_Work], list[Done]]:
+        chunk, worker = busy.popleft()
+        idle.append(worker)
+        return chunk, worker.finish()
+
+    for chunk in chunks:
+        # A transcript that goes on in this chunk needs what its earlier part left waiting.
+        while busy and busy[-1][0][-1].mark is chunk[0].mark:
+            yield oldest()
+        ready = [] if idle else [oldest()]
+        worker = idle.pop()
+        before = [None, *(work.mark for work in chunk)]
+        worker.begin(
+            [
+                Task(work.admitted, None if work.mark is mark else work.mark.waiting)
+                for work, mark in zip(chunk, before, strict=False)
+            ]
+        )
+        busy.append((chunk, worker))
+        yield from ready
+    while busy:
+        yield oldest()
 
 
 def _chunks(works: Iterable[_Work]) -> Iterator[list[_Work]]:
@@ -148,12 +184,13 @@ def _chunks(works: Iterable[_Work]) -> Iterator[list[_Work]]:
         yield chunk
 
 
-def _learn(db: sqlite3.Connection, learner: Learner, work: _Work) -> None:
-    mark, threads, batch = work
-    for event in batch.events:
-        if isinstance(event, ShellCall | FileEdit) and learner.admits(event):
-            learner.take(event, threads)
-    mark.place, mark.waiting = msgspec.msgpack.encode(batch.place), msgspec.msgpack.encode(threads)
+def _store(db: sqlite3.Connection, learner: Learner, work: _Work, done: Done) -> None:
+    mark, batch, admitted, keys = work
+    learner.mark_seen(keys)
+    for (event, project), seen in zip(admitted, done.observations, strict=True):
+        learner.record(event, project, seen)
+    history.log_safety(db, "redacted", done.redactions)
+    mark.place, mark.waiting = msgspec.msgpack.encode(batch.place), done.conversations
     mark.lines += batch.lines
     mark.events += len(batch.events)
     mark.skipped += batch.broken + batch.unknown + batch.oversized

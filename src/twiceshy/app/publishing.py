@@ -8,6 +8,7 @@ from filelock import FileLock
 
 from twiceshy.app.home import Home
 from twiceshy.core import config as configuration
+from twiceshy.core import language
 from twiceshy.core.config import Config
 from twiceshy.hook.index import Index, encode
 from twiceshy.memory import index
@@ -21,7 +22,7 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
     with FileLock(home.folder / "index.lock", mode=0o600):
         config = home.load_config().config
         own = project_configs(home, db)
-        stamp = repr((get_meta(db, "store"), state(db), config, own))
+        stamp = repr((get_meta(db, "store"), state(db), config, own, language.current()))
         if _stamp_on_disk(home) != stamp:
             entries = index.entries(db, config, own) | {"stamp": stamp}
             home.write(home.index_file, encode(entries))

@@ -5,14 +5,13 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from twiceshy.app import faults, hook_log, publishing, views
+from twiceshy.app import publishing, views
 from twiceshy.app.home import Home
-from twiceshy.app.learner import Learner, Threads
+from twiceshy.app.learner import Learner
 from twiceshy.app.learning_pass import Progress
 from twiceshy.app.sources import Source
 from twiceshy.app.views import Json
@@ -24,6 +23,7 @@ from twiceshy.hook.recall import recall
 from twiceshy.hosts import HOSTS, discovery
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.stream import Place, read_batches
+from twiceshy.learning.observer import Conversations
 from twiceshy.memory import brief, index
 from twiceshy.store import deliveries, evidence, lessons
 from twiceshy.store.database import scratch_store, transaction
@@ -34,16 +34,20 @@ def replay(home: Home, sources: Sequence[Source], progress: Progress | None = No
     return play(home, home.load_config().config, _oldest_first(sources, progress))
 
 
-def play(home: Home, config: Config, events: Iterable[tuple[Event, Threads]]) -> Json:
+def play(home: Home, config: Config, events: Iterable[tuple[Event, Conversations]]) -> Json:
     """Each event comes with what is remembered of its transcript. The user's store is not used."""
     with closing(scratch_store()) as db, transaction(db):
-        learner = Learner(db, config, hook_log.off_switch(home), partial(faults.record, home))
+        learner = Learner(home, db, config)
+        observer = learner.observer()
         hook = _Hook(db, config)
         begun: set[tuple[str, str]] = set()
-        for event, threads in events:
+        for event, conversations in events:
             origin = event.origin
-            if not learner.admits(event) or not learner.projects.of(origin, origin.folder):
+            admitted, keys = learner.admit([event])
+            learner.mark_seen(keys)
+            if not admitted:
                 continue
+            project = admitted[0][1]
             is_first = (origin.session, origin.agent) not in begun
             # A real pass runs when a turn ends, so nothing is known sooner than the next prompt.
             if isinstance(event, Prompt) or (is_first and not origin.agent):
@@ -58,7 +62,7 @@ def play(home: Home, config: Config, events: Iterable[tuple[Event, Threads]]) ->
                 after := HOSTS[origin.host].payload_after(event)
             ):
                 hook.fire(event, *after)
-            learner.take(event, threads)
+            learner.record(event, project, observer.observe(event, project, conversations))
         learner.settle()
         return _report(db, learner, sessions=len({session for session, _ in begun}))
 
@@ -106,21 +110,21 @@ def _events(host: Host, path: Path) -> Iterator[Event]:
 
 def _oldest_first(
     sources: Sequence[Source], progress: Progress | None
-) -> Iterator[tuple[Event, Threads]]:
+) -> Iterator[tuple[Event, Conversations]]:
     """All events by time. Only the transcripts that overlap are in memory together."""
     order = count()
-    heap: list[tuple[float, int, Event | None, Iterator[Event], Threads]] = []
+    heap: list[tuple[float, int, Event | None, Iterator[Event], Conversations]] = []
     for path, known in sorted(dict(sources).items(), key=lambda pair: _modified(pair[0])):
         host = known or discovery.host_of(path)
         if host and (first := next(_events(host, path), None)):
             heapq.heappush(heap, (first.at, next(order), None, _events(host, path), {}))
     total = len(heap)
     while heap:
-        _, place, event, rest, threads = heapq.heappop(heap)
+        _, place, event, rest, conversations = heapq.heappop(heap)
         if event:
-            yield event, threads
+            yield event, conversations
         if following := next(rest, None):
-            heapq.heappush(heap, (following.at, place, following, rest, threads))
+            heapq.heappush(heap, (following.at, place, following, rest, conversations))
         elif progress:
             progress(total - len(heap), total)
 

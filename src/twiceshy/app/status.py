@@ -10,6 +10,7 @@ from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Status
 from twiceshy.hosts import HOSTS, hooks
 from twiceshy.hosts.base import Host
+from twiceshy.learning import detectors
 from twiceshy.store import deliveries, evidence, history, lessons, proposals
 from twiceshy.store.database import get_meta
 
@@ -75,7 +76,8 @@ def _last_failure(db: sqlite3.Connection) -> Json | None:
 
 def _warnings(home: Home, folder: Path, hosts: list[Json], last_pass: float) -> list[str]:
     try:
-        warnings = list(settings.load_here(home, folder).warnings)
+        loaded = settings.load_here(home, folder)
+        warnings = [*loaded.warnings, *detectors.load(loaded.config, home.folder).warnings]
     except TwiceshyError as error:
         warnings = [f"{error} Nothing is learned until then."]
     for host in hosts:

@@ -19,7 +19,7 @@ PROJECT_FILES = (".twiceshy/config.yaml", ".twiceshy/config.local.yaml")
 PROJECT_SECTION = "recall"
 DEFAULT = "default"
 
-Value = int | bool | tuple[str, ...]
+Value = int | float | bool | str | tuple[str, ...]
 _T = TypeVar("_T", bound=Value)
 
 
@@ -32,21 +32,27 @@ def _setting(key: str, parse: Callable[[Plain], _T], default: _T, description: s
 class Config:
     brief_tokens: int = _setting(
         "recall.brief_tokens",
-        values.tokens,
+        values.whole,
         400,
         "The most tokens of lessons that an agent is given when a session starts.",
     )
     hint_tokens: int = _setting(
         "recall.hint_tokens",
-        values.tokens,
+        values.whole,
         80,
         "The most tokens in the hint that follows a known failure.",
     )
     prompt_tokens: int = _setting(
         "recall.prompt_tokens",
-        values.tokens,
+        values.whole,
         800,
         "The most tokens of hints on prompts in one session.",
+    )
+    language: str = _setting(
+        "language",
+        values.one_of("auto", "en", "zh"),
+        "auto",
+        "The language of lessons, reports and errors: en, zh, or auto to follow your locale.",
     )
     notices: bool = _setting(
         "notices",
@@ -65,6 +71,72 @@ class Config:
         values.folders,
         (),
         "Folders or globs that are never learned from: ['~/clients', '*/secret-*'].",
+    )
+    command_failure: bool = _setting(
+        "hooks.enabled.command_failure",
+        values.switch,
+        True,
+        "Whether to learn from commands and tool calls that fail.",
+    )
+    user_correction: bool = _setting(
+        "hooks.enabled.user_correction",
+        values.switch,
+        True,
+        "Whether to learn from the rules that you state and the corrections that you make.",
+    )
+    api_error: bool = _setting(
+        "hooks.enabled.api_error",
+        values.switch,
+        True,
+        "Whether to learn from services that refuse, fail or time out.",
+    )
+    knowledge_outdated: bool = _setting(
+        "hooks.enabled.knowledge_outdated",
+        values.switch,
+        True,
+        "Whether to learn what was deprecated, renamed or removed.",
+    )
+    capability_gap: bool = _setting(
+        "hooks.enabled.capability_gap",
+        values.switch,
+        True,
+        "Whether to record what an agent says it cannot do, or you wish it could.",
+    )
+    better_approach: bool = _setting(
+        "hooks.enabled.better_approach",
+        values.switch,
+        True,
+        "Whether to record a better way that you point out.",
+    )
+    semantic: bool = _setting(
+        "dedup.semantic",
+        values.switch,
+        True,
+        "Whether other wordings of a rule are merged into it, and not only the same words.",
+    )
+    semantic_threshold: float = _setting(
+        "dedup.semantic_threshold",
+        values.fraction,
+        0.85,
+        "How alike two rules must be, from 0 to 1, before a merge is considered.",
+    )
+    cross_session_window: int = _setting(
+        "dedup.cross_session_window",
+        values.whole,
+        0,
+        "Merge other wordings only into rules heard within this many days; 0 is no limit.",
+    )
+    nudge: bool = _setting(
+        "nudge.enabled",
+        values.switch,
+        True,
+        "Whether an agent is asked, in one line, to record a likely rule or a reflection.",
+    )
+    nudges_per_session: int = _setting(
+        "nudge.per_session",
+        values.whole,
+        2,
+        "The most nudges in one session.",
     )
 
 
@@ -90,7 +162,7 @@ SETTINGS = tuple(
     for each in fields(Config)
 )
 _BY_KEY = {setting.key: setting for setting in SETTINGS}
-_SECTIONS = {key.rpartition(".")[0] for key in _BY_KEY} - {""}
+_SECTIONS = {key[:at] for key in _BY_KEY for at, mark in enumerate(key) if mark == "."}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The kinds of value that a setting can have. Each raises ValueError saying what it expects."""
 
 import re
+from collections.abc import Callable
 from pathlib import PureWindowsPath
 
 from twiceshy.core.yaml_read import Plain
@@ -8,10 +9,25 @@ from twiceshy.core.yaml_read import Plain
 _SWITCH = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
 
 
-def tokens(value: Plain) -> int:
+def whole(value: Plain) -> int:
     if isinstance(value, str) and re.fullmatch(r"[0-9]{1,5}", value.strip()):
         return int(value)
     raise ValueError("must be a whole number from 0 to 99999")
+
+
+def fraction(value: Plain) -> float:
+    if isinstance(value, str) and re.fullmatch(r"0?\.[0-9]{1,4}|0|1(\.0{1,4})?", value.strip()):
+        return float(value)
+    raise ValueError("must be a number from 0 to 1")
+
+
+def one_of(*choices: str) -> Callable[[Plain], str]:
+    def parse(value: Plain) -> str:
+        if isinstance(value, str) and value.strip().lower() in choices:
+            return value.strip().lower()
+        raise ValueError(f"must be one of {', '.join(choices)}")
+
+    return parse
 
 
 def switch(value: Plain) -> bool:

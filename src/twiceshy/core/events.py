@@ -55,6 +55,14 @@ class FileEdit(Struct, frozen=True, kw_only=True):
     paths: tuple[str, ...]
 
 
+class Objection(StrEnum):
+    """What a person did to the agent just before they spoke."""
+
+    NONE = ""
+    INTERRUPT = "interrupt"
+    REJECTION = "rejection"  # said no to a tool call
+
+
 class Prompt(Struct, frozen=True, kw_only=True):
     """Something that a person typed."""
 
@@ -62,6 +70,31 @@ class Prompt(Struct, frozen=True, kw_only=True):
     id: str
     at: float
     text: str
+    after: Objection = Objection.NONE
+    rejected: str = ""  # the command that the person had just said no to, if it was one
+    headless: bool = False  # given on a command line or by a program, so perhaps by a script
+
+
+class Reply(Struct, frozen=True, kw_only=True):
+    """Something that the agent said to the person."""
+
+    origin: Origin
+    id: str
+    at: float
+    text: str
+
+
+class ToolCall(Struct, frozen=True, kw_only=True):
+    """A call of a tool other than the shell, reported once, when its result is known."""
+
+    origin: Origin
+    id: str
+    at: float
+    tool: str  # an MCP tool is `mcp__SERVER__TOOL` on every host
+    arguments: dict[str, str]  # a value that is not text is given as JSON; no file's contents
+    outcome: Outcome
+    output: str = ""  # only of a failure
+    batch: str = ""
 
 
 class Compaction(Struct, frozen=True, kw_only=True):
@@ -72,4 +105,4 @@ class Compaction(Struct, frozen=True, kw_only=True):
     at: float
 
 
-Event = ShellCall | FileEdit | Prompt | Compaction
+Event = ShellCall | ToolCall | FileEdit | Prompt | Reply | Compaction

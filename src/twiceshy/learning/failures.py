@@ -1,7 +1,5 @@
 """Following one conversation's commands: each failure waits a while for its fix."""
 
-from collections.abc import Callable
-
 from msgspec import Struct
 
 from twiceshy.core.events import Outcome, ShellCall
@@ -9,15 +7,17 @@ from twiceshy.core.lessons import Finding
 from twiceshy.hook import complaints
 from twiceshy.hook.project import tidy
 from twiceshy.hosts import HOSTS
-from twiceshy.learning import diagnosis, directories, findings, fixes, programs, screening
+from twiceshy.learning import diagnosis, directories, findings, fixes, programs, screening, shell
 from twiceshy.learning.attempts import Attempt, Waiting
 from twiceshy.learning.catalogue.match import noise_named
 from twiceshy.learning.diagnosis import Harmless, Trouble
+from twiceshy.learning.observation import Observation
 from twiceshy.learning.screening import Screen
 
 LOOK_AHEAD = 12  # commands
 LONGEST_WAIT = 6 * 3600  # seconds; after such a pause, too much else may have changed
 MAX_BETWEEN = 24
+MAX_STORED_COMMAND = 1_000
 
 
 class Thread(Struct):
@@ -27,28 +27,16 @@ class Thread(Struct):
     wandered: bool = False
 
 
-class Observation(Struct):
-    call: ShellCall  # redacted
-    findings: list[Finding]  # new, or seen before and now with their fix
-    verdict: str | None = None  # for a failure, why it taught nothing; "" if it is a finding
-
-
 def note_edit(thread: Thread) -> None:
     for waiting in thread.waiting:
         waiting.edited = True
     thread.waiting = [waiting for waiting in thread.waiting if _has_hope(waiting)]
 
 
-def observe(
-    thread: Thread,
-    raw: ShellCall,
-    project: str,
-    screen: Screen,
-    is_known: Callable[[Finding], bool],
-) -> Observation:
+def observe(thread: Thread, raw: ShellCall, project: str, screen: Screen) -> Observation:
     suspect = diagnosis.may_have_failed(raw)
-    seen = Observation(screen.call(raw, with_output=suspect), [])
-    call = seen.call
+    call = screen.call(raw, with_output=suspect)
+    seen = Observation(command=shell.without_contents(call.command)[:MAX_STORED_COMMAND])
     keeps_directory = HOSTS[call.origin.host].shell_keeps_directory
     thread.wandered |= keeps_directory and raw.cwd != raw.origin.folder
     if call.outcome is Outcome.INTERRUPTED:
@@ -82,8 +70,10 @@ def observe(
         if result.doubtful:
             return seen
         seen.verdict = _why_not_yet(waiting)
-        if not seen.verdict or (not result.is_probe and is_known(waiting.finding)):
+        if not seen.verdict:
             seen.findings.append(waiting.finding)
+        elif not result.is_probe:
+            seen.repeats.append(waiting.finding)
     return seen
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -78,11 +78,19 @@ def watched(db: sqlite3.Connection) -> list[tuple[str, str]]:
     return [(row[0], row[1]) for row in db.execute("SELECT path, host FROM watched ORDER BY at")]
 
 
-def first_time(db: sqlite3.Connection, host: str, event: str) -> bool:
-    """Mark an event as seen. A resume, a fork or a copy will bring it again."""
+def event_key(host: str, event: str) -> int:
+    """Stands for an event, which a resume, a fork or a copy will bring again."""
     digest = hashlib.blake2b(f"{host} {event}".encode(), digest_size=8).digest()
-    number = int.from_bytes(digest, signed=True)
-    return db.execute("INSERT OR IGNORE INTO seen VALUES (?)", (number,)).rowcount == 1
+    return int.from_bytes(digest, signed=True)
+
+
+def seen_among(db: sqlite3.Connection, keys: Sequence[int]) -> set[int]:
+    sql = "SELECT event FROM json_each(?) JOIN seen ON event = value"
+    return {row[0] for row in db.execute(sql, (str(list(keys)),))}
+
+
+def mark_seen(db: sqlite3.Connection, keys: Sequence[int]) -> None:
+    db.execute("INSERT OR IGNORE INTO seen SELECT value FROM json_each(?)", (str(list(keys)),))
 
 
 def add_call(

@@ -1,0 +1,40 @@
+"""English or Chinese. Each text stands in both where it is used, so neither can go missing."""
+
+import os
+
+from msgspec import Struct
+
+AUTO, ENGLISH, CHINESE = "auto", "en", "zh"
+_LOCALE_VARIABLES = ("LC_ALL", "LC_MESSAGES", "LANG")
+_chosen = AUTO
+
+
+def choose(setting: str) -> None:
+    """Called with the `language` setting whenever the user's config is read."""
+    global _chosen
+    _chosen = setting
+
+
+def current() -> str:
+    if _chosen != AUTO:
+        return _chosen
+    locale = next(filter(None, map(os.environ.get, _LOCALE_VARIABLES)), "")
+    return CHINESE if locale.lower().startswith("zh") else ENGLISH
+
+
+def tr(en: str, zh: str) -> str:
+    """For text that is shown at once. Text that is kept is a `Wording`."""
+    return zh if current() == CHINESE else en
+
+
+class Wording(Struct, frozen=True, array_like=True, omit_defaults=True):
+    """Text that is kept in both languages, so that a change of language reaches it too."""
+
+    en: str = ""
+    zh: str = ""  # empty for what is never translated: a command, or a person's own words
+
+    def __str__(self) -> str:
+        return tr(self.en, self.zh or self.en)
+
+    def __bool__(self) -> bool:
+        return bool(self.en)

@@ -1,0 +1,12 @@
+"""What one event leaves for the store. All of it is redacted."""
+
+from msgspec import Struct
+
+from twiceshy.core.lessons import Finding
+
+
+class Observation(Struct):
+    findings: list[Finding] = []  # new, or seen before and now with their fix
+    repeats: list[Finding] = []  # worth keeping only if their mistake is already known
+    command: str | None = None  # of a shell call, without the contents of any file
+    verdict: str | None = None  # for a failure, why it taught nothing; "" if it is a finding

@@ -1,0 +1,58 @@
+"""From one event to what it teaches. It needs no store, so it can run in any process."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct, field
+
+from twiceshy.core.events import Event, FileEdit, ShellCall
+from twiceshy.learning import failures
+from twiceshy.learning.detectors import Detectors
+from twiceshy.learning.observation import Observation
+from twiceshy.learning.screening import Screen
+
+
+class Conversation(Struct):
+    """What is remembered of one agent's events, from one pass to the next."""
+
+    commands: failures.Thread = field(default_factory=failures.Thread)
+
+
+Conversations = dict[str, Conversation]  # one transcript's, by subagent
+
+
+class Observer:
+    def __init__(
+        self,
+        redact_patterns: Sequence[str],
+        detectors: Detectors,
+        on_bug: Callable[[Exception], None],
+    ) -> None:
+        self._screen = Screen(redact_patterns)
+        self._detectors = detectors
+        self._on_bug = on_bug
+
+    def observe(
+        self, event: Event, project: str, conversations: Conversations
+    ) -> Observation | None:
+        agent = event.origin.agent
+        conversation = conversations.get(agent) or conversations.setdefault(agent, Conversation())
+        try:
+            return self._observe(event, project, conversation)
+        except Exception as bug:  # one odd event must not hold up all those after it for good
+            conversations[agent] = Conversation()
+            self._on_bug(bug)
+            return None
+
+    def take_redactions(self) -> Counter[str]:
+        taken, self._screen.redactions = self._screen.redactions, Counter()
+        return taken
+
+    def _observe(
+        self, event: Event, project: str, conversation: Conversation
+    ) -> Observation | None:
+        if isinstance(event, ShellCall):
+            return failures.observe(conversation.commands, event, project, self._screen)
+        if isinstance(event, FileEdit):
+            failures.note_edit(conversation.commands)
+        return None
