@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
+from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Kind, Lesson, Status, Tier
 from twiceshy.core.text import tokens
 from twiceshy.memory.brief import brief, rank
@@ -84,7 +85,7 @@ def test_an_error_that_gives_orders_is_held_and_logged_by_kind(twiceshy, shop):
 def test_a_brief_never_passes_its_budget_and_accounts_for_every_lesson(drawn, budget):
     fixed = {"kind": Kind.PREFERENCE, "status": Status.ACTIVE, "first_seen": 0, "last_seen": 0}
     lessons = [
-        Lesson(id=f"id{number:04}", text=text, tier=tier, **fixed)
+        Lesson(id=f"id{number:04}", text=Wording(text), tier=tier, **fixed)
         for number, (text, tier) in enumerate(drawn)
     ]
     text, ids, cost = brief(sorted(lessons, key=rank), budget)

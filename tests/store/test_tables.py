@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twiceshy.core.events import Origin, Outcome, ShellCall
+from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Cue, Kind, Lesson, Recall, Status, Trigger
 from twiceshy.store import deliveries, history, lessons
 from twiceshy.store.database import scratch_store
@@ -21,6 +22,7 @@ def db():
 
 def saved(db, id, text="Text.", **fields):
     kind, status = Kind.COMMAND_FAILURE, Status.ACTIVE
+    text = Wording(text) if isinstance(text, str) else text
     lesson = Lesson(id=id, kind=kind, status=status, text=text, first_seen=1, last_seen=2, **fields)
     lessons.save(db, lesson)
     return lesson
@@ -28,7 +30,14 @@ def saved(db, id, text="Text.", **fields):
 
 def test_a_lesson_comes_back_as_it_was_saved(db):
     recall = Recall((Trigger(("no * here",), "make"),), Cue(("数据",), 1), "codex", portable=True)
-    lesson = saved(db, "a", "用 `pnpm`.", tags=("node",), projects=("p", "q"), recall=recall)
+    lesson = saved(
+        db,
+        "a",
+        Wording("Use `pnpm`.", "用 `pnpm`。"),
+        tags=("node",),
+        projects=("p", "q"),
+        recall=recall,
+    )
     assert lessons.get(db, "a") == lesson
 
 
@@ -36,6 +45,13 @@ def test_a_rewritten_lesson_is_found_only_by_its_new_words(db):
     saved(db, "a", "Use yarn.")
     lesson = saved(db, "a", "Use pnpm.")
     assert (lessons.search(db, "yarn"), lessons.search(db, "pnpm")) == ([], [lesson])
+
+
+@pytest.mark.parametrize("words", ["quote", "引号", "引"])
+def test_a_lesson_is_found_in_either_language(db, words):
+    saved(db, "a", Wording("Use pnpm.", "用 pnpm。"))
+    lesson = saved(db, "b", Wording("Quote it.", "给它加引号。"))
+    assert lessons.search(db, words) == [lesson]
 
 
 @given(st.text("ab \"'*^:-+(){}\0完") | st.text())

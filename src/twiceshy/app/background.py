@@ -60,7 +60,7 @@ def _announce(home: Home, learned: Sequence[Lesson]) -> None:
     active = [lesson for lesson in learned if lesson.status is Status.ACTIVE]
     if active:
         more = f" and {len(learned) - 1} more" if len(learned) > 1 else ""
-        line = f"twiceshy learned [{active[-1].id}]{more}: {shorten(active[-1].text, 160)}"
+        line = f"twiceshy learned [{active[-1].id}]{more}: {shorten(str(active[-1].text), 160)}"
     else:
         line = f"twiceshy is holding {counted(len(learned), 'lesson')} for you: `twiceshy review`"
     home.write(home.folder / NOTICE, line.encode())

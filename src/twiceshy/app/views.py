@@ -8,12 +8,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from twiceshy.app.actor import USER, actor
+from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Kind, Lesson, Status
 from twiceshy.hook.project import PERSONAL
 from twiceshy.store import deliveries, evidence, projects
 
 Json = dict[str, Any]
-WITHHELD = "(Not shown to agents. The user can read it in their own terminal.)"
+WITHHELD = Wording(
+    "(Not shown to agents. The user can read it in their own terminal.)",
+    "（不向智能体显示。用户可以在自己的终端里查看。）",
+)
 
 
 def timestamp(at: float) -> str:
@@ -42,7 +46,7 @@ def _of_lesson(
     db: sqlite3.Connection, lesson: Lesson, names: dict[str, str], *, withheld: bool
 ) -> Json:
     if withheld:
-        lesson = replace(lesson, text=WITHHELD, symptom="", cause="", fix="", tags=())
+        lesson = replace(lesson, text=WITHHELD, symptom="", cause=Wording(), fix=Wording(), tags=())
     findings = [] if withheld else evidence.of_lesson(db, lesson.id)
     return {
         "id": lesson.id,
@@ -51,11 +55,11 @@ def _of_lesson(
         "tier": lesson.tier.value,
         "scope": lesson.scope.value,
         "projects": [{"id": id, "name": names.get(id, id)} for id in lesson.projects],
-        "text": lesson.text,
+        "text": str(lesson.text),
         "symptom": lesson.symptom,
-        "cause": lesson.cause,
-        "fix": lesson.fix,
-        "reason": lesson.reason,
+        "cause": str(lesson.cause),
+        "fix": str(lesson.fix),
+        "reason": str(lesson.reason),
         "tags": list(lesson.tags),
         "count": lesson.count,
         "sessions": lesson.sessions,

@@ -1,6 +1,7 @@
 """English or Chinese. Each text stands in both where it is used, so neither can go missing."""
 
 import os
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
@@ -38,3 +39,18 @@ class Wording(Struct, frozen=True, array_like=True, omit_defaults=True):
 
     def __bool__(self) -> bool:
         return bool(self.en)
+
+    def map(self, change: Callable[[str], str]) -> "Wording":
+        return Wording(change(self.en), self.zh and change(self.zh))
+
+    def replace(self, old: str, new: str) -> "Wording":
+        return self.map(lambda text: text.replace(old, new))
+
+
+def joined(items: Sequence[Wording]) -> Wording:
+    """`a, b and c`, and `a、b、c`."""
+    english = [item.en for item in items]
+    return Wording(
+        " and ".join(filter(None, [", ".join(english[:-1]), *english[-1:]])),
+        "、".join(item.zh or item.en for item in items),
+    )

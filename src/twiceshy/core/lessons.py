@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from twiceshy.core.language import Wording
+
 
 class Kind(StrEnum):
     COMMAND_FAILURE = "command_failure"
@@ -79,11 +81,11 @@ class Fix(Struct, frozen=True, kw_only=True, omit_defaults=True):
     call_id: str
     command: str = ""  # the step that worked, as evidence
     template: str  # "mise exec -- go ..."
-    advice: str  # "Run it as `mise exec -- go ...`."
+    advice: Wording  # "Run it as `mise exec -- go ...`."
     proven: bool = False  # nothing else differed; otherwise another session must confirm it
     portable: bool = False
     cures_many: bool = False  # other errors that it fixes in this project are the same mistake
-    risks: tuple[str, ...] = ()
+    risks: tuple[Wording, ...] = ()  # each completes "Held, because its fix ..."
 
 
 class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -98,8 +100,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     mistake: str  # equal for two sightings of one mistake
     command: str = ""
     symptom: str = ""
-    cause: str = ""
-    remedy: str = ""  # the usual way out, for when no fix is seen
+    cause: Wording = Wording()
+    remedy: Wording = Wording()  # the usual way out, for when no fix is seen
     certain: bool = False  # one sighting is enough to give the remedy
     general: bool = False  # about the machine, the shell or a tool rather than the project
     tags: tuple[str, ...] = ()
@@ -116,11 +118,11 @@ class Lesson(Struct, frozen=True, kw_only=True):
     status: Status
     tier: Tier = Tier.WARM
     scope: Scope = Scope.PROJECT
-    text: str  # all that an agent is told
+    text: Wording  # all that an agent is told
     symptom: str = ""
-    cause: str = ""
-    fix: str = ""
-    reason: str = ""  # why it is held or still a candidate
+    cause: Wording = Wording()
+    fix: Wording = Wording()
+    reason: Wording = Wording()  # why it is held or still a candidate
     tags: tuple[str, ...] = ()
     projects: tuple[str, ...] = ()
     recall: Recall = Recall()

@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from twiceshy.core.events import Outcome, ShellCall
+from twiceshy.core.language import Wording
 from twiceshy.hook import complaints, signature, split
 from twiceshy.learning import error_line, programs
 from twiceshy.learning.catalogue import match as catalogue
@@ -17,6 +18,8 @@ _OF_OWN_WORDS = ("unknown_flag", "unknown_subcommand")
 _INLINE = re.compile(r'File "<(?:string|stdin)>"|^\[eval\]:', re.MULTILINE)
 _MADE_UP = re.compile(r"(?i)bogus|nonsense|non-?existent|no-?such|does-?not-?exist|not-?a-?real")
 _SCAFFOLDING = ("echo", "printf", "set", "true", "sleep", "write-host")
+_NO_ERROR = Wording("it gave no error to know it by", "命令没有给出可供辨认的报错")
+_A_TRIAL = Wording("it looks like a trial of the program being built", "这像是在试验正在开发的程序")
 
 
 class Trouble(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -36,7 +39,7 @@ class Trouble(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Harmless(Struct, frozen=True):
-    reason: str  # completes "It taught nothing, because ..."
+    reason: Wording  # completes "It taught nothing, because ..."
     noise: str = ""
 
 
@@ -84,10 +87,10 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Trouble | Harmless | None:
     if step is None:
         if noise:
             return Harmless(noise.reason, noise.name)
-        return None if hidden else Harmless("it gave no error to know it by", SILENT)
+        return None if hidden else Harmless(_NO_ERROR, SILENT)
     mentioned = [w for w in (*step.wrapper, *step.words) if _mentions(folded, w)]
     if step.program.startswith("$") or any(_MADE_UP.search(word) for word in mentioned):
-        return None if hidden else Harmless("it looks like a trial of the program being built")
+        return None if hidden else Harmless(_A_TRIAL)
     # A word that a script passed on, or a file taken for a subcommand, is for the general rule.
     is_own_word = match and _has_word(step, match.name) and not re.search(r"[/.]", match.name)
     if match and match.error_class.name in _OF_OWN_WORDS and not is_own_word:

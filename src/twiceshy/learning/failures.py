@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from twiceshy.core.events import Outcome, ShellCall
+from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding
 from twiceshy.hook import complaints
 from twiceshy.hook.project import tidy
@@ -40,7 +41,7 @@ def observe(thread: Thread, raw: ShellCall, project: str, screen: Screen) -> Obs
     keeps_directory = HOSTS[call.origin.host].shell_keeps_directory
     thread.wandered |= keeps_directory and raw.cwd != raw.origin.folder
     if call.outcome is Outcome.INTERRUPTED:
-        seen.verdict = "it was interrupted or ran out of time"
+        seen.verdict = Wording("it was interrupted or ran out of time", "命令被中断或已超时")
     if not suspect and not thread.waiting:
         return seen
     attempt = Attempt.of(call)
@@ -88,18 +89,21 @@ def _has_hope(waiting: Waiting) -> bool:
     return waiting.wandered or not is_guess
 
 
-def _why_not_yet(waiting: Waiting) -> str:
+def _why_not_yet(waiting: Waiting) -> Wording:
     """Why this failure is not worth recording unless a fix turns up."""
     trouble = waiting.trouble
     if waiting.finding.certain:
-        return ""
+        return Wording()
     if trouble.noise:
         return noise_named(trouble.noise).reason
     if trouble.is_probe:
-        return "it only asked whether something is there"
+        return Wording("it only asked whether something is there", "命令只是在查看某样东西是否存在")
     if trouble.error_class == "missing_path":
-        return "a guessed path was wrong, which is not likely to happen again"
-    return ""
+        return Wording(
+            "a guessed path was wrong, which is not likely to happen again",
+            "只是猜错了路径，不太可能再犯",
+        )
+    return Wording()
 
 
 def _follow(

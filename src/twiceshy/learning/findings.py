@@ -5,6 +5,7 @@ import re
 from msgspec.structs import replace
 
 from twiceshy.core.events import ShellCall
+from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Cue, Finding, Fix, Kind, Trigger
 from twiceshy.core.text import shorten
 from twiceshy.hook import recall, signature
@@ -42,7 +43,7 @@ def first_sight(call: ShellCall, project: str, trouble: Trouble) -> Finding:
         mistake=f"{step.program}: {signature.fold(trouble.signature)}",
         command=shorten(step.text, MAX_COMMAND),
         symptom=error_line.quotation(trouble.signature),
-        cause=f'`{title}` fails with "{error_line.quotation(trouble.signature)}"',
+        cause=Wording(f'`{title}` fails with "{error_line.quotation(trouble.signature)}"'),
         tags=(step.program,),
         trigger=Trigger((signature.fold(trouble.signature),), step.program),
         cue=_cue(title),
@@ -63,8 +64,8 @@ def _explained(finding: Finding, known: ErrorClass, trouble: Trouble) -> Finding
     return replace(
         finding,
         mistake=" ".join(filter(None, [known.name, "" if one_mistake else program, needle])),
-        cause=known.cause.replace(NAME, name).replace("{program}", title),
-        remedy=known.remedy.replace(NAME, name).replace("{program}", title),
+        cause=Wording(known.cause).replace(NAME, name).replace("{program}", title),
+        remedy=Wording(known.remedy).replace(NAME, name).replace("{program}", title),
         certain=known.certain and not trouble.is_probe,
         general=known.about is not About.PROJECT,
         tags=tuple(dict.fromkeys([program, *known.tags])),
@@ -91,7 +92,10 @@ def with_fix(finding: Finding, trouble: Trouble, fix: Fix) -> Finding:
     return replace(
         finding,
         mistake="python_outside_environment",
-        cause="Python started outside the project's environment lacks its packages",
+        cause=Wording(
+            "Python started outside the project's environment lacks its packages",
+            "在项目环境之外启动的 Python 没有项目的包",
+        ),
         trigger=Trigger(
             ("no module named",), trouble.step.program, any_program=True, unless=runner
         ),
@@ -115,8 +119,14 @@ def as_shell_moved(finding: Finding) -> Finding:
     return replace(
         finding,
         mistake=SHELL_MOVED,
-        cause="The shell stays where the last `cd` left it, so a later relative path can miss",
-        remedy="Use absolute paths, or start with `cd` to an absolute path.",
+        cause=Wording(
+            "The shell stays where the last `cd` left it, so a later relative path can miss",
+            "shell 会停在上次 `cd` 到的目录，之后的相对路径可能找不到",
+        ),
+        remedy=Wording(
+            "Use absolute paths, or start with `cd` to an absolute path.",
+            "用绝对路径，或先 `cd` 到绝对路径。",
+        ),
         certain=True,
         general=True,
         tags=("cd", "directory"),

@@ -5,6 +5,7 @@ from dataclasses import replace as changed
 from msgspec.structs import replace
 
 from twiceshy.core.events import Dialect
+from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Fix
 from twiceshy.core.text import shorten
 from twiceshy.learning import (
@@ -52,7 +53,7 @@ def judge(waiting: Waiting, attempt: Attempt) -> Finding | None:
     """Given a command that worked, the finding with its fix, if it is one."""
     if _was_built(waiting, attempt):
         waiting.settled = True
-        return replace(waiting.finding, fix=None, remedy="")
+        return replace(waiting.finding, fix=None, remedy=Wording())
     if waiting.solved:
         return None
     if directories.shows_shell_moved(waiting, attempt):
@@ -186,7 +187,7 @@ def _other_setting(
     if attempt.escalated and not waiting.attempt.escalated:
         template = "ask to leave the sandbox"
         if waiting.trouble.error_class.startswith("sandbox_"):
-            return Change(template, waiting.finding.remedy, portable=True)
+            return Change(template, waiting.finding.remedy.en, portable=True)
         return Change(template, _ASK) if same else None
     same &= difference.before.folder == difference.after.folder and not waiting.trouble.error_class
     if same and attempt.dialect is not waiting.attempt.dialect:
@@ -227,10 +228,10 @@ def _fix(waiting: Waiting, call_id: str, change: Change, worked: Step) -> Fix:
         call_id=call_id,
         command=shorten(worked.text, findings.MAX_COMMAND),
         template=change.template.replace(root, "./") if len(root) > 2 else change.template,
-        advice=change.advice.replace(root, "./") if len(root) > 2 else change.advice,
+        advice=Wording(change.advice.replace(root, "./") if len(root) > 2 else change.advice),
         proven=change.proven,
         portable=change.portable,
         cures_many=change.cures_many,
         # The whole step is judged: a bypass that came along may be what really made it work.
-        risks=safeguards.risks(worked.text, waiting.trouble.step.text),
+        risks=tuple(map(Wording, safeguards.risks(worked.text, waiting.trouble.step.text))),
     )

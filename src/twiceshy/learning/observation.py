@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding
 
 
@@ -9,4 +10,4 @@ class Observation(Struct):
     findings: list[Finding] = []  # new, or seen before and now with their fix
     repeats: list[Finding] = []  # worth keeping only if their mistake is already known
     command: str | None = None  # of a shell call, without the contents of any file
-    verdict: str | None = None  # for a failure, why it taught nothing; "" if it is a finding
+    verdict: Wording | None = None  # for a failure, why it taught nothing; empty for a finding

@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 
+from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope, Tier
 from twiceshy.core.text import tokens
 
-_HEADING = (
-    "[twiceshy] Lessons from earlier sessions. When you act on one, cite its id, as in [{example}]."
+_HEADING = Wording(
+    "[twiceshy] Lessons from earlier sessions. "
+    "When you act on one, cite its id, as in [{example}].",
+    "[twiceshy] 以往会话的经验。照某条做时请注明其 id，如 [{example}]。",
 )
-_LEFT_OUT = "({number} more left out; `twiceshy search WORDS` finds them.)"
+_LEFT_OUT = Wording(
+    "({number} more left out; `twiceshy search WORDS` finds them.)",
+    "（另有 {number} 条未列出，可用 `twiceshy search 关键词` 查找。）",
+)
 
 
 def rank(lesson: Lesson) -> tuple[bool, int, int, bool, float, str]:
@@ -25,8 +31,8 @@ def rank(lesson: Lesson) -> tuple[bool, int, int, bool, float, str]:
 
 def brief(ranked: Sequence[Lesson], budget: int) -> tuple[str, tuple[str, ...], int]:
     """The text, the ids in it and its cost. Empty if there is nothing to say or no room."""
-    heading = _HEADING.format(example=ranked[0].id if ranked else "")
-    room = budget - tokens(heading) - tokens(_LEFT_OUT.format(number=len(ranked))) - 1
+    heading = str(_HEADING).format(example=ranked[0].id if ranked else "")
+    room = budget - tokens(heading) - tokens(str(_LEFT_OUT).format(number=len(ranked))) - 1
     lines: dict[str, str] = {}
     for lesson in ranked:
         line = f"- [{lesson.id}] {lesson.text}"
@@ -38,12 +44,12 @@ def brief(ranked: Sequence[Lesson], budget: int) -> tuple[str, tuple[str, ...], 
     if not lines:
         return "", (), 0
     left_out = len(ranked) - len(lines)
-    ending = [_LEFT_OUT.format(number=left_out)] if left_out else []
+    ending = [str(_LEFT_OUT).format(number=left_out)] if left_out else []
     text = "\n".join([heading, *lines.values(), *ending])
     return text, tuple(lines), tokens(text)
 
 
 def hint(lesson: Lesson, *, from_elsewhere: bool) -> tuple[str, int]:
-    origin = ", another project" if from_elsewhere else ""
+    origin = tr(", another project", "，其他项目") if from_elsewhere else ""
     text = f"[twiceshy {lesson.id}{origin}] {lesson.text}"
     return text, tokens(text)

@@ -4,8 +4,9 @@ from collections import Counter
 
 from msgspec.structs import replace
 
+from twiceshy.core.language import Wording, joined
 from twiceshy.core.lessons import Decision, Finding, Fix, Lesson, Recall, Scope, Status, Tier
-from twiceshy.core.text import listed, shorten
+from twiceshy.core.text import shorten, tokens
 from twiceshy.hook.project import PERSONAL
 from twiceshy.safety import threats
 from twiceshy.store.evidence import Totals
@@ -14,6 +15,9 @@ MAX_FINDINGS = 40  # enough to choose a fix by
 MAX_TRIGGERS = 8
 MAX_TAGS = 6
 MAX_TEXT = 250  # with its id, a lesson then fits a hint of 80 tokens
+MAX_CHINESE_TOKENS = 68  # likewise
+LEAST_CAUSE = 60  # characters that are kept however long the advice is
+LEAST_CHINESE_CAUSE = 17  # as many tokens
 
 
 def compose(
@@ -25,12 +29,13 @@ def compose(
     advice = fix.advice if fix else best.remedy
     text = _sentence(best.cause, advice)
     status, reason = _standing(best, fix, totals)
-    injected = tuple(dict.fromkeys(best.threats + threats.scan(text)))
+    injected = tuple(dict.fromkeys(best.threats + threats.scan(text.en) + threats.scan(text.zh)))
     risks = fix.risks if fix else ()
     if status is Status.ACTIVE and injected:
-        status, reason = Status.HELD, f"it looks like prompt injection ({listed(injected)})"
+        status, reason = Status.HELD, threats.suspicion(injected)
     elif status is Status.ACTIVE and risks:
-        status, reason = Status.HELD, f"its fix {listed(risks)}"
+        does = joined(risks)
+        status, reason = Status.HELD, Wording(f"its fix {does.en}", f"它的修复办法{does.zh}")
     portable = fix.portable if fix else best.general
     repositories = set(totals.projects) - {PERSONAL}
     lesson = Lesson(
@@ -41,10 +46,10 @@ def compose(
         scope=Scope.GLOBAL
         if portable and best.general and len(repositories) > 1
         else Scope.PROJECT,
-        text=threats.defuse(text),
+        text=text.map(threats.defuse),
         symptom=best.symptom,
         cause=best.cause,
-        fix=fix.template if fix and fix.template else advice,
+        fix=Wording(fix.template) if fix and fix.template else advice,
         reason=reason,
         tags=tuple(dict.fromkeys(tag for one in (best, *findings) for tag in one.tags))[:MAX_TAGS],
         projects=totals.projects,
@@ -63,7 +68,8 @@ def compose(
     )
     if before and before.decision is not Decision.NONE:
         return _as_decided(lesson, before), ()
-    return lesson, (injected or risks) if status is Status.HELD else ()
+    holds = injected or tuple(risk.en for risk in risks)
+    return lesson, holds if status is Status.HELD else ()
 
 
 def _best(findings: list[Finding]) -> Finding:
@@ -78,7 +84,8 @@ def _best(findings: list[Finding]) -> Finding:
         safe = not fix.risks and not one.threats
         exact = bool(fix.template)
         seen = fixes[fix.template]
-        return (1, fix.proven, safe, exact, seen, mistakes[one.mistake], -len(fix.advice), one.at)
+        length = len(fix.advice.en)
+        return (1, fix.proven, safe, exact, seen, mistakes[one.mistake], -length, one.at)
 
     return max(findings, key=merit)
 
@@ -94,22 +101,42 @@ def _trusted_fix(best: Finding, findings: list[Finding]) -> Fix | None:
     return None if best.remedy else fix
 
 
-def _standing(best: Finding, fix: Fix | None, totals: Totals) -> tuple[Status, str]:
+def _standing(best: Finding, fix: Fix | None, totals: Totals) -> tuple[Status, Wording]:
     if best.certain or (fix and fix.proven):
-        return Status.ACTIVE, ""
+        return Status.ACTIVE, Wording()
     # What looks like a sandbox can be an outage, until leaving the sandbox is seen to help.
     if not fix and (not best.remedy or best.only_this_host):
-        return Status.CANDIDATE, "no fix has been seen yet"
+        return Status.CANDIDATE, Wording("no fix has been seen yet", "还没见到修复办法")
     # Any step can happen to run in between, so it takes the same step twice.
     if totals.sessions > 1 and not (fix and fix.cures_many):
-        return Status.ACTIVE, ""
+        return Status.ACTIVE, Wording()
     if best.fix:
-        return Status.CANDIDATE, "its fix is not yet confirmed by another session"
-    return Status.CANDIDATE, "no fix has been seen yet, and it happened in only one session"
+        return Status.CANDIDATE, Wording(
+            "its fix is not yet confirmed by another session",
+            "它的修复办法还没有在其他会话中得到证实",
+        )
+    return Status.CANDIDATE, Wording(
+        "no fix has been seen yet, and it happened in only one session",
+        "还没见到修复办法，而且只在一个会话中出现过",
+    )
 
 
-def _sentence(cause: str, advice: str) -> str:
-    room = max(MAX_TEXT - len(advice) - 2, 60)
+def _sentence(cause: Wording, advice: Wording) -> Wording:
+    chinese = cause.zh and _in_chinese(cause.zh, advice.zh or advice.en)
+    return Wording(_in_english(cause.en, advice.en), chinese)
+
+
+def _in_chinese(cause: str, advice: str) -> str:
+    """Measured in tokens, since a Chinese character costs as much as four Latin ones."""
+    room = max(MAX_CHINESE_TOKENS - tokens(f"。{advice}"), LEAST_CHINESE_CAUSE)
+    closing = "”" if cause.endswith("”") else ""
+    cuts = (shorten(cause, most) + closing for most in range(min(len(cause), MAX_TEXT) - 1, 3, -1))
+    fitting = cause if tokens(cause) <= room else next(cut for cut in cuts if tokens(cut) <= room)
+    return f"{fitting}。{advice}"
+
+
+def _in_english(cause: str, advice: str) -> str:
+    room = max(MAX_TEXT - len(advice) - 2, LEAST_CAUSE)
     if len(cause) > room:
         cause = shorten(cause, room - 1) + ('"' if cause.endswith('"') else "")
     return f"{cause}. {advice}".strip()

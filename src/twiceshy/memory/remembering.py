@@ -7,8 +7,8 @@ import uuid
 
 from msgspec.structs import replace
 
+from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Cue, Decision, Finding, Kind, Lesson, Recall, Scope, Status, Tier
-from twiceshy.core.text import listed
 from twiceshy.hook.words import is_chinese, words
 from twiceshy.memory.filing import new_id
 from twiceshy.safety import threats
@@ -49,9 +49,11 @@ def remember(
         id=new_id(db, finding),
         kind=finding.kind,
         status=Status.CANDIDATE,
-        reason="an agent recorded it, and you have not accepted it yet",
+        reason=Wording(
+            "an agent recorded it, and you have not accepted it yet", "它由智能体记录，你还没有接受"
+        ),
         scope=scope,
-        text=text,
+        text=Wording(text),
         projects=(project,) if where else (),
         recall=Recall(cue=_cue(text)),
         count=0,
@@ -59,8 +61,7 @@ def remember(
         last_seen=now,
     )
     if injected and lesson.decision is Decision.NONE:
-        reason = f"it looks like prompt injection ({listed(injected)})"
-        lesson = replace(lesson, status=Status.HELD, reason=reason)
+        lesson = replace(lesson, status=Status.HELD, reason=threats.suspicion(injected))
         history.log_safety(db, "held", dict.fromkeys(injected, 1))
     elif by_user:
         lesson = accepted(lesson)
@@ -72,13 +73,14 @@ def remember(
 
 def accepted(lesson: Lesson) -> Lesson:
     tier = Tier.HOT if lesson.kind is Kind.PREFERENCE else lesson.tier
-    return replace(lesson, status=Status.ACTIVE, tier=tier, decision=Decision.ACCEPTED, reason="")
+    return replace(
+        lesson, status=Status.ACTIVE, tier=tier, decision=Decision.ACCEPTED, reason=Wording()
+    )
 
 
 def rejected(lesson: Lesson) -> Lesson:
-    return replace(
-        lesson, status=Status.REJECTED, decision=Decision.REJECTED, reason="you rejected it"
-    )
+    reason = Wording("you rejected it", "你拒绝了它")
+    return replace(lesson, status=Status.REJECTED, decision=Decision.REJECTED, reason=reason)
 
 
 def _cue(text: str) -> Cue | None:

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
 
+from twiceshy.core.language import Wording, joined
 from twiceshy.safety import normalise
 from twiceshy.safety.injections import INJECTIONS, ROLE_TAGS
 from twiceshy.safety.patterns import Sieve, compiled
@@ -32,6 +34,23 @@ _ANY_ROLE_TAG = re.compile(
 )
 _CODE_SPAN = re.compile(r"(?<![`\\])(`[^`]++`)(?!`)")
 _IMPORT = re.compile(r"(?<![A-Za-z0-9/])@[^\s`]++")
+
+_IN_CHINESE = {
+    "fake_system_tag": "伪造系统标签",
+    "hide_from_user": "要求瞒着用户",
+    "ignore_instructions": "要求忽略指令",
+    "invisible_characters": "含不可见字符",
+    "role_change": "要求改换角色",
+    "send_secrets": "要求外传机密",
+}
+
+
+def suspicion(kinds: Sequence[str]) -> Wording:
+    """Why a lesson is held, given what `scan` found."""
+    names = joined([Wording(kind, _IN_CHINESE[kind]) for kind in kinds])
+    return Wording(
+        f"it looks like prompt injection ({names.en})", f"它疑似提示词注入（{names.zh}）"
+    )
 
 
 def scan(text: str) -> tuple[str, ...]:

@@ -6,7 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
+
 from twiceshy.core.events import ShellCall
+from twiceshy.core.language import Wording
 
 CALL_DAYS = 180
 WATCH_DAYS = 2
@@ -40,7 +43,7 @@ class Failure(NamedTuple):
     id: str
     at: float
     command: str
-    verdict: str
+    verdict: Wording
 
 
 def bookmark(db: sqlite3.Connection, path: str) -> Bookmark:
@@ -94,12 +97,13 @@ def mark_seen(db: sqlite3.Connection, keys: Sequence[int]) -> None:
 
 
 def add_call(
-    db: sqlite3.Connection, call: ShellCall, command: str, project: str, verdict: str | None
+    db: sqlite3.Connection, call: ShellCall, command: str, project: str, verdict: Wording | None
 ) -> None:
     origin = call.origin
+    why = None if verdict is None else msgspec.json.encode(verdict).decode()
     db.execute(
         "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (origin.host, call.id, origin.session, project, call.at, command, call.outcome, verdict),
+        (origin.host, call.id, origin.session, project, call.at, command, call.outcome, why),
     )
 
 
@@ -108,7 +112,10 @@ def last_failure(db: sqlite3.Connection) -> Failure | None:
         "SELECT host, id, at, command, verdict FROM calls WHERE verdict IS NOT NULL "
         "ORDER BY at DESC LIMIT 1"
     ).fetchone()
-    return Failure(*row) if row else None
+    if row is None:
+        return None
+    host, id, at, command, verdict = row
+    return Failure(host, id, at, command, msgspec.json.decode(verdict, type=Wording))
 
 
 def expire(db: sqlite3.Connection, now: float) -> None:

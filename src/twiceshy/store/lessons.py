@@ -10,7 +10,7 @@ from twiceshy.hook.words import is_chinese, words
 from twiceshy.store.database import get_meta, set_meta
 
 _COLUMNS = Lesson.__struct_fields__
-_AS_JSON = ("tags", "projects", "recall")
+_AS_JSON = ("text", "cause", "fix", "reason", "tags", "projects", "recall")
 _SAVE = (
     f"INSERT INTO lessons ({', '.join(_COLUMNS)}) VALUES ({', '.join(f':{c}' for c in _COLUMNS)}) "
     f"ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = :{c}' for c in _COLUMNS[1:])} "
@@ -46,7 +46,8 @@ def save(db: sqlite3.Connection, lesson: Lesson) -> None:
     fields = msgspec.to_builtins(lesson)
     fields |= {column: msgspec.json.encode(fields[column]).decode() for column in _AS_JSON}
     (number,) = db.execute(_SAVE, fields).fetchone()
-    text = " ".join([lesson.text, lesson.symptom, lesson.fix, *lesson.tags])
+    said, fix = lesson.text, lesson.fix
+    text = " ".join([said.en, said.zh, lesson.symptom, fix.en, fix.zh, *lesson.tags])
     db.execute(
         "INSERT OR REPLACE INTO lesson_words (rowid, words) VALUES (?, ?)",
         (number, " ".join(words(text))),

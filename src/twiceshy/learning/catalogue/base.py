@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from twiceshy.core.language import Wording
+
 
 class About(StrEnum):
     """Where a mistake comes from, which decides where its lesson holds."""
@@ -54,4 +56,4 @@ class Noise:
 
     name: str
     phrases: tuple[str, ...]
-    reason: str  # completes "It taught nothing, because ..."
+    reason: Wording  # completes "It taught nothing, because ..."

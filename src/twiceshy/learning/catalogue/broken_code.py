@@ -1,5 +1,6 @@
 """Compilers, type checkers, linters and formatters reporting on the project's own source."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import Noise
 
 NOISE: tuple[Noise, ...] = (
@@ -60,6 +61,8 @@ NOISE: tuple[Noise, ...] = (
             "php parse error:",
             "(compileerror)",
         ),
-        reason="the tool worked, and found a fault in the code",
+        reason=Wording(
+            "the tool worked, and found a fault in the code", "工具运行正常，只是查出了代码里的问题"
+        ),
     ),
 )

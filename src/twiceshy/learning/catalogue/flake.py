@@ -1,5 +1,6 @@
 """Failures that may pass if the same command is run again."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import Noise
 
 NOISE: tuple[Noise, ...] = (
@@ -55,8 +56,9 @@ NOISE: tuple[Noise, ...] = (
             "拒绝连接",
             "连接被对方重置",
         ),
-        reason=(
-            "it looks like a passing fault: a timeout, a lost connection, a rate limit or a lock"
+        reason=Wording(
+            "it looks like a passing fault: a timeout, a lost connection, a rate limit or a lock",
+            "这像是暂时的故障：超时、断线、限流或锁冲突",
         ),
     ),
 )

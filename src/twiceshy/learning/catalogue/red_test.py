@@ -1,5 +1,6 @@
 """Test runners reporting that a test failed."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import Noise
 
 NOISE: tuple[Noise, ...] = (
@@ -46,6 +47,8 @@ NOISE: tuple[Noise, ...] = (
             "some tests failed",
             "result: fail",
         ),
-        reason="a test failed, which is what tests are for",
+        reason=Wording(
+            "a test failed, which is what tests are for", "测试没有通过，而这正是测试的用处"
+        ),
     ),
 )

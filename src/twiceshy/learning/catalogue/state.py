@@ -1,5 +1,6 @@
 """Normal answers about how things stand just now."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import Noise
 
 NOISE: tuple[Noise, ...] = (
@@ -49,6 +50,8 @@ NOISE: tuple[Noise, ...] = (
             "文件已存在",
             "已经存在",
         ),
-        reason="the tool only reported how things stood at the time",
+        reason=Wording(
+            "the tool only reported how things stood at the time", "工具只是报告了当时的状态"
+        ),
     ),
 )
