@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy.core.config import SETTINGS, Config, load, template, with_value, without_key
+from twiceshy.core.config import SETTINGS, Config
+from twiceshy.core.config_files import load, template, with_value, without_key
 from twiceshy.core.errors import TwiceshyError, UsageError
 
 PATTERNS, FOLDERS = "privacy.redact_patterns", "privacy.exclude_projects"
@@ -39,8 +40,8 @@ def test_without_a_file_the_defaults_hold_and_yaml_is_not_imported(file, project
     assert loaded.sources == {setting.key: "default" for setting in SETTINGS}
     assert loaded.warnings == ()
     script = (
-        "import sys, pathlib; from twiceshy.core import config;"
-        "config.load(pathlib.Path('none.yaml'), pathlib.Path('.'));"
+        "import sys, pathlib; from twiceshy.core import config_files;"
+        "config_files.load(pathlib.Path('none.yaml'), pathlib.Path('.'));"
         "sys.exit('ruamel.yaml' in sys.modules or 're2' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

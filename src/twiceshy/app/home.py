@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from twiceshy.core import config, language
+from twiceshy.core import config_files, language
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.hook import index
 from twiceshy.store.database import explained, open_store, scratch_copy, scratch_store
@@ -43,8 +43,8 @@ class Home:
     def error_log(self) -> Path:
         return self.folder / "errors.log"
 
-    def load_config(self, project_root: Path | None = None) -> config.Loaded:
-        loaded = config.load(self.config_file, project_root)
+    def load_config(self, project_root: Path | None = None) -> config_files.Loaded:
+        loaded = config_files.load(self.config_file, project_root)
         language.choose(loaded.config.language)
         return loaded
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from twiceshy.app.home import Home
-from twiceshy.core import config as configuration
-from twiceshy.core import language
+from twiceshy.core import config_files, language
 from twiceshy.core.config import Config
 from twiceshy.hook.index import Index, encode
 from twiceshy.memory import index
@@ -38,7 +37,7 @@ def project_configs(home: Home, db: sqlite3.Connection) -> dict[str, Config]:
     return {
         id: home.load_config(root).config
         for id, root in roots.items()
-        if any((root / name).is_file() for name in configuration.PROJECT_FILES)
+        if any((root / name).is_file() for name in config_files.PROJECT_FILES)
     }
 
 

@@ -8,7 +8,7 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
 from twiceshy.app.views import Json
-from twiceshy.core import config
+from twiceshy.core import config, config_files
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
@@ -18,7 +18,7 @@ from twiceshy.store import proposals
 from twiceshy.store.proposals import Proposal
 
 
-def load_here(home: Home, folder: Path) -> config.Loaded:
+def load_here(home: Home, folder: Path) -> config_files.Loaded:
     found = repository(str(folder.resolve()))
     return home.load_config(Path(found[0]) if found else None)
 
@@ -30,7 +30,7 @@ def current(home: Home, folder: Path) -> Json:
             "value": setting.value(loaded.config),
             "text": setting.shown(loaded.config),
             "source": loaded.sources[setting.key],
-            "description": setting.description,
+            "description": str(setting.description),
         }
         for setting in config.SETTINGS
     }
@@ -39,19 +39,20 @@ def current(home: Home, folder: Path) -> Json:
 
 def plan_set(home: Home, key: str, value: str) -> Edit:
     return editor.plan(
-        home.config_file, lambda text: config.with_value(text or config.template(), key, value)
+        home.config_file,
+        lambda text: config_files.with_value(text or config_files.template(), key, value),
     )
 
 
 def plan_reset(home: Home, key: str) -> Edit:
     """One key, or all of them if it is empty."""
     if key:
-        return editor.plan(home.config_file, lambda text: config.without_key(text, key))
-    return editor.plan(home.config_file, lambda text: text and config.template())
+        return editor.plan(home.config_file, lambda text: config_files.without_key(text, key))
+    return editor.plan(home.config_file, lambda text: text and config_files.template())
 
 
 def plan_template(home: Home) -> Edit:
-    return editor.plan(home.config_file, lambda text: text or config.template())
+    return editor.plan(home.config_file, lambda text: text or config_files.template())
 
 
 def change(home: Home, edit: Edit, action: proposals.Action, **detail: str) -> Proposal | None:

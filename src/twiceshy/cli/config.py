@@ -8,7 +8,8 @@ from twiceshy.app import settings
 from twiceshy.app.home import Home
 from twiceshy.cli import options, output
 from twiceshy.cli.review import proposed
-from twiceshy.core.config import DEFAULT, SETTINGS
+from twiceshy.core.config import SETTINGS
+from twiceshy.core.config_files import DEFAULT
 from twiceshy.files.editor import Edit
 
 

@@ -1,29 +1,19 @@
-"""The settings, and the files that they come from. A new setting is one field of `Config`."""
+"""The settings. A new setting is one field of `Config`."""
 
-import contextlib
-import difflib
-import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from twiceshy.core import config_values as values
-from twiceshy.core import textfile, yaml_edit, yaml_read
-from twiceshy.core.errors import TwiceshyError, UsageError
-from twiceshy.core.yaml_read import Plain, YamlError
-
-MAX_BYTES = 64 * 1024
-PROJECT_FILES = (".twiceshy/config.yaml", ".twiceshy/config.local.yaml")
-# A project's file arrives with a clone, so it gets no say in privacy.
-PROJECT_SECTION = "recall"
-DEFAULT = "default"
+from twiceshy.core import yaml_edit
+from twiceshy.core.language import Wording
+from twiceshy.core.yaml_read import Plain
 
 Value = int | float | bool | str | tuple[str, ...]
 _T = TypeVar("_T", bound=Value)
 
 
-def _setting(key: str, parse: Callable[[Plain], _T], default: _T, description: str) -> _T:
+def _setting(key: str, parse: Callable[[Plain], _T], default: _T, description: Wording) -> _T:
     declared = {"key": key, "parse": parse, "description": description}
     return field(default=default, metadata=declared)
 
@@ -34,116 +24,164 @@ class Config:
         "recall.brief_tokens",
         values.whole,
         400,
-        "The most tokens of lessons that an agent is given when a session starts.",
+        Wording(
+            "The most tokens of lessons that an agent is given when a session starts.",
+            "会话开始时，给智能体的经验最多占多少 token。",
+        ),
     )
     hint_tokens: int = _setting(
         "recall.hint_tokens",
         values.whole,
         80,
-        "The most tokens in the hint that follows a known failure.",
+        Wording(
+            "The most tokens in the hint that follows a known failure.",
+            "已知的失败再次出现时，随后的提示最多占多少 token。",
+        ),
     )
     prompt_tokens: int = _setting(
         "recall.prompt_tokens",
         values.whole,
         800,
-        "The most tokens of hints on prompts in one session.",
+        Wording(
+            "The most tokens of hints on prompts in one session.",
+            "一次会话中，针对你的输入给出的提示总共最多占多少 token。",
+        ),
     )
     language: str = _setting(
         "language",
         values.one_of("auto", "en", "zh"),
         "auto",
-        "The language of lessons, reports and errors: en, zh, or auto to follow your locale.",
+        Wording(
+            "The language of lessons, reports and errors: en, zh, or auto to follow your locale.",
+            "经验、报告和错误信息的语言：en、zh，或用 auto 跟随系统的区域设置。",
+        ),
     )
     notices: bool = _setting(
         "notices",
         values.switch,
         True,
-        "Whether you get one line at your next prompt when something was learned (on or off).",
+        Wording(
+            "Whether you get one line at your next prompt when something was learned (on or off).",
+            "学到新经验后，是否在你下次输入时用一行字告诉你（on 或 off）。",
+        ),
     )
     redact_patterns: tuple[str, ...] = _setting(
         "privacy.redact_patterns",
         values.patterns,
         (),
-        r"More text to redact before anything is stored, as RE2 patterns: ['ACME-\d{6}'].",
+        Wording(
+            r"More text to redact before anything is stored, as RE2 patterns: ['ACME-\d{6}'].",
+            r"存储前还要脱敏哪些文本，用 RE2 正则表达式书写：['ACME-\d{6}']。",
+        ),
     )
     exclude_projects: tuple[str, ...] = _setting(
         "privacy.exclude_projects",
         values.folders,
         (),
-        "Folders or globs that are never learned from: ['~/clients', '*/secret-*'].",
+        Wording(
+            "Folders or globs that are never learned from: ['~/clients', '*/secret-*'].",
+            "不从哪些文件夹学习，可以用通配符：['~/clients', '*/secret-*']。",
+        ),
     )
     command_failure: bool = _setting(
         "hooks.enabled.command_failure",
         values.switch,
         True,
-        "Whether to learn from commands and tool calls that fail.",
+        Wording(
+            "Whether to learn from commands and tool calls that fail.",
+            "是否从失败的命令和工具调用中学习。",
+        ),
     )
     user_correction: bool = _setting(
         "hooks.enabled.user_correction",
         values.switch,
         True,
-        "Whether to learn from the rules that you state and the corrections that you make.",
+        Wording(
+            "Whether to learn from the rules that you state and the corrections that you make.",
+            "是否从你定下的规则和作出的纠正中学习。",
+        ),
     )
     api_error: bool = _setting(
         "hooks.enabled.api_error",
         values.switch,
         True,
-        "Whether to learn from services that refuse, fail or time out.",
+        Wording(
+            "Whether to learn from services that refuse, fail or time out.",
+            "是否从服务的拒绝、故障和超时中学习。",
+        ),
     )
     knowledge_outdated: bool = _setting(
         "hooks.enabled.knowledge_outdated",
         values.switch,
         True,
-        "Whether to learn what was deprecated, renamed or removed.",
+        Wording(
+            "Whether to learn what was deprecated, renamed or removed.",
+            "是否学习哪些东西已被弃用、改名或移除。",
+        ),
     )
     capability_gap: bool = _setting(
         "hooks.enabled.capability_gap",
         values.switch,
         True,
-        "Whether to record what an agent says it cannot do, or you wish it could.",
+        Wording(
+            "Whether to record what an agent says it cannot do, or you wish it could.",
+            "是否记录智能体自称做不到、或你希望它能做到的事。",
+        ),
     )
     better_approach: bool = _setting(
         "hooks.enabled.better_approach",
         values.switch,
         True,
-        "Whether to record a better way that you point out.",
+        Wording("Whether to record a better way that you point out.", "是否记录你指出的更好做法。"),
     )
     semantic: bool = _setting(
         "dedup.semantic",
         values.switch,
         True,
-        "Whether other wordings of a rule are merged into it, and not only the same words.",
+        Wording(
+            "Whether other wordings of a rule are merged into it, and not only the same words.",
+            "除了措辞相同的规则，是否也合并同一条规则的其他说法。",
+        ),
     )
     semantic_threshold: float = _setting(
         "dedup.semantic_threshold",
         values.fraction,
         0.85,
-        "How alike two rules must be, from 0 to 1, before a merge is considered.",
+        Wording(
+            "How alike two rules must be, from 0 to 1, before a merge is considered.",
+            "两条规则的相似度（0 到 1）达到多少才考虑合并。",
+        ),
     )
     cross_session_window: int = _setting(
         "dedup.cross_session_window",
         values.whole,
         0,
-        "Merge other wordings only into rules heard within this many days; 0 is no limit.",
+        Wording(
+            "Merge other wordings only into rules heard within this many days; 0 is no limit.",
+            "其他说法只并入最近多少天内出现过的规则；0 表示不限。",
+        ),
     )
     nudge: bool = _setting(
         "nudge.enabled",
         values.switch,
         True,
-        "Whether an agent is asked, in one line, to record a likely rule or a reflection.",
+        Wording(
+            "Whether an agent is asked, in one line, to record a likely rule or a reflection.",
+            "是否用一行字提醒智能体记下可能的规则或反思。",
+        ),
     )
     nudges_per_session: int = _setting(
         "nudge.per_session",
         values.whole,
         2,
-        "The most nudges in one session.",
+        Wording("The most nudges in one session.", "一次会话中最多提醒几次。"),
     )
 
 
 @dataclass(frozen=True)
 class Setting:
     key: str
-    description: str
+    description: Wording
     default: Value
     attribute: str
     parse: Callable[[Plain], Value]
@@ -154,141 +192,16 @@ class Setting:
 
     def shown(self, config: Config) -> str:
         """The current value as the file would spell it."""
-        return yaml_edit.render(_spelled(self.value(config)))
+        return yaml_edit.render(spelled(self.value(config)))
 
 
 SETTINGS = tuple(
     Setting(default=getattr(Config, each.name), attribute=each.name, **each.metadata)
     for each in fields(Config)
 )
-_BY_KEY = {setting.key: setting for setting in SETTINGS}
-_SECTIONS = {key[:at] for key in _BY_KEY for at, mark in enumerate(key) if mark == "."}
 
 
-@dataclass(frozen=True)
-class Loaded:
-    config: Config
-    sources: dict[str, str]  # each key's file, or "default"
-    warnings: tuple[str, ...]
-
-
-def load(user_file: Path, project_root: Path | None = None) -> Loaded:
-    """A broken user file raises, since carrying on would ignore its privacy settings."""
-    warnings: list[str] = []
-    layers = [(user_file, _read(user_file, warnings, is_project=False))]
-    for file in [project_root / name for name in PROJECT_FILES] if project_root else []:
-        # TWICESHY_HOME can put the user's own file where a project's would be.
-        if file == user_file:
-            continue
-        try:
-            layers.append((file, _read(file, warnings, is_project=True)))
-        except TwiceshyError as error:
-            warnings.append(f"{error} Until then the file is ignored.")
-    chosen: dict[str, Any] = {}
-    sources = dict.fromkeys(_BY_KEY, DEFAULT)
-    for file, layer in layers:
-        for key, value in layer.items():
-            chosen[_BY_KEY[key].attribute], sources[key] = value, str(file)
-    return Loaded(Config(**chosen), sources, tuple(warnings))
-
-
-def template() -> str:
-    parts = ["# twiceshy's settings, at their defaults. To change one, remove its `# `.\n"]
-    for setting in SETTINGS:
-        about = textwrap.fill(
-            setting.description, 96, initial_indent="## ", subsequent_indent="## "
-        )
-        parts.append(f"{about}\n# {setting.key}: {setting.shown(Config())}\n")
-    return "\n".join(parts)
-
-
-def with_value(text: str, key: str, raw_value: str) -> str:
-    """The text of a config file with one key set. A list takes `[a, b]`, or one item."""
-    setting = setting_named(key)
-    given: Plain = raw_value
-    if isinstance(setting.default, tuple) and raw_value.lstrip().startswith("["):
-        # One pattern can start with a bracket too: `[A-Z]{3}-\d+`.
-        with contextlib.suppress(YamlError):
-            if (node := yaml_read.parse(raw_value)).kind == "list":
-                given = node.plain
-    try:
-        value = setting.parse(given)
-    except ValueError as error:
-        raise UsageError(f"{key} {error}.") from error
-    try:
-        return yaml_edit.set_key(text, key, _spelled(value))
-    except YamlError as error:
-        raise _broken("The config file", error) from error
-
-
-def without_key(text: str, key: str) -> str:
-    """The text of a config file without one key. A misspelt key that is there can go too."""
-    try:
-        if all(entry.key != key for entry in yaml_read.entries(text)):
-            setting_named(key)
-            return text
-        return yaml_edit.remove_key(text, key)
-    except YamlError as error:
-        raise _broken("The config file", error) from error
-
-
-def setting_named(key: str) -> Setting:
-    if key not in _BY_KEY:
-        raise UsageError(_unknown(key))
-    return _BY_KEY[key]
-
-
-def _read(file: Path, warnings: list[str], *, is_project: bool) -> dict[str, Value]:
-    data = textfile.read_bytes(file, MAX_BYTES)
-    if not data:
-        return {}
-    text, _ = textfile.decode(data, file)
-    try:
-        entries = yaml_read.entries(text)
-    except YamlError as error:
-        raise _broken(file, error) from error
-    layer: dict[str, Value] = {}
-    for entry in entries:
-        key, node = entry.key, entry.value
-        if key not in _BY_KEY and (node.kind == "map" or (key in _SECTIONS and node.is_null)):
-            continue
-        place = f"{file}, line {textfile.line_number(text, entry.name.start)}"
-        if key in _SECTIONS:
-            example = next(known for known in _BY_KEY if known.startswith(f"{key}."))
-            raise TwiceshyError(f"{place}: {key} takes no value. Set a key such as {example}.")
-        if key not in _BY_KEY:
-            warnings.append(f"{place}: {_unknown(key)}")
-        elif is_project and not key.startswith(f"{PROJECT_SECTION}."):
-            warnings.append(
-                f"{place}: a project cannot set {key}, so it is ignored. "
-                "Set it for yourself with `twiceshy config set`."
-            )
-        elif key in layer:
-            raise TwiceshyError(f"{place}: {key} is set twice. Keep one of them.")
-        elif not node.is_null:
-            try:
-                layer[key] = _BY_KEY[key].parse(node.plain)
-            except ValueError as error:
-                raise TwiceshyError(f"{place}: {key} {error}. Correct or remove it.") from error
-    return layer
-
-
-def _broken(file: Path | str, error: YamlError) -> TwiceshyError:
-    return TwiceshyError(f"{file}, {error}. Correct or remove that line.")
-
-
-def _unknown(key: str) -> str:
-    # Cut and escaped, because a cloned project's file chooses this text.
-    key = key[:60]
-
-    def likeness(known: str) -> float:
-        spellings = (known, known.rpartition(".")[2])
-        return max(difflib.SequenceMatcher(None, key.lower(), s).ratio() for s in spellings)
-
-    return f"{key!r} is not a setting. The nearest is {max(_BY_KEY, key=likeness)}."
-
-
-def _spelled(value: Value) -> yaml_edit.Value:
+def spelled(value: Value) -> yaml_edit.Value:
     if isinstance(value, bool):
         return "on" if value else "off"
     return list(value) if isinstance(value, tuple) else str(value)

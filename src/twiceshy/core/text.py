@@ -1,7 +1,15 @@
-"""Measuring and shortening text."""
+"""Measuring, shortening and wrapping text."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Sequence
+
+from twiceshy.core.language import Wording
+
+_HAN, _OPENING, _CLOSING = "\u3400-\u9fff", "（“《「", "，。、；：！？）”》」"
+# What must stay on one line: a Chinese character or any other word, with its punctuation.
+_PIECE = rf" *[{_OPENING}]*(?:[{_HAN}]|[^ {_HAN}{_OPENING}{_CLOSING}]*)[{_CLOSING}]*"
 
 
 def tokens(text: str) -> int:
@@ -19,10 +27,32 @@ def shorten(text: str, most: int) -> str:
     return (head.rpartition(" ")[0] if " " in head[most // 2 :] else head) + "..."
 
 
-def listed(items: Sequence[str]) -> str:
-    """`a`, `a and b`, or `a, b and c`."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+def width(text: str) -> int:
+    """In a terminal's columns, of which a Chinese character takes two."""
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def padded(text: str, columns: int) -> str:
+    return text + " " * (columns - width(text))
+
+
+def wrapped(text: str, columns: int) -> list[str]:
+    lines = [""]
+    for piece in re.findall(_PIECE, text):
+        if lines[-1] and piece.strip() and width(lines[-1] + piece) > columns:
+            lines.append(piece.lstrip())
+        else:
+            lines[-1] += piece
+    return lines
+
+
+def listed(items: Sequence[str | Wording]) -> Wording:
+    """`a`, `a and b`, or `a, b and c`; in Chinese, `a、b、c`."""
+    en = [item if isinstance(item, str) else item.en for item in items]
+    zh = [item if isinstance(item, str) else item.zh or item.en for item in items]
+    return Wording(" and ".join(filter(None, [", ".join(en[:-1]), *en[-1:]])), "、".join(zh))
 
 
 def counted(number: int, noun: str) -> str:
+    """For the English half of a sentence. Chinese has no plural: `f"{number:,} 条经验"`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -6,7 +6,8 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.errors import TwiceshyError, reason
+from twiceshy.core.language import tr
 
 # UTF-32 comes first because its little-endian mark begins with UTF-16's.
 _MARKS = {
@@ -33,18 +34,29 @@ def read_bytes(path: Path, limit: int) -> bytes | None:
     try:
         # Opening a pipe or a device could wait for ever.
         if not stat.S_ISREG(path.stat().st_mode):
-            raise TwiceshyError(f"{path} is not a regular file. Move it away, then try again.")
+            raise TwiceshyError(
+                tr(
+                    f"{path} is not a regular file. Move it away, then try again.",
+                    f"{path} 不是普通文件。请把它移走后重试。",
+                )
+            )
         with path.open("rb") as file:
             data = file.read(limit + 1)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise TwiceshyError(
-            f"{path} cannot be read: {error.strerror}. Check the file and its permissions."
+            tr(
+                f"{path} cannot be read: {error.strerror}. Check the file and its permissions.",
+                f"无法读取 {path}：{reason(error)}。请检查这个文件及其权限。",
+            )
         ) from error
     if len(data) > limit:
         raise TwiceshyError(
-            f"{path} is larger than {limit // 1024} KB. Shorten it, then try again."
+            tr(
+                f"{path} is larger than {limit // 1024} KB. Shorten it, then try again.",
+                f"{path} 超过了 {limit // 1024} KB。请缩短后重试。",
+            )
         )
     return data
 
@@ -61,7 +73,11 @@ def decode(data: bytes, path: Path) -> tuple[str, Encoding]:
     if "\0" in text:
         line = line_number(text, text.index("\0"))
         raise TwiceshyError(
-            f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8, then try again."
+            tr(
+                f"{path}, line {line}: this is not UTF-8 text. "
+                "Save the file as UTF-8, then try again.",
+                f"{path}，第 {line} 行：这不是 UTF-8 文本。请把文件另存为 UTF-8 后重试。",
+            )
         )
     return text, encoding
 

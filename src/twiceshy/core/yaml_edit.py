@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
 from twiceshy.core.textfile import LINE_END, line_end, line_start
 from twiceshy.core.yaml_read import Entry, Node, Plain, YamlError, entries
 
@@ -62,7 +63,12 @@ def _first_that_reads_as(wanted: Iterable[object], key: str, texts: Iterable[str
                 return text
         except YamlError:
             continue
-    raise TwiceshyError(f"{key} cannot be changed safely in this layout. Edit the file by hand.")
+    raise TwiceshyError(
+        tr(
+            f"{key} cannot be changed safely in this layout. Edit the file by hand.",
+            f"按文件现在的写法，无法安全地修改 {key}。请手动编辑。",
+        )
+    )
 
 
 def _replaced(text: str, entry: Entry, value: Value) -> str:

@@ -5,17 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from twiceshy.core.language import Wording, tr
 from twiceshy.core.textfile import line_number
 
 MAX_DEPTH = 8
-_QUOTE_IT = "Put a value with any of \\ * : # [ in 'single quotes'"
+_QUOTE_IT = Wording(
+    "Put a value with any of \\ * : # [ in 'single quotes'", "含有 \\ * : # [ 的值要用单引号括起来"
+)
+_USE_SPACES = Wording("Use spaces, not tabs", "请用空格，不要用制表符")
 
 Plain = str | list["Plain"] | dict[str, "Plain"] | None
 
 
 class YamlError(Exception):
     def __init__(self, line: int, problem: str) -> None:
-        super().__init__(f"line {line}: {problem}")
+        super().__init__(tr(f"line {line}: {problem}", f"第 {line} 行：{problem}"))
 
 
 @dataclass
@@ -58,7 +62,10 @@ def entries(text: str) -> list[Entry]:
     if root.is_null:
         return []
     if root.kind != "map":
-        problem = "expected `key: value` lines, with a space after the colon"
+        problem = tr(
+            "expected `key: value` lines, with a space after the colon",
+            "每行应写成 `key: value`，冒号后面要有空格",
+        )
         raise YamlError(line_number(text, root.start), problem)
     return list(_walk(root, ""))
 
@@ -82,9 +89,15 @@ def parse(text: str) -> Node:
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         offset = mark.index if mark else getattr(error, "position", 0)
-        problem = getattr(error, "problem", None) or "a character that YAML does not allow"
-        advice = "Use spaces, not tabs" if text.startswith("\t", offset) else _QUOTE_IT
-        raise YamlError(line_number(text, offset), f"{problem}. {advice}") from error
+        found = getattr(error, "problem", None)
+        problem = tr(
+            found or "a character that YAML does not allow",
+            "YAML 语法有误" if found else "含有 YAML 不允许的字符",
+        )
+        advice = _USE_SPACES if text.startswith("\t", offset) else _QUOTE_IT
+        raise YamlError(
+            line_number(text, offset), tr(f"{problem}. {advice}", f"{problem}。{advice}")
+        ) from error
 
 
 def _build(text: str, events: Iterator[Any]) -> Node:
@@ -94,14 +107,20 @@ def _build(text: str, events: Iterator[Any]) -> Node:
     for event in events:
         start, end = event.start_mark.index, event.end_mark.index
         if isinstance(event, kinds.AliasEvent):
-            raise YamlError(line_number(text, start), f"aliases are not supported. {_QUOTE_IT}")
+            raise YamlError(
+                line_number(text, start),
+                tr(f"aliases are not supported. {_QUOTE_IT}", f"不支持别名。{_QUOTE_IT}"),
+            )
         if isinstance(event, kinds.ScalarEvent):
             is_null = not event.style and event.value.lower() in ("", "~", "null")
             end = start + len(text[start:end].rstrip())
             stack[-1].children.append(Node("scalar", start, end, event.value, is_null))
         elif isinstance(event, kinds.CollectionStartEvent):
             if len(stack) > MAX_DEPTH:
-                raise YamlError(line_number(text, start), f"nested more than {MAX_DEPTH} deep")
+                raise YamlError(
+                    line_number(text, start),
+                    tr(f"nested more than {MAX_DEPTH} deep", f"嵌套超过了 {MAX_DEPTH} 层"),
+                )
             is_map = isinstance(event, kinds.MappingStartEvent)
             node = Node("map" if is_map else "list", start, end, is_flow=bool(event.flow_style))
             stack[-1].children.append(node)
@@ -113,5 +132,8 @@ def _build(text: str, events: Iterator[Any]) -> Node:
             node.end = end if node.is_flow else max(written, default=node.end)
     documents = [node for node in stack[0].children if not node.is_null]
     if len(documents) > 1:
-        raise YamlError(line_number(text, documents[1].start), "a second document after `---`")
+        raise YamlError(
+            line_number(text, documents[1].start),
+            tr("a second document after `---`", "`---` 之后出现了第二个文档"),
+        )
     return documents[0] if documents else Node("scalar", 0, 0, is_null=True)

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from twiceshy.core import textfile
-from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.errors import TwiceshyError, reason
+from twiceshy.core.language import tr
 from twiceshy.files import disk
 from twiceshy.files.splices import Splice, between, spliced
 from twiceshy.store import journal
@@ -62,7 +63,12 @@ def read(path: Path, *, within: Path | None = None) -> Edit:
     path = path.absolute()
     real_path = _resolved(path)
     if within and not real_path.is_relative_to(_resolved(within)):
-        raise TwiceshyError(f"{path} leads out of {within}. Name a file inside it.")
+        raise TwiceshyError(
+            tr(
+                f"{path} leads out of {within}. Name a file inside it.",
+                f"{path} 指向 {within} 之外。请指定其中的文件。",
+            )
+        )
     data = textfile.read_bytes(path, MAX_BYTES)
     text, encoding = textfile.decode(data or b"", path)
     exists = data is not None
@@ -108,8 +114,11 @@ def plan_undo(db: sqlite3.Connection, path: Path) -> Edit:
             return replace(_reversed(edit, entry), undoes=entry.id)
         if entry.state == "done" and entry.detail["before"] != edit.after_hash:
             raise TwiceshyError(
-                f"{edit.path} has changed since twiceshy edited it, so that edit cannot be "
-                "undone exactly. Change it back by hand."
+                tr(
+                    f"{edit.path} has changed since twiceshy edited it, so that edit cannot be "
+                    "undone exactly. Change it back by hand.",
+                    f"{edit.path} 在 twiceshy 编辑之后又有改动，无法准确撤销那次编辑。请手动改回。",
+                )
             )
     return edit
 
@@ -140,13 +149,20 @@ def _explained(edit: Edit) -> Iterator[None]:
         yield
     except UnicodeEncodeError as error:
         raise TwiceshyError(
-            f"{edit.path} was left as it was: the new text is not valid Unicode. "
-            "Check the paths and values that you gave."
+            tr(
+                f"{edit.path} was left as it was: the new text is not valid Unicode. "
+                "Check the paths and values that you gave.",
+                f"{edit.path} 未作改动：新内容不是有效的 Unicode。请检查你给出的路径和值。",
+            )
         ) from error
     except OSError as error:
         raise TwiceshyError(
-            f"{edit.path} was left as it was: {error.strerror}. "
-            "Check its owner, its folder's permissions and the free space, then try again."
+            tr(
+                f"{edit.path} was left as it was: {error.strerror}. "
+                "Check its owner, its folder's permissions and the free space, then try again.",
+                f"{edit.path} 未作改动：{reason(error)}。"
+                "请检查它的所有者、所在文件夹的权限和剩余空间，然后重试。",
+            )
         ) from error
 
 
@@ -176,14 +192,24 @@ def _reversed(edit: Edit, entry: journal.Entry) -> Edit:
     folders = edit.real_path.parents[: entry.detail["folders_made"]]
     edit = replace(edit, exists=entry.detail["before"] is not None, our_folders=tuple(folders))
     if edit.after_hash != entry.detail["before"]:
-        raise TwiceshyError(f"The journal's record of {edit.path} is damaged. Edit it by hand.")
+        raise TwiceshyError(
+            tr(
+                f"The journal's record of {edit.path} is damaged. Edit it by hand.",
+                f"操作日志中 {edit.path} 的记录已损坏。请手动编辑这个文件。",
+            )
+        )
     return edit
 
 
 def _check_unchanged(edit: Edit) -> None:
     now = _hash(textfile.read_bytes(edit.path, MAX_BYTES))
     if now != edit.before_hash or _resolved(edit.path) != edit.real_path:
-        raise TwiceshyError(f"{edit.path} changed a moment ago, so it was left alone. Try again.")
+        raise TwiceshyError(
+            tr(
+                f"{edit.path} changed a moment ago, so it was left alone. Try again.",
+                f"{edit.path} 刚刚被改动过，所以没有写入。请重试。",
+            )
+        )
 
 
 def _resolved(path: Path) -> Path:

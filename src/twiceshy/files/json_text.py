@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from twiceshy.core.language import tr
 from twiceshy.core.textfile import LINE_END, line_end, line_number, line_start
 from twiceshy.files.splices import Splice, narrowed, spliced
 
@@ -20,7 +21,7 @@ _STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"|(NaN|Infinity)')
 
 class JsonError(Exception):
     def __init__(self, line: int, problem: str) -> None:
-        super().__init__(f"line {line}: {problem}")
+        super().__init__(tr(f"line {line}: {problem}", f"第 {line} 行：{problem}"))
 
 
 class _Member(NamedTuple):
@@ -40,13 +41,20 @@ class JsonText:
             self.value: Any = _DECODER.decode(text)
         except json.JSONDecodeError as error:
             is_comment = text.startswith(("//", "/*"), error.pos)
-            problem = "JSON has no comments" if is_comment else f"not valid JSON ({error.msg})"
+            problem = (
+                tr("JSON has no comments", "JSON 不支持注释")
+                if is_comment
+                else tr(f"not valid JSON ({error.msg})", f"JSON 语法有误（第 {error.colno} 列）")
+            )
             raise JsonError(line_number(text, error.pos), problem) from None
         except RecursionError:
-            raise JsonError(1, "nested too deeply") from None
+            raise JsonError(1, tr("nested too deeply", "嵌套过深")) from None
         for match in _STRING_OR_CONSTANT.finditer(text):
             if match[1]:
-                raise JsonError(line_number(text, match.start()), f"JSON has no {match[1]}")
+                raise JsonError(
+                    line_number(text, match.start()),
+                    tr(f"JSON has no {match[1]}", f"JSON 不支持 {match[1]}"),
+                )
 
     def line(self, route: Route) -> int:
         return line_number(self.text, self._find(route).start)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from twiceshy.core.events import Event, ShellCall
+from twiceshy.core.language import Wording
 
 
 class BrokenLineError(Exception):
@@ -41,7 +42,7 @@ class Host:
     hook_events: Mapping[str, str | None]
     agent_variables: tuple[str, ...]  # set in the environment of a command that its agent runs
     shell_keeps_directory: bool  # a `cd` in one command holds for the next
-    after_install: str  # what the user must still do
+    after_install: Wording  # what the user must still do
     # The hook event that follows a command, with the fields particular to it, for replay.
     payload_after: Callable[[ShellCall], tuple[str, dict[str, object]] | None]
     recognises: Callable[[bytes], bool]  # is this a line that only this host writes?

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.files.json_text import JsonError, JsonText, Route
@@ -100,14 +101,23 @@ def obstacle(host: Host) -> str | None:
             _check_shape(document, host)
     except TwiceshyError as error:
         return str(error)
-    skipped = f"{host.title} runs no hook from {edit.path}"
+    extra = []
     if allowed := _ONLY_KEYS.get(host.name):
         if edit.encoding.mark:
-            return f"{skipped} until you save it as UTF-8 without a byte order mark."
-        if unknown := sorted(document.value.keys() - allowed):
-            return f"{skipped} until you remove the key {unknown[0]!r}."
+            return tr(
+                f"{host.title} runs no hook from {edit.path} "
+                "until you save it as UTF-8 without a byte order mark.",
+                f"{host.title} 不会运行 {edit.path} 中的任何钩子，"
+                "除非你把它另存为不带 BOM 的 UTF-8。",
+            )
+        extra = sorted(document.value.keys() - allowed)
     if document.value.get("disableAllHooks") is True:
-        return f"{skipped} until you remove the key 'disableAllHooks'."
+        extra.append("disableAllHooks")
+    if extra:
+        return tr(
+            f"{host.title} runs no hook from {edit.path} until you remove the key {extra[0]!r}.",
+            f"{host.title} 不会运行 {edit.path} 中的任何钩子，除非你删除 {extra[0]!r} 这个键。",
+        )
     return None
 
 
@@ -161,23 +171,27 @@ def _is_ours(text: object) -> bool:
 
 
 def _check_shape(document: JsonText, host: Host) -> None:
-    def require(kind: type, value: object, route: Route, name: str) -> None:
+    def require(kind: type, value: object, route: Route, en: str, zh: str) -> None:
         line = document.line(route)
         if not isinstance(value, kind):
-            shape = "an object, {...}" if kind is dict else "a list, [...]"
-            raise JsonError(line, f"{name} must be {shape}")
+            as_object = tr(f"{en} must be an object, {{...}}", f"{zh}必须是对象 {{...}}")
+            as_list = tr(f"{en} must be a list, [...]", f"{zh}必须是列表 [...]")
+            raise JsonError(line, as_object if kind is dict else as_list)
 
-    require(dict, document.value, [], "the whole file")
+    require(dict, document.value, [], "the whole file", "整个文件")
     if "hooks" not in document.value:
         return
     events = document.value["hooks"]
-    require(dict, events, ["hooks"], '"hooks"')
+    require(dict, events, ["hooks"], '"hooks"', '"hooks" 的值')
     for event in filter(events.__contains__, host.hook_events):
-        require(list, events[event], ["hooks", event], f'"{event}"')
+        require(list, events[event], ["hooks", event], f'"{event}"', f'"{event}" 的值')
         for number, group in enumerate(events[event]):
-            require(dict, group, ["hooks", event, number], f'each entry of "{event}"')
+            route: Route = ["hooks", event, number]
+            require(dict, group, route, f'each entry of "{event}"', f'"{event}" 的每一项')
             if "hooks" in group:
-                require(list, group["hooks"], ["hooks", event, number, "hooks"], '"hooks" here')
+                require(
+                    list, group["hooks"], [*route, "hooks"], '"hooks" here', '此处 "hooks" 的值'
+                )
 
 
 def _is_blank(text: str) -> bool:
@@ -190,5 +204,8 @@ def _explained(edit: Edit) -> Iterator[None]:
         yield
     except JsonError as error:
         raise TwiceshyError(
-            f"{edit.path}, {error}. The file was left alone: correct it, then try again."
+            tr(
+                f"{edit.path}, {error}. The file was left alone: correct it, then try again.",
+                f"{edit.path}，{error}。文件未作改动，请改正后重试。",
+            )
         ) from error

@@ -44,7 +44,7 @@ def is_impersonal(words: Sequence[str], trouble: Trouble) -> bool:
 
 
 def as_code(words: Sequence[str]) -> str:
-    return listed([f"`{word}`" for word in words])
+    return listed([f"`{word}`" for word in words]).en
 
 
 def option_name(word: str) -> str:

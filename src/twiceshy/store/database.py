@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
 from twiceshy.store.schema import MIGRATIONS
 
 BUSY_SECONDS = 60
@@ -52,12 +53,19 @@ def scratch_copy(db: sqlite3.Connection) -> sqlite3.Connection:
 def explained(error: sqlite3.Error, path: Path) -> TwiceshyError:
     if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
         return TwiceshyError(
-            f"The store {path} is damaged ({error}), and was left as it is. Move it aside and "
-            "run `twiceshy learn` to rebuild it from the transcripts that remain."
+            tr(
+                f"The store {path} is damaged ({error}), and was left as it is. Move it aside and "
+                "run `twiceshy learn` to rebuild it from the transcripts that remain.",
+                f"数据库 {path} 已损坏（{error}），未作改动。请把它移到别处，"
+                "再运行 `twiceshy learn`，用现存的会话记录重建。",
+            )
         )
     return TwiceshyError(
-        f"The store {path} could not be used: {error}. Check that the disk has room and the "
-        "folder is writable, then try again."
+        tr(
+            f"The store {path} could not be used: {error}. Check that the disk has room and the "
+            "folder is writable, then try again.",
+            f"无法使用数据库 {path}：{error}。请确认磁盘还有空间、文件夹可写，然后重试。",
+        )
     )
 
 
@@ -91,8 +99,11 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
     if version > len(MIGRATIONS):
         raise TwiceshyError(
-            f"The store {path} was written by a newer twiceshy, and was left as it is. "
-            "Upgrade twiceshy to open it."
+            tr(
+                f"The store {path} was written by a newer twiceshy, and was left as it is. "
+                "Upgrade twiceshy to open it.",
+                f"数据库 {path} 是更新版本的 twiceshy 写入的，未作改动。请升级 twiceshy 后再打开。",
+            )
         )
     return version
 

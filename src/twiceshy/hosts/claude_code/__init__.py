@@ -1,5 +1,6 @@
 """Claude Code."""
 
+from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.claude_code import payload, transcript
 
@@ -24,7 +25,10 @@ HOST = Host(
     },
     agent_variables=("CLAUDECODE",),
     shell_keeps_directory=True,
-    after_install="Start a new session; one that is already open may not load the hooks.",
+    after_install=Wording(
+        "Start a new session; one that is already open may not load the hooks.",
+        "请开始一个新会话；已经打开的会话可能不会加载钩子。",
+    ),
     payload_after=payload.after,
     recognises=transcript.recognises,
     reader=transcript.Reader,

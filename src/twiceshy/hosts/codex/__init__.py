@@ -1,5 +1,6 @@
 """Codex CLI."""
 
+from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.codex import payload, transcript
 
@@ -24,8 +25,12 @@ HOST = Host(
     agent_variables=("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
     shell_keeps_directory=False,
     after_install=(
-        "Start `codex` and trust the twiceshy hooks when it asks (or type /hooks). "
-        "Until then Codex skips them without a word."
+        Wording(
+            "Start `codex` and trust the twiceshy hooks when it asks (or type /hooks). "
+            "Until then Codex skips them without a word.",
+            "请启动 `codex`，在它询问时信任 twiceshy 的钩子（或输入 /hooks）。"
+            "在此之前，Codex 会跳过这些钩子，且不作任何说明。",
+        )
     ),
     payload_after=payload.after,
     recognises=transcript.recognises,

@@ -1,0 +1,183 @@
+"""The files that settings come from: reading them, and changing their text."""
+
+import contextlib
+import difflib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from twiceshy.core import textfile, yaml_edit, yaml_read
+from twiceshy.core.config import SETTINGS, Config, Setting, Value, spelled
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import tr
+from twiceshy.core.text import wrapped
+from twiceshy.core.yaml_read import Plain, YamlError
+
+MAX_BYTES = 64 * 1024
+PROJECT_FILES = (".twiceshy/config.yaml", ".twiceshy/config.local.yaml")
+# A project's file arrives with a clone, so it gets no say in privacy.
+PROJECT_SECTION = "recall"
+DEFAULT = "default"
+
+_BY_KEY = {setting.key: setting for setting in SETTINGS}
+_SECTIONS = {key[:at] for key in _BY_KEY for at, mark in enumerate(key) if mark == "."}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    config: Config
+    sources: dict[str, str]  # each key's file, or "default"
+    warnings: tuple[str, ...]
+
+
+def load(user_file: Path, project_root: Path | None = None) -> Loaded:
+    """A broken user file raises, since carrying on would ignore its privacy settings."""
+    warnings: list[str] = []
+    layers = [(user_file, _read(user_file, warnings, is_project=False))]
+    for file in [project_root / name for name in PROJECT_FILES] if project_root else []:
+        # TWICESHY_HOME can put the user's own file where a project's would be.
+        if file == user_file:
+            continue
+        try:
+            layers.append((file, _read(file, warnings, is_project=True)))
+        except TwiceshyError as error:
+            warnings.append(
+                tr(
+                    f"{error} Until then the file is ignored.",
+                    f"{error}在此之前，这个文件会被忽略。",
+                )
+            )
+    chosen: dict[str, Any] = {}
+    sources = dict.fromkeys(_BY_KEY, DEFAULT)
+    for file, layer in layers:
+        for key, value in layer.items():
+            chosen[_BY_KEY[key].attribute], sources[key] = value, str(file)
+    return Loaded(Config(**chosen), sources, tuple(warnings))
+
+
+def template() -> str:
+    parts = [
+        tr(
+            "# twiceshy's settings, at their defaults. To change one, remove its `# `.\n",
+            "# twiceshy 的设置，均为默认值。要修改某一项，先去掉它前面的 `# `。\n",
+        )
+    ]
+    for setting in SETTINGS:
+        about = "\n".join(f"## {line}" for line in wrapped(str(setting.description), 93))
+        parts.append(f"{about}\n# {setting.key}: {setting.shown(Config())}\n")
+    return "\n".join(parts)
+
+
+def with_value(text: str, key: str, raw_value: str) -> str:
+    """The text of a config file with one key set. A list takes `[a, b]`, or one item."""
+    setting = setting_named(key)
+    given: Plain = raw_value
+    if isinstance(setting.default, tuple) and raw_value.lstrip().startswith("["):
+        # One pattern can start with a bracket too: `[A-Z]{3}-\d+`.
+        with contextlib.suppress(YamlError):
+            if (node := yaml_read.parse(raw_value)).kind == "list":
+                given = node.plain
+    try:
+        value = setting.parse(given)
+    except ValueError as error:
+        raise UsageError(tr(f"{key} {error}.", f"{key} 的值有误：{error}。")) from error
+    try:
+        return yaml_edit.set_key(text, key, spelled(value))
+    except YamlError as error:
+        raise _broken(None, error) from error
+
+
+def without_key(text: str, key: str) -> str:
+    """The text of a config file without one key. A misspelt key that is there can go too."""
+    try:
+        if all(entry.key != key for entry in yaml_read.entries(text)):
+            setting_named(key)
+            return text
+        return yaml_edit.remove_key(text, key)
+    except YamlError as error:
+        raise _broken(None, error) from error
+
+
+def setting_named(key: str) -> Setting:
+    if key not in _BY_KEY:
+        raise UsageError(_unknown(key))
+    return _BY_KEY[key]
+
+
+def _read(file: Path, warnings: list[str], *, is_project: bool) -> dict[str, Value]:
+    data = textfile.read_bytes(file, MAX_BYTES)
+    if not data:
+        return {}
+    text, _ = textfile.decode(data, file)
+    try:
+        entries = yaml_read.entries(text)
+    except YamlError as error:
+        raise _broken(file, error) from error
+    layer: dict[str, Value] = {}
+    for entry in entries:
+        key, node = entry.key, entry.value
+        if key not in _BY_KEY and (node.kind == "map" or (key in _SECTIONS and node.is_null)):
+            continue
+        line = textfile.line_number(text, entry.name.start)
+        place = tr(f"{file}, line {line}", f"{file}，第 {line} 行")
+        if key in _SECTIONS:
+            example = next(known for known in _BY_KEY if known.startswith(f"{key}."))
+            raise TwiceshyError(
+                tr(
+                    f"{place}: {key} takes no value. Set a key such as {example}.",
+                    f"{place}：{key} 本身不能赋值。请设置它下面的项，例如 {example}。",
+                )
+            )
+        if key not in _BY_KEY:
+            warnings.append(tr(f"{place}: {_unknown(key)}", f"{place}：{_unknown(key)}"))
+        elif is_project and not key.startswith(f"{PROJECT_SECTION}."):
+            warnings.append(
+                tr(
+                    f"{place}: a project cannot set {key}, so it is ignored. "
+                    "Set it for yourself with `twiceshy config set`.",
+                    f"{place}：项目不能设置 {key}，已忽略。"
+                    "你可以用 `twiceshy config set` 为自己设置。",
+                )
+            )
+        elif key in layer:
+            raise TwiceshyError(
+                tr(
+                    f"{place}: {key} is set twice. Keep one of them.",
+                    f"{place}：{key} 设置了两次。请只保留一处。",
+                )
+            )
+        elif not node.is_null:
+            try:
+                layer[key] = _BY_KEY[key].parse(node.plain)
+            except ValueError as error:
+                raise TwiceshyError(
+                    tr(
+                        f"{place}: {key} {error}. Correct or remove it.",
+                        f"{place}：{key} 的值有误：{error}。请改正或删除。",
+                    )
+                ) from error
+    return layer
+
+
+def _broken(file: Path | None, error: YamlError) -> TwiceshyError:
+    return TwiceshyError(
+        tr(
+            f"{file or 'The config file'}, {error}. Correct or remove that line.",
+            f"{file or '配置文件'}，{error}。请改正或删除这一行。",
+        )
+    )
+
+
+def _unknown(key: str) -> str:
+    # Cut and escaped, because a cloned project's file chooses this text.
+    key = key[:60]
+
+    def likeness(known: str) -> float:
+        spellings = (known, known.rpartition(".")[2])
+        return max(difflib.SequenceMatcher(None, key.lower(), s).ratio() for s in spellings)
+
+    nearest = max(_BY_KEY, key=likeness)
+    return tr(
+        f"{key!r} is not a setting. The nearest is {nearest}.",
+        f"没有 {key!r} 这项设置。最接近的是 {nearest}。",
+    )
