@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.reading import calls, events, prompts, read_on
+from tests.support.reading import calls, events, only, prompts, read_on
 from tests.support.transcripts import ClaudeSession
 from twiceshy.core.events import Compaction, Dialect, FileEdit, Origin, Outcome, ShellCall
 from twiceshy.hosts.claude_code import HOST
@@ -131,14 +131,11 @@ def test_parallel_calls_share_a_batch(session):
     assert (a.escalated, c.escalated) == (False, True)
 
 
-def test_only_edits_that_succeeded_are_events(session):
+def test_only_edits_that_succeeded_changed_files(session):
     session.calls("Edit", {"file_path": "/a"}).result("No match", is_error=True)
     session.calls("Read", {"file_path": "/b"}).result("text")
     session.calls("NotebookEdit", {"notebook_path": "/c"}).result("ok").edits("d")
-    assert [(type(edit), edit.paths) for edit in events(session.file)] == [
-        (FileEdit, ("/c",)),
-        (FileEdit, ("/srv/shop/d",)),
-    ]
+    assert [edit.paths for edit in only(FileEdit, session.file)] == [("/c",), ("/srv/shop/d",)]
 
 
 def test_everything_that_a_person_types(session):

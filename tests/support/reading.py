@@ -1,6 +1,7 @@
 """Reading a transcript in a test."""
 
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
@@ -8,6 +9,8 @@ from twiceshy.core.events import Event, Prompt, ShellCall
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.discovery import host_of
 from twiceshy.hosts.stream import Batch, Place, read_batches
+
+E = TypeVar("E")
 
 
 def read_on(host: Host, file: Path, place: Place | None = None) -> Batch:
@@ -43,9 +46,13 @@ def events(file: Path) -> list[Event]:
     return at_once.events
 
 
+def only(kind: type[E], file: Path) -> list[E]:
+    return [event for event in events(file) if isinstance(event, kind)]
+
+
 def calls(file: Path) -> list[ShellCall]:
-    return [event for event in events(file) if isinstance(event, ShellCall)]
+    return only(ShellCall, file)
 
 
 def prompts(file: Path) -> list[str]:
-    return [event.text for event in events(file) if isinstance(event, Prompt)]
+    return [event.text for event in only(Prompt, file)]

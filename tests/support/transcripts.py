@@ -66,6 +66,23 @@ class ClaudeSession(Session):
         self.calls("Edit", {"file_path": file, "old_string": "old", "new_string": "new"})
         return self.result(f"The file {file} has been updated successfully.")
 
+    def uses(self, tool: str, given: Json, error: str = "") -> Self:
+        """A tool other than the shell."""
+        return self.calls(tool, given).result(error or "ok", is_error=bool(error))
+
+    def rejects(self, command: str, note: str = "") -> Self:
+        """The person says no to a command."""
+        self.calls("Bash", {"command": command})
+        text = "The user doesn't want to proceed with this tool use. The tool use was rejected."
+        if note:
+            text += f" To tell you how to proceed, the user said:\n{note}"
+        self.result(text, is_error=True, toolDenialKind="user-rejected")
+        return self if note else self.interrupts(" for tool use")
+
+    def interrupts(self, what: str = "") -> Self:
+        text = f"[Request interrupted by user{what}]"
+        return self.message("user", [{"type": "text", "text": text}])
+
     def calls(self, tool: str, given: Json, message_id: str = "", **keys: object) -> Self:
         self.last_call = f"toolu_{uuid.uuid4().hex[:24]}"
         block = {"type": "tool_use", "id": self.last_call, "name": tool, "input": given}
@@ -150,6 +167,26 @@ class CodexSession(Session):
         changes = {str(self.cwd / path): {"type": "update", "move_path": None}}
         self.item("FileChange", self.last_call, changes=changes, status="completed")
         return self.cell_output(cell, "{}")
+
+    def uses(self, tool: str, given: Json, error: str = "") -> Self:
+        """An MCP tool, named `mcp__SERVER__TOOL`."""
+        cell = self.cell(f"text(await tools.{tool}({json.dumps(given)}));")
+        self.last_call = f"exec-{uuid.uuid4()}"
+        _, server, name = tool.split("__")
+        result = {"content": [{"type": "text", "text": error or "ok"}], "isError": bool(error)}
+        status = "failed" if error else "completed"
+        keys = {"server": server, "tool": name, "arguments": given, "result": result}
+        self.item("McpToolCall", self.last_call, status=status, **keys)
+        return self.cell_output(cell, json.dumps(result))
+
+    def rejects(self, command: str, note: str = "") -> Self:
+        """The person says no to a command."""
+        self.cell(f"text(await tools.exec_command({json.dumps({'cmd': command})}));")
+        self.command_item(command, "", None, status="declined").interrupts()
+        return self.person(note) if note else self
+
+    def interrupts(self) -> Self:
+        return self.notice("turn_aborted", reason="interrupted")
 
     def cell(self, source: str) -> str:
         """Starts a JavaScript cell, and returns its call id."""

@@ -1,9 +1,14 @@
-"""Removing the tagged blocks that hosts and their front ends mix into text."""
+"""Reducing a message to what a person or an agent said."""
 
 import re
 
 # HTML has no hyphen or underscore in its own tag names, so a pasted snippet is left alone.
-_OPENING = re.compile(r"\s*<([a-z]+[-_][a-z_-]+)(?: [^<>]{0,500})?>")
+_TAG = r"[ \t]*+<([a-z]++[-_][a-z_-]++)(?: [^<>]{0,500}+)?>"
+_OPENING = re.compile(_TAG)
+_OPENING_A_LINE = re.compile("^" + _TAG, re.MULTILINE)
+_ATTACHED = re.compile(r"\[(?:Image|Pasted (?:text|Content)) [^\[\]\n]{1,40}\] ?")
+_MOST_UNCLOSED = 8
+_REPLY_END = 1000
 
 
 def without_blocks(text: str, tag: str) -> str:
@@ -18,13 +23,30 @@ def without_blocks(text: str, tag: str) -> str:
     return ("".join(kept) + text[position:]).removeprefix("\n")
 
 
-def without_leading_blocks(text: str) -> str:
-    """What is left of a prompt after the context that a program put in front of it."""
-    position = 0
-    while opening := _OPENING.match(text, position):
+def without_wrapping(text: str) -> str:
+    """What is left of a prompt without the context that a program put around it."""
+    kept, position, unclosed = [], 0, 0
+    opening = _OPENING_A_LINE.search(text) if "</" in text else None
+    while opening and unclosed < _MOST_UNCLOSED:
         closing = f"</{opening[1]}>"
         end = text.find(closing, opening.end())
         if end < 0:
-            break
+            unclosed += 1
+            opening = _OPENING_A_LINE.search(text, opening.end())
+            continue
+        kept.append(text[position : opening.start()])
         position = end + len(closing)
-    return text[position:].strip()
+        opening = _OPENING.match(text, position) or _OPENING_A_LINE.search(text, position)
+    return _ATTACHED.sub("", "".join(kept) + text[position:]).strip()
+
+
+def both_ends(reply: str) -> str:
+    """Nothing is redacted yet, so the cuts avoid parting a secret from its label or its prefix."""
+    reply = reply.strip()
+    if len(reply) <= 2 * _REPLY_END:
+        return reply
+    head, tail = reply[:_REPLY_END], reply[-_REPLY_END:]
+    stops = ("\n", ". ", "。")
+    end = max(head.rfind(stop) for stop in stops) + 1
+    start = min((tail.find(stop) + 1 for stop in stops if stop in tail), default=len(tail))
+    return f"{head[:end].strip()}\n\n{tail[start:].strip()}".strip()

@@ -1,30 +1,40 @@
 """Telling what a person typed from the other text that Claude Code files under `user`."""
 
 from twiceshy.hosts.claude_code.rows import Attachment, Block, Row, Source, texts
-from twiceshy.hosts.markup import without_blocks, without_leading_blocks
+from twiceshy.hosts.markup import without_blocks, without_wrapping
 
 # In older transcripts nothing but its opening words marks such text.
 _NOT_TYPED = (
     "<bash-",
+    "<channel ",
     "<command-",
+    "<cross-session-message",
     "<local-command-",
+    "<scheduled-task",
     "<session-start-hook",
     "<task-notification",
     "<teammate-message",
+    "<tick>",
     "<user-prompt-submit-hook",
     "[Request interrupted",
+    "Another Claude session sent a message",
     "Base directory for this skill",
     "Caveat: The messages below",
     "Implement the following plan:",
+    "Operation stopped by hook:",
     "Stop hook feedback:",
     "This session is being continued from a previous conversation",
 )
 _REJECTIONS = ("The user doesn't want to ", "Permission for this tool use was denied")
 _NOTE = "the user said:\n"
+# The host writes this note itself, for a person who would rather talk than pick an answer.
+_CHAT_INSTEAD = "The user wants to clarify these questions."
+_NOT_TYPED_SOURCES = ("suggestion_accepted", "system")
+_PROGRAMS = ("sdk", "mcp", "claude-code-github-action")
 
 
 def in_message(row: Row, content: str | list[Block]) -> str:
-    if row.is_meta or row.prompt_source == "system" or not _is_human(row.origin):
+    if row.is_meta or row.prompt_source in _NOT_TYPED_SOURCES or not _is_human(row.origin):
         return ""
     if isinstance(content, str):
         return _typed([content])
@@ -38,16 +48,27 @@ def in_attachment(attachment: Attachment) -> str:
     return _typed(texts(attachment.prompt)) if _is_human(attachment.origin) else ""
 
 
-def in_rejection(row: Row, result: Block) -> str:
-    """The note that a person gave with their no."""
-    if row.user_feedback:
-        return row.user_feedback.strip()
-    text = "\n".join(texts(result.content))
-    if not text.startswith(_REJECTIONS):
-        return ""
-    note = text.partition(_NOTE)[2]
-    note = note.partition("\n\nNote: The user's next message")[0]
-    return without_blocks(note, "system-reminder").strip()
+def in_rejection(row: Row, result: Block) -> str | None:
+    """The note that a person gave with their no, which may be empty. None if there was no no."""
+    note = row.user_feedback
+    if not note:
+        text = "\n".join(texts(result.content))
+        if not text.startswith(_REJECTIONS):
+            return None
+        note = text.partition(_NOTE)[2].partition("\n\nNote: The user's next message")[0]
+    return None if note.startswith(_CHAT_INSTEAD) else without_wrapping(note)
+
+
+def is_interrupt(content: str | list[Block]) -> bool:
+    parts = [content] if isinstance(content, str) else (t for b in content for t in texts(b.text))
+    return any(part.startswith("[Request interrupted by user") for part in parts)
+
+
+def is_headless(row: Row) -> bool:
+    """The desktop app also goes through the SDK, but says that a person typed."""
+    if row.origin is not None or (row.attachment and row.attachment.origin is not None):
+        return False
+    return row.entrypoint.startswith(_PROGRAMS) if row.entrypoint else row.prompt_source == "sdk"
 
 
 def _is_human(origin: Source | str | None) -> bool:
@@ -58,6 +79,6 @@ def _typed(parts: list[str]) -> str:
     kept = []
     for part in parts:
         text = without_blocks(part, "system-reminder").lstrip()
-        if not text.startswith(_NOT_TYPED) and (text := without_leading_blocks(text)):
+        if not text.startswith(_NOT_TYPED) and (text := without_wrapping(text)):
             kept.append(text)
     return "\n".join(kept)

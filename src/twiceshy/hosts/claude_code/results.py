@@ -1,4 +1,4 @@
-"""What became of a shell call, from the text that Claude Code gave the model."""
+"""What became of a call, from the text that Claude Code gave the model."""
 
 import re
 
@@ -34,6 +34,8 @@ _BLOCKED = re.compile(
 _NO_OUTPUT = frozenset(
     {"(Bash completed with no output)", "(PowerShell completed with no output)", "(No content)"}
 )
+_INVALID = "InputValidationError"
+_SCHEMA_ADVICE = "\n\nThis tool's "
 _PREVIEW = re.compile(r"<persisted-output>\n.*\n+Preview \(first [^)]*\):\n")
 
 
@@ -41,6 +43,17 @@ def shell_result(text: str, is_error: bool, row: Row) -> tuple[Outcome, int | No
     """The outcome, the exit code, and the output without the host's framing."""
     text = without_blocks(text, "system-reminder").strip("\r\n")
     return _failure(text, row) if is_error else _success(text, row)
+
+
+def tool_failure(text: str, row: Row) -> tuple[Outcome, str]:
+    """For a tool other than the shell, whose result is marked as an error."""
+    text = without_blocks(text, "system-reminder").partition(_SCHEMA_ADVICE)[0].strip()
+    inner = text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+    if inner.startswith(("[Request interrupted", "Interrupted by user")):
+        return Outcome.INTERRUPTED, ""
+    if row.tool_denial_kind or (_DENIED.match(inner) and not inner.startswith(_INVALID)):
+        return Outcome.NOT_RUN, ""
+    return Outcome.FAILED if inner == text else Outcome.BLOCKED, inner
 
 
 def _success(text: str, row: Row) -> tuple[Outcome, int | None, str]:

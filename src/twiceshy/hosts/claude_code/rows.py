@@ -56,6 +56,7 @@ class Block(Struct, gc=False):
 class Message(Struct, gc=False):
     content: str | list[Block]
     id: str | None = None
+    model: str | None = None
 
 
 class Source(Struct, gc=False):
@@ -86,6 +87,8 @@ class Row(Struct, rename="camel", gc=False):
     cwd: str | None = None
     git_branch: str | None = None
     version: str | None = None
+    entrypoint: str | None = None
+    subtype: str | None = None
     is_sidechain: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None

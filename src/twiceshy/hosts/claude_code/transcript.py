@@ -6,15 +6,14 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import msgspec
 
-from twiceshy.core.events import Compaction, Dialect, Event, FileEdit, Origin, Prompt, ShellCall
+from twiceshy.core.events import Compaction, Event, Objection, Origin, Prompt, Reply
+from twiceshy.hosts import tools
 from twiceshy.hosts.base import BrokenLineError, UnknownLineError
-from twiceshy.hosts.claude_code import prompts, rows
-from twiceshy.hosts.claude_code.results import shell_result
+from twiceshy.hosts.claude_code import calls, prompts, rows
 from twiceshy.hosts.claude_code.rows import Block, Row
 from twiceshy.hosts.jsonl import EarlierRows, attempt, decode, seconds, trim
+from twiceshy.hosts.markup import both_ends
 
-_SHELLS = {"Bash": Dialect.POSIX, "PowerShell": Dialect.POWERSHELL}
-_TOOLS = frozenset({*_SHELLS, "Edit", "MultiEdit", "NotebookEdit", "Write"})
 _READ_TYPES = frozenset({"assistant", "attachment", "progress", "user"})
 _MOST_OPEN_CALLS = 256
 _MOST_SIDECHAINS = 32
@@ -38,6 +37,10 @@ class _State(msgspec.Struct, forbid_unknown_fields=True):
     at: float = 0.0  # of the last event, for a row that has no time
     calls: dict[str, int] = {}  # the offset of each call that has no result yet
     sidechains: dict[str, str] = {}  # each unnamed subagent, by the id of its last row
+    watched: tools.Watched = {}
+    objection: Objection = Objection.NONE  # since the agent last did anything
+    rejected: tuple[int, str] | None = None  # the offset and id of the call objected to
+    scheduled: str = ""  # the id of the row that announced the latest scheduled prompt
 
 
 _STATE = msgspec.msgpack.Decoder(_State)
@@ -70,23 +73,42 @@ class Reader:
         if said is None:
             return ()
         if said.type == "assistant":
-            for block in _blocks(said):
-                if block.name in _TOOLS and block.type == "tool_use":
-                    self._state.calls[block.id] = offset
-                    trim(self._state.calls, _MOST_OPEN_CALLS)
-                    self._earlier.keep(offset, row, len(line))
-            return ()
+            return self._assistant(said, row, offset, len(line))
         if said.type == "user":
             return self._user(said, offset)
         if said.type == "attachment":
             if said.attachment and said.attachment.type == "queued_command" and not said.agent_id:
                 return self._prompt(said, prompts.in_attachment(said.attachment), offset)
             return ()
+        if said.subtype == "scheduled_task_fire":
+            self._state.scheduled = said.uuid or ""
         if said.type in rows.IGNORED_TYPES:
             return ()
         raise UnknownLineError
 
+    def _assistant(self, said: Row, row: Row, offset: int, size: int) -> Sequence[Event]:
+        state, message = self._state, said.message
+        # The host's own notices, such as a usage limit, are filed as the model's.
+        if message is None or message.model == "<synthetic>":
+            return ()
+        parts = [message.content] if isinstance(message.content, str) else []
+        for block in _blocks(said):
+            if block.type == "tool_use":
+                state.calls[block.id] = offset
+                trim(state.calls, _MOST_OPEN_CALLS)
+                self._earlier.keep(offset, row, size)
+            elif block.type == "text" and not said.agent_id:
+                parts += rows.texts(block.text)
+        if said.agent_id:
+            return ()
+        state.objection, state.rejected = Objection.NONE, None
+        if not parts or not (text := both_ends("\n".join(parts))):
+            return ()
+        origin, id_ = self._origin(said), self._id(said, offset)
+        return [Reply(origin=origin, id=id_, at=self._at(said), text=text)]
+
     def _user(self, row: Row, offset: int) -> Sequence[Event]:
+        state = self._state
         if row.message is None:
             raise BrokenLineError
         if row.is_compact_summary:
@@ -95,53 +117,59 @@ class Reader:
             ]
         results = [block for block in _blocks(row) if block.type == "tool_result"]
         if not results:
-            typed = "" if row.agent_id else prompts.in_message(row, row.message.content)
-            return self._prompt(row, typed, offset)
+            if row.agent_id or (state.scheduled and row.parent_uuid == state.scheduled):
+                return ()
+            if prompts.is_interrupt(row.message.content):
+                state.objection = state.objection or Objection.INTERRUPT
+            return self._prompt(row, prompts.in_message(row, row.message.content), offset)
         events: list[Event] = []
         note = ""
         for result in results:
-            call_offset = self._state.calls.pop(result.tool_use_id, None)
-            if call_offset is not None and (event := self._finish(call_offset, result, row)):
-                events.append(event)
-            if result.is_error:
-                note = note or prompts.in_rejection(row, result)
+            call_offset = state.calls.pop(result.tool_use_id, None)
+            if call_offset is not None:
+                events += self._finish(call_offset, result, row)
+            if result.is_error and (said := prompts.in_rejection(row, result)) is not None:
+                state.objection, note = Objection.REJECTION, note or said
+                # Calls that were waiting behind the rejected one get the same answer.
+                if call_offset is not None and (said or state.rejected is None):
+                    state.rejected = (call_offset, result.tool_use_id)
         return [*events, *self._prompt(row, note, offset)] if note else events
 
-    def _finish(self, call_offset: int, result: Block, row: Row) -> Event | None:
-        asked = self._earlier.at(call_offset)
+    def _asked(self, offset: int, id_: str) -> tuple[Row, Block | None]:
+        asked = self._earlier.at(offset)
         asked = _nested(asked) or asked
-        call = next((block for block in _blocks(asked) if block.id == result.tool_use_id), None)
-        if call is None or asked.message is None:
-            return None
-        if call.name not in _SHELLS:
-            edit = None if result.is_error else attempt(rows.EDIT_INPUT, call.input)
-            if edit is None or not (path := edit.file_path or edit.notebook_path):
-                return None
-            return FileEdit(origin=self._origin(row), id=call.id, at=self._at(row), paths=(path,))
-        given = attempt(rows.SHELL_INPUT, call.input)
-        if given is None:
-            return None
-        text = "\n".join(rows.texts(result.content))
-        outcome, exit_code, output = shell_result(text, bool(result.is_error), row)
-        return ShellCall(
-            origin=self._origin(row),
-            id=call.id,
-            at=self._at(row),
-            command=given.command,
-            cwd=asked.cwd or self._state.folder,
-            outcome=outcome,
-            output=output,
-            exit_code=exit_code,
-            batch=asked.message.id or asked.uuid or "",
-            dialect=_SHELLS[call.name],
-            escalated=given.dangerously_disable_sandbox in (True, "true"),
-        )
+        return asked, next((block for block in _blocks(asked) if block.id == id_), None)
+
+    def _finish(self, call_offset: int, result: Block, row: Row) -> list[Event]:
+        asked, call = self._asked(call_offset, result.tool_use_id)
+        if call is None:
+            return []
+        if call.name in calls.SHELLS:
+            return calls.shell_call(asked, call, row, result, self._origin(row), self._at(row))
+        if call.name in calls.EDITORS and not result.is_error:
+            return calls.edit(call, self._origin(row), self._at(row))
+        outcome, output = calls.tool_outcome(row, result)
+        if not tools.is_reported(self._state.watched, call.name, outcome):
+            return []
+        return [calls.tool_call(asked, call, outcome, output, self._origin(row), self._at(row))]
 
     def _prompt(self, row: Row, text: str, offset: int) -> Sequence[Event]:
         if not text:
             return ()
-        origin = self._origin(row)
-        return [Prompt(origin=origin, id=self._id(row, offset), at=self._at(row), text=text)]
+        state = self._state
+        after, rejected = state.objection, state.rejected
+        state.objection, state.rejected = Objection.NONE, None
+        call = self._asked(*rejected)[1] if rejected else None
+        prompt = Prompt(
+            origin=self._origin(row),
+            id=self._id(row, offset),
+            at=self._at(row),
+            text=text,
+            after=after,
+            rejected=calls.command_of(call) if call else "",
+            headless=prompts.is_headless(row),
+        )
+        return [prompt]
 
     def _origin(self, row: Row) -> Origin:
         session = row.session_id or self._name()

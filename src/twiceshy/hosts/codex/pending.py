@@ -31,3 +31,5 @@ class Pending(Struct):
     running: dict[str, Process] = {}
     cells: list[tuple[float, Call]] = []  # the latest, with their times
     reported: dict[str, None] = {}  # from raw rows, in case an item follows
+    tools: dict[str, tuple[int, str]] = {}  # the offset and batch of other tools' open calls
+    watched: dict[str, int] = {}  # as `hosts.tools` counts them

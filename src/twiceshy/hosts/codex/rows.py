@@ -58,6 +58,14 @@ class Payload(Struct, gc=False):
     aggregated_output: Raw = NULL
     success: bool | None = None
     changes: Raw = NULL
+    role: str | None = None
+    reason: Raw = NULL
+    namespace: Raw = NULL
+    server: Raw = NULL
+    tool: Raw = NULL
+    invocation: Raw = NULL
+    result: Raw = NULL
+    error: Raw = NULL
 
 
 class Row(Struct, gc=False):

@@ -56,6 +56,8 @@ class Thread(Struct, frozen=True):
     id: str
     origin: Origin
     has_items: bool  # each command gets a `CommandExecution` item
+    is_headless: bool = False
+    is_scheduled: bool = False
 
 
 def thread_of(line: bytes) -> Thread:
@@ -74,7 +76,13 @@ def thread_of(line: bytes) -> Thread:
         remote=_without_credentials(git.repository_url or ""),
         in_repository=bool(git.commit_hash or git.branch or git.repository_url),
     )
-    return Thread(meta.id, origin, meta.history_mode == "paginated")
+    return Thread(
+        meta.id,
+        origin,
+        has_items=meta.history_mode == "paginated",
+        is_headless=bytes(meta.source) in (b'"exec"', b'"mcp"'),
+        is_scheduled=meta.thread_source == "automation",
+    )
 
 
 def owner(threads: list[Thread], turn: str) -> int:

@@ -5,24 +5,31 @@ from pathlib import Path
 
 import msgspec
 
-from twiceshy.core.events import Compaction, Event, Origin, Prompt
+from twiceshy.core.events import Compaction, Event, Objection, Origin, Prompt, Reply
 from twiceshy.hosts.base import BrokenLineError, UnknownLineError
-from twiceshy.hosts.codex import rows, threads
+from twiceshy.hosts.codex import prompts, rows, threads, tool_calls
 from twiceshy.hosts.codex.calls import Calls
 from twiceshy.hosts.codex.pending import Pending
 from twiceshy.hosts.codex.requests import TOOLS, resolved, tool_of
 from twiceshy.hosts.codex.rows import Payload, Row
 from twiceshy.hosts.codex.threads import Thread
 from twiceshy.hosts.jsonl import EarlierRows, attempt, decode, seconds
-from twiceshy.hosts.markup import without_leading_blocks
+from twiceshy.hosts.markup import both_ends
 
 _CALLS = frozenset({"custom_tool_call", "function_call", "local_shell_call"})
 _OUTPUTS = frozenset({"custom_tool_call_output", "function_call_output"})
 _TURN_STARTS = frozenset({"task_started", "turn_started"})
 _ENDS = frozenset({"exec_command_end", "item_completed", "patch_apply_end", "user_message"})
-_NOTICES = _TURN_STARTS | _ENDS
-# The editor extensions and the app put open files and selections above this heading.
-_REQUEST_HEADING = "## My request for Codex:"
+# During `/review`, the prompt is Codex's own.
+_REVIEWING = {
+    "EnteredReviewMode": True,
+    "ExitedReviewMode": False,
+    "entered_review_mode": True,
+    "exited_review_mode": False,
+}
+_NOTICES = _TURN_STARTS | _ENDS | tool_calls.ENDS | {"turn_aborted", *_REVIEWING}
+_REJECTED = b"rejected by user"
+_LONGEST_REJECTION = 2000
 _MOST_THREADS = 16
 
 
@@ -42,10 +49,15 @@ class _State(msgspec.Struct, forbid_unknown_fields=True):
     cwd: str = ""
     at: float = 0.0  # of the last row that mattered, for one that has no time
     turn: str = ""
-    # Prompts and compactions have no id, so they are numbered within their turn.
+    # These have no id, so they are numbered within their turn.
     prompts: int = 0
+    replies: int = 0
     compactions: int = 0
     prompt_row: str = ""  # the type that holds prompts here, should a file have both
+    has_begun: bool = False
+    is_reviewing: bool = False
+    objection: Objection = Objection.NONE  # since the agent last did anything
+    rejected: int | None = None  # the offset of the call objected to
     calls: Pending = msgspec.field(default_factory=Pending)
 
 
@@ -58,6 +70,7 @@ class Reader:
         self._state = _STATE.decode(state) if state else _State()
         self._earlier = EarlierRows(path, rows.ROW)
         self._calls = Calls(self._state.calls, self._earlier)
+        self._tools = tool_calls.ToolCalls(self._state.calls, self._earlier)
 
     def state(self) -> bytes:
         return msgspec.msgpack.encode(self._state)
@@ -69,8 +82,10 @@ class Reader:
             row = _unused_row(line)
         payload, state = row.payload, self._state
         if row.type == "event_msg":
-            return self._notice(row) if payload.type in _NOTICES else ()
+            return self._notice(row, offset) if payload.type in _NOTICES else ()
         if row.type == "response_item":
+            if payload.role == "assistant" and payload.type == "message":
+                return self._reply(row)
             if payload.type in rows.IGNORED_RESPONSES:
                 return ()
             return self._response(row, offset, len(line))
@@ -87,53 +102,93 @@ class Reader:
         return ()
 
     def _response(self, row: Row, offset: int, size: int) -> Sequence[Event]:
-        payload = row.payload
+        payload, state = row.payload, self._state
         if payload.type in _OUTPUTS:
-            call = self._calls.close(payload)
+            thread, call = self._thread(), self._calls.close(payload)
             if call is None:
-                return ()
+                return self._tools.answer(payload, thread.origin, self._at(row))
             self._earlier.keep(offset, row, size)
-            thread = self._thread()
+            if len(payload.output) < _LONGEST_REJECTION and _REJECTED in bytes(payload.output):
+                self._note_rejection(call.offset)
             return self._calls.answer(call, offset, thread.has_items, thread.origin, self._at(row))
         if payload.type not in _CALLS:
             raise UnknownLineError
-        if tool_of(payload) in TOOLS and payload.call_id:
+        state.objection, state.rejected = Objection.NONE, None
+        if payload.call_id:
             self._earlier.keep(offset, row, size)
-            self._calls.begin(payload, offset, self._state.cwd, self._at(row))
+            if tool_of(payload) in TOOLS:
+                self._calls.begin(payload, offset, state.cwd, self._at(row))
+            else:
+                self._tools.begin(payload.call_id, offset)
         return ()
 
-    def _notice(self, row: Row) -> Sequence[Event]:
+    def _notice(self, row: Row, offset: int) -> Sequence[Event]:
         payload, state = row.payload, self._state
         if payload.type in _TURN_STARTS:
             state.current = threads.owner(state.threads, payload.turn_id or "")
             if payload.turn_id and payload.turn_id != state.turn:
-                state.turn, state.prompts, state.compactions = payload.turn_id, 0, 0
-                state.prompt_row = ""
+                state.turn, state.prompt_row = payload.turn_id, ""
+                state.prompts = state.replies = state.compactions = 0
             return self._calls.turn_started(self._thread().origin, self._at(row))
         origin, at = self._thread().origin, self._at(row)
         end = payload.item or payload
         if end.type in ("UserMessage", "user_message"):
             return self._prompt(end, origin, at)
+        if end.type in _REVIEWING:
+            state.is_reviewing = _REVIEWING[end.type]
+        elif end.type == "turn_aborted":
+            state.is_reviewing = False
+            if bytes(end.reason) == b'"interrupted"':
+                state.objection = state.objection or Objection.INTERRUPT
+        elif bytes(end.status) == b'"declined"':
+            self._note_rejection(offset)
         id_ = end.call_id or end.id
         if id_ and end.type in ("CommandExecution", "exec_command_end"):
             started = payload.started_at_ms / 1000 if payload.started_at_ms else at
             return self._calls.command_ended(id_, end, started, state.cwd, origin, at)
         if id_ and end.type in ("FileChange", "patch_apply_end"):
             return self._calls.patch_ended(id_, end, state.cwd, origin, at)
+        if id_ and end.type in tool_calls.ENDS:
+            return self._tools.ended(id_, end, state.calls.batch, origin, at)
         return ()
 
+    def _note_rejection(self, offset: int) -> None:
+        if self._state.rejected is None:
+            self._state.objection, self._state.rejected = Objection.REJECTION, offset
+
     def _prompt(self, said: Payload, origin: Origin, at: float) -> Sequence[Event]:
-        state = self._state
+        state, thread = self._state, self._thread()
         state.prompt_row = state.prompt_row or said.type
         if origin.agent or said.type != state.prompt_row:
             return ()
         state.prompts += 1
-        text = "\n".join(rows.texts(said.content if said.type == "UserMessage" else said.message))
-        if text.lstrip().startswith("# "):
-            text = text.rpartition(_REQUEST_HEADING)[2]
-        text = without_leading_blocks(text)
-        id_ = said.id or f"{state.turn or self._thread().id}:prompt:{state.prompts}"
-        return [Prompt(origin=origin, id=id_, at=at, text=text)] if text else ()
+        # A person can follow up on a scheduled task in its thread.
+        is_task, state.has_begun = thread.is_scheduled and not state.has_begun, True
+        if is_task or state.is_reviewing or not (text := prompts.typed(said)):
+            return ()
+        after, rejected = state.objection, state.rejected
+        state.objection, state.rejected = Objection.NONE, None
+        asked = None if rejected is None else self._earlier.at(rejected).payload
+        prompt = Prompt(
+            origin=origin,
+            id=said.id or f"{state.turn or thread.id}:prompt:{state.prompts}",
+            at=at,
+            text=text,
+            after=after,
+            rejected=prompts.rejected_command(asked, state.cwd) if asked else "",
+            headless=thread.is_headless,
+        )
+        return [prompt]
+
+    def _reply(self, row: Row) -> Sequence[Event]:
+        state, thread = self._state, self._thread()
+        state.objection, state.rejected = Objection.NONE, None
+        if thread.origin.agent or not (text := both_ends(rows.text(row.payload.content))):
+            return ()
+        # A reply's own id is often missing, and is the same for every review.
+        state.replies += 1
+        id_ = f"{state.turn or thread.id}:reply:{state.replies}"
+        return [Reply(origin=thread.origin, id=id_, at=self._at(row), text=text)]
 
     def _add_thread(self, thread: Thread) -> None:
         state = self._state
