@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from twiceshy.app import browsing, learning, remembering, sources
+from twiceshy.app import browsing, data_folder, learning, remembering, sources
 from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Scope
@@ -17,15 +17,22 @@ def learn(*paths: str | PathLike[str]) -> list[dict[str, Any]]:
 
     Returns the lessons that became active or were held.
     """
+    home = _home()
     found = sources.named_or_all([Path(path) for path in paths])
-    return list(learning.learn(Home.find(), found)["lessons"])
+    return list(learning.learn(home, found)["lessons"])
 
 
 def search(text: str) -> list[dict[str, Any]]:
     """The active lessons that hold all these words, best first."""
-    return browsing.search(Home.find(), text, Path.cwd())
+    return browsing.search(_home(), text, Path.cwd())
 
 
 def remember(text: str, *, scope: Literal["project", "global"] = "project") -> dict[str, Any]:
     """Keep a rule for the project of the working directory, or for every project."""
-    return remembering.remember(Home.find(), text, Scope(scope), Path.cwd())
+    return remembering.remember(_home(), text, Scope(scope), Path.cwd())
+
+
+def _home() -> Home:
+    home = Home.find()
+    data_folder.choose_language(home.folder)
+    return home

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from twiceshy.app import faults, hook_log
+from twiceshy.app import data_folder, faults, hook_log
 from twiceshy.app.home import Home
+from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Status
 from twiceshy.core.text import counted, shorten
 from twiceshy.hook.notes import NOTICE
@@ -59,10 +60,18 @@ def _announce(home: Home, learned: Sequence[Lesson]) -> None:
         return
     active = [lesson for lesson in learned if lesson.status is Status.ACTIVE]
     if active:
-        more = f" and {len(learned) - 1} more" if len(learned) > 1 else ""
-        line = f"twiceshy learned [{active[-1].id}]{more}: {shorten(str(active[-1].text), 160)}"
+        id, text, more = active[-1].id, shorten(str(active[-1].text), 160), len(learned) - 1
+        line = tr(f"twiceshy learned [{id}]: {text}", f"twiceshy 学到了 [{id}]：{text}")
+        if more:
+            line = tr(
+                f"twiceshy learned [{id}] and {more} more: {text}",
+                f"twiceshy 学到了 [{id}] 等 {len(learned)} 条经验：{text}",
+            )
     else:
-        line = f"twiceshy is holding {counted(len(learned), 'lesson')} for you: `twiceshy review`"
+        line = tr(
+            f"twiceshy is holding {counted(len(learned), 'lesson')} for you: `twiceshy review`",
+            f"twiceshy 暂扣了 {len(learned):,} 条经验，等你审核：`twiceshy review`",
+        )
     home.write(home.folder / NOTICE, line.encode())
 
 
@@ -71,6 +80,7 @@ def main() -> None:
     try:
         if sys.platform != "win32":
             os.nice(5)
+        data_folder.choose_language(home.folder)
         catch_up(home)
     except Exception as error:  # nobody is watching, so `status` shows it
         faults.record(home, error)

@@ -9,6 +9,7 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.views import Json
 from twiceshy.core.errors import UsageError
+from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Scope, Status
 from twiceshy.hook.project import PERSONAL
 from twiceshy.memory.brief import rank
@@ -66,7 +67,12 @@ def show(home: Home, id: str) -> Json:
 def named(db: sqlite3.Connection, id: str) -> Lesson:
     if id.isascii() and (lesson := lessons.get(db, id.strip("[] ").lower())):
         return lesson
-    raise UsageError(f"There is no lesson {id!r}. `twiceshy list --all` shows their ids.")
+    raise UsageError(
+        tr(
+            f"There is no lesson {id!r}. `twiceshy list --all` shows their ids.",
+            f"没有 {id!r} 这条经验。`twiceshy list --all` 会列出所有经验的 ID。",
+        )
+    )
 
 
 def _projects(db: sqlite3.Connection, wanted: Filter, folder: Path) -> set[str | None] | None:
@@ -79,8 +85,13 @@ def _projects(db: sqlite3.Connection, wanted: Filter, folder: Path) -> set[str |
         return {*matching}
     if Path(wanted.project).is_dir():
         return {project_here(db, Path(wanted.project))}
-    known = ", ".join(sorted(set(names.values())))
-    raise UsageError(f"{wanted.project!r} is no folder and no known project. Known: {known}.")
+    known = tr(", ", "、").join(sorted(set(names.values())))
+    raise UsageError(
+        tr(
+            f"{wanted.project!r} is no folder and no known project. Known: {known}.",
+            f"{wanted.project!r} 既不是文件夹，也不是已知的项目。已知的项目有：{known}。",
+        )
+    )
 
 
 def _holds_in(lesson: Lesson, projects: set[str | None] | None) -> bool:

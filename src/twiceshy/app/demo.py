@@ -11,6 +11,7 @@ from twiceshy.app.home import Home
 from twiceshy.app.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.events import Event, FileEdit, Origin, Outcome, Prompt, ShellCall
+from twiceshy.core.language import tr
 from twiceshy.learning.observer import Conversations
 
 FOLDER = "/twiceshy-demo/shop"
@@ -20,7 +21,7 @@ def demo(home: Home) -> Json:
     """As `replay`, and with the scripted sessions, each step under the id that events have."""
     sessions = tomllib.loads(files(__package__).joinpath("demo.toml").read_text("utf-8"))["session"]
     for number, session in enumerate(sessions, start=1):
-        session["id"] = f"demo-{number}"
+        session["id"], session["prompt"] = f"demo-{number}", tr(*session["prompt"])
         for place, step in enumerate(session["steps"], start=1):
             step["id"] = f"demo-{number}-{place}"
     events = (pair for session in sessions for pair in _events(session))

@@ -6,6 +6,7 @@ import traceback
 
 from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
 
 MAX_BYTES = 200_000
 _HEADING = "== "
@@ -14,7 +15,10 @@ _HEADING = "== "
 def record(home: Home, error: BaseException) -> None:
     """Where it happened, but not a bug's message, which may quote a transcript."""
     expected = isinstance(error, TwiceshyError | OSError)
-    summary = " ".join(str(error).split()) if expected else f"a bug ({type(error).__name__})"
+    name = type(error).__name__
+    summary = (
+        " ".join(str(error).split()) if expected else tr(f"a bug ({name})", f"程序缺陷（{name}）")
+    )
     frames = "" if expected else "".join(traceback.format_tb(error.__traceback__))
     with contextlib.suppress(OSError):
         earlier = home.error_log.read_bytes()[-MAX_BYTES:] if home.error_log.exists() else b""

@@ -7,8 +7,10 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from twiceshy.app import data_folder
 from twiceshy.core import config_files, language
-from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.errors import TwiceshyError, reason
+from twiceshy.core.language import tr
 from twiceshy.hook import index
 from twiceshy.store.database import explained, open_store, scratch_copy, scratch_store
 
@@ -19,11 +21,7 @@ class Home:
 
     @classmethod
     def find(cls) -> "Home":
-        if moved := os.environ.get("TWICESHY_HOME"):
-            return cls(Path(moved).expanduser().absolute())
-        from platformdirs import user_data_path
-
-        return cls(user_data_path("twiceshy", appauthor=False))
+        return cls(data_folder.find())
 
     @property
     def store_file(self) -> Path:
@@ -33,7 +31,7 @@ class Home:
     def config_file(self) -> Path:
         # Not in a folder of its own: a pass started by a host may not share the user's XDG
         # variables, and must never miss the privacy settings.
-        return self.folder / "config.yaml"
+        return self.folder / data_folder.CONFIG_FILE
 
     @property
     def index_file(self) -> Path:
@@ -53,8 +51,12 @@ class Home:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise TwiceshyError(
-                f"The data folder {self.folder} cannot be made: {error.strerror}. "
-                "Set TWICESHY_HOME to a folder that you can write to."
+                tr(
+                    f"The data folder {self.folder} cannot be made: {error.strerror}. "
+                    "Set TWICESHY_HOME to a folder that you can write to.",
+                    f"无法创建数据文件夹 {self.folder}：{reason(error)}。"
+                    "请把 TWICESHY_HOME 设为一个你有权写入的文件夹。",
+                )
             ) from error
 
     @contextmanager

@@ -21,7 +21,9 @@ from twiceshy.app.learner import Learner
 from twiceshy.app.publishing import publish
 from twiceshy.app.sources import Source
 from twiceshy.app.workers import Done, Task, Worker
+from twiceshy.core.errors import reason
 from twiceshy.core.events import Event
+from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
 from twiceshy.hosts import HOSTS, discovery
 from twiceshy.hosts.stream import BATCH_SIZE, Batch, Place, read_batches
@@ -133,10 +135,20 @@ def _batches(mark: Bookmark, report: Report) -> Iterator[Batch]:
         for batch in read_batches(HOSTS[mark.host], Path(mark.path), place):
             report.skipped_lines += batch.broken + batch.unknown + batch.oversized
             if batch.oversized:
-                report.warnings.append(f"{mark.path}: skipped a line of more than 64 MB.")
+                report.warnings.append(
+                    tr(
+                        f"{mark.path}: skipped a line of more than 64 MB.",
+                        f"{mark.path}：跳过了超过 64 MB 的一行。",
+                    )
+                )
             yield batch
     except OSError as error:
-        report.warnings.append(f"{mark.path} could not be read: {error.strerror}.")
+        report.warnings.append(
+            tr(
+                f"{mark.path} could not be read: {error.strerror}.",
+                f"无法读取 {mark.path}：{reason(error)}。",
+            )
+        )
     else:
         report.transcripts += 1
 

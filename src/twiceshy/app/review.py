@@ -8,12 +8,20 @@ from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
 from twiceshy.app.views import Json
 from twiceshy.core.errors import UsageError
+from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Lesson, Status
 from twiceshy.memory import remembering
 from twiceshy.memory.brief import rank
 from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.database import transaction
 from twiceshy.store.proposals import Proposal
+
+_IN_CHINESE = {
+    "accept": "接受这条经验",
+    "reject": "拒绝这条经验",
+    "set": "修改这项设置",
+    "reset": "恢复默认值",
+}
 
 
 def waiting(home: Home) -> list[Json]:
@@ -59,8 +67,12 @@ def _proposal(db: sqlite3.Connection, id: str) -> Proposal | None:
 def _settle(db: sqlite3.Connection, lesson: Lesson, *, accept: bool) -> None:
     if accept and lesson.kind is not Kind.PREFERENCE and not lesson.fix:
         raise UsageError(
-            f"No fix is known for {lesson.id} yet, so there is nothing to tell an agent. "
-            "If you know one, state it with `twiceshy remember`."
+            tr(
+                f"No fix is known for {lesson.id} yet, so there is nothing to tell an agent. "
+                "If you know one, state it with `twiceshy remember`.",
+                f"{lesson.id} 还没有已知的修复办法，所以没有什么可以告诉智能体。"
+                "如果你知道怎么修复，请用 `twiceshy remember` 记下来。",
+            )
         )
     with transaction(db):
         lessons.save(db, remembering.accepted(lesson) if accept else remembering.rejected(lesson))
@@ -88,7 +100,11 @@ def _turn_down(db: sqlite3.Connection, proposal: Proposal) -> None:
 
 def _of_lesson(db: sqlite3.Connection, lesson: Lesson) -> Json:
     (shown,) = views.of_lessons(db, [lesson])
-    why = f"Held, because {lesson.reason}." if lesson.status is Status.HELD else ""
+    why = (
+        tr(f"Held, because {lesson.reason}.", f"已暂扣，因为{lesson.reason}。")
+        if lesson.status is Status.HELD
+        else ""
+    )
     return {
         "id": lesson.id,
         "lesson": lesson.id,
@@ -100,19 +116,22 @@ def _of_lesson(db: sqlite3.Connection, lesson: Lesson) -> Json:
 
 def _of_proposal(db: sqlite3.Connection, proposal: Proposal) -> Json:
     detail, action = proposal.detail, proposal.action
-    asked = f"An agent ({detail['by']}) asks to {action} this."
+    asked = tr(
+        f"An agent ({detail['by']}) asks to {action} this.",
+        f"智能体（{detail['by']}）请求{_IN_CHINESE[action]}。",
+    )
     if proposal.lesson:
         about = _of_lesson(db, browsing.named(db, proposal.lesson))
         return about | {
             "id": proposal.id,
             "action": action,
-            "reason": f"{asked} {about['reason']}".strip(),
+            "reason": tr(" ", "").join([asked, about["reason"]]).strip(),
         }
     text = f"{detail['key']} = {detail['value']}" if action == "set" else detail["key"]
     return {
         "id": proposal.id,
         "lesson": None,
         "action": action,
-        "text": text or "every setting",
+        "text": text or tr("every setting", "所有设置"),
         "reason": asked,
     }

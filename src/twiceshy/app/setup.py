@@ -10,6 +10,7 @@ from twiceshy.app.actor import actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
 from twiceshy.files.editor import Edit
 from twiceshy.hosts import HOSTS, hooks
 from twiceshy.hosts.base import Host
@@ -65,7 +66,9 @@ def left_to_do(plan: Plan) -> list[str]:
         if obstacle := hooks.obstacle(host):
             steps.append(obstacle)
         if edit.changes:
-            steps.append(f"{host.title}: {host.after_install}")
+            steps.append(
+                tr(f"{host.title}: {host.after_install}", f"{host.title}：{host.after_install}")
+            )
     return steps
 
 

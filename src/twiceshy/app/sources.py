@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twiceshy.core.errors import UsageError
+from twiceshy.core.language import tr
 from twiceshy.hosts import HOSTS, discovery
 from twiceshy.hosts.base import Host
 
@@ -25,13 +26,22 @@ def named_or_all(paths: Sequence[Path]) -> list[Source]:
     sources: list[Source] = []
     for path in paths:
         if not path.exists():
-            raise UsageError(f"{path} does not exist. Name a transcript, or a folder of them.")
+            raise UsageError(
+                tr(
+                    f"{path} does not exist. Name a transcript, or a folder of them.",
+                    f"{path} 不存在。请指定一份会话记录，或存放会话记录的文件夹。",
+                )
+            )
         found = discovery.transcripts_under(path.absolute())
         if path.is_file() and not discovery.host_of(path):
-            hosts = " or ".join(host.title for host in HOSTS.values())
+            hosts = tr(" or ", " 或 ").join(host.title for host in HOSTS.values())
             raise UsageError(
-                f"{path} is not a transcript of {hosts}, or cannot be read. "
-                "Name a session's .jsonl file, or a folder that holds some."
+                tr(
+                    f"{path} is not a transcript of {hosts}, or cannot be read. "
+                    "Name a session's .jsonl file, or a folder that holds some.",
+                    f"{path} 不是 {hosts} 的会话记录，或者无法读取。"
+                    "请指定某个会话的 .jsonl 文件，或存放这类文件的文件夹。",
+                )
             )
         sources += (Source(file, None) for file in found)
     return sources

@@ -3,10 +3,11 @@
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app import faults, launcher, settings, views
+from twiceshy.app import faults, launcher, names, settings, views
 from twiceshy.app.home import Home
 from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
 from twiceshy.core.lessons import Status
 from twiceshy.hosts import HOSTS, hooks
 from twiceshy.hosts.base import Host
@@ -58,13 +59,22 @@ def _last_failure(db: sqlite3.Connection) -> Json | None:
         return None
     lesson = lessons.get(db, evidence.lesson_of_call(db, failure.host, failure.id) or "")
     if lesson is None:
-        verdict = f"It taught nothing, because {failure.verdict}."
+        verdict = tr(
+            f"It taught nothing, because {failure.verdict}.",
+            f"没有从中学到经验，因为{failure.verdict}。",
+        )
     elif lesson.status is Status.ACTIVE:
-        verdict = f"It is evidence for lesson {lesson.id}."
+        verdict = tr(f"It is evidence for lesson {lesson.id}.", f"它是经验 {lesson.id} 的证据。")
     elif lesson.status is Status.CANDIDATE:
-        verdict = f"It is candidate {lesson.id}, not yet a lesson: {lesson.reason}."
+        verdict = tr(
+            f"It is candidate {lesson.id}, not yet a lesson: {lesson.reason}.",
+            f"它是候选 {lesson.id}，还不算经验：{lesson.reason}。",
+        )
     else:
-        verdict = f"It belongs to lesson {lesson.id}, which is {lesson.status}: {lesson.reason}."
+        verdict = tr(
+            f"It belongs to lesson {lesson.id}, which is {lesson.status}: {lesson.reason}.",
+            f"它属于经验 {lesson.id}（{names.of(lesson.status)}）：{lesson.reason}。",
+        )
     return {
         "host": failure.host,
         "at": views.timestamp(failure.at),
@@ -79,18 +89,32 @@ def _warnings(home: Home, folder: Path, hosts: list[Json], last_pass: float) -> 
         loaded = settings.load_here(home, folder)
         warnings = [*loaded.warnings, *detectors.load(loaded.config, home.folder).warnings]
     except TwiceshyError as error:
-        warnings = [f"{error} Nothing is learned until then."]
+        warnings = [tr(f"{error} Nothing is learned until then.", f"{error}在此之前不会进行学习。")]
     for host in hosts:
         if host["present"] and (obstacle := hooks.obstacle(HOSTS[host["name"]])):
             warnings.append(obstacle)
         if host["format_may_have_changed"]:
             warnings.append(
-                f"{host['title']}'s newest transcripts grow but yield no events. Its format may "
-                "have changed; upgrade twiceshy."
+                tr(
+                    f"{host['title']}'s newest transcripts grow but yield no events. "
+                    "Its format may have changed; upgrade twiceshy.",
+                    f"{host['title']} 最新的会话记录在增长，却读不出任何事件。"
+                    "它的格式可能变了，请升级 twiceshy。",
+                )
             )
     if any(host["installed"] for host in hosts) and not launcher.works(home):
-        warnings.append("The hooks cannot start twiceshy. Run `twiceshy init` to mend that.")
+        warnings.append(
+            tr(
+                "The hooks cannot start twiceshy. Run `twiceshy init` to mend that.",
+                "钩子无法启动 twiceshy。请运行 `twiceshy init` 修复。",
+            )
+        )
     if (fault := faults.latest(home)) and fault[0] > last_pass - FAULT_SECONDS:
         at, summary = fault
-        warnings.append(f"Learning failed at {views.timestamp(at)}: {summary} ({home.error_log})")
+        warnings.append(
+            tr(
+                f"Learning failed at {views.timestamp(at)}: {summary} ({home.error_log})",
+                f"{views.timestamp(at)} 学习失败：{summary}（{home.error_log}）",
+            )
+        )
     return warnings

@@ -1,0 +1,28 @@
+"""Where the data folder is, and the language set there, for what has no need of the store."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from twiceshy.core import language
+from twiceshy.core.errors import TwiceshyError
+
+CONFIG_FILE = "config.yaml"
+
+
+def find() -> Path:
+    if moved := os.environ.get("TWICESHY_HOME"):
+        return Path(moved).expanduser().absolute()
+    from platformdirs import user_data_path
+
+    return user_data_path("twiceshy", appauthor=False)
+
+
+def choose_language(folder: Path) -> None:
+    """Call it before anything is said. A broken config leaves the choice to the locale."""
+    language.choose(language.AUTO)
+    if os.path.exists(folder / CONFIG_FILE):
+        from twiceshy.core import config_files
+
+        with contextlib.suppress(TwiceshyError):
+            language.choose(config_files.load(folder / CONFIG_FILE).config.language)
