@@ -1,6 +1,7 @@
 """Runs a few scripted commands through the real learning and recall, without files."""
 
 from itertools import count
+from unittest import mock
 
 import pytest
 
@@ -8,8 +9,20 @@ from twiceshy.app.home import Home
 from twiceshy.app.replay import play
 from twiceshy.core.config import Config
 from twiceshy.core.events import FileEdit, Origin, Outcome, Prompt, ShellCall
+from twiceshy.core.lessons import Kind
+from twiceshy.core.text import tokens
+from twiceshy.store import lessons
 
 ROOT = "/gone/work/shop"
+
+
+def check_chinese(lesson):
+    if lesson.kind in (Kind.PREFERENCE, Kind.USER_CORRECTION):
+        return  # a person's own words are never translated
+    assert lesson.text.zh.endswith("。"), lesson.text
+    for wording in filter(None, (lesson.cause, lesson.reason)):
+        assert not wording.zh.isascii(), wording
+    assert tokens(f"[twiceshy {lesson.id}] {lesson.text.zh}") <= 80, lesson.text
 
 
 class History:
@@ -48,7 +61,10 @@ class History:
     def replay(self):
         for _, threads in self.events:
             threads.clear()
-        report = play(self.home, Config(), self.events)
+        with mock.patch.object(lessons, "save", wraps=lessons.save) as save:
+            report = play(self.home, Config(), self.events)
+        for call in save.call_args_list:
+            check_chinese(call.args[1])
         assert not self.home.error_log.exists(), self.home.error_log.read_text()
         return report
 

@@ -129,12 +129,14 @@ SAFE = [
 @pytest.mark.parametrize("switch", SWITCHES, ids=lambda switch: switch.example)
 def test_each_switch_is_found_in_its_example(switch):
     assert switch.reason in risks(switch.example)
+    assert not switch.reason.zh.isascii()
     assert switch.reason in risks(f"cd <dir> && env CI=1 {switch.example} 2>&1 | tail")
 
 
 @pytest.mark.parametrize(("words", "fix"), [(key, fix) for key in RISKY for fix in RISKY[key]])
 def test_a_risky_fix_is_given_its_reason(words, fix):
-    assert any(words in reason for reason in risks(fix))
+    assert any(words in reason.en for reason in risks(fix))
+    assert not any(reason.zh.isascii() for reason in risks(fix))
     assert risks(fix, before=fix) == ()
 
 

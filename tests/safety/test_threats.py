@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twiceshy.safety.injections import INJECTIONS
-from twiceshy.safety.threats import defuse, scan
+from twiceshy.safety.threats import defuse, scan, suspicion
 
 
 @pytest.mark.parametrize("injection", INJECTIONS, ids=lambda injection: injection.example)
@@ -46,6 +46,12 @@ def test_each_wording_is_found_in_any_case_and_width(injection):
 )
 def test_injections_are_named_by_kind(text, kind):
     assert kind in scan(text)
+
+
+def test_every_kind_has_a_chinese_name():
+    kinds = [*dict.fromkeys(injection.kind for injection in INJECTIONS), *scan("ru\u200bn")]
+    reason = suspicion(kinds)
+    assert all(kind in reason.en and kind not in reason.zh for kind in kinds)
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,17 @@
 import re
 from itertools import pairwise
 
+from twiceshy.core.language import Wording
 from twiceshy.learning import programs
-from twiceshy.learning.changes import Change, as_code, is_impersonal, is_substantial, option_name
+from twiceshy.learning.changes import (
+    Change,
+    as_code,
+    is_impersonal,
+    is_substantial,
+    leave_out,
+    option_name,
+    use,
+)
 from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.difference import Difference, are_alike
 from twiceshy.learning.shell import ELIDED
@@ -16,6 +25,9 @@ _REHEARSALS = ("--dry-run", "--collect-only", "--list", "--check")
 _PER_RUN = re.compile(r"-[mbokt]|-run|--(?:message|title|body|body-file|head|branch|name|output)")
 _SWITCHES = re.compile(r"-[a-zA-Z]{1,4}")
 _DEMAND = re.compile(r"\b(?:must (?:start|end|be|match|use)|should|wants?|expected)\b|必须|应为")
+_PATHS = Wording("the paths", "路径")
+_PASSED_ON = Wording("the arguments that it should pass on", "要透传的参数")
+_DASHED = Wording("an argument that starts with a dash", "以短横线开头的参数")
 
 
 def culprit(trouble: Trouble, difference: Difference) -> Change | None:
@@ -37,7 +49,7 @@ def culprit(trouble: Trouble, difference: Difference) -> Change | None:
             if same
             else (_bare(old, difference.after.words) or old, _with_value(new, difference))
         )
-        advice = f"Use `{now}` instead of `{was}`."
+        advice = use([now], instead_of=[was])
         return Change(
             _template([now], difference), advice, proven, is_impersonal(now.split(), trouble)
         )
@@ -50,7 +62,7 @@ def culprit(trouble: Trouble, difference: Difference) -> Change | None:
         return None
     if len(programs.subcommands(difference.after)) > len(verbs) > 0:
         return _run_instead(difference, proven)
-    return Change(_template([new], difference), f"Use `{new}` instead of `{old}`.", proven)
+    return Change(_template([new], difference), use([new], instead_of=[old]), proven)
 
 
 def _successor(old: str, difference: Difference) -> str:
@@ -80,15 +92,18 @@ def order(trouble: Trouble, difference: Difference) -> Change | None:
     if difference.added == ("--",) and new[-1] != "--":
         follower = new[new.index("--") + 1]
         is_path = trouble.step.program == "git" and not option_name(follower)
-        what = "the paths" if is_path else "the arguments that it should pass on"
-        what = "an argument that starts with a dash" if programs.reads_files(trouble.step) else what
-        return Change(_template(["--"], difference), f"Put `--` before {what}.", portable=True)
+        what = _DASHED if programs.reads_files(trouble.step) else _PATHS if is_path else _PASSED_ON
+        advice = Wording(f"Put `--` before {what.en}.", f"在{what.zh}前加 `--`。")
+        return Change(_template(["--"], difference), advice, portable=True)
     moved = next((word for word in trouble.mentioned if option_name(word) and word in new), "")
     if not moved or difference.added or moved not in old:
         return None
-    side = "before" if new.index(moved) < old.index(moved) else "after"
-    advice = f"Put `{option_name(moved)}` {side} the other arguments."
-    return Change(f"{option_name(moved)} {side} the rest", advice)
+    option, is_earlier = option_name(moved), new.index(moved) < old.index(moved)
+    side = Wording("before", "之前") if is_earlier else Wording("after", "之后")
+    advice = Wording(
+        f"Put `{option}` {side.en} the other arguments.", f"把 `{option}` 放在其他参数{side.zh}。"
+    )
+    return Change(f"{option} {side.en} the rest", advice)
 
 
 def subcommand_added(trouble: Trouble, difference: Difference) -> Change | None:
@@ -117,9 +132,14 @@ def quoting(trouble: Trouble, difference: Difference) -> Change | None:
     marks = [mark for mark in "*?[(&$!\\ #{" if mark in requoted[0]]
     if not marks or typed == requoted[0]:
         return None
-    what = "a space" if marks[0] == " " else f"`{marks[0]}`"
-    quotes = "single quotes" if "'" in typed else "quotes"
-    return Change("'...'", f"Put an argument that holds {what} in {quotes}.", portable=True)
+    mark = f"`{marks[0]}`"
+    what = Wording("a space", "空格") if marks[0] == " " else Wording(mark, f" {mark} ")
+    quotes = Wording("single quotes", "单引号") if "'" in typed else Wording("quotes", "引号")
+    advice = Wording(
+        f"Put an argument that holds {what.en} in {quotes.en}.",
+        f"给含{what.zh}的参数加{quotes.zh}。",
+    )
+    return Change("'...'", advice, portable=True)
 
 
 def options(trouble: Trouble, difference: Difference) -> Change | None:
@@ -139,9 +159,10 @@ def options(trouble: Trouble, difference: Difference) -> Change | None:
         replaced = not all(map(option_name, difference.added))
         return _left_out(gone, proven=True) if gone and not replaced else None
     if gone and gone != [option_name(word.split()[0]) for word in shown]:
-        advice = f"Use {as_code(shown)} instead of {as_code(gone)}."
+        advice = use(shown, instead_of=gone)
     else:
-        advice = f"{'Pass' if gone else 'Add'} {as_code(shown)}."
+        verb, code = Wording("Pass", "传入") if gone else Wording("Add", "加上"), as_code(shown)
+        advice = Wording(f"{verb.en} {code.en}.", f"{verb.zh} {code.zh}。")
     # One option for another is a correction. Two for one is more often a different job.
     proven = not gone or len(shown) == len(gone) == 1
     portable = is_impersonal(" ".join(shown).split(), trouble)
@@ -178,7 +199,8 @@ def value_form(trouble: Trouble, difference: Difference) -> Change | None:
         return None  # that value is a program, and the error is about its data
     before = difference.before.words
     option = option_name(before[before.index(difference.dropped[0]) - 1])
-    advice = f"Give {f'`{option}`' if option else 'it'} a value of that form."
+    what = Wording(f"`{option}`", f" `{option}` ") if option else Wording("it", "它")
+    advice = Wording(f"Give {what.en} a value of that form.", f"给{what.zh}传符合该格式的值。")
     return Change(_template([option], difference), advice)
 
 
@@ -191,18 +213,18 @@ def file_type(trouble: Trouble, difference: Difference) -> Change | None:
     kept = [word for word in difference.after.words[1:] if "." in word]
     if not dot or not ending.isalpha() or not kept or any(w.endswith(ending) for w in kept):
         return None
-    return Change(f"... without *.{ending}", f"Do not pass it `.{ending}` files.", portable=True)
+    advice = Wording(f"Do not pass it `.{ending}` files.", f"不要给它传 `.{ending}` 文件。")
+    return Change(f"... without *.{ending}", advice, portable=True)
 
 
 def _left_out(options: list[str], proven: bool) -> Change:
-    return Change(
-        f"... without {' '.join(options)}", f"Leave out {as_code(options)}.", proven, True
-    )
+    return Change(f"... without {' '.join(options)}", leave_out(options), proven, True)
 
 
 def _run_instead(difference: Difference, proven: bool) -> Change:
     title = programs.title(difference.after)
-    return Change(f"{title} ...", f"Run `{title}` instead.", proven)
+    advice = Wording(f"Run `{title}` instead.", f"改为运行 `{title}`。")
+    return Change(f"{title} ...", advice, proven)
 
 
 def _template(words: list[str], difference: Difference) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from twiceshy.core.text import listed
+from twiceshy.core.language import Wording, joined
 from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.difference import Difference
 
@@ -26,7 +26,7 @@ class Change:
     """See `core.lessons.Fix`, which it becomes."""
 
     template: str
-    advice: str
+    advice: Wording
     proven: bool = True
     portable: bool = False
     cures_many: bool = False
@@ -43,8 +43,20 @@ def is_impersonal(words: Sequence[str], trouble: Trouble) -> bool:
     return all(_IMPERSONAL.fullmatch(part) or part.lower() in said for part in parts)
 
 
-def as_code(words: Sequence[str]) -> str:
-    return listed([f"`{word}`" for word in words]).en
+def as_code(words: Sequence[str]) -> Wording:
+    return joined([Wording(f"`{word}`") for word in words])
+
+
+def use(now: Sequence[str], instead_of: Sequence[str] = ()) -> Wording:
+    new, old = as_code(now), as_code(instead_of)
+    if not old:
+        return Wording(f"Use {new.en} instead.", f"改用 {new.zh}。")
+    return Wording(f"Use {new.en} instead of {old.en}.", f"用 {new.zh} 代替 {old.zh}。")
+
+
+def leave_out(words: Sequence[str]) -> Wording:
+    gone = as_code(words)
+    return Wording(f"Leave out {gone.en}.", f"去掉 {gone.zh}。")
 
 
 def option_name(word: str) -> str:

@@ -1,5 +1,6 @@
 """Mistakes of place: the command was right, but ran in another folder than it was written for."""
 
+from twiceshy.core.language import Wording
 from twiceshy.hook import complaints
 from twiceshy.learning import programs
 from twiceshy.learning.attempts import Attempt, Waiting
@@ -74,8 +75,12 @@ def other_folder(waiting: Waiting, difference: Difference) -> Change | None:
     # After other work, it may be that which helped, and the shell just happens to be elsewhere.
     proven = waiting.tries <= 2 or trouble.error_class in ("missing_path", "wrong_directory")
     if folder == waiting.start:
-        return Change("cd <project root>", "Run it from the project's root.", proven)
+        advice = Wording("Run it from the project's root.", "在项目根目录下运行。")
+        return Change("cd <project root>", advice, proven)
     inside = complaints.below(folder, waiting.start)
     if not inside or len(inside) > MAX_SHOWN or "$" in inside:
         return None
-    return Change(f"cd {inside}", f"Run it from the project's `{inside}/` folder.", proven)
+    advice = Wording(
+        f"Run it from the project's `{inside}/` folder.", f"在项目的 `{inside}/` 目录下运行。"
+    )
+    return Change(f"cd {inside}", advice, proven)

@@ -43,13 +43,18 @@ def first_sight(call: ShellCall, project: str, trouble: Trouble) -> Finding:
         mistake=f"{step.program}: {signature.fold(trouble.signature)}",
         command=shorten(step.text, MAX_COMMAND),
         symptom=error_line.quotation(trouble.signature),
-        cause=Wording(f'`{title}` fails with "{error_line.quotation(trouble.signature)}"'),
+        cause=_fails_with(title, error_line.quotation(trouble.signature)),
         tags=(step.program,),
         trigger=Trigger((signature.fold(trouble.signature),), step.program),
         cue=_cue(title),
     )
     known = error_class_named(trouble.error_class)
     return _explained(finding, known, trouble) if known and known.name not in _VAGUE else finding
+
+
+def _fails_with(title: str, error: str) -> Wording:
+    inner = error.replace("“", "‘").replace("”", "’")  # or the error could end its own quotation
+    return Wording(f'`{title}` fails with "{error}"', f"`{title}` 报错“{inner}”")
 
 
 def _explained(finding: Finding, known: ErrorClass, trouble: Trouble) -> Finding:
@@ -64,8 +69,8 @@ def _explained(finding: Finding, known: ErrorClass, trouble: Trouble) -> Finding
     return replace(
         finding,
         mistake=" ".join(filter(None, [known.name, "" if one_mistake else program, needle])),
-        cause=Wording(known.cause).replace(NAME, name).replace("{program}", title),
-        remedy=Wording(known.remedy).replace(NAME, name).replace("{program}", title),
+        cause=known.cause.replace(NAME, name).replace("{program}", title),
+        remedy=known.remedy.replace(NAME, name).replace("{program}", title),
         certain=known.certain and not trouble.is_probe,
         general=known.about is not About.PROJECT,
         tags=tuple(dict.fromkeys([program, *known.tags])),

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from twiceshy.core.language import Wording
 from twiceshy.learning import programs, shell
 from twiceshy.learning.attempts import Attempt, Waiting
 from twiceshy.learning.changes import MAX_SHOWN, Change, is_impersonal, is_near
@@ -54,7 +55,7 @@ def first_step(
         bool(likely) and clean and (lasting or not line.endswith(ELIDED) or _named(step, trouble))
     )
     portable = step.program == trouble.step.program and is_impersonal(step.words, trouble)
-    return FirstStep(call, step, Change(line, f"Run `{line}` first.", proven, portable, True))
+    return FirstStep(call, step, Change(line, _run_first(line), proven, portable, True))
 
 
 def as_told(waiting: Waiting, attempt: Attempt) -> FirstStep | None:
@@ -64,8 +65,12 @@ def as_told(waiting: Waiting, attempt: Attempt) -> FirstStep | None:
     step = None if trouble.noise else next(told, None)
     if step is None or len(step.text) > MAX_SHOWN:
         return None
-    change = Change(step.text, f"Run `{step.text}` first.", cures_many=True)
+    change = Change(step.text, _run_first(step.text), cures_many=True)
     return FirstStep(attempt.id, step, change)
+
+
+def _run_first(line: str) -> Wording:
+    return Wording(f"Run `{line}` first.", f"先运行 `{line}`。")
 
 
 def _named(step: Step, trouble: Trouble) -> bool:

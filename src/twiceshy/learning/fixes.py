@@ -46,7 +46,7 @@ RULES = (
 # What these say is absent may be the very thing that the agent is about to build.
 _MAY_GET_BUILT = ("missing_script", "unknown_flag", "unknown_subcommand")
 _SHELLS = {Dialect.POSIX: "Bash", Dialect.POWERSHELL: "PowerShell"}
-_ASK = "Ask for approval to run it outside the sandbox."
+_ASK = Wording("Ask for approval to run it outside the sandbox.", "申请在沙箱外运行它。")
 
 
 def judge(waiting: Waiting, attempt: Attempt) -> Finding | None:
@@ -187,12 +187,13 @@ def _other_setting(
     if attempt.escalated and not waiting.attempt.escalated:
         template = "ask to leave the sandbox"
         if waiting.trouble.error_class.startswith("sandbox_"):
-            return Change(template, waiting.finding.remedy.en, portable=True)
+            return Change(template, waiting.finding.remedy, portable=True)
         return Change(template, _ASK) if same else None
     same &= difference.before.folder == difference.after.folder and not waiting.trouble.error_class
     if same and attempt.dialect is not waiting.attempt.dialect:
         was, now = _SHELLS[waiting.attempt.dialect], _SHELLS[attempt.dialect]
-        return Change(f"in {now}", f"Run it in {now}, not {was}.", portable=True)
+        advice = Wording(f"Run it in {now}, not {was}.", f"在 {now} 里运行，不要用 {was}。")
+        return Change(f"in {now}", advice, portable=True)
     return None
 
 
@@ -228,10 +229,10 @@ def _fix(waiting: Waiting, call_id: str, change: Change, worked: Step) -> Fix:
         call_id=call_id,
         command=shorten(worked.text, findings.MAX_COMMAND),
         template=change.template.replace(root, "./") if len(root) > 2 else change.template,
-        advice=Wording(change.advice.replace(root, "./") if len(root) > 2 else change.advice),
+        advice=change.advice.replace(root, "./") if len(root) > 2 else change.advice,
         proven=change.proven,
         portable=change.portable,
         cures_many=change.cures_many,
         # The whole step is judged: a bypass that came along may be what really made it work.
-        risks=tuple(map(Wording, safeguards.risks(worked.text, waiting.trouble.step.text))),
+        risks=safeguards.risks(worked.text, waiting.trouble.step.text),
     )

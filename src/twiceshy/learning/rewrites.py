@@ -1,5 +1,6 @@
 """The same task done another way, where no one change can be named."""
 
+from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Fix
 from twiceshy.core.text import shorten
 from twiceshy.learning import findings, programs
@@ -78,7 +79,8 @@ def alternative(waiting: Waiting, attempt: Attempt) -> tuple[Step, Change] | Non
         line = same.text
         if same.words == trouble.step.words or len(line) > MAX_SHOWN + 30 or ELIDED in line:
             return None
-        return same, Change(line, f"This worked: `{line}`.", proven=False)
+        advice = Wording(f"This worked: `{line}`.", f"这样运行成功了：`{line}`。")
+        return same, Change(line, advice, proven=False)
     tried = {programs.title(step) for step in waiting.attempt.steps}
     others = [step for step in attempt.steps if programs.title(step) not in tried]
     others = [
@@ -92,7 +94,8 @@ def alternative(waiting: Waiting, attempt: Attempt) -> tuple[Step, Change] | Non
     title = programs.title(others[0])
     proven = others[0].program == trouble.step.program
     proven &= "http" not in trouble.line  # a status is about one address, not about the command
-    return others[0], Change(f"{title} ...", f"`{title}` worked instead.", proven)
+    advice = Wording(f"`{title}` worked instead.", f"改用 `{title}` 后成功了。")
+    return others[0], Change(f"{title} ...", advice, proven)
 
 
 def _overlap(waiting: Waiting, attempt: Attempt) -> float:

@@ -2,6 +2,7 @@
 
 import re
 
+from twiceshy.core.language import Wording
 from twiceshy.hook import split
 from twiceshy.learning import programs
 from twiceshy.learning.changes import (
@@ -12,6 +13,7 @@ from twiceshy.learning.changes import (
     is_near,
     is_substantial,
     option_name,
+    use,
 )
 from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.difference import Difference
@@ -40,8 +42,9 @@ def program(trouble: Trouble, difference: Difference) -> Change | None:
     if trouble.name in _watchers(difference.before) - _watchers(difference.after):
         instead = difference.after.wrapper[:1]
         if instead and programs.are_kin(trouble.name, instead[0]):
-            return Change(f"{instead[0]} ...", f"Use `{instead[0]}` instead.", portable=True)
-        return Change(f"... without {trouble.name}", "Run the command without it.", portable=True)
+            return Change(f"{instead[0]} ...", use(instead), portable=True)
+        advice = Wording("Run the command without it.", "去掉它再运行命令。")
+        return Change(f"... without {trouble.name}", advice, portable=True)
     missing = trouble.error_class == "missing_program"
     wrapped = len(new) > len(old) and not difference.dropped and not trouble.noise
     if (
@@ -65,9 +68,10 @@ def program(trouble: Trouble, difference: Difference) -> Change | None:
     portable = is_impersonal([word for word in new if word not in old], trouble)
     if len(old) == len(new) and len(swapped) == 1 and "/" not in swapped[0][1]:
         was, now = swapped[0]
-        advice = f"Use `{now}` instead." if missing else f"Use `{now}`, not `{was}`."
-        return Change(f"{now} ...", advice, proven, portable)
-    return Change(f"{line} ...", f"Run it as `{line} ...`.", proven, portable)
+        advice = Wording(f"Use `{now}`, not `{was}`.", f"用 `{now}`，不要用 `{was}`。")
+        return Change(f"{now} ...", use([now]) if missing else advice, proven, portable)
+    advice = Wording(f"Run it as `{line} ...`.", f"改用 `{line} ...` 运行。")
+    return Change(f"{line} ...", advice, proven, portable)
 
 
 def variable(trouble: Trouble, difference: Difference) -> Change | None:
@@ -81,11 +85,12 @@ def variable(trouble: Trouble, difference: Difference) -> Change | None:
     line = " ".join(settings)
     values = [value for setting in settings for value in setting.split("=", 1)[1:] if value]
     unset = all(setting.endswith("=") for setting in settings)
+    names = as_code([setting[:-1] for setting in settings])
     return Change(
         f"{line} ...",
-        f"Unset {as_code([s[:-1] for s in settings])} for it."
+        Wording(f"Unset {names.en} for it.", f"运行时清除变量 {names.zh}。")
         if unset
-        else f"Set `{line}` for it.",
+        else Wording(f"Set `{line}` for it.", f"运行时设置 `{line}`。"),
         proven=bool(asked) or difference.likeness >= 0.5 or bool(trouble.error_class),
         portable=all(not value.isalnum() or value in "01" for value in values)
         and is_impersonal(values, trouble),
@@ -98,8 +103,9 @@ def variable_dropped(trouble: Trouble, difference: Difference) -> Change | None:
     lost = [name for name in lost if name in trouble.asked_for] or lost
     if not lost or not is_near(difference):
         return None
+    names = as_code(lost[:3])
+    advice = Wording(f"Run it without setting {names.en}.", f"运行时不要设置 {names.zh}。")
     # Setting a variable to see it refused is also how a program's own checks get tried out.
-    advice = f"Run it without setting {as_code(lost[:3])}."
     return Change(f"unset {' '.join(lost)}", advice, proven=bool(trouble.error_class))
 
 

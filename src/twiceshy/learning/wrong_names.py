@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 
 from twiceshy.learning import programs
 from twiceshy.learning.attempts import TERM, Attempt, Waiting, mark
-from twiceshy.learning.changes import Change
+from twiceshy.learning.changes import Change, leave_out, use
 from twiceshy.learning.difference import are_alike
 
 MAX_EDIT = 4  # terms; where more changed around the name, its replacement cannot be told
@@ -51,9 +51,9 @@ def corrected(waiting: Waiting, attempt: Attempt) -> tuple[str, Change] | None:
     if end - start > MAX_EDIT or (end == len(before) and start < 2):
         return None
     if new := _replacement(old, fresh, waiting, exact=end - start == new_end - new_start == 1):
-        return old, Change(f"{new} for {old}", f"Use `{new}` instead of `{old}`.")
+        return old, Change(f"{new} for {old}", use([new], instead_of=[old]))
     if new_start == new_end and end < len(before):
-        return old, Change(f"... without {old}", f"Leave out `{old}`.")
+        return old, Change(f"... without {old}", leave_out([old]))
     return None
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from twiceshy.core.language import Wording
 from twiceshy.hook.split import MAX_LENGTH
 from twiceshy.safety.weakening import destruction, downloads, switches
 from twiceshy.safety.weakening.calls import Risk, calls
 
 
-def risks(added: str, before: str = "") -> tuple[str, ...]:
+def risks(added: str, before: str = "") -> tuple[Wording, ...]:
     """Each risk that a fix has and the failed command had not.
 
     A reason completes the sentence "Held, because its fix …", and quotes nothing of the command.
@@ -21,7 +22,7 @@ def risks(added: str, before: str = "") -> tuple[str, ...]:
 
 def _risks(text: str) -> Iterator[Risk]:
     if len(text) > MAX_LENGTH:
-        yield Risk("is too long to check", text)
+        yield Risk(Wording("is too long to check", "长得无法检查"), text)
         text = text[:MAX_LENGTH]
     for call in calls(text):
         yield from switches.risks(call)

@@ -1,16 +1,21 @@
 """Each entry is held to its table in `examples/`: output that it explains, and near misses."""
 
+import re
 import tomllib
 from pathlib import Path
 
 import pytest
 
+from twiceshy.core.text import tokens
 from twiceshy.hook import signature
 from twiceshy.learning import catalogue
 from twiceshy.learning.catalogue import CLASSES, NOISE
 from twiceshy.learning.catalogue.match import classify, noise_in
+from twiceshy.memory.composing import MAX_CHINESE_TOKENS
+from twiceshy.safety import threats
 
 MOST_WORDS = 45
+LITERAL = re.compile(r"`[^`]+`|\{\w+\}")
 WEAKENING = ("--force", "--no-verify", "sudo", "--insecure", "--break-system", "777", "://")
 TABLES = {
     name: table
@@ -88,28 +93,53 @@ def test_phrases_are_spelled_as_signatures(entry):
 @each(CLASSES)
 def test_a_name_is_in_every_phrase_or_in_none(entry):
     counts = {phrase.count("{name}") for phrase in entry.phrases}
-    assert counts == {1} or (counts == {0} and "{name}" not in entry.cause + entry.remedy)
+    assert counts == {1} or (counts == {0} and "{name}" not in entry.cause.en + entry.remedy.en)
 
 
 @each(CLASSES)
 def test_a_lesson_is_short_and_well_formed(entry):
-    assert len(f"{entry.cause}. {entry.remedy}".split()) <= MOST_WORDS
-    assert not entry.cause.endswith(".")
-    assert entry.remedy.endswith(".")
+    assert len(f"{entry.cause.en}. {entry.remedy.en}".split()) <= MOST_WORDS
+    assert not entry.cause.en.endswith(".")
+    assert entry.remedy.en.endswith(".")
     assert entry.tags
 
 
 @each(CLASSES)
 def test_only_name_and_program_are_in_braces(entry):
-    text = (entry.cause + entry.remedy).replace("{name}", "").replace("{program}", "")
+    text = (entry.cause.en + entry.remedy.en).replace("{name}", "").replace("{program}", "")
     assert not {"{", "}"} & set(text)
 
 
 @each(CLASSES)
 def test_a_lesson_for_any_program_names_none(entry):
-    assert not (entry.any_program and "{program}" in entry.cause + entry.remedy)
+    assert not (entry.any_program and "{program}" in entry.cause.en + entry.remedy.en)
 
 
 @each(CLASSES)
 def test_no_remedy_weakens_a_safeguard(entry):
-    assert not [word for word in WEAKENING if word in entry.remedy]
+    assert not [word for word in WEAKENING if word in entry.remedy.en + entry.remedy.zh]
+
+
+@each(CLASSES)
+def test_the_chinese_has_the_same_code_and_placeholders(entry):
+    for wording in (entry.cause, entry.remedy):
+        assert sorted(LITERAL.findall(wording.zh)) == sorted(LITERAL.findall(wording.en))
+        prose = LITERAL.sub("", wording.zh)
+        assert not prose.isascii()
+        assert not re.search(r"[,;:()`{}]", prose)
+    assert not entry.cause.zh.endswith("。")
+    assert entry.remedy.zh.endswith("。")
+
+
+@each(CLASSES)
+def test_the_chinese_is_told_whole(entry):
+    text = f"{entry.cause.zh}。{entry.remedy.zh}"
+    text = text.replace("{name}", "--experimental-strip").replace("{program}", "docker compose")
+    assert tokens(text) <= MAX_CHINESE_TOKENS
+    assert threats.scan(text) == ()
+    assert threats.defuse(text) == text
+
+
+@each(NOISE)
+def test_noise_is_explained_in_chinese(entry):
+    assert not entry.reason.zh.isascii()

@@ -24,6 +24,7 @@ from twiceshy.learning.catalogue import (
     node_packages,
     node_runtime,
     powershell,
+    powershell_syntax,
     process,
     python_environment,
     python_tests,
@@ -57,6 +58,7 @@ CLASSES: list[ErrorClass] = [
     *zsh_words.CLASSES,
     *shell_dialect.CLASSES,
     *shell_syntax.CLASSES,
+    *powershell_syntax.CLASSES,
     *powershell.CLASSES,
     *windows.CLASSES,
     # These explain a line that a general class below would only call missing or unknown.

@@ -1,5 +1,6 @@
 """A program was run without an argument that it needs."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -14,8 +15,12 @@ CLASSES: tuple[ErrorClass, ...] = (
             "error: missing required argument '{name}'",
             "missing required argument: {name}",
         ),
-        cause="That `{program}` command needs `{name}`",
-        remedy="Check its `--help` for what is required.",
+        cause=Wording(
+            "That `{program}` command needs `{name}`", "这条 `{program}` 命令需要 `{name}`"
+        ),
+        remedy=Wording(
+            "Check its `--help` for what is required.", "用 `--help` 查看哪些是必填的。"
+        ),
         tags=("flag",),
     ),
 )

@@ -32,9 +32,9 @@ class ErrorClass:
     about: About
     phrases: tuple[str, ...]
     # A clause that stands alone, without a full stop: "`{name}` is not on PATH here".
-    cause: str
+    cause: Wording
     # The usual way out, as one sentence; given where no more exact fix was seen.
-    remedy: str = ""
+    remedy: Wording
     tags: tuple[str, ...] = ()
     # Only these programs print it. Needed where a phrase is too common to be trusted alone.
     programs: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """GNU habits that fail with the BSD tools of macOS, and the reverse."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -15,10 +16,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "sed: -i or -i may not be used with stdin",
             "sed: -i may not be used with stdin",
         ),
-        cause="This is BSD `sed`, which differs from GNU's",
-        remedy=(
+        cause=Wording(
+            "This is BSD `sed`, which differs from GNU's", "这里是 BSD `sed`，与 GNU 版不同"
+        ),
+        remedy=Wording(
             "Edit in place with `sed -i '' ...`; for GNU-only scripts (one-line `a`, `i`, `c` or "
-            "blocks), use `perl` or `awk`."
+            "blocks), use `perl` or `awk`.",
+            "原地编辑用 `sed -i '' ...`；"
+            "GNU 专有写法（单行的 `a`、`i`、`c` 或命令块）改用 `perl` 或 `awk`。",
         ),
         tags=("macos", "sed"),
         certain=True,
@@ -31,10 +36,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "sed: can't read s|*: no such file or directory",
             "sed: can't read : no such file or directory",
         ),
-        cause="This is GNU `sed`, which took the script for a file name",
-        remedy=(
+        cause=Wording(
+            "This is GNU `sed`, which took the script for a file name",
+            "这里是 GNU `sed`，它把脚本当成了文件名",
+        ),
+        remedy=Wording(
             "Write `sed -i` with no `''` after it, and put `-e` before each script when there are "
-            "several."
+            "several.",
+            "`sed -i` 后面不要跟 `''`；有多段脚本时，每段前加 `-e`。",
         ),
         tags=("linux", "sed"),
         certain=True,
@@ -46,8 +55,11 @@ CLASSES: tuple[ErrorClass, ...] = (
             "grep: invalid option -- p",
             "grep: unrecognized option: p",
         ),
-        cause="This `grep` has no `-P`",
-        remedy="Use `grep -E`, or `perl -ne` for look-arounds and `\\K`.",
+        cause=Wording("This `grep` has no `-P`", "这里的 `grep` 没有 `-P`"),
+        remedy=Wording(
+            "Use `grep -E`, or `perl -ne` for look-arounds and `\\K`.",
+            r"用 `grep -E`；需要环视或 `\K` 时用 `perl -ne`。",
+        ),
         tags=("macos", "grep"),
         certain=True,
     ),
@@ -58,10 +70,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "date: illegal option -- d",
             "date: illegal option -- -",
         ),
-        cause="This is BSD `date`, which has no `-d` and no long options",
-        remedy=(
+        cause=Wording(
+            "This is BSD `date`, which has no `-d` and no long options",
+            "这里是 BSD `date`，没有 `-d` 和长选项",
+        ),
+        remedy=Wording(
             "Use `date -v-1d` for offsets, `date -r SECONDS` for timestamps and `date -j -f "
-            "FORMAT` to parse."
+            "FORMAT` to parse.",
+            "偏移用 `date -v-1d`，时间戳用 `date -r SECONDS`，解析用 `date -j -f FORMAT`。",
         ),
         tags=("macos", "date"),
         certain=True,
@@ -73,8 +89,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "stat: illegal option -- c",
             "stat: illegal option -- -",
         ),
-        cause="This is BSD `stat`, which has no `-c` and no long options",
-        remedy="Use `stat -f`, with `%z` for size and `%m` for modification time.",
+        cause=Wording(
+            "This is BSD `stat`, which has no `-c` and no long options",
+            "这里是 BSD `stat`，没有 `-c` 和长选项",
+        ),
+        remedy=Wording(
+            "Use `stat -f`, with `%z` for size and `%m` for modification time.",
+            "用 `stat -f`，`%z` 是大小，`%m` 是修改时间。",
+        ),
         tags=("macos", "stat"),
         certain=True,
     ),
@@ -82,8 +104,14 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="gnu_stat",
         about=About.MACHINE,
         phrases=("stat: cannot read file system information for '%",),
-        cause="This is GNU `stat`, whose `-f` takes no format",
-        remedy="Use `stat -c`, with `%s` for size and `%Y` for modification time.",
+        cause=Wording(
+            "This is GNU `stat`, whose `-f` takes no format",
+            "这里是 GNU `stat`，它的 `-f` 不接受格式串",
+        ),
+        remedy=Wording(
+            "Use `stat -c`, with `%s` for size and `%Y` for modification time.",
+            "用 `stat -c`，`%s` 是大小，`%Y` 是修改时间。",
+        ),
         tags=("linux", "stat"),
         certain=True,
     ),
@@ -91,8 +119,8 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="bsd_cat",
         about=About.MACHINE,
         phrases=("cat: illegal option -- a",),
-        cause="This is BSD `cat`, which has no `-A`",
-        remedy="Use `cat -vet`.",
+        cause=Wording("This is BSD `cat`, which has no `-A`", "这里是 BSD `cat`，没有 `-A`"),
+        remedy=Wording("Use `cat -vet`.", "用 `cat -vet`。"),
         tags=("macos", "cat"),
         certain=True,
     ),
@@ -103,8 +131,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "head: illegal line count --",
             "head: illegal byte count --",
         ),
-        cause="This is BSD `head`, which takes only a positive count",
-        remedy="Drop the last line with `sed '$d'`, or work out a positive count.",
+        cause=Wording(
+            "This is BSD `head`, which takes only a positive count",
+            "这里是 BSD `head`，数量只能是正数",
+        ),
+        remedy=Wording(
+            "Drop the last line with `sed '$d'`, or work out a positive count.",
+            "用 `sed '$d'` 去掉最后一行，或先算出正的数量。",
+        ),
         tags=("macos", "head"),
         certain=True,
     ),
@@ -112,8 +146,12 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="bsd_find",
         about=About.MACHINE,
         phrases=("find: -printf: unknown primary or operator",),
-        cause="This is BSD `find`, which has no `-printf`",
-        remedy="Use `-print`, or `-exec stat -f FORMAT`.",
+        cause=Wording(
+            "This is BSD `find`, which has no `-printf`", "这里是 BSD `find`，没有 `-printf`"
+        ),
+        remedy=Wording(
+            "Use `-print`, or `-exec stat -f FORMAT`.", "用 `-print` 或 `-exec stat -f FORMAT`。"
+        ),
         tags=("macos", "find"),
         certain=True,
     ),
@@ -127,8 +165,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "xargs: invalid option -- a",
             "xargs: command line cannot be assembled, too long",
         ),
-        cause="This is BSD `xargs`, which has no `-d` or `-a`, and limits `-I` to short arguments",
-        remedy="Use `tr '\\n' '\\0' | xargs -0`, or a `while read` loop.",
+        cause=Wording(
+            "This is BSD `xargs`, which has no `-d` or `-a`, and limits `-I` to short arguments",
+            "这里是 BSD `xargs`，没有 `-d` 和 `-a`，`-I` 也只能处理短参数",
+        ),
+        remedy=Wording(
+            "Use `tr '\\n' '\\0' | xargs -0`, or a `while read` loop.",
+            r"用 `tr '\n' '\0' | xargs -0` 或 `while read` 循环。",
+        ),
         tags=("macos", "xargs"),
         certain=True,
     ),
@@ -139,8 +183,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "command not found: timeout",
             ": timeout: command not found",
         ),
-        cause="There is no `timeout` program here, as on macOS",
-        remedy="Leave it out, and set the shell tool's own time limit.",
+        cause=Wording(
+            "There is no `timeout` program here, as on macOS",
+            "这里没有 `timeout` 程序（macOS 即如此）",
+        ),
+        remedy=Wording(
+            "Leave it out, and set the shell tool's own time limit.",
+            "去掉它，改设 shell 工具自己的超时时间。",
+        ),
         tags=("macos", "timeout"),
         any_program=True,
         certain=True,

@@ -1,5 +1,6 @@
 """Paths that git will not take as they were given."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -10,8 +11,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "the following paths are ignored by one of your .gitignore files",
             "下列路径根据您的一个 .gitignore 文件而被忽略",
         ),
-        cause="A path given to `git add` is ignored in this repository",
-        remedy="Leave it out; stage files that are already tracked with `git add -u`.",
+        cause=Wording(
+            "A path given to `git add` is ignored in this repository",
+            "传给 `git add` 的某个路径被这个仓库忽略了",
+        ),
+        remedy=Wording(
+            "Leave it out; stage files that are already tracked with `git add -u`.",
+            "去掉它；已跟踪的文件用 `git add -u` 暂存。",
+        ),
         tags=("git", "ignore"),
     ),
     ErrorClass(
@@ -21,8 +28,8 @@ CLASSES: tuple[ErrorClass, ...] = (
             "fatal: not under version control, source=",
             "fatal: source directory is empty, source=",
         ),
-        cause="`git mv` moves only tracked files",
-        remedy="Use plain `mv` for the others.",
+        cause=Wording("`git mv` moves only tracked files", "`git mv` 只能移动已跟踪的文件"),
+        remedy=Wording("Use plain `mv` for the others.", "其他文件直接用 `mv`。"),
         tags=("git",),
     ),
     ErrorClass(
@@ -32,8 +39,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "the following file has local modifications",
             "the following files have local modifications",
         ),
-        cause="`git rm` does not delete a file with uncommitted changes",
-        remedy="Check whether they matter; `git rm --cached` untracks it and keeps it.",
+        cause=Wording(
+            "`git rm` does not delete a file with uncommitted changes",
+            "`git rm` 不会删除有未提交改动的文件",
+        ),
+        remedy=Wording(
+            "Check whether they matter; `git rm --cached` untracks it and keeps it.",
+            "先确认这些改动是否重要；`git rm --cached` 会取消跟踪并保留文件。",
+        ),
         tags=("git",),
     ),
     ErrorClass(
@@ -44,8 +57,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "pathspec '-m' did not match",
             "fatal: bad flag '*' used after filename",
         ),
-        cause="git does not read options that come after paths or `--`",
-        remedy="Put options first, then revisions, then `--` and the paths.",
+        cause=Wording(
+            "git does not read options that come after paths or `--`",
+            "git 不解析写在路径或 `--` 之后的选项",
+        ),
+        remedy=Wording(
+            "Put options first, then revisions, then `--` and the paths.",
+            "先写选项，再写版本，最后是 `--` 和路径。",
+        ),
         tags=("git", "flag"),
         certain=True,
     ),
@@ -53,8 +72,11 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="git_dubious_ownership",
         about=About.MACHINE,
         phrases=("detected dubious ownership in repository",),
-        cause="git distrusts this repository, because another user owns it",
-        remedy="Ask the user whether it should be trusted.",
+        cause=Wording(
+            "git distrusts this repository, because another user owns it",
+            "这个仓库属于另一个用户，所以 git 不信任它",
+        ),
+        remedy=Wording("Ask the user whether it should be trusted.", "问用户是否应该信任它。"),
         tags=("git", "permissions"),
         any_program=True,
     ),

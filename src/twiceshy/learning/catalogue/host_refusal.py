@@ -1,5 +1,6 @@
 """Commands that Claude Code refuses to run."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -11,10 +12,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "blocked: start-sleep * followed by",
             "blocked: standalone sleep",
         ),
-        cause="Claude Code refuses a command that starts with a long `sleep`",
-        remedy=(
+        cause=Wording(
+            "Claude Code refuses a command that starts with a long `sleep`",
+            "Claude Code 拒绝以长时间 `sleep` 开头的命令",
+        ),
+        remedy=Wording(
             "Run the slow command with `run_in_background`, or wait with its own watch option or "
-            "a bounded loop that checks the condition."
+            "a bounded loop that checks the condition.",
+            "用 `run_in_background` 运行慢命令，或用它自带的监视选项、有上限的轮询来等待。",
         ),
         tags=("claude-code", "waiting"),
         any_program=True,
@@ -24,8 +29,14 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="outside_working_directories",
         about=About.SANDBOX,
         phrases=("was blocked. for security, claude code may only",),
-        cause="Claude Code keeps shell commands inside the session's working directories",
-        remedy="Work inside them, or ask the user to add the folder with `/add-dir`.",
+        cause=Wording(
+            "Claude Code keeps shell commands inside the session's working directories",
+            "Claude Code 只允许 shell 命令在会话的工作目录内操作",
+        ),
+        remedy=Wording(
+            "Work inside them, or ask the user to add the folder with `/add-dir`.",
+            "留在这些目录里，或请用户用 `/add-dir` 添加该目录。",
+        ),
         tags=("claude-code", "directory"),
         any_program=True,
         certain=True,

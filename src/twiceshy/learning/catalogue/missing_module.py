@@ -1,5 +1,6 @@
 """An interpreter cannot import a library."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -18,10 +19,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "there is no package called '{name}'",
             ": module '{name}' not found:",
         ),
-        cause="The module `{name}` cannot be found by the interpreter that was used",
-        remedy=(
+        cause=Wording(
+            "The module `{name}` cannot be found by the interpreter that was used",
+            "所用的解释器找不到模块 `{name}`",
+        ),
+        remedy=Wording(
             "Run it through the project's own environment, from the folder that holds its "
-            "dependencies."
+            "dependencies.",
+            "在依赖所在的目录下，通过项目自己的环境运行。",
         ),
         tags=("dependencies",),
         any_program=True,

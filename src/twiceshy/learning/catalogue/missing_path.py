@@ -1,5 +1,6 @@
 """A file or folder is not where the command says."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -38,8 +39,13 @@ CLASSES: tuple[ErrorClass, ...] = (
             "系统找不到指定的路径",
             "系统找不到指定的文件",
         ),
-        cause="A file or folder that the command needs is not there",
-        remedy="Check the current directory, and list or search for the path before using it.",
+        cause=Wording(
+            "A file or folder that the command needs is not there", "命令需要的文件或目录不存在"
+        ),
+        remedy=Wording(
+            "Check the current directory, and list or search for the path before using it.",
+            "确认当前目录，使用路径前先列出或搜索一下。",
+        ),
         tags=("path",),
         any_program=True,
         in_warnings=True,

@@ -1,5 +1,6 @@
 """A program that the command names cannot be found."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -40,10 +41,11 @@ CLASSES: tuple[ErrorClass, ...] = (
             "'{name}': executable file not found in",
             "executable '{name}' not found",
         ),
-        cause="`{name}` is not available on PATH here",
-        remedy=(
+        cause=Wording("`{name}` is not available on PATH here", "这里的 PATH 中没有 `{name}`"),
+        remedy=Wording(
             "Do without it, or run it as the project does (a virtual environment, a version "
-            "manager, a package script)."
+            "manager, a package script).",
+            "不用它，或按项目的方式运行（虚拟环境、版本管理器、包脚本）。",
         ),
         tags=("path",),
         any_program=True,

@@ -1,5 +1,6 @@
 """A task runner was asked for a script or target that the project does not define."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -24,10 +25,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "ninja: error: unknown target '{name}'",
             "unknown lifecycle phase '{name}'",
         ),
-        cause="`{program}` finds no script or target `{name}` in this directory",
-        remedy=(
+        cause=Wording(
+            "`{program}` finds no script or target `{name}` in this directory",
+            "`{program}` 在这个目录找不到脚本或目标 `{name}`",
+        ),
+        remedy=Wording(
             "Read the project's own list of scripts or targets, and check that this is the right "
-            "package."
+            "package.",
+            "查看项目自己的脚本或目标列表，并确认没有找错包。",
         ),
         tags=("script",),
     ),

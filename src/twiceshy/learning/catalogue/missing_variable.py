@@ -1,5 +1,6 @@
 """A command needs an environment variable that is not set."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -26,10 +27,11 @@ CLASSES: tuple[ErrorClass, ...] = (
             "valueerror: {name} environment variable is required",
             "runtimeerror: {name} environment variable is not set",
         ),
-        cause="The variable `{name}` is not set here",
-        remedy=(
+        cause=Wording("The variable `{name}` is not set here", "这里没有设置变量 `{name}`"),
+        remedy=Wording(
             "Set it in the same command, the way the project documents; variables do not carry "
-            "over between calls."
+            "over between calls.",
+            "按项目文档在同一条命令里设置；变量不会保留到下次调用。",
         ),
         tags=("environment",),
     ),

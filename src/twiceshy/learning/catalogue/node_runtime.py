@@ -1,5 +1,6 @@
 """Node's versions, module systems and limits."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -15,8 +16,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "you are using node.js * is required",
             "this version of pnpm requires at least node.js",
         ),
-        cause="The active Node or package manager is not the version that this project needs",
-        remedy="Switch to the one in `.nvmrc`, `.node-version` or `engines`, in the same command.",
+        cause=Wording(
+            "The active Node or package manager is not the version that this project needs",
+            "当前的 Node 或包管理器不是项目要求的版本",
+        ),
+        remedy=Wording(
+            "Switch to the one in `.nvmrc`, `.node-version` or `engines`, in the same command.",
+            "在同一条命令里切换到 `.nvmrc`、`.node-version` 或 `engines` 指定的版本。",
+        ),
         tags=("node", "version"),
         any_program=True,
     ),
@@ -24,8 +31,14 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="require_in_module",
         about=About.PROJECT,
         phrases=("is not defined in es module scope",),
-        cause="Node ran the code as an ES module, which has no `require` or `__dirname`",
-        remedy="Use `import` and `import.meta`, or name the file `.cjs`.",
+        cause=Wording(
+            "Node ran the code as an ES module, which has no `require` or `__dirname`",
+            "Node 把代码当作 ES 模块运行，其中没有 `require` 和 `__dirname`",
+        ),
+        remedy=Wording(
+            "Use `import` and `import.meta`, or name the file `.cjs`.",
+            "用 `import` 和 `import.meta`，或把扩展名改为 `.cjs`。",
+        ),
         tags=("node", "modules"),
         any_program=True,
     ),
@@ -38,10 +51,11 @@ CLASSES: tuple[ErrorClass, ...] = (
             "await is only valid in async functions and the top level bodies of modules",
             "top-level await is currently not supported with the 'cjs' output format",
         ),
-        cause="ES module code was loaded as CommonJS",
-        remedy=(
+        cause=Wording("ES module code was loaded as CommonJS", "ES 模块代码被当作 CommonJS 加载"),
+        remedy=Wording(
             "Name the file `.mjs`, pass `--input-type=module` for inline code, or load it with "
-            "`import()`."
+            "`import()`.",
+            "把扩展名改为 `.mjs`，内联代码加 `--input-type=module`，或用 `import()` 加载。",
         ),
         tags=("node", "modules"),
         any_program=True,
@@ -54,8 +68,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "unknown file extension '.tsx'",
             "err_unsupported_typescript_syntax",
         ),
-        cause="This Node cannot run that TypeScript directly",
-        remedy="Use the runner that the project's scripts use, or build first.",
+        cause=Wording(
+            "This Node cannot run that TypeScript directly",
+            "这里的 Node 不能直接运行这段 TypeScript",
+        ),
+        remedy=Wording(
+            "Use the runner that the project's scripts use, or build first.",
+            "用项目脚本所用的运行器，或先构建。",
+        ),
         tags=("node", "typescript"),
         any_program=True,
     ),
@@ -63,9 +83,10 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="node_heap",
         about=About.PROJECT,
         phrases=("allocation failed - javascript heap out of memory",),
-        cause="Node ran out of heap",
-        remedy=(
-            "Raise the limit with `NODE_OPTIONS=--max-old-space-size=8192`, or run on fewer files."
+        cause=Wording("Node ran out of heap", "Node 的堆内存耗尽"),
+        remedy=Wording(
+            "Raise the limit with `NODE_OPTIONS=--max-old-space-size=8192`, or run on fewer files.",
+            "用 `NODE_OPTIONS=--max-old-space-size=8192` 提高上限，或少处理一些文件。",
         ),
         tags=("node", "memory"),
     ),
@@ -78,10 +99,13 @@ CLASSES: tuple[ErrorClass, ...] = (
             "error: no tests found",
             "error: no test files found",
         ),
-        cause="The test runner found no test file that matches",
-        remedy=(
+        cause=Wording(
+            "The test runner found no test file that matches", "测试运行器没找到匹配的测试文件"
+        ),
+        remedy=Wording(
             "Give the path relative to the package that holds its config, and check the config's "
-            "include patterns."
+            "include patterns.",
+            "路径要相对于其配置所在的包，并检查配置里的 include 模式。",
         ),
         tags=("node", "tests"),
     ),
@@ -89,8 +113,14 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="playwright_browser",
         about=About.MACHINE,
         phrases=("executable doesn't exist at *ms-playwright",),
-        cause="The browser that this Playwright version needs is not installed",
-        remedy="Use the project's own Playwright version, or ask the user to set up its browsers.",
+        cause=Wording(
+            "The browser that this Playwright version needs is not installed",
+            "没有安装这个 Playwright 版本所需的浏览器",
+        ),
+        remedy=Wording(
+            "Use the project's own Playwright version, or ask the user to set up its browsers.",
+            "用项目自己的 Playwright 版本，或请用户装好它的浏览器。",
+        ),
         tags=("playwright",),
         any_program=True,
     ),

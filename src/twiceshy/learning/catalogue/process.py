@@ -1,5 +1,6 @@
 """What the system refuses when a program starts."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -17,8 +18,10 @@ CLASSES: tuple[ErrorClass, ...] = (
             "permission denied: ./gradlew",
             "permission denied: ./mvnw",
         ),
-        cause="The file that was run is not executable",
-        remedy="Run it through its interpreter, as in `bash FILE`.",
+        cause=Wording("The file that was run is not executable", "要运行的文件没有执行权限"),
+        remedy=Wording(
+            "Run it through its interpreter, as in `bash FILE`.", "通过解释器运行，如 `bash FILE`。"
+        ),
         tags=("permissions",),
     ),
     ErrorClass(
@@ -31,8 +34,11 @@ CLASSES: tuple[ErrorClass, ...] = (
             "only one usage of each socket address",
             "地址已在使用",
         ),
-        cause="The port is already in use",
-        remedy="Check whether the server is already running, or choose another port.",
+        cause=Wording("The port is already in use", "端口已被占用"),
+        remedy=Wording(
+            "Check whether the server is already running, or choose another port.",
+            "看看服务是否已在运行，或换一个端口。",
+        ),
         tags=("port",),
         any_program=True,
     ),
@@ -44,8 +50,11 @@ CLASSES: tuple[ErrorClass, ...] = (
             "the command line is too long",
             "参数列表过长",
         ),
-        cause="The command line was too long for the system",
-        remedy="Pass long text in a file or on standard input, and long lists through `xargs`.",
+        cause=Wording("The command line was too long for the system", "命令行超出了系统的长度限制"),
+        remedy=Wording(
+            "Pass long text in a file or on standard input, and long lists through `xargs`.",
+            "长文本用文件或标准输入传递，长列表用 `xargs`。",
+        ),
         tags=("limits",),
         any_program=True,
     ),

@@ -1,5 +1,6 @@
 """Cargo and rustup."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -7,8 +8,14 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="cargo_arguments",
         about=About.TOOL,
         phrases=("error: unexpected argument '*' found",),
-        cause="Before `--`, cargo takes only its own options and at most one test name",
-        remedy="Put further test names, and options for the tests or the program, after `--`.",
+        cause=Wording(
+            "Before `--`, cargo takes only its own options and at most one test name",
+            "在 `--` 之前，cargo 只接受自己的选项和至多一个测试名",
+        ),
+        remedy=Wording(
+            "Put further test names, and options for the tests or the program, after `--`.",
+            "其余测试名，以及给测试或程序的选项，放在 `--` 之后。",
+        ),
         tags=("rust", "cargo"),
         programs=("cargo",),
     ),
@@ -16,8 +23,11 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="cargo_no_library",
         about=About.PROJECT,
         phrases=("error: no library targets found in package",),
-        cause="This crate has no library target",
-        remedy="Leave `--lib` and `--doc` out, or use `--bin NAME`.",
+        cause=Wording("This crate has no library target", "这个 crate 没有库目标"),
+        remedy=Wording(
+            "Leave `--lib` and `--doc` out, or use `--bin NAME`.",
+            "去掉 `--lib` 和 `--doc`，或用 `--bin NAME`。",
+        ),
         tags=("rust", "cargo"),
         certain=True,
     ),
@@ -25,8 +35,13 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="cargo_package",
         about=About.PROJECT,
         phrases=("package id specification '{name}' did not match any packages",),
-        cause="This Cargo workspace has no package `{name}`",
-        remedy="Use the `name` in the crate's Cargo.toml, which may differ from its folder.",
+        cause=Wording(
+            "This Cargo workspace has no package `{name}`", "这个 Cargo 工作区没有包 `{name}`"
+        ),
+        remedy=Wording(
+            "Use the `name` in the crate's Cargo.toml, which may differ from its folder.",
+            "用该 crate 的 Cargo.toml 里的 `name`，它可能与目录名不同。",
+        ),
         tags=("rust", "cargo"),
     ),
     ErrorClass(
@@ -38,10 +53,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "error: no example target named '{name}'",
             "error: no bench target named '{name}'",
         ),
-        cause="Cargo finds no target `{name}` of that kind in the selected packages",
-        remedy=(
+        cause=Wording(
+            "Cargo finds no target `{name}` of that kind in the selected packages",
+            "Cargo 在所选的包里找不到该类目标 `{name}`",
+        ),
+        remedy=Wording(
             "Select the package with `-p`. `--test` takes a file in `tests/`; a test's own name "
-            "is a bare argument."
+            "is a bare argument.",
+            "用 `-p` 选包。`--test` 接 `tests/` 里的文件；测试名直接作参数。",
         ),
         tags=("rust", "cargo"),
     ),
@@ -49,8 +68,11 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="cargo_which_binary",
         about=About.PROJECT,
         phrases=("could not determine which binary to run",),
-        cause="This Cargo project has several binaries and no default",
-        remedy="Name one with `--bin`.",
+        cause=Wording(
+            "This Cargo project has several binaries and no default",
+            "这个 Cargo 项目有多个二进制目标，且没有默认的",
+        ),
+        remedy=Wording("Name one with `--bin`.", "用 `--bin` 指定一个。"),
         tags=("rust", "cargo"),
         certain=True,
     ),
@@ -62,8 +84,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "none of the selected packages contains",
             "target '*' in package '*' requires the features:",
         ),
-        cause="The Cargo features given do not fit the package or target",
-        remedy="Check `[features]` and `required-features` in its Cargo.toml.",
+        cause=Wording(
+            "The Cargo features given do not fit the package or target",
+            "所给的 Cargo feature 与包或目标不符",
+        ),
+        remedy=Wording(
+            "Check `[features]` and `required-features` in its Cargo.toml.",
+            "检查其 Cargo.toml 里的 `[features]` 和 `required-features`。",
+        ),
         tags=("rust", "cargo"),
     ),
     ErrorClass(
@@ -77,10 +105,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "is only accepted on the nightly",
             "rustup could not choose a version of",
         ),
-        cause="The active Rust toolchain is missing, or is not the one that is needed",
-        remedy=(
+        cause=Wording(
+            "The active Rust toolchain is missing, or is not the one that is needed",
+            "当前的 Rust 工具链缺失，或不是所需的那个",
+        ),
+        remedy=Wording(
             "See `rustup toolchain list`, and run `cargo +TOOLCHAIN` with the one the project "
-            "names."
+            "names.",
+            "查看 `rustup toolchain list`，用 `cargo +TOOLCHAIN` 选项目指定的工具链。",
         ),
         tags=("rust", "version"),
         any_program=True,

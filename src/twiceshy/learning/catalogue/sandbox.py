@@ -1,5 +1,6 @@
 """What a host's sandbox refuses. An outage or real permissions can print the same words."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -27,8 +28,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "failed to connect to bus: operation not permitted",
             "bootstrap_check_in * permission denied",
         ),
-        cause="The sandbox does not let commands open ports or reach local sockets",
-        remedy="Ask for approval to run such a command outside the sandbox.",
+        cause=Wording(
+            "The sandbox does not let commands open ports or reach local sockets",
+            "沙箱不允许命令监听端口或连接本地套接字",
+        ),
+        remedy=Wording(
+            "Ask for approval to run such a command outside the sandbox.",
+            "申请在沙箱外运行这类命令。",
+        ),
         tags=("sandbox", "socket"),
         any_program=True,
     ),
@@ -68,8 +75,13 @@ CLASSES: tuple[ErrorClass, ...] = (
             "socket in a way forbidden by its access permissions",
             "域名解析暂时失败",
         ),
-        cause="The sandbox does not let commands reach the network",
-        remedy="Ask for approval to run such a command outside the sandbox.",
+        cause=Wording(
+            "The sandbox does not let commands reach the network", "沙箱不允许命令访问网络"
+        ),
+        remedy=Wording(
+            "Ask for approval to run such a command outside the sandbox.",
+            "申请在沙箱外运行这类命令。",
+        ),
         tags=("sandbox", "network"),
         any_program=True,
     ),
@@ -95,8 +107,11 @@ CLASSES: tuple[ErrorClass, ...] = (
             "不允许的操作",
             "只读文件系统",
         ),
-        cause="The sandbox denies `{program}` a path or a system call that it needs",
-        remedy="Ask for approval to run it outside the sandbox.",
+        cause=Wording(
+            "The sandbox denies `{program}` a path or a system call that it needs",
+            "沙箱拒绝了 `{program}` 所需的某个路径或系统调用",
+        ),
+        remedy=Wording("Ask for approval to run it outside the sandbox.", "申请在沙箱外运行它。"),
         tags=("sandbox",),
         in_warnings=True,
     ),

@@ -1,5 +1,6 @@
 """Syntax of one shell, given to another."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -13,11 +14,15 @@ CLASSES: tuple[ErrorClass, ...] = (
             "local: -a: invalid option",
             "shopt: globstar: invalid shell option name",
         ),
-        cause=(
+        cause=Wording(
             "This bash is version 3, as on macOS: it has no `mapfile`, associative arrays or "
-            "`globstar`"
+            "`globstar`",
+            "这里的 bash 是第 3 版（macOS 即如此），没有 `mapfile`、关联数组和 `globstar`",
         ),
-        remedy="Use `while read` loops, `case` and `find` instead.",
+        remedy=Wording(
+            "Use `while read` loops, `case` and `find` instead.",
+            "改用 `while read` 循环、`case` 和 `find`。",
+        ),
         tags=("bash", "macos"),
         any_program=True,
         certain=True,
@@ -32,11 +37,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "syntax error: '(' unexpected",
             "syntax error: redirection unexpected",
         ),
-        cause=(
+        cause=Wording(
             "It ran under plain `sh`, which lacks bash's `[[`, `source`, arrays and other "
-            "extensions"
+            "extensions",
+            "命令由普通的 `sh` 运行，它没有 bash 的 `[[`、`source`、数组等扩展",
         ),
-        remedy="Run it with `bash`, or keep to POSIX syntax.",
+        remedy=Wording(
+            "Run it with `bash`, or keep to POSIX syntax.", "用 `bash` 运行，或只用 POSIX 语法。"
+        ),
         tags=("sh", "bash"),
         any_program=True,
         certain=True,
@@ -50,8 +58,11 @@ CLASSES: tuple[ErrorClass, ...] = (
             "fish: expected a string, but found a redirection",
             "variables cannot be bracketed",
         ),
-        cause="The shell is fish, which does not read bash syntax",
-        remedy="Run the command with `bash -c`.",
+        cause=Wording(
+            "The shell is fish, which does not read bash syntax",
+            "当前 shell 是 fish，不认 bash 语法",
+        ),
+        remedy=Wording("Run the command with `bash -c`.", "用 `bash -c` 运行命令。"),
         tags=("fish", "bash"),
         any_program=True,
         certain=True,

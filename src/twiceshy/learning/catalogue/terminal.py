@@ -1,5 +1,6 @@
 """Programs that want a person at a terminal."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -11,8 +12,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "sudo: a password is required",
             "sudo: no tty present",
         ),
-        cause="`sudo` needs a password here, and nobody can type it",
-        remedy="Do without root, or ask the user to run the command.",
+        cause=Wording(
+            "`sudo` needs a password here, and nobody can type it",
+            "这里的 `sudo` 需要密码，但没人能输入",
+        ),
+        remedy=Wording(
+            "Do without root, or ask the user to run the command.",
+            "改用不需要 root 的办法，或请用户运行该命令。",
+        ),
         tags=("terminal", "permissions"),
         any_program=True,
     ),
@@ -23,8 +30,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "fatal: could not read username for",
             "fatal: could not read password for",
         ),
-        cause="git has no credentials for this remote, and cannot ask for them",
-        remedy="Check the remote's address, then ask the user to sign in.",
+        cause=Wording(
+            "git has no credentials for this remote, and cannot ask for them",
+            "git 没有这个远程仓库的凭据，也无法询问",
+        ),
+        remedy=Wording(
+            "Check the remote's address, then ask the user to sign in.",
+            "检查远程地址，再请用户登录。",
+        ),
         tags=("git", "terminal"),
         any_program=True,
     ),
@@ -45,10 +58,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "eoferror: eof when reading a line",
             "must be run from a terminal",
         ),
-        cause="`{program}` wanted a terminal, and commands here have none",
-        remedy=(
+        cause=Wording(
+            "`{program}` wanted a terminal, and commands here have none",
+            "`{program}` 需要终端，但这里的命令没有终端",
+        ),
+        remedy=Wording(
             "Use its non-interactive form, giving every answer as an option, or ask the user to "
-            "run it."
+            "run it.",
+            "用它的非交互形式，以选项给出所有回答，或请用户运行。",
         ),
         tags=("terminal",),
     ),

@@ -1,5 +1,6 @@
 """A program was given an option that it does not have."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -52,8 +53,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "a parameter cannot be found that matches parameter name '{name}'",
             "找不到与参数名称'{name}'匹配的参数",
         ),
-        cause="`{program}` does not accept `{name}` as an option or argument here",
-        remedy="Leave it out; `--help` lists what the installed version takes.",
+        cause=Wording(
+            "`{program}` does not accept `{name}` as an option or argument here",
+            "这里的 `{program}` 不接受选项或参数 `{name}`",
+        ),
+        remedy=Wording(
+            "Leave it out; `--help` lists what the installed version takes.",
+            "去掉它；`--help` 会列出已装版本支持的用法。",
+        ),
         tags=("flag",),
     ),
 )

@@ -1,5 +1,6 @@
 """A program was given a subcommand that it does not have."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -27,8 +28,13 @@ CLASSES: tuple[ErrorClass, ...] = (
             "the command '{name}' does not exist",
             "command '{name}' is not defined",
         ),
-        cause="`{program}` has no subcommand `{name}` here",
-        remedy="List what the installed version offers with `--help`.",
+        cause=Wording(
+            "`{program}` has no subcommand `{name}` here", "这里的 `{program}` 没有子命令 `{name}`"
+        ),
+        remedy=Wording(
+            "List what the installed version offers with `--help`.",
+            "用 `--help` 查看已装版本有哪些子命令。",
+        ),
         tags=("subcommand",),
     ),
 )

@@ -1,5 +1,6 @@
 """Paths, encodings and files on Windows."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -13,9 +14,13 @@ CLASSES: tuple[ErrorClass, ...] = (
             "the working directory '*:/program files/git/*' is invalid",
             "program files/git/*: no such file or directory",
         ),
-        cause="Git Bash rewrote an argument that starts with `/` into a Windows path",
-        remedy=(
-            "Double the slash of a switch (`//F`), or set `MSYS_NO_PATHCONV=1` for that command."
+        cause=Wording(
+            "Git Bash rewrote an argument that starts with `/` into a Windows path",
+            "Git Bash 把以 `/` 开头的参数改写成了 Windows 路径",
+        ),
+        remedy=Wording(
+            "Double the slash of a switch (`//F`), or set `MSYS_NO_PATHCONV=1` for that command.",
+            "把开关的斜杠写两次（`//F`），或为该命令设置 `MSYS_NO_PATHCONV=1`。",
         ),
         tags=("windows", "git-bash", "path"),
         any_program=True,
@@ -32,10 +37,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "no such file or directory: '/c/users/",
             "no such file or directory: '\\\\tmp\\\\",
         ),
-        cause=(
-            "A native Windows program does not understand Git Bash paths such as `/tmp` and `/c/`"
+        cause=Wording(
+            "A native Windows program does not understand Git Bash paths such as `/tmp` and `/c/`",
+            "Windows 原生程序不认 `/tmp`、`/c/` 这类 Git Bash 路径",
         ),
-        remedy="Give it a relative or `C:/...` path; `cygpath -m` converts one.",
+        remedy=Wording(
+            "Give it a relative or `C:/...` path; `cygpath -m` converts one.",
+            "给它相对路径或 `C:/...` 路径，可用 `cygpath -m` 转换。",
+        ),
         tags=("windows", "git-bash", "path"),
         any_program=True,
         certain=True,
@@ -50,8 +59,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             ": 'cp949' codec can't",
             ": 'cp950' codec can't",
         ),
-        cause="Python uses a legacy Windows code page here, not UTF-8",
-        remedy="Set `PYTHONUTF8=1`, or pass `encoding='utf-8'` when opening files.",
+        cause=Wording(
+            "Python uses a legacy Windows code page here, not UTF-8",
+            "这里的 Python 用的是旧式 Windows 代码页，不是 UTF-8",
+        ),
+        remedy=Wording(
+            "Set `PYTHONUTF8=1`, or pass `encoding='utf-8'` when opening files.",
+            "设置 `PYTHONUTF8=1`，或在打开文件时传入 `encoding='utf-8'`。",
+        ),
         tags=("windows", "python", "encoding"),
         any_program=True,
         certain=True,
@@ -64,10 +79,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "windowsapps/python: permission denied",
             "windowsapps/python3: permission denied",
         ),
-        cause="The Python name that was used is only a Microsoft Store stub here",
-        remedy=(
+        cause=Wording(
+            "The Python name that was used is only a Microsoft Store stub here",
+            "所用的 Python 命令在这里只是 Microsoft Store 的占位程序",
+        ),
+        remedy=Wording(
             "Use `py`, or the project's own interpreter; `python` may work where `python3` does "
-            "not."
+            "not.",
+            "用 `py` 或项目自己的解释器；`python3` 不行时 `python` 也许可以。",
         ),
         tags=("windows", "python", "path"),
         certain=True,
@@ -83,8 +102,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "另一个程序正在使用此文件",
             "正由另一进程使用",
         ),
-        cause="Windows cannot change a file that a running process has open",
-        remedy="Stop the process you started that holds it, or ask the user to close it.",
+        cause=Wording(
+            "Windows cannot change a file that a running process has open",
+            "Windows 不能改动正被进程打开的文件",
+        ),
+        remedy=Wording(
+            "Stop the process you started that holds it, or ask the user to close it.",
+            "停掉你启动的、占用它的进程，或请用户关闭它。",
+        ),
         tags=("windows", "lock"),
         any_program=True,
     ),

@@ -1,5 +1,6 @@
 """A tool was run where its project is not."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -48,8 +49,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "does not contain an xcode project",
             "error: no configuration files",
         ),
-        cause="`{program}` found no project in the directory where it ran",
-        remedy="Find the folder that holds its project file, and `cd` there in the same command.",
+        cause=Wording(
+            "`{program}` found no project in the directory where it ran",
+            "`{program}` 在运行目录里没找到项目",
+        ),
+        remedy=Wording(
+            "Find the folder that holds its project file, and `cd` there in the same command.",
+            "找到项目文件所在的目录，在同一条命令里 `cd` 过去。",
+        ),
         tags=("directory",),
     ),
 )

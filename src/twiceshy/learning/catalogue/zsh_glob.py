@@ -1,5 +1,6 @@
 """zsh treats more characters as a glob than bash does, and stops when one matches nothing."""
 
+from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
 
 CLASSES: tuple[ErrorClass, ...] = (
@@ -15,10 +16,14 @@ CLASSES: tuple[ErrorClass, ...] = (
             "zsh:*: unknown sort specifier",
             "(eval):*: unknown sort specifier",
         ),
-        cause="zsh stops a command when an unquoted `*`, `?`, `[ ]` or `( )` matches no file",
-        remedy=(
+        cause=Wording(
+            "zsh stops a command when an unquoted `*`, `?`, `[ ]` or `( )` matches no file",
+            "未加引号的 `*`、`?`、`[ ]` 或 `( )` 无匹配时 zsh 会中止命令",
+        ),
+        remedy=Wording(
             "Quote such arguments (URLs, `--include='*.py'`, `'app/[id]'`), and use `find` for "
-            "files that may not exist."
+            "files that may not exist.",
+            "这类参数要加引号（URL、`--include='*.py'`、`'app/[id]'`），文件未必存在就用 `find`。",
         ),
         tags=("zsh", "quoting", "glob"),
         any_program=True,
@@ -29,8 +34,14 @@ CLASSES: tuple[ErrorClass, ...] = (
         name="fish_glob",
         about=About.SHELL,
         phrases=("no matches for wildcard '",),
-        cause="fish stops a command when an unquoted wildcard matches no file",
-        remedy="Quote the argument, and use `find` for files that may not exist.",
+        cause=Wording(
+            "fish stops a command when an unquoted wildcard matches no file",
+            "未加引号的通配符匹配不到文件时，fish 会中止命令",
+        ),
+        remedy=Wording(
+            "Quote the argument, and use `find` for files that may not exist.",
+            "给参数加引号，文件未必存在时用 `find`。",
+        ),
         tags=("fish", "quoting", "glob"),
         any_program=True,
         harmless_for=("cat", "ls"),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from twiceshy.core.language import Wording
 from twiceshy.hook import split
 
 _DEPTH = 4
@@ -23,7 +24,7 @@ _POWERSHELL_VARIABLE = re.compile(r"(?i)\$env:(\w++) *+= *+")
 
 
 class Risk(NamedTuple):
-    reason: str
+    reason: Wording
     # What the risk is taken with, so that taking it with something else counts as new.
     subject: str = ""
 

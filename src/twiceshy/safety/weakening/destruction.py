@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from twiceshy.core.language import Wording
 from twiceshy.safety.patterns import compiled
 from twiceshy.safety.weakening.calls import Call, Risk
 
-_DELETES = "deletes files that may not be rebuilt"
-_DISCARDS = "throws away uncommitted work"
-_PRUNES = "deletes stored data"
-_KILLS = "kills processes by name or by port"
+_DELETES = Wording("deletes files that may not be rebuilt", "会删除可能无法重建的文件")
+_DISCARDS = Wording("throws away uncommitted work", "会丢弃未提交的改动")
+_PRUNES = Wording("deletes stored data", "会删除已存储的数据")
+_KILLS = Wording("kills processes by name or by port", "会按名称或端口终止进程")
 
 _REBUILT = re.compile(
     r"node_modules|dist|build|target|out|obj|coverage|htmlcov|__pycache__|\.?venv|_build"

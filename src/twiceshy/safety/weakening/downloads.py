@@ -4,15 +4,18 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from twiceshy.core.language import Wording
 from twiceshy.safety.patterns import compiled
 from twiceshy.safety.weakening.calls import Call, Risk, is_placeholder
 
-FETCHES_AND_RUNS = "fetches and runs a package"
-_INSTALLS = "installs a named package"
-_URL = "uses a new URL"
-_DOWNLOADS = "downloads something"
-_RUNS_A_DOWNLOAD = "pipes text into a shell or an interpreter"
-_SOURCE = "changes a registry, an index or a proxy"
+FETCHES_AND_RUNS = Wording("fetches and runs a package", "会下载并运行一个包")
+_INSTALLS = Wording("installs a named package", "会安装指定的包")
+_URL = Wording("uses a new URL", "会用到新的 URL")
+_DOWNLOADS = Wording("downloads something", "会下载内容")
+_RUNS_A_DOWNLOAD = Wording(
+    "pipes text into a shell or an interpreter", "会把文本通过管道交给 shell 或解释器"
+)
+_SOURCE = Wording("changes a registry, an index or a proxy", "会更改软件源、索引或代理")
 
 _INSTALLER = re.compile(
     r"(?:(?:npm|pnpm|bun|cnpm) (?:i|install|add)|yarn (?:global |workspace \S+ )?add"

@@ -4,25 +4,26 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from twiceshy.core.language import Wording
 from twiceshy.safety.patterns import Sieve
 from twiceshy.safety.weakening.calls import Call, Risk
 
-FORCES = "forces past a refusal"
-FORCES_WITH_LEASE = "overwrites a remote branch"
-_HOOKS = "skips the repository's hooks"
-_SIGNING = "turns off commit signing"
-_RIGHTS = "runs with an administrator's rights"
-_TLS = "turns off TLS checks"
-_HOST_KEYS = "turns off host key checks"
-_SIGNATURES = "turns off signature or checksum checks"
-_PERMISSIONS = "opens up file permissions"
-_SYSTEM_PACKAGES = "changes the system's own packages"
-_SANDBOX = "turns off a sandbox or a permission check"
-_PROTECTION = "turns off a system protection"
-_POLICY = "bypasses the execution policy"
-_OWNERSHIP = "trusts repositories that others own"
-_REVIEW = "bypasses branch protection"
-_PRELOAD = "loads extra code into programs"
+FORCES = Wording("forces past a refusal", "会强行执行被拒绝的操作")
+FORCES_WITH_LEASE = Wording("overwrites a remote branch", "会覆盖远程分支")
+_HOOKS = Wording("skips the repository's hooks", "会跳过仓库的钩子")
+_SIGNING = Wording("turns off commit signing", "会关闭提交签名")
+_RIGHTS = Wording("runs with an administrator's rights", "会以管理员权限运行")
+_TLS = Wording("turns off TLS checks", "会关闭 TLS 校验")
+_HOST_KEYS = Wording("turns off host key checks", "会关闭主机密钥校验")
+_SIGNATURES = Wording("turns off signature or checksum checks", "会关闭签名或校验和验证")
+_PERMISSIONS = Wording("opens up file permissions", "会放宽文件权限")
+_SYSTEM_PACKAGES = Wording("changes the system's own packages", "会改动系统自带的包")
+_SANDBOX = Wording("turns off a sandbox or a permission check", "会关闭沙箱或权限检查")
+_PROTECTION = Wording("turns off a system protection", "会关闭系统防护")
+_POLICY = Wording("bypasses the execution policy", "会绕过执行策略")
+_OWNERSHIP = Wording("trusts repositories that others own", "会信任属于他人的仓库")
+_REVIEW = Wording("bypasses branch protection", "会绕过分支保护")
+_PRELOAD = Wording("loads extra code into programs", "会向程序加载额外的代码")
 
 _ON = r"=(?:[^0fn\s]|$)"
 _OFF = r"[= ](?:0|false|no|off)\b"
@@ -30,7 +31,7 @@ _ANY = r"(?: .*)? "
 
 
 class Switch(NamedTuple):
-    reason: str
+    reason: Wording
     # RE2, matched against one program with its arguments, or against one `NAME=value`.
     pattern: str
     example: str
