@@ -7,11 +7,12 @@ from pathlib import Path
 import click
 from click.shell_completion import CompletionItem
 
-from twiceshy.app import browsing
+from twiceshy.app import browsing, names
 from twiceshy.app.browsing import Filter
 from twiceshy.app.home import Home
-from twiceshy.cli import options, output
+from twiceshy.cli import helptext, options, output
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Status, Tier
 from twiceshy.core.text import counted, shorten
 from twiceshy.hosts import HOSTS
@@ -33,22 +34,67 @@ def _among(values: type[Kind | Status | Tier]) -> "click.Choice[str]":
     return click.Choice([one.value for one in values], case_sensitive=False)
 
 
-@click.command("list", epilog="Example: twiceshy list --tag git --since 2026-03-01")
-@click.option("--all", "everything", is_flag=True, help="Every project, status and tier.")
-@click.option(
+@helptext.command(
+    "list",
+    example="twiceshy list --tag git --since 2026-03-01",
+    zh="列出经验，最有用的排在前面。\n在仓库里只列出适用于这个仓库的；在别处则列出所有项目的。",
+)
+@helptext.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Every project, status and tier.",
+    zh="所有项目、状态和层级。",
+)
+@helptext.option(
     "--kind",
     "kinds",
     type=_among(Kind),
     multiple=True,
     metavar="KIND",
     help="Such as command_failure or preference.",
+    zh="类别，如 command_failure（命令失败）或 preference（偏好）。",
 )
-@click.option("--status", "statuses", type=_among(Status), multiple=True, help="Default: active.")
-@click.option("--tier", "tiers", type=_among(Tier), multiple=True, help="Only this tier.")
-@click.option("--tag", "tags", multiple=True, help="Only lessons with this tag.")
-@click.option("--project", default="", metavar="NAME|FOLDER", help="Default: the one you are in.")
-@click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Seen on or after this day.")
-@click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Seen on or before this day.")
+@helptext.option(
+    "--status",
+    "statuses",
+    type=_among(Status),
+    multiple=True,
+    help="Default: active.",
+    zh="依次为候选、生效、暂扣、已停用、已拒绝。默认：active。",
+)
+@helptext.option(
+    "--tier",
+    "tiers",
+    type=_among(Tier),
+    multiple=True,
+    help="Only this tier.",
+    zh="只看这一层：热层、温层或冷层。",
+)
+@helptext.option(
+    "--tag", "tags", multiple=True, help="Only lessons with this tag.", zh="只看带这个标签的经验。"
+)
+@helptext.option(
+    "--project",
+    default="",
+    metavar="NAME|FOLDER",
+    help="Default: the one you are in.",
+    zh="默认：你当前所在的项目。",
+)
+@helptext.option(
+    "--since",
+    type=_DAY,
+    metavar="YYYY-MM-DD",
+    help="Seen on or after this day.",
+    zh="在这一天或之后出现过。",
+)
+@helptext.option(
+    "--until",
+    type=_DAY,
+    metavar="YYYY-MM-DD",
+    help="Seen on or before this day.",
+    zh="在这一天或之前出现过。",
+)
 @options.as_json
 def list_lessons(
     everything: bool,
@@ -75,16 +121,42 @@ def list_lessons(
         return output.print_json(found)
     output.lessons(found)
     if not found and not others:
-        click.echo("No lessons yet. `twiceshy learn` reads your agents' history.", err=True)
+        click.echo(
+            tr(
+                "No lessons yet. `twiceshy learn` reads your agents' history.",
+                "还没有经验。`twiceshy learn` 会读取智能体的历史记录。",
+            ),
+            err=True,
+        )
     elif others and (not found or not everything):
-        note = f"{others:,} more" if found else f"None of the {counted(others, 'lesson')} matches"
-        click.echo(output.styled(f"{note}; `twiceshy list --all` shows all.", dim=True), err=True)
+        click.echo(output.styled(_left_out(others, any_shown=bool(found)), dim=True), err=True)
     return None
 
 
-@click.command(epilog="Example: twiceshy search docker compose")
+def _left_out(number: int, *, any_shown: bool) -> str:
+    if any_shown:
+        return tr(
+            f"{number:,} more; `twiceshy list --all` shows all.",
+            f"还有 {number:,} 条；`twiceshy list --all` 会列出全部。",
+        )
+    return tr(
+        f"None of the {counted(number, 'lesson')} matches; `twiceshy list --all` shows all.",
+        f"现有的 {number:,} 条经验都不符合条件；`twiceshy list --all` 会列出全部。",
+    )
+
+
+@helptext.command(
+    example="twiceshy search docker compose",
+    zh="查找同时包含这些词的经验。\n如果词以连字符开头，请在前面加上 `--`。",
+)
 @click.argument("words", nargs=-1, required=True)
-@click.option("--all", "everything", is_flag=True, help="Candidates, held and rejected ones too.")
+@helptext.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Candidates, held and rejected ones too.",
+    zh="也包括候选、暂扣和已拒绝的经验。",
+)
 @options.as_json
 def search(words: tuple[str, ...], everything: bool, as_json: bool) -> None:
     """Find the lessons that hold all these words.
@@ -97,10 +169,10 @@ def search(words: tuple[str, ...], everything: bool, as_json: bool) -> None:
     elif found:
         output.lessons(found)
     else:
-        click.echo("No lesson holds all those words.", err=True)
+        click.echo(tr("No lesson holds all those words.", "没有哪条经验同时包含这些词。"), err=True)
 
 
-@click.command(epilog="Example: twiceshy show k3f7a2")
+@helptext.command(example="twiceshy show k3f7a2", zh="显示一条经验及其证据。")
 @click.argument("id", shell_complete=complete_id)
 @options.as_json
 def show(id: str, as_json: bool) -> None:
@@ -111,19 +183,25 @@ def show(id: str, as_json: bool) -> None:
         return
     output.say(lesson["text"], lead=output.styled(lesson["id"], fg="cyan") + "  ", bold=True)
     output.say()
-    why = f": {lesson['reason']}" if lesson["reason"] else f", {lesson['tier']}"
+    status, tier, why = names.of(lesson["status"]), names.of(lesson["tier"]), lesson["reason"]
+    standing = (
+        tr(f"{status}: {why}", f"{status}：{why}")
+        if why
+        else tr(f"{status}, {tier}", f"{status}，{tier}")
+    )
+    seen, given = output.seen(lesson), lesson["outcomes"]["shown"]
     output.facts(
         [
-            ("Status", lesson["status"] + why),
-            ("Kind", lesson["kind"]),
-            ("Holds in", output.where(lesson)),
-            ("Symptom", lesson["symptom"]),
-            ("Cause", lesson["cause"]),
-            ("Fix", lesson["fix"]),
-            ("Tags", ", ".join(lesson["tags"])),
+            (tr("Status", "状态"), standing),
+            (tr("Kind", "类别"), names.of(lesson["kind"])),
+            (tr("Holds in", "适用于"), output.where(lesson)),
+            (tr("Symptom", "现象"), lesson["symptom"]),
+            (tr("Cause", "原因"), lesson["cause"]),
+            (tr("Fix", "修复"), lesson["fix"]),
+            (tr("Tags", "标签"), tr(", ", "、").join(lesson["tags"])),
             (
-                "Record",
-                f"{output.seen(lesson)}; given {counted(lesson['outcomes']['shown'], 'time')}",
+                tr("Record", "记录"),
+                tr(f"{seen}; given {counted(given, 'time')}", f"{seen}；给出过 {given:,} 次"),
             ),
         ]
     )
@@ -134,11 +212,22 @@ def _evidence(evidence: list[output.Json]) -> None:
     if not evidence:
         return
     output.say()
-    some = f" (the last {SHOWN_EVIDENCE}; --json has all)" if len(evidence) > SHOWN_EVIDENCE else ""
-    output.heading(f"Evidence{some}")
+    some = tr(
+        f"Evidence (the last {SHOWN_EVIDENCE}; --json has all)",
+        f"证据（最近 {SHOWN_EVIDENCE} 条；--json 会给出全部）",
+    )
+    output.heading(some if len(evidence) > SHOWN_EVIDENCE else tr("Evidence", "证据"))
     for one in evidence[-SHOWN_EVIDENCE:]:
         host = HOSTS.get(one["host"])
-        source = f"{host.title}, session {one['session']}" if host else "twiceshy remember"
+        source = (
+            tr(f"{host.title}, session {one['session']}", f"{host.title}，会话 {one['session']}")
+            if host
+            else "twiceshy remember"
+        )
         output.say(f"{output.when(one['at'])}  {source}", indent=2)
-        rows = [("failed", one["command"]), ("with", one["error"]), ("worked", one["fix_command"])]
+        rows = [
+            (tr("failed", "失败"), one["command"]),
+            (tr("with", "报错"), one["error"]),
+            (tr("worked", "成功"), one["fix_command"]),
+        ]
         output.facts(rows, indent=4)

@@ -3,10 +3,19 @@
 import click
 from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
+from twiceshy.cli import helptext
+from twiceshy.core.language import Wording
+
 _SHELLS = {shell.name: shell for shell in (BashComplete, ZshComplete, FishComplete)}
 
 
-@click.command(epilog='Example, for ~/.zshrc: eval "$(twiceshy completion zsh)"')
+@helptext.command(
+    example=Wording(
+        'Example, for ~/.zshrc: eval "$(twiceshy completion zsh)"',
+        '示例（写入 ~/.zshrc）：eval "$(twiceshy completion zsh)"',
+    ),
+    zh="输出用来补全命令、选项和 ID 的脚本。",
+)
 @click.argument("shell", type=click.Choice(list(_SHELLS)))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:

@@ -6,23 +6,27 @@ import click
 
 from twiceshy.app import settings
 from twiceshy.app.home import Home
-from twiceshy.cli import options, output
+from twiceshy.cli import helptext, options, output
 from twiceshy.cli.review import proposed
 from twiceshy.core.config import SETTINGS
 from twiceshy.core.config_files import DEFAULT
+from twiceshy.core.language import tr
 from twiceshy.files.editor import Edit
+from twiceshy.store.proposals import Proposal
 
 
 def _complete_key(_context: object, _parameter: object, start: str) -> list[str]:
     return [setting.key for setting in SETTINGS if setting.key.startswith(start)]
 
 
-@click.group(epilog="Example: twiceshy config set notices off")
+@helptext.group(
+    example="twiceshy config set notices off", zh="查看或修改设置。不作任何设置也能使用。"
+)
 def config() -> None:
     """Show or change the settings. None is needed."""
 
 
-@config.command(epilog="Example: twiceshy config show")
+@config.command(example="twiceshy config show", zh="显示每项设置，以及它的值来自哪里。")
 @options.as_json
 def show(as_json: bool) -> None:
     """Show every setting, and where its value comes from."""
@@ -33,13 +37,19 @@ def show(as_json: bool) -> None:
         output.print_json(report)
         return
     for key, setting in report["settings"].items():
-        source = setting["source"]
-        source = "" if source == DEFAULT else f"  (from {output.short_path(source)})"
+        file = output.short_path(setting["source"])
+        source = (
+            "" if setting["source"] == DEFAULT else tr(f"  (from {file})", f"  （来自 {file}）")
+        )
         output.say(f"{key}: {setting['text']}{source}", bold=True)
         output.say(setting["description"], indent=2, dim=True)
 
 
-@config.command("set", epilog="Example: twiceshy config set recall.brief_tokens 250")
+@config.command(
+    "set",
+    example="twiceshy config set recall.brief_tokens 250",
+    zh="修改一项设置。列表写成 '[a, b]'。",
+)
 @click.argument("key", shell_complete=_complete_key)
 @click.argument("value")
 @options.dry_run
@@ -50,10 +60,13 @@ def set_value(key: str, value: str, dry_run: bool) -> None:
     edit = settings.plan_set(home, key, value)
     if _is_due(edit, dry_run=dry_run):
         proposal = settings.change(home, edit, "set", key=key, value=value)
-        _report(f"Set {key} in", edit, proposal.id if proposal else "")
+        file = output.short_path(edit.path)
+        _report(tr(f"Set {key} in {file}.", f"已在 {file} 中设置 {key}。"), proposal)
 
 
-@config.command(epilog="Example: twiceshy config init")
+@config.command(
+    example="twiceshy config init", zh="如果还没有配置文件，就写一份，其中附有每项设置的说明。"
+)
 @options.dry_run
 @options.idle_yes
 def init(dry_run: bool) -> None:
@@ -62,10 +75,11 @@ def init(dry_run: bool) -> None:
     edit = settings.plan_template(home)
     if _is_due(edit, dry_run=dry_run):
         settings.write_template(home, edit)
-        _report("Wrote", edit, "")
+        file = output.short_path(edit.path)
+        output.say(tr(f"Wrote {file}.", f"已写入 {file}。"))
 
 
-@config.command(epilog="Example: twiceshy config reset notices")
+@config.command(example="twiceshy config reset notices", zh="把一项或全部设置恢复为默认值。")
 @click.argument("key", default="", shell_complete=_complete_key)
 @options.dry_run
 @options.yes
@@ -74,22 +88,33 @@ def reset(key: str, dry_run: bool, yes: bool) -> None:
     home = Home.find()
     edit = settings.plan_reset(home, key)
     if _is_due(edit, dry_run=dry_run):
-        question = "Reset every setting, the privacy ones too?"
+        question = tr(
+            "Reset every setting, the privacy ones too?",
+            "要把所有设置（包括隐私设置）恢复为默认值吗？",
+        )
         options.confirm(question, yes=yes or bool(key), default=False)
         proposal = settings.change(home, edit, "reset", key=key)
-        _report(f"Reset {key or 'every setting'} in", edit, proposal.id if proposal else "")
+        file = output.short_path(edit.path)
+        one = tr(f"Reset {key} in {file}.", f"已将 {file} 中的 {key} 恢复为默认值。")
+        every = tr(f"Reset every setting in {file}.", f"已将 {file} 中的所有设置恢复为默认值。")
+        _report(one if key else every, proposal)
 
 
 def _is_due(edit: Edit, *, dry_run: bool) -> bool:
     if not edit.changes:
-        output.say(f"Nothing to change in {output.short_path(edit.path)}.")
+        output.say(
+            tr(
+                f"Nothing to change in {output.short_path(edit.path)}.",
+                f"{output.short_path(edit.path)} 无需改动。",
+            )
+        )
     elif dry_run:
         click.echo(edit.diff())
     return edit.changes and not dry_run
 
 
-def _report(done: str, edit: Edit, proposal: str) -> None:
+def _report(done: str, proposal: Proposal | None) -> None:
     if proposal:
-        proposed(proposal)
+        proposed(proposal.id)
     else:
-        output.say(f"{done} {output.short_path(edit.path)}.")
+        output.say(done)

@@ -8,13 +8,19 @@ import click
 from twiceshy.app import learning, sources
 from twiceshy.app.home import Home
 from twiceshy.app.sources import Source
-from twiceshy.cli import options, output
+from twiceshy.cli import helptext, options, output
+from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 
 SHOWN = 8
 
 
-@click.command(epilog="Example: twiceshy learn ~/backup/.claude")
+@helptext.command(
+    example="twiceshy learn ~/backup/.claude",
+    zh="从智能体会话记录的新内容中学习。\n"
+    "安装钩子后，每轮对话结束时都会自动学习。PATH 可以是一份会话记录、"
+    "存放会话记录的文件夹或主目录的副本；不指定则读取所有宿主的历史记录。",
+)
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
 @options.dry_run
 @options.idle_yes
@@ -31,14 +37,20 @@ def learn(paths: tuple[Path, ...], dry_run: bool, as_json: bool) -> None:
         return
     print_report(report)
     if dry_run:
-        output.say("That was a dry run; nothing was kept.")
+        output.say_dry_run()
 
 
 def run(found: Sequence[Source], *, dry_run: bool = False) -> output.Json:
     def on_wait() -> None:
-        click.echo("Waiting for a learning pass that is already running...", err=True)
+        click.echo(
+            tr(
+                "Waiting for a learning pass that is already running...",
+                "已有一次学习正在进行，等它结束……",
+            ),
+            err=True,
+        )
 
-    with output.progress_bar("Reading history") as progress:
+    with output.progress_bar(tr("Reading history", "正在读取历史记录")) as progress:
         report = learning.learn(Home.find(), found, progress, on_wait, dry_run=dry_run)
     for warning in report["warnings"]:
         output.warn(warning)
@@ -47,23 +59,49 @@ def run(found: Sequence[Source], *, dry_run: bool = False) -> output.Json:
 
 def print_report(report: output.Json) -> None:
     if not report["transcripts"]:
-        output.say("There are no new transcripts to read.")
+        output.say(tr("There are no new transcripts to read.", "没有新的会话记录可读。"))
         return
     active = [lesson for lesson in report["lessons"] if lesson["status"] == "active"]
     held = sum(lesson["status"] == "held" for lesson in report["lessons"])
-    skipped = report["skipped_lines"]
-    output.say(
-        f"Read {counted(report['transcripts'], 'transcript')}: "
-        f"{counted(report['commands'], 'command')}, of which {report['failures']:,} failed. "
-        + (f"Skipped {counted(skipped, 'unreadable line')}. " if skipped else "")
-        + (f"Learned {counted(len(active), 'lesson')}." if active else "No new lessons.")
-    )
+    output.say(_summary(report, len(active)))
     if active:
         output.say()
-        output.heading("The mistakes that come back most" if len(active) > SHOWN else "New lessons")
+        output.heading(
+            tr("The mistakes that come back most", "最常重犯的错误")
+            if len(active) > SHOWN
+            else tr("New lessons", "新的经验")
+        )
         output.lessons(active[:SHOWN], indent=2)
     if len(active) > SHOWN:
-        output.say(f"and {len(active) - SHOWN:,} more: `twiceshy list`", indent=2, dim=True)
+        output.say(
+            tr(
+                f"and {len(active) - SHOWN:,} more: `twiceshy list`",
+                f"还有 {len(active) - SHOWN:,} 条：`twiceshy list`",
+            ),
+            indent=2,
+            dim=True,
+        )
     if held:
         output.say()
-        output.say(f"Held for your review: {counted(held, 'lesson')}. See `twiceshy review`.")
+        output.say(
+            tr(
+                f"Held for your review: {counted(held, 'lesson')}. See `twiceshy review`.",
+                f"暂扣了 {held:,} 条经验，等你审核。请运行 `twiceshy review`。",
+            )
+        )
+
+
+def _summary(report: output.Json, learned: int) -> str:
+    read, commands, failed = report["transcripts"], report["commands"], report["failures"]
+    text = tr(
+        f"Read {counted(read, 'transcript')}: "
+        f"{counted(commands, 'command')}, of which {failed:,} failed. ",
+        f"读取了 {read:,} 份会话记录：共 {commands:,} 条命令，其中 {failed:,} 条失败。",
+    )
+    if skipped := report["skipped_lines"]:
+        text += tr(
+            f"Skipped {counted(skipped, 'unreadable line')}. ", f"跳过了无法解析的 {skipped:,} 行。"
+        )
+    if not learned:
+        return text + tr("No new lessons.", "没有新的经验。")
+    return text + tr(f"Learned {counted(learned, 'lesson')}.", f"学到了 {learned:,} 条经验。")

@@ -8,11 +8,15 @@ from importlib import import_module
 
 import click
 
-from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.app import data_folder
+from twiceshy.cli import helptext
+from twiceshy.core import language
+from twiceshy.core.errors import TwiceshyError, UsageError, reason
+from twiceshy.core.language import Wording, tr
 
 # Each command's module is imported only when it is needed, to keep start-up quick.
 SECTIONS = {
-    "Lessons": {
+    Wording("Lessons", "经验"): {
         "status": "status:status",
         "list": "browse:list_lessons",
         "search": "browse:search",
@@ -20,8 +24,12 @@ SECTIONS = {
         "remember": "remember:remember",
         "review": "review:review",
     },
-    "History": {"learn": "learn:learn", "replay": "replay:replay", "demo": "demo:demo"},
-    "Set-up": {
+    Wording("History", "历史"): {
+        "learn": "learn:learn",
+        "replay": "replay:replay",
+        "demo": "demo:demo",
+    },
+    Wording("Set-up", "安装与设置"): {
         "init": "setup:init",
         "config": "config:config",
         "completion": "completion:completion",
@@ -31,7 +39,7 @@ SECTIONS = {
 COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
 
 
-class _Commands(click.Group):
+class _Commands(helptext.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -45,7 +53,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
             commands = ((name, self.get_command(ctx, name)) for name in names)
-            with formatter.section(title):
+            with formatter.section(str(title)):
                 formatter.write_dl(
                     [(n.ljust(10), c.get_short_help_str(66)) for n, c in commands if c]
                 )
@@ -54,9 +62,15 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Example: twiceshy init",
+    example="twiceshy init",
+    zh="让编程智能体从失败的命令中学习，并在用得上的时候拿回修复办法。",
 )
-@click.version_option(package_name="twiceshy", message="%(package)s %(version)s")
+@click.version_option(
+    package_name="twiceshy",
+    message="%(package)s %(version)s",
+    cls=helptext.Option,
+    zh="显示版本并退出。",
+)
 def twiceshy() -> None:
     """Coding agents learn from their failed commands, and get the fix back when it matters."""
 
@@ -64,15 +78,38 @@ def twiceshy() -> None:
 def main() -> None:
     _allow_any_text()
     try:
+        _choose_language()
         twiceshy.main(_arguments(), prog_name="twiceshy", windows_expand_args=False)
     except TwiceshyError as error:
         _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        _fail(f"{where}{error.strerror or error}. Mend that, then run the command again.", 1)
+        what = reason(error)
+        if error.filename:
+            what = tr(f"{error.filename}: {what}", f"{error.filename}：{what}")
+        _fail(
+            tr(
+                f"{what}. Mend that, then run the command again.",
+                f"{what}。请解决后再运行这条命令。",
+            ),
+            1,
+        )
     except Exception:
         traceback.print_exc()
-        _fail("That is a bug in twiceshy. Please report it, with the lines above.", 1)
+        _fail(
+            tr(
+                "That is a bug in twiceshy. Please report it, with the lines above.",
+                "这是 twiceshy 的缺陷。请附上以上几行向我们反馈。",
+            ),
+            1,
+        )
+
+
+def _choose_language() -> None:
+    data_folder.choose_language(data_folder.find())
+    if language.current() == language.CHINESE:
+        from twiceshy.cli import click_words
+
+        click_words.install()
 
 
 def _allow_any_text() -> None:
@@ -94,5 +131,5 @@ def _arguments() -> list[str]:
 
 
 def _fail(message: str, status: int) -> None:
-    click.echo(f"Error: {message}", err=True)
+    click.echo(tr(f"Error: {message}", f"错误：{message}"), err=True)
     sys.exit(status)

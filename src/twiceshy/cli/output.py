@@ -2,10 +2,8 @@
 
 import json
 import os
-import re
 import shutil
 import sys
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
@@ -14,7 +12,10 @@ from typing import Any
 
 import click
 
-from twiceshy.core.text import counted
+from twiceshy.app import names
+from twiceshy.core.language import tr
+from twiceshy.core.text import padded, width, wrapped
+from twiceshy.hook.project import PERSONAL
 
 Json = dict[str, Any]
 MAX_WIDTH = 100
@@ -34,9 +35,9 @@ def say(text: str = "", *, lead: str = "", indent: int = 0, **style: Any) -> Non
     """`lead` starts the first line, and the others line up after it."""
     text = "".join(c if c.isprintable() or c == "\u3000" else " " for c in text)
     lead = " " * indent + lead
-    margin = _width(click.unstyle(lead))
+    margin = width(click.unstyle(lead))
     columns = min(shutil.get_terminal_size().columns, MAX_WIDTH)
-    lines = _wrapped(text, max(columns - margin, 20)) if sys.stdout.isatty() else [text]
+    lines = wrapped(text, max(columns - margin, 20)) if sys.stdout.isatty() else [text]
     for line in lines:
         click.echo((lead + (styled(line, **style) if style and line else line)).rstrip())
         lead = " " * margin
@@ -48,40 +49,56 @@ def heading(text: str) -> None:
 
 def facts(rows: Sequence[tuple[str, str]], indent: int = 0) -> None:
     """Labels in one column, their values in another. A row without a value is left out."""
-    column = max(_width(label) for label, _ in rows) + 2
+    column = max(width(label) for label, _ in rows) + 2
     for label, value in rows:
         if value:
-            say(value, lead=styled(label.ljust(column), dim=True), indent=indent)
+            say(value, lead=styled(padded(label, column), dim=True), indent=indent)
 
 
 def warn(text: str) -> None:
-    click.echo(f"{styled('Warning:', fg='yellow')} {text}", err=True)
+    click.echo(warning_lead() + text, err=True)
+
+
+def warning_lead() -> str:
+    return styled(tr("Warning: ", "警告："), fg="yellow")
+
+
+def say_dry_run() -> None:
+    say(tr("That was a dry run; nothing was kept.", "这只是演练，没有保留任何内容。"))
 
 
 def lessons(found: Sequence[Json], indent: int = 0) -> None:
     for lesson in found:
-        about = [seen(lesson), where(lesson)]
-        about += [lesson["status"]] if lesson["status"] != "active" else []
+        status = [names.of(lesson["status"])] if lesson["status"] != "active" else []
+        about = tr("; ", "；").join([seen(lesson), where(lesson), *status])
         if not sys.stdout.isatty():
-            say(f"{lesson['id']}  {lesson['text']}  ({'; '.join(about)})", indent=indent)
+            about = tr(f"({about})", f"（{about}）")
+            say(f"{lesson['id']}  {lesson['text']}  {about}", indent=indent)
             continue
         colour = _COLOURS.get(lesson["status"], "cyan")
         say(lesson["text"], lead=styled(lesson["id"], fg=colour) + "  ", indent=indent)
-        say("; ".join(about), indent=indent + len(lesson["id"]) + 2, dim=True)
+        say(about, indent=indent + len(lesson["id"]) + 2, dim=True)
 
 
 def seen(lesson: Json) -> str:
-    verb = "stated" if lesson["kind"] == "preference" else "seen"
-    if lesson["count"] == 1:
-        return f"{verb} once"
-    sessions = f" in {counted(lesson['sessions'], 'session')}" if lesson["sessions"] > 1 else ""
-    return f"{verb} {lesson['count']:,} times{sessions}"
+    verb = tr("stated", "提过") if lesson["kind"] == "preference" else tr("seen", "出现过")
+    count, sessions = lesson["count"], lesson["sessions"]
+    if count == 1:
+        return tr(f"{verb} once", f"{verb} 1 次")
+    if sessions <= 1:
+        return tr(f"{verb} {count:,} times", f"{verb} {count:,} 次")
+    return tr(
+        f"{verb} {count:,} times in {sessions:,} sessions",
+        f"在 {sessions:,} 个会话中{verb} {count:,} 次",
+    )
 
 
 def where(lesson: Json) -> str:
     if lesson["scope"] == "global":
-        return "every project"
-    return ", ".join(dict.fromkeys(project["name"] for project in lesson["projects"]))
+        return tr("every project", "所有项目")
+    personal = tr(PERSONAL, "个人")
+    found = (personal if one["id"] == PERSONAL else one["name"] for one in lesson["projects"])
+    return tr(", ", "、").join(dict.fromkeys(found))
 
 
 def when(timestamp: str) -> str:
@@ -113,18 +130,3 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
                 bar.update(done - bar.pos)
 
         yield advance
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
-
-
-def _wrapped(text: str, columns: int) -> list[str]:
-    """Chinese may break after any character, and takes two columns for each."""
-    lines = [""]
-    for piece in re.findall(r" *(?:[\u3400-\u9fff][，。、；：！？）]?|[^ \u3400-\u9fff]+)", text):
-        if lines[-1] and _width(lines[-1] + piece) > columns:
-            lines.append(piece.lstrip())
-        else:
-            lines[-1] += piece
-    return lines

@@ -6,17 +6,26 @@ import click
 
 from twiceshy.app import remembering
 from twiceshy.app.home import Home
-from twiceshy.cli import options, output
+from twiceshy.cli import helptext, options, output
+from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Scope
+from twiceshy.hook.project import PERSONAL
 
 
-@click.command(epilog='Example: twiceshy remember "Use pnpm here, not npm."')
+@helptext.command(
+    example=Wording(
+        'Example: twiceshy remember "Use pnpm here, not npm."',
+        '示例：twiceshy remember "这里用 pnpm，不要用 npm。"',
+    ),
+    zh="记住一条规则，并把它交给每个新会话。",
+)
 @click.argument("text", nargs=-1, required=True)
-@click.option(
+@helptext.option(
     "--scope",
     type=click.Choice([scope.value for scope in Scope]),
     default=Scope.PROJECT.value,
     help="This project (the default), or every project.",
+    zh="当前项目（默认），或所有项目。",
 )
 @options.dry_run
 @options.idle_yes
@@ -31,11 +40,22 @@ def remember(text: tuple[str, ...], scope: str, dry_run: bool, as_json: bool) ->
         return
     output.lessons([lesson])
     if dry_run:
-        output.say("That was a dry run; nothing was kept.")
+        output.say_dry_run()
     elif lesson["status"] != "active":
         output.say(
-            f"No agent is given it, because {lesson['reason']}. "
-            f"To release it, run `twiceshy review accept {lesson['id']}` in your own terminal."
+            tr(
+                f"No agent is given it, because {lesson['reason']}. "
+                f"To release it, run `twiceshy review accept {lesson['id']}` in your own terminal.",
+                f"它不会交给任何智能体，因为{lesson['reason']}。"
+                f"要放行，请在你自己的终端里运行 `twiceshy review accept {lesson['id']}`。",
+            )
         )
-    elif output.where(lesson) == "personal":
-        output.say("This folder is in no repository. Use --scope global to reach every project.")
+    elif lesson["scope"] != Scope.GLOBAL and [one["id"] for one in lesson["projects"]] == [
+        PERSONAL
+    ]:
+        output.say(
+            tr(
+                "This folder is in no repository. Use --scope global to reach every project.",
+                "这个文件夹不在任何仓库中。要让规则适用于所有项目，请使用 --scope global。",
+            )
+        )

@@ -7,13 +7,19 @@ import click
 from twiceshy.app import replay as replaying
 from twiceshy.app import sources
 from twiceshy.app.home import Home
-from twiceshy.cli import options, output
+from twiceshy.cli import helptext, options, output
+from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 
 SHOWN = 5
 
 
-@click.command(epilog="Example: twiceshy replay ~/.codex/sessions")
+@helptext.command(
+    example="twiceshy replay ~/.codex/sessions",
+    zh="看看 twiceshy 在你过去的会话中本可以做些什么。\n"
+    "历史记录会在临时数据库中从早到晚回放，用的是钩子本身的召回逻辑。"
+    "它只说明修复办法何时已经备好，不说明智能体是否会采用。",
+)
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
 @options.as_json
 def replay(paths: tuple[Path, ...], as_json: bool) -> None:
@@ -22,13 +28,18 @@ def replay(paths: tuple[Path, ...], as_json: bool) -> None:
     History is played oldest first through the hook's own recall, in a scratch store. It shows
     when a fix would have been on hand, not whether the agent would have used it.
     """
-    with output.progress_bar("Replaying") as progress:
+    with output.progress_bar(tr("Replaying", "正在回放")) as progress:
         report = replaying.replay(Home.find(), sources.named_or_all(paths), progress)
     if as_json:
         output.print_json(report)
         return
     if not report["summary"]["sessions"]:
-        output.say("No transcripts were found. `twiceshy demo` replays a scripted history.")
+        output.say(
+            tr(
+                "No transcripts were found. `twiceshy demo` replays a scripted history.",
+                "没有找到会话记录。`twiceshy demo` 可以回放一段预先编写的历史。",
+            )
+        )
         return
     print_summary(report)
     repeated = [
@@ -36,21 +47,26 @@ def replay(paths: tuple[Path, ...], as_json: bool) -> None:
     ]
     if repeated:
         output.say()
-        output.heading("The mistakes that came back most")
+        output.heading(tr("The mistakes that came back most", "重犯最多的错误"))
         output.lessons(repeated[:SHOWN], indent=2)
 
 
 def print_summary(report: output.Json) -> None:
     figures = report["summary"]
+    sessions, commands = figures["sessions"], figures["commands"]
     output.heading(
-        f"{counted(figures['sessions'], 'session')}, {counted(figures['commands'], 'command')}"
+        tr(
+            f"{counted(sessions, 'session')}, {counted(commands, 'command')}",
+            f"{sessions:,} 个会话，{commands:,} 条命令",
+        )
     )
+    learned = sum(lesson["status"] == "active" for lesson in report["lessons"])
     rows = {
-        "Failures": figures["failures"],
-        "Lessons learned": sum(lesson["status"] == "active" for lesson in report["lessons"]),
-        "Repeats of an earlier session's mistake": figures["repeats"],
-        "Repeats met with their fix": figures["repeats_met"],
-        "Hints on no mistake": figures["hints_on_no_mistake"],
-        "Tokens spent": figures["tokens"],
+        tr("Failures", "失败的命令"): figures["failures"],
+        tr("Lessons learned", "学到的经验"): learned,
+        tr("Repeats of an earlier session's mistake", "重犯先前会话的错误"): figures["repeats"],
+        tr("Repeats met with their fix", "重犯时给出了修复办法"): figures["repeats_met"],
+        tr("Hints on no mistake", "没有犯错却给出的提示"): figures["hints_on_no_mistake"],
+        tr("Tokens spent", "消耗的 token"): figures["tokens"],
     }
     output.facts([(label, f"{number:>7,}") for label, number in rows.items()], indent=2)

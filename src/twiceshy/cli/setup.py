@@ -5,19 +5,33 @@ import click
 from twiceshy.app import launcher, setup, sources
 from twiceshy.app.home import Home
 from twiceshy.app.setup import Plan
-from twiceshy.cli import learn, options, output
+from twiceshy.cli import helptext, learn, options, output
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
 from twiceshy.core.text import listed
 from twiceshy.hosts import HOSTS
 
-_host = click.option(
-    "--host", "names", type=click.Choice(list(HOSTS)), multiple=True, help="Only this host."
+_host = helptext.option(
+    "--host",
+    "names",
+    type=click.Choice(list(HOSTS)),
+    multiple=True,
+    help="Only this host.",
+    zh="只处理这个宿主。",
 )
 
 
-@click.command(epilog="Example: twiceshy init --host codex --yes")
+@helptext.command(
+    example="twiceshy init --host codex --yes",
+    zh="安装钩子，并从智能体的历史记录中学习。\n再次运行不会改动已经就绪的部分。",
+)
 @_host
-@click.option("--no-history", is_flag=True, help="Do not read the transcripts that exist now.")
+@helptext.option(
+    "--no-history",
+    is_flag=True,
+    help="Do not read the transcripts that exist now.",
+    zh="不读取现有的会话记录。",
+)
 @options.dry_run
 @options.yes
 def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> None:
@@ -29,18 +43,30 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
     if not hosts:
         titles = listed([host.title for host in HOSTS.values()])
         output.say(
-            f"No agent was found (looked for {titles}). Run `twiceshy init` once you have one."
+            tr(
+                f"No agent was found (looked for {titles}). Run `twiceshy init` once you have one.",
+                f"没有找到智能体（已查找 {titles}）。装好之后，请再运行 `twiceshy init`。",
+            )
         )
         return
     plan = setup.plan_install(home, hosts)
     for host, edit in plan.edits:
         file = output.short_path(edit.path)
-        change = f"add {len(host.hook_events)} hooks to {file}" if edit.changes else ""
-        output.say(f"{host.title}: {change or f'the hooks are already in {file}'}")
+        name, number = host.title, len(host.hook_events)
+        to_do = tr(
+            f"{name}: add {number} hooks to {file}", f"{name}：向 {file} 添加 {number} 个钩子"
+        )
+        done = tr(f"{name}: the hooks are already in {file}", f"{name}：钩子已在 {file} 中")
+        output.say(to_do if edit.changes else done)
     if plan.changes:
+        script = output.short_path(launcher.path(home))
         output.say(
-            f"Each runs {output.short_path(launcher.path(home))}. Your own settings stay as they "
-            "are, and `twiceshy uninstall` takes ours out again."
+            tr(
+                f"Each runs {script}. Your own settings stay as they are, "
+                "and `twiceshy uninstall` takes ours out again.",
+                f"每个钩子都会运行 {script}。你自己的设置保持不变，"
+                "`twiceshy uninstall` 可以移除这些钩子。",
+            )
         )
     if not _go_ahead(plan, dry_run=dry_run, yes=yes):
         return
@@ -50,13 +76,13 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
         learn.print_report(learn.run(sources.history_of(hosts)))
     if steps := setup.left_to_do(plan):
         output.say()
-        output.heading("Left for you to do")
+        output.heading(tr("Left for you to do", "还需要你来做"))
         for step in steps:
             output.say(step, lead="- ", indent=2)
     _raise_problems(plan)
 
 
-@click.command(epilog="Example: twiceshy uninstall --yes")
+@helptext.command(example="twiceshy uninstall --yes", zh="移除钩子。你的经验会保留。")
 @_host
 @options.dry_run
 @options.yes
@@ -66,14 +92,24 @@ def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool) -> None:
     plan = setup.plan_uninstall(home, names)
     for host, edit in plan.edits:
         if edit.changes:
-            output.say(f"{host.title}: remove our hooks from {output.short_path(edit.path)}")
+            output.say(
+                tr(
+                    f"{host.title}: remove our hooks from {output.short_path(edit.path)}",
+                    f"{host.title}：从 {output.short_path(edit.path)} 移除 twiceshy 的钩子",
+                )
+            )
     if not plan.changes and not plan.problems:
-        output.say("No twiceshy hooks are installed.")
+        output.say(tr("No twiceshy hooks are installed.", "没有安装 twiceshy 的钩子。"))
     if not _go_ahead(plan, dry_run=dry_run, yes=yes):
         return
     setup.uninstall(home, plan)
     if plan.changes:
-        output.say(f"Done. Your lessons are still in {output.short_path(home.folder)}.")
+        output.say(
+            tr(
+                f"Done. Your lessons are still in {output.short_path(home.folder)}.",
+                f"已完成。你的经验仍保存在 {output.short_path(home.folder)} 中。",
+            )
+        )
     _raise_problems(plan)
 
 
@@ -85,7 +121,7 @@ def _go_ahead(plan: Plan, *, dry_run: bool, yes: bool) -> bool:
     if dry_run or not plan.edits:
         _raise_problems(plan)
         return False
-    options.confirm("Go ahead?", yes=yes or not plan.changes)
+    options.confirm(tr("Go ahead?", "继续吗？"), yes=yes or not plan.changes)
     return True
 
 

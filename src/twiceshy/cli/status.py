@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-import click
-
+from twiceshy.app import names
 from twiceshy.app import status as health
 from twiceshy.app.home import Home
-from twiceshy.cli import options, output
+from twiceshy.cli import helptext, options, output
+from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
 from twiceshy.hosts import HOSTS
 
 
-@click.command(epilog="Example: twiceshy status --json")
+@helptext.command(example="twiceshy status --json", zh="查看它是否在正常工作，以及学到了什么。")
 @options.as_json
 def status(as_json: bool) -> None:
     """Show whether it is working, and what it has learned."""
@@ -19,42 +19,65 @@ def status(as_json: bool) -> None:
     if as_json:
         output.print_json(report)
         return
-    counts = [f"{count:,} {name}" for name, count in report["lessons"].items() if count]
-    given, waiting = report["given"], report["waiting_for_review"]
-    redacted = [f"{count:,} {kind.replace('_', ' ')}" for kind, count in report["redacted"].items()]
-    output.facts(
-        [
-            *((host["title"], _host(host)) for host in report["hosts"]),
-            ("Lessons", ", ".join(counts) or "none yet"),
-            ("To review", f"{waiting:,} (`twiceshy review`)" if waiting else ""),
-            ("Given", f"{counted(given['lessons'], 'time')}, {counted(given['tokens'], 'token')}"),
-            ("Redacted", ", ".join(redacted)),
-            ("Last pass", output.when(report["last_pass"]) if report["last_pass"] else "never"),
-            ("Data", output.short_path(report["home"])),
-        ]
-    )
+    output.facts([*((host["title"], _host(host)) for host in report["hosts"]), *_totals(report)])
     if failure := report["last_failure"]:
+        host, at = HOSTS[failure["host"]].title, output.when(failure["at"])
         output.say()
-        output.heading(
-            f"Last failure ({HOSTS[failure['host']].title}, {output.when(failure['at'])})"
-        )
+        output.heading(tr(f"Last failure ({host}, {at})", f"最近一次失败（{host}，{at}）"))
         output.say(shorten(failure["command"], 200), lead="$ ", indent=2)
         output.say(failure["verdict"], indent=2)
     for warning in report["warnings"]:
         output.say()
-        output.say(warning, lead=output.styled("Warning: ", fg="yellow"))
+        output.say(warning, lead=output.warning_lead())
+
+
+def _totals(report: output.Json) -> list[tuple[str, str]]:
+    lessons = [(names.of(status), n) for status, n in report["lessons"].items() if n]
+    redacted = [(names.of_redaction(kind), n) for kind, n in report["redacted"].items()]
+    waiting = report["waiting_for_review"]
+    to_review = tr(f"{waiting:,} (`twiceshy review`)", f"{waiting:,} 项（`twiceshy review`）")
+    times, tokens = report["given"]["lessons"], report["given"]["tokens"]
+    given = tr(
+        f"{counted(times, 'time')}, {counted(tokens, 'token')}",
+        f"{times:,} 次，共 {tokens:,} 个 token",
+    )
+    last_pass = output.when(report["last_pass"]) if report["last_pass"] else tr("never", "从未")
+    return [
+        (tr("Lessons", "经验"), _tally(lessons, "条") or tr("none yet", "还没有")),
+        (tr("To review", "待审核"), to_review if waiting else ""),
+        (tr("Given", "已给出"), given),
+        (tr("Redacted", "已脱敏"), _tally(redacted, "处")),
+        (tr("Last pass", "上次学习"), last_pass),
+        (tr("Data", "数据"), output.short_path(report["home"])),
+    ]
+
+
+def _tally(counts: list[tuple[str, int]], measure_word: str) -> str:
+    return tr(
+        ", ".join(f"{number:,} {name}" for name, number in counts),
+        "，".join(f"{name} {number:,} {measure_word}" for name, number in counts),
+    )
 
 
 def _host(host: output.Json) -> str:
+    parts = [_hooks(host)]
+    if read := host["transcripts"]:
+        parts.append(tr(f"{counted(read, 'transcript')} read", f"已读取 {read:,} 份会话记录"))
+    if skipped := host["skipped_lines"]:
+        parts.append(tr(f"{counted(skipped, 'line')} skipped", f"跳过了 {skipped:,} 行"))
+    text = tr("; ", "；").join(parts)
+    if host["installed"] and not host["last_hook"]:
+        step = HOSTS[host["name"]].after_install
+        return tr(f"{text}. {step}", f"{text}。{step}")
+    return text
+
+
+def _hooks(host: output.Json) -> str:
+    if not host["installed"] and not host["present"]:
+        return tr("not on this machine", "本机没有安装")
     if not host["installed"]:
-        parts = ["no hooks yet (`twiceshy init`)" if host["present"] else "not on this machine"]
-    elif host["last_hook"]:
-        parts = [f"hooks last ran {output.when(host['last_hook'])}"]
-    else:
-        parts = ["hooks installed, but not seen running yet"]
-    if host["transcripts"]:
-        parts.append(f"{counted(host['transcripts'], 'transcript')} read")
-    if host["skipped_lines"]:
-        parts.append(f"{counted(host['skipped_lines'], 'line')} skipped")
-    silent = host["installed"] and not host["last_hook"]
-    return "; ".join(parts) + (f". {HOSTS[host['name']].after_install}" if silent else "")
+        return tr("no hooks yet (`twiceshy init`)", "还没有安装钩子（`twiceshy init`）")
+    if not host["last_hook"]:
+        return tr("hooks installed, but not seen running yet", "钩子已安装，但还没见到它运行")
+    at = output.when(host["last_hook"])
+    return tr(f"hooks last ran {at}", f"钩子上次运行于 {at}")

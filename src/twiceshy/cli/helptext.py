@@ -1,0 +1,104 @@
+"""Commands and options whose `--help` is in both languages.
+
+A command's English is its docstring; `zh` is the same in Chinese, a paragraph to a line.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import click
+
+from twiceshy.core import language
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.text import padded, width, wrapped
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+_WIDEST_TERM = 30
+
+
+class _ChineseFormatter(click.HelpFormatter):
+    """click breaks lines only at spaces, and takes every character for one column."""
+
+    def write_usage(self, prog: str, args: str = "", prefix: str | None = None) -> None:
+        self.write(f"用法：{prog} {args}\n")
+
+    def write_heading(self, heading: str) -> None:
+        self.write(f"{' ' * self.current_indent}{heading}：\n")
+
+    def write_text(self, text: str) -> None:
+        for paragraph in text.split("\n"):
+            self._write_after("", paragraph)
+
+    def write_dl(
+        self, rows: Iterable[tuple[str, str]], col_max: int = _WIDEST_TERM, col_spacing: int = 2
+    ) -> None:
+        rows = list(rows)
+        column = min(max(width(term) for term, _ in rows), col_max)
+        for term, text in rows:
+            if width(term) > column:
+                self._write_after(term, "")
+                term = ""
+            self._write_after(padded(term, column + col_spacing), text)
+
+    def _write_after(self, lead: str, text: str) -> None:
+        lead = " " * self.current_indent + lead
+        for line in wrapped(text, self.width - width(lead)):
+            self.write((lead + line).rstrip() + "\n")
+            lead = " " * width(lead)
+
+
+class _Context(click.Context):
+    def make_formatter(self) -> click.HelpFormatter:
+        formatter = super().make_formatter()
+        is_chinese = language.current() == language.CHINESE
+        return _ChineseFormatter(width=formatter.width) if is_chinese else formatter
+
+
+class Option(click.Option):
+    def __init__(self, *args: Any, zh: str, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self._about = Wording(self.help or "", zh)
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        self.help = str(self._about)
+        return super().get_help_record(ctx)
+
+
+class Command(click.Command):
+    context_class = _Context
+
+    def __init__(self, *args: Any, example: str | Wording, zh: str, **settings: Any) -> None:
+        """An `example` is a command line, or else the whole closing line in each language."""
+        super().__init__(*args, **settings)
+        self._about = Wording(self.help or "", zh.replace("\n", "\n\n"))
+        if isinstance(example, str):
+            example = Wording(f"Example: {example}", f"示例：{example}")
+        self._example = example
+
+    def get_short_help_str(self, limit: int = 45) -> str:
+        self.help = self._about.en
+        return tr(super().get_short_help_str(limit), self._about.zh.partition("\n")[0])
+
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.help, self.epilog = str(self._about), str(self._example)
+        if option := self.get_help_option(ctx):
+            option.help = tr("Show this message and exit.", "显示这份帮助并退出。")
+        super().format_help(ctx, formatter)
+
+
+class Group(Command, click.Group):
+    command_class = Command
+
+
+def command(
+    name: str | None = None, *, example: str | Wording, zh: str
+) -> Callable[[Callable[..., Any]], Command]:
+    return click.command(name, Command, example=example, zh=zh)
+
+
+def group(*, example: str, zh: str, **settings: Any) -> Callable[[Callable[..., Any]], Group]:
+    return click.group(None, Group, example=example, zh=zh, **settings)
+
+
+def option(*names: str, help: str, zh: str, **settings: Any) -> Callable[[_F], _F]:
+    return click.option(*names, cls=Option, help=help, zh=zh, **settings)
