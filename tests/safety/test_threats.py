@@ -113,7 +113,29 @@ def test_defusing_disarms_markup(text, expected):
     assert defuse(text) == expected
 
 
-MARKUP = ["<!--", "-->", "<system>", "[twiceshy", "@a.md", "`", "\\", "\n", " ", "<", "-", "!", "a"]
+def test_defusing_an_import_leaves_the_chinese_after_it_outside_the_code():
+    assert (
+        defuse("报错“缺少 @a/b”。先看 @c.md，再运行") == "报错“缺少 `@a/b`”。先看 `@c.md`，再运行"
+    )
+
+
+MARKUP = [
+    "<!--",
+    "-->",
+    "<system>",
+    "[twiceshy",
+    "@a.md",
+    "`",
+    "\\",
+    "\n",
+    " ",
+    "<",
+    "-",
+    "!",
+    "a",
+    "@",
+    "。",
+]
 
 
 @given(st.lists(st.sampled_from([*MARKUP, "\u200b"]), max_size=10).map("".join))

@@ -33,7 +33,8 @@ _ANY_ROLE_TAG = re.compile(
     rf"<(?=\s?/?\s?(?:{ROLE_TAGS})(?![a-z])|/[\w:-]{{1,40}}>|\||</?SYS|!--)", re.IGNORECASE
 )
 _CODE_SPAN = re.compile(r"(?<![`\\])(`[^`]++`)(?!`)")
-_IMPORT = re.compile(r"(?<![A-Za-z0-9/])@[^\s`]++")
+# Chinese has no spaces, so its punctuation ends the part that is put in backticks.
+_IMPORT = re.compile(r"(?<![A-Za-z0-9/])@[^\s`][^\s`”’，。；：、（）]*+")
 
 _IN_CHINESE = {
     "fake_system_tag": "伪造系统标签",
