@@ -1,9 +1,7 @@
 """What all commands share: help, exit codes, pipes, terminals, locales and completion."""
 
-import contextlib
 import json
 import os
-import pty
 import re
 import shlex
 import shutil
@@ -13,31 +11,10 @@ import click
 import pytest
 
 from tests.support.mistakes import NO_RUNNER, UNSAFE
+from tests.support.terminal import command_paths, in_terminal
 from twiceshy.cli.main import twiceshy as root
 
 RULE = "数据库迁移必须写回滚脚本"
-
-
-def command_paths(command=root, path=()):
-    yield path
-    context = click.Context(command)
-    for name in command.list_commands(context) if isinstance(command, click.Group) else ():
-        yield from command_paths(command.get_command(context, name), (*path, name))
-
-
-def in_terminal(*arguments, typed="", status=0, **env):
-    ours, theirs = pty.openpty()
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-    with subprocess.Popen(["twiceshy", *arguments], env=os.environ | env, **streams) as child:
-        os.close(theirs)
-        os.write(ours, typed.encode())
-        shown = b""
-        # Linux reports the end of a terminal's output as an error.
-        with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
-            while chunk := terminal.read(4096):
-                shown += chunk
-    assert child.returncode == status, shown
-    return shown.decode()
 
 
 @pytest.mark.parametrize("path", list(command_paths()), ids=" ".join)

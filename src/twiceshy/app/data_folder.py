@@ -12,7 +12,15 @@ CONFIG_FILE = "config.yaml"
 
 def find() -> Path:
     if moved := os.environ.get("TWICESHY_HOME"):
-        return Path(moved).expanduser().absolute()
+        try:
+            return Path(moved).expanduser().absolute()
+        except RuntimeError:
+            raise TwiceshyError(
+                language.tr(
+                    f"TWICESHY_HOME is {moved}, but that user has no home folder. Use a full path.",
+                    f"TWICESHY_HOME 是 {moved}，但这个用户没有主目录。请改用完整路径。",
+                )
+            ) from None
     from platformdirs import user_data_path
 
     return user_data_path("twiceshy", appauthor=False)

@@ -61,7 +61,7 @@ def _among(values: type[Kind | Status | Tier]) -> "click.Choice[str]":
     type=_among(Status),
     multiple=True,
     help="Default: active.",
-    zh="依次为候选、生效、暂扣、已停用、已拒绝。默认：active。",
+    zh="候选、生效（默认）、暂扣、已停用或已拒绝。",
 )
 @helptext.option(
     "--tier",

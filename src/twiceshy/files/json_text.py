@@ -131,7 +131,8 @@ class JsonText:
             # Programs disagree about which of the two counts.
             if repeats:
                 raise JsonError(
-                    line_number(self.text, repeats[0].start), f'"{step}" is there twice'
+                    line_number(self.text, repeats[0].start),
+                    tr(f'"{step}" is there twice', f'"{step}" 出现了两次'),
                 )
         return member
 

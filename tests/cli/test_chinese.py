@@ -1,0 +1,179 @@
+"""With `language: zh`, in an English locale, nothing that twiceshy says is English."""
+
+import re
+import subprocess
+import sys
+
+import click
+import pytest
+
+import twiceshy as api
+from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
+from tests.support.terminal import command_paths, in_terminal
+from twiceshy.app import names
+from twiceshy.core import language
+from twiceshy.core.lessons import Kind, Status, Tier
+from twiceshy.core.text import width
+from twiceshy.safety.rules import all_rules
+
+RULE = "数据库迁移必须写回滚脚本，而且要先在预发布环境（不是本机）里验证过，然后才能合并。"
+HAN = re.compile(r"[\u4e00-\u9fff]")
+# Commands, quoted errors and product names stay as they are.
+QUOTED = re.compile(
+    r"`[^`]*`|“[^”]*”|Claude Code|twiceshy remember|--scope global|(用法|示例)[：（].*"
+    r"|^ *(\$ |(现象|修复|失败|报错|成功)  ).*|^    (zsh|error|curl|FAILED)\b.*",
+    re.MULTILINE,
+)
+
+
+def english_in(text):
+    return re.findall(r"[A-Za-z]*[a-z]{2},? [a-z]{2,}", QUOTED.sub("", text))
+
+
+def write_config(twiceshy, text):
+    twiceshy.data.mkdir(parents=True, exist_ok=True)
+    (twiceshy.data / "config.yaml").write_text(text, "utf-8")
+
+
+@pytest.fixture
+def says(twiceshy):
+    write_config(twiceshy, "language: zh\n")
+
+    def run(*arguments, status=0):
+        language.choose(language.AUTO)  # as in a new process
+        text = "".join(twiceshy(*arguments, status=status))
+        assert HAN.search(text), text
+        assert not english_in(text), text
+        run.commands |= {arguments[:1], arguments[:2]}
+        return text
+
+    run.commands = set()
+    return run
+
+
+def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
+    monkeypatch.chdir(shop)
+    for command in ("status", "list", "review", "learn", "replay", "demo", "uninstall"):
+        says(command)
+    for mistake in (NO_RUNNER, NO_RUNNER, NO_VARIABLE, UNSAFE):
+        mistake.made_in(twiceshy.session("claude-code", shop))
+    says("learn", "--dry-run")
+    says("init", status=2)
+    assert "学到了 2 条经验" in says("init", "--yes")
+    says("init", "--yes")
+    says("replay")
+    says("remember", f"{RULE}联系 li.wei@corp.io")
+    assert re.search("生效 3 条，暂扣 1 条.*邮箱 1 处", says("status"), re.DOTALL)
+    for arguments in (["list"], ["list", "--tag", "x"], ["search", "回滚"], ["search", "无"]):
+        says(*arguments)
+    shown = "".join(says("show", lesson["id"]) for lesson in twiceshy.lessons())
+    assert all(name in shown for name in ("命令失败", "偏好", "生效，热层", "暂扣："))
+    (held,) = (one["id"] for one in twiceshy.json("review"))
+    with monkeypatch.context() as agent:
+        agent.setenv("CLAUDECODE", "1")
+        says("remember", "提交前先跑测试")
+        says("review", "accept", held)
+        says("config", "reset", "--yes")
+    says("review")
+    says("review", "accept", held, "--dry-run")
+    assert "已接受。" in says("review", "accept", held)
+    assert "已拒绝。" in says("review", "reject", held)
+    says("config", "init")
+    says("config", "set", "notices", "off")
+    says("config", "show")
+    says("config", "reset", "notices")
+    says("uninstall", "--yes")
+    silent = {(), ("completion",)}  # a script for the shell
+    assert set(command_paths()) - says.commands == silent
+
+
+@pytest.mark.parametrize("path", list(command_paths()), ids=" ".join)
+def test_help_is_chinese_fits_the_screen_and_turns_english_again(twiceshy, says, path):
+    text = says(*path, "--help")
+    assert text.startswith("用法：")
+    assert max(map(width, text.splitlines())) <= 80
+    write_config(twiceshy, "language: en\n")
+    english = re.sub(r"Example.*", "", twiceshy(*path, "--help").out, flags=re.DOTALL)
+    assert "Options:" in english
+    assert not HAN.search(english)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("frobnicate", "statu", "list --al", "list --jsno", "list --tag", "list --all=1"),
+        *("list --tier tepid", "list --since soon", "show", "completion", "status x", "status x y"),
+        *("show nosuch", "list --project nosuch", "learn nosuch", "learn .gitconfig"),
+        *("config set notice off", "config set notices maybe", "config set language fr"),
+        *("config set recall.brief_tokens x", "config set privacy.exclude_projects x"),
+    ],
+)
+def test_bad_usage_is_explained_in_chinese(says, line):
+    assert "错误：" in says(*line.split(), status=2)
+
+
+@pytest.mark.parametrize("settings", [b"{,}", b"[]", b"// x", b'{"hooks": {"Stop": 1}}', b"\xff"])
+def test_a_hosts_broken_settings_are_explained_in_chinese(says, home, settings):
+    (home / ".claude").mkdir()
+    (home / ".claude" / "settings.json").write_bytes(settings)
+    assert "第 1 行" in says("init", "--yes", status=1)
+    assert "警告：" in says("status")
+
+
+@pytest.mark.parametrize(
+    "text", ["notices: maybe", "a: [", "\tb: 1", "a: *b", "words", "recall: 1", "a: 1\n---\nb: 1"]
+)
+def test_a_broken_config_is_explained_in_the_locales_language(twiceshy, says, monkeypatch, text):
+    write_config(twiceshy, f"language: zh\n{text}\n")
+    assert twiceshy("learn", status=1).err.startswith("Error: ")
+    assert twiceshy("--help").out.startswith("Usage: ")
+    monkeypatch.setenv("LANG", "zh_CN.UTF-8")
+    assert says("learn", status=1).startswith("错误：")
+
+
+def test_the_setting_outranks_the_locale(twiceshy, monkeypatch):
+    monkeypatch.setenv("LANG", "zh_CN.UTF-8")
+    twiceshy("config", "init")
+    assert not english_in((twiceshy.data / "config.yaml").read_text("utf-8"))
+    assert twiceshy("config", "set", "language", "en").out.startswith("Set language in")
+    assert "Missing argument" in twiceshy("show", status=2).err
+
+
+def test_json_keeps_its_keys_and_values(twiceshy, says):
+    lesson = twiceshy.json("remember", RULE)
+    assert (lesson["kind"], lesson["status"], lesson["tier"]) == ("preference", "active", "hot")
+    assert twiceshy.json("status")["lessons"]["active"] == 1
+
+
+def test_the_python_api_follows_the_setting(says):
+    with pytest.raises(api.TwiceshyError, match="不存在"):
+        api.learn("nosuch")
+
+
+def test_every_displayed_value_has_a_chinese_name():
+    language.choose(language.CHINESE)
+    assert [v for v in (*Kind, *Status, *Tier) if not HAN.search(names.of(v))] == []
+    kinds = {rule.kind for rule in all_rules("/srv/dev")} | {"custom"}
+    assert [k for k in kinds if names.of_redaction(k) == k] == []
+
+
+def test_in_a_terminal_columns_line_up_and_prompts_are_chinese(twiceshy, says):
+    id = twiceshy.json("remember", RULE)["id"]
+    lines = click.unstyle(in_terminal("show", id, COLUMNS="40")).splitlines()
+    assert max(map(width, lines)) <= 40
+    facts = [re.match(r"(状态|类别|适用于|记录) +", line) for line in lines]
+    assert [width(match[0]) for match in facts if match] == [8] * 4
+    shown = in_terminal("review", "reject", id, typed="x\n\x04", status=1)
+    assert re.search("要拒绝吗？.*请输入 y 或 n.*已中止。", shown, re.DOTALL)
+
+
+def test_without_a_config_file_choosing_english_loads_nothing_heavy():
+    code = "import sys; from twiceshy.cli import main; main._choose_language(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    heavy = {"sqlite3", "ruamel.yaml", "twiceshy.core.config", "twiceshy.cli.click_words"}
+    assert heavy.isdisjoint(loaded)
+
+
+def test_a_data_folder_in_nobodys_home_is_explained(twiceshy, monkeypatch):
+    monkeypatch.setenv("TWICESHY_HOME", "~no-such-user/data")
+    assert "Use a full path" in twiceshy("status", status=1).err
