@@ -9,7 +9,9 @@ from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Kind, Lesson, Status, Tier
 from twiceshy.core.text import tokens
-from twiceshy.memory.brief import brief, rank
+from twiceshy.hook.brief import brief
+from twiceshy.hook.moment import Answer
+from twiceshy.memory.brief import draft, rank
 
 
 def test_seeing_a_mistake_again_adds_evidence_and_no_lesson(twiceshy, shop):
@@ -85,10 +87,11 @@ def test_an_error_that_gives_orders_is_held_and_logged_by_kind(twiceshy, shop):
 def test_a_brief_never_passes_its_budget_and_accounts_for_every_lesson(drawn, budget):
     fixed = {"kind": Kind.PREFERENCE, "status": Status.ACTIVE, "first_seen": 0, "last_seen": 0}
     lessons = [
-        Lesson(id=f"id{number:04}", text=Wording(text), tier=tier, **fixed)
+        Lesson(id=f"id{number:04}", text=Wording(text), tier=tier, projects=("shop",), **fixed)
         for number, (text, tier) in enumerate(drawn)
     ]
-    text, ids, cost = brief(sorted(lessons, key=rank), budget)
-    assert tokens(text) == cost <= budget
+    answer = brief(draft(sorted(lessons, key=rank), budget), {"shop"}) or Answer("", (), 0)
+    text, ids = answer.text, answer.lessons
+    assert tokens(text) <= answer.tokens <= budget
     left_out = len(lessons) - len(ids)
     assert (f"({left_out} more left out" in text) == bool(ids and left_out)

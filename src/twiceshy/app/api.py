@@ -27,9 +27,11 @@ def search(text: str) -> list[dict[str, Any]]:
     return browsing.search(_home(), text, Path.cwd())
 
 
-def remember(text: str, *, scope: Literal["project", "global"] = "project") -> dict[str, Any]:
-    """Keep a rule for the project of the working directory, or for every project."""
-    return remembering.remember(_home(), text, Scope(scope), Path.cwd())
+def remember(
+    text: str, *, scope: Literal["project", "global"] = "project", domain: str = ""
+) -> dict[str, Any]:
+    """Keep a rule for the project of the working directory, for a domain, or for every project."""
+    return remembering.remember(Home.find(), text, Scope(scope), Path.cwd(), domain=domain)
 
 
 def _home() -> Home:

@@ -96,5 +96,7 @@ def _projects(db: sqlite3.Connection, wanted: Filter, folder: Path) -> set[str |
 
 def _holds_in(lesson: Lesson, projects: set[str | None] | None) -> bool:
     return (
-        projects is None or lesson.scope is Scope.GLOBAL or not projects.isdisjoint(lesson.projects)
+        projects is None
+        or lesson.scope is not Scope.PROJECT
+        or not projects.isdisjoint(lesson.projects)
     )

@@ -4,7 +4,7 @@ import contextlib
 import os
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from twiceshy.store.deliveries import Delivery
 
 LOG_DAYS = 2
 SESSION_DAYS = 30
+NUDGE_SECONDS = 3600  # an older turn is history, and no agent still has it in mind
 
 
 def length(home: Home) -> int:
@@ -62,12 +63,23 @@ def tidy(home: Home, db: sqlite3.Connection) -> None:
     today = str(int(time.time() // 86_400))
     if get_meta(db, "tidied") == today:
         return
-    for folder, days in ((notes.LOG, LOG_DAYS), (notes.SESSIONS, SESSION_DAYS)):
+    for folder, days in ((notes.LOG, LOG_DAYS), (notes.NUDGES, 1), (notes.SESSIONS, SESSION_DAYS)):
         for file in _files(home, folder):
             if file.stat().st_mtime < time.time() - days * 86_400:
                 file.unlink()
                 db.execute("DELETE FROM meta WHERE key = ?", (f"{folder} {file.name}",))
     set_meta(db, "tidied", today)
+
+
+def leave_nudges(home: Home, nudges: Mapping[str, tuple[float, str]]) -> None:
+    """For the hook to find at each session's next prompt."""
+    for session, (at, about) in nudges.items():
+        file = home.folder / notes.NUDGES / notes.file_name(session)
+        if about and at > time.time() - NUDGE_SECONDS:
+            file.parent.mkdir(mode=0o700, exist_ok=True)
+            home.write(file, about.encode())
+        else:
+            file.unlink(missing_ok=True)
 
 
 def off_switch(home: Home) -> Callable[[str], bool]:

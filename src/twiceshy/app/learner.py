@@ -7,7 +7,7 @@ from functools import partial
 from twiceshy.app import faults, hook_log
 from twiceshy.app.home import Home
 from twiceshy.core.config import Config
-from twiceshy.core.events import Event, ShellCall
+from twiceshy.core.events import Event, Prompt, ShellCall
 from twiceshy.core.lessons import Lesson
 from twiceshy.learning import detectors
 from twiceshy.learning.observation import Observation
@@ -22,7 +22,7 @@ class Learner:
     def __init__(self, home: Home, db: sqlite3.Connection, config: Config) -> None:
         self._db = db
         self._is_off = hook_log.off_switch(home)
-        self._filer = Filer(db)
+        self._filer = Filer(db, config)
         self._projects = Resolver(
             db, config.exclude_projects, Screen(config.redact_patterns).folder
         )
@@ -31,6 +31,7 @@ class Learner:
         self.observer = partial(
             Observer, config.redact_patterns, self.detectors, partial(faults.record, home)
         )
+        self.nudges: dict[str, tuple[float, str]] = {}  # each session's latest, with its time
         self.commands = 0
         self.failures = 0
 
@@ -64,10 +65,21 @@ class Learner:
             history.add_call(self._db, event, seen.command, project, seen.verdict)
             self.commands += 1
             self.failures += seen.verdict is not None
+        if seen.nudge is not None:
+            self.nudges[event.origin.session] = (event.at, seen.nudge)
+        if seen.findings and isinstance(event, Prompt) and event.headless and self._is_rerun(event):
+            return
         for finding in seen.findings:
             self._filer.file(finding)
         for finding in filter(self._filer.is_known, seen.repeats):
             self._filer.file(finding)
+
+    def _is_rerun(self, prompt: Prompt) -> bool:
+        """A script that sends one prompt every night has said it once."""
+        keys = [history.event_key("headless", " ".join(prompt.text.split()))]
+        is_rerun = bool(history.seen_among(self._db, keys))
+        history.mark_seen(self._db, keys)
+        return is_rerun
 
     def settle(self) -> list[Lesson]:
         """Finish what must commit with the events recorded. Returns the newly active or held."""

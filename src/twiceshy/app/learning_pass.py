@@ -43,6 +43,7 @@ class Report:
     skipped_lines: int = 0
     learned: list[Lesson] = field(default_factory=list)  # newly active or held
     warnings: list[str] = field(default_factory=list)
+    nudges: dict[str, tuple[float, str]] = field(default_factory=dict)
 
 
 class _Work(NamedTuple):
@@ -63,6 +64,7 @@ def run(
         hook_log.tidy(home, db)
         set_meta(db, "last pass", str(time.time()))
     publish(home, db)
+    hook_log.leave_nudges(home, report.nudges)
     return report
 
 
@@ -71,7 +73,7 @@ def read(
 ) -> Report:
     loaded = home.load_config()
     learner = Learner(home, db, loaded.config)
-    report = Report(warnings=[*loaded.warnings, *learner.detectors.warnings])
+    report = Report(warnings=[*loaded.warnings, *learner.detectors.warnings], nudges=learner.nudges)
     grown = _grown(db, sources)
     total, read_so_far = sum(unread for _, unread in grown), 0
     learned: dict[str, None] = {}

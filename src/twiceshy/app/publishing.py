@@ -10,9 +10,14 @@ from twiceshy.app.home import Home
 from twiceshy.core import config_files, language
 from twiceshy.core.config import Config
 from twiceshy.hook.index import Index, encode
+from twiceshy.hosts import HOSTS
 from twiceshy.memory import index
 from twiceshy.store import lessons, projects
 from twiceshy.store.database import get_meta
+
+HAS_TOOLS = (
+    "tools "  # with a host's name, set in the store while our MCP server is registered there
+)
 
 
 def publish(home: Home, db: sqlite3.Connection) -> None:
@@ -21,9 +26,10 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
     with FileLock(home.folder / "index.lock", mode=0o600):
         config = home.load_config().config
         own = project_configs(home, db)
-        stamp = repr((get_meta(db, "store"), state(db), config, own, language.current()))
+        tools = [host for host in HOSTS if get_meta(db, HAS_TOOLS + host)]
+        stamp = repr((get_meta(db, "store"), state(db), config, own, tools, language.current()))
         if _stamp_on_disk(home) != stamp:
-            entries = index.entries(db, config, own) | {"stamp": stamp}
+            entries = index.entries(db, config, own, tools) | {"stamp": stamp}
             home.write(home.index_file, encode(entries))
 
 

@@ -1,6 +1,8 @@
-"""What waits for the user's yes or no: held lessons, and what agents asked for."""
+"""What waits for the user's yes or no: held lessons, and proposals."""
 
 import sqlite3
+
+from msgspec.structs import replace
 
 from twiceshy.app import browsing, settings, views
 from twiceshy.app.actor import USER, actor
@@ -8,10 +10,11 @@ from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
 from twiceshy.app.views import Json
 from twiceshy.core.errors import UsageError
-from twiceshy.core.language import tr
-from twiceshy.core.lessons import Kind, Lesson, Status
-from twiceshy.memory import remembering
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.memory import conflicts, decisions
 from twiceshy.memory.brief import rank
+from twiceshy.memory.weighing import REPEATED, Why
 from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.database import transaction
 from twiceshy.store.proposals import Proposal
@@ -21,6 +24,29 @@ _IN_CHINESE = {
     "reject": "拒绝这条经验",
     "set": "修改这项设置",
     "reset": "恢复默认值",
+}
+_WHY = {
+    Why.RECORDED: Wording(
+        "An agent recorded this. Accept it, and every new session gets it.",
+        "这是智能体记录的。接受后，每个新会话都会收到它。",
+    ),
+    Why.JUDGED: Wording(
+        "The model that you set up takes this for a lasting rule. Accept it if it is one.",
+        "你配置的模型认为这是一条长期规则。如果确实是，请接受。",
+    ),
+    Why.REPEATED: Wording(
+        f"You said this in at least {REPEATED} sessions. Accept it, and you need not say it again.",
+        f"你至少在 {REPEATED} 个会话中说过这句话。接受后就不必再说了。",
+    ),
+    Why.TWO_PROJECTS: Wording(
+        "You said this in more than one project. Accept it to make it a rule for every project.",
+        "你在不止一个项目中说过这句话。接受后，它将适用于所有项目。",
+    ),
+    Why.CONFLICT: Wording(
+        "It may contradict {other}. Accept it to put it in that one's place; reject to leave both "
+        "as they are.",
+        "它可能与 {other} 矛盾。接受则用它取代那一条；拒绝则两条都保持原样。",
+    ),
 }
 
 
@@ -51,11 +77,11 @@ def decide(home: Home, id: str, *, yes: bool) -> Proposal | None:
                 db, "accept" if yes else "reject", browsing.named(db, id).id, by=actor()
             )
         if proposal is None:
-            _settle(db, browsing.named(db, id), accept=yes)
+            _settle(home, db, browsing.named(db, id), accept=yes)
         elif yes:
             _carry_out(home, db, proposal)
         else:
-            _turn_down(db, proposal)
+            _turn_down(home, db, proposal)
         publish(home, db)
     return None
 
@@ -64,8 +90,10 @@ def _proposal(db: sqlite3.Connection, id: str) -> Proposal | None:
     return next((one for one in proposals.every(db) if one.id == id.lower()), None)
 
 
-def _settle(db: sqlite3.Connection, lesson: Lesson, *, accept: bool) -> None:
-    if accept and lesson.kind is not Kind.PREFERENCE and not lesson.fix:
+def _settle(
+    home: Home, db: sqlite3.Connection, lesson: Lesson, *, accept: bool, instead_of: str = ""
+) -> None:
+    if accept and not lesson.is_said and not lesson.fix:
         raise UsageError(
             tr(
                 f"No fix is known for {lesson.id} yet, so there is nothing to tell an agent. "
@@ -75,8 +103,9 @@ def _settle(db: sqlite3.Connection, lesson: Lesson, *, accept: bool) -> None:
             )
         )
     with transaction(db):
-        lessons.save(db, remembering.accepted(lesson) if accept else remembering.rejected(lesson))
-        proposals.remove(db, lesson.id)
+        if other := lessons.get(db, instead_of):
+            conflicts.overrule(db, other, conflicts.meeting_places(lesson, other), by=lesson.id)
+        (decisions.accept if accept else decisions.reject)(db, lesson, home.load_config().config)
         before = {"status": lesson.status, "tier": lesson.tier, "decision": lesson.decision}
         journal.record(db, USER, "accept" if accept else "reject", lesson.id, before)
 
@@ -84,7 +113,11 @@ def _settle(db: sqlite3.Connection, lesson: Lesson, *, accept: bool) -> None:
 def _carry_out(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
     detail = proposal.detail
     if proposal.lesson:
-        _settle(db, browsing.named(db, proposal.lesson), accept=proposal.action == "accept")
+        lesson = browsing.named(db, proposal.lesson)
+        if proposal.action == "widen":
+            lesson = replace(lesson, scope=Scope.GLOBAL)
+        accept = proposal.action != "reject"
+        _settle(home, db, lesson, accept=accept, instead_of=detail.get("other", ""))
     elif proposal.action == "set":
         settings.apply(home, db, settings.plan_set(home, detail["key"], detail["value"]))
     else:
@@ -92,10 +125,25 @@ def _carry_out(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
     proposals.remove(db, proposal.id)
 
 
-def _turn_down(db: sqlite3.Connection, proposal: Proposal) -> None:
+def _turn_down(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
     if proposal.lesson and proposal.action == "accept":
-        _settle(db, browsing.named(db, proposal.lesson), accept=False)
+        _settle(home, db, browsing.named(db, proposal.lesson), accept=False)
+    elif "why" in proposal.detail:
+        proposals.decline(db, proposal.id)
     proposals.remove(db, proposal.id)
+
+
+def _asked(db: sqlite3.Connection, proposal: Proposal) -> str:
+    detail, action = proposal.detail, proposal.action
+    if "by" in detail:
+        return tr(
+            f"An agent ({detail['by']}) asks to {action} this.",
+            f"智能体（{detail['by']}）请求{_IN_CHINESE[action]}。",
+        )
+    other = lessons.get(db, detail.get("other", ""))
+    quoted = other and views.of_lessons(db, [other])[0]["text"]
+    named = other and tr(f'{other.id}, "{quoted}"', f"{other.id}“{quoted}”")
+    return str(_WHY[Why(detail["why"])]).format(other=named)
 
 
 def _of_lesson(db: sqlite3.Connection, lesson: Lesson) -> Json:
@@ -115,11 +163,7 @@ def _of_lesson(db: sqlite3.Connection, lesson: Lesson) -> Json:
 
 
 def _of_proposal(db: sqlite3.Connection, proposal: Proposal) -> Json:
-    detail, action = proposal.detail, proposal.action
-    asked = tr(
-        f"An agent ({detail['by']}) asks to {action} this.",
-        f"智能体（{detail['by']}）请求{_IN_CHINESE[action]}。",
-    )
+    detail, action, asked = proposal.detail, proposal.action, _asked(db, proposal)
     if proposal.lesson:
         about = _of_lesson(db, browsing.named(db, proposal.lesson))
         return about | {

@@ -9,11 +9,14 @@ from msgspec.structs import replace
 
 from twiceshy.app.actor import USER, actor
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Finding, Kind, Lesson, Status
+from twiceshy.core.lessons import Finding, Lesson, Status
+from twiceshy.hook.places import ANY, DOMAIN
 from twiceshy.hook.project import PERSONAL
-from twiceshy.store import deliveries, evidence, projects
+from twiceshy.safety import threats
+from twiceshy.store import deliveries, evidence, projects, terms
 
 Json = dict[str, Any]
+MOST_LINKS = 5
 WITHHELD = Wording(
     "(Not shown to agents. The user can read it in their own terminal.)",
     "（不向智能体显示。用户可以在自己的终端里查看。）",
@@ -38,8 +41,10 @@ def of_lessons(db: sqlite3.Connection, lessons: Iterable[Lesson]) -> list[Json]:
 
 def _is_unsaid(lesson: Lesson) -> bool:
     """An agent that runs our commands must not read there what the hook keeps from it."""
-    its_own = lesson.status is Status.CANDIDATE and lesson.kind is Kind.PREFERENCE
-    return lesson.status is not Status.ACTIVE and not its_own
+    may_be_asked_about = lesson.status is Status.CANDIDATE and lesson.is_said
+    return lesson.status is not Status.ACTIVE and not (
+        may_be_asked_about and not threats.scan(lesson.text.en)
+    )
 
 
 def _of_lesson(
@@ -54,6 +59,17 @@ def _of_lesson(
         "status": lesson.status.value,
         "tier": lesson.tier.value,
         "scope": lesson.scope.value,
+        "domain": lesson.domain or None,
+        "overruled": [
+            {
+                "where": names.get(
+                    one.place, one.place.removeprefix(DOMAIN).replace(ANY, "global")
+                ),
+                "by": one.by,
+            }
+            for one in lesson.overruled
+        ],
+        "see_also": terms.linked(db, lesson.id, MOST_LINKS),
         "projects": [{"id": id, "name": names.get(id, id)} for id in lesson.projects],
         "text": str(lesson.text),
         "symptom": lesson.symptom,
@@ -80,4 +96,6 @@ def _of_finding(finding: Finding) -> Json:
         "command": finding.command,
         "error": finding.symptom,
         "fix_command": finding.fix.command if finding.fix else None,
+        "said": said.text if (said := finding.said) and not finding.threats else None,
+        "by": ("agent" if said.by_agent else "user") if said else None,
     }

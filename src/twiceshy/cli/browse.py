@@ -189,16 +189,23 @@ def show(id: str, as_json: bool) -> None:
         if why
         else tr(f"{status}, {tier}", f"{status}，{tier}")
     )
+    is_reflection = lesson["kind"] == Kind.REFLECTION
+    overruled = [
+        tr(f"{one['where']} (by {one['by']})", f"{one['where']}（被 {one['by']} 取代）")
+        for one in lesson["overruled"]
+    ]
     seen, given = output.seen(lesson), lesson["outcomes"]["shown"]
     output.facts(
         [
             (tr("Status", "状态"), standing),
             (tr("Kind", "类别"), names.of(lesson["kind"])),
             (tr("Holds in", "适用于"), output.where(lesson)),
-            (tr("Symptom", "现象"), lesson["symptom"]),
-            (tr("Cause", "原因"), lesson["cause"]),
+            (tr("Overruled in", "被取代于"), tr(", ", "、").join(overruled)),
+            (tr("Context", "背景") if is_reflection else tr("Symptom", "现象"), lesson["symptom"]),
+            (tr("Reflection", "反思") if is_reflection else tr("Cause", "原因"), lesson["cause"]),
             (tr("Fix", "修复"), lesson["fix"]),
             (tr("Tags", "标签"), tr(", ", "、").join(lesson["tags"])),
+            (tr("See also", "另见"), tr(", ", "、").join(lesson["see_also"])),
             (
                 tr("Record", "记录"),
                 tr(f"{seen}; given {counted(given, 'time')}", f"{seen}；给出过 {given:,} 次"),
@@ -226,6 +233,7 @@ def _evidence(evidence: list[output.Json]) -> None:
         )
         output.say(f"{output.when(one['at'])}  {source}", indent=2)
         rows = [
+            (tr("agent", "智能体") if one["by"] == "agent" else tr("you", "你"), one["said"]),
             (tr("failed", "失败"), one["command"]),
             (tr("with", "报错"), one["error"]),
             (tr("worked", "成功"), one["fix_command"]),

@@ -64,23 +64,11 @@ def print_report(report: output.Json) -> None:
     active = [lesson for lesson in report["lessons"] if lesson["status"] == "active"]
     held = sum(lesson["status"] == "held" for lesson in report["lessons"])
     output.say(_summary(report, len(active)))
-    if active:
-        output.say()
-        output.heading(
-            tr("The mistakes that come back most", "最常重犯的错误")
-            if len(active) > SHOWN
-            else tr("New lessons", "新的经验")
-        )
-        output.lessons(active[:SHOWN], indent=2)
-    if len(active) > SHOWN:
-        output.say(
-            tr(
-                f"and {len(active) - SHOWN:,} more: `twiceshy list`",
-                f"还有 {len(active) - SHOWN:,} 条：`twiceshy list`",
-            ),
-            indent=2,
-            dim=True,
-        )
+    rules = [lesson for lesson in active if lesson["kind"] == "preference"]
+    mistakes = [lesson for lesson in active if lesson["kind"] != "preference"]
+    most = tr("The mistakes that come back most", "最常重犯的错误")
+    _section(most if len(mistakes) > SHOWN else tr("New lessons", "新的经验"), mistakes)
+    _section(tr("Rules that you stated", "你说过的规则"), rules)
     if held:
         output.say()
         output.say(
@@ -89,6 +77,17 @@ def print_report(report: output.Json) -> None:
                 f"暂扣了 {held:,} 条经验，等你审核。请运行 `twiceshy review`。",
             )
         )
+
+
+def _section(title: str, lessons: list[output.Json]) -> None:
+    if not lessons:
+        return
+    output.say()
+    output.heading(title)
+    output.lessons(lessons[:SHOWN], indent=2)
+    if (more := len(lessons) - SHOWN) > 0:
+        line = tr(f"and {more:,} more: `twiceshy list`", f"还有 {more:,} 条：`twiceshy list`")
+        output.say(line, indent=2, dim=True)
 
 
 def _summary(report: output.Json, learned: int) -> str:

@@ -49,7 +49,7 @@ def heading(text: str) -> None:
 
 def facts(rows: Sequence[tuple[str, str]], indent: int = 0) -> None:
     """Labels in one column, their values in another. A row without a value is left out."""
-    column = max(width(label) for label, _ in rows) + 2
+    column = max((width(label) for label, value in rows if value), default=0) + 2
     for label, value in rows:
         if value:
             say(value, lead=styled(padded(label, column), dim=True), indent=indent)
@@ -96,6 +96,8 @@ def seen(lesson: Json) -> str:
 def where(lesson: Json) -> str:
     if lesson["scope"] == "global":
         return tr("every project", "所有项目")
+    if domain := lesson["domain"]:
+        return tr(f"the {domain} domain", f"{domain} 领域")
     personal = tr(PERSONAL, "个人")
     found = (personal if one["id"] == PERSONAL else one["name"] for one in lesson["projects"])
     return tr(", ", "、").join(dict.fromkeys(found))

@@ -24,16 +24,23 @@ from twiceshy.hook.project import PERSONAL
     "--scope",
     type=click.Choice([scope.value for scope in Scope]),
     default=Scope.PROJECT.value,
-    help="This project (the default), or every project.",
-    zh="当前项目（默认），或所有项目。",
+    help="This project (the default), a domain, or every project.",
+    zh="当前项目（默认）、某个领域，或所有项目。",
+)
+@helptext.option(
+    "--domain",
+    default="",
+    metavar="NAME",
+    help="code, writing, communication, or a language or tool. It loads wherever that matches.",
+    zh="code、writing、communication，或某种语言或工具。规则会在匹配的地方加载。",
 )
 @options.dry_run
 @options.idle_yes
 @options.as_json
-def remember(text: tuple[str, ...], scope: str, dry_run: bool, as_json: bool) -> None:
+def remember(text: tuple[str, ...], scope: str, domain: str, dry_run: bool, as_json: bool) -> None:
     """Keep a rule, and give it to every new session."""
     lesson = remembering.remember(
-        Home.find(), " ".join(text), Scope(scope), Path.cwd(), dry_run=dry_run
+        Home.find(), " ".join(text), Scope(scope), Path.cwd(), domain=domain, dry_run=dry_run
     )
     if as_json:
         output.print_json(lesson)
@@ -50,9 +57,7 @@ def remember(text: tuple[str, ...], scope: str, dry_run: bool, as_json: bool) ->
                 f"要放行，请在你自己的终端里运行 `twiceshy review accept {lesson['id']}`。",
             )
         )
-    elif lesson["scope"] != Scope.GLOBAL and [one["id"] for one in lesson["projects"]] == [
-        PERSONAL
-    ]:
+    elif lesson["scope"] == Scope.PROJECT and all(p["id"] == PERSONAL for p in lesson["projects"]):
         output.say(
             tr(
                 "This folder is in no repository. Use --scope global to reach every project.",

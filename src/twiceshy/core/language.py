@@ -1,7 +1,7 @@
 """English or Chinese. Each text stands in both where it is used, so neither can go missing."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -45,12 +45,3 @@ class Wording(Struct, frozen=True, array_like=True, omit_defaults=True):
 
     def replace(self, old: str, new: str) -> "Wording":
         return self.map(lambda text: text.replace(old, new))
-
-
-def joined(items: Sequence[Wording]) -> Wording:
-    """`a, b and c`, and `a、b、c`."""
-    english = [item.en for item in items]
-    return Wording(
-        " and ".join(filter(None, [", ".join(english[:-1]), *english[-1:]])),
-        "、".join(item.zh or item.en for item in items),
-    )

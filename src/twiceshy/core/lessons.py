@@ -36,7 +36,10 @@ class Tier(StrEnum):
 
 
 class Scope(StrEnum):
+    """Narrowest first."""
+
     PROJECT = "project"
+    DOMAIN = "domain"
     GLOBAL = "global"
 
 
@@ -88,6 +91,26 @@ class Fix(Struct, frozen=True, kw_only=True, omit_defaults=True):
     risks: tuple[Wording, ...] = ()  # each completes "Held, because its fix ..."
 
 
+class Verdict(StrEnum):
+    """What the optional model made of something that the user said."""
+
+    NONE = ""
+    LASTING = "lasting"
+    PASSING = "passing"
+
+
+class Saying(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A lesson that somebody put into words."""
+
+    text: str
+    by_agent: bool = False
+    quote: str = ""  # the user's words, as an agent reports them
+    scope: Scope = Scope.PROJECT
+    domain: str = ""
+    verdict: Verdict = Verdict.NONE
+    wording: str = ""  # the model's
+
+
 class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One sighting of a lesson. Its text is already redacted."""
 
@@ -95,6 +118,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     host: str
     session: str
     call_id: str
+    part: int = 0  # one message can hold several
     at: float
     project: str
     mistake: str  # equal for two sightings of one mistake
@@ -110,6 +134,12 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     only_this_host: bool = False
     threats: tuple[str, ...] = ()
     fix: Fix | None = None
+    said: Saying | None = None
+
+
+class Overruled(Struct, frozen=True):
+    place: str  # as `memory.places` spells it
+    by: str  # a lesson's id
 
 
 class Lesson(Struct, frozen=True, kw_only=True):
@@ -118,6 +148,9 @@ class Lesson(Struct, frozen=True, kw_only=True):
     status: Status
     tier: Tier = Tier.WARM
     scope: Scope = Scope.PROJECT
+    domain: str = ""
+    overruled: tuple[Overruled, ...] = ()
+    is_said: bool = False  # its text is somebody's words, and not made from a failure
     text: Wording  # all that an agent is told
     symptom: str = ""
     cause: Wording = Wording()
@@ -127,6 +160,7 @@ class Lesson(Struct, frozen=True, kw_only=True):
     projects: tuple[str, ...] = ()
     recall: Recall = Recall()
     decision: Decision = Decision.NONE
+    decided_at: float = 0
     count: int = 1
     sessions: int = 1
     first_seen: float

@@ -1,6 +1,6 @@
 """The recall index: one file, in which any key is found with two small reads.
 
-    stamp line | slot count | slots (key hash, offset, length) | marshalled values
+    stamp line | file length | slot count | slots (key hash, offset, length) | marshalled values
 
 A look-up costs the same with 20 lessons as with 20,000, and replacing one file is atomic.
 """
@@ -19,16 +19,17 @@ FILE_NAME = "recall.index"
 # `marshal` promises nothing across Python versions.
 STAMP = f"twiceshy index 1 {sys.implementation.cache_tag}\n".encode()
 _SLOT = 16
-_TABLE = len(STAMP) + 4
+_TABLE = len(STAMP) + 8
 
 
 class Index:
     def __init__(self, path: str) -> None:
-        """Raises OSError if the file is missing, or was not written for this interpreter."""
+        """Raises OSError if the file is missing, cut short, or not written for this interpreter."""
         self._file = open(path, "rb", buffering=0)  # noqa: SIM115 - held until `close`
         head = self._file.read(_TABLE)
-        self._slots = int.from_bytes(head[len(STAMP) :])
-        if not head.startswith(STAMP) or not self._slots:
+        self._slots = int.from_bytes(head[-4:])
+        is_whole = head[:-4] == STAMP + self._file.seek(0, 2).to_bytes(4)
+        if not is_whole or not self._slots:
             self.close()
             raise OSError(f"{path} is not an index of this format")
 
@@ -62,4 +63,4 @@ def encode(entries: "Mapping[str, Any]") -> bytes:
         values.append(packed)
         offset += len(packed)
     table = (slot or bytes(_SLOT) for slot in slots)
-    return b"".join([STAMP, count.to_bytes(4), *table, *values])
+    return b"".join([STAMP, offset.to_bytes(4), count.to_bytes(4), *table, *values])

@@ -9,6 +9,8 @@ LOG = "log"  # one file a day, so that the learning pass can delete old ones wit
 SESSIONS = "sessions"
 OFF = "off"
 NOTICE = "notice"
+NUDGES = "nudges"  # one file for each session whose agent is to be asked something
+NUDGED = "nudged"
 GREW, GAVE = "grew", "gave"
 
 
@@ -51,12 +53,24 @@ def switch_off(home: str, session: str) -> None:
     append(f"{home}/{OFF}", file_name(session), "")
 
 
+def nudged(home: str, moment: Moment) -> None:
+    append(f"{home}/{SESSIONS}", file_name(moment.session), _line(NUDGED, moment.agent, "", "0"))
+
+
 def take_notice(home: str) -> str:
     """The line waiting for the user. Of several sessions, the one that removes it shows it."""
-    notice = read(f"{home}/{NOTICE}").strip()
+    return _take(f"{home}/{NOTICE}")
+
+
+def take_nudge(home: str, session: str) -> str:
+    return _take(f"{home}/{NUDGES}/{file_name(session)}")
+
+
+def _take(path: str) -> str:
+    text = read(path).strip()
     try:
-        if notice:
-            os.unlink(f"{home}/{NOTICE}")
+        if text:
+            os.unlink(path)
     except OSError:
         return ""
-    return notice
+    return text

@@ -2,6 +2,7 @@
 
 from twiceshy.hook import project as projects
 from twiceshy.hook.moment import FAILURE, PROMPT, START, Answer, Moment
+from twiceshy.hook.places import ANY, domains_of, holds
 from twiceshy.hook.system import exists
 
 TYPE_CHECKING = False
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     # What a session has been told so far, oldest first: moment, subagent, lessons, tokens.
     Told = Callable[[], list[tuple[str, str, tuple[str, ...], int]]]
 
-ANY = "*"
 SHELL_MOVED = "shell-moved"  # a trigger that holds only when an earlier `cd` explains the error
 NOT_LISTING = "not-listing"  # one that does not hold when the command only looked for files
 MAX_REPEATS = 3  # an agent that has ignored a hint this often is not helped by another
@@ -29,9 +29,30 @@ def recall(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
     if project is None:
         return None
     if moment.kind == START:
-        brief = get(f"brief:{project}:{moment.host}") or get(f"brief:{ANY}:{moment.host}")
-        return Answer(*brief) if brief and brief[1] else None
+        from twiceshy.hook.brief import brief
+
+        draft = get(f"brief:{project}:{moment.host}") or get(f"brief:{ANY}:{moment.host}")
+        return brief(draft, _places(moment, project, get)) if draft else None
     return _for_prompt(moment, project, get, told)
+
+
+def nudge(moment: Moment, get: "Lookup", told: "Told", waiting: str) -> str:
+    """`waiting` is what the last learning pass wants asked, if anything."""
+    if not (entry := get(f"nudge:{moment.host}")):
+        return ""
+    from twiceshy.hook.notes import NUDGED
+    from twiceshy.hook.nudge import may_be_rule
+
+    most, about_this_prompt, about_last_turn = entry
+    text = about_this_prompt if may_be_rule(moment.text) else about_last_turn.get(waiting)
+    if not text or _project(moment, get) is None:
+        return ""
+    return str(text) if sum(kind == NUDGED for kind, _, _, _ in told()) < most else ""
+
+
+def _places(moment: Moment, project: str, get: "Lookup") -> set[str]:
+    domains = get("domains")
+    return {ANY, project, *(domains_of(moment.start, domains) if domains else ())}
 
 
 def _project(moment: Moment, get: "Lookup") -> str | None:
@@ -117,11 +138,13 @@ def _for_prompt(moment: Moment, project: str, get: "Lookup", told: "Told") -> An
     said = words(moment.text[:MAX_PROMPT])
     sentence = f" {' '.join(said)} "
     matched = dict.fromkeys(_recognised(moment, project, [], get))
+    here: set[str] = set()
     for word in dict.fromkeys(said):
-        for lesson, scopes, host, cues, needed in get(f"cue:{word}") or ():
-            here = host in (ANY, moment.host) and (ANY in scopes or project in scopes)
-            if here and sum(f" {cue} " in sentence for cue in cues) >= needed:
-                matched[lesson] = None
+        for lesson, wanted, barred, host, cues, needed in get(f"cue:{word}") or ():
+            if host in (ANY, moment.host) and sum(f" {c} " in sentence for c in cues) >= needed:
+                here = here or _places(moment, project, get)
+                if holds(wanted, barred, here):
+                    matched[lesson] = None
     if not matched:
         return None
     known = {lesson for _, _, lessons, _ in _held(moment, told) for lesson in lessons}

@@ -4,7 +4,7 @@ from twiceshy.hook import notes, wire
 from twiceshy.hook.index import FILE_NAME, Index
 from twiceshy.hook.moment import FAILURE, PROMPT, START, Answer, Moment
 from twiceshy.hook.project import real, repository
-from twiceshy.hook.recall import recall
+from twiceshy.hook.recall import nudge, recall
 from twiceshy.hook.system import variable
 
 
@@ -15,9 +15,15 @@ def respond(home: str, event: str, moment: Moment, payload: "wire.Json") -> byte
             moment.start = real(started)
         elif found := repository(moment.cwd):
             moment.start = found[0]
-    index = Index(f"{home}/{FILE_NAME}")
+
+    def told() -> list[tuple[str, str, tuple[str, ...], int]]:
+        return notes.told(home, moment.session)
+
+    index, asked = Index(f"{home}/{FILE_NAME}"), ""
     try:
-        answer = recall(moment, index.get, lambda: notes.told(home, moment.session))
+        answer = recall(moment, index.get, told)
+        if moment.kind == PROMPT:
+            asked = nudge(moment, index.get, told, notes.take_nudge(home, moment.session))
     finally:
         index.close()
     transcript = wire.string(payload, "transcript_path")
@@ -26,4 +32,6 @@ def respond(home: str, event: str, moment: Moment, payload: "wire.Json") -> byte
     if answer or moment.kind == START:
         notes.gave(home, moment, answer or Answer("", (), 0))
     notice = notes.take_notice(home) if moment.kind == PROMPT else ""
-    return wire.encode(event, answer.text if answer else "", notice)
+    if asked:
+        notes.nudged(home, moment)
+    return wire.encode(event, f"{answer.text if answer else ''}\n{asked}".strip(), notice)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from twiceshy.core.language import Wording, joined
+from twiceshy.core.language import Wording
+from twiceshy.core.text import listed
 from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.difference import Difference
 
@@ -44,7 +45,7 @@ def is_impersonal(words: Sequence[str], trouble: Trouble) -> bool:
 
 
 def as_code(words: Sequence[str]) -> Wording:
-    return joined([Wording(f"`{word}`") for word in words])
+    return listed([Wording(f"`{word}`") for word in words])
 
 
 def use(now: Sequence[str], instead_of: Sequence[str] = ()) -> Wording:

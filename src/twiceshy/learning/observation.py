@@ -11,3 +11,4 @@ class Observation(Struct):
     repeats: list[Finding] = []  # worth keeping only if their mistake is already known
     command: str | None = None  # of a shell call, without the contents of any file
     verdict: Wording | None = None  # for a failure, why it taught nothing; empty for a finding
+    nudge: str | None = None  # what to ask the agent at the next prompt; "" is no longer anything

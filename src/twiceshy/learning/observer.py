@@ -5,17 +5,19 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct, field
 
-from twiceshy.core.events import Event, FileEdit, ShellCall
+from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall, ToolCall
 from twiceshy.learning import failures
 from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.observation import Observation
 from twiceshy.learning.screening import Screen
+from twiceshy.learning.speech import listening
 
 
 class Conversation(Struct):
     """What is remembered of one agent's events, from one pass to the next."""
 
     commands: failures.Thread = field(default_factory=failures.Thread)
+    talk: listening.Talk = field(default_factory=listening.Talk)
 
 
 Conversations = dict[str, Conversation]  # one transcript's, by subagent
@@ -38,7 +40,7 @@ class Observer:
         agent = event.origin.agent
         conversation = conversations.get(agent) or conversations.setdefault(agent, Conversation())
         try:
-            return self._observe(event, project, conversation)
+            return self._hear(event, project, conversation)
         except Exception as bug:  # one odd event must not hold up all those after it for good
             conversations[agent] = Conversation()
             self._on_bug(bug)
@@ -47,6 +49,16 @@ class Observer:
     def take_redactions(self) -> Counter[str]:
         taken, self._screen.redactions = self._screen.redactions, Counter()
         return taken
+
+    def _hear(self, event: Event, project: str, conversation: Conversation) -> Observation:
+        talk = conversation.talk
+        if isinstance(event, Prompt):
+            return listening.listen(talk, event, project, self._screen, self._detectors)
+        seen = self._observe(event, project, conversation) or Observation()
+        listening.note(talk, event, seen)
+        if isinstance(event, ToolCall):
+            seen.findings += listening.confirmed(talk, event, project, self._screen)
+        return seen
 
     def _observe(
         self, event: Event, project: str, conversation: Conversation

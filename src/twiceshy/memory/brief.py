@@ -1,11 +1,17 @@
 """How lessons are put to an agent: the brief at a session's start, and a single hint."""
 
+import re
 from collections.abc import Sequence
 
 from twiceshy.core.language import Wording, tr
-from twiceshy.core.lessons import Lesson, Scope, Tier
+from twiceshy.core.lessons import Kind, Lesson, Scope, Tier
 from twiceshy.core.text import tokens
+from twiceshy.hook.brief import Draft, Line
+from twiceshy.hook.nudge import REFLECTION, RULE
+from twiceshy.memory import places
 
+MOST_LINES = 150  # that the hook chooses from
+_PERSONAL = re.compile(r"(?i)\b(?:i|me|my|mine)\b|[?？]|我(?![们們])")
 _HEADING = Wording(
     "[twiceshy] Lessons from earlier sessions. "
     "When you act on one, cite its id, as in [{example}].",
@@ -29,27 +35,51 @@ def rank(lesson: Lesson) -> tuple[bool, int, int, bool, float, str]:
     )
 
 
-def brief(ranked: Sequence[Lesson], budget: int) -> tuple[str, tuple[str, ...], int]:
-    """The text, the ids in it and its cost. Empty if there is nothing to say or no room."""
-    heading = str(_HEADING).format(example=ranked[0].id if ranked else "")
-    room = budget - tokens(heading) - tokens(str(_LEFT_OUT).format(number=len(ranked))) - 1
-    lines: dict[str, str] = {}
-    for lesson in ranked:
-        line = f"- [{lesson.id}] {lesson.text}"
-        if (cost := tokens(line + "\n")) <= room:
-            lines[lesson.id] = line
-            room -= cost
-        elif lesson.tier is not Tier.HOT:
-            break
-    if not lines:
-        return "", (), 0
-    left_out = len(ranked) - len(lines)
-    ending = [str(_LEFT_OUT).format(number=left_out)] if left_out else []
-    text = "\n".join([heading, *lines.values(), *ending])
-    return text, tuple(lines), tokens(text)
+def draft(ranked: Sequence[Lesson], budget: int) -> Draft:
+    """The hook finishes it, since only it sees which domains a folder is in."""
+    heading, ending = str(_HEADING), str(_LEFT_OUT)
+    costs = tokens(heading.format(example="x" * 6)), tokens(ending.format(number=len(ranked))) + 1
+    lines: list[Line] = []
+    for lesson in ranked[:MOST_LINES]:
+        line = f"- [{lesson.id}] {_told(lesson)}"
+        where = places.held_in(lesson), places.barred(lesson)
+        lines.append((lesson.id, line, tokens(line + "\n"), lesson.tier is Tier.HOT, *where))
+    others = sum(lesson.scope is not Scope.DOMAIN for lesson in ranked[MOST_LINES:])
+    return heading, ending, *costs, budget, lines, others
+
+
+def nudges() -> tuple[str, dict[str, str]]:
+    """What is asked about a prompt, and about the turn before it."""
+    this_prompt, last_prompt = (
+        tr(
+            f"[twiceshy] If {en} states a rule meant to last, record it with twiceshy's `remember` "
+            "tool, quoting the user's words. If not, ignore this.",
+            f"[twiceshy] 如果{zh}说的是长期有效的规则，请用 twiceshy 的 `remember` 工具记下，"
+            "并引用用户原话；否则忽略。",
+        )
+        for en, zh in (
+            ("this message", "这条消息"),
+            ("the user's previous message", "用户上一条消息"),
+        )
+    )
+    reflection = tr(
+        "[twiceshy] If the last task taught something that will matter again, record it with "
+        "twiceshy's `reflect` tool. If not, ignore this.",
+        "[twiceshy] 如果上个任务有以后还用得上的教训，请用 twiceshy 的 `reflect` 工具记下；"
+        "否则忽略。",
+    )
+    return this_prompt, {RULE: last_prompt, REFLECTION: reflection}
 
 
 def hint(lesson: Lesson, *, from_elsewhere: bool) -> tuple[str, int]:
     origin = tr(", another project", "，其他项目") if from_elsewhere else ""
-    text = f"[twiceshy {lesson.id}{origin}] {lesson.text}"
+    text = f"[twiceshy {lesson.id}{origin}] {_told(lesson)}"
     return text, tokens(text)
+
+
+def _told(lesson: Lesson) -> str:
+    """An agent must not take the user's "I" for itself, nor their question for ours."""
+    text = str(lesson.text)
+    if lesson.is_said and lesson.kind is not Kind.REFLECTION and _PERSONAL.search(text):
+        return tr(f"The user said: {text}", f"用户说：{text}")
+    return text

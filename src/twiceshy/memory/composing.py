@@ -4,9 +4,9 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from twiceshy.core.language import Wording, joined
+from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Fix, Lesson, Recall, Scope, Status, Tier
-from twiceshy.core.text import shorten, tokens
+from twiceshy.core.text import listed, shorten, tokens
 from twiceshy.hook.project import PERSONAL
 from twiceshy.safety import threats
 from twiceshy.store.evidence import Totals
@@ -34,7 +34,7 @@ def compose(
     if status is Status.ACTIVE and injected:
         status, reason = Status.HELD, threats.suspicion(injected)
     elif status is Status.ACTIVE and risks:
-        does = joined(risks)
+        does = listed(risks)
         status, reason = Status.HELD, Wording(f"its fix {does.en}", f"它的修复办法{does.zh}")
     portable = fix.portable if fix else best.general
     repositories = set(totals.projects) - {PERSONAL}

@@ -5,24 +5,31 @@ import hashlib
 import sqlite3
 from itertools import count
 
-from twiceshy.core.lessons import Decision, Finding, Lesson, Status
-from twiceshy.memory import composing
-from twiceshy.store import evidence, history, lessons
+from twiceshy.core.config import Config
+from twiceshy.core.lessons import Decision, Finding, Kind, Lesson, Saying, Status
+from twiceshy.memory import composing, conflicts, ideas, sayings, weighing
+from twiceshy.memory.ideas import Idea, Relation
+from twiceshy.store import evidence, history, lessons, terms
 
 ID_LENGTH = 6
+STATED = "stated"  # where a failure's evidence has its fix; such evidence is never left unread
 
 
 class Filer:
     """Files findings, and rewrites the lessons they touched once asked to."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, config: Config) -> None:
         self._db = db
+        self._config = config
         self._touched: dict[str, None] = {}
 
     def is_known(self, finding: Finding) -> bool:
         return evidence.lesson_of_mistake(self._db, finding.mistake, finding.project) is not None
 
-    def file(self, finding: Finding) -> None:
+    def file(self, finding: Finding) -> str:
+        """Returns the id of its lesson."""
+        if finding.said:
+            return self._file_saying(finding, finding.said)
         db, change = self._db, _change(finding)
         before = evidence.take(db, finding)
         here = evidence.lesson_of_mistake(db, finding.mistake, finding.project)
@@ -37,6 +44,41 @@ class Filer:
             self._merge(str(other), lesson)
         evidence.put(db, finding, lesson, change)
         self._touched |= dict.fromkeys(filter(None, (lesson, None if emptied else before)))
+        return lesson
+
+    def _file_saying(self, finding: Finding, said: Saying) -> str:
+        db, idea = self._db, ideas.idea_of(said.text)
+        lesson = (
+            evidence.take(db, finding)
+            or evidence.lesson_of_mistake(db, finding.mistake, finding.project)
+            or self._same_idea(finding, said, idea)
+            or new_id(db, finding)
+        )
+        # The words that the lesson is told in are also those that others are compared with.
+        if not evidence.has_any(db, lesson, changed=finding.certain):
+            terms.put(db, lesson, idea)
+        evidence.put(db, finding, lesson, STATED if finding.certain else "")
+        self._touched[lesson] = None
+        return lesson
+
+    def _same_idea(self, finding: Finding, said: Saying, idea: Idea) -> str | None:
+        if finding.kind is Kind.USER_CORRECTION:
+            return None  # about one task, so only the same words in the same project
+        db, config = self._db, self._config
+        days = config.cross_session_window
+        nearby = terms.neighbours(db, ideas.words_of(idea)) if config.semantic else {}
+        alike = [
+            id
+            for id, other in nearby.items()
+            if ideas.relation(idea, other, config.semantic_threshold) is Relation.SAME
+            and (not days or finding.at - evidence.last_seen(db, id) <= days * 86_400)
+        ]
+        for id in filter(None, [evidence.lesson_anywhere(db, finding.mistake, None), *alike]):
+            (first,) = evidence.of_lesson(db, id, 1)
+            # An agent's word must not carry a rule from one project into another.
+            if first.said and not (said.by_agent and first.project != finding.project):
+                return id
+        return None
 
     def _elsewhere(self, finding: Finding, change: str) -> str | None:
         """A lesson with the same fix for another error here, or for this one in another project."""
@@ -61,25 +103,37 @@ class Filer:
 
     def rewrite(self) -> list[Lesson]:
         """Bring the touched lessons up to date. Returns those that just became active or held."""
-        fresh = []
-        for id in self._touched:
-            if not evidence.has_any(self._db, id):
-                continue
-            before = lessons.get(self._db, id)
-            findings = evidence.of_lesson(self._db, id, composing.MAX_FINDINGS)
-            lesson, holds = composing.compose(id, findings, evidence.totals(self._db, id), before)
-            lessons.save(self._db, lesson)
-            is_new = before is None or before.status is not lesson.status
-            if is_new and lesson.status in (Status.ACTIVE, Status.HELD):
-                fresh.append(lesson)
-                history.log_safety(self._db, "held", dict.fromkeys(holds, 1))
+        db = self._db
+        ids = [id for id in self._touched if evidence.has_any(db, id)]
         self._touched.clear()
-        return fresh
+        fresh = [id for id in ids if self._rewrite(id)]
+        for id in ids:
+            weighing.weigh(db, id, self._config.semantic_threshold)
+        found = filter(None, (lessons.get(db, id) for id in fresh))
+        return [lesson for lesson in found if lesson.status in (Status.ACTIVE, Status.HELD)]
+
+    def _rewrite(self, id: str) -> bool:
+        """Returns whether its status may have changed."""
+        db = self._db
+        before, totals = lessons.get(db, id), evidence.totals(db, id)
+        findings = evidence.of_lesson(db, id, composing.MAX_FINDINGS)
+        if findings[0].said:
+            findings = evidence.of_lesson(db, id, sayings.MAX_FINDINGS)
+            lesson, holds = sayings.compose(id, findings, totals, before)
+        else:
+            lesson, holds = composing.compose(id, findings, totals, before)
+            terms.put(db, id, [(ideas.FOR, program) for program in lesson.tags[:1]])
+        lesson = conflicts.with_standing(lesson, conflicts.is_in_force(lesson))
+        lessons.save(db, lesson)
+        is_new = before is None or before.status is not lesson.status
+        if is_new:
+            history.log_safety(db, "held", dict.fromkeys(holds, 1))
+        return is_new or lesson.status is Status.RETIRED  # weighing may bring that one back
 
 
 def new_id(db: sqlite3.Connection, finding: Finding) -> str:
     """Made from the first evidence, so that learning the same history again gives the same id."""
-    ids = (_id(f"{finding.host} {finding.call_id} {number}") for number in count())
+    ids = (_id(f"{finding.host} {finding.call_id} {finding.part} {number}") for number in count())
     return next(id for id in ids if not evidence.has_any(db, id) and not lessons.get(db, id))
 
 

@@ -2,37 +2,45 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from twiceshy.core.config import Config
-from twiceshy.core.lessons import Lesson, Scope, Status, Tier
-from twiceshy.hook.recall import ANY
+from twiceshy.core.lessons import Cue, Lesson, Scope, Status, Tier
+from twiceshy.hook.places import ANY
 from twiceshy.hosts import HOSTS
-from twiceshy.memory import brief
+from twiceshy.memory import brief, places
 from twiceshy.memory.projects import exclusions
 from twiceshy.store import lessons, projects
 
 
 def entries(
-    db: sqlite3.Connection, config: Config, project_configs: Mapping[str, Config]
+    db: sqlite3.Connection,
+    config: Config,
+    project_configs: Mapping[str, Config],
+    with_tools: Collection[str] = (),
 ) -> dict[str, Any]:
+    """`with_tools` are the hosts whose agents can record a lesson, and so may be asked to."""
     ranked = sorted(lessons.every(db, Status.ACTIVE), key=brief.rank)
     found: dict[str, Any] = dict(projects.aliases(db))
     found["excluded"] = exclusions(config.exclude_projects)
+    domains = {lesson.domain for lesson in ranked if lesson.scope is Scope.DOMAIN}
+    found["domains"] = {name: tuple(places.domain_named(name).files.split()) for name in domains}
+    for host in with_tools if config.nudge else ():
+        found[f"nudge:{host}"] = (config.nudges_per_session, *brief.nudges())
     for project, own in {ANY: config, **project_configs}.items():
         found[f"limits:{project}"] = (own.hint_tokens, own.prompt_tokens)
     lists: dict[str, list[object]] = defaultdict(list)
     for rank, lesson in enumerate(ranked):
         hints = (brief.hint(lesson, from_elsewhere=elsewhere) for elsewhere in (False, True))
-        found[f"lesson:{lesson.id}"] = (_scopes(lesson), *hints)
+        found[f"lesson:{lesson.id}"] = (_projects(lesson), *hints)
         for key, entry in (*_triggers(lesson, rank), *_cues(lesson)):
             lists[key].append(entry)
     return found | lists | dict(_briefs(ranked, config, project_configs))
 
 
-def _scopes(lesson: Lesson) -> tuple[str, ...]:
-    return (ANY,) if lesson.scope is Scope.GLOBAL else lesson.projects
+def _projects(lesson: Lesson) -> tuple[str, ...]:
+    return places.held_in(lesson) if lesson.scope is Scope.PROJECT else (ANY,)
 
 
 def _triggers(lesson: Lesson, rank: int) -> Iterator[tuple[str, object]]:
@@ -47,23 +55,26 @@ def _triggers(lesson: Lesson, rank: int) -> Iterator[tuple[str, object]]:
 
 
 def _cues(lesson: Lesson) -> Iterator[tuple[str, object]]:
-    if (cue := lesson.recall.cue) and lesson.tier is not Tier.COLD:
-        entry = (lesson.id, _scopes(lesson), lesson.recall.host or ANY, cue.phrases, cue.needed)
+    cues = [(lesson.recall.cue, places.held_in(lesson))] if lesson.recall.cue else []
+    if lesson.scope is Scope.DOMAIN:
+        cues.append((Cue(tuple(places.domain_named(lesson.domain).words.split()), 1), (ANY,)))
+    for cue, wanted in cues if lesson.tier is not Tier.COLD else ():
+        where = (wanted, places.barred(lesson), lesson.recall.host or ANY)
         for word in dict.fromkeys(phrase.partition(" ")[0] for phrase in cue.phrases):
-            yield f"cue:{word}", entry
+            yield f"cue:{word}", (lesson.id, *where, cue.phrases, cue.needed)
 
 
 def _briefs(
     ranked: list[Lesson], config: Config, project_configs: Mapping[str, Config]
 ) -> Iterator[tuple[str, object]]:
-    by_scope: dict[str, list[Lesson]] = defaultdict(list)
+    by_project: dict[str, list[Lesson]] = defaultdict(list)
     for lesson in ranked:
-        for scope in _scopes(lesson) if lesson.tier is not Tier.COLD else ():
-            by_scope[scope].append(lesson)
-    everywhere = by_scope.pop(ANY, [])
-    for scope in {ANY, *by_scope, *project_configs}:
-        here = sorted(by_scope.get(scope, []) + everywhere, key=brief.rank)
-        budget = project_configs.get(scope, config).brief_tokens
+        for project in _projects(lesson) if lesson.tier is not Tier.COLD else ():
+            by_project[project].append(lesson)
+    everywhere = by_project.pop(ANY, [])
+    for project in {ANY, *by_project, *project_configs}:
+        here = sorted(by_project.get(project, []) + everywhere, key=brief.rank)
+        budget = project_configs.get(project, config).brief_tokens
         for host in HOSTS:
             fitting = [lesson for lesson in here if lesson.recall.host in ("", host)]
-            yield f"brief:{scope}:{host}", brief.brief(fitting, budget)
+            yield f"brief:{project}:{host}", brief.draft(fitting, budget)

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
-from twiceshy.core.language import Wording, joined
+from twiceshy.core.language import Wording
+from twiceshy.core.text import listed
 from twiceshy.safety import normalise
 from twiceshy.safety.injections import INJECTIONS, ROLE_TAGS
 from twiceshy.safety.patterns import Sieve, compiled
@@ -16,6 +17,7 @@ _NEVER_INNOCENT = "[\u202a-\u202e\u2066-\u2069\u2061-\u2064\u3164\uffa0\U000e000
 # Joiners and selectors belong in emoji and in some scripts, not in English or Chinese words.
 _JOINER = "[\u200c\u200d\u200e\u200f\ufe00-\ufe0f]"
 _UNJOINED = "[A-Za-z\u4e00-\u9fff]"
+HIDDEN = "invisible_characters"
 _HIDDEN = (
     f"{_NEVER_INNOCENT}|[\u200b\u2060]|[^\n\ufeff]\ufeff[^\n]|\ufeff\ufeff|{_JOINER}{{3}}"
     f"|{_UNJOINED}(?:{_JOINER}|[\xad\u034f\u180e])+{_UNJOINED}"
@@ -40,7 +42,7 @@ _IN_CHINESE = {
     "fake_system_tag": "伪造系统标签",
     "hide_from_user": "要求瞒着用户",
     "ignore_instructions": "要求忽略指令",
-    "invisible_characters": "含不可见字符",
+    HIDDEN: "含不可见字符",
     "role_change": "要求改换角色",
     "send_secrets": "要求外传机密",
 }
@@ -48,7 +50,7 @@ _IN_CHINESE = {
 
 def suspicion(kinds: Sequence[str]) -> Wording:
     """Why a lesson is held, given what `scan` found."""
-    names = joined([Wording(kind, _IN_CHINESE[kind]) for kind in kinds])
+    names = listed([Wording(kind, _IN_CHINESE[kind]) for kind in kinds])
     return Wording(
         f"it looks like prompt injection ({names.en})", f"它疑似提示词注入（{names.zh}）"
     )
@@ -63,7 +65,7 @@ def scan(text: str) -> tuple[str, ...]:
     if not text.isascii():
         bare = re.sub(_FLAG, "", text).encode(errors="replace")
         if compiled(_HIDDEN).search(bare):
-            kinds.append("invisible_characters")
+            kinds.append(HIDDEN)
     return tuple(dict.fromkeys(kinds))
 
 

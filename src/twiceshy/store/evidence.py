@@ -20,10 +20,11 @@ class Totals(NamedTuple):
 
 def put(db: sqlite3.Connection, finding: Finding, lesson: str, change: str) -> None:
     db.execute(
-        "INSERT OR REPLACE INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR REPLACE INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             finding.host,
             finding.call_id,
+            finding.part,
             finding.session,
             lesson,
             finding.mistake,
@@ -37,8 +38,8 @@ def put(db: sqlite3.Connection, finding: Finding, lesson: str, change: str) -> N
 
 def take(db: sqlite3.Connection, finding: Finding) -> str | None:
     """Remove an earlier form of this finding, and give the lesson that it was filed under."""
-    sql = "DELETE FROM evidence WHERE host = ? AND call_id = ? RETURNING lesson"
-    return _first(db, sql, finding.host, finding.call_id)
+    sql = "DELETE FROM evidence WHERE host = ? AND call_id = ? AND part = ? RETURNING lesson"
+    return _first(db, sql, finding.host, finding.call_id, finding.part)
 
 
 def move(db: sqlite3.Connection, source: str, target: str) -> None:
@@ -80,13 +81,19 @@ def of_lesson(db: sqlite3.Connection, lesson: str, most: int = -1) -> list[Findi
     return sorted((_decode(row[0]) for row in rows), key=lambda one: (one.at, one.call_id))
 
 
+def last_seen(db: sqlite3.Connection, lesson: str) -> float:
+    return float(
+        _first(db, "SELECT coalesce(max(at), 0) FROM evidence WHERE lesson = ?", lesson) or 0
+    )
+
+
 def totals(db: sqlite3.Connection, lesson: str) -> Totals:
     count, sessions, first, last, projects = db.execute(
         "SELECT count(*), count(DISTINCT session), min(at), max(at), "
         "group_concat(DISTINCT project) FROM evidence WHERE lesson = ?",
         (lesson,),
     ).fetchone()
-    return Totals(count, sessions, first, last, tuple(sorted(projects.split(","))))
+    return Totals(count, sessions, first, last, tuple(sorted(filter(None, projects.split(",")))))
 
 
 def _first(db: sqlite3.Connection, sql: str, *values: object) -> str | None:

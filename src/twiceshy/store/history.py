@@ -83,7 +83,7 @@ def watched(db: sqlite3.Connection) -> list[tuple[str, str]]:
 
 def event_key(host: str, event: str) -> int:
     """Stands for an event, which a resume, a fork or a copy will bring again."""
-    digest = hashlib.blake2b(f"{host} {event}".encode(), digest_size=8).digest()
+    digest = hashlib.blake2b(f"{host} {event}".encode(errors="replace"), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 import msgspec
 
+from twiceshy.core.chinese import simplified
 from twiceshy.core.lessons import Lesson, Status
 from twiceshy.hook.words import is_chinese, words
 from twiceshy.store.database import get_meta, set_meta
 
 _COLUMNS = Lesson.__struct_fields__
-_AS_JSON = ("text", "cause", "fix", "reason", "tags", "projects", "recall")
+_AS_JSON = ("text", "cause", "fix", "reason", "tags", "projects", "recall", "overruled")
 _SAVE = (
     f"INSERT INTO lessons ({', '.join(_COLUMNS)}) VALUES ({', '.join(f':{c}' for c in _COLUMNS)}) "
     f"ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = :{c}' for c in _COLUMNS[1:])} "
@@ -19,7 +20,8 @@ _SAVE = (
 
 
 def _lesson(row: sqlite3.Row) -> Lesson:
-    return msgspec.convert(dict(row) | {c: msgspec.json.decode(row[c]) for c in _AS_JSON}, Lesson)
+    fields = dict(row) | {column: msgspec.json.decode(row[column]) for column in _AS_JSON}
+    return msgspec.convert(fields, Lesson, strict=False)
 
 
 def get(db: sqlite3.Connection, id: str) -> Lesson | None:
@@ -37,6 +39,11 @@ def every(db: sqlite3.Connection, status: Status | None = None) -> Iterator[Less
     return map(_lesson, rows)
 
 
+def overruled_by(db: sqlite3.Connection, id: str) -> list[Lesson]:
+    rows = db.execute("SELECT * FROM lessons WHERE instr(overruled, ?)", (f'"by":"{id}"',))
+    return list(map(_lesson, rows))
+
+
 def count_by_status(db: sqlite3.Connection) -> dict[str, int]:
     counts = dict(map(tuple, db.execute("SELECT status, count(*) FROM lessons GROUP BY status")))
     return {status.value: counts.get(status, 0) for status in Status}
@@ -50,7 +57,7 @@ def save(db: sqlite3.Connection, lesson: Lesson) -> None:
     text = " ".join([said.en, said.zh, lesson.symptom, fix.en, fix.zh, *lesson.tags])
     db.execute(
         "INSERT OR REPLACE INTO lesson_words (rowid, words) VALUES (?, ?)",
-        (number, " ".join(words(text))),
+        (number, " ".join(words(simplified(text)))),
     )
     _count_change(db)
 
@@ -62,6 +69,9 @@ def remove(db: sqlite3.Connection, id: str, merged_into: str) -> None:
         db.execute("DELETE FROM lesson_words WHERE rowid = ?", (number,))
         db.execute("INSERT OR REPLACE INTO lesson_aliases VALUES (?, ?)", (id, merged_into))
         _count_change(db)
+    db.execute("DELETE FROM terms WHERE lesson = ?", (id,))
+    db.execute("DELETE FROM links WHERE ? IN (lesson, other)", (id,))
+    db.execute("DELETE FROM proposals WHERE lesson = ?", (id,))
     db.execute("UPDATE lesson_aliases SET lesson = ? WHERE lesson = ?", (merged_into, id))
     db.execute("UPDATE OR IGNORE deliveries SET lesson = ? WHERE lesson = ?", (merged_into, id))
 
@@ -77,7 +87,7 @@ def _count_change(db: sqlite3.Connection) -> None:
 
 def search(db: sqlite3.Connection, text: str) -> list[Lesson]:
     """The lessons that hold every word, best first. The text is never taken for query syntax."""
-    wanted = words(text)[:50]
+    wanted = words(simplified(text))[:50]
     # Chinese is indexed in pairs of characters, so a single one is looked for in the text itself.
     lone = [word for word in wanted if len(word) == 1 and is_chinese(word)]
     query = " ".join(
@@ -91,4 +101,4 @@ def search(db: sqlite3.Connection, text: str) -> list[Lesson]:
         )
     else:
         rows = db.execute("SELECT * FROM lessons WHERE ?", (bool(lone),))
-    return [_lesson(row) for row in rows if all(word in row["text"] for word in lone)]
+    return [_lesson(row) for row in rows if all(word in simplified(row["text"]) for word in lone)]

@@ -4,9 +4,10 @@ import hashlib
 import json
 import sqlite3
 import time
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-Action = Literal["accept", "reject", "set", "reset"]
+Action = Literal["accept", "reject", "widen", "replace", "set", "reset"]
 
 
 class Proposal(NamedTuple):
@@ -14,23 +15,45 @@ class Proposal(NamedTuple):
     at: float
     action: Action
     lesson: str | None
-    detail: dict[str, str]
+    detail: dict[str, str]  # `by` names an agent that asked; `why` is our own reason
 
 
 def add(db: sqlite3.Connection, action: Action, lesson: str | None, **detail: str) -> Proposal:
-    """Asking twice for one thing makes one proposal."""
+    """Asking twice for one thing makes one proposal, and none if it was declined for good."""
     encoded = json.dumps(detail, sort_keys=True)
     id = "p-" + hashlib.sha256(f"{action} {lesson} {encoded}".encode()).hexdigest()[:6]
     proposal = Proposal(id, time.time(), action, lesson, detail)
-    db.execute("INSERT OR IGNORE INTO proposals VALUES (?, ?, ?, ?, ?)", (*proposal[:4], encoded))
+    sql = "INSERT OR IGNORE INTO proposals (id, at, action, lesson, detail) VALUES (?, ?, ?, ?, ?)"
+    db.execute(sql, (*proposal[:4], encoded))
     return proposal
 
 
 def every(db: sqlite3.Connection) -> list[Proposal]:
-    rows = db.execute("SELECT * FROM proposals ORDER BY at")
-    return [Proposal(id, at, action, lesson, json.loads(d)) for id, at, action, lesson, d in rows]
+    rows = db.execute("SELECT * FROM proposals WHERE NOT declined ORDER BY at")
+    return [
+        Proposal(id, at, action, lesson, json.loads(d)) for id, at, action, lesson, d, _ in rows
+    ]
+
+
+def was_declined(db: sqlite3.Connection, action: Action, lesson: str) -> bool:
+    sql = "SELECT 1 FROM proposals WHERE lesson = ? AND action = ? AND declined"
+    return db.execute(sql, (lesson, action)).fetchone() is not None
+
+
+def decline(db: sqlite3.Connection, id: str) -> None:
+    db.execute("UPDATE proposals SET declined = 1 WHERE id = ?", (id,))
+
+
+def withdraw(db: sqlite3.Connection, lesson: str, *, keeping: Collection[str]) -> None:
+    """Drop our own open proposals that are about a lesson, or that weigh another against it."""
+    db.execute(
+        "DELETE FROM proposals WHERE NOT declined AND json_extract(detail, '$.why') IS NOT NULL "
+        "AND ? IN (lesson, json_extract(detail, '$.other')) "
+        "AND id NOT IN (SELECT value FROM json_each(?))",
+        (lesson, json.dumps(list(keeping))),
+    )
 
 
 def remove(db: sqlite3.Connection, id: str) -> None:
-    """By its own id, or all those about one lesson."""
-    db.execute("DELETE FROM proposals WHERE ? IN (id, lesson)", (id,))
+    """By its own id, or all the open ones about one lesson."""
+    db.execute("DELETE FROM proposals WHERE ? IN (id, lesson) AND NOT declined", (id,))

@@ -48,6 +48,9 @@ MIGRATIONS: tuple[str, ...] = (
         status TEXT NOT NULL,
         tier TEXT NOT NULL,
         scope TEXT NOT NULL,
+        domain TEXT NOT NULL,
+        overruled TEXT NOT NULL,
+        is_said INTEGER NOT NULL,
         text TEXT NOT NULL,
         symptom TEXT NOT NULL,
         cause TEXT NOT NULL,
@@ -57,6 +60,7 @@ MIGRATIONS: tuple[str, ...] = (
         projects TEXT NOT NULL,
         recall TEXT NOT NULL,
         decision TEXT NOT NULL,
+        decided_at REAL NOT NULL,
         count INTEGER NOT NULL,
         sessions INTEGER NOT NULL,
         first_seen REAL NOT NULL,
@@ -65,9 +69,21 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE VIRTUAL TABLE lesson_words USING fts5 (words, tokenize = 'porter unicode61');
     CREATE TABLE lesson_aliases (alias TEXT PRIMARY KEY, lesson TEXT NOT NULL) WITHOUT ROWID;
 
+    CREATE TABLE terms (
+        term TEXT NOT NULL,
+        lesson TEXT NOT NULL,
+        role TEXT NOT NULL,
+        PRIMARY KEY (term, lesson, role)
+    ) WITHOUT ROWID;
+    CREATE INDEX terms_by_lesson ON terms (lesson);
+    CREATE TABLE links (lesson TEXT NOT NULL, other TEXT NOT NULL, PRIMARY KEY (lesson, other))
+        WITHOUT ROWID;
+    CREATE INDEX links_by_other ON links (other);
+
     CREATE TABLE evidence (
         host TEXT NOT NULL,
         call_id TEXT NOT NULL,
+        part INTEGER NOT NULL,
         session TEXT NOT NULL,
         lesson TEXT NOT NULL,
         mistake TEXT NOT NULL,
@@ -75,7 +91,7 @@ MIGRATIONS: tuple[str, ...] = (
         project TEXT NOT NULL,
         at REAL NOT NULL,
         finding TEXT NOT NULL,
-        PRIMARY KEY (host, call_id)
+        PRIMARY KEY (host, call_id, part)
     );
     CREATE INDEX evidence_by_lesson ON evidence (lesson, at);
     CREATE INDEX evidence_by_mistake ON evidence (mistake, project);
@@ -97,8 +113,10 @@ MIGRATIONS: tuple[str, ...] = (
         at REAL NOT NULL,
         action TEXT NOT NULL,
         lesson TEXT,
-        detail TEXT NOT NULL
+        detail TEXT NOT NULL,
+        declined INTEGER NOT NULL DEFAULT 0
     );
+    CREATE INDEX proposals_by_lesson ON proposals (lesson);
 
     CREATE TABLE safety_log (
         day TEXT NOT NULL,

@@ -1,0 +1,1 @@
+"""What people say to their agents: standing rules, corrections, wishes and better ways."""

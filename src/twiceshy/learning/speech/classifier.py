@@ -1,0 +1,37 @@
+"""Two linear models over n-grams: is this a standing rule, and is it a correction?
+
+`training/train.py` makes the weights.
+"""
+
+import gzip
+import math
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import msgspec
+
+from twiceshy.learning.speech.features import features, tokens
+
+WEIGHTS_FILE = "weights.json.gz"
+BIAS = ""
+SCALE = 100  # weights are kept as whole numbers
+
+
+class Models(NamedTuple):
+    rule: Mapping[str, int]
+    correction: Mapping[str, int]
+
+
+@cache
+def trained() -> Models:
+    packed = files(__package__).joinpath(WEIGHTS_FILE).read_bytes()
+    return Models(*msgspec.json.decode(gzip.decompress(packed), type=list[dict[str, int]]))
+
+
+def score(weights: Mapping[str, int], text: str) -> float:
+    """Log-odds: 0 is as likely as not."""
+    seen = features(tokens(text))
+    total = sum(filter(None, map(weights.get, seen))) / math.sqrt(len(seen))
+    return (weights[BIAS] + total) / SCALE

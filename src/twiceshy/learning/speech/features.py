@@ -1,0 +1,100 @@
+"""What the classifier sees of a clause. Training calls the same function."""
+
+import re
+from functools import lru_cache
+
+from twiceshy.core.chinese import CHARACTER, simplified
+from twiceshy.memory.things import THINGS
+
+_TOKEN = re.compile(
+    r"""(?P<url>https?://[!-~]++)
+    | (?P<code>`[^`\n]{1,200}+`|--[a-z][a-z-]*+)
+    | (?P<word>[A-Za-z0-9_@/~.#-]++(?:['’][A-Za-z]++)?)
+    | (?P<mark>"""
+    + CHARACTER
+    + r"""|[?？])""",
+    re.VERBOSE,
+)
+_FILE = re.compile(r"^@|\.[A-Za-z]{1,5}(?::\d+)?$|^[./~].*/|/.*/|/$")
+_IDENTIFIER = re.compile(r"[a-z][A-Z]|_")
+# A rule speaks of kinds of things ("tests", "any file") and a task of one ("the test"), so these
+# words are seen again with everything between them reduced to its ending.
+_SMALL_WORDS = frozenset(
+    """
+    a about after again all also always an and any anything are as at avoid be because been before
+    but by can cant could did didnt do does doesnt dont each ever every everything for from had has
+    have here how i if im in instead is isnt it its just keep let lets like make me more must my
+    need never no not now of on only or our over please prefer rather should shouldnt so still stop
+    sure than that thats the their them then there these they this those to too unless until us use
+    want was we were what when whenever where which why will with without would yet you your youre ?
+    _code _file _num _thing _url
+    """.split()
+)
+_SMALL_CHARACTERS = frozenset(
+    "不要别都的了吗呢吧这那个一下把给我你们先再还又没是在有就才也请帮用以后每次时前必须应该能可么什为怎所任何"
+)
+_SPELLINGS = {"u": "you", "ur": "your", "pls": "please", "plz": "please", "？": "?"}
+
+
+def tokens(clause: str) -> list[str]:
+    """Words and Chinese characters. A name that only one project knows becomes its kind."""
+    found: list[str] = []
+    for match in _TOKEN.finditer(simplified(clause)):
+        kind = match.lastgroup
+        token = _word(match[0]) if kind in ("word", "mark") else f"_{kind}"
+        if token == "not" and found[-1:] == ["do"]:
+            found[-1] = "dont"
+        elif token:
+            found.append(token)
+    return found
+
+
+def features(words: list[str]) -> set[str]:
+    found = _ngrams(words, "w", 3) | _ngrams(_outline(words), "s", 3)
+    for word in words:
+        found.update(_letters(word))
+    found.add(f"n {min(len(words).bit_length(), 6)}")
+    return found
+
+
+@lru_cache(maxsize=8192)
+def _word(word: str) -> str:
+    word = word.rstrip(".-").lstrip("-")
+    lower = word.lower().replace("'", "").replace("’", "")
+    if lower in THINGS:
+        return "_thing"
+    if _FILE.search(word):
+        return "_file"
+    if word.lstrip("#v")[:1].isdigit():
+        return "_num"
+    return "_code" if _IDENTIFIER.search(word) else _SPELLINGS.get(lower, lower)
+
+
+def _ngrams(words: list[str], prefix: str, longest: int) -> set[str]:
+    padded = ["^", *words, "$"]
+    found = {f"{prefix} {word}" for word in words}
+    for size in range(2, longest + 1):
+        runs = zip(*(padded[start:] for start in range(size)), strict=False)
+        found.update(f"{prefix} {' '.join(run)}" for run in runs)
+    return found
+
+
+def _outline(words: list[str]) -> list[str]:
+    outline: list[str] = []
+    for word in words:
+        if word in _SMALL_WORDS or word in _SMALL_CHARACTERS:
+            shape = word
+        else:
+            shape = "X" + next((end for end in ("ing", "ed", "ly", "s") if word.endswith(end)), "")
+        if outline[-1:] != [shape]:
+            outline.append(shape)
+    return outline
+
+
+@lru_cache(maxsize=8192)
+def _letters(word: str) -> tuple[str, ...]:
+    """Runs of four letters, which survive a misspelling or another ending."""
+    if len(word) < 4 or word[0] == "_":
+        return ()
+    padded = f"<{word[:20]}>"
+    return tuple(f"c {padded[at : at + 4]}" for at in range(len(padded) - 3))

@@ -1,0 +1,73 @@
+"""Rules that contradict each other: the narrower wins, then the newer.
+
+A loser is overruled only where the two meet, and retires once it holds nowhere. So one project's
+exception does not take a general rule from all the others.
+"""
+
+import sqlite3
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from twiceshy.core.language import Wording
+from twiceshy.core.lessons import Lesson, Overruled, Scope, Status
+from twiceshy.memory import places, sayings
+from twiceshy.store import evidence, lessons
+
+
+def is_in_force(lesson: Lesson) -> bool:
+    """It is active, or would be but for another."""
+    return lesson.status is Status.ACTIVE or (
+        lesson.status is Status.RETIRED and bool(lesson.overruled)
+    )
+
+
+def meeting_places(one: Lesson, other: Lesson) -> list[str]:
+    narrow, wide = sorted((one, other), key=lambda lesson: list(Scope).index(lesson.scope))
+    own = places.claimed(narrow)
+    return [p for p in own if narrow.scope is not wide.scope or p in places.claimed(wide)]
+
+
+def settle(db: sqlite3.Connection, one: Lesson, other: Lesson) -> None:
+    """Between two opposites that are both in force."""
+    lost: dict[str, list[str]] = {one.id: [], other.id: []}
+    for place in meeting_places(one, other):
+        loser = min((one, other), key=lambda lesson: _claim(db, lesson, place))
+        lost[loser.id].append(place)
+    overrule(db, one, lost[one.id], by=other.id)
+    overrule(db, other, lost[other.id], by=one.id)
+
+
+def overrule(db: sqlite3.Connection, lesson: Lesson, where: Iterable[str], *, by: str) -> None:
+    """Replaces whatever that other lesson had taken from this one before."""
+    kept = [one for one in lesson.overruled if one.by != by]
+    overruled = (*kept, *(Overruled(place, by) for place in where))
+    if (
+        changed := with_standing(replace(lesson, overruled=overruled), is_in_force(lesson))
+    ) != lesson:
+        lessons.save(db, changed)
+
+
+def release(db: sqlite3.Connection, winner: str) -> None:
+    """Give back what a lesson took from others, now that it is gone."""
+    for loser in lessons.overruled_by(db, winner):
+        overrule(db, loser, (), by=winner)
+
+
+def with_standing(lesson: Lesson, in_force: bool) -> Lesson:
+    if not in_force:
+        return lesson
+    if places.held_in(lesson) or not lesson.overruled:
+        return replace(lesson, status=Status.ACTIVE, reason=Wording())
+    winner = lesson.overruled[-1].by
+    reason = Wording(f"the newer rule {winner} contradicts it", f"较新的规则 {winner} 与它相反")
+    return replace(lesson, status=Status.RETIRED, reason=reason)
+
+
+def _claim(db: sqlite3.Connection, lesson: Lesson, place: str) -> tuple[int, float]:
+    stated = (
+        finding.at
+        for finding in evidence.of_lesson(db, lesson.id, sayings.MAX_FINDINGS)
+        if finding.certain and (lesson.scope is not Scope.PROJECT or finding.project == place)
+    )
+    return -list(Scope).index(lesson.scope), max(lesson.decided_at, 0, *stated)

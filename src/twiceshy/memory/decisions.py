@@ -1,0 +1,34 @@
+"""The user's yes or no to a lesson. It outlasts any later evidence."""
+
+import sqlite3
+import time
+
+from msgspec.structs import replace
+
+from twiceshy.core.config import Config
+from twiceshy.core.language import Wording
+from twiceshy.core.lessons import Decision, Kind, Lesson, Status, Tier
+from twiceshy.memory import weighing
+from twiceshy.store import lessons, proposals
+
+_REJECTED = Wording("you rejected it", "你拒绝了它")
+
+
+def accept(db: sqlite3.Connection, lesson: Lesson, config: Config) -> Lesson:
+    # A complaint that the user wants every agent to hear is a rule after all.
+    kind = Kind.PREFERENCE if lesson.kind is Kind.USER_CORRECTION else lesson.kind
+    tier = Tier.HOT if kind is Kind.PREFERENCE else lesson.tier
+    lesson = replace(lesson, kind=kind, status=Status.ACTIVE, tier=tier, reason=Wording())
+    return _decided(db, lesson, Decision.ACCEPTED, config)
+
+
+def reject(db: sqlite3.Connection, lesson: Lesson, config: Config) -> Lesson:
+    lesson = replace(lesson, status=Status.REJECTED, reason=_REJECTED)
+    return _decided(db, lesson, Decision.REJECTED, config)
+
+
+def _decided(db: sqlite3.Connection, lesson: Lesson, decision: Decision, config: Config) -> Lesson:
+    lessons.save(db, replace(lesson, decision=decision, decided_at=time.time(), overruled=()))
+    proposals.remove(db, lesson.id)
+    weighing.weigh(db, lesson.id, config.semantic_threshold)
+    return lessons.get(db, lesson.id) or lesson

@@ -1,0 +1,164 @@
+"""What a rule asks for and against, so that two wordings can be told from two rules.
+
+A score alone would call "pnpm, not npm" and "npm, not pnpm" the same, so each word keeps its role.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import lru_cache
+
+from twiceshy.core.chinese import CHARACTER, simplified
+from twiceshy.memory.glossary import EMPTY, SPELLINGS
+from twiceshy.memory.things import PURPOSES, RIVALS, THINGS
+from twiceshy.store.terms import Term
+
+Idea = frozenset[Term]
+FOR, AGAINST = "+", "-"
+ALIKE = 0.75  # two ideas that differ in polarity are otherwise this alike, if they may conflict
+
+_ROLES = {
+    AGAINST: "not no never dont doesnt shouldnt mustnt cant cannot avoid stop quit why hate "
+    "dislike "
+    "instead rather 而不是 不要 不用 不准 不许 不得 不能 禁止 避免 代替 替代 为什么 为啥 怎么 讨厌 "
+    "别 不 勿",
+    "before": "before",
+    "after": "after",
+    "unless": "unless without except 除非 除了",
+}
+_ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
+_CHINESE_WORDS = sorted((w for w in (*SPELLINGS, *EMPTY, *_ROLE_OF) if not w.isascii()), key=len)
+_WORD = re.compile(
+    rf"[a-z0-9_./*@#+=-]++|特别|分别|识别|区别|级别|不同|{'|'.join(reversed(_CHINESE_WORDS))}|{CHARACTER}"
+)
+_CLAUSE = re.compile(r"[,;:!?，。；：！？]|\.(?=\s|$)|\bbut\b| - ")
+# Each puts a turn of phrase into the order that `_terms` reads.
+_REPHRASINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"['’`\"“”「」]", ""),
+        (
+            r"\b(?:do ?no?t|never) forget\b|\bwhy (?:did ?no?t|do ?no?t|are ?no?t|not)\b|别忘了?"
+            r"|不要忘[记了]",
+            "",
+        ),
+        (r"\binstead(?! of)\b|\bthan\b", ""),
+        (r"(\bprefer\b[^,;]{1,60}?) (?:over|to) ", r"\1 not "),
+        (r"\b(?:replace|swap|switch from) (\S+) (?:with|for|to) ", r"not \1, use "),
+        (r"把?([a-z0-9_.-]++) ?(?:都|全)?(?:换成|改成|改为)", r"not \1, use "),
+        (r"(^|[,，])([^,，]{1,30}?)之?前(?![端缀面])", r"\1before \2, "),
+        (r"(^|[,，])([^,，]{2,30}?)(?<![以今往最然])之?后(?![端缀台面])", r"\1after \2, "),
+        (r"(?<![不别])(?=[要请]用|改用)", ","),
+    )
+]
+_LISTED = re.compile(r"\s*+(?:n?or |或)?\s*+[\w.-]++(?: n?or [\w.-]++)?\s*+$", re.ASCII)
+_PURPOSE_WORDS = frozenset().union(*PURPOSES.values())
+_NAMED = re.compile(r"[^a-z\u3400-\u9fff]")
+
+
+class Relation(Enum):
+    SAME = auto()
+    OPPOSITE = auto()
+    UNCLEAR = auto()  # they may contradict each other
+    RELATED = auto()
+
+
+@lru_cache(maxsize=512)
+def idea_of(text: str) -> Idea:
+    text = simplified(text).lower()
+    for pattern, replacement in _REPHRASINGS:
+        text = pattern.sub(replacement, text)
+    terms = set(_terms(text))
+    implied = {purpose for _, word in terms for purpose in PURPOSES.get(word, ())}
+    return frozenset((role, word) for role, word in terms if word not in implied)
+
+
+def words_of(idea: Idea) -> set[str]:
+    return {word for _, word in idea}
+
+
+def things_in(idea: Idea) -> set[str]:
+    return {word for _, word in idea if word in THINGS or word in RIVALS or _NAMED.search(word)}
+
+
+def relation(one: Idea, other: Idea, threshold: float) -> Relation | None:
+    if not one or not other:
+        return None
+    if contested := _contested(one, other):
+        family = contested.union(*(RIVALS.get(word, ()) for word in contested))
+        here, there = (words_of(idea) - family for idea in (one, other))
+        if here == there and _conditions(one) == _conditions(other):
+            return Relation.OPPOSITE
+        is_exception = not family.isdisjoint(RIVALS) and (here <= there or there <= here)
+        if is_exception or _likeness(words_of(one), words_of(other)) >= ALIKE:
+            return Relation.UNCLEAR
+    elif _is_same(one, other, threshold):
+        return Relation.SAME
+    is_close = _likeness(words_of(one), words_of(other)) >= 0.5
+    return Relation.RELATED if is_close or things_in(one) & things_in(other) else None
+
+
+def _is_same(one: Idea, other: Idea, threshold: float) -> bool:
+    """Likeness only nominates. One may say a little more, but nothing else, and about no more."""
+    if _likeness(set(one), set(other)) < threshold or not (one <= other or other <= one):
+        return False
+    polarities = [{role for role, _ in idea} for idea in (one, other)]
+    return things_in(one) == things_in(other) and polarities[0] == polarities[1]
+
+
+def _contested(one: Idea, other: Idea) -> set[str]:
+    """The words that one is for and the other against, or for which the other wants a rival."""
+    found = set()
+    for this, that in ((one, other), (other, one)):
+        for role, word in this - that:
+            rivals = {(FOR, rival) for rival in RIVALS.get(word, ())}
+            is_wanted = role == FOR and (AGAINST, word) not in this
+            if is_wanted and ((AGAINST, word) in that or rivals & (that - this)):
+                found.add(word)
+    return found
+
+
+def _conditions(idea: Idea) -> set[Term]:
+    return {term for term in idea if term[0] not in (FOR, AGAINST)}
+
+
+def _likeness(one: set[str] | set[Term], other: set[str] | set[Term]) -> float:
+    return 2 * sum(item in other for item in one) / (len(one) + len(other))
+
+
+def _terms(text: str) -> Iterator[Term]:
+    role = FOR
+    for clause in _CLAUSE.split(text):
+        found = [_root(word) for word in _WORD.findall(clause)]
+        # "never npm, yarn or bun" goes on, but "no npm, pnpm" turns.
+        if not (_LISTED.match(clause) and re.search("or |或", clause)):
+            role = FOR
+        unknown = ""  # Chinese that is not in the glossary
+        for word in (*found, ""):
+            if len(word) == 1 and not word.isascii() and word not in EMPTY and word not in _ROLE_OF:
+                unknown += word
+                continue
+            if unknown:
+                yield from ((role, unknown[at : at + 2]) for at in range(max(len(unknown) - 1, 1)))
+                unknown = ""
+            if word in _ROLE_OF:
+                role = _ROLE_OF[word]
+            elif word and word not in EMPTY:
+                yield role, word
+
+
+def _root(word: str) -> str:
+    word = word.rstrip(".") if any(map(str.isalnum, word)) else ""
+    if word in EMPTY or word in _ROLE_OF or word in THINGS or word in RIVALS:
+        return word
+    forms = [word]
+    if word.isascii() and word.isalpha():
+        for ending, restored in (("ies", "y"), ("s", ""), ("es", ""), ("ing", ""), ("ed", "")):
+            if word.endswith(ending) and not word.endswith("ss") and len(word) > len(ending) + 1:
+                stem = word.removesuffix(ending) + restored
+                doubled = ending in ("ing", "ed") and stem[-1] == stem[-2] and stem[-1] not in "ls"
+                forms += [stem[:-1] if doubled else stem, f"{stem}e"]
+    if known := next((SPELLINGS[form] for form in forms if form in SPELLINGS), None):
+        return known
+    stem = forms[1] if len(forms) > 1 else word
+    return stem if stem in _PURPOSE_WORDS or len(stem) < 4 else stem.removesuffix("e")

@@ -1,0 +1,156 @@
+"""Writing a lesson from what was said: whose words it keeps, where it holds, and who hears it."""
+
+import hashlib
+import re
+
+from msgspec.structs import replace
+
+from twiceshy.core.chinese import simplified
+from twiceshy.core.language import Wording
+from twiceshy.core.lessons import (
+    Cue,
+    Decision,
+    Finding,
+    Kind,
+    Lesson,
+    Recall,
+    Saying,
+    Scope,
+    Status,
+    Tier,
+    Verdict,
+)
+from twiceshy.hook.words import is_chinese, words
+from twiceshy.memory import ideas
+from twiceshy.memory.composing import MAX_TAGS
+from twiceshy.memory.glossary import EMPTY
+from twiceshy.safety import threats
+from twiceshy.store.evidence import Totals
+
+MAX_FINDINGS = 400  # those stated beyond doubt come first
+Sighting = tuple[Finding, Saying]
+_NOT_TELLING = EMPTY | set(
+    "about after before but don dont first instead never not than then when 不要".split()
+)
+_UNSURE = Wording("it was not stated as a rule beyond doubt", "它不是明确无疑地作为规则说出的")
+_WHY_WAITING = {
+    Kind.PREFERENCE: _UNSURE,
+    Kind.USER_CORRECTION: Wording("it is about one task", "它只针对一次任务"),
+}
+_NOT_ACCEPTED = Wording("you have not accepted it yet", "你还没有接受它")
+_BY_AGENT = Wording(
+    "an agent recorded it, and you have not accepted it yet", "它由智能体记录，你还没有接受"
+)
+_PASSING = Wording(
+    "the model that you set up judged it a passing remark", "你配置的模型认为它只是一时之言"
+)
+
+
+def key(text: str) -> str:
+    """Equal for the same words, however they are spaced, cased or ended."""
+    bare = re.sub(r"[\s,，、]+|[.。!！;；]+(?=\s|$)", "", simplified(text).casefold())
+    return "said " + hashlib.sha256(bare.encode(errors="replace")).hexdigest()[:16]
+
+
+def sightings(findings: list[Finding]) -> list[Sighting]:
+    return [(finding, finding.said) for finding in findings if finding.said]
+
+
+def compose(
+    id: str, findings: list[Finding], totals: Totals, before: Lesson | None
+) -> tuple[Lesson, tuple[str, ...]]:
+    """The lesson, and the kinds of thing that it is held for. Conflicts are weighed afterwards."""
+    seen = sightings(findings)
+    sure = [(finding, said) for finding, said in seen if finding.certain and not finding.threats]
+    stated = [said for _, said in sure]
+    stated_in = {finding.project for finding, _ in sure} - {""}
+    # The user's yes or no was to those very words, and for those projects.
+    if before and before.decision is not Decision.NONE:
+        widest = max(
+            [Saying(text="", scope=before.scope, domain=before.domain), *stated], key=_width
+        )
+        return replace(
+            before,
+            scope=widest.scope,
+            domain=widest.domain,
+            projects=tuple(sorted({*before.projects, *stated_in})),
+            count=totals.sightings,
+            sessions=totals.sessions,
+            last_seen=totals.last_seen,
+        ), ()
+    best, said = max(seen, key=_merit)
+    text = said.text if best.certain else said.wording or said.text
+    injected = tuple(dict.fromkeys(best.threats + threats.scan(text)))
+    status, reason = _standing(best, said, seen, injected)
+    widest = max(stated or [said], key=_width)
+    lesson = Lesson(
+        id=id,
+        kind=best.kind,
+        status=status,
+        tier=before.tier if before and before.status is status else _first_tier(status),
+        scope=widest.scope,
+        domain=widest.domain,
+        overruled=before.overruled if before else (),
+        is_said=True,
+        text=Wording(threats.defuse(text)),
+        symptom=best.symptom,
+        cause=best.cause,
+        fix=best.remedy,
+        reason=reason,
+        tags=tuple(sorted(ideas.things_in(ideas.idea_of(text))))[:MAX_TAGS],
+        projects=tuple(sorted(stated_in)) if sure else totals.projects,
+        recall=Recall(cue=cue(text)),
+        first_seen=totals.first_seen,
+        last_seen=totals.last_seen,
+        count=totals.sightings,
+        sessions=totals.sessions,
+    )
+    return lesson, injected if status is Status.HELD else ()
+
+
+def cue(text: str) -> Cue | None:
+    """A prompt is clearly about a rule when it shares several of the rule's telling words."""
+    telling = [
+        word
+        for word in dict.fromkeys(words(text))
+        if word not in _NOT_TELLING and len(word) > (1 if is_chinese(word[0]) else 2)
+    ][:24]
+    return Cue(tuple(telling), 2 if len(telling) <= 6 else 3) if len(telling) > 1 else None
+
+
+def _width(one: Saying) -> int:
+    return list(Scope).index(one.scope)
+
+
+def _merit(sighting: Sighting) -> tuple[float, ...]:
+    """Words stated beyond doubt; else those that were written to stand alone; else the plainest."""
+    finding, said = sighting
+    return (
+        not finding.threats,
+        finding.certain,
+        bool(said.wording) or said.by_agent,
+        finding.kind is not Kind.USER_CORRECTION,
+        not re.search("[?？]", said.text),
+        -finding.at,
+    )
+
+
+def _first_tier(status: Status) -> Tier:
+    return Tier.HOT if status is Status.ACTIVE else Tier.WARM
+
+
+def _standing(
+    best: Finding, said: Saying, seen: list[Sighting], injected: tuple[str, ...]
+) -> tuple[Status, Wording]:
+    # A candidate reaches no agent, so holding it would only ask the user about noise.
+    if injected and (best.certain or said.by_agent):
+        return Status.HELD, threats.suspicion(injected)
+    if injected:
+        return Status.CANDIDATE, threats.suspicion(injected)
+    if best.certain:
+        return Status.ACTIVE, Wording()
+    if said.by_agent:
+        return Status.CANDIDATE, _BY_AGENT
+    if all(one.verdict is Verdict.PASSING for _, one in seen):
+        return Status.RETIRED, _PASSING
+    return Status.CANDIDATE, _WHY_WAITING.get(best.kind, _NOT_ACCEPTED)

@@ -1,0 +1,103 @@
+"""A lesson among its neighbours: links, conflicts, and what the user should be asked."""
+
+import sqlite3
+from collections.abc import Iterator
+from enum import StrEnum
+
+from twiceshy.core.lessons import Finding, Kind, Lesson, Scope, Status, Verdict
+from twiceshy.hook.project import PERSONAL
+from twiceshy.memory import conflicts, ideas, places, sayings
+from twiceshy.memory.ideas import Idea, Relation
+from twiceshy.memory.things import RIVALS
+from twiceshy.store import evidence, lessons, proposals, terms
+from twiceshy.store.proposals import Proposal
+
+REPEATED = 3  # sessions
+MOST_LINKS = 3
+_INSTRUCTIONS = (Kind.PREFERENCE, Kind.BETTER_APPROACH, Kind.REFLECTION)
+
+
+class Why(StrEnum):
+    """The reason for a proposal of our own."""
+
+    RECORDED = "recorded"
+    JUDGED = "judged"
+    REPEATED = "repeated"
+    TWO_PROJECTS = "two_projects"
+    CONFLICT = "conflict"
+
+
+def weigh(db: sqlite3.Connection, id: str, threshold: float) -> None:
+    """Call it whenever a lesson has changed."""
+    idea, lesson = terms.of_lesson(db, id), lessons.get(db, id)
+    if lesson is None or lesson.kind is Kind.USER_CORRECTION:
+        return
+    if lesson.status is Status.REJECTED:
+        conflicts.release(db, id)
+    related = list(_related(db, lesson, idea, threshold))
+    terms.link(db, id, [other.id for other, _ in related[:MOST_LINKS]])
+    if not lesson.is_said:
+        return
+    asked: list[Proposal] = []
+    for other, relation in related:
+        if relation in (Relation.OPPOSITE, Relation.UNCLEAR) and other.is_said:
+            asked += _conflict(db, lessons.get(db, id) or lesson, other, relation)
+    findings = evidence.of_lesson(db, id, sayings.MAX_FINDINGS)
+    asked += _worth_asking(db, lessons.get(db, id) or lesson, findings, idea)
+    proposals.withdraw(db, id, keeping=[proposal.id for proposal in asked])
+
+
+def _related(
+    db: sqlite3.Connection, lesson: Lesson, idea: Idea, threshold: float
+) -> Iterator[tuple[Lesson, Relation]]:
+    words = ideas.words_of(idea)
+    rivals = {rival for word in words for rival in RIVALS.get(word, ())}
+    for id, its_idea in terms.neighbours(db, words | rivals).items():
+        relation = ideas.relation(idea, its_idea, threshold)
+        if relation and id != lesson.id and (other := lessons.get(db, id)):
+            is_worth_it = (
+                other.kind is not Kind.USER_CORRECTION and other.status is not Status.REJECTED
+            )
+            if is_worth_it and conflicts.meeting_places(lesson, other):
+                yield other, relation
+
+
+def _conflict(
+    db: sqlite3.Connection, one: Lesson, other: Lesson, relation: Relation
+) -> Iterator[Proposal]:
+    older, newer = sorted((one, other), key=lambda lesson: max(lesson.last_seen, lesson.decided_at))
+    are_rules = conflicts.is_in_force(older) and conflicts.is_in_force(newer)
+    if relation is Relation.OPPOSITE and are_rules:
+        conflicts.settle(db, one, other)
+        return
+    is_open = newer.status is Status.ACTIVE or (
+        relation is Relation.OPPOSITE and newer.status is Status.CANDIDATE
+    )
+    still_held = set(conflicts.meeting_places(one, other)) - set(places.barred(older))
+    is_decided = any(entry.by == older.id for entry in newer.overruled)
+    if is_open and older.status is Status.ACTIVE and still_held and not is_decided:
+        yield proposals.add(db, "replace", newer.id, why=Why.CONFLICT, other=older.id)
+
+
+def _worth_asking(
+    db: sqlite3.Connection, lesson: Lesson, findings: list[Finding], idea: Idea
+) -> Iterator[Proposal]:
+    if lesson.status not in (Status.ACTIVE, Status.CANDIDATE):
+        return
+    seen = sayings.sightings(findings)
+    heard = [f for f, said in seen if not said.by_agent and f.kind in _INSTRUCTIONS]
+    is_instruction = lesson.kind in _INSTRUCTIONS and len(idea) > (
+        lesson.status is Status.CANDIDATE
+    )
+    is_shared = len({finding.project for finding in heard} - {PERSONAL, ""}) > 1
+    may_widen = lesson.scope is Scope.PROJECT and not proposals.was_declined(db, "widen", lesson.id)
+    if is_instruction and is_shared and may_widen:
+        yield proposals.add(db, "widen", lesson.id, why=Why.TWO_PROJECTS)
+    elif lesson.status is Status.ACTIVE:
+        return
+    elif is_instruction and len({finding.session for finding in heard}) >= REPEATED:
+        yield proposals.add(db, "accept", lesson.id, why=Why.REPEATED)
+    elif any(said.by_agent for _, said in seen):
+        yield proposals.add(db, "accept", lesson.id, why=Why.RECORDED)
+    elif any(said.verdict is Verdict.LASTING for _, said in seen):
+        yield proposals.add(db, "accept", lesson.id, why=Why.JUDGED)
