@@ -8,7 +8,7 @@ import pytest
 from twiceshy.app.home import Home
 from twiceshy.app.replay import play
 from twiceshy.core.config import Config
-from twiceshy.core.events import FileEdit, Origin, Outcome, Prompt, ShellCall
+from twiceshy.core.events import FileEdit, Origin, Outcome, Prompt, Reply, ShellCall, ToolCall
 from twiceshy.core.lessons import Kind
 from twiceshy.core.text import tokens
 from twiceshy.store import lessons
@@ -29,6 +29,7 @@ class History:
     def __init__(self, home):
         self.home = Home(home / "data")
         self.events = []
+        self.config = Config()
         self.clock = count(1_780_000_000, 5)
         self.new_session()
 
@@ -51,6 +52,13 @@ class History:
     def fails(self, command, output, **more):
         return self.works(command, output, outcome=Outcome.FAILED, **more)
 
+    def uses(self, tool, arguments, error="", **more):
+        fields = {"outcome": Outcome.FAILED if error else Outcome.OK} | more
+        return self._add(ToolCall, tool=tool, arguments=arguments, output=error, **fields)
+
+    def says(self, text):
+        return self._add(Reply, text=text)
+
     def edits(self):
         return self._add(FileEdit, paths=("app.py",))
 
@@ -62,7 +70,7 @@ class History:
         for _, threads in self.events:
             threads.clear()
         with mock.patch.object(lessons, "save", wraps=lessons.save) as save:
-            report = play(self.home, Config(), self.events)
+            report = play(self.home, self.config, self.events)
         for call in save.call_args_list:
             check_chinese(call.args[1])
         assert not self.home.error_log.exists(), self.home.error_log.read_text()
@@ -70,6 +78,11 @@ class History:
 
     def lessons(self, status="active"):
         return [lesson for lesson in self.replay()["lessons"] if lesson["status"] == status]
+
+    def only(self):
+        """The one lesson there is, of any status."""
+        [lesson] = self.replay()["lessons"]
+        return lesson
 
     def told(self, status="active"):
         return [lesson["text"] for lesson in self.lessons(status)]

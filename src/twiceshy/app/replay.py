@@ -16,7 +16,7 @@ from twiceshy.app.learning_pass import Progress
 from twiceshy.app.sources import Source
 from twiceshy.app.views import Json
 from twiceshy.core.config import Config
-from twiceshy.core.events import Compaction, Event, Prompt, ShellCall
+from twiceshy.core.events import Compaction, Event, Prompt, ShellCall, ToolCall
 from twiceshy.hook import wire
 from twiceshy.hook.moment import FAILURE, START, Answer
 from twiceshy.hook.recall import recall
@@ -58,7 +58,7 @@ def play(home: Home, config: Config, events: Iterable[tuple[Event, Conversations
                 hook.fire(event, "SubagentStart" if origin.agent else "SessionStart", {})
             if isinstance(event, Prompt):
                 hook.fire(event, "UserPromptSubmit", {"prompt": event.text})
-            elif isinstance(event, ShellCall) and (
+            elif isinstance(event, ShellCall | ToolCall) and (
                 after := HOSTS[origin.host].payload_after(event)
             ):
                 hook.fire(event, *after)

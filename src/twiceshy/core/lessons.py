@@ -88,6 +88,7 @@ class Fix(Struct, frozen=True, kw_only=True, omit_defaults=True):
     proven: bool = False  # nothing else differed; otherwise another session must confirm it
     portable: bool = False
     cures_many: bool = False  # other errors that it fixes in this project are the same mistake
+    anecdotal: bool = False  # never advice, however often seen: a lucky retry, an untried idea
     risks: tuple[Wording, ...] = ()  # each completes "Held, because its fix ..."
 
 

@@ -1,6 +1,7 @@
 """A moment at which a host asks what we know, and our answer, in no host's terms."""
 
 START, PROMPT, FAILURE = "start", "prompt", "failure"
+TOOL = "tool:"  # before a tool's name, so that it is not taken for a program's
 
 
 class Moment:
@@ -13,6 +14,7 @@ class Moment:
         self.agent = ""  # a subagent's id; it shares no context with its parent
         self.call_id = ""
         self.command = ""
+        self.tool = ""  # the one that failed, unless it was the shell
         self.text = ""  # the prompt, or the command's output
         self.surely_failed = False  # otherwise only the output can tell
 

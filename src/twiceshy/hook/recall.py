@@ -1,7 +1,7 @@
 """Choosing what to say. `memory.index` writes the entries that are read here."""
 
 from twiceshy.hook import project as projects
-from twiceshy.hook.moment import FAILURE, PROMPT, START, Answer, Moment
+from twiceshy.hook.moment import FAILURE, PROMPT, START, TOOL, Answer, Moment
 from twiceshy.hook.places import ANY, domains_of, holds
 from twiceshy.hook.system import exists
 
@@ -97,8 +97,9 @@ def _recognised(
 ) -> "Iterator[str]":
     """The lessons whose error is in the text: this project's own first, then the portable ones."""
     folded = None
+    names = [TOOL + moment.tool] if moment.tool else [*programs, ANY]
     for scope in (project, ANY):
-        triggers = [t for name in (*programs, ANY) for t in get(f"error:{scope}:{name}") or ()]
+        triggers = [t for name in names for t in get(f"error:{scope}:{name}") or ()]
         if not triggers:
             continue
         from twiceshy.hook import signature

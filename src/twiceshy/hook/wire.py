@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
     Json = dict[str, Any]
 
+# An edit that does not match teaches nothing, so there is nothing to hand back.
+EDITING_TOOLS = ("Edit", "MultiEdit", "NotebookEdit", "Write", "apply_patch")
 _SHELL_TOOLS = ("Bash", "PowerShell")
 _REFUSAL = "<tool_use_error>"
 
@@ -55,11 +57,17 @@ def moment_of(host: str, event: str, payload: "Json") -> Moment | None:
         typed = not moment.text.lstrip().startswith("<task-notification>")
         return moment if typed else None
     call = _refused_call(payload) if event == "PostToolBatch" else payload
-    if string(call, "tool_name") not in _SHELL_TOOLS or call.get("is_interrupt"):
+    tool = string(call, "tool_name")
+    if not tool or tool in EDITING_TOOLS or call.get("is_interrupt"):
         return None
     moment.call_id = string(call, "tool_use_id")
-    moment.command = string(call.get("tool_input"), "command")
     moment.surely_failed = event != "PostToolUse"
+    if tool not in _SHELL_TOOLS:
+        error = string(call, "error") or string(call, "tool_response")
+        # The error seldom says which site it came from.
+        moment.tool, moment.text = tool, f"{string(call.get('tool_input'), 'url')}\n{error}"
+        return moment if error and moment.surely_failed else None
+    moment.command = string(call.get("tool_input"), "command")
     response = call.get("tool_response")
     if isinstance(response, dict):
         from twiceshy.hook.split import may_hide_failure
@@ -72,11 +80,11 @@ def moment_of(host: str, event: str, payload: "Json") -> Moment | None:
 
 
 def _refused_call(payload: "Json") -> "Json":
-    """A command that the host refuses to run gets no failure event, only this one."""
+    """A call that the host refuses to run gets no failure event, only this one."""
     calls = payload.get("tool_calls")
     for call in calls if isinstance(calls, list) else ():
         refused = string(call, "tool_response").startswith(_REFUSAL)
-        if refused and string(call, "tool_name") in _SHELL_TOOLS:
+        if refused and string(call, "tool_name") not in EDITING_TOOLS:
             return dict(call)
     return {}
 

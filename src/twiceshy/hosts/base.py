@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from twiceshy.core.events import Event, ShellCall
+from twiceshy.core.events import Event, ShellCall, ToolCall
 from twiceshy.core.language import Wording
 
 
@@ -43,11 +43,12 @@ class Host:
     agent_variables: tuple[str, ...]  # set in the environment of a command that its agent runs
     shell_keeps_directory: bool  # a `cd` in one command holds for the next
     after_install: Wording  # what the user must still do
-    # The hook event that follows a command, with the fields particular to it, for replay.
-    payload_after: Callable[[ShellCall], tuple[str, dict[str, object]] | None]
+    # The hook event that follows a call, with the fields particular to it, for replay.
+    payload_after: Callable[[ShellCall | ToolCall], tuple[str, dict[str, object]] | None]
     recognises: Callable[[bytes], bool]  # is this a line that only this host writes?
     reader: Callable[[Path, bytes], Reader]  # given a transcript and an earlier reader's state
     companions: Callable[[Path], list[Path]]  # a session's other transcripts, such as subagents'
+    is_offline_by_default: bool = False  # its sandbox keeps commands off the network
 
     @property
     def folder(self) -> Path:

@@ -12,6 +12,8 @@ from twiceshy.hook import split
 from twiceshy.learning import shell
 from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.shell import Step
+from twiceshy.learning.signals.notices import Notice
+from twiceshy.learning.signals.services import Fault
 
 MAX_TERMS = 400
 TERM = re.compile(r"\w++(?:-\w++)*+")
@@ -48,15 +50,25 @@ class Attempt(Struct, frozen=True):
         return {one for one in self.marks if one & 1}
 
 
+class Signs(Struct, frozen=True, omit_defaults=True):
+    """What makes a failure more than a command's."""
+
+    fault: Fault | None = None
+    notice: Notice | None = None
+    only_warned: bool = False  # the command worked
+
+
 class Waiting(Struct, kw_only=True):
     attempt: Attempt
     trouble: Trouble
     finding: Finding
+    signs: Signs = Signs()
     start: str  # the folder where the session started
     below: str = ""  # from there to where an earlier `cd` had left the shell
     wandered: bool = False  # the shell has been elsewhere at some point in this session
     age: int = 0  # commands since
     tries: int = 0  # those among them that did more than look around
+    slept: float = 0  # seconds that they asked to wait
     edited: bool = False
     between: list[tuple[str, Step]] = []  # steps that worked since, each with its call's id
     progress: Fix | None = None  # a try got past this error, but ran into another

@@ -1,6 +1,7 @@
 """Following one conversation's commands: each failure waits a while for its fix."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from twiceshy.core.events import Outcome, ShellCall
 from twiceshy.core.language import Wording
@@ -11,14 +12,17 @@ from twiceshy.hosts import HOSTS
 from twiceshy.learning import diagnosis, directories, findings, fixes, programs, screening, shell
 from twiceshy.learning.attempts import Attempt, Waiting
 from twiceshy.learning.catalogue.match import noise_named
+from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.diagnosis import Harmless, Trouble
 from twiceshy.learning.observation import Observation
 from twiceshy.learning.screening import Screen
+from twiceshy.learning.signals import commands, outdated
 
 LOOK_AHEAD = 12  # commands
 LONGEST_WAIT = 6 * 3600  # seconds; after such a pause, too much else may have changed
 MAX_BETWEEN = 24
 MAX_STORED_COMMAND = 1_000
+_UNWANTED = Wording("its detector is off, or you suppress it", "对应的检测器已关闭，或被你屏蔽了")
 
 
 class Thread(Struct):
@@ -34,22 +38,26 @@ def note_edit(thread: Thread) -> None:
     thread.waiting = [waiting for waiting in thread.waiting if _has_hope(waiting)]
 
 
-def observe(thread: Thread, raw: ShellCall, project: str, screen: Screen) -> Observation:
+def observe(
+    thread: Thread, raw: ShellCall, project: str, screen: Screen, detectors: Detectors
+) -> Observation:
     suspect = diagnosis.may_have_failed(raw)
-    call = screen.call(raw, with_output=suspect)
+    notable = suspect or outdated.may_warn(raw) or commands.users_match(raw, detectors) is not None
+    call = screen.call(raw, with_output=notable)
     seen = Observation(command=shell.without_contents(call.command)[:MAX_STORED_COMMAND])
     keeps_directory = HOSTS[call.origin.host].shell_keeps_directory
     thread.wandered |= keeps_directory and raw.cwd != raw.origin.folder
     if call.outcome is Outcome.INTERRUPTED:
         seen.verdict = Wording("it was interrupted or ran out of time", "命令被中断或已超时")
-    if not suspect and not thread.waiting:
+    if not notable and not thread.waiting:
         return seen
     attempt = Attempt.of(call)
     result = diagnosis.diagnose(call, attempt.steps) if suspect else None
+    result, signs = commands.examine(call, attempt.steps, result, detectors)
     for waiting in thread.waiting:
-        if finding := _follow(waiting, attempt, call.outcome, result):
+        if finding := _follow(waiting, attempt, raw, None if signs.only_warned else result):
             waiting.finding = finding
-            seen.findings.append(finding)
+            seen.findings += _wanted(waiting, commands.labelled(waiting, finding), detectors)
     thread.waiting = [waiting for waiting in thread.waiting if _has_hope(waiting)]
     if isinstance(result, Harmless):
         seen.verdict = result.reason
@@ -59,6 +67,7 @@ def observe(thread: Thread, raw: ShellCall, project: str, screen: Screen) -> Obs
             attempt=attempt.for_keeping(),
             trouble=result,
             finding=findings.first_sight(call, project, result),
+            signs=signs,
             start=start,
             below=complaints.below(call.cwd, start) if keeps_directory else "",
             wandered=thread.wandered,
@@ -68,14 +77,29 @@ def observe(thread: Thread, raw: ShellCall, project: str, screen: Screen) -> Obs
         waiting.finding = screening.checked(waiting.finding, raw)
         if _has_hope(waiting):
             thread.waiting.append(waiting)
-        if result.doubtful:
-            return seen
-        seen.verdict = _why_not_yet(waiting)
-        if not seen.verdict:
-            seen.findings.append(waiting.finding)
-        elif not result.is_probe:
-            seen.repeats.append(waiting.finding)
+        if not result.doubtful:
+            _report(waiting, seen, detectors)
     return seen
+
+
+def _report(waiting: Waiting, seen: Observation, detectors: Detectors) -> None:
+    signs, trouble = waiting.signs, waiting.trouble
+    wanted = _wanted(waiting, commands.labelled(waiting, waiting.finding), detectors)
+    verdict = Wording() if signs.fault else _why_not_yet(waiting)
+    if not verdict:
+        seen.findings += wanted
+    elif not trouble.is_probe:
+        seen.repeats += wanted
+    if signs.fault and trouble.error_class == commands.NO_NETWORK:
+        # Where the sandbox is already known to cut off the network, that is the likelier cause.
+        seen.repeats += _wanted(waiting, waiting.finding, detectors)
+    if not signs.only_warned:
+        seen.verdict = verdict if verdict or wanted else _UNWANTED
+
+
+def _wanted(waiting: Waiting, finding: Finding, detectors: Detectors) -> list[Finding]:
+    text = f"{waiting.trouble.step.text}\n{waiting.trouble.line}"
+    return [finding] if detectors.allow(finding.kind, text) else []
 
 
 def _has_hope(waiting: Waiting) -> bool:
@@ -107,7 +131,7 @@ def _why_not_yet(waiting: Waiting) -> Wording:
 
 
 def _follow(
-    waiting: Waiting, attempt: Attempt, outcome: Outcome, result: Trouble | Harmless | None
+    waiting: Waiting, attempt: Attempt, raw: ShellCall, result: Trouble | Harmless | None
 ) -> Finding | None:
     if attempt.batch and attempt.batch == waiting.attempt.batch:
         return None  # sent together with the failure, so no reaction to it
@@ -115,7 +139,7 @@ def _follow(
     if waiting.age > LOOK_AHEAD or attempt.at - waiting.attempt.at > LONGEST_WAIT:
         waiting.settled = True
         return None
-    if outcome not in (Outcome.OK, Outcome.FAILED):
+    if raw.outcome not in (Outcome.OK, Outcome.FAILED):
         return None
     working = [step for step in attempt.steps if fixes.does_work(step)]
     waiting.tries += bool(working)
@@ -123,7 +147,9 @@ def _follow(
     if isinstance(result, Trouble) and result.doubtful and not _is_same(waiting.trouble, result):
         result = None
     if result is None or _only_ran_red(waiting.trouble, result, attempt):
-        finding = fixes.judge(waiting, attempt)
+        finding = _judge(waiting, attempt, raw.output)
+    elif waiting.signs.only_warned:
+        return None
     elif isinstance(result, Trouble) and not _is_same(waiting.trouble, result):
         finding = fixes.judge_progress(waiting, attempt, result)
     elif isinstance(result, Trouble):
@@ -133,6 +159,17 @@ def _follow(
     waiting.edited |= any(map(programs.edits, attempt.steps))
     is_shown = finding and finding.fix and finding.fix.proven
     return finding if is_shown or not waiting.trouble.doubtful else None
+
+
+def _judge(waiting: Waiting, attempt: Attempt, raw_output: str) -> Finding | None:
+    if commands.is_refused_again(waiting, raw_output):
+        return None
+    finding = None if waiting.signs.only_warned else fixes.judge(waiting, attempt)
+    is_explained = waiting.solved or (finding and (not finding.fix or finding.fix.proven))
+    if is_explained or not (fix := commands.recovery(waiting, attempt)):
+        return finding
+    waiting.settled |= fix.proven
+    return replace(waiting.finding, fix=fix)
 
 
 def _only_ran_red(trouble: Trouble, result: Trouble | Harmless, attempt: Attempt) -> bool:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct, field
 
-from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall, ToolCall
+from twiceshy.core.events import Event, FileEdit, Outcome, Prompt, Reply, ShellCall, ToolCall
 from twiceshy.learning import failures
 from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.observation import Observation
 from twiceshy.learning.screening import Screen
+from twiceshy.learning.signals import capability_gaps, tool_failures
 from twiceshy.learning.speech import listening
 
 
@@ -17,6 +18,7 @@ class Conversation(Struct):
     """What is remembered of one agent's events, from one pass to the next."""
 
     commands: failures.Thread = field(default_factory=failures.Thread)
+    tools: list[tool_failures.Failure] = []
     talk: listening.Talk = field(default_factory=listening.Talk)
 
 
@@ -63,8 +65,18 @@ class Observer:
     def _observe(
         self, event: Event, project: str, conversation: Conversation
     ) -> Observation | None:
+        screen, detectors = self._screen, self._detectors
         if isinstance(event, ShellCall):
-            return failures.observe(conversation.commands, event, project, self._screen)
+            seen = failures.observe(conversation.commands, event, project, screen, detectors)
+            if conversation.tools and event.outcome is Outcome.OK and seen.verdict is None:
+                tools = conversation.tools
+                seen.findings += tool_failures.after_command(tools, event, screen, detectors)
+            return seen
+        if isinstance(event, ToolCall):
+            return tool_failures.observe(conversation.tools, event, project, screen, detectors)
+        if isinstance(event, Reply):
+            gap = capability_gaps.observe(event, project, screen, detectors)
+            return Observation(findings=[gap]) if gap else None
         if isinstance(event, FileEdit):
             failures.note_edit(conversation.commands)
         return None

@@ -36,12 +36,18 @@ class Screen:
 
 def checked(finding: Finding, raw: ShellCall) -> Finding:
     """Hold a finding up against the call as it really was, before redaction changed it."""
-    output = signature.plain(raw.output)
+    finding = checked_output(finding, raw.output)
+    trigger = finding.trigger
+    if trigger and not trigger.any_program and trigger.program not in split.programs(raw.command):
+        return replace(finding, trigger=None)
+    return finding
+
+
+def checked_output(finding: Finding, raw_output: str) -> Finding:
+    output = signature.plain(raw_output)
     trigger, folded = finding.trigger, signature.fold(output)
     lines = (signature.find(one, folded) for one in trigger.signatures) if trigger else ()
     line = next(filter(None, lines), None)
-    if trigger and not trigger.any_program and trigger.program not in split.programs(raw.command):
-        trigger = None
     # An invisible character also keeps the line from being found, and then all of it is scanned.
     at = folded.find(line) if line else 0
     around = folded[max(at - NEARBY, 0) : at + len(line) + NEARBY] if line else output

@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec.structs import replace
 
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Decision, Finding, Fix, Lesson, Recall, Scope, Status, Tier
+from twiceshy.core.lessons import Decision, Finding, Fix, Kind, Lesson, Recall, Scope, Status, Tier
 from twiceshy.core.text import listed, shorten, tokens
 from twiceshy.hook.project import PERSONAL
 from twiceshy.safety import threats
@@ -82,7 +82,7 @@ def _best(findings: list[Finding]) -> Finding:
         if not fix:
             return (0, 0, not one.threats, 0, 0, mistakes[one.mistake], 0, one.at)
         safe = not fix.risks and not one.threats
-        exact = bool(fix.template)
+        exact = bool(fix.template) and not fix.anecdotal
         seen = fixes[fix.template]
         length = len(fix.advice.en)
         return (1, fix.proven, safe, exact, seen, mistakes[one.mistake], -length, one.at)
@@ -96,7 +96,7 @@ def _trusted_fix(best: Finding, findings: list[Finding]) -> Fix | None:
     if fix is None or (best.certain and fix.risks):
         return None
     sessions = {one.session for one in findings if one.fix and one.fix.template == fix.template}
-    if fix.proven or len(sessions) > 1:
+    if fix.proven or (len(sessions) > 1 and not fix.anecdotal):
         return replace(fix, proven=True)
     return None if best.remedy else fix
 
@@ -105,10 +105,10 @@ def _standing(best: Finding, fix: Fix | None, totals: Totals) -> tuple[Status, W
     if best.certain or (fix and fix.proven):
         return Status.ACTIVE, Wording()
     # What looks like a sandbox can be an outage, until leaving the sandbox is seen to help.
-    if not fix and (not best.remedy or best.only_this_host):
+    if fix.anecdotal if fix else not best.remedy or best.only_this_host:
         return Status.CANDIDATE, Wording("no fix has been seen yet", "还没见到修复办法")
-    # Any step can happen to run in between, so it takes the same step twice.
-    if totals.sessions > 1 and not (fix and fix.cures_many):
+    # Any step can happen to run in between, and a service can recover, so it takes one fix twice.
+    if totals.sessions > 1 and not (fix and (fix.cures_many or best.kind is Kind.API_ERROR)):
         return Status.ACTIVE, Wording()
     if best.fix:
         return Status.CANDIDATE, Wording(

@@ -36,4 +36,5 @@ HOST = Host(
     recognises=transcript.recognises,
     reader=transcript.Reader,
     companions=transcript.companions,
+    is_offline_by_default=True,
 )
