@@ -24,7 +24,7 @@ def saved(db, id, text="Text.", **fields):
     kind, status = Kind.COMMAND_FAILURE, Status.ACTIVE
     text = Wording(text) if isinstance(text, str) else text
     lesson = Lesson(id=id, kind=kind, status=status, text=text, first_seen=1, last_seen=2, **fields)
-    lessons.save(db, lesson)
+    lessons.save(db, lesson, "learn", Wording())
     return lesson
 
 

@@ -143,12 +143,11 @@ def _keep(
             )
         )
     with home.rehearsal() if dry_run else home.store() as db:
-        with transaction(db):
+        with journal.operation(actor()), transaction(db):
             origin = Origin(COMMAND_LINE, "", str(folder))
             project = Resolver(db, config.exclude_projects, screen.folder).of(origin, str(folder))
             lesson = _file(db, config, finding, project)
             history.log_safety(db, "redacted", screen.redactions)
-            journal.record(db, actor(), "remember", lesson.id, {})
         if not dry_run:
             publish(home, db)
         return views.of_lessons(db, [lesson])[0]

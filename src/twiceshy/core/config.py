@@ -47,6 +47,16 @@ class Config:
             "一次会话中，针对你的输入给出的提示总共最多占多少 token。",
         ),
     )
+    autonomy: str = _setting(
+        "autonomy",
+        values.one_of("ask", "auto"),
+        "ask",
+        Wording(
+            "Whether a lesson that has earned its place is proposed to you (ask), or is made hot "
+            "and written to an instruction file at once (auto). Either can be undone.",
+            "经验证明有用之后，是先向你提议（ask），还是直接升入热层并写入指令文件（auto）。两者都可以撤销。",
+        ),
+    )
     language: str = _setting(
         "language",
         values.one_of("auto", "en", "zh"),

@@ -1,6 +1,6 @@
 """A lesson, and the findings that are its evidence.
 
-Findings and `Recall` are stored as JSON: a field may be added with a default, but not renamed.
+Both are stored as JSON: a field may be added with a default, but not renamed.
 """
 
 from enum import StrEnum
@@ -48,6 +48,7 @@ class Decision(StrEnum):
 
     NONE = ""
     ACCEPTED = "accepted"
+    KEPT = "kept"  # the user undid a change to it, so its words and status stay as they are
     REJECTED = "rejected"
 
 
@@ -143,7 +144,7 @@ class Overruled(Struct, frozen=True):
     by: str  # a lesson's id
 
 
-class Lesson(Struct, frozen=True, kw_only=True):
+class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     kind: Kind
     status: Status
@@ -161,7 +162,8 @@ class Lesson(Struct, frozen=True, kw_only=True):
     projects: tuple[str, ...] = ()
     recall: Recall = Recall()
     decision: Decision = Decision.NONE
-    decided_at: float = 0
+    decided_at: float = 0  # upkeep counts only what happened since, so it never redoes an undo
+    closed_at: float = 0  # when it was retired by outcomes or resolved; a later sighting reopens it
     count: int = 1
     sessions: int = 1
     first_seen: float

@@ -12,7 +12,7 @@ from typing import Any
 
 from twiceshy.core import textfile
 from twiceshy.core.errors import TwiceshyError, reason
-from twiceshy.core.language import tr
+from twiceshy.core.language import Wording, tr
 from twiceshy.files import disk
 from twiceshy.files.splices import Splice, between, spliced
 from twiceshy.store import journal
@@ -84,7 +84,9 @@ def plan(path: Path, change: Callable[[str], str], *, within: Path | None = None
     return edit.then(between(edit.before, after))
 
 
-def apply(db: sqlite3.Connection | None, edit: Edit, actor: str, action: str) -> None:
+def apply(
+    db: sqlite3.Connection | None, edit: Edit, actor: str, action: str, why: Wording | None = None
+) -> None:
     """Call this outside a transaction, so that the intent is stored before the file changes."""
     if not edit.changes:
         return
@@ -96,7 +98,9 @@ def apply(db: sqlite3.Connection | None, edit: Edit, actor: str, action: str) ->
         if db is None:
             _write(edit, folders)
             return
-        entry_id = journal.record(db, actor, action, _target(edit), detail, "intended")
+        entry_id = journal.record(
+            db, actor, action, _target(edit), detail, "intended", why or Wording()
+        )
         _write(edit, folders)
     journal.mark(db, entry_id, "done")
     if edit.undoes is not None:

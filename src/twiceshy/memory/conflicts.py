@@ -17,9 +17,8 @@ from twiceshy.store import evidence, lessons
 
 def is_in_force(lesson: Lesson) -> bool:
     """It is active, or would be but for another."""
-    return lesson.status is Status.ACTIVE or (
-        lesson.status is Status.RETIRED and bool(lesson.overruled)
-    )
+    is_overruled = lesson.status is Status.RETIRED and lesson.overruled and not lesson.closed_at
+    return lesson.status is Status.ACTIVE or bool(is_overruled)
 
 
 def meeting_places(one: Lesson, other: Lesson) -> list[str]:
@@ -42,10 +41,8 @@ def overrule(db: sqlite3.Connection, lesson: Lesson, where: Iterable[str], *, by
     """Replaces whatever that other lesson had taken from this one before."""
     kept = [one for one in lesson.overruled if one.by != by]
     overruled = (*kept, *(Overruled(place, by) for place in where))
-    if (
-        changed := with_standing(replace(lesson, overruled=overruled), is_in_force(lesson))
-    ) != lesson:
-        lessons.save(db, changed)
+    changed = with_standing(replace(lesson, overruled=overruled), is_in_force(lesson))
+    lessons.save(db, changed, "overrule", Wording(f"weighed against {by}", f"与 {by} 权衡的结果"))
 
 
 def release(db: sqlite3.Connection, winner: str) -> None:

@@ -11,6 +11,7 @@ from twiceshy.core.lessons import Decision, Kind, Lesson, Status, Tier
 from twiceshy.memory import weighing
 from twiceshy.store import lessons, proposals
 
+_ACCEPTED = Wording("you accepted it", "你接受了它")
 _REJECTED = Wording("you rejected it", "你拒绝了它")
 
 
@@ -28,7 +29,11 @@ def reject(db: sqlite3.Connection, lesson: Lesson, config: Config) -> Lesson:
 
 
 def _decided(db: sqlite3.Connection, lesson: Lesson, decision: Decision, config: Config) -> Lesson:
-    lessons.save(db, replace(lesson, decision=decision, decided_at=time.time(), overruled=()))
+    lesson = replace(lesson, decision=decision, decided_at=time.time(), closed_at=0, overruled=())
+    if decision is Decision.ACCEPTED:
+        lessons.save(db, lesson, "accept", _ACCEPTED)
+    else:
+        lessons.save(db, lesson, "reject", _REJECTED)
     proposals.remove(db, lesson.id)
     weighing.weigh(db, lesson.id, config.semantic_threshold)
     return lessons.get(db, lesson.id) or lesson

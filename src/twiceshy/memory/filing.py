@@ -5,13 +5,18 @@ import hashlib
 import sqlite3
 from itertools import count
 
+from msgspec.structs import replace
+
 from twiceshy.core.config import Config
+from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Kind, Lesson, Saying, Status
 from twiceshy.memory import composing, conflicts, ideas, sayings, weighing
 from twiceshy.memory.ideas import Idea, Relation
 from twiceshy.store import evidence, history, lessons, terms
 
 ID_LENGTH = 6
+_NOT_FROM_EVIDENCE = ("decided_at", "closed_at")  # a lesson keeps these when it is written again
+_EVIDENCE = Wording("new evidence", "有了新的证据")
 STATED = "stated"  # where a failure's evidence has its fix; such evidence is never left unread
 
 
@@ -124,11 +129,24 @@ class Filer:
             lesson, holds = composing.compose(id, findings, totals, before)
             terms.put(db, id, [(ideas.FOR, program) for program in lesson.tags[:1]])
         lesson = conflicts.with_standing(lesson, conflicts.is_in_force(lesson))
-        lessons.save(db, lesson)
+        if before:
+            lesson = _carried_over(lesson, before)
+        lessons.save(db, lesson, "learn", lesson.reason or _EVIDENCE)
         is_new = before is None or before.status is not lesson.status
         if is_new:
             history.log_safety(db, "held", dict.fromkeys(holds, 1))
         return is_new or lesson.status is Status.RETIRED  # weighing may bring that one back
+
+
+def _carried_over(lesson: Lesson, before: Lesson) -> Lesson:
+    lesson = replace(lesson, **{name: getattr(before, name) for name in _NOT_FROM_EVIDENCE})
+    if not before.closed_at:
+        return lesson
+    if lesson.last_seen <= before.closed_at or before.decision is Decision.REJECTED:
+        return replace(lesson, status=before.status, reason=before.reason)
+    if lesson.status is Status.RETIRED and not lesson.overruled:  # a decided one kept its status
+        lesson = replace(lesson, status=Status.ACTIVE, reason=Wording())
+    return replace(lesson, closed_at=0)
 
 
 def new_id(db: sqlite3.Connection, finding: Finding) -> str:

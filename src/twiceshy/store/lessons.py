@@ -6,22 +6,22 @@ from collections.abc import Iterator
 import msgspec
 
 from twiceshy.core.chinese import simplified
+from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Lesson, Status
 from twiceshy.hook.words import is_chinese, words
+from twiceshy.store import journal
 from twiceshy.store.database import get_meta, set_meta
 
-_COLUMNS = Lesson.__struct_fields__
-_AS_JSON = ("text", "cause", "fix", "reason", "tags", "projects", "recall", "overruled")
-_SAVE = (
-    f"INSERT INTO lessons ({', '.join(_COLUMNS)}) VALUES ({', '.join(f':{c}' for c in _COLUMNS)}) "
-    f"ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = :{c}' for c in _COLUMNS[1:])} "
-    "RETURNING number"
+# What the journal follows. The other fields are counts and the like, which the evidence gives.
+JOURNALLED = (
+    *("kind", "status", "tier", "scope", "domain", "projects", "overruled", "text", "reason"),
+    *("decision", "decided_at", "closed_at"),
 )
+_decode = msgspec.json.Decoder(Lesson).decode
 
 
 def _lesson(row: sqlite3.Row) -> Lesson:
-    fields = dict(row) | {column: msgspec.json.decode(row[column]) for column in _AS_JSON}
-    return msgspec.convert(fields, Lesson, strict=False)
+    return _decode(row["lesson"])
 
 
 def get(db: sqlite3.Connection, id: str) -> Lesson | None:
@@ -40,7 +40,7 @@ def every(db: sqlite3.Connection, status: Status | None = None) -> Iterator[Less
 
 
 def overruled_by(db: sqlite3.Connection, id: str) -> list[Lesson]:
-    rows = db.execute("SELECT * FROM lessons WHERE instr(overruled, ?)", (f'"by":"{id}"',))
+    rows = db.execute("SELECT * FROM lessons WHERE instr(lesson, ?)", (f'"by":"{id}"',))
     return list(map(_lesson, rows))
 
 
@@ -49,17 +49,32 @@ def count_by_status(db: sqlite3.Connection) -> dict[str, int]:
     return {status.value: counts.get(status, 0) for status in Status}
 
 
-def save(db: sqlite3.Connection, lesson: Lesson) -> None:
-    fields = msgspec.to_builtins(lesson)
-    fields |= {column: msgspec.json.encode(fields[column]).decode() for column in _AS_JSON}
-    (number,) = db.execute(_SAVE, fields).fetchone()
-    said, fix = lesson.text, lesson.fix
-    text = " ".join([said.en, said.zh, lesson.symptom, fix.en, fix.zh, *lesson.tags])
-    db.execute(
-        "INSERT OR REPLACE INTO lesson_words (rowid, words) VALUES (?, ?)",
-        (number, " ".join(words(simplified(text)))),
-    )
+def save(db: sqlite3.Connection, lesson: Lesson, action: str, why: Wording) -> None:
+    """The one way that a lesson changes. The journal gets the old and new values, with `why`."""
+    before = get(db, lesson.id)
+    if before == lesson:
+        return
+    (number,) = db.execute(
+        "INSERT INTO lessons (id, status, lesson) VALUES (?1, ?2, ?3) "
+        "ON CONFLICT (id) DO UPDATE SET status = ?2, lesson = ?3 RETURNING number",
+        (lesson.id, lesson.status, msgspec.json.encode(lesson).decode()),
+    ).fetchone()
+    if before is None or _searchable(before) != _searchable(lesson):
+        db.execute(
+            "INSERT OR REPLACE INTO lesson_words (rowid, words) VALUES (?, ?)",
+            (number, " ".join(words(simplified(_searchable(lesson))))),
+        )
     _count_change(db)
+    changed = [f for f in JOURNALLED if not before or getattr(before, f) != getattr(lesson, f)]
+    if changed:
+        old, new = (one and {f: getattr(one, f) for f in changed} for one in (before, lesson))
+        detail = msgspec.to_builtins({"before": old, "after": new})
+        journal.record(db, journal.current_actor(), action, lesson.id, detail, reason=why)
+
+
+def _searchable(lesson: Lesson) -> str:
+    said, fix = lesson.text, lesson.fix
+    return " ".join([said.en, said.zh, lesson.symptom, fix.en, fix.zh, *lesson.tags])
 
 
 def remove(db: sqlite3.Connection, id: str, merged_into: str) -> None:
@@ -101,4 +116,5 @@ def search(db: sqlite3.Connection, text: str) -> list[Lesson]:
         )
     else:
         rows = db.execute("SELECT * FROM lessons WHERE ?", (bool(lone),))
-    return [_lesson(row) for row in rows if all(word in simplified(row["text"]) for word in lone)]
+    found = map(_lesson, rows)
+    return [one for one in found if all(w in simplified(one.text.en + one.text.zh) for w in lone)]

@@ -5,9 +5,9 @@ import json
 import sqlite3
 import time
 from collections.abc import Collection
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Action = Literal["accept", "reject", "widen", "replace", "set", "reset"]
+Action = str  # `app.actions` lists them
 
 
 class Proposal(NamedTuple):
@@ -45,9 +45,10 @@ def decline(db: sqlite3.Connection, id: str) -> None:
 
 
 def withdraw(db: sqlite3.Connection, lesson: str, *, keeping: Collection[str]) -> None:
-    """Drop our own open proposals that are about a lesson, or that weigh another against it."""
+    """Drop our own open proposals on a lesson's standing, or that weigh another against it."""
     db.execute(
         "DELETE FROM proposals WHERE NOT declined AND json_extract(detail, '$.why') IS NOT NULL "
+        "AND action IN ('accept', 'widen', 'replace') "
         "AND ? IN (lesson, json_extract(detail, '$.other')) "
         "AND id NOT IN (SELECT value FROM json_each(?))",
         (lesson, json.dumps(list(keeping))),

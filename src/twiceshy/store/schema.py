@@ -44,27 +44,8 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE TABLE lessons (
         number INTEGER PRIMARY KEY,
         id TEXT NOT NULL UNIQUE,
-        kind TEXT NOT NULL,
         status TEXT NOT NULL,
-        tier TEXT NOT NULL,
-        scope TEXT NOT NULL,
-        domain TEXT NOT NULL,
-        overruled TEXT NOT NULL,
-        is_said INTEGER NOT NULL,
-        text TEXT NOT NULL,
-        symptom TEXT NOT NULL,
-        cause TEXT NOT NULL,
-        fix TEXT NOT NULL,
-        reason TEXT NOT NULL,
-        tags TEXT NOT NULL,
-        projects TEXT NOT NULL,
-        recall TEXT NOT NULL,
-        decision TEXT NOT NULL,
-        decided_at REAL NOT NULL,
-        count INTEGER NOT NULL,
-        sessions INTEGER NOT NULL,
-        first_seen REAL NOT NULL,
-        last_seen REAL NOT NULL
+        lesson TEXT NOT NULL
     );
     CREATE VIRTUAL TABLE lesson_words USING fts5 (words, tokenize = 'porter unicode61');
     CREATE TABLE lesson_aliases (alias TEXT PRIMARY KEY, lesson TEXT NOT NULL) WITHOUT ROWID;
@@ -133,7 +114,10 @@ MIGRATIONS: tuple[str, ...] = (
         action TEXT NOT NULL,
         target TEXT NOT NULL,
         detail TEXT NOT NULL,
-        state TEXT NOT NULL
+        state TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        operation TEXT NOT NULL
     );
+    CREATE INDEX journal_by_target ON journal (target);
     """,
 )

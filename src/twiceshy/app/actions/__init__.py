@@ -1,0 +1,13 @@
+"""The kinds of proposal. A new one is a module and a line here."""
+
+from twiceshy.app.actions import configuring, standing
+from twiceshy.app.actions.base import Action
+
+ACTIONS: dict[str, Action] = {
+    "accept": standing.ACCEPT,
+    "reject": standing.REJECT,
+    "widen": standing.WIDEN,
+    "replace": standing.REPLACE,
+    "set": configuring.SET,
+    "reset": configuring.RESET,
+}

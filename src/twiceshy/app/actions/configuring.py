@@ -1,0 +1,31 @@
+"""Proposals to change a setting."""
+
+import sqlite3
+
+from twiceshy.app import settings
+from twiceshy.app.actions.base import Action, Shown
+from twiceshy.app.home import Home
+from twiceshy.core.language import Wording, tr
+from twiceshy.files.editor import Edit
+from twiceshy.store.proposals import Proposal
+
+
+def _edit(home: Home, proposal: Proposal) -> Edit:
+    detail = proposal.detail
+    if proposal.action == "set":
+        return settings.plan_set(home, detail["key"], detail["value"])
+    return settings.plan_reset(home, detail["key"])
+
+
+def _show(_home: Home, _db: sqlite3.Connection, proposal: Proposal) -> Shown:
+    detail = proposal.detail
+    text = f"{detail['key']} = {detail['value']}" if proposal.action == "set" else detail["key"]
+    return Shown(text=text or tr("every setting", "所有设置"))
+
+
+def _apply(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
+    settings.apply(home, db, _edit(home, proposal))
+
+
+SET = Action(Wording("set this", "修改这项设置"), _show, _apply)
+RESET = Action(Wording("reset this", "恢复默认值"), _show, _apply)

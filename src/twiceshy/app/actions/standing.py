@@ -1,0 +1,85 @@
+"""Proposals on whether a lesson holds, and where."""
+
+import sqlite3
+
+from msgspec.structs import replace
+
+from twiceshy.app import browsing, views
+from twiceshy.app.actions.base import Action, Shown
+from twiceshy.app.home import Home
+from twiceshy.core.errors import UsageError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Lesson, Scope
+from twiceshy.memory import conflicts, decisions
+from twiceshy.memory.weighing import REPEATED, Why
+from twiceshy.store import lessons
+from twiceshy.store.database import transaction
+from twiceshy.store.proposals import Proposal
+
+_WHY = {
+    Why.RECORDED: Wording(
+        "An agent recorded this. Accept it, and every new session gets it.",
+        "这是智能体记录的。接受后，每个新会话都会收到它。",
+    ),
+    Why.JUDGED: Wording(
+        "The model that you set up takes this for a lasting rule. Accept it if it is one.",
+        "你配置的模型认为这是一条长期规则。如果确实是，请接受。",
+    ),
+    Why.REPEATED: Wording(
+        f"You said this in at least {REPEATED} sessions. Accept it, and you need not say it again.",
+        f"你至少在 {REPEATED} 个会话中说过这句话。接受后就不必再说了。",
+    ),
+    Why.TWO_PROJECTS: Wording(
+        "You said this in more than one project. Accept it to make it a rule for every project.",
+        "你在不止一个项目中说过这句话。接受后，它将适用于所有项目。",
+    ),
+    Why.CONFLICT: Wording(
+        "It may contradict {other}. Accept it to put it in that one's place; reject to leave both "
+        "as they are.",
+        "它可能与 {other} 矛盾。接受则用它取代那一条；拒绝则两条都保持原样。",
+    ),
+}
+
+
+def settle(
+    home: Home, db: sqlite3.Connection, lesson: Lesson, *, accept: bool, instead_of: str = ""
+) -> None:
+    if accept and not lesson.is_said and not lesson.fix:
+        raise UsageError(
+            tr(
+                f"No fix is known for {lesson.id} yet, so there is nothing to tell an agent. "
+                "If you know one, state it with `twiceshy remember`.",
+                f"{lesson.id} 还没有已知的修复办法，所以没有什么可以告诉智能体。"
+                "如果你知道怎么修复，请用 `twiceshy remember` 记下来。",
+            )
+        )
+    with transaction(db):
+        if other := lessons.get(db, instead_of):
+            conflicts.overrule(db, other, conflicts.meeting_places(lesson, other), by=lesson.id)
+        (decisions.accept if accept else decisions.reject)(db, lesson, home.load_config().config)
+
+
+def _show(_home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
+    if "why" not in proposal.detail:
+        return Shown()
+    other = lessons.get(db, proposal.detail.get("other", ""))
+    quoted = other and views.of_lessons(db, [other])[0]["text"]
+    named = other and tr(f'{other.id}, "{quoted}"', f"{other.id}“{quoted}”")
+    return Shown(str(_WHY[Why(proposal.detail["why"])]).format(other=named))
+
+
+def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
+    lesson = browsing.named(db, proposal.lesson or "")
+    if proposal.action == "widen":
+        lesson = replace(lesson, scope=Scope.GLOBAL)
+    settle(home, db, lesson, accept=True, instead_of=proposal.detail.get("other", ""))
+
+
+def _reject(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
+    settle(home, db, browsing.named(db, proposal.lesson or ""), accept=False)
+
+
+ACCEPT = Action(Wording("accept this", "接受这条经验"), _show, _accept, _reject)
+REJECT = Action(Wording("reject this", "拒绝这条经验"), _show, _reject)
+WIDEN = Action(Wording("make this global", "把它用于所有项目"), _show, _accept)
+REPLACE = Action(Wording("put this in another's place", "用它取代另一条经验"), _show, _accept)
