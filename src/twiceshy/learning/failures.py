@@ -16,7 +16,7 @@ from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.diagnosis import Harmless, Trouble
 from twiceshy.learning.observation import Observation
 from twiceshy.learning.screening import Screen
-from twiceshy.learning.signals import commands, outdated
+from twiceshy.learning.signals import commands
 
 LOOK_AHEAD = 12  # commands
 LONGEST_WAIT = 6 * 3600  # seconds; after such a pause, too much else may have changed
@@ -42,7 +42,7 @@ def observe(
     thread: Thread, raw: ShellCall, project: str, screen: Screen, detectors: Detectors
 ) -> Observation:
     suspect = diagnosis.may_have_failed(raw)
-    notable = suspect or outdated.may_warn(raw) or commands.users_match(raw, detectors) is not None
+    notable = suspect or commands.may_tell(raw, detectors)
     call = screen.call(raw, with_output=notable)
     seen = Observation(command=shell.without_contents(call.command)[:MAX_STORED_COMMAND])
     keeps_directory = HOSTS[call.origin.host].shell_keeps_directory

@@ -18,6 +18,7 @@ NO_NAME = ("git fetch", "fatal: unable to access: Could not resolve host: git.ex
         (*NO_NAME, "`git fetch` could not resolve the name of git.example.com"),
         (f"cd a && curl {API}", "curl: (28) Operation timed out", "`curl` timed out waiting for"),
         ("gh api user | jq .name", "gh: Bad Gateway (HTTP 502)", "`gh api user` got HTTP 502"),
+        ("aws s3 ls", "An error occurred (403) when calling List: Forbidden", "AWS answers"),
         ("gh api user/emails", "gh: Not Found (HTTP 404)", "api.github.com answers `gh api`"),
         (
             "python sync.py",
@@ -52,6 +53,12 @@ def test_a_services_error_is_a_candidate(history, command, output, cause):
 def test_what_is_no_service(history, command, output):
     kinds = [lesson["kind"] for lesson in history.fails(command, output).replay()["lessons"]]
     assert "api_error" not in kinds
+
+
+def test_a_status_that_curl_only_prints(history):
+    history.works(f"curl -si {API}", "HTTP/2 200\n\nHTTP/2 500").works("cat a", "HTTP/2 500")
+    lesson = history.works(f"curl -si {API}", "HTTP/2 429\r\nretry-after: 9\r\n").only()
+    assert lesson["text"] == "`curl` ran into the rate limit of api.shop.example."
 
 
 def test_a_log_that_is_only_shown_is_no_error(history):

@@ -24,6 +24,7 @@ WARNED = ("kube get pods --show-all", "Flag --show-all has been deprecated, use 
             "mk build",
             "`mk` says that `--fast` was removed. Leave out `--fast`.",
         ),
+        ("mk sync", "error: sync is deprecated; use `mk pull`", "mk pull", "instead of `sync`."),
         ("mk sync", "错误：sync 已弃用，请使用 pull", "mk pull", "Use `pull` instead of `sync`."),
     ],
 )
@@ -76,6 +77,7 @@ def test_an_instruction_beside_a_warning_is_held(history):
         ("docker build .", "DEPRECATED: The legacy builder is deprecated and will be removed"),
         ("grep -rh deprecated src --all", "warning: --all is deprecated, use --every"),
         ("git log --all", "Warning: --all is deprecated, use --every"),
+        ("mk .", "warning: `mk <path>` is deprecated. Use `mk check <path>` instead."),
         ("mk --all", "+ # --all is deprecated, use --every"),
     ],
 )

@@ -35,6 +35,13 @@ def users_match(call: ShellCall, detectors: Detectors) -> tuple[Kind, str] | Non
     return None
 
 
+def may_tell(call: ShellCall, detectors: Detectors) -> bool:
+    """A quick test of a call that seems not to have failed."""
+    if outdated.may_warn(call) or services.opens_with_refusal(call.output):
+        return True
+    return users_match(call, detectors) is not None
+
+
 def examine(
     call: ShellCall, steps: list[Step], result: Result, detectors: Detectors
 ) -> tuple[Result, Signs]:
@@ -49,6 +56,10 @@ def examine(
     trouble = result if isinstance(result, Trouble) else None
     if trouble and (notice := outdated.notice_of(output, trouble.line, trouble.step)):
         return replace(trouble, doubtful=trouble.doubtful and not notice.old), Signs(notice=notice)
+    if services.opens_with_refusal(output) and call.outcome is Outcome.OK:
+        header = output.partition("\n")[0]
+        if met := _service_error(replace(call, outcome=Outcome.FAILED), header, steps, None):
+            return met
     if result and (met := _service_error(call, output, steps, trouble)):
         return met
     is_sound = call.outcome is Outcome.OK and (trouble is None or trouble.doubtful)

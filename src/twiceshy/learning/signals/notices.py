@@ -20,7 +20,7 @@ _FATE = re.compile(
     re.IGNORECASE,
 )
 _NAME = r"[A-Za-z@-][\w@./:=-]{0,60}"
-_WORD = re.compile(rf"(['\"`‘“]?)({_NAME})")
+_WORD = re.compile(rf"({_NAME})(['\"`’”]?)")
 _SUCCESSOR = re.compile(
     r"(?:\b(?:use|using|try|renamed to|replaced (?:by|with)|superseded by|in favou?r of"
     r"|(?:switch|migrate) to) (?:the )?|(?:使用|改用|名为) ?)"
@@ -51,14 +51,14 @@ def notices_in(output: str, typed: Collection[str]) -> Iterator[tuple[str, Notic
         fate = DEPRECATED if found["named"] else str(found.lastgroup)
         subject = found["named"] or line[: found.start()]
         old = next(filter(None, (_as_typed(word, typed) for word in _subjects(subject))), "")
-        rest = f"{line[found.start() :]} {' '.join(lines[place + 1 : place + 2])[:MAX_LINE]}"
-        new = _successor(rest)
+        following = "".join(lines[place + 1 : place + 2])[:MAX_LINE]
+        new = _successor(f"{line[found.start() :]} {'' if _FATE.search(following) else following}")
         yield line, Notice(fate, old, "" if new == old else new)
 
 
 def _subjects(text: str) -> list[str]:
     """The last word that means something, and any name or option shortly before it."""
-    words = [(quote, word.rstrip(".:")) for quote, word in _WORD.findall(text)][-_REACH:]
+    words = [(quote, word.rstrip(".:")) for word, quote in _WORD.findall(text)][-_REACH:]
     plain = [word for _, word in words if word.lower() not in _FILLERS]
     return [word for quote, word in reversed(words) if quote or word[0] == "-"] + plain[-1:]
 

@@ -106,6 +106,7 @@ def replacement(notice: Notice, was: Step, call_id: str, steps: Sequence[Step]) 
                 word if word in spelled.values() else word.partition("=")[0]
                 for word in notice.new.split()
             )
+            new = new if notice.old == was.program else new.removeprefix(f"{step.program} ")
             return Fix(
                 call_id=call_id,
                 command=shorten(step.text, findings.MAX_COMMAND),

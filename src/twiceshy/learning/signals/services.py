@@ -17,7 +17,7 @@ _REASONS = (
 )
 _STATUS = re.compile(
     r"(?:\bhttp(?:/[\d.]{1,3}| ?error| status| code)?|\bstatus(?:[ _]?code)?|returned error"
-    r"|\bapi error|\bcode e)[\"':= (]{0,4}([45]\d\d)\b(?![.\d]\d)"
+    r"|\bapi error|error occurred|\bcode e)[\"':= (]{0,4}([45]\d\d)\b(?![.\d]\d)"
     rf"|\b([45]\d\d):? \(?(?:{_REASONS})"
 )
 _WITHOUT_STATUS = (
@@ -50,6 +50,7 @@ _HOST = re.compile(
     r"(localhost|[\w-]{1,63}(?:\.[\w-]{1,63}){1,6})",
     re.IGNORECASE,
 )
+_REFUSING_HEADER = re.compile(r"HTTP/[\d.]{1,3} [45]\d\d\b")
 _LOCAL_ENDINGS = (".localhost", ".local", ".test", ".docker.internal")
 # Programs that talk to one service, or to one that they do not name.
 _SERVICES = {
@@ -98,13 +99,18 @@ def faults_in(output: str) -> Iterator[tuple[str, str]]:
             yield line, named
 
 
+def opens_with_refusal(output: str) -> bool:
+    """`curl -i` prints the status and exits 0."""
+    return _REFUSING_HEADER.match(output) is not None
+
+
 def is_refusal(output: str) -> bool:
     return any(faults_in(output[:MAX_LINE]))
 
 
 def host_in(text: str) -> str:
     found = _HOST.search(text) or _URL.search(text)
-    return found[1].lower().rstrip(".") if found else ""
+    return found[1].lower().rstrip(".").removeprefix("www.") if found else ""
 
 
 def is_local(host: str) -> bool:
