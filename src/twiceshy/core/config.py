@@ -171,6 +171,46 @@ class Config:
             "其他说法只并入最近多少天内出现过的规则；0 表示不限。",
         ),
     )
+    impact: bool = _setting(
+        "impact_score.enabled",
+        values.switch,
+        True,
+        Wording(
+            "Whether each lesson gets an impact score from 0 to 10.",
+            "是否给每条经验打 0 到 10 的影响力分。",
+        ),
+    )
+    scope_weight: float = _setting(
+        "impact_score.weights.scope",
+        values.fraction,
+        0.4,
+        Wording(
+            "The weight, in that score, of how many projects a lesson came up in.",
+            "“经验在多少个项目中出现过”在影响力中的权重。",
+        ),
+    )
+    recurrence_weight: float = _setting(
+        "impact_score.weights.recurrence",
+        values.fraction,
+        0.3,
+        Wording("The weight of how many sessions needed it.", "“有多少个会话需要它”的权重。"),
+    )
+    universality_weight: float = _setting(
+        "impact_score.weights.universality",
+        values.fraction,
+        0.3,
+        Wording(
+            "The weight of how much of the work it bears on.", "“它适用于多大范围的工作”的权重。"
+        ),
+    )
+    impact_threshold: float = _setting(
+        "impact_score.promote_threshold",
+        values.out_of_ten,
+        7.0,
+        Wording(
+            "The impact at which a lesson is due for promotion.", "影响力达到多少时，经验就该晋升。"
+        ),
+    )
     nudge: bool = _setting(
         "nudge.enabled",
         values.switch,

@@ -22,6 +22,14 @@ def fraction(value: Plain) -> float:
     raise ValueError(tr("must be a number from 0 to 1", "必须是 0 到 1 之间的数"))
 
 
+def out_of_ten(value: Plain) -> float:
+    if isinstance(value, str) and re.fullmatch(
+        r"[0-9](\.[0-9]{1,4})?|10(\.0{1,4})?", value.strip()
+    ):
+        return float(value)
+    raise ValueError(tr("must be a number from 0 to 10", "必须是 0 到 10 之间的数"))
+
+
 def one_of(*choices: str) -> Callable[[Plain], str]:
     def parse(value: Plain) -> str:
         if isinstance(value, str) and value.strip().lower() in choices:

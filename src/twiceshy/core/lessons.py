@@ -144,6 +144,23 @@ class Overruled(Struct, frozen=True):
     by: str  # a lesson's id
 
 
+class Rate(Struct, frozen=True, array_like=True):
+    mistakes: int = 0
+    opportunities: int = 0
+
+
+class Outcomes(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What came of a lesson. Times are those of the events."""
+
+    shown: int = 0
+    helped: int = 0  # sessions in which it was given, and then its fix was used and worked
+    recurred: int = 0  # the mistake was made, or the rule said, again after it was given
+    failed: int = 0  # its fix was used, and the same error came
+    last_used: float = 0  # followed, or given on a match; a place in the brief is no use
+    before: Rate = Rate()  # up to the session that taught it
+    after: Rate = Rate()
+
+
 class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     kind: Kind
@@ -164,6 +181,7 @@ class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     decision: Decision = Decision.NONE
     decided_at: float = 0  # upkeep counts only what happened since, so it never redoes an undo
     closed_at: float = 0  # when it was retired by outcomes or resolved; a later sighting reopens it
+    outcomes: Outcomes = Outcomes()
     count: int = 1
     sessions: int = 1
     first_seen: float

@@ -23,14 +23,16 @@ _LEFT_OUT = Wording(
 )
 
 
-def rank(lesson: Lesson) -> tuple[bool, int, int, bool, float, str]:
-    """Best first: what the user asked for, then what keeps coming back."""
+def rank(lesson: Lesson) -> tuple[bool, bool, int, int, bool, float, str]:
+    """Best first: what the user asked for, then what keeps coming back or is seen to help."""
+    outcomes, is_hot = lesson.outcomes, lesson.tier is Tier.HOT
     return (
-        lesson.tier is not Tier.HOT,
-        -lesson.sessions,
+        not is_hot,
+        not (is_hot and lesson.is_said),
+        2 * outcomes.failed - outcomes.helped - lesson.sessions,
         -lesson.count,
         lesson.scope is Scope.GLOBAL,
-        -lesson.last_seen,
+        -max(lesson.last_seen, outcomes.last_used),
         lesson.id,
     )
 

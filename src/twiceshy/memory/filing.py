@@ -15,7 +15,11 @@ from twiceshy.memory.ideas import Idea, Relation
 from twiceshy.store import evidence, history, lessons, terms
 
 ID_LENGTH = 6
-_NOT_FROM_EVIDENCE = ("decided_at", "closed_at")  # a lesson keeps these when it is written again
+_NOT_FROM_EVIDENCE = (
+    "outcomes",
+    "decided_at",
+    "closed_at",
+)  # a lesson keeps these when it is written again
 _EVIDENCE = Wording("new evidence", "有了新的证据")
 STATED = "stated"  # where a failure's evidence has its fix; such evidence is never left unread
 

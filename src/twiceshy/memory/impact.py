@@ -1,0 +1,83 @@
+"""How much a lesson matters, from 0 to 10: a weighted sum of three scales.
+
+With the default weights, 7.0 takes a lesson that holds beyond its own project and was needed in at
+least three sessions. Repeats within one session count for nothing.
+"""
+
+from typing import NamedTuple
+
+from twiceshy.core.config import Config
+from twiceshy.core.language import Wording
+from twiceshy.core.lessons import Lesson, Scope
+from twiceshy.core.text import counted
+
+_BY_SESSIONS = (0, 0, 3, 6, 8, 10)
+
+
+class Part(NamedTuple):
+    name: str
+    points: int
+    weight: float
+    why: Wording
+
+
+def score(lesson: Lesson, config: Config) -> float | None:
+    """None if the user has switched the score off."""
+    if not config.impact:
+        return None
+    return round(sum(part.points * part.weight for part in parts(lesson, config)), 1)
+
+
+def is_high(lesson: Lesson, config: Config) -> bool:
+    """Is it due for promotion on this ground? Whatever the weights, never after one session."""
+    points = score(lesson, config)
+    return points is not None and points >= config.impact_threshold and _sessions(lesson) > 1
+
+
+def parts(lesson: Lesson, config: Config) -> list[Part]:
+    """The weights are scaled to add up to 1, so that the score stays within 0 to 10."""
+    scales = (
+        ("scope", _scope(lesson), config.scope_weight),
+        ("recurrence", _recurrence(lesson), config.recurrence_weight),
+        ("universality", _universality(lesson), config.universality_weight),
+    )
+    total = sum(weight for _, _, weight in scales) or 1
+    return [Part(name, points, weight / total, why) for name, (points, why), weight in scales]
+
+
+def _scope(lesson: Lesson) -> tuple[int, Wording]:
+    """How widely it has come up."""
+    projects = min(len(lesson.projects), lesson.sessions)
+    if projects > 1:
+        why = Wording(f"it came up in {projects} projects", f"在 {projects} 个项目中出现过")
+        return (7 if projects == 2 else 10), why
+    if lesson.scope is not Scope.PROJECT:
+        return 7, Wording("it is meant for more than one project", "它不只针对一个项目")
+    return 4, Wording("it came up in one project", "只在一个项目中出现过")
+
+
+def _sessions(lesson: Lesson) -> int:
+    """A lesson that works is no longer seen, so the sessions that it helped count too."""
+    return max(lesson.sessions, lesson.outcomes.helped)
+
+
+def _recurrence(lesson: Lesson) -> tuple[int, Wording]:
+    """How often it was needed."""
+    number = _sessions(lesson)
+    why = Wording(f"it was needed in {counted(number, 'session')}", f"有 {number:,} 个会话需要它")
+    return _BY_SESSIONS[min(number, len(_BY_SESSIONS) - 1)], why
+
+
+def _universality(lesson: Lesson) -> tuple[int, Wording]:
+    """How much of the work it bears on."""
+    recall = lesson.recall
+    any_command = lesson.is_said or any(trigger.any_program for trigger in recall.triggers)
+    if any_command and (recall.portable or lesson.scope is Scope.GLOBAL):
+        return 10, Wording("it holds in any project, whatever the task", "适用于任何项目、任何任务")
+    if recall.portable or lesson.scope is not Scope.PROJECT:
+        return 7, Wording(
+            "it holds wherever that tool or language is used", "凡是用到该工具或语言的地方都适用"
+        )
+    if any_command:
+        return 5, Wording("it holds throughout its project", "适用于它所在的整个项目")
+    return 2, Wording("it is about one command of its project", "只涉及它所在项目的一条命令")
