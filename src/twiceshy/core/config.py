@@ -57,6 +57,25 @@ class Config:
             "经验证明有用之后，是先向你提议（ask），还是直接升入热层并写入指令文件（auto）。两者都可以撤销。",
         ),
     )
+    promotion_threshold: int = _setting(
+        "promotion.threshold",
+        values.whole,
+        3,
+        Wording(
+            "How often a lesson must be seen, in two sessions or more within 30 days, to be due "
+            "for an instruction file.",
+            "一条经验在 30 天内、至少两个会话中出现多少次，才该写入指令文件。",
+        ),
+    )
+    high_value_auto: bool = _setting(
+        "promotion.high_value_auto",
+        values.switch,
+        True,
+        Wording(
+            "Whether a lesson is also due once its impact reaches impact_score.promote_threshold.",
+            "经验的影响分达到 impact_score.promote_threshold 时，是否也该写入指令文件。",
+        ),
+    )
     language: str = _setting(
         "language",
         values.one_of("auto", "en", "zh"),

@@ -161,6 +161,15 @@ class Outcomes(Struct, frozen=True, kw_only=True, omit_defaults=True):
     after: Rate = Rate()
 
 
+class Promoted(Struct, frozen=True, omit_defaults=True):
+    """A line that we wrote. If the user deletes it this stays, so that it is not put back."""
+
+    file: str  # with `~` for the home folder
+    line: str  # a hash, to tell our words from the user's rewording
+    project: str = ""  # whose file it is; empty for one that every project loads
+    is_chosen: bool = False  # the user named the file
+
+
 class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     kind: Kind
@@ -182,6 +191,8 @@ class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     decided_at: float = 0  # upkeep counts only what happened since, so it never redoes an undo
     closed_at: float = 0  # when it was retired by outcomes or resolved; a later sighting reopens it
     outcomes: Outcomes = Outcomes()
+    promoted_to: tuple[Promoted, ...] = ()
+    echoes: tuple[tuple[int, int], ...] = ()  # marks of the user's own lines that say the same
     count: int = 1
     sessions: int = 1
     first_seen: float

@@ -16,6 +16,8 @@ from twiceshy.store import evidence, history, lessons, terms
 
 ID_LENGTH = 6
 _NOT_FROM_EVIDENCE = (
+    "promoted_to",
+    "echoes",
     "outcomes",
     "decided_at",
     "closed_at",
