@@ -52,6 +52,8 @@ class Learner:
             cwd = event.cwd if isinstance(event, ShellCall) else origin.folder
             if not self._is_off(origin.session) and (project := self._projects.of(origin, cwd)):
                 admitted.append((event, project))
+            elif isinstance(event, Prompt):
+                keys.append(history.withheld_key(origin.host, event.id))
         return admitted, keys
 
     def mark_seen(self, keys: list[int]) -> None:

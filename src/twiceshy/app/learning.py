@@ -21,12 +21,12 @@ def learn(
 ) -> Json:
     if dry_run:
         with home.rehearsal() as db:
-            return _shown(db, learning_pass.read(home, db, sources, progress))
+            return shown(db, learning_pass.read(home, db, sources, progress))
     with background.turn(home, on_wait), home.store() as db:
-        return _shown(db, learning_pass.run(home, db, sources, progress))
+        return shown(db, learning_pass.run(home, db, sources, progress))
 
 
-def _shown(db: sqlite3.Connection, report: Report) -> Json:
+def shown(db: sqlite3.Connection, report: Report) -> Json:
     return {
         "transcripts": report.transcripts,
         "commands": report.commands,

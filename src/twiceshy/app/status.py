@@ -3,7 +3,7 @@
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app import faults, launcher, names, settings, views
+from twiceshy.app import deep_budget, faults, launcher, names, settings, views
 from twiceshy.app.home import Home
 from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError
@@ -33,6 +33,7 @@ def status(home: Home, folder: Path) -> Json:
             "redacted": history.safety_totals(db, "redacted"),
             "held": history.safety_totals(db, "held"),
             "last_pass": views.timestamp(last_pass) if last_pass else None,
+            "model": deep_budget.status(home, db),
             "last_failure": _last_failure(db),
             "warnings": _warnings(home, folder, hosts, last_pass),
         }

@@ -47,9 +47,19 @@ def _totals(report: output.Json) -> list[tuple[str, str]]:
         (tr("To review", "待审核"), to_review if waiting else ""),
         (tr("Given", "已给出"), given),
         (tr("Redacted", "已脱敏"), _tally(redacted, "处")),
+        (tr("Model", "模型"), _model(report["model"]) if report["model"] else ""),
         (tr("Last pass", "上次学习"), last_pass),
         (tr("Data", "数据"), output.short_path(report["home"])),
     ]
+
+
+def _model(model: output.Json) -> str:
+    name = " ".join(filter(None, [model["route"], model["name"]]))
+    calls, tokens, seconds = (f"{model['today'][k]:,}/{cap:,}" for k, cap in model["caps"].items())
+    return tr(
+        f"{name}; today {calls} calls, {tokens} tokens, {seconds} seconds",
+        f"{name}；今天调用 {calls} 次，{tokens} 个 token，{seconds} 秒",
+    )
 
 
 def _tally(counts: list[tuple[str, int]], measure_word: str) -> str:

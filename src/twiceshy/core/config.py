@@ -245,6 +245,73 @@ class Config:
         2,
         Wording("The most nudges in one session.", "一次会话中最多提醒几次。"),
     )
+    llm_route: str = _setting(
+        "llm.route",
+        values.route,
+        "none",
+        Wording(
+            "How `learn --deep` reaches a model: none, claude-code, or openai for any "
+            "OpenAI-compatible endpoint.",
+            "`learn --deep` 通过什么调用模型：none、claude-code，"
+            "或 openai（任何兼容 OpenAI 的接口）。",
+        ),
+    )
+    llm_endpoint: str = _setting(
+        "llm.endpoint",
+        values.address,
+        "",
+        Wording(
+            "The base URL for the openai route. Ollama's is http://localhost:11434/v1.",
+            "openai 方式的接口地址。Ollama 的是 http://localhost:11434/v1。",
+        ),
+    )
+    llm_model: str = _setting(
+        "llm.model",
+        values.model_name,
+        "",
+        Wording(
+            "The model's name. Without one, Claude Code uses its default.",
+            "模型的名称。不填时，Claude Code 使用它的默认模型。",
+        ),
+    )
+    llm_key_variable: str = _setting(
+        "llm.key_variable",
+        values.variable_name,
+        "",
+        Wording(
+            "The name of the environment variable that holds the endpoint's key, if it needs one.",
+            "如果接口需要密钥，这里填存放密钥的环境变量的名称。",
+        ),
+    )
+    llm_timeout: int = _setting(
+        "llm.timeout",
+        values.positive,
+        120,
+        Wording("The most seconds to wait for one answer.", "等待一次回答最多多少秒。"),
+    )
+    llm_daily_calls: int = _setting(
+        "llm.daily_calls",
+        values.whole,
+        50,
+        Wording("The most calls to the model in one day.", "每天最多调用模型多少次。"),
+    )
+    llm_daily_tokens: int = _setting(
+        "llm.daily_tokens",
+        values.positive,
+        200_000,
+        Wording(
+            "The most tokens that the model reads and writes in one day.",
+            "模型每天最多读写多少 token。",
+        ),
+    )
+    llm_daily_seconds: int = _setting(
+        "llm.daily_seconds",
+        values.whole,
+        1800,
+        Wording(
+            "The most seconds spent waiting for the model in one day.", "每天最多等待模型多少秒。"
+        ),
+    )
 
 
 @dataclass(frozen=True)

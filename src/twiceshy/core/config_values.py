@@ -16,6 +16,14 @@ def whole(value: Plain) -> int:
     raise ValueError(tr("must be a whole number from 0 to 99999", "必须是 0 到 99999 之间的整数"))
 
 
+def positive(value: Plain) -> int:
+    if isinstance(value, str) and re.fullmatch(r"[1-9][0-9]{0,8}", value.strip()):
+        return int(value)
+    raise ValueError(
+        tr("must be a whole number from 1 to 999999999", "必须是 1 到 999999999 之间的整数")
+    )
+
+
 def fraction(value: Plain) -> float:
     if isinstance(value, str) and re.fullmatch(r"0?\.[0-9]{1,4}|0|1(\.0{1,4})?", value.strip()):
         return float(value)
@@ -45,6 +53,50 @@ def switch(value: Plain) -> bool:
     if isinstance(value, str) and value.strip().lower() in _SWITCH:
         return _SWITCH[value.strip().lower()]
     raise ValueError(tr("must be on or off", "必须是 on 或 off"))
+
+
+def route(value: Plain) -> str:
+    if isinstance(value, str) and value.strip().lower() == "codex":
+        raise ValueError(
+            tr(
+                "cannot be codex, because Codex cannot run without tools; "
+                "use claude-code or openai",
+                "不能是 codex，因为 Codex 无法在不带工具的情况下运行；请用 claude-code 或 openai",
+            )
+        )
+    return one_of("none", "claude-code", "openai")(value)
+
+
+def address(value: Plain) -> str:
+    host = r"(?:[A-Za-z0-9_.-]{1,253}|\[[0-9A-Fa-f:]{2,39}\])(?::[0-9]{1,5})?"
+    if isinstance(value, str) and re.fullmatch(
+        rf"(?:https?://{host}(?:/[A-Za-z0-9_.~%/-]*)?)?", value.strip()
+    ):
+        return value.strip()
+    raise ValueError(
+        tr(
+            "must be a URL such as http://localhost:11434/v1, with no password or query",
+            "必须是 http://localhost:11434/v1 这样的网址，且不含密码和查询参数",
+        )
+    )
+
+
+def model_name(value: Plain) -> str:
+    if isinstance(value, str) and re.fullmatch(r"(?:[\w@/][\w.:/@+\[\]-]{0,199})?", value.strip()):
+        return value.strip()
+    raise ValueError(tr("must be a model's name, without spaces", "必须是模型的名称，且不含空格"))
+
+
+def variable_name(value: Plain) -> str:
+    # Capitals only, so that a key pasted here by mistake is refused and not written down.
+    if isinstance(value, str) and re.fullmatch(r"(?:[A-Z_][A-Z0-9_]{0,63})?", value.strip()):
+        return value.strip()
+    raise ValueError(
+        tr(
+            "must be a variable's name in capitals, such as OPENAI_API_KEY, and not the key itself",
+            "必须是大写的环境变量名（例如 OPENAI_API_KEY），而不是密钥本身",
+        )
+    )
 
 
 def patterns(value: Plain) -> tuple[str, ...]:

@@ -81,6 +81,11 @@ def of_lesson(db: sqlite3.Connection, lesson: str, most: int = -1) -> list[Findi
     return sorted((_decode(row[0]) for row in rows), key=lambda one: (one.at, one.call_id))
 
 
+def of_call(db: sqlite3.Connection, host: str, call_id: str) -> list[Finding]:
+    sql = "SELECT finding FROM evidence WHERE host = ? AND call_id = ?"
+    return [_decode(row[0]) for row in db.execute(sql, (host, call_id))]
+
+
 def last_seen(db: sqlite3.Connection, lesson: str) -> float:
     return float(
         _first(db, "SELECT coalesce(max(at), 0) FROM evidence WHERE lesson = ?", lesson) or 0

@@ -87,6 +87,11 @@ def event_key(host: str, event: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
+def withheld_key(host: str, prompt: str) -> int:
+    """Seen if the user keeps this prompt from us. No model may then read it in a fork."""
+    return event_key(f"withheld {host}", prompt)
+
+
 def seen_among(db: sqlite3.Connection, keys: Sequence[int]) -> set[int]:
     sql = "SELECT event FROM json_each(?) JOIN seen ON event = value"
     return {row[0] for row in db.execute(sql, (str(list(keys)),))}

@@ -107,6 +107,20 @@ MIGRATIONS: tuple[str, ...] = (
         PRIMARY KEY (day, action, kind)
     ) WITHOUT ROWID;
 
+    CREATE TABLE model_usage (
+        day TEXT PRIMARY KEY,
+        calls INTEGER NOT NULL,
+        tokens INTEGER NOT NULL,
+        seconds REAL NOT NULL
+    ) WITHOUT ROWID;
+    CREATE TABLE model_questions (key INTEGER PRIMARY KEY, tries_left INTEGER NOT NULL);
+    CREATE TABLE model_places (
+        path TEXT PRIMARY KEY,
+        size INTEGER NOT NULL,
+        modified INTEGER NOT NULL,
+        place BLOB NOT NULL
+    );
+
     CREATE TABLE journal (
         id INTEGER PRIMARY KEY,
         at REAL NOT NULL,

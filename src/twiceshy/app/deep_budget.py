@@ -1,0 +1,67 @@
+"""Every call to the model is counted, and none is made beyond the day's caps."""
+
+import sqlite3
+import time
+
+from twiceshy.app.home import Home
+from twiceshy.app.views import Json
+from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
+from twiceshy.core.text import tokens
+from twiceshy.llm.base import Model, ModelError, Request
+from twiceshy.store import usage
+from twiceshy.store.usage import Usage
+
+ANSWER_TOKENS = 4_000  # with room for a model that thinks first
+
+
+def ask(db: sqlite3.Connection, config: Config, model: Model, instructions: str, data: str) -> str:
+    """Raises ModelError, also when a cap is reached."""
+    day, sent = usage.today(db), tokens(instructions + data)
+    used = usage.on(db, day)
+    for name, needed in zip(Usage._fields, (1, sent + ANSWER_TOKENS, 1), strict=True):
+        if getattr(used, name) + needed > (cap := _caps(config)[name]):
+            raise ModelError(
+                tr(
+                    f"Another call could go over today's cap (llm.daily_{name} is {cap:,}). "
+                    "Run it again tomorrow, or raise the cap.",
+                    f"再调用可能超出今天的上限（llm.daily_{name} 为 {cap:,}）。"
+                    "请明天再运行，或调高上限。",
+                )
+            )
+    # Counted beforehand, so that a call that fails or is killed counts too.
+    usage.add(db, day, Usage(1, sent))
+    seconds = min(config.llm_timeout, config.llm_daily_seconds - used.seconds)
+    began, spent = time.monotonic(), sent
+    try:
+        answer = model.ask(Request(instructions, data, ANSWER_TOKENS, seconds))
+        spent = answer.tokens if answer.tokens > 0 else sent + tokens(answer.text)
+    finally:
+        usage.add(db, day, Usage(0, spent - sent, time.monotonic() - began))
+    return answer.text
+
+
+def status(home: Home, db: sqlite3.Connection) -> Json | None:
+    """None unless a model is set up."""
+    try:
+        config = home.load_config().config
+    except TwiceshyError:  # `status` warns of that itself
+        return None
+    if config.llm_route == Config.llm_route:
+        return None
+    used = usage.on(db, usage.today(db))
+    return {
+        "route": config.llm_route,
+        "name": config.llm_model or None,
+        "today": {name: round(value) for name, value in used._asdict().items()},
+        "caps": _caps(config),
+    }
+
+
+def _caps(config: Config) -> dict[str, int]:
+    return {
+        "calls": config.llm_daily_calls,
+        "tokens": config.llm_daily_tokens,
+        "seconds": config.llm_daily_seconds,
+    }

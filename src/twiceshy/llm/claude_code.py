@@ -1,0 +1,136 @@
+"""Claude Code as a plain model: headless, with no tools, hooks, instruction files or transcript."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from typing import IO
+
+import msgspec
+
+from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError, reason
+from twiceshy.core.language import tr
+from twiceshy.core.text import shorten
+from twiceshy.hosts import HOSTS
+from twiceshy.llm.base import MAX_BYTES, Answer, ModelError, Request, too_long, too_slow
+from twiceshy.safety.redact import Redactor
+
+_HOST = HOSTS["claude-code"]
+_FLAGS = ("-p", "--output-format", "json", "--tools", "", "--safe-mode", "--no-session-persistence")
+
+
+class _Usage(msgspec.Struct):
+    input_tokens: int = 0
+    cache_creation_input_tokens: int = 0
+    cache_read_input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class _Message(msgspec.Struct):
+    type: str = ""
+    is_error: bool = False
+    result: str = ""
+    usage: _Usage | None = None
+
+
+_DECODER = msgspec.json.Decoder(_Message | list[_Message])
+
+
+class ClaudeCode:
+    def __init__(self, config: Config) -> None:
+        program = shutil.which(_HOST.program)
+        if program is None:
+            raise TwiceshyError(
+                tr(
+                    "llm.route is claude-code, but `claude` is not on PATH. "
+                    "Install Claude Code, or choose another route.",
+                    "llm.route 是 claude-code，但 PATH 中没有 `claude`。"
+                    "请安装 Claude Code，或换一种方式。",
+                )
+            )
+        model = ["--model", config.llm_model] if config.llm_model else []
+        self._command = [os.path.abspath(program), *_FLAGS, *model]
+        self._redactor = Redactor(config.redact_patterns)
+        self.destination = _HOST.title
+
+    def ask(self, request: Request) -> Answer:
+        # Files, not pipes, so that neither a flood nor a child left behind can hold us up.
+        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+            try:
+                status = self._run(request, out, err)
+            except OSError as error:
+                raise self._failed(reason(error)) from error
+            out.seek(0)
+            err.seek(0)
+            printed, complaint = out.read(MAX_BYTES + 1), err.read(MAX_BYTES)
+        if len(printed) > MAX_BYTES:
+            raise too_long()
+        message = _result(printed)
+        if status or message is None or message.is_error:
+            said = message.result if message else complaint.decode(errors="replace").strip()
+            raise self._failed(said or tr(f"exit status {status}", f"退出状态 {status}"))
+        return Answer(message.result, sum(msgspec.structs.astuple(message.usage or _Usage())))
+
+    def _run(self, request: Request, out: IO[bytes], err: IO[bytes]) -> int:
+        own = {
+            "TWICESHY_OFF": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "0",  # or one counted call could be many
+            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.answer_tokens),
+        }
+        # Even without tools it attaches any file named as `@path`. The data is JSON, so this
+        # escape means the same to the model.
+        data = request.data.replace("@", "\\u0040").encode()
+        with (
+            tempfile.TemporaryDirectory(prefix="twiceshy-", ignore_cleanup_errors=True) as empty,
+            subprocess.Popen(
+                # One line, because on Windows a `.cmd` shim ends an argument at a line break.
+                [*self._command, "--system-prompt", " ".join(request.instructions.split())],
+                cwd=empty,
+                env=os.environ | own,
+                stdin=subprocess.PIPE,
+                stdout=out,
+                stderr=err,
+                start_new_session=True,
+            ) as child,
+        ):
+            try:
+                child.communicate(data, timeout=request.seconds)
+            except subprocess.TimeoutExpired:
+                raise too_slow(request.seconds) from None
+            finally:
+                if child.poll() is None:
+                    _end(child)
+        return child.returncode
+
+    def _failed(self, said: str) -> ModelError:
+        said = shorten(self._redactor.redact(said).text, 200)
+        return ModelError(
+            tr(
+                f"Claude Code gave no answer ({said}). "
+                "Check that `claude -p hello` works and that it is up to date.",
+                f"Claude Code 没有给出回答（{said}）。"
+                "请确认 `claude -p hello` 能正常运行，且已是新版本。",
+            )
+        )
+
+
+def _result(printed: bytes) -> _Message | None:
+    """With its `verbose` setting on, it prints a list of every message instead."""
+    try:
+        found: _Message | list[_Message] = _DECODER.decode(printed)
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return None
+    messages = found if isinstance(found, list) else [found]
+    return next((one for one in reversed(messages) if one.type == "result"), None)
+
+
+def _end(child: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            child.kill()
+        else:
+            os.killpg(child.pid, signal.SIGKILL)

@@ -1,0 +1,62 @@
+"""The optional model's account: what it used each day, what it was asked, how far it has read."""
+
+import sqlite3
+from typing import NamedTuple
+
+TRIES = 2  # so that one text which a model always gets wrong does not hold up the others
+
+
+class Usage(NamedTuple):
+    calls: int = 0
+    tokens: int = 0
+    seconds: float = 0
+
+
+class Bookmark(NamedTuple):
+    size: int = 0
+    modified: int = 0
+    place: bytes = b""
+
+
+def today(db: sqlite3.Connection) -> str:
+    return str(db.execute("SELECT date('now', 'localtime')").fetchone()[0])
+
+
+def on(db: sqlite3.Connection, day: str) -> Usage:
+    sql = "SELECT calls, tokens, seconds FROM model_usage WHERE day = ?"
+    return Usage(*db.execute(sql, (day,)).fetchone() or ())
+
+
+def add(db: sqlite3.Connection, day: str, used: Usage) -> None:
+    db.execute(
+        "INSERT INTO model_usage VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+        "calls = calls + excluded.calls, tokens = tokens + excluded.tokens, "
+        "seconds = seconds + excluded.seconds",
+        (day, *used),
+    )
+
+
+def is_open(db: sqlite3.Connection, question: int) -> bool:
+    sql = "SELECT 1 FROM model_questions WHERE key = ? AND tries_left <= 0"
+    return db.execute(sql, (question,)).fetchone() is None
+
+
+def close(db: sqlite3.Connection, question: int) -> None:
+    db.execute("INSERT OR REPLACE INTO model_questions VALUES (?, 0)", (question,))
+
+
+def count_try(db: sqlite3.Connection, question: int) -> None:
+    db.execute(
+        "INSERT INTO model_questions VALUES (?, ?) "
+        "ON CONFLICT DO UPDATE SET tries_left = tries_left - 1",
+        (question, TRIES - 1),
+    )
+
+
+def bookmark(db: sqlite3.Connection, path: str) -> Bookmark:
+    sql = "SELECT size, modified, place FROM model_places WHERE path = ?"
+    return Bookmark(*db.execute(sql, (path,)).fetchone() or ())
+
+
+def save_bookmark(db: sqlite3.Connection, path: str, mark: Bookmark) -> None:
+    db.execute("INSERT OR REPLACE INTO model_places VALUES (?, ?, ?, ?)", (path, *mark))
