@@ -8,6 +8,7 @@ import click
 import pytest
 
 import twiceshy as api
+from tests.support.mcp_client import connected
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.terminal import command_paths, in_terminal
 from twiceshy.app import names
@@ -83,8 +84,19 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     says("config", "show")
     says("config", "reset", "notices")
     says("uninstall", "--yes")
-    silent = {(), ("completion",)}  # a script for the shell
+    silent = {(), ("completion",), ("mcp",)}  # a script for the shell; a server, toured below
     assert set(command_paths()) - says.commands == silent
+
+
+def test_the_mcp_server_speaks_chinese(twiceshy, says, shop):
+    twiceshy.install()
+    with connected("codex", shop) as server:
+        texts = [server.instructions, *(tool.description for tool in server.tools)]
+        texts += [server("search"), server("search", query="回滚"), server("remember", text=RULE)]
+        twiceshy.remember(RULE, shop)
+        texts += [server("search"), server("status"), server.refuses("remember", text=" ")]
+        texts += [server("remember", text="提交前先跑测试", quote="提交前先跑测试")]
+    assert [text for text in texts if english_in(text) or not HAN.search(text)] == []
 
 
 @pytest.mark.parametrize("path", list(command_paths()), ids=" ".join)

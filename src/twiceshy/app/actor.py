@@ -5,10 +5,20 @@ import os
 from twiceshy.hosts import HOSTS
 
 USER = "user"
+SOME_AGENT = "agent"  # of a host that did not say which it is
+_served = ""
+
+
+def serve(host: str) -> None:
+    """From now on this process acts for an agent, whatever its environment says."""
+    global _served
+    _served = host or SOME_AGENT
 
 
 def actor() -> str:
     """The host whose agent is at work, or `USER`."""
+    if _served:
+        return _served
     for host in HOSTS.values():
         if any(os.environ.get(name) for name in host.agent_variables):
             return host.name

@@ -1,4 +1,4 @@
-"""The script that hosts run. Their settings name only it, so they never change on an upgrade."""
+"""The scripts that hosts run. Settings name only these, and so never change on an upgrade."""
 
 import shlex
 import sys
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import twiceshy
 from twiceshy.app.home import Home
+from twiceshy.hosts import servers
 from twiceshy.hosts.hooks import LAUNCHER_NAME
 
 _RUN = "from twiceshy.hook.main import main; main()"
@@ -22,29 +23,43 @@ data={data}
 # An upgrade of Python has moved them.
 exec "$python" -I -c '{run}' "$data" "$@" 2>/dev/null
 """
+_SERVER_SCRIPT = """\
+#!/bin/sh
+# Written by `twiceshy init`. Agents start the MCP server with it, naming their host.
+python={python}
+# The same data folder as the hooks use, even where a host passes on no variables.
+export TWICESHY_HOME={data}
+# -I keeps the project, which is the working directory, out of the search for modules.
+exec "$python" -I -m twiceshy mcp --host "$1"
+"""
 
 
 def path(home: Home) -> Path:
     return home.folder / LAUNCHER_NAME
 
 
+def server_path(home: Home) -> Path:
+    return home.folder / servers.LAUNCHER_NAME
+
+
 def write(home: Home) -> None:
-    script = _SCRIPT.format(
-        python=shlex.quote(sys.executable),
-        packages=shlex.quote(str(Path(twiceshy.__file__).parent.parent)),
-        data=shlex.quote(str(home.folder)),
-        run_bare=_RUN_BARE,
-        run=_RUN,
-    ).encode(errors="surrogateescape")
-    if not works(home) or path(home).read_bytes() != script:
-        home.write(path(home), script, mode=0o700)
+    for file, template in ((path(home), _SCRIPT), (server_path(home), _SERVER_SCRIPT)):
+        script = template.format(
+            python=shlex.quote(sys.executable),
+            packages=shlex.quote(str(Path(twiceshy.__file__).parent.parent)),
+            data=shlex.quote(str(home.folder)),
+            run_bare=_RUN_BARE,
+            run=_RUN,
+        ).encode(errors="surrogateescape")
+        if not works(file) or file.read_bytes() != script:
+            home.write(file, script, mode=0o700)
 
 
-def works(home: Home) -> bool:
+def works(file: Path) -> bool:
     """Is it there, and the interpreter that it names?"""
     try:
-        lines = path(home).read_text("utf-8", "surrogateescape").splitlines()
+        lines = file.read_text("utf-8", "surrogateescape").splitlines()
         python = next(line.removeprefix("python=") for line in lines if line.startswith("python="))
-        return Path(shlex.split(python)[0]).exists() and bool(path(home).stat().st_mode & 0o100)
+        return Path(shlex.split(python)[0]).exists() and bool(file.stat().st_mode & 0o100)
     except (OSError, StopIteration, ValueError, IndexError):
         return False

@@ -9,7 +9,7 @@ from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Status
-from twiceshy.hosts import HOSTS, hooks
+from twiceshy.hosts import HOSTS, hooks, servers
 from twiceshy.hosts.base import Host
 from twiceshy.learning import detectors
 from twiceshy.store import deliveries, evidence, history, lessons, proposals
@@ -46,6 +46,7 @@ def _host(home: Home, db: sqlite3.Connection, host: Host) -> Json:
         "title": host.title,
         "present": host.is_present,
         "installed": hooks.is_installed(host, launcher.path(home)),
+        "mcp": servers.standing(host, launcher.server_path(home)).value,
         "last_hook": views.timestamp(float(heard)) if heard else None,
         "transcripts": reading.transcripts,
         "events": reading.events,
@@ -103,11 +104,19 @@ def _warnings(home: Home, folder: Path, hosts: list[Json], last_pass: float) -> 
                     "它的格式可能变了，请升级 twiceshy。",
                 )
             )
-    if any(host["installed"] for host in hosts) and not launcher.works(home):
+    if any(host["installed"] for host in hosts) and not launcher.works(launcher.path(home)):
         warnings.append(
             tr(
                 "The hooks cannot start twiceshy. Run `twiceshy init` to mend that.",
                 "钩子无法启动 twiceshy。请运行 `twiceshy init` 修复。",
+            )
+        )
+    is_served = any(host["mcp"] == servers.Standing.REGISTERED for host in hosts)
+    if is_served and not launcher.works(launcher.server_path(home)):
+        warnings.append(
+            tr(
+                "The MCP server cannot start. Run `twiceshy init` to mend that.",
+                "MCP 服务器无法启动。请运行 `twiceshy init` 修复。",
             )
         )
     if (fault := faults.latest(home)) and fault[0] > last_pass - FAULT_SECONDS:

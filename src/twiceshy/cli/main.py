@@ -32,6 +32,7 @@ SECTIONS = {
     Wording("Set-up", "安装与设置"): {
         "init": "setup:init",
         "config": "config:config",
+        "mcp": "mcp:mcp",
         "completion": "completion:completion",
         "uninstall": "setup:uninstall",
     },

@@ -2,9 +2,9 @@
 
 import click
 
-from twiceshy.app import launcher, setup, sources
+from twiceshy.app import setup, sources
 from twiceshy.app.home import Home
-from twiceshy.app.setup import Plan
+from twiceshy.app.setup import Part, Plan, Step
 from twiceshy.cli import helptext, learn, options, output
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
@@ -23,7 +23,8 @@ _host = helptext.option(
 
 @helptext.command(
     example="twiceshy init --host codex --yes",
-    zh="安装钩子，并从智能体的历史记录中学习。\n再次运行不会改动已经就绪的部分。",
+    zh="接入你的智能体，并从它们的历史记录中学习。\n"
+    "会安装钩子、MCP 服务器和一个技能。再次运行不会改动已经就绪的部分。",
 )
 @_host
 @helptext.option(
@@ -35,9 +36,10 @@ _host = helptext.option(
 @options.dry_run
 @options.yes
 def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> None:
-    """Install the hooks, and learn from your agents' history.
+    """Set up your agents, and learn from their history.
 
-    Running it again changes nothing that is already in place.
+    It installs hooks, an MCP server and a skill. Running it again changes nothing that is
+    already in place.
     """
     home, hosts = Home.find(), setup.chosen_hosts(names)
     if not hosts:
@@ -50,22 +52,16 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
         )
         return
     plan = setup.plan_install(home, hosts)
-    for host, edit in plan.edits:
-        file = output.short_path(edit.path)
-        name, number = host.title, len(host.hook_events)
-        to_do = tr(
-            f"{name}: add {number} hooks to {file}", f"{name}：向 {file} 添加 {number} 个钩子"
-        )
-        done = tr(f"{name}: the hooks are already in {file}", f"{name}：钩子已在 {file} 中")
-        output.say(to_do if edit.changes else done)
+    for step in plan.steps:
+        _say(step, _to_install(step) if step.edit.changes else _in_place(step))
     if plan.changes:
-        script = output.short_path(launcher.path(home))
+        folder = output.short_path(home.folder)
         output.say(
             tr(
-                f"Each runs {script}. Your own settings stay as they are, "
-                "and `twiceshy uninstall` takes ours out again.",
-                f"每个钩子都会运行 {script}。你自己的设置保持不变，"
-                "`twiceshy uninstall` 可以移除这些钩子。",
+                f"The hooks and the server run scripts in {folder}. Your own settings and "
+                "permissions stay as they are, and `twiceshy uninstall` takes ours out again.",
+                f"钩子和服务器运行的脚本都在 {folder} 中。你自己的设置和权限保持不变，"
+                "`twiceshy uninstall` 可以移除这些内容。",
             )
         )
     if not _go_ahead(plan, dry_run=dry_run, yes=yes):
@@ -74,30 +70,29 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
     if not no_history:
         output.say()
         learn.print_report(learn.run(sources.history_of(hosts)))
-    if steps := setup.left_to_do(plan):
+    if chores := setup.left_to_do(plan):
         output.say()
         output.heading(tr("Left for you to do", "还需要你来做"))
-        for step in steps:
-            output.say(step, lead="- ", indent=2)
+        for chore in chores:
+            output.say(chore, lead="- ", indent=2)
     _raise_problems(plan)
 
 
-@helptext.command(example="twiceshy uninstall --yes", zh="移除钩子。你的经验会保留。")
+@helptext.command(
+    example="twiceshy uninstall --yes", zh="移除钩子、MCP 服务器和技能。你的经验会保留。"
+)
 @_host
 @options.dry_run
 @options.yes
 def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool) -> None:
-    """Take the hooks out again. Your lessons are kept."""
+    """Take out what `init` installed. Your lessons are kept."""
     home = Home.find()
     plan = setup.plan_uninstall(home, names)
-    for host, edit in plan.edits:
-        if edit.changes:
-            output.say(
-                tr(
-                    f"{host.title}: remove our hooks from {output.short_path(edit.path)}",
-                    f"{host.title}：从 {output.short_path(edit.path)} 移除 twiceshy 的钩子",
-                )
-            )
+    for step in plan.steps:
+        if step.edit.changes:
+            _say(step, _to_remove(step))
+        elif step.is_theirs:
+            _say(step, _in_place(step))
     if not plan.changes and not plan.problems:
         output.say(tr("No twiceshy hooks are installed.", "没有安装 twiceshy 的钩子。"))
     if not _go_ahead(plan, dry_run=dry_run, yes=yes):
@@ -113,12 +108,48 @@ def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool) -> None:
     _raise_problems(plan)
 
 
+def _say(step: Step, text: str) -> None:
+    output.say(tr(f"{step.host.title}: {text}", f"{step.host.title}：{text}"))
+
+
+def _to_install(step: Step) -> str:
+    file, number = output.short_path(step.edit.path), len(step.host.hook_events)
+    return {
+        Part.HOOKS: tr(f"add {number} hooks to {file}", f"向 {file} 添加 {number} 个钩子"),
+        Part.SERVER: tr(f"register the MCP server in {file}", f"在 {file} 中注册 MCP 服务器"),
+        Part.SKILL: tr(f"write the skill {file}", f"写入技能 {file}"),
+    }[step.part]
+
+
+def _in_place(step: Step) -> str:
+    file = output.short_path(step.edit.path)
+    if step.is_theirs:
+        return tr(
+            f"the skill {file} has your own text, so it stays as it is",
+            f"技能 {file} 中有你自己写的内容，所以保持原样",
+        )
+    return {
+        Part.HOOKS: tr(f"the hooks are already in {file}", f"钩子已在 {file} 中"),
+        Part.SERVER: tr(f"the MCP server is already in {file}", f"MCP 服务器已在 {file} 中"),
+        Part.SKILL: tr(f"the skill {file} is up to date", f"技能 {file} 已是最新"),
+    }[step.part]
+
+
+def _to_remove(step: Step) -> str:
+    file = output.short_path(step.edit.path)
+    return {
+        Part.HOOKS: tr(f"remove our hooks from {file}", f"从 {file} 移除 twiceshy 的钩子"),
+        Part.SERVER: tr(f"remove our MCP server from {file}", f"从 {file} 移除我们的 MCP 服务器"),
+        Part.SKILL: tr(f"remove the skill {file}", f"删除技能 {file}"),
+    }[step.part]
+
+
 def _go_ahead(plan: Plan, *, dry_run: bool, yes: bool) -> bool:
     if dry_run:
-        for _, edit in plan.edits:
-            if edit.changes:
-                click.echo(f"\n{edit.diff()}")
-    if dry_run or not plan.edits:
+        for step in plan.steps:
+            if step.edit.changes:
+                click.echo(f"\n{step.diff()}")
+    if dry_run or not plan.steps:
         _raise_problems(plan)
         return False
     options.confirm(tr("Go ahead?", "继续吗？"), yes=yes or not plan.changes)

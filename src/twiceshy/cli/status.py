@@ -71,6 +71,15 @@ def _tally(counts: list[tuple[str, int]], measure_word: str) -> str:
 
 def _host(host: output.Json) -> str:
     parts = [_hooks(host)]
+    if host["installed"] and host["mcp"] == "missing":
+        parts.append(
+            tr(
+                "MCP server not registered (`twiceshy init`)",
+                "还没有注册 MCP 服务器（`twiceshy init`）",
+            )
+        )
+    elif host["mcp"] == "disabled":
+        parts.append(tr("MCP server switched off in its settings", "MCP 服务器已在其设置中关闭"))
     if read := host["transcripts"]:
         parts.append(tr(f"{counted(read, 'transcript')} read", f"已读取 {read:,} 份会话记录"))
     if skipped := host["skipped_lines"]:

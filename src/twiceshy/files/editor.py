@@ -33,6 +33,7 @@ class Edit:
     splices: tuple[Splice, ...] = field(default=(), repr=False)
     our_folders: tuple[Path, ...] = ()  # made for the file, and removed with it if empty
     undoes: int | None = None  # the journal entry that this reverses
+    limit: int = MAX_BYTES
 
     @property
     def changes(self) -> bool:
@@ -58,7 +59,7 @@ class Edit:
         return "\n".join(difflib.unified_diff(old, new, name, name, n=0, lineterm=""))
 
 
-def read(path: Path, *, within: Path | None = None) -> Edit:
+def read(path: Path, *, within: Path | None = None, limit: int = MAX_BYTES) -> Edit:
     """An edit that changes nothing yet. A missing file reads as empty."""
     path = path.absolute()
     real_path = _resolved(path)
@@ -69,10 +70,10 @@ def read(path: Path, *, within: Path | None = None) -> Edit:
                 f"{path} 指向 {within} 之外。请指定其中的文件。",
             )
         )
-    data = textfile.read_bytes(path, MAX_BYTES)
+    data = textfile.read_bytes(path, limit)
     text, encoding = textfile.decode(data or b"", path)
     exists = data is not None
-    return Edit(path, real_path, encoding, exists, exists, text, text)
+    return Edit(path, real_path, encoding, exists, exists, text, text, limit=limit)
 
 
 def plan(path: Path, change: Callable[[str], str], *, within: Path | None = None) -> Edit:
@@ -206,7 +207,7 @@ def _reversed(edit: Edit, entry: journal.Entry) -> Edit:
 
 
 def _check_unchanged(edit: Edit) -> None:
-    now = _hash(textfile.read_bytes(edit.path, MAX_BYTES))
+    now = _hash(textfile.read_bytes(edit.path, edit.limit))
     if now != edit.before_hash or _resolved(edit.path) != edit.real_path:
         raise TwiceshyError(
             tr(

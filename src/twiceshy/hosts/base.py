@@ -40,6 +40,10 @@ class Host:
     hooks_file: str
     # Each event with its tool matcher. Changing one makes Codex distrust the hook.
     hook_events: Mapping[str, str | None]
+    servers_file: Callable[["Host"], Path]  # the user's MCP servers, in JSON or TOML
+    servers_key: str
+    server_settings: Mapping[str, object]  # what our entry needs there besides its command
+    skills_folder: str
     agent_variables: tuple[str, ...]  # set in the environment of a command that its agent runs
     shell_keeps_directory: bool  # a `cd` in one command holds for the next
     after_install: Wording  # what the user must still do

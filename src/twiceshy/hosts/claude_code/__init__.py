@@ -1,8 +1,18 @@
 """Claude Code."""
 
+import os
+from pathlib import Path
+
 from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.claude_code import payload, transcript
+
+
+def _state_file(host: Host) -> Path:
+    if os.path.exists(older := host.folder / ".config.json"):
+        return older
+    return (host.folder if os.environ.get(host.folder_variable) else Path.home()) / ".claude.json"
+
 
 HOST = Host(
     name="claude-code",
@@ -23,6 +33,10 @@ HOST = Host(
         "Stop": None,
         "SessionEnd": None,
     },
+    servers_file=_state_file,
+    servers_key="mcpServers",
+    server_settings={"type": "stdio"},
+    skills_folder="skills",
     agent_variables=("CLAUDECODE",),
     shell_keeps_directory=True,
     after_install=Wording(

@@ -22,6 +22,11 @@ HOST = Host(
         "Stop": None,
         "SessionEnd": None,
     },
+    servers_file=lambda host: host.folder / "config.toml",
+    servers_key="mcp_servers",
+    # Codex gives a server only a few standard variables, and those that are listed here.
+    server_settings={"env_vars": ["TWICESHY_OFF"]},
+    skills_folder="skills",
     agent_variables=("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
     shell_keeps_directory=False,
     after_install=(

@@ -1,0 +1,31 @@
+"""`mcp`."""
+
+from pathlib import Path
+
+import click
+
+from twiceshy.app.home import Home
+from twiceshy.cli import helptext
+from twiceshy.hosts import HOSTS
+
+
+@helptext.command(
+    example="twiceshy mcp --host codex",
+    zh="通过 MCP 为智能体提供查找和记录经验的工具。\n"
+    "它使用标准输入输出，服务于当前文件夹所在的项目。`twiceshy init` 会把它注册到你的智能体。",
+)
+@helptext.option(
+    "--host",
+    type=click.Choice(list(HOSTS)),
+    help="The host that starts it.",
+    zh="启动它的宿主。",
+)
+def mcp(host: str | None) -> None:
+    """Give an agent MCP tools to search and record lessons.
+
+    It speaks on standard input and output, for the project of the working directory.
+    `twiceshy init` registers it with your agents.
+    """
+    from twiceshy.mcp import server  # the SDK takes a second to import, and `--help` comes here
+
+    server.serve(Home.find(), Path.cwd(), host or "")

@@ -1,0 +1,207 @@
+"""`init` and `uninstall`: the MCP server and the skill."""
+
+import json
+import re
+import stat
+from contextlib import closing
+
+import pytest
+import skills_ref
+
+from tests.support.agent import Agent
+from tests.support.mcp_client import registered
+from tests.support.product import files_under
+from twiceshy.app import launcher, setup
+from twiceshy.app.home import Home
+from twiceshy.files import editor
+from twiceshy.hook.index import Index
+from twiceshy.hosts import HOSTS, skill
+
+KEY = "not-for-the-screen"
+THEIRS = {
+    "claude-code": '{\r\n\t"mcpServers": {"docs": {"command": "docs"}},\r\n'
+    f'\t"primaryApiKey": "{KEY}"\r\n}}',
+    "codex": f'# 我的\r\n[mcp_servers.docs]\r\ncommand = "docs"\r\n\r\n[tui]\r\nkey = "{KEY}"',
+}
+DOUBTFUL = "why are you using npm?"
+
+
+def servers_file(host):
+    return HOSTS[host].servers_file(HOSTS[host])
+
+
+def skill_file(host):
+    return HOSTS[host].folder / "skills/twiceshy/SKILL.md"
+
+
+def given(host, text):
+    file = servers_file(host)
+    file.parent.mkdir(exist_ok=True)
+    file.write_bytes(text.encode())
+    return file
+
+
+def row(twiceshy, host):
+    return next(one for one in twiceshy.json("status")["hosts"] if one["name"] == host)
+
+
+def is_nudged(twiceshy, host, folder):
+    return "`remember`" in Agent(twiceshy, host, folder).prompt(DOUBTFUL).context
+
+
+def test_the_server_is_registered_once_and_leaves_byte_for_byte(twiceshy, host):
+    file = given(host, THEIRS[host])
+    out = twiceshy("init", "--host", host, "--yes").out
+    assert "register the MCP server" in out
+    assert "SKILL.md" in out
+    assert list(registered(host)) == ["docs", "twiceshy"]
+    assert row(twiceshy, host)["mcp"] == "registered"
+    files = [file, skill_file(host), launcher.server_path(Home.find())]
+    once = [(one.read_bytes(), one.stat().st_ino) for one in files]
+    twiceshy("init", "--host", host)
+    assert [(one.read_bytes(), one.stat().st_ino) for one in files] == once
+    twiceshy("uninstall", "--yes")
+    assert file.read_bytes() == THEIRS[host].encode()
+    assert [one for one in files if one.exists()] == [file]
+
+
+def test_what_init_made_is_private_and_goes_with_its_folders(twiceshy, home, host):
+    twiceshy("init", "--host", host, "--yes")
+    assert stat.S_IMODE(servers_file(host).stat().st_mode) == 0o600
+    twiceshy("uninstall", "--yes")
+    assert not servers_file(host).exists()
+    assert not HOSTS[host].folder.exists()
+
+
+def test_no_permission_is_granted(twiceshy, home):
+    twiceshy.install()
+    assert set(registered("claude-code")["twiceshy"]) == {"type", "command", "args"}
+    assert set(registered("codex")["twiceshy"]) == {"command", "args", "env_vars"}
+    assert set(json.loads((home / ".claude/settings.json").read_text())) == {"hooks"}
+    assert skills_ref.read_properties(skill_file("codex").parent).allowed_tools is None
+
+
+def test_a_dry_run_shows_our_entry_and_none_of_the_users_keys(twiceshy, host):
+    given(host, re.sub(r'"mcpServers.*\n', "", THEIRS[host]))
+    out = twiceshy("init", "--host", host, "--dry-run").out
+    assert re.search(r"\+.*command.*twiceshy-mcp\.sh", out)
+    assert KEY not in out
+
+
+def test_a_moved_host_folder_holds_the_server_and_the_skill(twiceshy, home, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / "a"))
+    monkeypatch.setenv("CODEX_HOME", str(home / "b"))
+    twiceshy.install()
+    made = {str(file.relative_to(home)) for file in files_under(home)}
+    assert {"a/.claude.json", "b/config.toml", "a/skills/twiceshy/SKILL.md"} < made
+    assert ".claude.json" not in made
+
+
+def test_another_interpreter_changes_the_launcher_and_no_settings(twiceshy, host, monkeypatch):
+    twiceshy.install()
+    before = servers_file(host).read_bytes()
+    monkeypatch.setattr("sys.executable", "/opt/newer/python")
+    twiceshy.install()
+    assert "/opt/newer/python" in launcher.server_path(Home.find()).read_text()
+    assert servers_file(host).read_bytes() == before
+    assert "MCP server cannot start" in twiceshy("status").out
+
+
+@pytest.mark.parametrize(
+    ("host", "text", "message"),
+    [
+        ("claude-code", '{\n"a": oops}', "line 2"),
+        ("claude-code", '{"mcpServers": []}', "by name"),
+        ("claude-code", '{"mcpServers": {"twiceshy": {"command": "x"}}}', "remove or rename"),
+        ("codex", "a = 1\nb = oops\n", "line 2"),
+        ("codex", "[[mcp_servers]]\n", "by name"),
+        ("codex", '[mcp_servers.twiceshy]\nurl = "x"\n', "remove or rename"),
+    ],
+)
+def test_settings_that_are_not_ours_to_change_stay_and_the_hooks_go_in(
+    twiceshy, shop, host, text, message
+):
+    file = given(host, text)
+    assert message in twiceshy("init", "--host", host, "--yes", status=1).err
+    assert row(twiceshy, host)["installed"]
+    assert "MCP server not registered" in " ".join(twiceshy("status").out.split())
+    assert not is_nudged(twiceshy, host, shop)
+    twiceshy("uninstall", "--yes")
+    assert file.read_text() == text
+
+
+def test_a_large_file_that_the_host_rewrites_after_the_plan_keeps_both_changes(twiceshy):
+    state = {"cache": "x" * editor.MAX_BYTES}
+    file, home = given("claude-code", json.dumps(state)), Home.find()
+    plan = setup.plan_install(home, [HOSTS["claude-code"]])
+    file.write_text(json.dumps(state | {"numStartups": 2}))
+    setup.install(home, plan)
+    assert (plan.problems, list(registered("claude-code"))) == ([], ["twiceshy"])
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"numStartups": 3}, indent=2))
+    twiceshy("uninstall", "--yes")
+    assert file.read_text() == json.dumps(state | {"numStartups": 3}, indent=2)
+
+
+def test_only_a_host_with_the_tools_is_nudged(twiceshy, shop):
+    twiceshy.install()
+    assert is_nudged(twiceshy, "codex", shop)
+    with servers_file("codex").open("a") as file:
+        file.write("enabled = false\n")
+    twiceshy.install()
+    assert row(twiceshy, "codex")["mcp"] == "disabled"
+    assert [is_nudged(twiceshy, host, shop) for host in ("claude-code", "codex")] == [True, False]
+
+
+def test_uninstalling_one_host_stops_its_nudges_and_leaves_the_others_server(twiceshy):
+    twiceshy.install()
+    twiceshy("uninstall", "--host", "codex", "--yes")
+    with closing(Index(str(Home.find().index_file))) as index:
+        assert (bool(index.get("nudge:claude-code")), index.get("nudge:codex")) == (True, None)
+    assert launcher.server_path(Home.find()).exists()
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_skill_is_valid_and_names_the_questions_in_both_languages(twiceshy, host, language):
+    twiceshy("config", "set", "language", language)
+    twiceshy.install()
+    folder = skill_file(host).parent
+    assert skills_ref.validate(folder) == []
+    description = skills_ref.read_properties(folder).description
+    assert all(one in description for one in ("what have you learned?", "记忆统计"))
+    commands = re.findall(r"\| `twiceshy (.+)` \|", skill_file(host).read_text("utf-8"))
+    assert commands
+    for command in commands:
+        twiceshy(*command.split())
+
+
+def test_our_skill_is_upgraded_and_then_removed(twiceshy, host):
+    twiceshy("config", "set", "language", "zh")
+    twiceshy.install()
+    twiceshy("config", "set", "language", "en")
+    assert skill_file(host).read_text("utf-8") != skill.text()
+    twiceshy.install()
+    assert skill_file(host).read_text("utf-8") == skill.text()
+    Home.find().store_file.unlink()
+    twiceshy("uninstall", "--yes")
+    assert not skill_file(host).parent.exists()
+
+
+@pytest.mark.parametrize("change", ["Mine.\n{}", "{}Mine.\n", "Mine.", ""])
+def test_a_skill_with_the_users_text_is_neither_overwritten_nor_removed(twiceshy, change):
+    twiceshy.install()
+    file = skill_file("codex")
+    file.write_text(text := change.format(file.read_text("utf-8")), "utf-8")
+    for command in ("init", "uninstall"):
+        assert "your own text" in " ".join(twiceshy(command, "--yes").out.split())
+        assert file.read_text("utf-8") == text
+
+
+def test_hosts_that_share_a_skills_folder_share_the_skill(twiceshy, home):
+    (home / "skills").mkdir()
+    for host in HOSTS.values():
+        host.folder.mkdir()
+        (host.folder / "skills").symlink_to(home / "skills")
+    twiceshy.install()
+    assert skills_ref.validate(home / "skills/twiceshy") == []
+    twiceshy("uninstall", "--yes")
+    assert list((home / "skills").iterdir()) == []
