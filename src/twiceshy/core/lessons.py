@@ -170,6 +170,25 @@ class Promoted(Struct, frozen=True, omit_defaults=True):
     is_chosen: bool = False  # the user named the file
 
 
+class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One thing that a guard stops: a change to `path`, or a command that fits all the rest."""
+
+    path: str = ""  # a glob
+    programs: tuple[str, ...] = ()  # any one of them
+    verbs: tuple[tuple[str, ...], ...] = ()  # its first arguments, each in any of its spellings
+    flags: tuple[tuple[str, ...], ...] = ()  # all of them, each in any of its spellings
+    under: tuple[str, ...] = ()  # wrappers that it runs in
+    typed: str = ""  # only when started by this very word, with nothing else set up for it
+    unless_flag: tuple[str, ...] = ()
+    unless_under: tuple[str, ...] = ()
+    unless_variable: str = ""
+
+
+class Guard(Struct, frozen=True):
+    checks: tuple[Check, ...]
+    basis: str  # a hash of the words that it was compiled from
+
+
 class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     kind: Kind
@@ -187,6 +206,7 @@ class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tags: tuple[str, ...] = ()
     projects: tuple[str, ...] = ()
     recall: Recall = Recall()
+    guard: Guard | None = None  # only ever switched on by the user
     decision: Decision = Decision.NONE
     decided_at: float = 0  # upkeep counts only what happened since, so it never redoes an undo
     closed_at: float = 0  # when it was retired by outcomes or resolved; a later sighting reopens it

@@ -16,6 +16,7 @@ from twiceshy.store import evidence, history, lessons, terms
 
 ID_LENGTH = 6
 _NOT_FROM_EVIDENCE = (
+    "guard",
     "promoted_to",
     "echoes",
     "outcomes",
@@ -105,7 +106,7 @@ class Filer:
 
     def _is_decided(self, id: str) -> bool:
         lesson = lessons.get(self._db, id)
-        return lesson is not None and lesson.decision is not Decision.NONE
+        return lesson is not None and (lesson.decision is not Decision.NONE or bool(lesson.guard))
 
     def _merge(self, source: str, target: str) -> None:
         evidence.move(self._db, source, target)

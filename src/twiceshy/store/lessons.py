@@ -14,6 +14,7 @@ from twiceshy.store.database import get_meta, set_meta
 
 # What the journal follows. The other fields are counts and the like, which the evidence gives.
 JOURNALLED = (
+    "guard",
     "promoted_to",
     *("kind", "status", "tier", "scope", "domain", "projects", "overruled", "text", "reason"),
     *("decision", "decided_at", "closed_at"),

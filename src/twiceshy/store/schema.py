@@ -40,6 +40,15 @@ MIGRATIONS: tuple[str, ...] = (
     );
     CREATE INDEX calls_by_time ON calls (at);
     CREATE INDEX failed_calls ON calls (at) WHERE verdict IS NOT NULL;
+    CREATE TABLE edits (
+        host TEXT NOT NULL,
+        id TEXT NOT NULL,
+        session TEXT NOT NULL,
+        project TEXT NOT NULL,
+        at REAL NOT NULL,
+        path TEXT NOT NULL
+    );
+    CREATE INDEX edits_by_time ON edits (at);
 
     CREATE TABLE lessons (
         number INTEGER PRIMARY KEY,
