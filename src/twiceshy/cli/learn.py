@@ -1,5 +1,6 @@
 """`learn`."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from twiceshy.app.home import Home
 from twiceshy.app.sources import Source
 from twiceshy.cli import helptext, options, output
 from twiceshy.core.language import tr
-from twiceshy.core.text import counted
+from twiceshy.core.text import counted, shorten
 
 SHOWN = 8
 
@@ -22,25 +23,34 @@ SHOWN = 8
     "存放会话记录的文件夹或主目录的副本；不指定则读取所有宿主的历史记录。",
 )
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@helptext.option(
+    "--deep",
+    is_flag=True,
+    help="Then have the model that you set up (llm.*) judge candidates and read long messages.",
+    zh="随后让你配置的模型（llm.*）评判候选，并阅读长消息。",
+)
 @options.dry_run
 @options.idle_yes
 @options.as_json
-def learn(paths: tuple[Path, ...], dry_run: bool, as_json: bool) -> None:
+def learn(paths: tuple[Path, ...], deep: bool, dry_run: bool, as_json: bool) -> None:
     """Learn from what is new in your agents' transcripts.
 
     Once the hooks are installed this happens by itself after every turn. A PATH is a transcript,
     a folder of them or a copied home; without one, every host's history is read.
     """
-    report = run(sources.named_or_all(paths), dry_run=dry_run)
+    report = run(sources.named_or_all(paths), dry_run=dry_run, deep=deep)
     if as_json:
         output.print_json(report)
         return
     print_report(report)
+    if deep:
+        output.say()
+        (_print_plan if dry_run else _print_deep)(report["deep"])
     if dry_run:
         output.say_dry_run()
 
 
-def run(found: Sequence[Source], *, dry_run: bool = False) -> output.Json:
+def run(found: Sequence[Source], *, dry_run: bool = False, deep: bool = False) -> output.Json:
     def on_wait() -> None:
         click.echo(
             tr(
@@ -51,7 +61,13 @@ def run(found: Sequence[Source], *, dry_run: bool = False) -> output.Json:
         )
 
     with output.progress_bar(tr("Reading history", "正在读取历史记录")) as progress:
-        report = learning.learn(Home.find(), found, progress, on_wait, dry_run=dry_run)
+        if deep:
+            # Only here, so that no other command loads the code that reaches a network.
+            from twiceshy.app.deep import learn as learn_deep
+
+            report = learn_deep(Home.find(), found, progress, on_wait, _on_call, dry_run=dry_run)
+        else:
+            report = learning.learn(Home.find(), found, progress, on_wait, dry_run=dry_run)
     for warning in report["warnings"]:
         output.warn(warning)
     return report
@@ -79,14 +95,14 @@ def print_report(report: output.Json) -> None:
         )
 
 
-def _section(title: str, lessons: list[output.Json]) -> None:
+def _section(title: str, lessons: list[output.Json], rest: str = "twiceshy list") -> None:
     if not lessons:
         return
     output.say()
     output.heading(title)
     output.lessons(lessons[:SHOWN], indent=2)
     if (more := len(lessons) - SHOWN) > 0:
-        line = tr(f"and {more:,} more: `twiceshy list`", f"还有 {more:,} 条：`twiceshy list`")
+        line = tr(f"and {more:,} more: `{rest}`", f"还有 {more:,} 条：`{rest}`")
         output.say(line, indent=2, dim=True)
 
 
@@ -104,3 +120,55 @@ def _summary(report: output.Json, learned: int) -> str:
     if not learned:
         return text + tr("No new lessons.", "没有新的经验。")
     return text + tr(f"Learned {counted(learned, 'lesson')}.", f"学到了 {learned:,} 条经验。")
+
+
+def _on_call(number: int) -> None:
+    if sys.stderr.isatty():
+        line = tr(f"Asking the model (call {number})...", f"正在询问模型（第 {number} 次）……")
+        click.echo(("\n" if number == 1 else "") + line, err=True)
+
+
+def _material(deep: output.Json) -> str:
+    candidates, pieces = deep["candidates"], deep["message_pieces"]
+    return tr(
+        f"{counted(candidates, 'candidate')} and {counted(pieces, 'piece')} of long messages",
+        f"{candidates:,} 条候选和 {pieces:,} 段长消息",
+    )
+
+
+def _print_deep(deep: output.Json) -> None:
+    if not deep["candidates"] and not deep["message_pieces"]:
+        nothing_new = tr("There is nothing new for the model.", "没有需要模型处理的新内容。")
+        failed = tr("The model added nothing.", "模型没有带来新的结果。")
+        output.say(nothing_new if deep["finished"] else failed)
+        return
+    proposed, retired = len(deep["proposed"]), deep["retired"]
+    output.say(
+        tr(
+            f"The model read {_material(deep)}: {proposed:,} proposed, {retired:,} retired.",
+            f"模型读了 {_material(deep)}：提议 {proposed:,} 条，停用 {retired:,} 条。",
+        )
+    )
+    _section(
+        tr("Waiting for you in `twiceshy review`", "等你用 `twiceshy review` 审核"),
+        deep["proposed"],
+        rest="twiceshy review",
+    )
+
+
+def _print_plan(deep: output.Json) -> None:
+    calls, size, where = deep["calls"], deep["tokens"], deep["destination"]
+    if not calls:
+        output.say(tr("There is nothing new for the model.", "没有需要模型处理的新内容。"))
+        return
+    output.say(
+        tr(
+            f"Would send {_material(deep)} to {where}: {counted(calls, 'call')} and about "
+            f"{counted(size, 'token')}, as far as the daily caps allow. Nothing was sent.",
+            f"将向 {where} 发送 {_material(deep)}：调用 {calls:,} 次，约 {size:,} 个 token，"
+            "以每日上限为限。这次没有发送任何内容。",
+        )
+    )
+    for text in deep["would_send"][:SHOWN]:
+        output.say(shorten(text, 160), lead="> ", indent=2)
+    output.say(tr("--json shows all of it.", "加上 --json 可查看全部内容。"), indent=2, dim=True)

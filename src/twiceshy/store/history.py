@@ -57,6 +57,12 @@ def save_bookmark(db: sqlite3.Connection, mark: Bookmark, *, finished: bool) -> 
     db.execute("INSERT OR REPLACE INTO transcripts VALUES (?,?,?,?,?,?,?,?,?,?)", [*row.values()])
 
 
+def transcripts_of(db: sqlite3.Connection, session: str) -> list[tuple[str, str]]:
+    """Each with its host. Hosts put a session's id in the names of its files."""
+    rows = db.execute("SELECT path, host FROM transcripts WHERE instr(path, ?)", (session,))
+    return [(row[0], row[1]) for row in rows]
+
+
 def reading(db: sqlite3.Connection, host: str) -> Reading:
     totals = db.execute(
         "SELECT count(*), total(events), total(skipped) FROM transcripts WHERE host = ?", (host,)

@@ -111,7 +111,18 @@ def codex_hooks(base, project):
         return call("hooks/list", {"cwds": [project]})["data"][0]
 
 
-JOBS = {"session": session, "codex-hooks": codex_hooks}
+def through_claude(base, project, argv, answer):
+    """A command of ours that starts Claude Code itself."""
+    server = ModelServer(Path(project), [])
+    server.plain = answer
+    _, own = claude_code(server.url, project, "", resume=False, trust=False)
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with started(argv, project, base | own, text=True, **streams) as child:
+        out, err = child.communicate()
+    return {"status": child.returncode, "stdout": out, "stderr": err, "requests": server.requests}
+
+
+JOBS = {"session": session, "through-claude": through_claude, "codex-hooks": codex_hooks}
 
 
 def main():

@@ -11,7 +11,8 @@ Each request that offers tools gets the next step. Steps, for both hosts:
 
 A step may add "tokens" (the input size to report, which can start a compaction) and
 "when" (text that the request must contain, to keep a subagent's steps apart).
-Requests without tools (titles) take no step. A compaction request offers tools, so it takes one.
+Requests without tools (titles) get `ModelServer.plain`, which may be {"status": 429}.
+They take no step. A compaction request offers tools, so it takes one.
 """
 
 import json
@@ -135,13 +136,16 @@ class ModelServer(ThreadingHTTPServer):
         self.project = project
         self.read: dict[int, str] = {}
         self.pending = list(enumerate(steps, start=1))
+        self.plain: Json = {"say": "{}"}
+        self.requests: list[Json] = []
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def take_step(self, body: Json, *, generates: bool) -> Json:
         with self.lock:
+            self.requests += [body] if generates else []
             if not generates or not offered_tools(body):
-                return {"say": "{}"}
+                return self.plain
             text = json.dumps(body, ensure_ascii=False)
             for index, (number, step) in enumerate(self.pending):
                 if step.get("when", "") in text:
@@ -181,6 +185,9 @@ class Handler(BaseHTTPRequestHandler):
         if not generates:
             counts = path.endswith("/count_tokens")
             self.send(200 if counts else 404, '{"input_tokens": 9}')
+            return
+        if "status" in step:
+            self.send(step["status"], '{"type": "error", "error": {"message": "scripted"}}')
             return
         if path.endswith("/messages"):
             whole, events = anthropic_reply(step, body, self.server.project)
