@@ -32,7 +32,7 @@ def fraction(value: Plain) -> float:
 
 def out_of_ten(value: Plain) -> float:
     if isinstance(value, str) and re.fullmatch(
-        r"[0-9](\.[0-9]{1,4})?|10(\.0{1,4})?", value.strip()
+        r"[0-9]?\.[0-9]{1,4}|[0-9]|10(\.0{1,4})?", value.strip()
     ):
         return float(value)
     raise ValueError(tr("must be a number from 0 to 10", "必须是 0 到 10 之间的数"))
