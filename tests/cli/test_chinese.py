@@ -79,6 +79,8 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     says("review", "accept", held, "--dry-run")
     assert "已接受。" in says("review", "accept", held)
     assert "已拒绝。" in says("review", "reject", held)
+    says("undo", "--yes")
+    says("log")
     says("config", "init")
     says("config", "set", "notices", "off")
     says("config", "show")

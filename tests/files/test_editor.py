@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.files import editor
+from twiceshy.files.splices import between
 from twiceshy.store import journal
 from twiceshy.store.database import open_store
 
@@ -223,11 +224,80 @@ def test_the_journal_says_who_acted_and_holds_no_neighbouring_text(db, file):
     assert "hunter" not in str(journal.entries(db, str(file)))
 
 
-def test_undo_refuses_a_file_that_changed_since(db, file):
-    edit(db, file)
-    file.write_text("mine\nours\nmore\n")
+@pytest.mark.parametrize(
+    ("start", "ours", "theirs", "undone"),
+    [
+        ("a\n", "a\nours\n", "top\nA\nours\nmore\n", "top\nA\nmore\n"),
+        ("a", "a\nours\n", "a\nours\nmore\n", "a\nmore\n"),
+        ("a\nb\nc\n", "a\nc\n", "top\na\nC\n", "top\na\nb\nC\n"),
+        ("a\nb\n", "a\n", "top\na", "top\na\nb\n"),
+        ("a\nx\nb\n", "a\nx\nb\nx\n", "top\na\nx\nb\nx\n", "top\na\nx\nb\n"),
+        ("n: 1, m: 1\r\n", "n: 2, m: 1\r\n", "t\r\nn: 2, m: 1\r\n", "t\r\nn: 1, m: 1\r\n"),
+        (None, "ours\n", "ours\nmine\n", "mine\n"),
+    ],
+)
+def test_undo_keeps_changes_to_other_lines(db, home, start, ours, theirs, undone):
+    file = home / "file.md"
+    if start is not None:
+        file.write_bytes(start.encode())
+    edit(db, file, lambda _: ours)
+    file.write_bytes(theirs.encode())
+    undo(db, file)
+    assert file.read_bytes() == undone.encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "ours", "theirs"),
+    [
+        ("f.md", "a\n", "a\nours\n", "a\nours, reworded\n"),
+        ("f.md", "a\n", "a\none\ntwo\n", "a\none\nmine\ntwo\n"),
+        ("f.md", "x\na\n", "x\na\nx\n", "x\na\nb\n"),
+        ("f.md", "a\n\nb\nc\n", "a\n\nc\n", "all\n\nnew\n"),
+        ("f.toml", "[a]\n", "[a]\n[ours]\nk = 1\n", "[a]\n[ours]\nk = 1\nmine = 2\n"),
+        ("f.json", "[\n1,\n2\n]", "[\n2\n]", '{\n"a":\n2\n}'),
+    ],
+)
+def test_undo_refuses_once_its_own_lines_have_changed(db, home, name, start, ours, theirs):
+    file = home / name
+    file.write_text(start)
+    edit(db, file, lambda _: ours)
+    file.write_text(theirs)
     with pytest.raises(TwiceshyError, match="has changed since"):
         undo(db, file)
+    assert file.read_text() == theirs
+
+
+@given(st.lists(st.sampled_from(["same", "same", "we change", "we add", "we drop", "they add"])))
+def test_undo_leaves_exactly_what_the_user_did(db, home, fates):
+    file = Path(tempfile.mkdtemp(dir=home)) / "file"
+
+    def text(*, ours, theirs):
+        lines = ["their title\n"] * theirs
+        for n, fate in enumerate(fates):
+            lines.append(f"before {n}\n")
+            if fate == "we change":
+                lines.append(f"line {n} is {'new' if ours else 'old'}\n")
+            elif {"we add": ours, "we drop": not ours, "they add": theirs}.get(fate):
+                lines.append(f"line {n}\n")
+        return "".join(lines)
+
+    file.write_text(text(ours=False, theirs=False))
+    edit(db, file, lambda _: text(ours=True, theirs=False))
+    file.write_text(text(ours=True, theirs=True))
+    undo(db, file)
+    assert file.read_text() == text(ours=False, theirs=True)
+
+
+@given(st.text("ab\n", max_size=12), st.lists(st.text("ab\n", max_size=12), max_size=4))
+def test_splices_upon_splices_undo_as_one(db, home, start, texts):
+    file = Path(tempfile.mkdtemp(dir=home)) / "file"
+    file.write_text(start)
+    plan = editor.read(file)
+    for text in texts:
+        plan = plan.then(between(plan.after, text))
+    editor.apply(db, plan, "user", "test")
+    undo(db, file)
+    assert file.read_text() == start
 
 
 def test_undo_removes_only_the_file_and_folders_that_we_made(db, home):

@@ -3,6 +3,7 @@
 import os
 
 from twiceshy.hosts import HOSTS
+from twiceshy.store import journal
 
 USER = "user"
 SOME_AGENT = "agent"  # of a host that did not say which it is
@@ -19,6 +20,9 @@ def actor() -> str:
     """The host whose agent is at work, or `USER`."""
     if _served:
         return _served
+    # A pass has its host's environment, even while it carries out what the user typed in chat.
+    if journal.current_actor() == USER:
+        return USER
     for host in HOSTS.values():
         if any(os.environ.get(name) for name in host.agent_variables):
             return host.name

@@ -1,10 +1,12 @@
 """Putting our hooks, MCP server and skill into the hosts' settings, and taking them out."""
 
 import contextlib
+import os
 import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from pathlib import Path
 from typing import Protocol
 
 from twiceshy.app import launcher
@@ -16,6 +18,7 @@ from twiceshy.core.language import tr
 from twiceshy.files.editor import Edit
 from twiceshy.hosts import HOSTS, hooks, servers, skill
 from twiceshy.hosts.base import Host
+from twiceshy.store import journal
 from twiceshy.store.database import set_meta
 
 ATTEMPTS = 4  # at a file that its host is rewriting
@@ -72,7 +75,7 @@ def plan_install(home: Home, hosts: Sequence[Host]) -> Plan:
 
 
 def install(home: Home, plan: Plan) -> None:
-    with home.store() as db:
+    with home.store() as db, journal.operation(actor()):
         launcher.write(home)
         publish(home, db)
         _apply(
@@ -89,7 +92,7 @@ def plan_uninstall(home: Home, names: Sequence[str]) -> Plan:
 
 
 def uninstall(home: Home, plan: Plan) -> None:
-    with contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as stack, journal.operation(actor()):
         db = _store_if_usable(home, stack)
         _apply(
             plan, _remover(db), lambda part, edit: _PARTS[part].apply_uninstall(db, edit, actor())
@@ -104,6 +107,18 @@ def uninstall(home: Home, plan: Plan) -> None:
     server = launcher.server_path(home)
     if all(servers.standing(host, server) is servers.Standing.MISSING for host in HOSTS.values()):
         server.unlink(missing_ok=True)
+
+
+def is_a_hosts(edit: Edit) -> bool:
+    """Is it of a file that holds a host's hooks or servers?"""
+    files = (f for h in HOSTS.values() for f in (hooks.settings_file(h), h.servers_file(h)))
+    return any(Path(os.path.realpath(file)) == edit.real_path for file in files)
+
+
+def follow_settings(home: Home, db: sqlite3.Connection) -> None:
+    """After an undo has put our entries back into such a file, or taken them out."""
+    launcher.write(home)
+    _note_tools(home, db)
 
 
 def left_to_do(plan: Plan) -> list[str]:

@@ -39,6 +39,10 @@ def of_lessons(db: sqlite3.Connection, lessons: Iterable[Lesson]) -> list[Json]:
     ]
 
 
+def text_of(lesson: Lesson) -> str:
+    return str(WITHHELD if actor() != USER and _is_unsaid(lesson) else lesson.text)
+
+
 def _is_unsaid(lesson: Lesson) -> bool:
     """An agent that runs our commands must not read there what the hook keeps from it."""
     may_be_asked_about = lesson.status is Status.CANDIDATE and lesson.is_said

@@ -23,6 +23,8 @@ SECTIONS = {
         "show": "browse:show",
         "remember": "remember:remember",
         "review": "review:review",
+        "log": "log:log",
+        "undo": "log:undo",
     },
     Wording("History", "历史"): {
         "learn": "learn:learn",

@@ -55,6 +55,14 @@ def facts(rows: Sequence[tuple[str, str]], indent: int = 0) -> None:
             say(value, lead=styled(padded(label, column), dim=True), indent=indent)
 
 
+def diff(text: str, indent: int = 0) -> None:
+    """Never wrapped, so that each line is as it will be."""
+    for line in text.splitlines():
+        line = "".join(c if c.isprintable() or c in "\t\u3000" else ascii(c)[1:-1] for c in line)
+        colour = None if line[:3] in ("---", "+++") else {"+": "green", "-": "red"}.get(line[:1])
+        click.echo(" " * indent + styled(line, fg=colour, dim=not colour))
+
+
 def warn(text: str) -> None:
     click.echo(warning_lead() + text, err=True)
 

@@ -42,13 +42,13 @@ def check_writable(file: Path) -> None:
         )
 
 
-def replace(file: Path, data: bytes, last_check: Callable[[], None]) -> None:
+def replace(file: Path, data: bytes, last_check: Callable[[], None], new_mode: int) -> None:
     """`last_check` runs after the slow work, as close to the rename as it can."""
     existed = file.exists()
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".twiceshy-{secrets.token_hex(6)}.tmp")
     # Private until it has the old file's mode, since settings hold keys.
-    mode = 0o600 if existed else 0o666
+    mode = 0o600 if existed else new_mode
     try:
         with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as out:
             out.write(data)

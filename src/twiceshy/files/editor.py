@@ -13,8 +13,9 @@ from typing import Any
 from twiceshy.core import textfile
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import Wording, tr
-from twiceshy.files import disk
-from twiceshy.files.splices import Splice, between, spliced
+from twiceshy.files import disk, reversal
+from twiceshy.files.anchors import Lines
+from twiceshy.files.splices import Splice, between, composed, spliced
 from twiceshy.store import journal
 
 MAX_BYTES = 8 * 1024 * 1024
@@ -32,8 +33,9 @@ class Edit:
     after: str = field(repr=False)
     splices: tuple[Splice, ...] = field(default=(), repr=False)
     our_folders: tuple[Path, ...] = ()  # made for the file, and removed with it if empty
-    undoes: int | None = None  # the journal entry that this reverses
     limit: int = MAX_BYTES
+    mode: int = 0o666  # if the file is made
+    undoes: tuple[int, ...] = ()  # the journal entries that this reverses
 
     @property
     def changes(self) -> bool:
@@ -102,30 +104,45 @@ def apply(
         entry_id = journal.record(
             db, actor, action, _target(edit), detail, "intended", why or Wording()
         )
-        _write(edit, folders)
+        try:
+            _write(edit, folders)
+        except (OSError, TwiceshyError):
+            journal.mark(db, entry_id, "failed")
+            raise
     journal.mark(db, entry_id, "done")
-    if edit.undoes is not None:
-        journal.mark(db, edit.undoes, "undone")
+    journal.mark_undone(db, edit.undoes)
 
 
 def plan_undo(db: sqlite3.Connection, path: Path) -> Edit:
     """Reverse the last edit of a file that is not yet undone. With none, nothing changes."""
     edit = read(path)
     for entry in _edits(db, edit):
-        if entry.state == "undone" or entry.detail["undoes"] is not None:
-            continue
-        # An entry still `intended` counts too: the process may have died just after writing.
-        if entry.detail["after"] == edit.after_hash:
-            return replace(_reversed(edit, entry), undoes=entry.id)
-        if entry.state == "done" and entry.detail["before"] != edit.after_hash:
-            raise TwiceshyError(
-                tr(
-                    f"{edit.path} has changed since twiceshy edited it, so that edit cannot be "
-                    "undone exactly. Change it back by hand.",
-                    f"{edit.path} 在 twiceshy 编辑之后又有改动，无法准确撤销那次编辑。请手动改回。",
-                )
-            )
+        if entry.stands and not entry.undoes and (undone := without(edit, entry)).changes:
+            return undone
     return edit
+
+
+def without(edit: Edit, entry: journal.Entry) -> Edit:
+    """Reverse a journalled edit too, wherever its lines are by now."""
+    edit = replace(edit, undoes=(*edit.undoes, entry.id), mode=entry.detail["mode"] or edit.mode)
+    # An entry still `intended` counts too: the process may have died just after writing.
+    if entry.detail["after"] == edit.after_hash:
+        return _reversed(edit, entry)
+    if entry.detail["before"] == edit.after_hash:
+        return edit
+    splices = reversal.of_moved(edit.after, entry.detail, edit.real_path) if edit.exists else None
+    if splices is not None:
+        edit = edit.then(splices)
+        return replace(edit, exists=bool(edit.after) or entry.detail["before"] is not None)
+    if entry.state == "intended":
+        return edit
+    raise TwiceshyError(
+        tr(
+            f"{edit.path} has changed since, in the lines that twiceshy edited, so that edit "
+            "cannot be undone. Change it back by hand.",
+            f"{edit.path} 中 twiceshy 编辑过的那几行后来又有改动，无法撤销那次编辑。请手动改回。",
+        )
+    )
 
 
 def unwound(db: sqlite3.Connection, edit: Edit, action: str) -> Edit:
@@ -136,11 +153,30 @@ def unwound(db: sqlite3.Connection, edit: Edit, action: str) -> Edit:
     return edit
 
 
+def _edits(db: sqlite3.Connection, edit: Edit) -> list[journal.Entry]:
+    return [entry for entry in journal.entries(db, _target(edit)) if entry.is_of_file]
+
+
+def _reversed(edit: Edit, entry: journal.Entry) -> Edit:
+    for at, removed, length in reversed(entry.detail["splices"]):
+        edit = edit.then([Splice(at, edit.after[at : at + length], removed)])
+    folders = edit.real_path.parents[: entry.detail["folders_made"]]
+    edit = replace(edit, exists=entry.detail["before"] is not None, our_folders=tuple(folders))
+    if edit.after_hash != entry.detail["before"]:
+        raise TwiceshyError(
+            tr(
+                f"The journal's record of {edit.path} is damaged. Edit it by hand.",
+                f"操作日志中 {edit.path} 的记录已损坏。请手动编辑这个文件。",
+            )
+        )
+    return edit
+
+
 def _write(edit: Edit, new_folders: list[Path]) -> None:
     try:
         if edit.exists:
             data = edit.encoding.encode(edit.after)
-            disk.replace(edit.real_path, data, lambda: _check_unchanged(edit))
+            disk.replace(edit.real_path, data, lambda: _check_unchanged(edit), edit.mode)
         else:
             _check_unchanged(edit)
             disk.remove(edit.real_path)
@@ -176,34 +212,18 @@ def _target(edit: Edit) -> str:
     return os.fsencode(edit.real_path).decode(errors="backslashreplace")
 
 
-def _edits(db: sqlite3.Connection, edit: Edit) -> list[journal.Entry]:
-    return [entry for entry in journal.entries(db, _target(edit)) if "splices" in entry.detail]
-
-
 def _detail(edit: Edit, folders: list[Path]) -> dict[str, Any]:
+    splices, lines = composed(edit.before, edit.after, edit.splices), Lines(edit.after)
     return {
         "before": edit.before_hash,
         "after": edit.after_hash,
         # Reversing needs only the length of what was put in.
-        "splices": [(at, removed, len(inserted)) for at, removed, inserted in edit.splices],
+        "splices": [(at, removed, len(inserted)) for at, removed, inserted in splices],
+        "anchors": list(map(lines.anchor, splices)),
+        "mode": None if edit.exists else edit.real_path.stat().st_mode & 0o777,
         "folders_made": len(folders),
         "undoes": edit.undoes,
     }
-
-
-def _reversed(edit: Edit, entry: journal.Entry) -> Edit:
-    for at, removed, length in reversed(entry.detail["splices"]):
-        edit = edit.then([Splice(at, edit.after[at : at + length], removed)])
-    folders = edit.real_path.parents[: entry.detail["folders_made"]]
-    edit = replace(edit, exists=entry.detail["before"] is not None, our_folders=tuple(folders))
-    if edit.after_hash != entry.detail["before"]:
-        raise TwiceshyError(
-            tr(
-                f"The journal's record of {edit.path} is damaged. Edit it by hand.",
-                f"操作日志中 {edit.path} 的记录已损坏。请手动编辑这个文件。",
-            )
-        )
-    return edit
 
 
 def _check_unchanged(edit: Edit) -> None:

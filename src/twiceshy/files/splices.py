@@ -41,6 +41,25 @@ def between(before: str, after: str) -> list[Splice]:
     return splices
 
 
+def composed(before: str, after: str, splices: Iterable[Splice]) -> list[Splice]:
+    """The same change, in order and apart, so that each offset is also one into `after`."""
+    spans: list[tuple[int, int, int]] = []  # start, end, and by how much the text grew there
+    for at, removed, inserted in splices:
+        end, grown = at + len(removed), len(inserted) - len(removed)
+        met = [(at, end, grown), *(span for span in spans if span[1] >= at and span[0] <= end)]
+        starts, ends, growths = zip(*met, strict=True)
+        spans = [
+            *(span for span in spans if span[1] < at),
+            (min(starts), max(ends) + grown, sum(growths)),
+            *((start + grown, stop + grown, g) for start, stop, g in spans if start > end),
+        ]
+    found, shift = [], 0
+    for start, end, grown in spans:
+        found.append(narrowed(start, before[start - shift : end - shift - grown], after[start:end]))
+        shift += grown
+    return [splice for splice in found if splice.removed or splice.inserted]
+
+
 def _shared_start(one: str, other: str) -> int:
     differences = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differences, min(len(one), len(other)))

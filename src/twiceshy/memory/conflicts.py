@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Lesson, Overruled, Scope, Status
 from twiceshy.memory import places, sayings
-from twiceshy.store import evidence, lessons
+from twiceshy.store import evidence, journal, lessons
 
 
 def is_in_force(lesson: Lesson) -> bool:
@@ -32,7 +32,8 @@ def settle(db: sqlite3.Connection, one: Lesson, other: Lesson) -> None:
     lost: dict[str, list[str]] = {one.id: [], other.id: []}
     for place in meeting_places(one, other):
         loser = min((one, other), key=lambda lesson: _claim(db, lesson, place))
-        lost[loser.id].append(place)
+        if not _was_undone(db, loser, other if loser is one else one, place):
+            lost[loser.id].append(place)
     overrule(db, one, lost[one.id], by=other.id)
     overrule(db, other, lost[other.id], by=one.id)
 
@@ -59,6 +60,16 @@ def with_standing(lesson: Lesson, in_force: bool) -> Lesson:
     winner = lesson.overruled[-1].by
     reason = Wording(f"the newer rule {winner} contradicts it", f"较新的规则 {winner} 与它相反")
     return replace(lesson, status=Status.RETIRED, reason=reason)
+
+
+def _was_undone(db: sqlite3.Connection, loser: Lesson, winner: Lesson, place: str) -> bool:
+    """The user undid this very defeat, and has not stated the winner again since."""
+    defeat = {"place": place, "by": winner.id}
+    return loser.decided_at > _claim(db, winner, place)[1] and any(
+        entry.state == "undone" and defeat in entry.detail["after"].get("overruled", ())
+        for entry in journal.entries(db, loser.id)
+        if entry.action == "overrule" and place not in places.barred(loser)
+    )
 
 
 def _claim(db: sqlite3.Connection, lesson: Lesson, place: str) -> tuple[int, float]:

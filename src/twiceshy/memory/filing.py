@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Kind, Lesson, Saying, Status
-from twiceshy.memory import composing, conflicts, ideas, sayings, weighing
+from twiceshy.memory import composing, conflicts, ideas, rewording, sayings, weighing
 from twiceshy.memory.ideas import Idea, Relation
-from twiceshy.store import evidence, history, lessons, terms
+from twiceshy.store import evidence, history, journal, lessons, terms
 
 ID_LENGTH = 6
 _NOT_FROM_EVIDENCE = (
@@ -24,6 +24,7 @@ _NOT_FROM_EVIDENCE = (
     "closed_at",
 )  # a lesson keeps these when it is written again
 _EVIDENCE = Wording("new evidence", "有了新的证据")
+_ONE_MISTAKE = Wording("the two are about one mistake", "两条说的是同一个错误")
 STATED = "stated"  # where a failure's evidence has its fix; such evidence is never left unread
 
 
@@ -67,7 +68,9 @@ class Filer:
             or new_id(db, finding)
         )
         # The words that the lesson is told in are also those that others are compared with.
-        if not evidence.has_any(db, lesson, changed=finding.certain):
+        if not evidence.has_any(db, lesson, changed=finding.certain) and not self._is_decided(
+            lesson
+        ):
             terms.put(db, lesson, idea)
         evidence.put(db, finding, lesson, STATED if finding.certain else "")
         self._touched[lesson] = None
@@ -110,6 +113,9 @@ class Filer:
 
     def _merge(self, source: str, target: str) -> None:
         evidence.move(self._db, source, target)
+        if lessons.get(self._db, source):
+            actor, detail = journal.current_actor(), {"merged": source}
+            journal.record(self._db, actor, "merge", target, detail, reason=_ONE_MISTAKE)
         lessons.remove(self._db, source, merged_into=target)
         self._touched.pop(source, None)
 
@@ -134,7 +140,7 @@ class Filer:
             lesson, holds = sayings.compose(id, findings, totals, before)
         else:
             lesson, holds = composing.compose(id, findings, totals, before)
-            terms.put(db, id, [(ideas.FOR, program) for program in lesson.tags[:1]])
+            terms.put(db, id, rewording.terms_of(lesson))
         lesson = conflicts.with_standing(lesson, conflicts.is_in_force(lesson))
         if before:
             lesson = _carried_over(lesson, before)
@@ -149,7 +155,8 @@ def _carried_over(lesson: Lesson, before: Lesson) -> Lesson:
     lesson = replace(lesson, **{name: getattr(before, name) for name in _NOT_FROM_EVIDENCE})
     if not before.closed_at:
         return lesson
-    if lesson.last_seen <= before.closed_at or before.decision is Decision.REJECTED:
+    by_undo = before.decision is Decision.KEPT and before.closed_at <= before.decided_at
+    if lesson.last_seen <= before.closed_at or before.decision is Decision.REJECTED or by_undo:
         return replace(lesson, status=before.status, reason=before.reason)
     if lesson.status is Status.RETIRED and not lesson.overruled:  # a decided one kept its status
         lesson = replace(lesson, status=Status.ACTIVE, reason=Wording())

@@ -80,6 +80,16 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
     db.commit()
 
 
+@contextmanager
+def trial(db: sqlite3.Connection) -> Iterator[None]:
+    """A transaction that is never kept, to see what it would do."""
+    db.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+    finally:
+        db.rollback()
+
+
 def get_meta(db: sqlite3.Connection, key: str) -> str:
     row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
     return str(row[0]) if row else ""

@@ -4,7 +4,7 @@ import json
 import secrets
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -14,8 +14,10 @@ import msgspec
 
 from twiceshy.core.language import Wording
 
-State = Literal["intended", "done", "undone"]
+State = Literal["intended", "done", "failed", "undone"]
 ITSELF = "twiceshy"  # the actor when nobody asked: learning and upkeep
+UNDO = "undo"
+IN_CHAT = "chat "  # starts the name of an operation that the user asked for in a message
 _NO_REASON = Wording()
 _operation: ContextVar[tuple[str, str] | None] = ContextVar("operation", default=None)
 
@@ -32,11 +34,27 @@ class Entry:
     reason: Wording
     operation: str  # entries that share one were made together, and are undone together
 
+    @property
+    def stands(self) -> bool:
+        return self.state in ("intended", "done")
+
+    @property
+    def is_of_file(self) -> bool:
+        return "splices" in self.detail
+
+    @property
+    def is_of_lesson(self) -> bool:
+        return isinstance(self.detail.get("after"), dict)
+
+    @property
+    def undoes(self) -> list[int]:
+        return list(self.detail.get("undoes") or ())
+
 
 @contextmanager
-def operation(actor: str) -> Iterator[None]:
+def operation(actor: str, name: str = "") -> Iterator[None]:
     """Everything journalled inside is one step, by this actor. An outer one takes precedence."""
-    token = _operation.set(_operation.get() or (actor, secrets.token_hex(4)))
+    token = _operation.set(_operation.get() or (actor, name or secrets.token_hex(8)))
     try:
         yield
     finally:
@@ -56,7 +74,7 @@ def record(
     state: State = "done",
     reason: Wording = _NO_REASON,
 ) -> int:
-    _, step = _operation.get() or (actor, secrets.token_hex(4))
+    _, step = _operation.get() or (actor, secrets.token_hex(8))
     why = msgspec.json.encode(reason).decode()
     cursor = db.execute(
         "INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -70,10 +88,51 @@ def mark(db: sqlite3.Connection, entry_id: int, state: State) -> None:
     db.execute("UPDATE journal SET state = ? WHERE id = ?", (state, entry_id))
 
 
+def mark_undone(db: sqlite3.Connection, ids: Iterable[int], *, undone: bool = True) -> None:
+    """What an entry had undone stands again once that entry is undone itself."""
+    for entry in filter(None, (get(db, id) for id in ids)):
+        mark(db, entry.id, "undone" if undone else "done")
+        mark_undone(db, entry.undoes, undone=not undone)
+
+
+def note_undoing(db: sqlite3.Connection, entry_id: int, undone: Collection[int]) -> None:
+    sql = "UPDATE journal SET detail = json_set(detail, '$.undoes', json(?)) WHERE id = ?"
+    db.execute(sql, (json.dumps(list(undone)), entry_id))
+
+
+def get(db: sqlite3.Connection, id: int) -> Entry | None:
+    return next(_select(db, "id = ?", id), None)
+
+
+def last_id(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(id), 0) FROM journal").fetchone()[0])
+
+
+def since(db: sqlite3.Connection, id: int = 0) -> Iterator[Entry]:
+    """Newest first, like every list of entries."""
+    return _select(db, "id > ?", id)
+
+
+def of_operation(db: sqlite3.Connection, name: str) -> list[Entry]:
+    return list(_select(db, "operation = ?", name))
+
+
+def last_by(db: sqlite3.Connection, actor: str) -> Entry | None:
+    """The newest that still stands, and that is no part of an undo."""
+    where = (
+        "actor = ?1 AND state IN ('intended', 'done') "
+        "AND operation NOT IN (SELECT operation FROM journal WHERE action = ?2)"
+    )
+    return next(_select(db, where, actor, UNDO), None)
+
+
 def entries(db: sqlite3.Connection, target: str) -> list[Entry]:
     """What was done to one target, newest first."""
-    rows = db.execute("SELECT * FROM journal WHERE target = ? ORDER BY id DESC", (target,))
-    return list(map(_entry, rows))
+    return list(_select(db, "target = ?", target))
+
+
+def _select(db: sqlite3.Connection, where: str, *values: object) -> Iterator[Entry]:
+    return map(_entry, db.execute(f"SELECT * FROM journal WHERE {where} ORDER BY id DESC", values))
 
 
 def _entry(row: sqlite3.Row) -> Entry:

@@ -17,7 +17,7 @@ JOURNALLED = (
     "guard",
     "promoted_to",
     *("kind", "status", "tier", "scope", "domain", "projects", "overruled", "text", "reason"),
-    *("decision", "decided_at", "closed_at"),
+    *("decision", "decided_at", "closed_at", "edited"),
 )
 _decode = msgspec.json.Decoder(Lesson).decode
 

@@ -7,6 +7,8 @@ import time
 from collections.abc import Collection
 from typing import NamedTuple
 
+from twiceshy.store.database import get_meta, set_meta
+
 Action = str  # `app.actions` lists them
 
 
@@ -42,6 +44,22 @@ def was_declined(db: sqlite3.Connection, action: Action, lesson: str) -> bool:
 
 def decline(db: sqlite3.Connection, id: str) -> None:
     db.execute("UPDATE proposals SET declined = 1 WHERE id = ?", (id,))
+
+
+def reopen(db: sqlite3.Connection, proposal: Proposal) -> None:
+    sql = "INSERT OR REPLACE INTO proposals (id, at, action, lesson, detail) VALUES (?, ?, ?, ?, ?)"
+    db.execute(sql, (*proposal[:4], json.dumps(proposal.detail, sort_keys=True)))
+
+
+def snooze(db: sqlite3.Connection, id: str, until: float) -> None:
+    """Put off a proposal or a held lesson. A time that is past brings it back."""
+    later = {**snoozed(db), id: until}
+    set_meta(db, "snoozed", json.dumps(later))
+
+
+def snoozed(db: sqlite3.Connection) -> dict[str, float]:
+    every: dict[str, float] = json.loads(get_meta(db, "snoozed") or "{}")
+    return {id: until for id, until in every.items() if until > time.time()}
 
 
 def withdraw(db: sqlite3.Connection, lesson: str, *, keeping: Collection[str]) -> None:

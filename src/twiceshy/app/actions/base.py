@@ -30,3 +30,4 @@ class Action:
     # These run as the user, in one journal operation and outside any transaction.
     accept: Callable[[Home, sqlite3.Connection, Proposal], None]
     reject: Callable[[Home, sqlite3.Connection, Proposal], None] = decline
+    deletes: bool = False  # a yes cannot be undone, so it is never given in bulk

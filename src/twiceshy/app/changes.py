@@ -1,0 +1,178 @@
+"""The journal in plain words."""
+
+import sqlite3
+from collections.abc import Collection, Iterable
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from twiceshy.app import browsing, names, views
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.views import Json
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.text import listed
+from twiceshy.hook.places import ANY, DOMAIN
+from twiceshy.hosts import HOSTS
+from twiceshy.store import journal, lessons
+from twiceshy.store.journal import Entry
+
+_FIELDS = {
+    "text": Wording("text", "内容"),
+    "status": Wording("status", "状态"),
+    "kind": Wording("kind", "类别"),
+    "tier": Wording("tier", "层级"),
+    "scope": Wording("scope", "范围"),
+    "domain": Wording("domain", "领域"),
+    "projects": Wording("projects", "项目"),
+    "overruled": Wording("overruled in", "被取代于"),
+    "promoted_to": Wording("written to", "写入位置"),
+    "guard": Wording("guard", "守卫"),
+}
+_SCOPES = {"project": "项目", "domain": "领域", "global": "全局"}
+_VERBS = {
+    "accept": Wording("accepted", "接受了"),
+    "reject": Wording("rejected", "拒绝了"),
+    "edit": Wording("edited", "编辑了"),
+    "resolve": Wording("resolved", "解决了"),
+    "promote": Wording("promoted", "晋升了"),
+    "archive": Wording("archived", "归档了"),
+    "forget": Wording("forgot", "忘掉了"),
+    "import": Wording("imported", "导入了"),
+    journal.UNDO: Wording("restored", "恢复了"),
+}
+_CHANGED = Wording("changed", "改动了")
+_PURPOSES = {
+    "install hooks": Wording("to add the hooks", "为了安装钩子"),
+    "uninstall hooks": Wording("to take the hooks out", "为了移除钩子"),
+    "register server": Wording("to add the MCP server", "为了注册 MCP 服务器"),
+    "unregister server": Wording("to take the MCP server out", "为了移除 MCP 服务器"),
+    "install skill": Wording("to add the skill", "为了安装技能"),
+    "uninstall skill": Wording("to take the skill out", "为了移除技能"),
+    "config": Wording("to change the settings", "为了修改设置"),
+}
+
+
+def log(home: Home, lesson: str, most: int | None) -> list[Json]:
+    """Newest first. For one lesson, also the files that changed along with it."""
+    with home.store(create=False) as db:
+        entries: Iterable[Entry] = journal.since(db)
+        if lesson:
+            known = journal.entries(db, lesson.lower()) if lesson.isascii() else []
+            own = known or journal.entries(db, browsing.named(db, lesson).id)
+            ids, steps = {one.id for one in own}, {one.operation for one in own}
+            entries = (e for e in entries if e.id in ids or (e.is_of_file and e.operation in steps))
+        return described(db, islice((one for one in entries if one.state != "failed"), most))
+
+
+def described(db: sqlite3.Connection, entries: Iterable[Entry]) -> list[Json]:
+    places = views.project_names(db)
+    return [_described(db, entry, places) for entry in entries]
+
+
+def diff_since(db: sqlite3.Connection, start: int) -> str:
+    """What became of each lesson since that entry, field by field."""
+    old: dict[str, Json] = {}
+    new: dict[str, Json] = {}
+    for entry in reversed(list(journal.since(db, start))):
+        if entry.is_of_lesson:
+            old[entry.target] = (entry.detail["before"] or {}) | old.get(entry.target, {})
+            new[entry.target] = new.get(entry.target, {}) | entry.detail["after"]
+    places, lines = views.project_names(db), []
+    for id in new:
+        if rows := _rows(old[id], new[id], places):
+            lines.append(f"@@ {id} @@")
+        for field, was, now in rows:
+            lead = tr(f"{_FIELDS[field]}: ", f"{_FIELDS[field]}：")
+            lines += (sign + lead + value for sign, value in (("-", was), ("+", now)) if value)
+    return "\n".join(lines)
+
+
+def field_names(fields: Collection[str]) -> str:
+    return str(listed([name for f, name in _FIELDS.items() if f in fields] or [_FIELDS["status"]]))
+
+
+def _described(db: sqlite3.Connection, entry: Entry, places: dict[str, str]) -> Json:
+    lesson = None if entry.is_of_file else lessons.get(db, entry.target)
+    detail = entry.detail
+    rows = (
+        _rows(detail["before"], detail["after"], places)
+        if entry.is_of_lesson and detail["before"]
+        else []
+    )
+    return {
+        "id": entry.id,
+        "at": views.timestamp(entry.at),
+        "actor": entry.actor,
+        "source": _source(entry),
+        "action": entry.action,
+        "operation": entry.operation,
+        "lesson": lesson.id if lesson else None,
+        "file": entry.target if entry.is_of_file else None,
+        "text": views.text_of(lesson) if lesson else "",
+        "what": _what(entry),
+        "why": str(entry.reason or _PURPOSES.get(entry.action, Wording())),
+        "changes": [
+            {"field": field, "name": str(_FIELDS[field]), "before": was, "after": now}
+            for field, was, now in rows
+        ],
+        "undone": entry.state == "undone",
+    }
+
+
+def _source(entry: Entry) -> str:
+    if entry.operation.startswith(journal.IN_CHAT):
+        return tr("you, in chat", "你（在对话中）")
+    if host := HOSTS.get(entry.actor):
+        return tr(f"an agent ({host.title})", f"智能体（{host.title}）")
+    return tr("you", "你") if entry.actor == USER else entry.actor
+
+
+def _what(entry: Entry) -> str:
+    detail, target = entry.detail, entry.target
+    if entry.is_of_file:
+        if Path.home() in Path(target).parents:
+            target = f"~/{Path(target).relative_to(Path.home())}"
+        if detail["before"] is None:
+            return tr(f"created {target}", f"创建了 {target}")
+        if detail["after"] is None:
+            return tr(f"removed {target}", f"删除了 {target}")
+        return tr(f"edited {target}", f"编辑了 {target}")
+    if entry.is_of_lesson and detail["before"] is None and entry.action != "import":
+        return tr(f"learned {target}", f"学到了 {target}")
+    if merged := detail.get("merged"):
+        return tr(f"merged {merged} into {target}", f"把 {merged} 并入了 {target}")
+    if declined := detail.get("declined"):
+        return tr(f"turned down {declined[0]}", f"拒绝了提议 {declined[0]}")
+    if snoozed := detail.get("snoozed"):
+        return tr(f"snoozed {snoozed}", f"推迟了 {snoozed}")
+    if reopened := detail.get("reopened"):
+        return tr(f"put {reopened} back for review", f"把 {reopened} 放回了待审核列表")
+    return f"{_VERBS.get(entry.action, _CHANGED)} {target}"
+
+
+def _rows(old: Json, new: Json, places: dict[str, str]) -> list[tuple[str, str, str]]:
+    return [
+        (field, _value(field, old.get(field), places), _value(field, new[field], places))
+        for field in _FIELDS
+        if field in new and old.get(field) != new[field]
+    ]
+
+
+def _value(field: str, value: Any, places: dict[str, str]) -> str:
+    if not value:
+        return ""
+    if field == "text":  # what it said at some time may have been held then
+        return str(msgspec.convert(value, Wording) if actor() == USER else views.WITHHELD)
+    if field == "scope":
+        return tr(value, _SCOPES[value])
+    if field == "guard":
+        return tr("on", "开启")
+    if isinstance(value, str):
+        return names.of(value)
+    named = (one if isinstance(one, str) else str(next(iter(one.values()))) for one in value)
+    everywhere = tr("every project", "所有项目")
+    shown = (everywhere if one == ANY else places.get(one, one) for one in named)
+    return tr(", ", "、").join(one.removeprefix(DOMAIN) for one in shown)

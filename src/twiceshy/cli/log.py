@@ -1,0 +1,97 @@
+"""`log` and `undo`."""
+
+import click
+
+from twiceshy.app import changes, undoing
+from twiceshy.app.home import Home
+from twiceshy.cli import helptext, options, output
+from twiceshy.cli.browse import complete_id
+from twiceshy.core.language import tr
+from twiceshy.core.text import shorten
+
+MOST = 20
+
+
+@helptext.command(
+    example="twiceshy log k3f7a2",
+    zh="显示改了什么、谁改的、为什么，最新的在前。\n给出经验的 ID，则只显示这条经验的记录。",
+)
+@click.argument("id", default="", shell_complete=complete_id)
+@helptext.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help=f"Every entry, not only the last {MOST}.",
+    zh=f"显示全部记录，而不只是最近 {MOST} 条。",
+)
+@options.as_json
+def log(id: str, everything: bool, as_json: bool) -> None:
+    """Show what changed, who changed it and why, newest first.
+
+    With a lesson's id, only what happened to that lesson.
+    """
+    found = changes.log(Home.find(), id, None if everything else MOST + 1)
+    entries = found if everything else found[:MOST]
+    if as_json:
+        output.print_json(entries)
+        return
+    _print(entries, with_changes=True)
+    if not entries:
+        output.say(tr("Nothing has changed yet.", "还没有任何改动。"))
+    elif len(found) > len(entries):
+        output.say(tr("There is more; --all shows it.", "还有更早的记录；--all 会全部显示。"))
+
+
+@helptext.command(
+    example="twiceshy undo 42",
+    zh="撤销你的上一条命令，或 `twiceshy log` 中的任何一条记录。\n"
+    "与那条记录一同作出的改动会一并撤销。被撤销的自动改动不会重演。",
+)
+@click.argument("entry", default="")
+@options.dry_run
+@options.yes
+def undo(entry: str, dry_run: bool, yes: bool) -> None:
+    """Reverse your last command, or any entry of `twiceshy log`.
+
+    What was changed along with that entry is reversed with it. An automatic change that you undo
+    is not made again.
+    """
+    home = Home.find()
+    plan = undoing.plan(home, undoing.number(entry) if entry else None)
+    if plan is None:
+        output.say(
+            tr(
+                "No command of yours is left to undo. `twiceshy log` lists automatic changes too.",
+                "你没有可撤销的命令了。`twiceshy log` 还会列出自动作出的改动。",
+            )
+        )
+        return
+    output.heading(tr("To undo:", "将要撤销："))
+    _print(plan["entries"], with_changes=False)
+    if plan["diff"]:
+        output.say()
+        output.diff(plan["diff"])
+    if dry_run:
+        output.say_dry_run()
+        return
+    options.confirm(tr("Undo it?", "要撤销吗？"), yes=yes)
+    undoing.undo(home, plan["entries"][0]["id"])
+    output.say(tr("Undone.", "已撤销。"))
+
+
+def _print(entries: list[output.Json], *, with_changes: bool) -> None:
+    column = max((len(str(entry["id"])) for entry in entries), default=0)
+    for entry in entries:
+        source, what, why = entry["source"], entry["what"], entry["why"]
+        line = tr(f"{source}: {what}", f"{source}：{what}")
+        line += tr(f" ({why})", f"（{why}）") if why else ""
+        line += tr(" [undone]", "［已撤销］") if entry["undone"] else ""
+        number = output.styled(str(entry["id"]).rjust(column), fg="yellow")
+        output.say(line, lead=f"{number}  {output.when(entry['at'])}  ")
+        changed = entry["changes"] if with_changes else []
+        if entry["text"] and all(one["field"] != "text" for one in changed):
+            output.say(shorten(entry["text"], 160), indent=column + 2, dim=True)
+        for one in changed:
+            values = " → ".join(one[side] or tr("none", "无") for side in ("before", "after"))
+            line = tr(f"{one['name']}: {values}", f"{one['name']}：{values}")
+            output.say(line, indent=column + 2, dim=True)
