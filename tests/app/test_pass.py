@@ -105,6 +105,9 @@ def test_a_pass_killed_at_any_point_loses_nothing_and_counts_nothing_twice(
         lives = iter([True])
         with pytest.raises(SystemExit):
             learning.learn(Home.find(), sources.named_or_all([]))
+    assert [one["evidence"] for one in twiceshy.lessons()] == [one["evidence"] for one in expected]
+    monkeypatch.setattr(history, "save_bookmark", save)
+    twiceshy("learn")
     assert twiceshy.lessons() == expected
 
 

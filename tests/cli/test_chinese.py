@@ -175,7 +175,7 @@ def test_in_a_terminal_columns_line_up_and_prompts_are_chinese(twiceshy, says):
     id = twiceshy.json("remember", RULE)["id"]
     lines = click.unstyle(in_terminal("show", id, COLUMNS="40")).splitlines()
     assert max(map(width, lines)) <= 40
-    facts = [re.match(r"(状态|类别|适用于|记录) +", line) for line in lines]
+    facts = [re.match(r"(状态|类别|适用于|历史) +", line) for line in lines]
     assert [width(match[0]) for match in facts if match] == [8] * 4
     shown = in_terminal("review", "reject", id, typed="x\n\x04", status=1)
     assert re.search("要拒绝吗？.*请输入 y 或 n.*已中止。", shown, re.DOTALL)

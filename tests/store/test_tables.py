@@ -68,7 +68,7 @@ def test_a_merged_lessons_id_and_deliveries_follow_it_through_later_merges(db):
     deliveries.add(db, Delivery(2, "codex", "s", "start", "", "a", 9))
     assert lessons.get(db, "a") == last
     assert lessons.search(db, "text") == [last]
-    assert deliveries.times_shown(db, "c") == 2
+    assert [one.lesson for one in deliveries.every(db)] == ["c", "c"]
 
 
 @given(st.integers(0, 999), st.integers(1, 20))

@@ -10,9 +10,11 @@ from twiceshy.core.config import Config
 from twiceshy.core.events import Event, Prompt, ShellCall
 from twiceshy.core.lessons import Lesson
 from twiceshy.learning import detectors
+from twiceshy.learning.habits import watching
 from twiceshy.learning.observation import Observation
 from twiceshy.learning.observer import Observer
 from twiceshy.learning.screening import Screen
+from twiceshy.memory import outcomes
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import Resolver
 from twiceshy.store import history
@@ -64,7 +66,7 @@ class Learner:
         if seen is None:
             return
         if isinstance(event, ShellCall) and seen.command is not None:
-            history.add_call(self._db, event, seen.command, project, seen.verdict)
+            history.add_call(self._db, event, seen.command, project, seen.verdict, seen.folder)
             self.commands += 1
             self.failures += seen.verdict is not None
         if seen.nudge is not None:
@@ -86,3 +88,10 @@ class Learner:
     def settle(self) -> list[Lesson]:
         """Finish what must commit with the events recorded. Returns the newly active or held."""
         return self._filer.rewrite()
+
+    def score(self) -> None:
+        """Bring outcomes up to date with all that is stored. Call it after `settle`."""
+        watching.catch_up(self._db)
+        # While it was retired, its words may have become such as must be held.
+        self._filer.touch(outcomes.score(self._db))
+        self._filer.rewrite()

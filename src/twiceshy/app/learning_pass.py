@@ -97,9 +97,11 @@ def read(
             read_so_far += sum(work.batch.size for work in chunk)
             if progress:
                 progress(min(read_so_far, total), total)
+    with transaction(db):
+        learner.score()
     report.commands, report.failures = learner.commands, learner.failures
     found = filter(None, (lessons.get(db, id) for id in learned))
-    report.learned = list({lesson.id: lesson for lesson in found}.values())
+    report.learned = list({one.id: one for one in found if not one.closed_at}.values())
     return report
 
 

@@ -21,7 +21,7 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Finding, Kind, Lesson, Recall, Saying, Scope
 from twiceshy.learning.screening import Screen
 from twiceshy.learning.speech import classifier, hearing
-from twiceshy.memory import decisions, places, sayings
+from twiceshy.memory import decisions, named_files, places, sayings
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import Resolver
 from twiceshy.safety import threats
@@ -173,4 +173,5 @@ def _file(db: sqlite3.Connection, config: Config, finding: Finding, project: str
     if said.by_agent or finding.threats:
         return lesson
     text, recall = Wording(threats.defuse(said.text)), Recall(cue=sayings.cue(said.text))
-    return decisions.accept(db, replace(lesson, text=text, recall=recall), config)
+    lesson = replace(lesson, text=text, recall=recall)
+    return decisions.accept(db, replace(lesson, files=named_files.seen(db, lesson)), config)

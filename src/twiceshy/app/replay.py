@@ -52,6 +52,7 @@ def play(home: Home, config: Config, events: Iterable[tuple[Event, Conversations
             # A real pass runs when a turn ends, so nothing is known sooner than the next prompt.
             if isinstance(event, Prompt) or (is_first and not origin.agent):
                 learner.settle()
+                learner.score()
                 hook.refresh()
             if is_first or isinstance(event, Compaction):
                 begun.add((origin.session, origin.agent))
@@ -64,6 +65,7 @@ def play(home: Home, config: Config, events: Iterable[tuple[Event, Conversations
                 hook.fire(event, *after)
             learner.record(event, project, observer.observe(event, project, conversations))
         learner.settle()
+        learner.score()
         return _report(db, learner, sessions=len({session for session, _ in begun}))
 
 

@@ -7,13 +7,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from twiceshy.app import record_view
 from twiceshy.app.actor import USER, actor
+from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Lesson, Status
 from twiceshy.hook.places import ANY, DOMAIN
 from twiceshy.hook.project import PERSONAL
+from twiceshy.memory import named_files
 from twiceshy.safety import threats
-from twiceshy.store import deliveries, evidence, projects, terms
+from twiceshy.store import evidence, projects, terms
 
 Json = dict[str, Any]
 MOST_LINKS = 5
@@ -33,8 +36,9 @@ def project_names(db: sqlite3.Connection) -> dict[str, str]:
 
 def of_lessons(db: sqlite3.Connection, lessons: Iterable[Lesson]) -> list[Json]:
     names, is_agent = project_names(db), actor() != USER
+    config = record_view.settings()
     return [
-        _of_lesson(db, lesson, names, withheld=is_agent and _is_unsaid(lesson))
+        _of_lesson(db, lesson, names, config, withheld=is_agent and _is_unsaid(lesson))
         for lesson in lessons
     ]
 
@@ -52,7 +56,7 @@ def _is_unsaid(lesson: Lesson) -> bool:
 
 
 def _of_lesson(
-    db: sqlite3.Connection, lesson: Lesson, names: dict[str, str], *, withheld: bool
+    db: sqlite3.Connection, lesson: Lesson, names: dict[str, str], config: Config, *, withheld: bool
 ) -> Json:
     if withheld:
         lesson = replace(lesson, text=WITHHELD, symptom="", cause=Wording(), fix=Wording(), tags=())
@@ -85,7 +89,10 @@ def _of_lesson(
         "sessions": lesson.sessions,
         "first_seen": timestamp(lesson.first_seen),
         "last_seen": timestamp(lesson.last_seen),
-        "outcomes": {"shown": deliveries.times_shown(db, lesson.id)},
+        **record_view.of_impact(lesson, config),
+        "outcomes": record_view.of_outcomes(lesson)
+        | {"last_used": timestamp(used) if (used := lesson.outcomes.last_used) else None},
+        "missing_files": named_files.gone(db, lesson),
         "evidence": list(map(_of_finding, findings)),
     }
 

@@ -10,7 +10,7 @@ from click.shell_completion import CompletionItem
 from twiceshy.app import browsing, names
 from twiceshy.app.browsing import Filter
 from twiceshy.app.home import Home
-from twiceshy.cli import helptext, options, output
+from twiceshy.cli import helptext, options, output, record
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Status, Tier
@@ -172,11 +172,13 @@ def search(words: tuple[str, ...], everything: bool, as_json: bool) -> None:
         click.echo(tr("No lesson holds all those words.", "没有哪条经验同时包含这些词。"), err=True)
 
 
-@helptext.command(example="twiceshy show k3f7a2", zh="显示一条经验及其证据。")
+@helptext.command(
+    example="twiceshy show k3f7a2", zh="显示一条经验，以及它的使用记录、影响力和证据。"
+)
 @click.argument("id", shell_complete=complete_id)
 @options.as_json
 def show(id: str, as_json: bool) -> None:
-    """Show one lesson, with its evidence."""
+    """Show one lesson, with its record, its impact and its evidence."""
     lesson = browsing.show(Home.find(), id)
     if as_json:
         output.print_json(lesson)
@@ -194,7 +196,6 @@ def show(id: str, as_json: bool) -> None:
         tr(f"{one['where']} (by {one['by']})", f"{one['where']}（被 {one['by']} 取代）")
         for one in lesson["overruled"]
     ]
-    seen, given = output.seen(lesson), lesson["outcomes"]["shown"]
     output.facts(
         [
             (tr("Status", "状态"), standing),
@@ -206,12 +207,12 @@ def show(id: str, as_json: bool) -> None:
             (tr("Fix", "修复"), lesson["fix"]),
             (tr("Tags", "标签"), tr(", ", "、").join(lesson["tags"])),
             (tr("See also", "另见"), tr(", ", "、").join(lesson["see_also"])),
-            (
-                tr("Record", "记录"),
-                tr(f"{seen}; given {counted(given, 'time')}", f"{seen}；给出过 {given:,} 次"),
-            ),
+            (tr("History", "历史"), output.seen(lesson)),
+            (tr("Check it", "请核对"), output.missing_files(lesson)),
         ]
     )
+    record.show_record(lesson)
+    record.show_impact(lesson)
     _evidence(lesson["evidence"])
 
 

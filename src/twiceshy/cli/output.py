@@ -78,7 +78,9 @@ def say_dry_run() -> None:
 def lessons(found: Sequence[Json], indent: int = 0) -> None:
     for lesson in found:
         status = [names.of(lesson["status"])] if lesson["status"] != "active" else []
-        about = tr("; ", "；").join([seen(lesson), where(lesson), *status])
+        about = tr("; ", "；").join(
+            filter(None, [seen(lesson), where(lesson), *status, missing_files(lesson)])
+        )
         if not sys.stdout.isatty():
             about = tr(f"({about})", f"（{about}）")
             say(f"{lesson['id']}  {lesson['text']}  {about}", indent=indent)
@@ -99,6 +101,11 @@ def seen(lesson: Json) -> str:
         f"{verb} {count:,} times in {sessions:,} sessions",
         f"在 {sessions:,} 个会话中{verb} {count:,} 次",
     )
+
+
+def missing_files(lesson: Json) -> str:
+    files = tr(", ", "、").join(lesson["missing_files"])
+    return files and tr(f"it names what is gone: {files}", f"它提到的 {files} 已不存在")
 
 
 def where(lesson: Json) -> str:

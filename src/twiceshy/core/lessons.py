@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from twiceshy.core.events import Dialect
 from twiceshy.core.language import Wording
 
 
@@ -125,6 +126,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     project: str
     mistake: str  # equal for two sightings of one mistake
     command: str = ""
+    folder: str = ""  # where it ran, if it was a shell command
+    dialect: Dialect = Dialect.POSIX
     symptom: str = ""
     cause: Wording = Wording()
     remedy: Wording = Wording()  # the usual way out, for when no fix is seen
@@ -149,6 +152,14 @@ class Rate(Struct, frozen=True, array_like=True):
     opportunities: int = 0
 
 
+class Ending(StrEnum):
+    """How events have contradicted a lesson."""
+
+    NONE = ""
+    NEEDLESS = "needless"
+    FIX_FAILS = "fix_fails"
+
+
 class Outcomes(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What came of a lesson. Times are those of the events."""
 
@@ -157,8 +168,11 @@ class Outcomes(Struct, frozen=True, kw_only=True, omit_defaults=True):
     recurred: int = 0  # the mistake was made, or the rule said, again after it was given
     failed: int = 0  # its fix was used, and the same error came
     last_used: float = 0  # followed, or given on a match; a place in the brief is no use
-    before: Rate = Rate()  # up to the session that taught it
+    before: Rate = Rate()  # sessions, until it was first given
     after: Rate = Rate()
+    fix_is_visible: bool = False  # a command shows whether it was followed
+    ending: Ending = Ending.NONE
+    ended_at: float = 0
 
 
 class Promoted(Struct, frozen=True, omit_defaults=True):
@@ -212,6 +226,7 @@ class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     decided_at: float = 0  # upkeep counts only what happened since, so it never redoes an undo
     closed_at: float = 0  # when it was retired by outcomes or resolved; a later sighting reopens it
     outcomes: Outcomes = Outcomes()
+    files: tuple[str, ...] = ()  # of its project, that it names and that were seen to exist
     promoted_to: tuple[Promoted, ...] = ()
     echoes: tuple[tuple[int, int], ...] = ()  # marks of the user's own lines that say the same
     count: int = 1

@@ -44,7 +44,9 @@ def observe(
     suspect = diagnosis.may_have_failed(raw)
     notable = suspect or commands.may_tell(raw, detectors)
     call = screen.call(raw, with_output=notable)
-    seen = Observation(command=shell.without_contents(call.command)[:MAX_STORED_COMMAND])
+    seen = Observation(
+        command=shell.without_contents(call.command)[:MAX_STORED_COMMAND], folder=call.cwd
+    )
     keeps_directory = HOSTS[call.origin.host].shell_keeps_directory
     thread.wandered |= keeps_directory and raw.cwd != raw.origin.folder
     if call.outcome is Outcome.INTERRUPTED:

@@ -42,6 +42,8 @@ def first_sight(call: ShellCall, project: str, trouble: Trouble) -> Finding:
         project=project,
         mistake=f"{step.program}: {signature.fold(trouble.signature)}",
         command=shorten(step.text, MAX_COMMAND),
+        folder=step.folder,
+        dialect=call.dialect,
         symptom=error_line.quotation(trouble.signature),
         cause=_fails_with(title, error_line.quotation(trouble.signature)),
         tags=(step.program,),

@@ -10,5 +10,6 @@ class Observation(Struct):
     findings: list[Finding] = []  # new, or seen before and now with their fix
     repeats: list[Finding] = []  # worth keeping only if their mistake is already known
     command: str | None = None  # of a shell call, without the contents of any file
+    folder: str = ""  # where it started
     verdict: Wording | None = None  # for a failure, why it taught nothing; empty for a finding
     nudge: str | None = None  # what to ask the agent at the next prompt; "" is no longer anything

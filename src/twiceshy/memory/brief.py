@@ -32,7 +32,7 @@ def rank(lesson: Lesson) -> tuple[bool, bool, int, int, bool, float, str]:
         2 * outcomes.failed - outcomes.helped - lesson.sessions,
         -lesson.count,
         lesson.scope is Scope.GLOBAL,
-        -max(lesson.last_seen, outcomes.last_used),
+        -lesson.last_seen,
         lesson.id,
     )
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Decision, Finding, Kind, Lesson, Saying, Status
+from twiceshy.core.lessons import Decision, Ending, Finding, Kind, Lesson, Saying, Status
 from twiceshy.memory import composing, conflicts, ideas, rewording, sayings, weighing
 from twiceshy.memory.ideas import Idea, Relation
 from twiceshy.store import evidence, history, journal, lessons, terms
@@ -20,6 +20,7 @@ _NOT_FROM_EVIDENCE = (
     "promoted_to",
     "echoes",
     "outcomes",
+    "files",
     "decided_at",
     "closed_at",
 )  # a lesson keeps these when it is written again
@@ -119,6 +120,10 @@ class Filer:
         lessons.remove(self._db, source, merged_into=target)
         self._touched.pop(source, None)
 
+    def touch(self, ids: list[str]) -> None:
+        """Have these written again from their evidence too."""
+        self._touched |= dict.fromkeys(ids)
+
     def rewrite(self) -> list[Lesson]:
         """Bring the touched lessons up to date. Returns those that just became active or held."""
         db = self._db
@@ -156,7 +161,9 @@ def _carried_over(lesson: Lesson, before: Lesson) -> Lesson:
     if not before.closed_at:
         return lesson
     by_undo = before.decision is Decision.KEPT and before.closed_at <= before.decided_at
-    if lesson.last_seen <= before.closed_at or before.decision is Decision.REJECTED or by_undo:
+    is_still_wrong = before.outcomes.ending is Ending.FIX_FAILS and lesson.fix == before.fix
+    stays_closed = before.decision is Decision.REJECTED or by_undo or is_still_wrong
+    if lesson.last_seen <= before.closed_at or stays_closed:
         return replace(lesson, status=before.status, reason=before.reason)
     if lesson.status is Status.RETIRED and not lesson.overruled:  # a decided one kept its status
         lesson = replace(lesson, status=Status.ACTIVE, reason=Wording())

@@ -26,11 +26,6 @@ def every(db: sqlite3.Connection) -> list[Delivery]:
     return [Delivery(*row) for row in db.execute("SELECT * FROM deliveries ORDER BY rowid")]
 
 
-def times_shown(db: sqlite3.Connection, lesson: str) -> int:
-    sql = "SELECT count(*) FROM deliveries WHERE lesson = ?"
-    return int(db.execute(sql, (lesson,)).fetchone()[0])
-
-
 def totals(db: sqlite3.Connection) -> tuple[int, int]:
     """How many lessons were given in all, and the tokens that they cost."""
     count, tokens = db.execute("SELECT count(*), total(tokens) FROM deliveries").fetchone()

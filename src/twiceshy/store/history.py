@@ -108,13 +108,21 @@ def mark_seen(db: sqlite3.Connection, keys: Sequence[int]) -> None:
 
 
 def add_call(
-    db: sqlite3.Connection, call: ShellCall, command: str, project: str, verdict: Wording | None
+    db: sqlite3.Connection,
+    call: ShellCall,
+    command: str,
+    project: str,
+    verdict: Wording | None,
+    folder: str = "",
 ) -> None:
     origin = call.origin
     why = None if verdict is None else msgspec.json.encode(verdict).decode()
     db.execute(
-        "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (origin.host, call.id, origin.session, project, call.at, command, call.outcome, why),
+        "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+        (
+            *(origin.host, call.id, origin.session, project, call.at, command, call.outcome, why),
+            *(folder, call.dialect, call.escalated),
+        ),
     )
 
 

@@ -7,7 +7,7 @@ import msgspec
 
 from twiceshy.core.chinese import simplified
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Lesson, Status
+from twiceshy.core.lessons import Lesson, Outcomes, Status
 from twiceshy.hook.words import is_chinese, words
 from twiceshy.store import journal
 from twiceshy.store.database import get_meta, set_meta
@@ -66,12 +66,19 @@ def save(db: sqlite3.Connection, lesson: Lesson, action: str, why: Wording) -> N
             "INSERT OR REPLACE INTO lesson_words (rowid, words) VALUES (?, ?)",
             (number, " ".join(words(simplified(_searchable(lesson))))),
         )
-    _count_change(db)
+    if before is None or _as_indexed(before) != _as_indexed(lesson):
+        _count_change(db)
     changed = [f for f in JOURNALLED if not before or getattr(before, f) != getattr(lesson, f)]
     if changed:
         old, new = (one and {f: getattr(one, f) for f in changed} for one in (before, lesson))
         detail = msgspec.to_builtins({"before": old, "after": new})
         journal.record(db, journal.current_actor(), action, lesson.id, detail, reason=why)
+
+
+def _as_indexed(lesson: Lesson) -> Lesson:
+    """Most figures change with every session, and must not have the hook's index built again."""
+    ranked_by = Outcomes(helped=lesson.outcomes.helped, failed=lesson.outcomes.failed)
+    return msgspec.structs.replace(lesson, outcomes=ranked_by, files=())
 
 
 def _searchable(lesson: Lesson) -> str:

@@ -33,6 +33,11 @@ def every(db: sqlite3.Connection) -> dict[str, Project]:
     return {row["id"]: Project(*row) for row in db.execute("SELECT * FROM projects")}
 
 
+def roots(db: sqlite3.Connection, ids: Iterable[str]) -> list[str]:
+    sql = "SELECT root FROM projects WHERE id = ? AND root != ''"
+    return [row[0] for id in ids for row in db.execute(sql, (id,))]
+
+
 def aliases(db: sqlite3.Connection) -> dict[str, str]:
     return dict(map(tuple, db.execute("SELECT alias, project FROM project_aliases")))
 

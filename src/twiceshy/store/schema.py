@@ -36,7 +36,11 @@ MIGRATIONS: tuple[str, ...] = (
         at REAL NOT NULL,
         command TEXT NOT NULL,
         outcome TEXT NOT NULL,
-        verdict TEXT
+        verdict TEXT,
+        folder TEXT NOT NULL DEFAULT '',
+        dialect TEXT NOT NULL DEFAULT 'posix',
+        escalated INTEGER NOT NULL DEFAULT 0,
+        number INTEGER PRIMARY KEY AUTOINCREMENT
     );
     CREATE INDEX calls_by_time ON calls (at);
     CREATE INDEX failed_calls ON calls (at) WHERE verdict IS NOT NULL;
@@ -97,6 +101,40 @@ MIGRATIONS: tuple[str, ...] = (
         tokens INTEGER NOT NULL,
         UNIQUE (lesson, session, moment, call_id, at)
     );
+
+    CREATE TABLE habits (
+        lesson TEXT NOT NULL,
+        project TEXT NOT NULL,
+        habit BLOB NOT NULL,
+        shows_fix INTEGER NOT NULL,
+        PRIMARY KEY (lesson, project)
+    );
+    CREATE INDEX habits_by_project ON habits (project);
+    CREATE TABLE trials (
+        lesson TEXT NOT NULL,
+        session TEXT NOT NULL,
+        sign TEXT NOT NULL,
+        call_id TEXT NOT NULL,
+        at REAL NOT NULL,
+        PRIMARY KEY (lesson, sign, session, call_id)
+    ) WITHOUT ROWID;
+    CREATE TABLE unscored (lesson TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TRIGGER lesson_added AFTER INSERT ON lessons BEGIN
+        INSERT INTO unscored VALUES (new.id) ON CONFLICT DO NOTHING;
+    END;
+    CREATE TRIGGER lesson_changed AFTER UPDATE ON lessons BEGIN
+        INSERT INTO unscored VALUES (new.id) ON CONFLICT DO NOTHING;
+    END;
+    CREATE TRIGGER evidence_added AFTER INSERT ON evidence BEGIN
+        INSERT INTO unscored VALUES (new.lesson) ON CONFLICT DO NOTHING;
+    END;
+    CREATE TRIGGER lesson_given AFTER INSERT ON deliveries BEGIN
+        INSERT INTO unscored VALUES (new.lesson) ON CONFLICT DO NOTHING;
+    END;
+    CREATE TRIGGER lesson_removed AFTER DELETE ON lessons BEGIN
+        DELETE FROM habits WHERE lesson = old.id;
+        DELETE FROM trials WHERE lesson = old.id;
+    END;
 
     CREATE TABLE proposals (
         id TEXT PRIMARY KEY,

@@ -1,0 +1,125 @@
+"""Going through stored calls for what they show of each lesson."""
+
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+
+import msgspec
+
+from twiceshy.core.events import Dialect, Outcome
+from twiceshy.core.lessons import Status
+from twiceshy.learning import shell
+from twiceshy.learning.failures import LONGEST_WAIT
+from twiceshy.learning.habits import habit as habits
+from twiceshy.learning.habits.habit import WORD, Habit
+from twiceshy.memory.composing import MAX_FINDINGS
+from twiceshy.store import calls, evidence, lessons, trials
+from twiceshy.store.calls import Call
+from twiceshy.store.database import get_meta, set_meta
+from twiceshy.store.trials import Sign, Trial
+
+_PLACE = "watched call"
+_RAN = (Outcome.OK, Outcome.FAILED, Outcome.BLOCKED)
+# Some hosts keep one shell for a whole session, where these outlast their command.
+_PREPARES = re.compile(
+    r"(?:^|[;&(\n]) *(?:export|source|\.|alias|eval|nvm|\w+ activate|\$env:\w+)[ =]"
+)
+_decode = msgspec.msgpack.Decoder(Habit).decode
+
+
+class _Watchlist:
+    """Habits, found by the words of a command."""
+
+    def __init__(self, watched: Iterable[tuple[str, Habit]]) -> None:
+        self.of_any_command: list[tuple[str, Habit]] = []
+        self._by_word: dict[str, list[tuple[set[str], str, Habit]]] = defaultdict(list)
+        for lesson, habit in watched:
+            if habit.is_about_any_command:
+                self.of_any_command.append((lesson, habit))
+            for words in habit.word_lists():
+                self._by_word[words[0]].append((set(words), lesson, habit))
+
+    def touched_by(self, call: Call) -> dict[str, Habit]:
+        words = set(WORD.findall(call.command.lower())) if self._by_word else set()
+        return {
+            lesson: habit
+            for word in words & self._by_word.keys()
+            for needed, lesson, habit in self._by_word[word]
+            if needed <= words and habit.covers(call)
+        }
+
+
+def catch_up(db: sqlite3.Connection) -> None:
+    """New calls are held against every habit, and new habits against the calls before them."""
+    place, newest = int(get_meta(db, _PLACE) or 0), calls.newest(db)
+    fresh = [(id, habit) for id in trials.unscored(db) if (habit := _renew(db, id))]
+    if fresh and place:
+        since = min(habit.since for _, habit in fresh)
+        projects = {project for _, habit in fresh for project in habit.projects}
+        watchlist = _Watchlist(fresh)
+        _watch(db, calls.since(db, since, projects, up_to=place), lambda _: watchlist)
+
+    @cache
+    def of_project(project: str) -> _Watchlist:
+        return _Watchlist((id, _decode(habit)) for id, habit in trials.habits_in(db, project))
+
+    if newest > place:
+        _watch(db, calls.after(db, place), of_project)
+        set_meta(db, _PLACE, str(newest))
+
+
+def _renew(db: sqlite3.Connection, id: str) -> Habit | None:
+    """The lesson's habit, if it is not the one that its trials were drawn by."""
+    lesson, habit = lessons.get(db, id), None
+    if lesson is None or lesson.id != id or lesson.is_said:
+        return None
+    if lesson.status in (Status.ACTIVE, Status.RETIRED):
+        habit = habits.of(lesson, evidence.of_lesson(db, id, MAX_FINDINGS))
+    encoded = msgspec.msgpack.encode(habit) if habit else b""
+    if encoded == trials.habit_of(db, id):
+        return None
+    where = habit.projects if habit else ()
+    trials.replace_habit(db, id, encoded, where, shows_fix=bool(habit and habit.right))
+    return habit
+
+
+def _watch(
+    db: sqlite3.Connection, some: Iterable[Call], watchlist_of: Callable[[str], _Watchlist]
+) -> None:
+    tried: dict[tuple[str, str], float] = {}
+    for call in some:
+        if call.outcome not in _RAN:
+            continue
+        for lesson, sign in _signs(db, call, watchlist_of(call.project), tried):
+            if sign is Sign.TRIED:
+                key = lesson, call.session
+                tried[key] = min(tried.get(key, call.at), call.at)
+            elif sign is not Sign.NEEDLESS or not _was_prepared(db, call):
+                call_id = call.id if sign is Sign.FAILED else ""
+                trials.add(db, Trial(lesson, call.session, sign, call_id, call.at))
+    for (lesson, session), at in tried.items():
+        trials.add(db, Trial(lesson, session, Sign.TRIED, "", at))
+
+
+def _signs(
+    db: sqlite3.Connection, call: Call, watchlist: _Watchlist, tried: dict[tuple[str, str], float]
+) -> Iterator[tuple[str, Sign]]:
+    for lesson, habit in watchlist.of_any_command:
+        if habit.covers(call):
+            yield lesson, Sign.TRIED
+    open_questions = [
+        (lesson, habit)
+        for lesson, habit in watchlist.touched_by(call).items()
+        if habit.right or habit.wrong or tried.get((lesson, call.session), call.at) >= call.at
+    ]
+    if open_questions:
+        steps = shell.steps(call.command, call.folder, Dialect(call.dialect))
+        seen = evidence.of_call(db, call.host, call.id) if call.verdict else []
+        for lesson, habit in open_questions:
+            yield from ((lesson, sign) for sign in habits.signs(habit, call, steps, seen))
+
+
+def _was_prepared(db: sqlite3.Connection, call: Call) -> bool:
+    return any(map(_PREPARES.search, calls.leading_up_to(db, call, LONGEST_WAIT)))

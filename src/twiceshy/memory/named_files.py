@@ -1,0 +1,48 @@
+"""The project files that a lesson names. Only one that was seen to exist can be gone."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.store import projects
+
+_WORD = re.compile(r"[A-Za-z0-9_./~$:@*-]+")
+_PATH = re.compile(r"[\w.-]++(?:/[\w.-]++)*+")
+# Whether these are there depends on what was last installed or built.
+_GENERATED = frozenset(
+    ".. .git .next .venv build coverage dist node_modules out target venv".split()
+)
+
+
+def seen(db: sqlite3.Connection, lesson: Lesson) -> tuple[str, ...]:
+    """Of the paths that it names, those that exist now or did when we last looked."""
+    named = sorted(set(_named(lesson)))
+    roots = _checkouts(db, lesson) if named and lesson.status is Status.ACTIVE else []
+    return tuple(path for path in named if path in lesson.files or _is_in(roots, path))
+
+
+def gone(db: sqlite3.Connection, lesson: Lesson) -> list[str]:
+    """A checkout that is gone as a whole says nothing about the project."""
+    roots = _checkouts(db, lesson) if lesson.files and lesson.status is Status.ACTIVE else []
+    return [path for path in lesson.files if roots and not _is_in(roots, path)]
+
+
+def _named(lesson: Lesson) -> Iterator[str]:
+    for word in _WORD.findall(lesson.text.en) if lesson.scope is Scope.PROJECT else ():
+        word = word.rstrip(".:")
+        path = word.removeprefix("./").removesuffix("/")
+        is_path = ("/" in word or "." in word) and _PATH.fullmatch(path)
+        if is_path and _GENERATED.isdisjoint(path.split("/")):
+            yield path
+
+
+def _checkouts(db: sqlite3.Connection, lesson: Lesson) -> list[Path]:
+    roots = (Path(os.path.expanduser(root)) for root in projects.roots(db, lesson.projects))
+    return [root for root in roots if os.path.exists(root / ".git")]
+
+
+def _is_in(roots: list[Path], path: str) -> bool:
+    return any(os.path.lexists(root / path) for root in roots)

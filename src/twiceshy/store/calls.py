@@ -1,0 +1,50 @@
+"""Reading back the redacted calls."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from twiceshy.hook.places import ANY
+
+_COLUMNS = "host, id, session, project, at, command, outcome, verdict, folder, dialect, escalated"
+
+
+class Call(NamedTuple):
+    host: str
+    id: str
+    session: str
+    project: str
+    at: float
+    command: str
+    outcome: str
+    verdict: str | None  # set if it failed, also behind a pipe
+    folder: str
+    dialect: str
+    escalated: bool
+
+
+def newest(db: sqlite3.Connection) -> int:
+    """The number of the call that was stored last."""
+    return int(db.execute("SELECT coalesce(max(number), 0) FROM calls").fetchone()[0])
+
+
+def after(db: sqlite3.Connection, number: int) -> Iterator[Call]:
+    return map(Call._make, db.execute(f"SELECT {_COLUMNS} FROM calls WHERE number > ?", (number,)))
+
+
+def since(
+    db: sqlite3.Connection, at: float, projects: Collection[str], up_to: int
+) -> Iterator[Call]:
+    # The `+` makes SQLite go by the index of times.
+    rows = db.execute(
+        f"SELECT {_COLUMNS} FROM calls WHERE at >= ? AND +number <= ? "
+        f"AND (? OR project IN ({', '.join('?' * len(projects))}))",
+        (at, up_to, ANY in projects, *projects),
+    )
+    return map(Call._make, rows)
+
+
+def leading_up_to(db: sqlite3.Connection, call: Call, seconds: float) -> Iterator[str]:
+    """The commands of its session in the time before it."""
+    sql = "SELECT command FROM calls WHERE at >= ? AND at < ? AND session = ?"
+    return (row[0] for row in db.execute(sql, (call.at - seconds, call.at, call.session)))

@@ -1,0 +1,153 @@
+"""How each lesson fared in each session. It outlasts the calls that it was drawn from."""
+
+import sqlite3
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from twiceshy.core.lessons import Rate
+from twiceshy.hook.moment import FAILURE, PROMPT, START
+from twiceshy.hook.places import ANY
+
+# The hook and the host each stamp a prompt by their own reading of the clock.
+SAME_PROMPT_SECONDS = 5
+
+
+class Sign(StrEnum):
+    TRIED = "tried"  # the command that the lesson is about was run, in whatever form
+    FOLLOWED = "followed"  # its fix was used, and worked
+    MENDED = "mended"  # likewise, but anyone might have typed that, so it takes a hint to count
+    FAILED = "failed"  # its fix was used, and the same error came
+    NEEDLESS = "needless"  # what it warns of worked as it is
+
+
+class Trial(NamedTuple):
+    lesson: str
+    session: str
+    sign: Sign
+    call_id: str  # of a failure; the other signs count once a session
+    at: float
+
+
+_WORKED = f"sign IN ('{Sign.FOLLOWED}', '{Sign.MENDED}')"
+_AFTER_BEING_GIVEN = f"""EXISTS (
+    SELECT 1 FROM deliveries AS given WHERE given.lesson = :id AND given.session = trials.session
+    AND given.at < trials.at AND (sign = '{Sign.FOLLOWED}' OR moment = '{FAILURE}'))"""
+_IN_A_CLEAN_SESSION = "session NOT IN (SELECT session FROM evidence WHERE lesson = :id)"
+_MISTAKES = f"""SELECT * FROM evidence WHERE lesson = :id AND call_id NOT IN (
+    SELECT call_id FROM trials WHERE lesson = :id AND sign = '{Sign.FAILED}')"""
+
+
+def add(db: sqlite3.Connection, trial: Trial) -> None:
+    """Keeps a session's last success and its first of anything else, in whatever order given."""
+    changed = db.execute(
+        "INSERT INTO trials VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = excluded.at "
+        f"WHERE CASE WHEN {_WORKED} THEN excluded.at > at ELSE excluded.at < at END",
+        trial,
+    )
+    if changed.rowcount:
+        db.execute("INSERT OR IGNORE INTO unscored VALUES (?)", (trial.lesson,))
+
+
+def unscored(db: sqlite3.Connection) -> list[str]:
+    """The lessons that changed, or have new evidence, deliveries or trials."""
+    return [row[0] for row in db.execute("SELECT lesson FROM unscored")]
+
+
+def mark_scored(db: sqlite3.Connection, lesson: str) -> None:
+    db.execute("DELETE FROM unscored WHERE lesson = ?", (lesson,))
+
+
+def habit_of(db: sqlite3.Connection, lesson: str) -> bytes:
+    row = db.execute("SELECT habit FROM habits WHERE lesson = ?", (lesson,)).fetchone()
+    return bytes(row[0]) if row else b""
+
+
+def shows_fix(db: sqlite3.Connection, lesson: str) -> bool:
+    sql = "SELECT 1 FROM habits WHERE lesson = ? AND shows_fix"
+    return db.execute(sql, (lesson,)).fetchone() is not None
+
+
+def replace_habit(
+    db: sqlite3.Connection, lesson: str, habit: bytes, where: tuple[str, ...], *, shows_fix: bool
+) -> None:
+    """Drops the trials that can be drawn again from the calls that remain."""
+    db.execute("DELETE FROM habits WHERE lesson = ?", (lesson,))
+    rows = ((lesson, project, habit, shows_fix) for project in where)
+    db.executemany("INSERT INTO habits VALUES (?, ?, ?, ?)", rows)
+    sql = "DELETE FROM trials WHERE lesson = ? AND at >= (SELECT min(at) FROM calls)"
+    db.execute(sql, (lesson,))
+
+
+def habits_in(db: sqlite3.Connection, project: str) -> Iterator[tuple[str, bytes]]:
+    rows = db.execute("SELECT lesson, habit FROM habits WHERE project IN (?, ?)", (project, ANY))
+    return map(tuple, rows)
+
+
+def shown(db: sqlite3.Connection, lesson: str) -> tuple[int, float | None, float]:
+    """How often, when first, and when last because something matched."""
+    count, first, matched = db.execute(
+        "SELECT count(*), min(at), max(CASE WHEN moment != ? THEN at END) FROM deliveries "
+        "WHERE lesson = ?",
+        (START, lesson),
+    ).fetchone()
+    return count, first, matched or 0
+
+
+def helped(db: sqlite3.Connection, lesson: str) -> int:
+    sql = f"SELECT count(*) FROM trials WHERE lesson = :id AND {_WORKED} AND {_AFTER_BEING_GIVEN}"
+    return int(db.execute(sql, {"id": lesson}).fetchone()[0])
+
+
+def last_followed(db: sqlite3.Connection, lesson: str) -> float:
+    """Also where we did not give it, since the agent may have read it in an instruction file."""
+    sql = (
+        f"SELECT max(at) FROM trials WHERE lesson = :id AND {_WORKED} AND "
+        f"({_AFTER_BEING_GIVEN} OR (sign = '{Sign.FOLLOWED}' AND {_IN_A_CLEAN_SESSION}))"
+    )
+    return db.execute(sql, {"id": lesson}).fetchone()[0] or 0
+
+
+def last_worked(db: sqlite3.Connection, lesson: str) -> float:
+    sql = f"SELECT max(at) FROM trials WHERE lesson = ? AND {_WORKED}"
+    return db.execute(sql, (lesson,)).fetchone()[0] or 0
+
+
+def recurred(db: sqlite3.Connection, lesson: str, *, is_said: bool) -> int:
+    """The call or the prompt that brought a hint came before that hint, whatever the clocks say."""
+    sql = f"""SELECT count(DISTINCT call_id) FROM ({_MISTAKES}) AS seen WHERE EXISTS (
+        SELECT 1 FROM deliveries AS given WHERE given.lesson = :id AND given.session = seen.session
+        AND given.call_id != seen.call_id AND given.at + (moment = '{PROMPT}') * :slack < seen.at
+    ) AND json_extract(finding, '$.said.by_agent') IS NOT TRUE"""
+    values = {"id": lesson, "slack": SAME_PROMPT_SECONDS * is_said}
+    return int(db.execute(sql, values).fetchone()[0])
+
+
+def times(db: sqlite3.Connection, lesson: str, sign: Sign) -> list[float]:
+    sql = "SELECT at FROM trials WHERE lesson = ? AND sign = ? ORDER BY at"
+    return [row[0] for row in db.execute(sql, (lesson, sign))]
+
+
+def needless_since(db: sqlite3.Connection, lesson: str, since: float) -> list[float]:
+    """One time for each session, leaving out those that also saw the mistake."""
+    sql = (
+        f"SELECT at FROM trials WHERE lesson = :id AND sign = '{Sign.NEEDLESS}' AND at > :since "
+        f"AND {_IN_A_CLEAN_SESSION} ORDER BY at"
+    )
+    return [row[0] for row in db.execute(sql, {"id": lesson, "since": since})]
+
+
+def rates(db: sqlite3.Connection, lesson: str, given_at: float | None) -> tuple[Rate, Rate]:
+    """Before that time and since. A session goes by its first opportunity."""
+    rows = db.execute(
+        f"""SELECT coalesce(first > :given, 0), sum(erred), count(*) FROM (
+            SELECT min(at) AS first, max(erred) AS erred FROM (
+                SELECT session, at, 0 AS erred FROM trials
+                WHERE lesson = :id AND sign = '{Sign.TRIED}'
+                UNION ALL SELECT session, at, 1 FROM ({_MISTAKES})
+            ) GROUP BY session
+        ) GROUP BY 1""",
+        {"id": lesson, "given": given_at},
+    )
+    found = {is_after: Rate(mistakes, sessions) for is_after, mistakes, sessions in rows}
+    return found.get(0, Rate()), found.get(1, Rate())
