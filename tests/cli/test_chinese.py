@@ -81,6 +81,7 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     assert "已拒绝。" in says("review", "reject", held)
     says("undo", "--yes")
     says("log")
+    says("promote", twiceshy.remember("金额一律用整数分。", shop), "--yes")
     says("config", "init")
     says("config", "set", "notices", "off")
     says("config", "show")

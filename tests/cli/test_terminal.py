@@ -69,7 +69,7 @@ def test_a_terminal_gets_colour_and_lines_that_fit(twiceshy, shop):
 def test_in_a_terminal_init_asks_first(twiceshy, home):
     assert "Go ahead?" in in_terminal("init", "--host", "codex", typed="n\n", status=1)
     assert not (home / ".codex").exists()
-    in_terminal("init", "--host", "codex", typed="y\n")
+    in_terminal("init", "--host", "codex", typed="y\nn\n")
     assert (home / ".codex/hooks.json").exists()
 
 

@@ -38,6 +38,7 @@ _VERBS = {
     "edit": Wording("edited", "编辑了"),
     "resolve": Wording("resolved", "解决了"),
     "promote": Wording("promoted", "晋升了"),
+    "unpromote": Wording("took out the line of", "从指令文件中移除了"),
     "archive": Wording("archived", "归档了"),
     "forget": Wording("forgot", "忘掉了"),
     "import": Wording("imported", "导入了"),

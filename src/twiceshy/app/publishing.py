@@ -12,7 +12,7 @@ from twiceshy.core.config import Config
 from twiceshy.hook.index import Index, encode
 from twiceshy.hosts import HOSTS
 from twiceshy.memory import index
-from twiceshy.store import lessons, projects
+from twiceshy.store import blocks, lessons, projects
 from twiceshy.store.database import get_meta
 
 HAS_TOOLS = (
@@ -21,7 +21,11 @@ HAS_TOOLS = (
 
 
 def publish(home: Home, db: sqlite3.Connection) -> None:
-    """Rewrite the index if anything in it would change."""
+    """Bring our blocks in step, and rewrite the index if anything in it would change."""
+    if blocks.may_be_behind(db):
+        from twiceshy.app.promotion_lines import keep_in_step
+
+        keep_in_step(home, db)
     # Held from before the store is read, so that an older view never replaces a newer one.
     with FileLock(home.folder / "index.lock", mode=0o600):
         config = home.load_config().config

@@ -142,8 +142,8 @@ def _keep(
                 "这个会话设置了 TWICESHY_OFF，所以不会保留其中的任何内容。",
             )
         )
-    with home.rehearsal() if dry_run else home.store() as db:
-        with journal.operation(actor()), transaction(db):
+    with home.rehearsal() if dry_run else home.store() as db, journal.operation(actor()):
+        with transaction(db):
             origin = Origin(COMMAND_LINE, "", str(folder))
             project = Resolver(db, config.exclude_projects, screen.folder).of(origin, str(folder))
             lesson = _file(db, config, finding, project)

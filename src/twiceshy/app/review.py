@@ -46,7 +46,7 @@ def decide(home: Home, id: str, *, yes: bool) -> Proposal | None:
                 kind = ACTIONS[proposal.action]
                 (kind.accept if yes else kind.reject)(home, db, proposal)
                 proposals.remove(db, proposal.id)
-        publish(home, db)
+            publish(home, db)
     return None
 
 

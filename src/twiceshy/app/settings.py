@@ -15,7 +15,10 @@ from twiceshy.files.editor import Edit
 from twiceshy.hook.notes import NOTICE
 from twiceshy.hook.project import repository
 from twiceshy.store import proposals
+from twiceshy.store.database import get_meta, set_meta
 from twiceshy.store.proposals import Proposal
+
+_OFFERED = "autonomy offered"
 
 
 def load_here(home: Home, folder: Path) -> config_files.Loaded:
@@ -62,6 +65,19 @@ def change(home: Home, edit: Edit, action: proposals.Action, **detail: str) -> P
             return proposals.add(db, action, None, by=actor(), **detail)
         apply(home, db, edit)
     return None
+
+
+def may_offer_autonomy(home: Home) -> bool:
+    with home.store() as db:
+        is_open = home.load_config().sources["autonomy"] == config_files.DEFAULT
+        return is_open and actor() == USER and not get_meta(db, _OFFERED)
+
+
+def choose_autonomy(home: Home, *, auto: bool) -> None:
+    with home.store() as db:
+        if auto:
+            apply(home, db, plan_set(home, "autonomy", "auto"))
+        set_meta(db, _OFFERED, "1")
 
 
 def write_template(home: Home, edit: Edit) -> None:

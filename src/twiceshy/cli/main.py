@@ -25,6 +25,7 @@ SECTIONS = {
         "review": "review:review",
         "log": "log:log",
         "undo": "log:undo",
+        "promote": "promote:promote",
     },
     Wording("History", "历史"): {
         "learn": "learn:learn",

@@ -1,8 +1,10 @@
 """`init` and `uninstall`."""
 
+import sys
+
 import click
 
-from twiceshy.app import setup, sources
+from twiceshy.app import settings, setup, sources
 from twiceshy.app.home import Home
 from twiceshy.app.setup import Part, Plan, Step
 from twiceshy.cli import helptext, learn, options, output
@@ -67,6 +69,8 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
     if not _go_ahead(plan, dry_run=dry_run, yes=yes):
         return
     setup.install(home, plan)
+    if not yes and sys.stdin.isatty() and settings.may_offer_autonomy(home):
+        _offer_autonomy(home)
     if not no_history:
         output.say()
         learn.print_report(learn.run(sources.history_of(hosts)))
@@ -106,6 +110,21 @@ def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool) -> None:
             )
         )
     _raise_problems(plan)
+
+
+def _offer_autonomy(home: Home) -> None:
+    output.say()
+    output.say(
+        tr(
+            "A lesson that proves itself earns a line in an instruction file such as AGENTS.md. "
+            "twiceshy can propose each line to you, or write it at once, which you can undo. "
+            "`twiceshy config set autonomy ask|auto` changes this later.",
+            "经验证明有用之后，会在 AGENTS.md 等指令文件中占一行。twiceshy 可以逐条向你提议，"
+            "也可以直接写入（可撤销）。以后可用 `twiceshy config set autonomy ask|auto` 更改。",
+        )
+    )
+    question = tr("Write such lines without asking?", "要不经询问直接写入吗？")
+    settings.choose_autonomy(home, auto=click.confirm(question, default=False))
 
 
 def _say(step: Step, text: str) -> None:

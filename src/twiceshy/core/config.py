@@ -73,7 +73,7 @@ class Config:
         True,
         Wording(
             "Whether a lesson is also due once its impact reaches impact_score.promote_threshold.",
-            "经验的影响分达到 impact_score.promote_threshold 时，是否也该写入指令文件。",
+            "经验的影响力达到 impact_score.promote_threshold 时，是否也该写入指令文件。",
         ),
     )
     language: str = _setting(

@@ -32,7 +32,7 @@ def recall(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
         from twiceshy.hook.brief import brief
 
         draft = get(f"brief:{project}:{moment.host}") or get(f"brief:{ANY}:{moment.host}")
-        return brief(draft, _places(moment, project, get)) if draft else None
+        return brief(draft, _places(moment, project, get), moment, get) if draft else None
     return _for_prompt(moment, project, get, told)
 
 

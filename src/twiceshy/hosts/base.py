@@ -3,12 +3,13 @@
 import os
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from twiceshy.core.events import Event, ShellCall, ToolCall
 from twiceshy.core.language import Wording
+from twiceshy.hosts.instructions import Instructions
 
 
 class BrokenLineError(Exception):
@@ -52,6 +53,7 @@ class Host:
     recognises: Callable[[bytes], bool]  # is this a line that only this host writes?
     reader: Callable[[Path, bytes], Reader]  # given a transcript and an earlier reader's state
     companions: Callable[[Path], list[Path]]  # a session's other transcripts, such as subagents'
+    instructions: Callable[[Path], Instructions]  # given the host's folder
     is_offline_by_default: bool = False  # its sandbox keeps commands off the network
 
     @property
@@ -62,3 +64,8 @@ class Host:
     @property
     def is_present(self) -> bool:
         return self.folder.is_dir() or shutil.which(self.program) is not None
+
+    def loading(self) -> dict[str, Any]:
+        """The rules that `hook.instructions` follows."""
+        folder = {"folder_variable": self.folder_variable, "folder_name": self.folder_name}
+        return asdict(self.instructions(self.folder)) | folder

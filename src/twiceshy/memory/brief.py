@@ -43,9 +43,10 @@ def draft(ranked: Sequence[Lesson], budget: int) -> Draft:
     costs = tokens(heading.format(example="x" * 6)), tokens(ending.format(number=len(ranked))) + 1
     lines: list[Line] = []
     for lesson in ranked[:MOST_LINES]:
-        line = f"- [{lesson.id}] {_told(lesson)}"
+        line = f"- [{lesson.id}] {told(lesson)}"
         where = places.held_in(lesson), places.barred(lesson)
-        lines.append((lesson.id, line, tokens(line + "\n"), lesson.tier is Tier.HOT, *where))
+        marks = lesson.echoes if lesson.echoes or lesson.promoted_to else None
+        lines.append((lesson.id, line, tokens(line + "\n"), lesson.tier is Tier.HOT, *where, marks))
     others = sum(lesson.scope is not Scope.DOMAIN for lesson in ranked[MOST_LINES:])
     return heading, ending, *costs, budget, lines, others
 
@@ -75,13 +76,13 @@ def nudges() -> tuple[str, dict[str, str]]:
 
 def hint(lesson: Lesson, *, from_elsewhere: bool) -> tuple[str, int]:
     origin = tr(", another project", "，其他项目") if from_elsewhere else ""
-    text = f"[twiceshy {lesson.id}{origin}] {_told(lesson)}"
+    text = f"[twiceshy {lesson.id}{origin}] {told(lesson)}"
     return text, tokens(text)
 
 
-def _told(lesson: Lesson) -> str:
+def told(lesson: Lesson) -> Wording:
     """An agent must not take the user's "I" for itself, nor their question for ours."""
-    text = str(lesson.text)
-    if lesson.is_said and lesson.kind is not Kind.REFLECTION and _PERSONAL.search(text):
-        return tr(f"The user said: {text}", f"用户说：{text}")
-    return text
+    en, zh = lesson.text.en, lesson.text.zh or lesson.text.en
+    if lesson.is_said and lesson.kind is not Kind.REFLECTION and _PERSONAL.search(en):
+        return Wording(f"The user said: {en}", f"用户说：{zh}")
+    return Wording(en, zh)

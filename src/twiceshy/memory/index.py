@@ -28,6 +28,7 @@ def entries(
     found["domains"] = {name: tuple(places.domain_named(name).files.split()) for name in domains}
     for host in with_tools if config.nudge else ():
         found[f"nudge:{host}"] = (config.nudges_per_session, *brief.nudges())
+    found |= {f"instructions:{name}": host.loading() for name, host in HOSTS.items()}
     for project, own in {ANY: config, **project_configs}.items():
         found[f"limits:{project}"] = (own.hint_tokens, own.prompt_tokens)
     lists: dict[str, list[object]] = defaultdict(list)

@@ -92,6 +92,13 @@ def last_seen(db: sqlite3.Connection, lesson: str) -> float:
     )
 
 
+def seen_since(db: sqlite3.Connection, lesson: str, since: float) -> tuple[int, int]:
+    """How many sightings, and in how many sessions."""
+    sql = "SELECT count(*), count(DISTINCT session) FROM evidence WHERE lesson = ? AND at >= ?"
+    sightings, sessions = db.execute(sql, (lesson, since)).fetchone()
+    return sightings, sessions
+
+
 def totals(db: sqlite3.Connection, lesson: str) -> Totals:
     count, sessions, first, last, projects = db.execute(
         "SELECT count(*), count(DISTINCT session), min(at), max(at), "

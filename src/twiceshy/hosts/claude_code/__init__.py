@@ -5,7 +5,7 @@ from pathlib import Path
 
 from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host
-from twiceshy.hosts.claude_code import payload, transcript
+from twiceshy.hosts.claude_code import instructions, payload, transcript
 
 
 def _state_file(host: Host) -> Path:
@@ -47,4 +47,5 @@ HOST = Host(
     recognises=transcript.recognises,
     reader=transcript.Reader,
     companions=transcript.companions,
+    instructions=instructions.described,
 )

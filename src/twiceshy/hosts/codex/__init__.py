@@ -2,7 +2,7 @@
 
 from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host
-from twiceshy.hosts.codex import payload, transcript
+from twiceshy.hosts.codex import instructions, payload, transcript
 
 HOST = Host(
     name="codex",
@@ -41,5 +41,6 @@ HOST = Host(
     recognises=transcript.recognises,
     reader=transcript.Reader,
     companions=transcript.companions,
+    instructions=instructions.described,
     is_offline_by_default=True,
 )

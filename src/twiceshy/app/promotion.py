@@ -1,0 +1,177 @@
+"""Making a lesson hot, and writing it where the hosts will read it."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from twiceshy.app import browsing, faults
+from twiceshy.app import promotion_lines as lines
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.promotion_plan import Plan, Planner
+from twiceshy.app.publishing import project_configs, publish
+from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Lesson, Scope, Status, Tier
+from twiceshy.files import disk, editor
+from twiceshy.hook import instructions
+from twiceshy.memory import due
+from twiceshy.memory.due import PROMOTE, Ground
+from twiceshy.memory.projects import home_relative
+from twiceshy.store import blocks as known
+from twiceshy.store import journal, lessons, proposals
+from twiceshy.store.database import transaction
+from twiceshy.store.proposals import Proposal
+
+MOST_PROPOSALS = 10  # that wait at one time
+ASKED = Wording("you promoted it", "你晋升了它")
+GROUNDS = {
+    Ground.RECURRING: Wording("it keeps coming back", "它反复出现"),
+    Ground.HELPED: Wording(
+        f"it has helped at least {due.SUCCESSES} times", f"它至少帮上过 {due.SUCCESSES} 次忙"
+    ),
+    Ground.IMPACT: Wording("its impact is high", "它的影响力很高"),
+    Ground.CLUSTER: Wording(
+        f"at least {due.CLUSTER} lessons are about its subject",
+        f"至少有 {due.CLUSTER} 条经验与它主题相同",
+    ),
+    Ground.OVERFLOW: Wording("the brief has no room for it", "简报里放不下它"),
+    Ground.CHANGED: Wording("its words have changed", "它的内容有了变化"),
+}
+
+
+def plan(home: Home, db: sqlite3.Connection, id: str, folder: Path | None, to: str = "") -> Plan:
+    lesson = browsing.named(db, id)
+    if lesson.status is not Status.ACTIVE:
+        raise TwiceshyError(
+            tr(
+                f"Only an active lesson can be promoted, and {lesson.id} is not. "
+                f"`twiceshy review accept {lesson.id}` makes it active.",
+                f"只有生效的经验才能晋升，而 {lesson.id} 并未生效。"
+                f"`twiceshy review accept {lesson.id}` 可以让它生效。",
+            )
+        )
+    planner = Planner(db, home.load_config().config, folder)
+    if to:
+        return planner.into(lesson, Path(os.path.abspath(os.path.expanduser(to))))
+    planned = planner.anywhere(lesson)
+    if planned.problems:
+        raise TwiceshyError("\n".join(planned.problems))
+    return planned
+
+
+def preview(home: Home, id: str, folder: Path, to: str) -> Plan:
+    with home.store(create=False) as db:
+        return plan(home, db, id, folder, to)
+
+
+def promote(home: Home, planned: Plan, folder: Path, to: str) -> Proposal | None:
+    """Carry the plan out; or, if an agent asks for it, return the proposal that now waits."""
+    with home.store() as db:
+        if actor() != USER:
+            where = {"folder": str(folder), **({"to": os.path.abspath(to)} if to else {})}
+            detail = {key: home_relative(path) for key, path in where.items()}
+            return proposals.add(db, PROMOTE, planned.lesson.id, by=actor(), **detail)
+        with journal.operation(USER):
+            apply(db, planned, ASKED)
+        publish(home, db)
+    return None
+
+
+def apply(db: sqlite3.Connection, planned: Plan, why: Wording) -> None:
+    """Each file is recorded as soon as it is written, in case the next one fails."""
+    id = planned.lesson.id
+    for edit, record in planned.writes:
+        if not edit.existed:
+            known.note(db, record.file, len(disk.missing_folders(edit.real_path)))
+        elif "twiceshy:begin" not in edit.before or record.file not in known.files(db):
+            known.note(db, record.file, None)
+        editor.apply(db, edit, journal.current_actor(), PROMOTE, why)
+        with transaction(db):
+            lesson = lines.with_record(browsing.named(db, id), record.file, record)
+            lessons.save(db, replace(lesson, tier=Tier.HOT), PROMOTE, why)
+    with transaction(db):
+        lessons.save(db, replace(browsing.named(db, id), tier=Tier.HOT), PROMOTE, why)
+        for proposal in proposals.every(db):
+            if (proposal.action, proposal.lesson) == (PROMOTE, id):
+                proposals.remove(db, proposal.id)
+
+
+def upkeep(home: Home, db: sqlite3.Connection) -> None:
+    """Propose what is due, or do it, and bring every block in step. The caller publishes."""
+    config = home.load_config().config
+    # A dry run's copy of the store has no file, and must touch none.
+    is_real = bool(db.execute("PRAGMA database_list").fetchone()["file"])
+    if is_real:
+        lines.keep_in_step(home, db, daily=True)
+    planner = Planner(db, config)
+    _note_echoes(db, planner, config)
+    wanted: list[str] = []
+    for planned, ground in _due(home, db, planner, config):
+        if config.autonomy == "ask":
+            wanted.append(proposals.add(db, PROMOTE, planned.lesson.id, why=ground).id)
+            if len(wanted) == MOST_PROPOSALS:
+                break
+        elif is_real:
+            try:
+                with journal.operation(journal.ITSELF):
+                    apply(db, planned, GROUNDS[ground])
+            except TwiceshyError as error:
+                faults.record(home, error)
+    for proposal in proposals.every(db):
+        if proposal.action == PROMOTE and "why" in proposal.detail and proposal.id not in wanted:
+            proposals.remove(db, proposal.id)
+
+
+def by_file(db: sqlite3.Connection) -> dict[str, list[str]]:
+    """The ids of the promoted lessons that each file holds now."""
+    wanted: dict[str, dict[str, tuple[()]]] = {}
+    for lesson in known.promoted(db):
+        for record in lesson.promoted_to:
+            wanted.setdefault(record.file, {})[lesson.id] = ()
+    found = {}
+    for file, ids in sorted(wanted.items()):
+        text = (instructions.Disk().read(os.path.expanduser(file)) or b"").decode(errors="replace")
+        if there := instructions.said([(file, text, False)], ids):
+            found[file] = sorted(there)
+    return found
+
+
+def _due(
+    home: Home, db: sqlite3.Connection, planner: Planner, config: Config
+) -> Iterator[tuple[Plan, Ground]]:
+    """Each plan is made after the one before was carried out, since they share files."""
+    written = known.promoted(db) if config.autonomy == "ask" else []
+    changed = [(one, Ground.CHANGED) for one in written if one.status is Status.ACTIVE]
+    for lesson, ground in [*changed, *due.due(db, config, project_configs(home, db), time.time())]:
+        if proposals.was_declined(db, PROMOTE, lesson.id):
+            continue
+        is_change = ground is Ground.CHANGED
+        planned = planner.reworded(lesson) if is_change else planner.anywhere(lesson)
+        if planned.writes if is_change else planned.changes:
+            yield planned, ground
+
+
+def _note_echoes(db: sqlite3.Connection, planner: Planner, config: Config) -> None:
+    """So that the brief leaves out what the user's own instructions say."""
+    files = {
+        id: {file for host in planner.hosts for file in planner.survey.loaded(host, root)}
+        for id, root in {**planner.roots, "": None}.items()
+    }
+    everywhere = set().union(*files.values())
+
+    def echoes(lesson: Lesson) -> tuple[tuple[int, int], ...]:
+        own = (file for id in (*lesson.projects, "") for file in files.get(id, ()))
+        read = own if lesson.scope is Scope.PROJECT else everywhere
+        return tuple(sorted(planner.survey.echoes(read, lesson, config.semantic_threshold)))
+
+    for lesson in list(lessons.every(db, Status.ACTIVE)):
+        if lesson.tier is not Tier.COLD and (found := echoes(lesson)) != lesson.echoes:
+            with transaction(db):
+                if lessons.get(db, lesson.id) == lesson:
+                    lessons.save(db, replace(lesson, echoes=found), "learn", Wording())

@@ -1,0 +1,95 @@
+"""What must stay out of a file that other people may get, and which files those are."""
+
+import os
+import re
+import sqlite3
+import subprocess
+from pathlib import Path
+
+from twiceshy.core.config import Config
+from twiceshy.core.language import Wording
+from twiceshy.core.lessons import Lesson, Scope
+from twiceshy.hook.project import repository
+from twiceshy.learning.catalogue.base import About
+from twiceshy.learning.catalogue.match import error_class_named
+from twiceshy.learning.speech import grammar
+from twiceshy.memory.composing import MAX_FINDINGS
+from twiceshy.memory.places import COMMUNICATION
+from twiceshy.safety import threats
+from twiceshy.safety.private import is_private
+from twiceshy.safety.redact import Redactor
+from twiceshy.safety.rules.base import REDACTED, TOKEN
+from twiceshy.store import evidence
+
+GIT_SECONDS = 20
+_OF_THE_MACHINE = (About.MACHINE, About.SHELL, About.SANDBOX)
+_MACHINE = re.compile(
+    r"""~[/\\]|\$\{?HOME\b|%(?:USERPROFILE|(?:LOCAL)?APPDATA)%|(?<![A-Za-z0-9])[A-Za-z]:[\\/]
+    |(?<![A-Za-z0-9_./-])/(?:home|Users|root|opt|usr|mnt|media|Volumes|Applications|Library|private
+        |nix|snap|srv|var|tmp)/
+    |(?<![A-Za-z])PATH(?![A-Za-z])|(?i:sandbox|\bthis\s(?:machine|laptop|computer|mac|pc|box)\b)
+    |沙[箱盒]|本机|本機|[这這][台臺]""",
+    re.VERBOSE,
+)
+_FIRST_PERSON = re.compile(r"(?i)(?<![\w/.-])(?:i|me|my|mine|myself)(?![\w/-]|\.\w)|我(?![们們])")
+_REPLY_LANGUAGE = re.compile(
+    r"(?i)\b(?:reply|replies|respond|responses?|answers?|speak|talk|chat|explain)\b[^.;]{0,40}"
+    r"\b(?:english|chinese|mandarin|japanese|korean|spanish|french|german|russian|portuguese)\b"
+    r"|[中英日][文语].{0,8}(?:回[复答]|交流|沟通|对话|解释)|(?:回[复答]|交流|沟通|对话|说|讲).{0,8}[中英日][文语]"
+)
+
+
+def why_personal(db: sqlite3.Connection, lesson: Lesson) -> Wording | None:
+    """Completes "It stays out of files that git tracks, because ..."."""
+    text = f"{lesson.text.en}\n{lesson.text.zh}"
+    findings = evidence.of_lesson(db, lesson.id, MAX_FINDINGS)
+    classes = (error_class_named(finding.mistake.partition(" ")[0]) for finding in findings)
+    if any(finding.threats or (finding.fix and finding.fix.risks) for finding in findings):
+        return Wording("it could weaken a safeguard", "它可能削弱某项防护")
+    if lesson.recall.host:
+        return Wording("it holds in one host only", "它只适用于一个宿主")
+    if REDACTED in text or TOKEN in text:
+        return Wording("a part of it was redacted", "它有一部分已被脱敏")
+    if _MACHINE.search(text) or any(one and one.about in _OF_THE_MACHINE for one in classes):
+        return Wording("it is about this machine", "它只和这台机器有关")
+    is_about_talking = lesson.scope is Scope.DOMAIN and lesson.domain == COMMUNICATION
+    if is_about_talking or (lesson.is_said and _is_personal(lesson.text.en)):
+        return Wording("it is personal", "它属于个人偏好")
+    return None
+
+
+def _is_personal(text: str) -> bool:
+    folded = grammar.folded(text)
+    is_language = grammar.REPLY_LANGUAGE.match(folded) or _REPLY_LANGUAGE.search(folded)
+    return bool(is_language or _FIRST_PERSON.search(text) or is_private(text))
+
+
+def why_unsafe(lesson: Lesson, config: Config) -> Wording | None:
+    """The scans may know more now than when it was learned, and the user may have added to them."""
+    text = str(lesson.text)
+    if kinds := threats.scan(text):
+        return threats.suspicion(kinds)
+    if Redactor(config.redact_patterns).redact(text).kinds:
+        return Wording("it holds something that should be redacted", "其中有应当脱敏的内容")
+    return None
+
+
+def is_shared(file: Path) -> bool:
+    """Does git track it, or would it? If git cannot say, it may."""
+    real = Path(os.path.realpath(file))
+    found = repository(str(real.parent))
+    # A tracked file never counts as ignored, whatever the patterns say.
+    return found is not None and git(Path(found[0]), "check-ignore", "--", str(real)) is None
+
+
+def git(top: Path, *arguments: str) -> str | None:
+    """None if it fails. It is kept from running the one program that a repository can name."""
+    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or "CONFIG" in k}
+    command = ["git", "-c", "core.fsmonitor=false", "-C", str(top), *arguments]
+    try:
+        done = subprocess.run(
+            command, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=GIT_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return None if done.returncode else os.fsdecode(done.stdout)

@@ -1,0 +1,120 @@
+"""What each host loads in a folder now, and what it would load after an edit."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from twiceshy.app import promotion_privacy
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Lesson
+from twiceshy.files.editor import Edit
+from twiceshy.hook import instructions
+from twiceshy.hook.instructions import Disk, Loaded
+from twiceshy.hook.project import repository
+from twiceshy.hosts import HOSTS
+from twiceshy.hosts.base import Host
+from twiceshy.memory.echoes import Mark, Statements
+from twiceshy.memory.projects import home_relative
+
+MOST_SUBFOLDERS = 50
+
+
+class _Edited(Disk):
+    def __init__(self, edit: Edit) -> None:
+        self._edit = edit
+
+    def read(self, path: str) -> bytes | None:
+        edit = self._edit
+        return edit.encoding.encode(edit.after) if _is(path, edit) else super().read(path)
+
+    def names(self, folder: str) -> list[str]:
+        name = self._edit.real_path.name
+        return list({*super().names(folder), *[name] * _is(f"{folder}/{name}", self._edit)})
+
+
+class Survey:
+    """It remembers what is slow to find out, so it serves one command or one round of upkeep."""
+
+    def __init__(self) -> None:
+        self._rules = {name: host.loading() for name, host in HOSTS.items()}
+        self._statements = cache(Statements)
+        self._subfolders = cache(self._find_subfolders)
+        self.is_shared = cache(promotion_privacy.is_shared)
+
+    def loaded(self, host: Host, root: Path | None, edit: Edit | None = None) -> list[Loaded]:
+        disk = _Edited(edit) if edit else Disk()
+        return instructions.loaded(self._rules[host.name], str(root or ""), disk)
+
+    def echoes(self, files: Iterable[Loaded], lesson: Lesson, threshold: float) -> set[Mark]:
+        found = (self._statements(text).echoes(lesson, threshold) for _, text, _ in files)
+        return set().union(*found)
+
+    def reached(
+        self, hosts: Iterable[Host], root: Path | None, edit: Edit, lesson: str
+    ) -> list[Host]:
+        """The hosts whose model would read the lesson's line in this file."""
+        return [
+            host
+            for host in hosts
+            if instructions.said(
+                [one for one in self.loaded(host, root, edit) if _is(one[0], edit)], {lesson: ()}
+            )
+        ]
+
+    def check(self, edit: Edit, roots: Iterable[Path] = ()) -> None:
+        """No host may lose by it: not even one that only a colleague uses."""
+        found = repository(str(edit.path.parent))
+        tops = dict.fromkeys([*roots, *([Path(found[0])] if found else [])])
+        starts = [edit.path.parent, *tops, *(one for top in tops for one in self._subfolders(top))]
+        for start in dict.fromkeys(starts):
+            for host in HOSTS.values():
+                self._check_in(host, start, edit)
+
+    def _check_in(self, host: Host, start: Path, edit: Edit) -> None:
+        after = {path: (text, is_cut) for path, text, is_cut in self.loaded(host, start, edit)}
+        before = {path: text for path, text, _ in self.loaded(host, start)}
+        name = home_relative(str(edit.path))
+        for path, text in before.items():
+            if text.strip() and path not in after:
+                hidden = home_relative(path)
+                raise TwiceshyError(
+                    tr(
+                        f"With {name}, {host.title} would stop reading {hidden}. "
+                        "Choose a file that hides no other.",
+                        f"有了 {name}，{host.title} 就不再读取 {hidden}。"
+                        "请选择不会遮蔽其他文件的文件。",
+                    )
+                )
+        for path, (text, is_cut) in after.items():
+            if is_cut and (_is(path, edit) or len(text) < len(before.get(path, ""))):
+                cap, cut = self._rules[host.name]["cap"], home_relative(path)
+                raise TwiceshyError(
+                    tr(
+                        f"{host.title} reads only {cap:,} bytes of a project's instructions, and "
+                        f"would cut {cut} short. Shorten {name}, or choose another file.",
+                        f"{host.title} 最多只读取 {cap:,} 字节的项目指令，{cut} 会被截断。"
+                        f"请缩短 {name}，或另选一个文件。",
+                    )
+                )
+
+    def candidates(self, host: Host, root: Path | None) -> Iterator[Path]:
+        """The files that are there, then those that we may make."""
+        rules = host.instructions(host.folder)
+        theirs = [name for rank in rules.ranks for name in rank] if root else rules.user_files
+        ours = rules.new_project_files if root else rules.new_user_files
+        folder = root or host.folder
+        yield from (folder / name for name in (*theirs, *ours) if (folder / name).exists())
+        yield from (folder / name for name in ours)
+
+    def _find_subfolders(self, top: Path) -> list[Path]:
+        """Those with instructions of their own, which share the cap and can be hidden too."""
+        names = {name for rules in self._rules.values() for rank in rules["ranks"] for name in rank}
+        listed = promotion_privacy.git(top, "ls-files", "-z", "--", *(f"*/{n}" for n in names))
+        files = filter(None, (listed or "").split("\0"))
+        return list(dict.fromkeys((top / file).parent for file in files))[:MOST_SUBFOLDERS]
+
+
+def _is(path: str, edit: Edit) -> bool:
+    return os.path.realpath(path) == str(edit.real_path)

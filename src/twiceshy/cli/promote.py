@@ -1,0 +1,56 @@
+"""`promote`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from twiceshy.app import promotion
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.cli import helptext, options, output
+from twiceshy.cli.browse import complete_id
+from twiceshy.cli.review import proposed
+from twiceshy.core.language import tr
+
+
+@helptext.command(
+    example="twiceshy promote k3f7a2 --to AGENTS.md",
+    zh="把一条经验升入热层，并写入指令文件。\n"
+    "不指定 --to 时，会选择你的宿主确实会加载的文件；"
+    "个人的或只和这台机器有关的经验不会写入 git 跟踪的文件。",
+)
+@click.argument("id", shell_complete=complete_id)
+@helptext.option(
+    "--to",
+    type=click.Path(readable=False),
+    metavar="FILE",
+    help="Write it to this file.",
+    zh="写入这个文件。",
+)
+@options.dry_run
+@options.yes
+def promote(id: str, to: str | None, dry_run: bool, yes: bool) -> None:
+    """Make a lesson hot, and write it to an instruction file.
+
+    Without --to, it goes where your hosts really load it, and a lesson that is personal or about
+    this machine stays out of the files that git tracks.
+    """
+    home, folder, to = Home.find(), Path.cwd(), os.path.expanduser(to or "")
+    plan = promotion.preview(home, id, folder, to)
+    for line in filter(None, [plan.summary(), *plan.notes]):
+        output.say(line)
+    if plan.writes:
+        click.echo(plan.diff())
+    for warning in plan.warnings:
+        output.warn(warning)
+    if dry_run or not plan.changes:
+        output.say(tr("Nothing was changed.", "没有作任何改动。"))
+        return
+    options.confirm(tr("Go ahead?", "继续吗？"), yes=yes or actor() != USER)
+    if proposal := promotion.promote(home, plan, folder, to):
+        proposed(proposal.id)
+    else:
+        output.say(
+            tr("Promoted. `twiceshy undo` takes it back.", "已晋升。`twiceshy undo` 可以撤销。")
+        )

@@ -1,0 +1,24 @@
+"""Which instruction files a host loads, as plain data that `hook.instructions` can follow."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instructions:
+    # In the host's own folder. The first that is not empty is loaded.
+    user_files: tuple[str, ...]
+    # In each folder down to where the session starts. A file of one rank hides the later ranks.
+    ranks: tuple[tuple[str, ...], ...]
+    hides_across_folders: bool = False
+    empty_file_hides: bool = False
+    reads_above_repository: bool = False
+    # Every Markdown file in these is loaded, and hides nothing.
+    user_rules: str = ""
+    project_rules: str = ""
+    cap: int = 0  # bytes of the project's files together, after which the rest is cut; 0 is none
+    follows_imports: bool = False  # `@file`
+    drops_comments: bool = False
+    reaches_every_subagent: bool = True
+    # What we may create, best first. Any other file is written only if the user has made it.
+    new_user_files: tuple[str, ...]
+    new_project_files: tuple[str, ...]

@@ -1,0 +1,172 @@
+"""Our marked block in an instruction file: a line a lesson, among whatever the user adds."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from twiceshy.core import textfile
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording, tr
+from twiceshy.hook.instructions import id_of
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+MOST_LINES = 30
+_BEGIN = Wording(
+    f"<!-- twiceshy:begin (at most {MOST_LINES} lessons; you may reword or delete any) -->",
+    f"<!-- twiceshy:begin （最多 {MOST_LINES} 条经验；可以改写或删除任何一条） -->",
+)
+END = "<!-- twiceshy:end -->"
+# A host may drop the markers, and the lessons would then read as part of the section above.
+_HEADING = Wording("## Lessons from earlier sessions", "## 以往会话的经验")
+_MARKER = re.compile(r"<!--\s*+twiceshy:(begin|end)\b")
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n|\n|\r)|[^\r\n]++")
+_WRAPPED = re.compile(r"[ \t]++(?![-*+] |\d{1,9}[.)] |```|~~~|<)\S")
+_ID = re.compile(r"[a-z0-9]{6}")
+
+
+class BrokenError(TwiceshyError):
+    pass
+
+
+class FullError(TwiceshyError):
+    pass
+
+
+class Entry(NamedTuple):
+    id: str
+    first: int
+    end: int  # the line after it; the user or a formatter may have wrapped it
+    text: str
+
+
+class Block(NamedTuple):
+    begin: int
+    end: int
+    entries: tuple[Entry, ...]
+
+
+def find(text: str, name: str) -> Block | None:
+    """`name` is the file's, for an error."""
+    if "twiceshy:" not in text:
+        return None
+    lines = _LINE.findall(text)
+    markers = [
+        (at, found[1] if lines[at].rstrip().endswith("-->") else "")
+        for at in sorted(_lines_in(text, "html_block"))
+        if (found := _MARKER.match(lines[at].strip()))
+    ]
+    if not markers:
+        return None
+    if [kind for _, kind in markers] != ["begin", "end"]:
+        raise _broken(name, [at + 1 for at, _ in markers])
+    (begin, _), (end, _) = markers
+    prose, entries = _lines_in(text, "inline"), []
+    for at in range(begin + 1, end):
+        if at in prose and _ID.fullmatch(id := id_of(lines[at])):
+            after = at + 1
+            while after in prose and _WRAPPED.match(lines[after]) and not id_of(lines[after]):
+                after += 1
+            entries.append(Entry(id, at, after, " ".join("".join(lines[at:after]).split())))
+    return Block(begin, end, tuple(entries))
+
+
+def entries(text: str, name: str) -> tuple[Entry, ...]:
+    block = find(text, name)
+    return block.entries if block else ()
+
+
+def with_line(text: str, line: str, name: str) -> str:
+    """Adds a lesson's line, and the block if there is none. One that is there stays as it is."""
+    block, lines, id = find(text, name), _LINE.findall(text), id_of(line)
+    if block and any(entry.id == id for entry in block.entries):
+        return text
+    if block and len(block.entries) >= MOST_LINES:
+        raise FullError(
+            tr(
+                f"twiceshy's block in {name} already has its {MOST_LINES} lessons. "
+                "Delete a line there to make room.",
+                f"{name} 中 twiceshy 的区块已有 {MOST_LINES} 条经验，达到上限。"
+                "请先删掉其中一行，腾出位置。",
+            )
+        )
+    if block is None:
+        ending = str((textfile.LINE_END.findall(text) or ["\n"])[-1])
+        new = ending.join([str(_BEGIN), str(_HEADING), "", line, "", END])
+        is_ended = not text or text.endswith(ending)
+        after = text + ending * bool(text) + (new + ending if is_ended else ending + new)
+    else:
+        at = block.entries[-1].end if block.entries else block.end
+        ending = textfile.line_end(lines[at - 1])
+        gap = ending if not block.entries and lines[at - 1].strip() else ""
+        after = "".join([*lines[:at], gap, line, ending, *lines[at:]])
+    if all(entry.id != id for entry in entries(after, name)):
+        raise BrokenError(
+            tr(
+                f"{name} has a code fence or an HTML comment that is never closed, and would "
+                "swallow the new line. Close it, then try again.",
+                f"{name} 中有未闭合的代码块或 HTML 注释，新加的一行会被它包住。请闭合后重试。",
+            )
+        )
+    return after
+
+
+def rewritten(text: str, changes: Mapping[Entry, str], name: str) -> str:
+    """Puts a new line in each entry's place, or none. A block that this leaves empty goes too."""
+    block, lines = find(text, name), _LINE.findall(text)
+    if block is None or not changes:
+        return text
+    for entry, line in changes.items():
+        ending = textfile.line_end(lines[entry.end - 1])
+        lines[entry.first : entry.end] = [""] * (entry.end - entry.first)
+        lines[entry.first] = line and line + ending
+    inside = {line.strip() for line in lines[block.begin + 1 : block.end]}
+    if inside - {"", _HEADING.en, _HEADING.zh}:
+        return "".join(lines)
+    above, below = lines[: block.begin], lines[block.end + 1 :]
+    if above and not above[-1].strip("\r\n") and not "".join(below[:1]).strip():
+        above.pop()
+        if above and not textfile.LINE_END.search(lines[block.end]):
+            above[-1] = above[-1].rstrip("\r\n")
+    return "".join(above + below)
+
+
+def paragraphs(text: str) -> Iterator[list[str]]:
+    """The lines of each paragraph, list item and heading: not code, and not comments."""
+    lines = _LINE.findall(text)
+    for token in _tokens(text):
+        if token.type == "inline" and token.map:
+            yield [line.strip() for line in lines[slice(*token.map)]]
+
+
+def _lines_in(text: str, kind: str) -> set[int]:
+    spans = (token.map for token in _tokens(text) if token.type == kind and token.map)
+    return {at for span in spans for at in range(*span)}
+
+
+@lru_cache(maxsize=8)
+def _tokens(text: str) -> "list[Token]":
+    return _parser().parse(text)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").disable("inline")
+
+
+def _broken(name: str, numbers: list[int]) -> BrokenError:
+    shown = list(map(str, numbers[:8]))
+    return BrokenError(
+        tr(
+            f"{name}, line {', '.join(shown)}: twiceshy's markers are broken or doubled, so the "
+            "file was left as it is. Leave one `<!-- twiceshy:begin -->` and, after it, one "
+            f"`{END}`, each on a line of its own.",
+            f"{name}，第 {'、'.join(shown)} 行：twiceshy 的标记不完整或有重复，文件未作改动。"
+            f"请只保留一个 `<!-- twiceshy:begin -->` 和其后的一个 `{END}`，各占一行。",
+        )
+    )

@@ -1,0 +1,102 @@
+"""Which lessons have earned a place in an instruction file, and on what ground."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from enum import StrEnum
+
+from twiceshy.core.config import Config
+from twiceshy.core.lessons import Lesson, Status, Tier
+from twiceshy.hook.brief import chosen
+from twiceshy.hook.places import ANY, holds
+from twiceshy.memory import brief, ideas, impact, places
+from twiceshy.store import evidence, journal, lessons
+
+WINDOW_DAYS = 30
+LEAST_SESSIONS = 2
+CLUSTER = 3  # lessons
+SUCCESSES = 3
+PROMOTE, DEMOTE = "promote", "unpromote"  # as the journal has them
+
+
+class Ground(StrEnum):
+    RECURRING = "recurring"
+    HELPED = "helped"
+    IMPACT = "impact"
+    CLUSTER = "cluster"
+    OVERFLOW = "overflow"  # it is hot, and the brief has no room for it
+    CHANGED = "changed"  # it is in a file, in words that it no longer has
+
+
+def due(
+    db: sqlite3.Connection, config: Config, project_configs: Mapping[str, Config], now: float
+) -> Iterator[tuple[Lesson, Ground]]:
+    """Best first."""
+    ranked = sorted(lessons.every(db, Status.ACTIVE), key=brief.rank)
+    start = now - WINDOW_DAYS * 86_400
+    clustered = _clustered([lesson for lesson in ranked if lesson.last_seen >= start])
+    overflowing = _overflowing(ranked, config, project_configs)
+    for lesson in ranked:
+        is_recent = max(lesson.last_seen, lesson.outcomes.last_used) >= start
+        if lesson.promoted_to or not (is_recent or lesson.id in overflowing):
+            continue
+        past = [e for e in journal.entries(db, lesson.id) if e.action in (PROMOTE, DEMOTE)]
+        if _was_taken_back(past):
+            continue
+        # What earned one promotion does not earn another.
+        since = max(start, past[0].at, lesson.decided_at) if past else start
+        is_alive = max(lesson.last_seen, lesson.outcomes.last_used) >= since
+        if is_alive and _recurs(db, lesson, since, config.promotion_threshold):
+            yield lesson, Ground.RECURRING
+        elif is_alive and not past and lesson.outcomes.helped >= SUCCESSES:
+            yield lesson, Ground.HELPED
+        elif is_alive and not past and config.high_value_auto and impact.is_high(lesson, config):
+            yield lesson, Ground.IMPACT
+        elif not past and lesson.id in clustered:
+            yield lesson, Ground.CLUSTER
+        elif lesson.id in overflowing:
+            yield lesson, Ground.OVERFLOW
+
+
+def _was_taken_back(past: Sequence[journal.Entry]) -> bool:
+    """It has no line now, and it was not we who took the last one out."""
+    lines = (entry for entry in past if "promoted_to" in entry.detail["after"])
+    return next((entry.action == PROMOTE for entry in lines), False)
+
+
+def _recurs(db: sqlite3.Connection, lesson: Lesson, since: float, threshold: int) -> bool:
+    if lesson.count < threshold or lesson.sessions < LEAST_SESSIONS:
+        return False
+    sightings, sessions = evidence.seen_since(db, lesson.id, since)
+    return sightings >= threshold and sessions >= LEAST_SESSIONS
+
+
+def _clustered(recent: Sequence[Lesson]) -> set[str]:
+    groups: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+    for lesson in recent:
+        for place in places.held_in(lesson):
+            for tag, subject in _topics(lesson):
+                groups[place, tag, subject].add(lesson.id)
+    return {id for ids in groups.values() if len(ids) >= CLUSTER for id in ids}
+
+
+def _topics(lesson: Lesson) -> Iterator[tuple[str, str]]:
+    """A failure's subject is its command, such as `git push`; a rule's, another of its words."""
+    cue = lesson.recall.cue
+    if not lesson.is_said:
+        subjects = set(cue.phrases if cue else lesson.tags[:1])
+    else:
+        subjects = ideas.words_of(ideas.idea_of(lesson.text.en)) if lesson.tags else set()
+    return ((tag, subject) for tag in lesson.tags for subject in subjects - {tag})
+
+
+def _overflowing(
+    ranked: Sequence[Lesson], config: Config, project_configs: Mapping[str, Config]
+) -> set[str]:
+    hot = [one for one in ranked if one.tier is Tier.HOT and not (one.promoted_to or one.echoes)]
+    found = set()
+    for place in {place for lesson in hot for place in places.held_in(lesson)}:
+        here = [one for one in hot if holds(places.held_in(one), places.barred(one), {place, ANY})]
+        draft = brief.draft(here, project_configs.get(place, config).brief_tokens)
+        found |= {lesson.id for lesson in here} - set(chosen(draft, draft[5])[0])
+    return found

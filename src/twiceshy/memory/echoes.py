@@ -1,0 +1,54 @@
+"""Finding where an instruction file already says a lesson, in whatever words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from twiceshy.core.lessons import Lesson
+from twiceshy.hook.instructions import mark
+from twiceshy.memory import blocks, ideas, sayings
+from twiceshy.memory.ideas import Idea, Relation
+from twiceshy.store.terms import Term
+
+Mark = tuple[int, int]
+LONGEST = 800  # characters; no lesson is longer
+_DECORATION = re.compile(r"^(?:[-*+>#]++ |\d{1,9}[.)] |\[[a-z0-9]{6}\] )++|\*\*")
+_SENTENCE = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
+
+
+class Statements:
+    """What one file says, arranged so that a lesson is compared with few of its sentences."""
+
+    def __init__(self, text: str) -> None:
+        self._by_words: dict[str, Mark] = {}
+        self._by_term: dict[Term, list[tuple[Idea, Mark]]] = defaultdict(list)
+        for statement, line in dict(_statements(text)).items():
+            self._by_words[sayings.key(statement)] = mark(line)
+            idea = ideas.idea_of(statement)
+            for term in idea:
+                self._by_term[term].append((idea, mark(line)))
+
+    def echoes(self, lesson: Lesson, threshold: float) -> set[Mark]:
+        """A line may say a little more than the lesson, but never less."""
+        found = set()
+        for text in filter(None, (lesson.text.en, lesson.text.zh)):
+            if same := self._by_words.get(sayings.key(text)):
+                found.add(same)
+            idea = ideas.idea_of(text)
+            nearby = min((self._by_term.get(term, []) for term in idea), key=len, default=[])
+            found |= {
+                line
+                for other, line in nearby
+                if idea <= other and ideas.relation(idea, other, threshold) is Relation.SAME
+            }
+        return found
+
+
+def _statements(text: str) -> Iterator[tuple[str, str]]:
+    """Each paragraph and sentence, with the line by which the hook can tell that it is there."""
+    for lines in blocks.paragraphs(text):
+        whole = _DECORATION.sub("", " ".join(lines))
+        for statement in map(str.strip, (whole, *_SENTENCE.split(whole))):
+            if 0 < len(statement) <= LONGEST:
+                holding = (line for line in lines if statement[:12] in line.replace("**", ""))
+                yield statement, next(holding, lines[0])

@@ -1,0 +1,47 @@
+"""The instruction files that we have put a block in."""
+
+import os
+import sqlite3
+from pathlib import Path
+
+from twiceshy.core.lessons import Lesson
+from twiceshy.store import lessons
+from twiceshy.store.database import get_meta, set_meta
+
+_FILE, _STAMP = "block in ", "blocks in step"
+
+
+def note(db: sqlite3.Connection, file: str, folders_made: int | None) -> None:
+    """`folders_made` is None if the file is the user's own."""
+    set_meta(db, _FILE + file, "" if folders_made is None else str(folders_made))
+
+
+def files(db: sqlite3.Connection) -> dict[str, int | None]:
+    rows = db.execute("SELECT key, value FROM meta WHERE key GLOB ?", (_FILE + "*",))
+    return {key.removeprefix(_FILE): int(made) if made else None for key, made in rows}
+
+
+def promoted(db: sqlite3.Connection) -> list[Lesson]:
+    rows = db.execute("""SELECT id FROM lessons WHERE instr(lesson, '"promoted_to":')""")
+    return [lesson for (id,) in rows.fetchall() if (lesson := lessons.get(db, id))]
+
+
+def may_be_behind(db: sqlite3.Connection) -> bool:
+    """Has a lesson or one of the files changed? Another branch can bring an old line back."""
+    return bool(files(db)) and get_meta(db, _STAMP) != stamp(db)
+
+
+def stamp(db: sqlite3.Connection) -> str:
+    return repr([lessons.revision(db), *map(_state, files(db))])
+
+
+def mark_in_step(db: sqlite3.Connection, as_of: str) -> None:
+    set_meta(db, _STAMP, as_of)
+
+
+def _state(file: str) -> tuple[int, int] | None:
+    try:
+        status = Path(os.path.expanduser(file)).stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_ctime_ns
