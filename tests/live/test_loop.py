@@ -1,12 +1,8 @@
 """The whole loop in the real hosts: nothing but `init` is run by hand."""
 
-import contextlib
-import time
-from pathlib import Path
-
 import pytest
 
-from tests.support.product import PATIENCE_SECONDS, host, twiceshy
+from tests.support.product import host, twiceshy
 from twiceshy.app import launcher
 from twiceshy.app.home import Home
 
@@ -32,14 +28,6 @@ SUBAGENT_STEPS = {
 }
 
 
-def a_pass_is_running(data):
-    for file in Path("/proc").glob("[0-9]*/cmdline"):
-        with contextlib.suppress(OSError):
-            if file.read_bytes().endswith(b"twiceshy.app.background\0%s\0" % bytes(data)):
-                return True
-    return False
-
-
 @pytest.fixture
 def turn(twiceshy, project, drive):
     """`drive` in a project with a tool to misuse, waiting for the passes that the hooks start."""
@@ -48,10 +36,7 @@ def turn(twiceshy, project, drive):
         try:
             return drive(host, project, steps, **keys)
         finally:
-            deadline = time.monotonic() + PATIENCE_SECONDS
-            while a_pass_is_running(twiceshy.data):
-                assert time.monotonic() < deadline, "a pass never ended"
-                time.sleep(0.05)
+            twiceshy.wait_for_hosts()
 
     (project / "stock").write_text(TOOL)
     (project / "stock").chmod(0o755)

@@ -7,6 +7,7 @@ import os
 import select
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -125,9 +126,24 @@ class Twiceshy:
             with open(self._passes.pop(), "rb") as ended:
                 assert select.select([ended], [], [], PATIENCE_SECONDS)[0], "a pass never ended"
 
+    def wait_for_hosts(self):
+        """Until the passes that a real host's hooks started have ended."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while _a_pass_is_running(self.data):
+            assert time.monotonic() < deadline, "a pass never ended"
+            time.sleep(0.05)
+
     def written(self):
         """Every file in the data folder, with its bytes."""
         return files_under(self.data)
+
+
+def _a_pass_is_running(data):
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if file.read_bytes().endswith(b"twiceshy.app.background\0%s\0" % bytes(data)):
+                return True
+    return False
 
 
 def _reply(event, output):

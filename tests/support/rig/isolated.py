@@ -96,18 +96,28 @@ def session(base, project, host, steps, prompt, env, resume, trust):
     return result
 
 
-def codex_hooks(base, project):
-    server = ModelServer(Path(project), [])
+@contextlib.contextmanager
+def codex_app(base, project, server):
+    """Codex as its desktop app and editor extension run it: started outside the project."""
     argv = [PROGRAMS / "codex", "app-server", *codex_settings(server.url, project)]
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with started(argv, project, base | {"RIG_API_KEY": "dummy"}, **streams) as child:
+    with started(argv, base["HOME"], base | {"RIG_API_KEY": "dummy"}, **streams) as child:
 
-        def call(method, params):
+        def call(method, params, until=None):
             request = {"id": method, "method": method, "params": params}
             print(json.dumps(request), file=child.stdin, flush=True)
-            return next(r for r in map(json.loads, child.stdout) if r.get("id") == method)["result"]
+            for message in map(json.loads, child.stdout):
+                assert "error" not in message, message
+                if message.get("method") == until if until else message.get("id") == method:
+                    return message.get("result")
+            sys.exit(f"codex ended during {method}")
 
         call("initialize", {"clientInfo": {"name": "rig", "version": "0"}})
+        yield call
+
+
+def codex_hooks(base, project):
+    with codex_app(base, project, ModelServer(Path(project), [])) as call:
         return call("hooks/list", {"cwds": [project]})["data"][0]
 
 
@@ -122,7 +132,23 @@ def through_claude(base, project, argv, answer):
     return {"status": child.returncode, "stdout": out, "stderr": err, "requests": server.requests}
 
 
-JOBS = {"session": session, "through-claude": through_claude, "codex-hooks": codex_hooks}
+def codex_typed(base, project, steps, prompt):
+    """A turn that Codex records as a person's, unlike those of `codex exec`."""
+    server = ModelServer(Path(project), steps)
+    with codex_app(base, project, server) as call:
+        thread = call("thread/start", {"cwd": project})["thread"]["id"]
+        turn = {"threadId": thread, "input": [{"type": "text", "text": prompt}]}
+        call("turn/start", turn, until="turn/completed")
+    assert not server.pending, server.pending
+    return server.read
+
+
+JOBS = {
+    "session": session,
+    "through-claude": through_claude,
+    "codex-hooks": codex_hooks,
+    "codex-typed": codex_typed,
+}
 
 
 def main():
