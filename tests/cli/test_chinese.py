@@ -82,6 +82,9 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     says("undo", "--yes")
     says("log")
     says("promote", twiceshy.remember("金额一律用整数分。", shop), "--yes")
+    guarded = twiceshy.json("remember", "不要运行 `git push --force`，不要修改 dist/")["id"]
+    for arguments in ([], [guarded, "--yes"], [], ["--off", guarded]):
+        says("guard", *arguments)
     says("config", "init")
     says("config", "set", "notices", "off")
     says("config", "show")

@@ -41,7 +41,8 @@ def test_a_byte_order_mark_and_bytes_that_are_not_utf8_do_not_lose_the_payload()
 def test_fields_of_the_wrong_type_never_get_into_a_moment(event, payload, calls):
     moment = wire.moment_of("claude-code", event, {"tool_calls": calls} | payload)
     fields = vars(moment) if moment else {}
-    assert all(isinstance(fields[name], str) for name in fields.keys() - {"surely_failed"})
+    texts = [fields[name] for name in fields.keys() - {"surely_failed", "paths"}]
+    assert all(isinstance(text, str) for text in (*texts, *fields.get("paths", ())))
 
 
 @given(st.text(min_size=1), st.text(min_size=1))

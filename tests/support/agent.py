@@ -30,6 +30,18 @@ class Agent:
         self.session.person(text)
         return self.fire("UserPromptSubmit", prompt=text)
 
+    def tries(self, command, tool="Bash"):
+        """Why the command is stopped, if it is."""
+        given = {"tool_name": tool, "tool_input": {"command": command}, "tool_use_id": "call-1"}
+        return self.fire("PreToolUse", **given).context
+
+    def tries_edit(self, path):
+        if self._host == "codex":
+            patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-a\n+b\n*** End Patch\n"
+            return self.tries(patch, "apply_patch")
+        given = {"file_path": f"{self.session.cwd}/{path}", "old_string": "a", "new_string": "b"}
+        return self.fire("PreToolUse", tool_name="Edit", tool_input=given).context
+
     def ran(self, command, output, code, **fields):
         """What the model is told after the command."""
         if code:

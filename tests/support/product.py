@@ -152,6 +152,9 @@ def _reply(event, output):
         return SILENCE
     answer = json.loads(output)
     specific, notice = answer.pop("hookSpecificOutput", {}), answer.pop("systemMessage", "")
+    if event == "PreToolUse":  # where the only answer is a denial, with its reason
+        assert specific.pop("permissionDecision") == "deny", output
+        specific["additionalContext"] = specific.pop("permissionDecisionReason")
     reply = Reply(specific.pop("additionalContext", ""), notice)
     assert reply != SILENCE, output
     assert (answer, specific) == ({}, {"hookEventName": event} if reply.context else {}), output

@@ -7,7 +7,7 @@ from functools import partial
 from twiceshy.app import faults, hook_log
 from twiceshy.app.home import Home
 from twiceshy.core.config import Config
-from twiceshy.core.events import Event, Prompt, ShellCall
+from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall
 from twiceshy.core.lessons import Lesson
 from twiceshy.learning import detectors
 from twiceshy.learning.habits import watching
@@ -17,7 +17,7 @@ from twiceshy.learning.screening import Screen
 from twiceshy.memory import outcomes
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import Resolver
-from twiceshy.store import history
+from twiceshy.store import actions, history
 
 
 class Learner:
@@ -25,9 +25,8 @@ class Learner:
         self._db = db
         self._is_off = hook_log.off_switch(home)
         self._filer = Filer(db, config)
-        self._projects = Resolver(
-            db, config.exclude_projects, Screen(config.redact_patterns).folder
-        )
+        self._redact_path = Screen(config.redact_patterns).folder
+        self._projects = Resolver(db, config.exclude_projects, self._redact_path)
         self._unsaved: set[int] = set()  # events that were admitted, but are not yet committed
         self.detectors = detectors.load(config, home.folder)
         self.observer = partial(
@@ -69,6 +68,9 @@ class Learner:
             history.add_call(self._db, event, seen.command, project, seen.verdict, seen.folder)
             self.commands += 1
             self.failures += seen.verdict is not None
+        elif isinstance(event, FileEdit):
+            for path in event.paths:
+                actions.add_edit(self._db, event, self._redact_path(path), project)
         if seen.nudge is not None:
             self.nudges[event.origin.session] = (event.at, seen.nudge)
         if seen.findings and isinstance(event, Prompt) and event.headless and self._is_rerun(event):

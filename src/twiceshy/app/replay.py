@@ -3,11 +3,13 @@
 import heapq
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import count
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from twiceshy.app import publishing, views
 from twiceshy.app.home import Home
@@ -16,7 +18,8 @@ from twiceshy.app.learning_pass import Progress
 from twiceshy.app.sources import Source
 from twiceshy.app.views import Json
 from twiceshy.core.config import Config
-from twiceshy.core.events import Compaction, Event, Prompt, ShellCall, ToolCall
+from twiceshy.core.events import Compaction, Dialect, Event, FileEdit, Prompt, ShellCall, ToolCall
+from twiceshy.core.lessons import Guard
 from twiceshy.hook import wire
 from twiceshy.hook.moment import FAILURE, START, Answer
 from twiceshy.hook.recall import recall
@@ -24,22 +27,30 @@ from twiceshy.hosts import HOSTS, discovery
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.stream import Place, read_batches
 from twiceshy.learning.observer import Conversations
-from twiceshy.memory import brief, index
+from twiceshy.memory import brief, guards, index
 from twiceshy.store import deliveries, evidence, lessons
 from twiceshy.store.database import scratch_store, transaction
 from twiceshy.store.deliveries import Delivery
 
 
 def replay(home: Home, sources: Sequence[Source], progress: Progress | None = None) -> Json:
-    return play(home, home.load_config().config, _oldest_first(sources, progress))
+    """A lesson that is learned again has the same id, and gets the guard that the user gave it."""
+    with home.store(create=False) as db:
+        on = {one.id: one.guard for one in lessons.every(db) if one.guard and guards.is_on(db, one)}
+    return play(home, home.load_config().config, _oldest_first(sources, progress), on)
 
 
-def play(home: Home, config: Config, events: Iterable[tuple[Event, Conversations]]) -> Json:
+def play(
+    home: Home,
+    config: Config,
+    events: Iterable[tuple[Event, Conversations]],
+    guarded: Mapping[str, Guard] | None = None,
+) -> Json:
     """Each event comes with what is remembered of its transcript. The user's store is not used."""
     with closing(scratch_store()) as db, transaction(db):
         learner = Learner(home, db, config)
         observer = learner.observer()
-        hook = _Hook(db, config)
+        hook = _Hook(db, config, guarded or {})
         begun: set[tuple[str, str]] = set()
         for event, conversations in events:
             origin = event.origin
@@ -57,6 +68,8 @@ def play(home: Home, config: Config, events: Iterable[tuple[Event, Conversations
             if is_first or isinstance(event, Compaction):
                 begun.add((origin.session, origin.agent))
                 hook.fire(event, "SubagentStart" if origin.agent else "SessionStart", {})
+            if guarded and isinstance(event, ShellCall | FileEdit):
+                hook.before(event)
             if isinstance(event, Prompt):
                 hook.fire(event, "UserPromptSubmit", {"prompt": event.text})
             elif isinstance(event, ShellCall | ToolCall) and (
@@ -72,8 +85,11 @@ def play(home: Home, config: Config, events: Iterable[tuple[Event, Conversations
 class _Hook:
     """The hook, with its index and its notes in memory."""
 
-    def __init__(self, db: sqlite3.Connection, config: Config) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, config: Config, guarded: Mapping[str, Guard]
+    ) -> None:
         self._db = db
+        self._guarded = guarded
         self._config = config
         self._entries: dict[str, Any] = {}
         self._state = (-1, -1)
@@ -82,6 +98,22 @@ class _Hook:
     def refresh(self) -> None:
         if (state := publishing.state(self._db)) != self._state:
             self._entries, self._state = index.entries(self._db, self._config, {}), state
+            learned = filter(None, (lessons.get(self._db, id) for id in self._guarded))
+            on = (replace(one, guard=self._guarded.get(one.id)) for one in learned)
+            self._entries |= guards.entries(self._db, on)
+
+    def before(self, call: ShellCall | FileEdit) -> None:
+        """Codex does not tell a hook in which folder a command is to run."""
+        given: dict[str, object] = {"tool_use_id": call.id}
+        if isinstance(call, FileEdit):
+            patch = "\n".join(f"*** Update File: {path}" for path in call.paths)
+            given |= {"tool_name": "apply_patch", "tool_input": {"command": patch}}
+        else:
+            tool = "PowerShell" if call.dialect is Dialect.POWERSHELL else "Bash"
+            given |= {"tool_name": tool, "tool_input": {"command": call.command}}
+            if HOSTS[call.origin.host].shell_keeps_directory:
+                given["cwd"] = call.cwd
+        self.fire(call, "PreToolUse", given)
 
     def fire(self, event: Event, name: str, fields: dict[str, object]) -> None:
         origin = event.origin

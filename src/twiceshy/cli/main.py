@@ -26,6 +26,7 @@ SECTIONS = {
         "log": "log:log",
         "undo": "log:undo",
         "promote": "promote:promote",
+        "guard": "guard:guard",
     },
     Wording("History", "历史"): {
         "learn": "learn:learn",

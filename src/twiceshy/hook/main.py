@@ -7,7 +7,7 @@ from twiceshy.hook.system import os, variable
 DEADLINE_SECONDS = 1.5
 MAX_PAYLOAD = 64 << 20
 _WAKING = ("SessionStart", "Stop", "SubagentStop", "SessionEnd")
-_SILENT = ("PreToolUse", "Stop", "SubagentStop", "SessionEnd")
+_SILENT = ("Stop", "SubagentStop", "SessionEnd")
 
 
 def main() -> None:
@@ -16,8 +16,7 @@ def main() -> None:
         _set_deadline()
         home, host, event = sys.argv[-3:]
         data = sys.stdin.buffer.read(MAX_PAYLOAD)
-        # Guards will need this event, and adding a hook later would cost Codex's trust.
-        if event != "PreToolUse":
+        if event != "PreToolUse" or _may_be_guarded(home, data):
             _handle(home, host, event, data)
     finally:
         os._exit(0)  # also skips the interpreter's tear-down, a tenth of the whole cost
@@ -29,6 +28,17 @@ def _set_deadline() -> None:
 
         _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
         _signal.setitimer(_signal.ITIMER_REAL, DEADLINE_SECONDS)
+
+
+def _may_be_guarded(home: str, data: bytes) -> bool:
+    """This runs before every command and edit, so most are let through unparsed."""
+    from twiceshy.hook.index import FILE_NAME, Index
+
+    if not (sieve := Index(f"{home}/{FILE_NAME}").get("guard words")):
+        return False
+    from twiceshy.hook.guard_sieve import catches
+
+    return catches(sieve, data)
 
 
 def _handle(home: str, host: str, event: str, data: bytes) -> None:

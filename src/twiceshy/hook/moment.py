@@ -1,6 +1,6 @@
 """A moment at which a host asks what we know, and our answer, in no host's terms."""
 
-START, PROMPT, FAILURE = "start", "prompt", "failure"
+START, PROMPT, FAILURE, GUARD = "start", "prompt", "failure", "guard"
 TOOL = "tool:"  # before a tool's name, so that it is not taken for a program's
 
 
@@ -15,6 +15,7 @@ class Moment:
         self.call_id = ""
         self.command = ""
         self.tool = ""  # the one that failed, unless it was the shell
+        self.paths: list[str] = []  # that an editing tool is about to change
         self.text = ""  # the prompt, or the command's output
         self.surely_failed = False  # otherwise only the output can tell
 

@@ -1,7 +1,7 @@
 """Choosing what to say. `memory.index` writes the entries that are read here."""
 
 from twiceshy.hook import project as projects
-from twiceshy.hook.moment import FAILURE, PROMPT, START, TOOL, Answer, Moment
+from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, START, TOOL, Answer, Moment
 from twiceshy.hook.places import ANY, domains_of, holds
 from twiceshy.hook.system import exists
 
@@ -25,6 +25,10 @@ MAX_PROMPT_HINTS = 2
 def recall(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
     if moment.kind == FAILURE:
         return _for_failure(moment, get, told)
+    if moment.kind == GUARD:
+        from twiceshy.hook.guard import stop
+
+        return stop(moment, get, places_of)
     project = _project(moment, get)
     if project is None:
         return None
@@ -48,6 +52,12 @@ def nudge(moment: Moment, get: "Lookup", told: "Told", waiting: str) -> str:
     if not text or _project(moment, get) is None:
         return ""
     return str(text) if sum(kind == NUDGED for kind, _, _, _ in told()) < most else ""
+
+
+def places_of(moment: Moment, get: "Lookup") -> set[str]:
+    """No place at all in an excluded project."""
+    project = _project(moment, get)
+    return set() if project is None else _places(moment, project, get)
 
 
 def _places(moment: Moment, project: str, get: "Lookup") -> set[str]:

@@ -2,7 +2,7 @@
 
 from twiceshy.hook import notes, wire
 from twiceshy.hook.index import FILE_NAME, Index
-from twiceshy.hook.moment import FAILURE, PROMPT, START, Answer, Moment
+from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, START, Answer, Moment
 from twiceshy.hook.project import real, repository
 from twiceshy.hook.recall import nudge, recall
 from twiceshy.hook.system import variable
@@ -31,6 +31,8 @@ def respond(home: str, event: str, moment: Moment, payload: "wire.Json") -> byte
         answer = None
     if answer or moment.kind == START:
         notes.gave(home, moment, answer or Answer("", (), 0))
+    if moment.kind == GUARD:
+        return wire.denial(answer.text) if answer else b""
     notice = notes.take_notice(home) if moment.kind == PROMPT else ""
     if asked:
         notes.nudged(home, moment)

@@ -46,12 +46,12 @@ WRAPPERS: dict[str, tuple[str, ...]] = {
 }
 
 
-class _Splitter:
+class Splitter:
     def __init__(self, text: str) -> None:
         self.text = text[:MAX_LENGTH]
         self.at = 0
         self.found: list[list[str]] = []
-        self.heredocs: list[str] = []
+        self.heredocs: list[tuple[str, str]] = []  # each delimiter, and what may stand before it
         self.may_hide = False
 
     def script(self, closer: str, depth: int) -> None:
@@ -110,26 +110,34 @@ class _Splitter:
         self.at = len(self.text) if end < 0 else end
         return self.text[start : self.at]
 
-    def skip_heredocs(self) -> None:
-        for delimiter in self.heredocs:
+    def skip_heredocs(self) -> list[str]:
+        bodies = []
+        for delimiter, indent in self.heredocs:
+            start = end = self.at
             while self.at < len(self.text):
                 line = self.skip_line()
                 self.at += 1
-                if line.strip() == delimiter:
+                if line.lstrip(indent).rstrip() == delimiter:
                     break
+                end = self.at
+            bodies.append(self.text[start:end])
         self.heredocs.clear()
+        return bodies
 
-    def redirection(self, closer: str, depth: int) -> None:
+    def redirection(self, closer: str, depth: int) -> tuple[str, str]:
+        """Returns the operator and its target."""
         text, start = self.text, self.at
         while text.startswith(("<", ">", "&"), self.at):
             self.at += 1
-        is_heredoc = text[start : self.at] == "<<"
-        self.at += is_heredoc and text.startswith("-", self.at)
+        operator = text[start : self.at]
+        indent = "\t" if operator == "<<" and text.startswith("-", self.at) else ""
+        self.at += bool(indent) or (operator == ">" and text.startswith("|", self.at))
         while text.startswith((" ", "\t"), self.at):
             self.at += 1
         target = self.word(closer, depth)
-        if is_heredoc:
-            self.heredocs.append(target)
+        if operator == "<<":
+            self.heredocs.append((target.lstrip("\\"), indent))
+        return operator, target
 
     def word(self, closer: str, depth: int) -> str:
         text, parts, quoted = self.text, [], False
@@ -152,6 +160,12 @@ class _Splitter:
                 self.at += 1
                 self.script(")", depth + 1)
                 parts.append("$(...)")
+            elif character == "$" and not quoted and text.startswith("'", self.at):
+                self.at += 1
+                while self.at < len(text) and text[self.at] != "'":
+                    self.at += 2 if text[self.at] == "\\" else 1
+                parts.append(text[start + 2 : self.at].replace("\\'", "'"))
+                self.at += 1
             elif character == "`" and closer != "`":
                 self.script("`", depth + 1)
                 parts.append("$(...)")
@@ -170,7 +184,7 @@ class _Splitter:
 
 def commands(text: str) -> list[list[str]]:
     """The simple commands in a line, as unquoted words without redirections."""
-    splitter = _Splitter(text)
+    splitter = Splitter(text)
     splitter.script("", 0)
     return splitter.found
 
@@ -179,7 +193,7 @@ def may_hide_failure(text: str) -> bool:
     """Can a part of this line fail while the whole succeeds, as in `make | tail`?"""
     if not any(mark in text for mark in "|;\n&"):
         return False
-    splitter = _Splitter(text.strip())
+    splitter = Splitter(text.strip())
     splitter.script("", 0)
     return splitter.may_hide
 

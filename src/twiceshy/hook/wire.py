@@ -1,6 +1,6 @@
 """The JSON that Claude Code and Codex send to a hook, and the JSON that they accept back."""
 
-from twiceshy.hook.moment import FAILURE, PROMPT, START, Moment
+from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, START, Moment
 from twiceshy.hook.system import read
 
 TYPE_CHECKING = False
@@ -56,6 +56,8 @@ def moment_of(host: str, event: str, payload: "Json") -> Moment | None:
         moment.text = string(payload, "prompt")
         typed = not moment.text.lstrip().startswith("<task-notification>")
         return moment if typed else None
+    if event == "PreToolUse":
+        return _before_call(moment, payload)
     call = _refused_call(payload) if event == "PostToolBatch" else payload
     tool = string(call, "tool_name")
     if not tool or tool in EDITING_TOOLS or call.get("is_interrupt"):
@@ -77,6 +79,22 @@ def moment_of(host: str, event: str, payload: "Json") -> Moment | None:
     else:
         moment.text = string(call, "error") or string(call, "tool_response")
     return moment if moment.text else None
+
+
+def _before_call(moment: Moment, payload: "Json") -> Moment | None:
+    tool, given = string(payload, "tool_name"), payload.get("tool_input")
+    moment.kind, moment.call_id = GUARD, string(payload, "tool_use_id")
+    if tool in _SHELL_TOOLS:
+        moment.command = string(given, "command")
+        if tool == "PowerShell":  # whose escape character would be read as a substitution
+            moment.command = moment.command.replace("`", "\\")
+    elif tool == "apply_patch":
+        from twiceshy.hook.guard_paths import patched
+
+        moment.paths = patched(string(given, "command"))
+    elif tool in EDITING_TOOLS:
+        moment.paths = [string(given, "file_path") or string(given, "notebook_path")]
+    return moment if moment.command or any(moment.paths) else None
 
 
 def _refused_call(payload: "Json") -> "Json":
@@ -109,6 +127,13 @@ def encode(event: str, context: str, notice: str) -> bytes:
     if notice:
         fields.append(f'"systemMessage":{_quote(notice)}')
     return f"{{{','.join(fields)}}}\n".encode() if fields else b""
+
+
+def denial(reason: str) -> bytes:
+    return (
+        '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny",'
+        f'"permissionDecisionReason":{_quote(reason)}}}}}\n'
+    ).encode()
 
 
 def _quote(text: str) -> str:

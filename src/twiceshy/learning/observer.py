@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from twiceshy.core.events import Event, FileEdit, Outcome, Prompt, Reply, ShellCall, ToolCall
+from twiceshy.hook.guard import MARK
 from twiceshy.learning import failures
 from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.observation import Observation
@@ -66,6 +68,9 @@ class Observer:
         self, event: Event, project: str, conversation: Conversation
     ) -> Observation | None:
         screen, detectors = self._screen, self._detectors
+        if isinstance(event, ShellCall | ToolCall) and MARK in event.output:
+            # However a host reports our denial, the lesson in it may quote an error.
+            event = replace(event, outcome=Outcome.NOT_RUN, output="")
         if isinstance(event, ShellCall):
             seen = failures.observe(conversation.commands, event, project, screen, detectors)
             if conversation.tools and event.outcome is Outcome.OK and seen.verdict is None:

@@ -9,7 +9,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.lessons import Cue, Lesson, Scope, Status, Tier
 from twiceshy.hook.places import ANY
 from twiceshy.hosts import HOSTS
-from twiceshy.memory import brief, places
+from twiceshy.memory import brief, guards, places
 from twiceshy.memory.projects import exclusions
 from twiceshy.store import lessons, projects
 
@@ -23,6 +23,7 @@ def entries(
     """`with_tools` are the hosts whose agents can record a lesson, and so may be asked to."""
     ranked = sorted(lessons.every(db, Status.ACTIVE), key=brief.rank)
     found: dict[str, Any] = dict(projects.aliases(db))
+    found |= guards.entries(db, ranked)
     found["excluded"] = exclusions(config.exclude_projects)
     domains = {lesson.domain for lesson in ranked if lesson.scope is Scope.DOMAIN}
     found["domains"] = {name: tuple(places.domain_named(name).files.split()) for name in domains}

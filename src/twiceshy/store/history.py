@@ -143,6 +143,10 @@ def expire(db: sqlite3.Connection, now: float) -> None:
         "DELETE FROM calls WHERE at < (SELECT min(max(at), ?) FROM calls) - ?",
         (now, CALL_DAYS * 86_400),
     )
+    db.execute(
+        "DELETE FROM edits WHERE at < (SELECT min(max(at), ?) FROM edits) - ?",
+        (now, CALL_DAYS * 86_400),
+    )
     db.execute("DELETE FROM watched WHERE at < ?", (now - WATCH_DAYS * 86_400,))
 
 

@@ -1,6 +1,6 @@
 """The kinds of proposal. A new one is a module and a line here."""
 
-from twiceshy.app.actions import configuring, promoting, standing
+from twiceshy.app.actions import configuring, guarding, promoting, standing
 from twiceshy.app.actions.base import Action
 
 ACTIONS: dict[str, Action] = {
@@ -9,6 +9,8 @@ ACTIONS: dict[str, Action] = {
     "widen": standing.WIDEN,
     "replace": standing.REPLACE,
     "promote": promoting.PROMOTE,
+    "guard": guarding.ON,
+    "unguard": guarding.OFF,
     "set": configuring.SET,
     "reset": configuring.RESET,
 }

@@ -1,0 +1,81 @@
+"""Which files a call would change, and whether a path is one that a guard protects."""
+
+from twiceshy.hook.project import tidy
+from twiceshy.hook.system import exists, variable
+
+_PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+
+
+def patched(patch: str) -> list[str]:
+    lines = (line for line in patch.split("\n") if line.startswith(_PATCH_HEADS))
+    return [line.partition(": ")[2].strip() for line in lines]
+
+
+def located(word: str, folder: str) -> str:
+    """The path from the root; empty if only the shell could tell."""
+    first, slash, rest = word.partition("/")
+    if first in ("~", "$HOME", "${HOME}"):
+        word = variable("HOME") + slash + rest
+    elif first in ("$PWD", "${PWD}"):
+        word = f"./{rest}"
+    if not word or word.startswith(("$", "~")):
+        return ""
+    if word.startswith("/") or word[1:2] == ":":
+        return tidy(word)
+    return folder and tidy(f"{folder}/{word}")
+
+
+def written(program: str, operands: list[str], options: dict[str, str], folder: str) -> list[str]:
+    """Only the plainest ways to change a file. A build that writes there is no edit."""
+    if program in ("rm", "tee"):
+        return operands
+    if program in ("sed", "gsed") and ("-i" in options or "--in-place" in options):
+        operands = [word for word in operands if word]  # BSD's `-i ''`
+        has_script = any(name in options for name in ("-e", "-f", "--expression", "--file"))
+        return operands if has_script else operands[1:]
+    if program not in ("cp", "mv") or not operands:
+        return []
+    into = options.get("-t") or options.get("--target-directory")
+    sources, target = (operands, into) if into else (operands[:-1], operands[-1])
+    changed = [target]
+    if into or target.endswith("/") or _is_folder(located(target, folder)):
+        changed = [f"{target}/{source.rstrip('/').rpartition('/')[2]}" for source in sources]
+    return changed + sources if program == "mv" else changed
+
+
+def covers(pattern: str, path: str, root: str) -> bool:
+    """As in `.gitignore`, but a leading slash is the file system's root and `./` the project's."""
+    if pattern.startswith(("/", "~")):
+        wanted, root = located(pattern, ""), ""
+    elif not root or not path.startswith(f"{root}/"):
+        return False
+    else:
+        wanted = tidy(pattern) if "/" in pattern.rstrip("/") else f"**/{tidy(pattern)}"
+    names = path[len(root) + 1 :].split("/")
+    reached = {0}  # how many of the names the pattern so far can stand for
+    for part in wanted.strip("/").split("/"):
+        if part == "**":
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(names) and _fits(part, names[at])}
+        if not reached:
+            return False
+    return min(reached) < len(names) or not pattern.endswith("/") or _is_folder(path)
+
+
+def _fits(part: str, name: str) -> bool:
+    first, *others = part.split("*")
+    if not others:
+        return name == first
+    at, end = len(first), len(name) - len(others[-1])
+    if at > end or not name.startswith(first) or not name.endswith(others[-1]):
+        return False
+    for piece in others[:-1]:
+        if (at := name.find(piece, at, end)) < 0:
+            return False
+        at += len(piece)
+    return True
+
+
+def _is_folder(path: str) -> bool:
+    return bool(path) and exists(f"{path}/.")

@@ -1,0 +1,15 @@
+"""Ruling a call out from the bytes of its payload: it lacks a word that each guard needs."""
+
+_KEPT = b"0123456789abcdefghijklmnopqrstuvwxyz"
+_FOLD = b" " * 48 + _KEPT[:10] + b" " * 7 + _KEPT[10:] + b" " * 6 + _KEPT[10:] + b" " * 133
+
+
+def words(json: bytes) -> list[bytes]:
+    """Runs of ASCII letters and digits, in lower case. Quotes vanish, as they do in the shell."""
+    for escape in (b"\\\\", b"\\n", b"\\t", b"\\r"):
+        json = json.replace(escape, b" ")
+    return json.replace(b'\\"', b"").translate(_FOLD, b"\"'").split()
+
+
+def catches(sieve: list[tuple[bytes, ...]], json: bytes) -> bool:
+    return any(map(set(words(json)).issuperset, sieve))

@@ -1,0 +1,155 @@
+"""What a command line would really run and write, and in which folder."""
+
+from twiceshy.hook import split
+from twiceshy.hook.guard_paths import located
+
+_SHELLS = ("bash", "dash", "ksh", "sh", "zsh")
+_POWERSHELLS = ("powershell", "pwsh")
+_MOVES = ("cd", "pushd", "popd", "set-location")
+_WRITES = (">", ">>", "&>", "&>>")
+_EXPORTS = ("export", "declare", "typeset", "unset")
+# After one of these, any program or variable may be another than it was.
+_SET_UP = (".", "source", "eval", "alias", "nvm", "fnm", "conda", "pyenv", "rbenv", "module")
+_MOST_SHELLS = 3  # inside one another
+
+
+class Step:
+    """A simple command."""
+
+    def __init__(self) -> None:
+        self.words: list[str] = []
+        self.places: list[int] = []  # of each wrapper, then of what it runs
+        self.redirected: list[str] = []
+        self.input = ""  # a here-document
+        self.folder = ""  # the last that is known
+        self.is_lost = False  # a `cd` went where only the shell knows
+        self.variables: frozenset[str] = frozenset()  # that earlier steps set
+        self.is_set_up = False
+
+
+class _Reader(split.Splitter):
+    def __init__(self, text: str, around: Step) -> None:
+        super().__init__(text)
+        self.steps: list[Step] = []
+        self._state = (around.folder, around.is_lost, around.variables, around.is_set_up)
+        self._step = Step()
+        self._fed: list[Step] = []
+        self._cases = 0
+        self._in_pattern = self._in_test = False
+
+    def script(self, closer: str, depth: int) -> None:
+        """Brackets also hold arrays, sums and patterns, none of which runs."""
+        is_data = closer == ")" and (
+            self.text.startswith(("(", ")"), self.at)
+            or self.text.endswith(("=(", "@("), 0, self.at)
+        )
+        outer = self._step, self._state, self._in_pattern, self._in_test
+        self._step, self._in_pattern = Step(), False
+        self._in_test |= is_data
+        start = len(self.steps)
+        super().script(closer, depth)
+        if is_data:
+            del self.steps[start:]
+        self._step, self._state, self._in_pattern, self._in_test = outer
+
+    def finish(self, words: list[str]) -> None:
+        step, self._step = self._step, Step()
+        known = len(self.found)
+        super().finish(words)
+        step.words = self.found[-1] if len(self.found) > known else []
+        if self._is_syntax(words, step.words):
+            return
+        step.places = split.program_places(step.words)
+        step.folder, step.is_lost, step.variables, step.is_set_up = self._state
+        if step.words or step.redirected:
+            self.steps.append(step)
+            self._state = _after(step)
+
+    def _is_syntax(self, written: list[str], command: list[str]) -> bool:
+        """The patterns of a `case`, the inside of `[[ ]]`, and the name of a function."""
+        rest = self.text[self.at : self.at + 2]
+        was_syntax = self._in_pattern or self._in_test or command[:1] == ["[["]
+        if not command and "case" in written[:3] and "in" in written:
+            self._cases, self._in_pattern = self._cases + 1, True
+        elif written[:1] == ["esac"]:
+            self._cases, self._in_pattern = max(self._cases - 1, 0), False
+        if rest in (";;", ";&") or rest.startswith(")"):
+            self._in_pattern = bool(self._cases) and rest[0] == ";"
+        self._in_test = (self._in_test or command[:1] == ["[["]) and "]]" not in written
+        is_cut = self.at >= split.MAX_LENGTH  # what would let it pass may be in the rest
+        return was_syntax or is_cut or rest == "()"
+
+    def redirection(self, closer: str, depth: int) -> tuple[str, str]:
+        operator, target = super().redirection(closer, depth)
+        if operator in _WRITES:
+            self._step.redirected.append(target)
+        elif operator == "<<":
+            self._fed.append(self._step)
+        elif operator == "<<<":
+            self._step.input = target
+        return operator, target
+
+    def skip_heredocs(self) -> list[str]:
+        bodies = super().skip_heredocs()
+        for step, body in zip(self._fed, bodies, strict=True):
+            step.input = body
+        self._fed.clear()
+        return bodies
+
+
+def _after(step: Step) -> tuple[str, bool, frozenset[str], bool]:
+    folder, is_lost, variables = step.folder, step.is_lost, step.variables
+    name, *rest = step.words[step.places[0] :] if step.places else ["export", *step.words]
+    if name.lower() in _MOVES:
+        target = next((word for word in rest if not word.startswith("-")), "")
+        moved = located(target, "" if is_lost else folder) if target else ""
+        folder, is_lost = moved or folder, not moved
+    elif name in _EXPORTS:
+        variables |= {word.partition("=")[0] for word in rest}
+    is_set_up = name in _SET_UP or name.startswith("$env:") or name.lower().endswith(".ps1")
+    return folder, is_lost, variables, step.is_set_up or is_set_up
+
+
+def steps(text: str, folder: str) -> list[Step]:
+    around = Step()
+    around.folder = folder
+    return _steps(text, around, _MOST_SHELLS)
+
+
+def _steps(text: str, around: Step, shells: int) -> list[Step]:
+    reader = _Reader(text, around)
+    reader.script("", 0)
+    found = []
+    for step in reader.steps:
+        found.append(step)
+        if shells and step.places and (script := _script(step)):
+            # What stands before the inner shell holds for each of its commands.
+            before = step.words[: step.places[-1]]
+            for inner in _steps(script, step, shells - 1):
+                if inner.places:
+                    inner.places = [*step.places[:-1], *(at + len(before) for at in inner.places)]
+                    inner.words = before + inner.words
+                found.append(inner)
+    return found
+
+
+def _script(step: Step) -> str:
+    """The commands that this step hands to another shell."""
+    word, *rest = step.words[step.places[-1] :]
+    name = split.program_name(word)
+    if name == "eval":
+        return " ".join(rest)
+    if name in _POWERSHELLS:
+        at = next((at for at, one in enumerate(rest) if one.lower() in ("-c", "-command")), None)
+        return "" if at is None else " ".join(rest[at + 1 :])
+    if name not in _SHELLS:
+        return ""
+    letters, takes_value = "", False
+    for one in rest:
+        if one.startswith("-") and not one.startswith("--"):
+            letters, takes_value = letters + one, one.endswith("o")
+        elif takes_value or one.startswith("--"):
+            takes_value = False
+        else:
+            return one if "c" in letters and "n" not in letters else ""
+    return "" if "n" in letters else step.input

@@ -1,0 +1,130 @@
+"""Cutting a rule into clauses, and the forms that a clause can have in English and Chinese."""
+
+import re
+from collections.abc import Iterator
+
+from twiceshy.core.chinese import simplified
+
+MAX_RULE = 300  # characters; it also bounds the work of the patterns below
+# Stand for a space and for punctuation between backticks, where they do not cut a clause.
+_SHIELDED = " ,;:!?()"
+_SHIELD = str.maketrans(_SHIELDED, "".join(chr(0xE000 + n) for n in range(len(_SHIELDED))))
+_UNSHIELD = {shield: plain for plain, shield in _SHIELD.items()}
+_CODE = re.compile(r"`[^`]+`")
+_FILLER = re.compile(
+    r"(?<!\S)(?:please|ever|here|everywhere|anywhere|at all"
+    r"|anymore|any more|from now on|going forward|remember(?: to| that)?|make sure to|important"
+    r"|(?:in|for|on) (?:this|any|every|all|our|my) (?:repo|repository|project|codebase)s?)"
+    r"(?![^\s,;:.!])"
+    r"|在?(?:这个|本|此|该|所有|任何|每个)(?:项目|仓库|代码库)[里中]?|在?这里|请|记住|记得|以后|今后"
+    r"|从现在起|从现在开始|千万|永远|绝对|再|了",
+    re.IGNORECASE,
+)
+_LIST_COMMA = re.compile(r", (?=(?:[^\s,]+, )*[^\s,]+,? n?or )|,? n?or |、|或者|或")
+_CUT = re.compile(r"[,;!()，；。！：（）]|(?<=[^\s.])\.(?= |$)|:(?= |$)| [-–] |—+| (?=because )")
+_LEAD = re.compile(r"(?i)^(?:(?:and|so|we|you|just) )+|^(?:我们|你|并且|而且|也)+")
+
+CONDITION = re.compile(
+    r"(?i)(?<![\w/.-])(?:unless|except|if|when(?:ever)?|while|until|before|after|without|only|but"
+    r"|during|where|prefer(?:ably)?|try|usually|sometimes|fine|ok(?:ay)?|allowed|can|may"
+    r"|for now|today|yet)(?![\w/-])|[?？]"
+    r"|除非|除[了外]?|如果|假如|的话|时候?|之前|之后|以外|只有|只在|仅|但|不过|尽量|优先|最好|暂时|可以|允许|未经"
+)
+REASON = re.compile(
+    r"(?i)(?:because|since|otherwise) .+|(?:因为|否则|不然).+"
+    r"|(?:it|they|that|this|those|these)(?: is| are|'s|'re) (?:auto-?)?"
+    r"(?:generated|vendored|built|build output|broken|slow|dangerous|deprecated)\b.*"
+    r"|(?:it|they|that) (?:breaks?|corrupts?|rewrites?|destroys?|hangs?)\b.*"
+    r"|(?:它们?|那里?|这些?)?是[^ ]{0,12}(?:生成的|构建产物).*|它?会(?:破坏|弄坏|覆盖|导致).+"
+)
+# What to do instead of editing a file, in any words.
+OTHER_EDIT = re.compile(
+    r"(?i)(?:edit|change|modify|update) .+ instead|(?:regenerate|rebuild)\b.*"
+    r"|run .+ to (?:regenerate|rebuild|update)\b.*|(?:要|应该?)?(?:去?改(?![用成])|修改|编辑).+"
+    r"|.*重新生成.*"
+)
+
+_PIECES = {
+    "NOT": r"(?:never|do not|don'?t|(?:must|should)(?: not|n'?t| never)|avoid|stop)",
+    "DO": r"(?:(?:always|only|must|should) )*",
+    "RUN": r"(?:(?P<runs>run(?:ning)?|execute|invoke)|us(?:e|ing)|call|do)",
+    "PASS": r"(?:pass(?:ing)?|add|give|use|include)",
+    "WHEN": r"when (?:running|calling|using|you run)",
+    "EDIT": r"(?:directly |manually |hand-)?(?:edit(?:ing)?|modify(?:ing)?|change|touch(?:ing)?"
+    r"|write (?:to|into|in)|overwrite|make changes (?:to|in))",
+    "BY_HAND": r"(?: directly| manually| by hand)?",
+    "FLAG": r"(?:the )?(?P<flag>`?-[^\s`参选]+`?)(?: flag| option| ?参数| ?选项)?",
+    "不": r"(?:一律|都)?(?:不(?:要|准|许|得|能|可以?|允许|应该?)|别|禁止|严禁|切勿|勿|避免|不)",
+    "要": r"(?:一律|统一|始终|总是|每次|都|一定要|必须|务必|应该|需要|只能|只|要)*",
+    "跑": r"(?:(?P<runs>运行|执行|跑)|使用|调用|用)",
+    "加": r"(?:加上|带上|传入|添加|加|带|传|使用|用)",
+    "改": r"(?:直接|手动|手工)*(?:修改|编辑|改动|更改|写入|改|动|碰)",
+}
+_FORMS = (
+    r"{NOT} (?:{RUN} )?(?P<needs>.+) without {FLAG}",
+    r"{NOT} (?:{RUN} )?(?P<needs>.+) without (?P<via>.+)",
+    r"{NOT} {PASS} {FLAG} (?:to|with|for|on|{WHEN}) (?P<no>.+)",
+    r"{NOT} (?:{RUN} )?(?P<no>.+) with {FLAG}",
+    r"{WHEN} (?P<no>.+) {NOT} {PASS} {FLAG}",
+    r"{NOT} {EDIT}(?: or (?:edit|modify|change|delete))? (?P<path>.+?){BY_HAND}",
+    r"(?P<path>.+) (?:(?:is|are) read-only|{NOT} be (?:edited|modified|changed){BY_HAND})",
+    r"{DO}{PASS} {FLAG} (?:to|with|for|on|{WHEN}) (?P<needs>.+)",
+    r"{WHEN} (?P<needs>.+?) {DO}{PASS} {FLAG}",
+    r"{DO}{RUN} (?P<needs>.+) with {FLAG}",
+    r"(?P<needs>.+) (?:must|should) (?:always )?(?:be run with|run with|have|use) {FLAG}",
+    r"{DO}{RUN} (?P<needs>.+) (?:with|through|via|under) (?P<via>.+)",
+    r"{DO}{RUN} (?P<yes>.+?) (?:instead of|rather than|(?:and )?(?:not|never)) (?P<no>.+)",
+    r"(?:{NOT}|not|no|instead of|rather than) (?:{RUN} |pass )?(?P<no>.+?)(?P<bare> directly)?",
+    r"(?P<no>.+) (?:is|are) (?:forbidden|banned|not allowed|prohibited)",
+    r"{DO}{RUN} (?P<yes>.+?)(?: instead| only)?",
+    r"{不} ?(?:给|对|在) ?(?P<no>.+?) ?[里中时]?{加} ?{FLAG}",
+    r"{跑}? ?(?P<no>.+?) ?(?:的时候|时)?{不}{加} ?{FLAG}",
+    r"{不}{改} ?(?P<path>.+)",
+    r"(?P<path>.+?) ?(?:{不}{改}|是只读的|只读)",
+    r"{要}(?:给|{跑})? ?(?P<needs>.+?) ?(?:的时候|时)?{要}{加} ?{FLAG}",
+    r"{要}(?:通过|使用|用) ?(?P<via>.+?) ?来?(?P<runs>运行|执行|跑) ?(?P<needs>.+)",
+    r"(?P<needs>.+?) ?{要}(?:通过|使用|用) ?(?P<via>.+?) ?来?(?P<runs>运行|执行|跑)",
+    r"{要}改?{跑} ?(?P<yes>.+?) ?(?:而?不是|而非|来?代替|来?替代|而?{不}(?:使用|用)) ?(?P<no>.+)",
+    r"(?:而不是|而非|不是|禁用|{不}(?P<bare>直接)?(?:{跑}|{加})?) ?(?P<no>.+)",
+    r"(?:而是)?{要}(?:改?{跑}|改成|换成|改为) ?(?P<yes>.+?) ?(?:代替|替代)?",
+)
+
+
+def clauses(rule: str, domain: str = "") -> list[str]:
+    """Without the words that change nothing. Pass each through `restored` before showing it."""
+    text = " ".join(simplified(rule).replace("’", "'").split())
+    if "`" not in text:
+        text = re.sub(r"[\"“「]([^\"“”「」]+)[\"”」]|(?<!\w)'([^']+)'(?!\w)", r"`\1\2`", text)
+    text = _CODE.sub(lambda code: code[0].translate(_SHIELD), text)
+    if domain:
+        name = re.escape(domain)
+        text = re.sub(rf"(?i)\b(?:in|for) {name} projects?|在? ?{name} ?项目[里中]?", "", text)
+    text = re.sub(r"(?i)(?<![\w-])force[- ]push(?:ing|es)?\b", "git push --force", text)
+    text = re.sub("强制推送|强推", "git push --force", text)
+    parts = re.split(r"(`[^`]+`)", text)
+    text = "".join(part if part[:1] == "`" else _without_filler(part) for part in parts)
+    text = _LIST_COMMA.sub(" or ", " ".join(text.split()))
+    text = re.sub(r"^(?=[^\s,]+, not )", "use ", text)
+    text = re.sub(r"(?i)(\bwhen [^,]+|时候?)[,，]", r"\1", text)
+    found = (_LEAD.sub("", " ".join(part.split())) for part in _CUT.split(text))
+    return [clause for clause in found if clause.strip(". ")]
+
+
+def _without_filler(text: str) -> str:
+    """A full stop must stay on its word, or it would be read as the current folder."""
+    return re.sub(r" ?\0+", "", _FILLER.sub("\0", text))
+
+
+def readings(clause: str) -> Iterator[dict[str, str]]:
+    for form in _FORMS:
+        if found := re.fullmatch(form.format_map(_PIECES), clause, re.IGNORECASE):
+            yield {name: text.strip() for name, text in found.groupdict().items() if text}
+
+
+def condition_in(clause: str) -> str:
+    found = CONDITION.search(_CODE.sub("", clause))
+    return found[0] if found else ""
+
+
+def restored(text: str) -> str:
+    return text.translate(_UNSHIELD)

@@ -1,0 +1,41 @@
+"""Trying a guard on what agents have already done, through the hook's own check."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+
+from twiceshy.core.lessons import Guard, Lesson
+from twiceshy.hook import guard_sieve
+from twiceshy.hook.moment import GUARD, Moment
+from twiceshy.hook.project import alias
+from twiceshy.hook.recall import recall
+from twiceshy.memory import guards, places
+from twiceshy.store import projects
+from twiceshy.store.actions import Action
+
+
+def suspects(guarded: list[tuple[Lesson, Guard]], done: Iterable[Action]) -> Iterator[Action]:
+    sieve = guards.entries_of(guarded)["guard words"]
+    for one in done:
+        if guard_sieve.catches(sieve, json.dumps(one.command or one.path).encode()):
+            yield one
+
+
+def stopped(
+    db: sqlite3.Connection, lesson: Lesson, guard: Guard, done: Iterable[Action]
+) -> Iterator[Action]:
+    """A command's folder is not stored, so each is taken to start at its project's top."""
+    entries = guards.entries_of([(lesson, guard)]) | projects.aliases(db)
+    entries["domains"] = {lesson.domain: tuple(places.domain_named(lesson.domain).files.split())}
+    known = projects.every(db)
+    for one in suspects([(lesson, guard)], done):
+        project = known.get(one.project)
+        folder = os.path.expanduser(project.root if project else "")
+        if not os.path.isdir(folder):
+            folder = folder or f"/{one.project}/gone"
+            entries[alias("folder", folder)] = one.project
+        moment = Moment(GUARD, one.host, one.session, folder)
+        moment.command, moment.paths = one.command, [one.path]
+        if recall(moment, entries.get, list):
+            yield one

@@ -1,0 +1,54 @@
+"""A check in words, for the person who decides on it."""
+
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Check
+
+
+def described(check: Check) -> str:
+    return _of_path(check.path) if check.path else _of_command(check)
+
+
+def _of_path(path: str) -> str:
+    what = (
+        tr(f"anything in `{path}`", f"`{path}` 中任何内容") if path.endswith("/") else f"`{path}`"
+    )
+    if path.startswith(("/", "~")):
+        where = ""
+    elif "/" in path.rstrip("/"):
+        where = tr(", counted from the project's top folder", "（从项目根目录算起）")
+    else:
+        where = tr(", at any depth in the project", "（项目中任意层级）")
+    return tr(
+        f"Changes to {what}{where}: by an editing tool, a redirection, rm, mv, cp, tee or sed -i. "
+        "Reading and building pass.",
+        f"对 {what}{where}的改动：编辑工具、重定向、`rm`、`mv`、`cp`、`tee` 或 `sed -i`。"
+        "读取和构建不受影响。",
+    )
+
+
+def _of_command(check: Check) -> str:
+    groups = (check.programs, *check.verbs, *check.flags)
+    line = " ".join([check.typed or check.programs[0], *(group[0] for group in groups[1:])])
+    parts = [f"`{line}`"]
+    if others := _either([word for group in groups for word in group[1:]]):
+        parts.append(tr(f"also when spelled with {others}", f"包括写成 {others} 的情况"))
+    if under := _either(check.under):
+        parts.append(tr(f"when run through {under}", f"仅限通过 {under} 运行时"))
+    if check.typed:
+        parts.append(
+            tr(
+                "when typed just so, with no other wrapper and no environment set up before it",
+                "仅限原样输入、没有其他包装命令、之前也没有设置环境时",
+            )
+        )
+    if flags := _either(check.unless_flag):
+        parts.append(tr(f"unless it has {flags}", f"除非带有 {flags}"))
+    if wrappers := _either(check.unless_under):
+        parts.append(tr(f"unless run through {wrappers}", f"除非通过 {wrappers} 运行"))
+    if name := check.unless_variable:
+        parts.append(tr(f"unless `{name}` is set", f"除非设置了 `{name}`"))
+    return tr(f"Running {', '.join(parts)}.", f"运行 {'，'.join(parts)}。")
+
+
+def _either(words: tuple[str, ...] | list[str]) -> str:
+    return tr(" or ", " 或 ").join(f"`{word}`" for word in words)
