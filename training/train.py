@@ -28,8 +28,8 @@ from twiceshy.learning.speech.features import features, tokens
 from twiceshy.learning.speech.hearing import Context, hear
 
 MESSAGES = Path(__file__).parent / "messages"
-MOST_WEIGHTS = 30_000
-REGULARISATION = 8.0
+MOST_WEIGHTS = 25_000
+REGULARISATION = 6.0
 PART = 0.3  # the weight of one clause of a longer rule, which may say little alone
 
 
@@ -69,16 +69,32 @@ def rule_examples(message: Message, first: dict[str, int] | None) -> Iterator[Ex
 
 
 def fit(examples: list[Example]) -> dict[str, int]:
+    """Logistic regression, with each feature scaled by how one-sided it is (as in NBSVM)."""
     seen = [features(tokens(example.text)) for example in examples]
-    counts = Counter(name for names in seen for name in names)
+    counts = [
+        Counter(
+            name
+            for names, one in zip(seen, examples, strict=True)
+            if one.wanted is side
+            for name in names
+        )
+        for side in (True, False)
+    ]
+    totals = [side.total() for side in counts]
+    leaning = {
+        name: abs(math.log((counts[0][name] + 1) / totals[0] / (counts[1][name] + 1) * totals[1]))
+        for name, count in (counts[0] + counts[1]).items()
+        if count > 1
+    }
     vectorizer = DictVectorizer()
     rows = vectorizer.fit_transform(
-        {name: 1 / math.sqrt(len(names)) for name in sorted(names) if counts[name] > 1}
+        {name: leaning[name] / math.sqrt(len(names)) for name in sorted(names) if name in leaning}
         for names in seen
     )
     model = LogisticRegression(C=REGULARISATION, max_iter=1000)
     model.fit(rows, [one.wanted for one in examples], [one.weight for one in examples])
-    weights = zip(vectorizer.get_feature_names_out(), model.coef_[0], strict=True)
+    named = zip(vectorizer.get_feature_names_out(), model.coef_[0], strict=True)
+    weights = [(name, weight * leaning[name]) for name, weight in named]
     heaviest = sorted(weights, key=lambda pair: -abs(pair[1]))[:MOST_WEIGHTS]
     return {name: round(w * SCALE) for name, w in [(BIAS, model.intercept_[0]), *heaviest]}
 
@@ -87,7 +103,11 @@ def train(messages: list[Message]) -> Models:
     first = fit([one for message in messages for one in rule_examples(message, None)])
     rule = fit([one for message in messages for one in rule_examples(message, first)])
     others = [one for one in messages if one.label != "rule"]
-    return Models(rule, fit([Example(one.text, one.label == "fix", 1) for one in others]))
+    return Models(
+        rule=rule,
+        message=fit([Example(one.text, one.label == "rule", 1) for one in messages]),
+        correction=fit([Example(one.text, one.label == "fix", 1) for one in others]),
+    )
 
 
 def check(files: dict[str, list[Message]]) -> None:

@@ -1,4 +1,4 @@
-"""Two linear models over n-grams: is this a standing rule, and is it a correction?
+"""Three linear models over n-grams.
 
 `training/train.py` makes the weights.
 """
@@ -20,8 +20,9 @@ SCALE = 100  # weights are kept as whole numbers
 
 
 class Models(NamedTuple):
-    rule: Mapping[str, int]
-    correction: Mapping[str, int]
+    rule: Mapping[str, int]  # is this clause a standing rule?
+    message: Mapping[str, int]  # is there one somewhere in this message?
+    correction: Mapping[str, int]  # is this message a complaint about the last result?
 
 
 @cache

@@ -1,6 +1,7 @@
 """A message as sentences, and each sentence as its clauses."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 
 from twiceshy.core.chinese import CHARACTER
@@ -20,6 +21,7 @@ _CLAUSE_END = re.compile(
     rf"|(?<={CHARACTER})(?=另外|还有|還有|顺便|順便)",
     re.IGNORECASE,
 )
+_MODAL = re.compile(r"\b(?:should|must|will|can|has to|needs to)\b")
 _BULLET = re.compile(r"\s*+(?:(?:[-*•]\s|\d{1,2}[.)、](?!\d)|[一二三四五]、)\s*+)?")
 
 
@@ -31,8 +33,19 @@ def sentences(text: str) -> list[list[str]]:
         bullet = _BULLET.match(text, start, end)
         start = bullet.end() if bullet else start
         if end - start <= MAX_SENTENCE and any(map(str.isalpha, text[start:end])):
-            found.append([text[a:b] for a, b in _spans(_CLAUSE_END, blank, start, end)])
+            found.append(_rejoined(text[a:b] for a, b in _spans(_CLAUSE_END, blank, start, end)))
     return found
+
+
+def _rejoined(clauses: Iterable[str]) -> list[str]:
+    """In "it should sort them and never drop one", the second half has the first's subject."""
+    kept: list[str] = []
+    for clause in clauses:
+        if kept and clause.startswith(("and ", "but ")) and _MODAL.search(kept[-1]):
+            kept[-1] += clause
+        else:
+            kept.append(clause)
+    return kept
 
 
 def _spans(ends: re.Pattern[str], text: str, start: int, stop: int) -> list[tuple[int, int]]:

@@ -38,9 +38,10 @@ FILLER = re.compile(
 )
 _FUTURE = (
     r"\b(?:from (?:now|here|today) on(?:wards?)?|(?:going|moving) forward|henceforth"
-    r"|in (?:the )?future|for future reference|as a (?:general )?rule"
+    r"|in (?:the )?future|^for future reference|as a (?:general )?rule"
     r"|(?:hard|general|standing|new|house) rule|remember (?:this|that i|that we)|remember(?=:))\b"
-    r"|(?:^|[，,。 ])(?:请|你|我们|咱们)?(?:从今以后|从现在(?:起|开始)|以后|今后|往后|下次|记住"
+    r"|(?:^|[，,。 ])(?:请|你|我们|咱们)?(?:从今以后|从(?:现在|今天)(?:起|开始)|以后|今后|往后|下次"
+    r"|记住"
     r"|牢记|切记)"
 )
 FUTURE = re.compile(_FUTURE)
@@ -49,24 +50,47 @@ _ORDER = (
     rf"|never )*+{_VERB}"
     rf"|\b{_DONT} {_VERB}|\b(?:you|we) (?:should|must|need to|have to|only|use|will)\b"
     r"|\bno (?:more )?\w+"
-    r"|\bi (?:want|prefer)\b|\blet'?s\b"
+    r"|\bi (?:want|prefer)\b|\blet'?s\b|^remember (?:that|:) ?(?:we|i) "
     r"|不要|别再?|不准|不许|不得|禁止|必须|一律|统一|[都只就请要](?:要|用|使用|按|走|先|得|写|放)|记得|一定要"
 )
 ORDER = re.compile(_ORDER)
+# Any word that can be a plain verb, so not "always fails", "never worked" or "never seen".
+_PLAIN_VERB = (
+    r"(?!(?:mind|the|an?|been|had|got|seen|saw|was|were|did|done|said|told|heard|knew|thought|made"
+    r"|ran|went|came|gave|wrote|meant|again|on|in|at|to|so|too|null|true|false|empty)\b)"
+    r"(?:pass|need|[a-z-]+(?<!s)(?<!ed)(?<!ing))\b"
+)
 # Said of the agent's own conduct for good, in so many words.
 ALWAYS = re.compile(
-    rf"(?:^|[,:] )(?:please |and |but )?(?:(?:(?:remember|make sure|be sure) (?:to|you|that you) "
-    r"|(?:you|we) (?:should |must |need to |have to )?|i (?:want|need) you to )?"
-    rf"(?:always|never(?: ever)?)|{_DONT} ever) {_VERB}"
+    r"(?:^|[,:] )(?:please |and |but |so )?(?:(?:remember|make sure|be sure) (?:to|you|that you) "
+    r"|you (?:should |must |need to |have to )?|we (?:should|must) |i (?:want|need) you to )?"
+    rf"(?:always|never(?: ever)?|{_DONT} ever) (?!be \w+(?:ed|t)\b){_PLAIN_VERB}"
     r"|^i (?:always|never) (?:want|prefer)\b"
-    rf"|^(?:whenever|every time|each time|any time) you [^,]{{3,80}}, (?:please |always )?{_VERB}"
+    r"|^(?:whenever|every time|each time|any ?time) (?:you|we) .{12}"
     r"|(?:^|[，,])(?:请你?|你)?(?:永远|任何时候|始终|绝对)(?:都)?(?:不要|别|不能|不准|不许|要|用|使用)"
-    r"|一律(?:用|使用|不|要|走|写|放)|^你?每次(?:改|修改|提交|回答|回复|写|完成)[^，,]{0,16}都(?:要|必须|得)"
+    r"|^你?每次(?:改|修改|提交|回答|回复|写|完成)[^，,]{0,16}都(?:要|必须|得)"
+)
+# As firm, but a requirement of the product can be worded so too. It takes a sure classifier.
+FIRM = re.compile(
+    r"^(?!the(?:se|y)? |th(?:is|ose) )(?:[a-z-]+ ){0,3}[a-z-]+s (?:should|must) (?:always|never)\b"
+    rf"|^(?:we {_DONT}|in this (?:project|repo|codebase),? (?:we|{_DONT}|use)) (?:use|allow"
+    rf"|{_VERB})"
+    rf"|^we (?:always|never) {_PLAIN_VERB}|\b(?:always|every time)(?: please)?\W*$"
+    r"|一律(?:用|使用|要|走|写|放)"
+    r"|^(?:我们|咱们|这个|本)(?:项目|专案|团队)里?面?(?:统一|都|禁止|不允许|不用|不使用|必须|只用)"
+)
+# It speaks of every case, though in no set form. It takes a classifier that is surer still.
+GENERAL = re.compile(
+    r"(?<!\ws )\b(?:always|never|ever|whenever|every time|in general|by default|any ?time)\b"
+    r"|^when (?:you |\w+ing )|^(?:avoid|prefer) |\b(?:is|are) (?:always|never) "
+    rf"|^(?!.*\b(?:here|the|now)\b)(?:we )?{_DONT} \w+ (?:[a-z-]+ )?[a-z-]+[^s ]s\b"
+    r"|永远|始终|一律|禁止|任何"
 )
 REPLY_LANGUAGE = re.compile(
     r"^(?:(?:from now on|always|only|please|you (?:should|must)|just),? )*+"
     r"(?:reply|respond|answer|talk|speak)(?: to)?(?: me)?(?: only| always)? in "
-    rf"(?:simplified |traditional )?(?:{_LANGUAGES})(?:,? (?:please|only|always|from now on))*\W*$"
+    rf"(?:simplified |traditional )?(?:{_LANGUAGES})(?:\W+(?:simplified|traditional))?"
+    r"(?:,? (?:please|only|always|from now on))*\W*$"
     r"|^(?:请|你|以后|今后|都|要|必须|始终|一律|全程|全部|记得|记住|总是|一直|[，, ])*+"
     r"(?:(?:用|使用|以)(?:简体|繁体|正体)?(?:中文|汉语|英文|英语)来?(?:跟我|和我|与我)?(?:进行)?"
     r"(?:回答|回复|回覆|交流|沟通|对话|作答)我?|(?:回答|回复|回覆)(?:请|都|要|一律)*+(?:用|使用)(?:简体|繁体)?中文"
@@ -77,12 +101,16 @@ FOR_NOW = re.compile(
     r"|tonight"
     r"|temporarily|yet|never ?mind|for this (?:one|task|pr|change|run|step|commit|session|ticket)"
     r"|in this (?:case|pr|task|session|file|function|method|test|component|class|script))\b"
-    r"|这次|本次|这回|这一轮|暂时|暂且|今天|先不|先别|目前先|现在先|以后再|下次再|这个(?:文件|函数|方法|页面|组件)"
+    r"|这次|本次|这回|这一轮|暂时|暂且|今天(?!起|开始)|先不|先别|目前先|现在先|以后再|下次再|这个(?:文件|函数|方法|页面|组件)"
 )
 SUPPOSING = re.compile(
     r"\b(?:what if|suppose|imagine|hypothetically|i wonder|would it be|should (?:we|i)|shall we"
     r"|if we (?:always|never|were|had|ever)|(?:we|i) (?:might|may|could)|maybe|perhaps)\b"
     r"|^(?:如果|要是|假如|假设|万一).{0,60}(?:怎么样|怎样|如何|[吗呢？?])|(?:以后|将来)(?:可能|也许|会|还会)|要不要|是否"
+)
+HEDGED = re.compile(
+    r"\b(?:theoretically|in theory|probably|i (?:think|guess|believe)|not sure|ideally|usually)\b"
+    r"|大概|也许|理论上|我觉得|好像"
 )
 QUESTION = re.compile(
     r"[?？]\W*$|^(?:why|what|how|which|who|where|is|are|does|did|can|could|would)\b"
@@ -100,11 +128,23 @@ GO_AHEAD = re.compile(
     r"(?:\W|please|ok(?:ay)?|yes|yep|sure|thanks?|thank you|continue|proceed|go (?:on|ahead)|do it"
     r"|carry on|keep going|next|lgtm|好的?|可以|行|继续|谢谢|请|吧|嗯|是的|对)*+$"
 )
+# Enough to nominate, unless the classifier is sure that it is none.
+PREFERRING = re.compile(
+    r"\bi (?:much )?prefer\b|\byou should (?:always|never)\b|^我(?:习惯|偏好|更喜欢)"
+)
+# Few rules are put without one of these. Most fragments that look like a rule are.
+DIRECTIVE = re.compile(
+    rf"\b(?:always|never|should|shouldn'?t|must|{_DONT}|no|not|avoid|prefer|instead|rather|stop|only"
+    r"|when|whenever|before|after|use|using|keep|make sure|ensure|every|why|remember|supposed"
+    r"|follow|from now|future|forward)\b"
+    r"|[不别要都用先只勿]|必须|禁止|统一|一律|记|尽量|保持|以后|每次|应该|为什么|怎么|遵|优先|避免"
+)
 # It leans on something that was said or done before, so it means nothing in another session.
 LEANING = re.compile(
     rf"\b(?:{_VERB} (?:it|this|that|these|those|them|so)|like (?:this|that)|th(?:is|at) way"
     r"|the same|above)\b"
-    r"(?! (?:project|repo|repository|codebase|machine)\b)|^(?:it|this|that|they|these|those)\b"
+    r"(?! (?:project|repo|repository|codebase|machine|you|we|all|every|the)\b)|^(?:it|this|that"
+    r"|they|these|those)\b"
     r'|这样|那样|这么|那么|这种|那种|这些|那些|这个(?!项目|仓库|专案)|那个|上面|上述|刚才|它|"…"'
 )
 # Without such a clause, the one beside it would say more than the person meant.

@@ -42,6 +42,8 @@ _HANDING_OVER = re.compile(
     r"[:：](?!//)",
     re.IGNORECASE,
 )
+# An editor's line break in the middle of a sentence.
+_WRAPPED = re.compile(r"(?<=[^\n]{55}[A-Za-z,`]) ?\n {0,3}(?=[a-z`])")
 _THEIR_OWN = re.compile(r"(?i)\b(?:I|we) (?:\w+ )?$|\brules?\b|规则|規則")
 
 
@@ -55,7 +57,7 @@ def own_words(message: str) -> str:
             break
     lines = text.split("\n")
     lines[0] = lines[0].lstrip()
-    return "\n".join(line for line in lines if _is_speech(line))
+    return _WRAPPED.sub(" ", "\n".join(line if _is_speech(line) else "" for line in lines))
 
 
 def _without_tagged(text: str) -> str:

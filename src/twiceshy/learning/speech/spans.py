@@ -1,0 +1,103 @@
+"""The part of a sentence that may be a rule, and whether it can stand without the rest."""
+
+from typing import NamedTuple
+
+from twiceshy.learning.speech import grammar
+from twiceshy.learning.speech.classifier import Models, score
+from twiceshy.learning.speech.features import tokens
+from twiceshy.learning.speech.grammar import folded
+from twiceshy.safety.private import is_private
+
+# Log-odds, from the classifier.
+SURE = 1.0
+PLAUSIBLE = -2.0  # enough where a pattern, or an agent that quotes it, speaks for the clause too
+BELONGING = -1.0  # a clause beside a rule is part of it
+
+MAX_CLAUSES = 8
+OPENING = 24  # characters
+
+
+class Span(NamedTuple):
+    text: str
+    merit: float
+
+
+def best_span(clauses: list[str], models: Models) -> Span:
+    """The clause that is most like a rule, with those around that belong to it."""
+    clauses = [*clauses[: MAX_CLAUSES - 1], *filter(None, ["".join(clauses[MAX_CLAUSES - 1 :])])]
+    scores = [score(models.rule, tidy(one)) if len(tokens(one)) > 1 else None for one in clauses]
+    plain = [bare(clause) for clause in clauses]
+    for place, clause in enumerate(plain):
+        if grammar.REPLY_LANGUAGE.match(clause) and not (place and _limits_next(plain[place - 1])):
+            return Span(clauses[place], SURE)
+
+    def merit(place: int) -> tuple[bool, float]:
+        is_marked = grammar.FUTURE.search(plain[place]) or grammar.ALWAYS.search(plain[place])
+        return bool(is_marked), PLAUSIBLE if (own := scores[place]) is None else own
+
+    def belongs(place: int) -> bool:
+        own = scores[place]
+        return (
+            bool(plain[place])
+            and not is_passing(plain[place])
+            and (own is None or own >= BELONGING)
+        )
+
+    first = last = best = max(range(len(clauses)), key=merit)
+    while first and (belongs(first - 1) or _limits_next(plain[first - 1])):
+        first -= 1
+    while last + 1 < len(clauses) and (
+        belongs(last + 1)
+        or _limits_next(plain[last])
+        or grammar.LIMITS_LAST.match(folded(clauses[last + 1]))
+    ):
+        last += 1
+    text = "".join(clauses[first : last + 1])
+    own = merit(best)[1]
+    return Span(text, own if first == last else max(own, score(models.rule, tidy(text))))
+
+
+def shareable(clauses: list[str]) -> list[str]:
+    """Of "I have ADHD, keep it short" the request is kept, unless it depends on what is not."""
+    if not is_private("".join(clauses)):
+        return clauses
+    kept = [clause for clause in clauses if not is_private(clause)]
+    limits = (grammar.LIMITS_NEXT, grammar.LIMITS_LAST)
+    depends = any(limit.match(bare(c)) for c in clauses if c not in kept for limit in limits)
+    return [] if depends or is_private("".join(kept)) else kept
+
+
+def stands_alone(span: Span) -> bool:
+    if span.merit < BELONGING:
+        return False
+    plain = bare(span.text)
+    return not (grammar.QUESTION.search(plain) or leans(plain) or is_passing(plain))
+
+
+def leans(plain: str) -> bool:
+    """Later in a sentence, "it" has something to refer to; "like this" never has."""
+    found = grammar.LEANING.search(plain)
+    is_pronoun = found and found[0].endswith((" it", " them", "它"))
+    return found is not None and not (is_pronoun and found.start() > OPENING)
+
+
+def is_passing(plain: str) -> bool:
+    return bool(grammar.FOR_NOW.search(plain) or grammar.SUPPOSING.search(plain))
+
+
+def bare(text: str) -> str:
+    return folded(text)[_after_filler(text) :].strip()
+
+
+def tidy(text: str) -> str:
+    return " ".join(text[_after_filler(text) :].split()).rstrip(" ,，:：;；、-–—") or text.strip()
+
+
+def _limits_next(clause: str) -> bool:
+    is_bare_marker = grammar.FUTURE.search(clause) and not grammar.ORDER.search(clause)
+    return bool(is_bare_marker or grammar.LIMITS_NEXT.match(clause))
+
+
+def _after_filler(text: str) -> int:
+    filler = grammar.FILLER.match(folded(text))
+    return filler.end() if filler else 0

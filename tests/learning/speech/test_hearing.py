@@ -1,0 +1,211 @@
+"""What one message teaches."""
+
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from twiceshy.core.lessons import Kind
+from twiceshy.learning.speech import classifier, hearing
+from twiceshy.learning.speech.clauses import sentences
+from twiceshy.learning.speech.hearing import Context
+from twiceshy.learning.speech.own_words import own_words
+
+RULE = "From now on, always squash before merging."
+
+
+def hear(message, **context):
+    return hearing.hear(message, Context(**context), classifier.trained()).heard
+
+
+def rules(message, **context):
+    found = hear(message, **context)
+    return [(one.text, one.certain) for one in found if one.kind is Kind.PREFERENCE]
+
+
+@pytest.mark.parametrize(
+    ("message", "rule"),
+    [
+        ("Never hardcode ports in tests.", None),
+        ("going forward, use zod for validation", None),
+        ("dont ever push straight to main", None),
+        ("We never import inside functions.", None),
+        ("Whenever you add a route, update the OpenAPI file.", None),
+        ("When you touch migrations, always write a rollback.", None),
+        ("Always use yarn. Except in the docs folder.", None),
+        ("Never use npm. Use pnpm.", None),
+        ("Rename the button. Also, never use default exports.", "never use default exports."),
+        ("fix the flaky test and always run the linter first", "always run the linter first"),
+        (
+            "1. Move the logo left\n2. In future, put helpers in lib/",
+            "In future, put helpers in lib/",
+        ),
+        ("我看了一下这个报错，帮我分析原因，请用中文回答", "请用中文回答"),
+        ("把按钮改成红色。今后提交信息都用英文", "今后提交信息都用英文"),
+        ("幫我修好登入頁。以後都用 pnpm，不要用 npm", "以後都用 pnpm，不要用 npm"),
+        ("永远不要直接改生产数据库", None),
+        ("I have ADHD, so always keep answers short", "always keep answers short"),
+    ],
+)
+def test_a_rule_stated_beyond_doubt_is_kept_without_its_task(message, rule):
+    assert rules(message) == [(rule or message, True)]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "we use vitest here, not jest",
+        "stop addding comments everywhere",
+        "why are you using pip? we use uv",
+        "commit messages should be in the imperative",
+        "from now on do it like this",
+        "I think you should always pin versions",
+        "注释都用英文写，不要写中文注释",
+        "變數命名請統一用駝峰",
+    ],
+)
+def test_a_doubtful_rule_is_only_nominated(message):
+    assert [certain for _, certain in rules(message)] == [False]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "continue",
+        "ok, go ahead",
+        "好的，继续",
+        "commit and push",
+        "Don't deploy for now.",
+        "Never mind, open the PR.",
+        "What if we never cached sessions?",
+        "Should we always pin versions?",
+        "In this file, always use single quotes.",
+        "Put the notes into a file for future reference",
+        "这次先不要跑测试",
+        "要是以后都用 MySQL 会不会更慢？",
+        "登录以后跳转到首页",
+        "Add a spinner to the upload dialog",
+    ],
+)
+def test_orders_questions_and_suppositions_teach_nothing(message):
+    assert hear(message) == []
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        "Look at this:\n```\n{}\n```",
+        "Look at this:\n```md\n{}",
+        "> {}\nwhat does that mean",
+        'Their guide has "{}" in it',
+        "The reviewer wrote: {}",
+        "translate to French:\n\n{}",
+        "<pasted>{}</pasted> explain",
+        "Marta: {}",
+        "[10:42] 王五：{}",
+        "ERROR 12:00:01 {}",
+        "explain\n    {}",
+        "# {}",
+    ],
+)
+def test_what_is_pasted_or_quoted_is_not_the_person_speaking(wrap):
+    assert rules(RULE) == [(RULE, True)]
+    assert rules(wrap.format(RULE)) == []
+
+
+def test_a_line_break_inside_a_sentence_starts_no_rule():
+    message = "The banner is meant for people at a keyboard, so in the nightly export it should\n"
+    assert True not in dict(rules(f"{message}never show the banner")).values()
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Never schedule deploys on Fridays, unless my wife is away",
+        "From now on remind me to take my medication",
+        "From now on ask my manager before merging",
+        "以后别在下午跑任务，因为我要去化疗",
+        "以后改接口都要先问小王",
+    ],
+)
+def test_nothing_is_kept_about_health_or_other_people(message):
+    assert not re.search("wife|medication|manager|化疗|小王|Fridays", str(hear(message)))
+
+
+@pytest.mark.parametrize(
+    "message", ["no, you changed the wrong file", "still the same error", "不对，还是没有生效"]
+)
+def test_a_complaint_is_a_correction_only_once_there_is_something_to_correct(message):
+    assert [(one.kind, one.text) for one in hear(message)] == [(Kind.USER_CORRECTION, message)]
+    assert hear(message, opening=True) == []
+
+
+@pytest.mark.parametrize(
+    ("message", "kind"),
+    [
+        ("It would be simpler to stream the file instead of loading it", Kind.BETTER_APPROACH),
+        ("更好的做法是批量插入", Kind.BETTER_APPROACH),
+        ("`componentWillMount` is deprecated, useEffect replaced it", Kind.KNOWLEDGE_OUTDATED),
+        ("I wish you could see the browser console", Kind.CAPABILITY_GAP),
+        ("要是你能直接看設計稿就好了", Kind.CAPABILITY_GAP),
+    ],
+)
+def test_other_remarks_have_their_kind(message, kind):
+    assert [(one.kind, one.certain) for one in hear(message)] == [(kind, False)]
+
+
+def test_praise_names_the_way_of_working():
+    assert rules("I like that you ran the tests first.") == [("ran the tests first", False)]
+    assert rules("Nice, I like that!") == []
+
+
+def test_a_script_or_a_long_brief_needs_to_say_that_its_rule_lasts():
+    order = "Review the diff. Never modify files."
+    assert True in dict(rules(order)).values()
+    assert True not in dict(rules(order, headless=True)).values()
+    assert True not in dict(rules("Check the totals on the page. " * 60 + order)).values()
+    assert rules(f"Review the diff. {RULE}", headless=True) == [(RULE, True)]
+
+
+def test_an_objection_to_what_the_agent_just_ran_counts_for_more():
+    message = "not with make"
+    assert rules(message) == []
+    assert rules(message, objected=True, programs=("make",)) == [(message, False)]
+
+
+def test_no_test_message_was_trained_on():
+    folder = Path(__file__).parents[3] / "training" / "messages"
+    trained = {
+        line.partition("\t")[2]
+        for file in folder.glob("*.tsv")
+        for line in file.read_text("utf-8").splitlines()
+    }
+    here = set(re.findall(r'"([^"\n]{22,})"', Path(__file__).read_text("utf-8")))
+    assert len(trained) > 5000
+    assert here & trained == set()
+
+
+PIECES = [
+    *'\n .,:?!`"“”<>#-()，。：？、İ\ud800',
+    "```",
+    "<a>",
+    "</a>",
+    "1. ",
+    "always ",
+    "use ",
+    "uv",
+    "以后",
+    "都用",
+]
+MESSAGES = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
+
+
+@given(MESSAGES)
+def test_whatever_is_heard_is_made_of_what_was_typed(message):
+    assert all("".join(clauses) in message for clauses in sentences(message))
+    assert set(own_words(message)) <= {*message, *'\n "…'}
+    for one in hear(message):
+        assert one.text.strip()
+        assert set(one.text) <= {*message, *' "…'}
