@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pty
+import select
 import subprocess
 
 import click
@@ -29,4 +30,22 @@ def in_terminal(*arguments, typed="", status=0, **env):
             while chunk := terminal.read(4096):
                 shown += chunk
     assert child.returncode == status, shown
+    return shown.decode()
+
+
+def at_the_keys(*arguments, keys, **env):
+    """Press each key once the command asks for one. Returns all that was shown."""
+    ours, theirs = pty.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    env = os.environ | {"NO_COLOR": "1", "COLUMNS": "200"} | env
+    keys, shown = list(keys), b""
+    with subprocess.Popen(["twiceshy", *arguments], env=env, **streams) as child:
+        os.close(theirs)
+        with open(ours, "r+b", buffering=0) as terminal, contextlib.suppress(OSError):
+            while select.select([terminal], [], [], 60)[0] and (chunk := terminal.read(4096)):
+                shown += chunk
+                if shown.endswith(b" > "):
+                    assert keys, shown
+                    terminal.write(keys.pop(0).encode())
+    assert (child.returncode, keys) == (0, []), shown
     return shown.decode()

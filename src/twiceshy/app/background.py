@@ -8,12 +8,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from twiceshy.app import data_folder, faults, hook_log
+from twiceshy.app import data_folder, faults, hook_log, notices
 from twiceshy.app.home import Home
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Status
 from twiceshy.core.text import counted, shorten
-from twiceshy.hook.notes import NOTICE
 
 
 @contextmanager
@@ -21,6 +20,9 @@ def turn(home: Home, on_wait: Callable[[], None] | None = None) -> Iterator[None
     """Wait for a running pass, and afterwards serve any hook that found the lock taken."""
     home.make()
     lock = _lock(home)
+    if lock.is_locked:  # by the pass that is carrying out an answer from chat
+        yield
+        return
     try:
         lock.acquire(timeout=1)
     except Timeout:
@@ -47,12 +49,13 @@ def catch_up(home: Home) -> None:
 
                 noted = hook_log.length(home)
                 _announce(home, learning_pass.run(home, db, []).learned)
+                notices.mention_proposals(home, db)
         except Timeout:
             return
 
 
 def _lock(home: Home) -> FileLock:
-    return FileLock(home.folder / "pass.lock", mode=0o600)
+    return FileLock(home.folder / "pass.lock", mode=0o600, is_singleton=True)
 
 
 def _announce(home: Home, learned: Sequence[Lesson]) -> None:
@@ -72,7 +75,7 @@ def _announce(home: Home, learned: Sequence[Lesson]) -> None:
             f"twiceshy is holding {counted(len(learned), 'lesson')} for you: `twiceshy review`",
             f"twiceshy 暂扣了 {len(learned):,} 条经验，等你审核：`twiceshy review`",
         )
-    home.write(home.folder / NOTICE, line.encode())
+    notices.news(home, line)
 
 
 def main() -> None:

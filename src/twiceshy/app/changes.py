@@ -1,7 +1,7 @@
 """The journal in plain words."""
 
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from twiceshy.core.text import listed
 from twiceshy.hook.places import ANY, DOMAIN
 from twiceshy.hosts import HOSTS
 from twiceshy.store import journal, lessons
+from twiceshy.store.database import trial
 from twiceshy.store.journal import Entry
 
 _FIELDS = {
@@ -39,6 +40,13 @@ _VERBS = {
     "resolve": Wording("resolved", "解决了"),
     "promote": Wording("promoted", "晋升了"),
     "unpromote": Wording("took out the line of", "从指令文件中移除了"),
+    "guard": Wording("switched on the guard of", "开始守卫"),
+    "unguard": Wording("switched off the guard of", "不再守卫"),
+    "retire": Wording("retired", "停用了"),
+    "reopen": Wording("reopened", "重新启用了"),
+    "cool": Wording("cooled", "冷却了"),
+    "wake": Wording("woke", "唤醒了"),
+    "demote": Wording("demoted", "降级了"),
     "archive": Wording("archived", "归档了"),
     "forget": Wording("forgot", "忘掉了"),
     "import": Wording("imported", "导入了"),
@@ -73,8 +81,18 @@ def described(db: sqlite3.Connection, entries: Iterable[Entry]) -> list[Json]:
     return [_described(db, entry, places) for entry in entries]
 
 
-def diff_since(db: sqlite3.Connection, start: int) -> str:
-    """What became of each lesson since that entry, field by field."""
+def foreseen(
+    db: sqlite3.Connection, change: Callable[[], object], readable: Collection[str] = ()
+) -> str:
+    """The diff of a change that is tried, and not kept."""
+    with trial(db):
+        start = journal.last_id(db)
+        change()
+        return diff_since(db, start, readable)
+
+
+def diff_since(db: sqlite3.Connection, start: int, readable: Collection[str] = ()) -> str:
+    """What became of each lesson since that entry. An agent sees only the `readable` texts."""
     old: dict[str, Json] = {}
     new: dict[str, Json] = {}
     for entry in reversed(list(journal.since(db, start))):
@@ -83,7 +101,7 @@ def diff_since(db: sqlite3.Connection, start: int) -> str:
             new[entry.target] = new.get(entry.target, {}) | entry.detail["after"]
     places, lines = views.project_names(db), []
     for id in new:
-        if rows := _rows(old[id], new[id], places):
+        if rows := _rows(old[id], new[id], places, readable):
             lines.append(f"@@ {id} @@")
         for field, was, now in rows:
             lead = tr(f"{_FIELDS[field]}: ", f"{_FIELDS[field]}：")
@@ -154,9 +172,17 @@ def _what(entry: Entry) -> str:
     return f"{_VERBS.get(entry.action, _CHANGED)} {target}"
 
 
-def _rows(old: Json, new: Json, places: dict[str, str]) -> list[tuple[str, str, str]]:
+def _rows(
+    old: Json, new: Json, places: dict[str, str], readable: Collection[str] = ()
+) -> list[tuple[str, str, str]]:
+    def shown(field: str, value: Any) -> str:
+        if field != "text" or not value:
+            return _value(field, value, places)
+        text = str(msgspec.convert(value, Wording))  # it may have been held while it said this
+        return text if actor() == USER or text in readable else str(views.WITHHELD)
+
     return [
-        (field, _value(field, old.get(field), places), _value(field, new[field], places))
+        (field, shown(field, old.get(field)), shown(field, new[field]))
         for field in _FIELDS
         if field in new and old.get(field) != new[field]
     ]
@@ -165,8 +191,6 @@ def _rows(old: Json, new: Json, places: dict[str, str]) -> list[tuple[str, str, 
 def _value(field: str, value: Any, places: dict[str, str]) -> str:
     if not value:
         return ""
-    if field == "text":  # what it said at some time may have been held then
-        return str(msgspec.convert(value, Wording) if actor() == USER else views.WITHHELD)
     if field == "scope":
         return tr(value, _SCOPES[value])
     if field == "guard":

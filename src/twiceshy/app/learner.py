@@ -23,7 +23,7 @@ from twiceshy.store import actions, history
 class Learner:
     def __init__(self, home: Home, db: sqlite3.Connection, config: Config) -> None:
         self._db = db
-        self._is_off = hook_log.off_switch(home)
+        self.is_off = hook_log.off_switch(home)
         self._filer = Filer(db, config)
         self._redact_path = Screen(config.redact_patterns).folder
         self._projects = Resolver(db, config.exclude_projects, self._redact_path)
@@ -51,7 +51,7 @@ class Learner:
             keys.append(key)
             origin = event.origin
             cwd = event.cwd if isinstance(event, ShellCall) else origin.folder
-            if not self._is_off(origin.session) and (project := self._projects.of(origin, cwd)):
+            if not self.is_off(origin.session) and (project := self._projects.of(origin, cwd)):
                 admitted.append((event, project))
             elif isinstance(event, Prompt):
                 keys.append(history.withheld_key(origin.host, event.id))

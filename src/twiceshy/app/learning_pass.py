@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from twiceshy.app import hook_log, workers
+from twiceshy.app import answers, hook_log, workers
 from twiceshy.app.home import Home
 from twiceshy.app.learner import Learner
 from twiceshy.app.publishing import publish
@@ -59,6 +59,8 @@ def run(
     """One pass over these transcripts and those that hooks named. The caller holds the lock."""
     hook_log.take_in(home, db)
     report = read(home, db, [*sources, *_watched(db)], progress)
+    answers.carry_out(home, db)
+    report.learned = [one for one in report.learned if lessons.get(db, one.id)]  # or forgotten
     with transaction(db):
         history.expire(db, time.time())
         hook_log.tidy(home, db)
@@ -203,6 +205,7 @@ def _chunks(works: Iterable[_Work]) -> Iterator[list[_Work]]:
 def _store(db: sqlite3.Connection, learner: Learner, work: _Work, done: Done) -> None:
     mark, batch, admitted, keys = work
     learner.mark_seen(keys)
+    answers.note(db, mark.path, batch.events, learner.is_off)
     for (event, project), seen in zip(admitted, done.observations, strict=True):
         learner.record(event, project, seen)
     history.log_safety(db, "redacted", done.redactions)

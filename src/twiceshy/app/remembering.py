@@ -47,9 +47,9 @@ def remember(
     config = home.load_config().config
     screen, domain = Screen(config.redact_patterns), _checked_domain(scope, domain)
     said = Saying(
-        text=_screened(screen, text),
+        text=screened(screen, text),
         by_agent=actor() != USER,
-        quote=_screened(screen, quote) if quote.strip() else "",
+        quote=screened(screen, quote) if quote.strip() else "",
         scope=Scope.DOMAIN if domain else scope,
         domain=domain,
     )
@@ -63,11 +63,11 @@ def reflect(home: Home, context: str, reflection: str, lesson: str, folder: Path
     """What an agent was doing, what it noticed, and what to do next time."""
     config = home.load_config().config
     screen = Screen(config.redact_patterns)
-    said = Saying(text=_screened(screen, lesson), by_agent=True)
+    said = Saying(text=screened(screen, lesson), by_agent=True)
     finding = replace(
         _finding(Kind.REFLECTION, said, threats.scan(f"{context}\n{reflection}\n{lesson}")),
-        symptom=threats.defuse(_screened(screen, context)),
-        cause=Wording(threats.defuse(_screened(screen, reflection))),
+        symptom=threats.defuse(screened(screen, context)),
+        cause=Wording(threats.defuse(screened(screen, reflection))),
     )
     return _keep(home, config, screen, finding, folder, dry_run=False)
 
@@ -88,7 +88,7 @@ def _checked_domain(scope: Scope, domain: str) -> str:
     return name
 
 
-def _screened(screen: Screen, text: str) -> str:
+def screened(screen: Screen, text: str) -> str:
     redacted = screen.text(text).strip()
     if not redacted:
         raise UsageError(

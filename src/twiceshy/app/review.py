@@ -1,88 +1,117 @@
 """What waits for the user's yes or no: held lessons, and proposals."""
 
 import sqlite3
+from typing import Any, NamedTuple
 
 from twiceshy.app import browsing, views
 from twiceshy.app.actions import ACTIONS, standing
-from twiceshy.app.actor import USER, actor
+from twiceshy.app.actions.base import Shown
 from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
 from twiceshy.app.views import Json
+from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Status
 from twiceshy.memory.brief import rank
-from twiceshy.store import journal, lessons, proposals
+from twiceshy.store import lessons, proposals
 from twiceshy.store.proposals import Proposal
 
+MOST = 10
+MOST_EVIDENCE = 3
 
-def waiting(home: Home) -> list[Json]:
+
+class Inbox(NamedTuple):
+    items: list[Json]
+    more: int  # that wait too, or are snoozed
+
+
+def waiting(home: Home, *, everything: bool = False) -> Inbox:
+    """Best first. With `everything`, the snoozed ones come last."""
     with home.store(create=False) as db:
-        held = sorted(lessons.every(db, Status.HELD), key=rank)
-        return [
-            *(_of_lesson(db, one) for one in held),
-            *(_of_proposal(home, db, one) for one in proposals.every(db)),
-        ]
+        every: list[Lesson | Proposal] = [*lessons.every(db, Status.HELD), *proposals.every(db)]
+        snoozed = proposals.snoozed(db)
+        every.sort(key=lambda one: (one.id in snoozed, _merit(db, one)))
+        chosen = every if everything else [one for one in every if one.id not in snoozed][:MOST]
+        return Inbox([_item(home, db, one) for one in chosen], len(every) - len(chosen))
 
 
-def item(home: Home, id: str) -> Json:
-    """A proposal, or any lesson, as a thing to decide."""
+def item(home: Home, id: str, *, yes: bool = True) -> Json:
+    """A proposal, or any lesson, as a thing to decide. A lesson's diff is for that answer."""
     with home.store(create=False) as db:
-        if proposal := _proposal(db, id):
-            return _of_proposal(home, db, proposal)
-        return _of_lesson(db, browsing.named(db, id))
+        return _item(home, db, named(db, id), yes=yes)
 
 
-def decide(home: Home, id: str, *, yes: bool) -> Proposal | None:
-    """Carry the decision out; or, if an agent made it, return the proposal that now waits."""
-    with home.store() as db:
-        proposal = _proposal(db, id)
-        if actor() != USER:
-            action = "accept" if yes else "reject"
-            return proposal or proposals.add(db, action, browsing.named(db, id).id, by=actor())
-        with journal.operation(USER):
-            if proposal is None:
-                standing.settle(home, db, browsing.named(db, id), accept=yes)
-            else:
-                kind = ACTIONS[proposal.action]
-                (kind.accept if yes else kind.reject)(home, db, proposal)
-                proposals.remove(db, proposal.id)
-            publish(home, db)
-    return None
+def still_waiting(home: Home, id: str) -> Json | None:
+    """One decision can settle others, or change what they would do."""
+    with home.store(create=False) as db:
+        found = proposals.get(db, id) or lessons.get(db, id)
+        if found is None or (isinstance(found, Lesson) and found.status is not Status.HELD):
+            return None
+        return _item(home, db, found)
 
 
-def _proposal(db: sqlite3.Connection, id: str) -> Proposal | None:
-    return next((one for one in proposals.every(db) if one.id == id.lower()), None)
+def best_on(home: Home, lesson: str) -> Json | None:
+    """The proposal about that lesson which the user would be shown first."""
+    with home.store(create=False) as db:
+        own = [one for one in proposals.every(db) if one.lesson == lesson]
+        return _item(home, db, min(own, key=lambda one: _merit(db, one))) if own else None
 
 
-def _of_lesson(db: sqlite3.Connection, lesson: Lesson) -> Json:
-    (shown,) = views.of_lessons(db, [lesson])
-    why = (
-        tr(f"Held, because {lesson.reason}.", f"已暂扣，因为{lesson.reason}。")
-        if lesson.status is Status.HELD
-        else ""
+def named(db: sqlite3.Connection, id: str) -> Lesson | Proposal:
+    if not id.lower().startswith(proposals.PREFIX):
+        return browsing.named(db, id)
+    if id.isascii() and (proposal := proposals.get(db, id.lower())):
+        return proposal
+    raise UsageError(
+        tr(
+            f"No proposal {id!r} is waiting. `twiceshy review` shows those that are.",
+            f"没有 {id!r} 这项待审核的提议。`twiceshy review` 会列出所有待审核的提议。",
+        )
     )
+
+
+def _merit(db: sqlite3.Connection, one: Lesson | Proposal) -> tuple[Any, ...]:
+    """What an agent waits on, newest first; then conflicts; then by the lesson's own record."""
+    if isinstance(one, Lesson):
+        return 2, rank(one)
+    lesson = lessons.get(db, one.lesson or "")
+    if "by" in one.detail or lesson is None:
+        return (0 if "by" in one.detail else 3), -one.at
+    return (1 if one.action == "replace" else 2), rank(lesson)
+
+
+def _item(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bool = True) -> Json:
+    lesson = one if isinstance(one, Lesson) else lessons.get(db, one.lesson or "")
+    about = views.of_lessons(db, [lesson])[0] if lesson else {}
+    action = "accept" if isinstance(one, Lesson) else one.action
+    try:
+        shown, problem = _shown(home, db, one, yes=yes), ""
+    except Exception as error:  # one that cannot be shown must not hide the others
+        cause = str(error) if isinstance(error, TwiceshyError) else f"{error!r}"
+        shown, problem = Shown(), tr(f"This cannot be done now: {cause}", f"目前无法执行：{cause}")
+    is_held = about.get("status") == Status.HELD
+    held = is_held and tr(f"Held, because {about['reason']}.", f"已暂扣，因为{about['reason']}。")
+    until = proposals.snoozed(db).get(one.id)
     return {
-        "id": lesson.id,
-        "lesson": lesson.id,
-        "action": "accept",
-        "text": shown["text"],
-        "reason": why,
-        "diff": "",
+        "id": one.id,
+        "lesson": about.get("id"),
+        "action": action,
+        "text": about.get("text", shown.text),
+        "reason": tr(" ", "").join(filter(None, [shown.reason, held or ""])),
+        "diff": shown.diff,
+        "evidence": about.get("evidence", [])[-MOST_EVIDENCE:],
+        "held": is_held,
+        "deletes": action in ACTIONS and ACTIONS[action].deletes,
+        "snoozed_until": views.timestamp(until) if until else None,
+        "problem": problem,
     }
 
 
-def _of_proposal(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Json:
-    kind, agent = ACTIONS[proposal.action], proposal.detail.get("by")
-    shown = kind.show(home, db, proposal)
+def _shown(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bool) -> Shown:
+    if isinstance(one, Lesson):
+        return Shown(diff=standing.diff(home, db, one, accept=yes))
+    kind, agent = ACTIONS[one.action], one.detail.get("by")
+    shown = kind.show(home, db, one)
     asked = agent and tr(
         f"An agent ({agent}) asks to {kind.asked}.", f"智能体（{agent}）请求{kind.asked}。"
     )
-    about = _of_lesson(db, browsing.named(db, proposal.lesson)) if proposal.lesson else {}
-    return {
-        "id": proposal.id,
-        "lesson": about.get("lesson"),
-        "action": proposal.action,
-        "text": about.get("text", shown.text),
-        "reason": tr(" ", "").join(filter(None, [asked, shown.reason, about.get("reason")])),
-        "diff": shown.diff,
-    }
+    return shown._replace(reason=tr(" ", "").join(filter(None, [asked, shown.reason])))

@@ -14,7 +14,7 @@ from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.hook.notes import NOTICE
 from twiceshy.hook.project import repository
-from twiceshy.store import proposals
+from twiceshy.store import journal, proposals
 from twiceshy.store.database import get_meta, set_meta
 from twiceshy.store.proposals import Proposal
 
@@ -60,7 +60,7 @@ def plan_template(home: Home) -> Edit:
 
 def change(home: Home, edit: Edit, action: proposals.Action, **detail: str) -> Proposal | None:
     """Make the edit; or, if an agent asks for it, propose it to the user."""
-    with home.store() as db:
+    with home.store() as db, journal.operation(actor()):
         if actor() != USER:
             return proposals.add(db, action, None, by=actor(), **detail)
         apply(home, db, edit)

@@ -39,16 +39,13 @@ def plan(home: Home, id: int | None) -> Json | None:
         if not entries:
             return None
         edits, described = _edits(entries), changes.described(db, entries)
-        with journal.operation(USER), trial(db):
-            start = journal.last_id(db)
-            _restore(home, db, entries)
-            diff = changes.diff_since(db, start)
+        diff = changes.foreseen(db, lambda: _restore(home, db, entries))
         diffs = [diff, *(_diff(edit) for edit in edits if edit.changes)]
         return {"entries": described, "diff": "\n".join(filter(None, diffs))}
 
 
 def undo(home: Home, id: int) -> None:
-    with home.store() as db, journal.operation(USER):
+    with home.store() as db, journal.operation(actor()):
         entries = _chosen(db, id)
         edits = _edits(entries)
         with trial(db):  # so that a refusal comes before any file is written

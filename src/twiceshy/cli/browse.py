@@ -225,7 +225,11 @@ def _evidence(evidence: list[output.Json]) -> None:
         f"证据（最近 {SHOWN_EVIDENCE} 条；--json 会给出全部）",
     )
     output.heading(some if len(evidence) > SHOWN_EVIDENCE else tr("Evidence", "证据"))
-    for one in evidence[-SHOWN_EVIDENCE:]:
+    sightings(evidence[-SHOWN_EVIDENCE:])
+
+
+def sightings(evidence: list[output.Json]) -> None:
+    for one in evidence:
         host = HOSTS.get(one["host"])
         source = (
             tr(f"{host.title}, session {one['session']}", f"{host.title}，会话 {one['session']}")

@@ -23,6 +23,8 @@ SECTIONS = {
         "show": "browse:show",
         "remember": "remember:remember",
         "review": "review:review",
+        "edit": "edit:edit",
+        "resolve": "edit:resolve",
         "log": "log:log",
         "undo": "log:undo",
         "promote": "promote:promote",

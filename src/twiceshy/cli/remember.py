@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import remembering
+from twiceshy.app import remembering, review
+from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
-from twiceshy.cli import helptext, options, output
+from twiceshy.cli import helptext, options, output, review_items
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Scope
 from twiceshy.hook.project import PERSONAL
@@ -57,6 +58,8 @@ def remember(text: tuple[str, ...], scope: str, domain: str, dry_run: bool, as_j
                 f"要放行，请在你自己的终端里运行 `twiceshy review accept {lesson['id']}`。",
             )
         )
+        if actor() != USER and (item := review.best_on(Home.find(), lesson["id"])):
+            review_items.to_pass_on([item])
     elif lesson["scope"] == Scope.PROJECT and all(p["id"] == PERSONAL for p in lesson["projects"]):
         output.say(
             tr(

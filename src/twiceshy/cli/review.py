@@ -5,91 +5,197 @@ import sys
 import click
 
 from twiceshy.app import review as inbox
+from twiceshy.app import review_decisions
+from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
-from twiceshy.cli import helptext, options, output
+from twiceshy.cli import helptext, options, output, review_items, review_walk
 from twiceshy.cli.browse import complete_id
+from twiceshy.cli.review_items import proposed
+from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
+
+__all__ = ["proposed", "review"]
+
+_ids = click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=complete_id)
+_all = helptext.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Everything that waits and is not snoozed.",
+    zh="所有待审核且未推迟的内容。",
+)
 
 
 @helptext.group(
     invoke_without_command=True,
     example="twiceshy review accept k3f7a2",
-    zh="查看并决定等你审核的内容。",
+    zh="查看并决定等你审核的内容。\n在终端中会逐项显示，每项按一个键即可；在管道中则只列出。",
+)
+@helptext.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help=f"Not only the best {inbox.MOST}, and the snoozed too.",
+    zh=f"不只是最重要的 {inbox.MOST} 项，也包括已推迟的。",
 )
 @options.as_json
 @click.pass_context
-def review(context: click.Context, as_json: bool) -> None:
-    """See and decide what waits for your yes or no."""
+def review(context: click.Context, everything: bool, as_json: bool) -> None:
+    """See and decide what waits for your yes or no.
+
+    At a terminal it goes through them, one key for each. In a pipe it lists them.
+    """
     if context.invoked_subcommand:
         return
-    items = inbox.waiting(Home.find())
+    home = Home.find()
+    items, more = inbox.waiting(home, everything=everything)
     if as_json:
         output.print_json(items)
         return
-    for item in items:
-        _print(item)
-    how = tr(
-        "Decide with `twiceshy review accept ID` or `twiceshy review reject ID`.",
-        "请用 `twiceshy review accept ID` 接受，或用 `twiceshy review reject ID` 拒绝。",
-    )
-    output.say(how if items else tr("Nothing is waiting for you.", "没有等你审核的内容。"))
+    if not items:
+        output.say(tr("Nothing is waiting for you.", "没有等你审核的内容。"))
+    elif actor() != USER:
+        review_items.to_pass_on(items)
+    elif sys.stdin.isatty() and sys.stdout.isatty():
+        review_walk.walk(home, [item["id"] for item in items])
+    else:
+        _list(items)
+        output.say(
+            tr(
+                "Decide with `twiceshy review accept ID` or `twiceshy review reject ID`.",
+                "请用 `twiceshy review accept ID` 接受，或用 `twiceshy review reject ID` 拒绝。",
+            )
+        )
+    if more:
+        output.say(
+            tr(
+                f"`twiceshy review --all` shows {more:,} more, counting the snoozed.",
+                f"另有 {more:,} 项（含已推迟的），`twiceshy review --all` 会全部显示。",
+            )
+        )
 
 
 @review.command(
-    example="twiceshy review accept k3f7a2", zh="同意一项提议，或允许把一条经验交给智能体。"
+    example="twiceshy review accept k3f7a2",
+    zh="同意提议，或允许把经验交给智能体。\n一次处理多项时，不会放行暂扣的经验，也不会删除任何内容。",
 )
-@click.argument("id", shell_complete=complete_id)
+@_ids
+@_all
 @options.dry_run
 @options.yes
-def accept(id: str, dry_run: bool, yes: bool) -> None:
-    """Say yes to a proposal, or let agents have a lesson."""
-    _decide(id, accept=True, dry_run=dry_run, yes=yes)
+def accept(ids: tuple[str, ...], everything: bool, dry_run: bool, yes: bool) -> None:
+    """Say yes to proposals, or let agents have a lesson.
+
+    A yes to several at once never releases a held lesson, and never deletes.
+    """
+    _decide(ids, everything=everything, accept=True, dry_run=dry_run, yes=yes)
 
 
 @review.command(
     example="twiceshy review reject k3f7a2",
-    zh="拒绝一项提议或任何一条经验；被拒绝的经验不会再出现。",
+    zh="拒绝提议或任何一条经验；被拒绝的经验不会再出现。",
 )
-@click.argument("id", shell_complete=complete_id)
+@_ids
+@_all
 @options.dry_run
 @options.yes
-def reject(id: str, dry_run: bool, yes: bool) -> None:
-    """Say no to a proposal, or to any lesson, which then never comes back."""
-    _decide(id, accept=False, dry_run=dry_run, yes=yes)
+def reject(ids: tuple[str, ...], everything: bool, dry_run: bool, yes: bool) -> None:
+    """Say no to proposals, or to any lesson, which then never comes back."""
+    _decide(ids, everything=everything, accept=False, dry_run=dry_run, yes=yes)
 
 
-def _decide(id: str, *, accept: bool, dry_run: bool, yes: bool) -> None:
+@review.command(example="twiceshy review snooze k3f7a2 --days 30", zh="过些天再决定。")
+@_ids
+@_all
+@helptext.option(
+    "--days",
+    type=click.IntRange(1, 365),
+    default=review_decisions.SNOOZE_DAYS,
+    metavar="N",
+    help=f"For how long; {review_decisions.SNOOZE_DAYS} unless you say.",
+    zh=f"推迟几天，默认 {review_decisions.SNOOZE_DAYS} 天。",
+)
+@options.dry_run
+@options.idle_yes
+def snooze(ids: tuple[str, ...], everything: bool, days: int, dry_run: bool) -> None:
+    """Put a decision off for some days."""
     home = Home.find()
+    if chosen := [item["id"] for item in _chosen(home, ids, everything=everything, accept=True)]:
+        until = output.when(review_decisions.snooze(home, chosen, days, dry_run=dry_run))
+        output.say(tr(f"Snoozed until {until}.", f"已推迟到 {until}。"))
+        if dry_run:
+            output.say_dry_run()
+
+
+def _chosen(
+    home: Home, ids: tuple[str, ...], *, everything: bool, accept: bool
+) -> list[output.Json]:
+    if bool(ids) == everything:
+        raise UsageError(
+            tr(
+                "Give either ids or --all. `twiceshy review` shows what waits.",
+                "请给出 ID 或 --all，二者取其一。`twiceshy review` 会列出待审核的内容。",
+            )
+        )
+    if everything:
+        waiting = inbox.waiting(home, everything=True).items
+        ids = tuple(item["id"] for item in waiting if not item["snoozed_until"])
+    if not ids:
+        output.say(tr("Nothing is waiting for you.", "没有等你审核的内容。"))
+    items = (inbox.item(home, id, yes=accept) for id in ids)
+    return list({item["id"]: item for item in items}.values())
+
+
+def _decide(
+    ids: tuple[str, ...], *, everything: bool, accept: bool, dry_run: bool, yes: bool
+) -> None:
+    home = Home.find()
+    items = _chosen(home, ids, everything=everything, accept=accept)
+    if accept and (everything or len(items) > 1):
+        items = [item for item in items if _may_go_in_bulk(item)]
+    if not items:
+        return
     verb = tr("Accept", "接受") if accept else tr("Reject", "拒绝")
-    _print(inbox.item(home, id))
+    if actor() == USER or dry_run:
+        _list(items)
     if dry_run:
         output.say(
             tr(
                 f"That would be {verb.lower()}ed. This was a dry run.",
-                f"这只是演练；实际运行时会{verb}它。",
+                f"这只是演练；实际运行时会{verb}以上内容。",
             )
         )
         return
-    # Naming the id is consent enough; a person at a terminal also gets to read what it is.
-    options.confirm(tr(f"{verb} it?", f"要{verb}吗？"), yes=yes or not sys.stdin.isatty())
-    if proposal := inbox.decide(home, id, yes=accept):
-        proposed(proposal.id)
-    else:
-        output.say(tr(f"{verb}ed.", f"已{verb}。"))
-
-
-def proposed(id: str) -> None:
-    output.say(
-        tr(
-            "An agent is running this command, so nothing was changed. Ask the user to run "
-            f"`twiceshy review accept {id}` in their own terminal.",
-            "这条命令由智能体运行，所以没有作任何改动。"
-            f"请让用户在自己的终端里运行 `twiceshy review accept {id}`。",
+    # Naming an id is consent enough; a person at a terminal also gets to read what it is.
+    is_sure = yes or actor() != USER or not (everything or sys.stdin.isatty())
+    options.confirm(tr(f"{verb}?", f"要{verb}吗？"), yes=is_sure)
+    decided = review_decisions.decide(home, [item["id"] for item in items], yes=accept)
+    if decided.proposed:
+        proposed(*decided.proposed)
+    if done := tr(", ", "、").join(decided.done):
+        many = len(items) > 1
+        output.say(
+            tr(f"{verb}ed {done}.", f"已{verb} {done}。")
+            if many
+            else tr(f"{verb}ed.", f"已{verb}。")
         )
-    )
+    if decided.problems:
+        raise TwiceshyError("\n".join(decided.problems))
 
 
-def _print(item: output.Json) -> None:
-    output.say(item["text"], lead=output.styled(item["id"], fg="yellow") + "  ")
-    if item["reason"]:
-        output.say(item["reason"], indent=len(item["id"]) + 2, dim=True)
+def _may_go_in_bulk(item: output.Json) -> bool:
+    if why := review_decisions.kept_from_bulk(item):
+        id = item["id"]
+        output.say(
+            tr(
+                f"Left {id} alone, because {why}. See `twiceshy review accept {id}`.",
+                f"没有处理 {id}，因为{why}。请单独运行 `twiceshy review accept {id}`。",
+            )
+        )
+    return not why
+
+
+def _list(items: list[output.Json]) -> None:
+    for item in items:
+        review_items.show(item)
+        output.say()

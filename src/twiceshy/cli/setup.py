@@ -5,6 +5,7 @@ import sys
 import click
 
 from twiceshy.app import settings, setup, sources
+from twiceshy.app.actor import actor
 from twiceshy.app.home import Home
 from twiceshy.app.setup import Part, Plan, Step
 from twiceshy.cli import helptext, learn, options, output
@@ -12,6 +13,7 @@ from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import listed
 from twiceshy.hosts import HOSTS
+from twiceshy.store import journal
 
 _host = helptext.option(
     "--host",
@@ -68,9 +70,10 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
         )
     if not _go_ahead(plan, dry_run=dry_run, yes=yes):
         return
-    setup.install(home, plan)
-    if not yes and sys.stdin.isatty() and settings.may_offer_autonomy(home):
-        _offer_autonomy(home)
+    with journal.operation(actor()):
+        setup.install(home, plan)
+        if not yes and sys.stdin.isatty() and settings.may_offer_autonomy(home):
+            _offer_autonomy(home)
     if not no_history:
         output.say()
         learn.print_report(learn.run(sources.history_of(hosts)))

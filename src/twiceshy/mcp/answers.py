@@ -51,10 +51,13 @@ def kept(lesson: Json, *, is_given: bool, is_quoted: bool) -> str:
             "否则要等用户接受。",
         )
     else:
-        accept = f"`twiceshy review accept {lesson['id']}`"
+        id = lesson["id"]
+        accept = f"`twiceshy review accept {id}`"
         outcome = tr(
-            f"is recorded, and waits for the user to run {accept} in their own terminal.",
-            f"已记录，要等用户在自己的终端里运行 {accept} 后才会生效。",
+            f"is recorded, and waits for the user to run {accept} in their own terminal. "
+            f'Or show it under "⏸ Needs your yes", with the line to send: `twiceshy accept {id}`',
+            f"已记录，要等用户在自己的终端里运行 {accept} 后才会生效。"
+            f"也可以把它放在“⏸ 待你确认”下展示，并给出要发送的那一行：`twiceshy 确认 {id}`",
         )
     return f"[{lesson['id']}] {outcome}"
 

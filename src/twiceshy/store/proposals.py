@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from twiceshy.store.database import get_meta, set_meta
 
+PREFIX = "p-"
 Action = str  # `app.actions` lists them
 
 
@@ -23,7 +24,7 @@ class Proposal(NamedTuple):
 def add(db: sqlite3.Connection, action: Action, lesson: str | None, **detail: str) -> Proposal:
     """Asking twice for one thing makes one proposal, and none if it was declined for good."""
     encoded = json.dumps(detail, sort_keys=True)
-    id = "p-" + hashlib.sha256(f"{action} {lesson} {encoded}".encode()).hexdigest()[:6]
+    id = PREFIX + hashlib.sha256(f"{action} {lesson} {encoded}".encode()).hexdigest()[:6]
     proposal = Proposal(id, time.time(), action, lesson, detail)
     sql = "INSERT OR IGNORE INTO proposals (id, at, action, lesson, detail) VALUES (?, ?, ?, ?, ?)"
     db.execute(sql, (*proposal[:4], encoded))
@@ -31,10 +32,18 @@ def add(db: sqlite3.Connection, action: Action, lesson: str | None, **detail: st
 
 
 def every(db: sqlite3.Connection) -> list[Proposal]:
-    rows = db.execute("SELECT * FROM proposals WHERE NOT declined ORDER BY at")
-    return [
-        Proposal(id, at, action, lesson, json.loads(d)) for id, at, action, lesson, d, _ in rows
-    ]
+    return list(
+        map(_proposal, db.execute("SELECT * FROM proposals WHERE NOT declined ORDER BY at"))
+    )
+
+
+def get(db: sqlite3.Connection, id: str) -> Proposal | None:
+    row = db.execute("SELECT * FROM proposals WHERE id = ? AND NOT declined", (id,)).fetchone()
+    return _proposal(row) if row else None
+
+
+def _proposal(row: sqlite3.Row) -> Proposal:
+    return Proposal(row["id"], row["at"], row["action"], row["lesson"], json.loads(row["detail"]))
 
 
 def was_declined(db: sqlite3.Connection, action: Action, lesson: str) -> bool:

@@ -146,6 +146,13 @@ MIGRATIONS: tuple[str, ...] = (
     );
     CREATE INDEX proposals_by_lesson ON proposals (lesson);
 
+    CREATE TABLE answers (
+        event INTEGER PRIMARY KEY,
+        at REAL NOT NULL,
+        verb TEXT NOT NULL,
+        id TEXT NOT NULL
+    );
+
     CREATE TABLE safety_log (
         day TEXT NOT NULL,
         action TEXT NOT NULL,
@@ -180,5 +187,6 @@ MIGRATIONS: tuple[str, ...] = (
         operation TEXT NOT NULL
     );
     CREATE INDEX journal_by_target ON journal (target);
+    CREATE INDEX journal_by_operation ON journal (operation);
     """,
 )

@@ -1,6 +1,6 @@
 """The kinds of proposal. A new one is a module and a line here."""
 
-from twiceshy.app.actions import configuring, guarding, promoting, standing
+from twiceshy.app.actions import amending, configuring, guarding, promoting, standing
 from twiceshy.app.actions.base import Action
 
 ACTIONS: dict[str, Action] = {
@@ -11,6 +11,8 @@ ACTIONS: dict[str, Action] = {
     "promote": promoting.PROMOTE,
     "guard": guarding.ON,
     "unguard": guarding.OFF,
+    "edit": amending.EDIT,
+    "resolve": amending.RESOLVE,
     "set": configuring.SET,
     "reset": configuring.RESET,
 }

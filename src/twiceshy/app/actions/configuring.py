@@ -1,10 +1,12 @@
 """Proposals to change a setting."""
 
 import sqlite3
+from dataclasses import replace
 
 from twiceshy.app import settings
 from twiceshy.app.actions.base import Action, Shown
 from twiceshy.app.home import Home
+from twiceshy.core import config_files
 from twiceshy.core.language import Wording, tr
 from twiceshy.files.editor import Edit
 from twiceshy.store.proposals import Proposal
@@ -17,10 +19,13 @@ def _edit(home: Home, proposal: Proposal) -> Edit:
     return settings.plan_reset(home, detail["key"])
 
 
-def _show(_home: Home, _db: sqlite3.Connection, proposal: Proposal) -> Shown:
+def _show(home: Home, _db: sqlite3.Connection, proposal: Proposal) -> Shown:
     detail = proposal.detail
     text = f"{detail['key']} = {detail['value']}" if proposal.action == "set" else detail["key"]
-    return Shown(text=text or tr("every setting", "所有设置"))
+    edit = _edit(home, proposal)
+    if edit.changes and not edit.existed:  # the rest of a new file is comments
+        edit = replace(edit, before=config_files.template())
+    return Shown(diff=edit.diff(), text=text or tr("every setting", "所有设置"))
 
 
 def _apply(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:

@@ -4,7 +4,7 @@ import sqlite3
 
 from msgspec.structs import replace
 
-from twiceshy.app import browsing, views
+from twiceshy.app import browsing, changes, views
 from twiceshy.app.actions.base import Action, Shown
 from twiceshy.app.home import Home
 from twiceshy.core.errors import UsageError
@@ -44,7 +44,22 @@ _WHY = {
 def settle(
     home: Home, db: sqlite3.Connection, lesson: Lesson, *, accept: bool, instead_of: str = ""
 ) -> None:
-    if accept and not lesson.is_said and not lesson.fix:
+    with transaction(db):
+        _settle(home, db, lesson, accept=accept, instead_of=instead_of)
+
+
+def diff(
+    home: Home, db: sqlite3.Connection, lesson: Lesson, *, accept: bool, instead_of: str = ""
+) -> str:
+    return changes.foreseen(
+        db, lambda: _settle(home, db, lesson, accept=accept, instead_of=instead_of)
+    )
+
+
+def _settle(
+    home: Home, db: sqlite3.Connection, lesson: Lesson, *, accept: bool, instead_of: str
+) -> None:
+    if accept and not (lesson.is_said or lesson.edited or lesson.fix):
         raise UsageError(
             tr(
                 f"No fix is known for {lesson.id} yet, so there is nothing to tell an agent. "
@@ -53,26 +68,30 @@ def settle(
                 "如果你知道怎么修复，请用 `twiceshy remember` 记下来。",
             )
         )
-    with transaction(db):
-        if other := lessons.get(db, instead_of):
-            conflicts.overrule(db, other, conflicts.meeting_places(lesson, other), by=lesson.id)
-        (decisions.accept if accept else decisions.reject)(db, lesson, home.load_config().config)
+    if other := lessons.get(db, instead_of):
+        conflicts.overrule(db, other, conflicts.meeting_places(lesson, other), by=lesson.id)
+    (decisions.accept if accept else decisions.reject)(db, lesson, home.load_config().config)
 
 
-def _show(_home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
+def _lesson(db: sqlite3.Connection, proposal: Proposal) -> Lesson:
+    lesson = browsing.named(db, proposal.lesson or "")
+    return replace(lesson, scope=Scope.GLOBAL) if proposal.action == "widen" else lesson
+
+
+def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
+    rival, accept = proposal.detail.get("other", ""), proposal.action != "reject"
+    change = diff(home, db, _lesson(db, proposal), accept=accept, instead_of=rival)
     if "why" not in proposal.detail:
-        return Shown()
-    other = lessons.get(db, proposal.detail.get("other", ""))
-    quoted = other and views.of_lessons(db, [other])[0]["text"]
+        return Shown(diff=change)
+    other = lessons.get(db, rival)
+    quoted = other and views.text_of(other)
     named = other and tr(f'{other.id}, "{quoted}"', f"{other.id}“{quoted}”")
-    return Shown(str(_WHY[Why(proposal.detail["why"])]).format(other=named))
+    return Shown(str(_WHY[Why(proposal.detail["why"])]).format(other=named), change)
 
 
 def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
-    lesson = browsing.named(db, proposal.lesson or "")
-    if proposal.action == "widen":
-        lesson = replace(lesson, scope=Scope.GLOBAL)
-    settle(home, db, lesson, accept=True, instead_of=proposal.detail.get("other", ""))
+    rival = proposal.detail.get("other", "")
+    settle(home, db, _lesson(db, proposal), accept=True, instead_of=rival)
 
 
 def _reject(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:

@@ -11,6 +11,7 @@ from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.observation import Observation
 from twiceshy.learning.screening import Screen
 from twiceshy.learning.speech import classifier, hearing, reach
+from twiceshy.learning.speech.answers import answer_in
 from twiceshy.learning.speech.hearing import Context, Heard
 from twiceshy.memory import sayings
 from twiceshy.safety import threats
@@ -68,7 +69,7 @@ def listen(
         detectors=detectors,
     )
     talk.begun, talk.commands, talk.calls, talk.failures = True, [], 0, 0
-    if len(prompt.text) > MAX_MESSAGE:
+    if len(prompt.text) > MAX_MESSAGE or answer_in(prompt.text):
         return Observation(nudge="")
     heard, quotable = hearing.hear(screen.text(prompt.text), context, classifier.trained())
     fresh = (Quotable(sayings.key(one.text), prompt.id, one.place, prompt.at) for one in quotable)

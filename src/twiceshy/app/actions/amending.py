@@ -1,0 +1,33 @@
+"""An agent's proposals to reword a lesson, or to mark it as resolved."""
+
+import sqlite3
+
+from twiceshy.app import browsing, changes, editing, views
+from twiceshy.app.actions.base import Action, Shown
+from twiceshy.app.home import Home
+from twiceshy.core.language import Wording
+from twiceshy.store.database import transaction
+from twiceshy.store.proposals import Proposal
+
+
+def _change(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
+    lesson = browsing.named(db, proposal.lesson or "")
+    if proposal.action == "edit":
+        editing.reword(db, lesson, proposal.detail["text"], home.load_config().config)
+    else:
+        editing.close(db, lesson)
+
+
+def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
+    lesson = browsing.named(db, proposal.lesson or "")
+    readable = (views.text_of(lesson), proposal.detail.get("text", ""))
+    return Shown(diff=changes.foreseen(db, lambda: _change(home, db, proposal), readable))
+
+
+def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
+    with transaction(db):
+        _change(home, db, proposal)
+
+
+EDIT = Action(Wording("reword this", "改写这条经验"), _show, _accept)
+RESOLVE = Action(Wording("mark this as resolved", "把这条经验标记为已解决"), _show, _accept)

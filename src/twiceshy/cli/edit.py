@@ -1,0 +1,91 @@
+"""`edit` and `resolve`."""
+
+import sys
+
+import click
+
+from twiceshy.app import browsing, editing
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.cli import helptext, options, output, review_items
+from twiceshy.cli.browse import complete_id
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import Wording, tr
+
+
+@helptext.command(
+    example=Wording(
+        'Example: twiceshy edit k3f7a2 "Use pnpm here, not npm."',
+        '示例：twiceshy edit k3f7a2 "这里用 pnpm，不要用 npm。"',
+    ),
+    zh="改写一条经验。\n不给出内容时会打开你的编辑器。新的证据不会覆盖你写的内容。",
+)
+@click.argument("id", shell_complete=complete_id)
+@click.argument("text", nargs=-1)
+@options.dry_run
+@options.idle_yes
+def edit(id: str, text: tuple[str, ...], dry_run: bool) -> None:
+    """Put a lesson in your own words.
+
+    Without a text, your editor opens. New evidence never overwrites what you wrote.
+    """
+    home = Home.find()
+    words = " ".join(text) if text else in_editor(browsing.show(home, id)["text"])
+    report(editing.edit(home, id, words, dry_run=dry_run), dry_run=dry_run)
+
+
+@helptext.command(
+    example="twiceshy resolve k3f7a2",
+    zh="停用一条问题已经解决的经验。\n如果同样的问题再次出现，它会恢复。",
+)
+@click.argument("id", shell_complete=complete_id)
+@options.dry_run
+@options.idle_yes
+def resolve(id: str, dry_run: bool) -> None:
+    """Retire a lesson whose cause is gone.
+
+    It comes back if the same thing happens again.
+    """
+    report(editing.resolve(Home.find(), id, dry_run=dry_run), dry_run=dry_run)
+
+
+def in_editor(text: str) -> str:
+    if not sys.stdin.isatty() or actor() != USER:
+        raise UsageError(
+            tr(
+                'There is no terminal to open an editor in. Try: `twiceshy edit ID "TEXT"`',
+                '当前没有终端，无法打开编辑器。试试：`twiceshy edit ID "内容"`',
+            )
+        )
+    try:
+        return click.edit(text + "\n", require_save=False) or ""
+    except (click.ClickException, UnicodeDecodeError) as error:
+        raise TwiceshyError(
+            tr(
+                "The editor failed or did not save UTF-8, so nothing was changed. "
+                "Set EDITOR to one that works, or give the text on the command line.",
+                "编辑器运行失败或没有保存为 UTF-8，所以没有作任何改动。"
+                "请把 EDITOR 设为可用的编辑器，或直接在命令行中给出内容。",
+            )
+        ) from error
+
+
+def report(result: editing.Result, *, dry_run: bool = False) -> None:
+    output.diff(result.diff)
+    id, reason = result.lesson["id"], result.lesson["reason"]
+    if dry_run:
+        output.say_dry_run()
+    elif result.proposal:
+        review_items.proposed(result.proposal)
+    elif not result.diff:
+        output.say(tr("Nothing was changed.", "没有作任何改动。"))
+    else:
+        output.say(tr("Done. `twiceshy undo` takes it back.", "已完成。`twiceshy undo` 可以撤销。"))
+        if result.lesson["status"] in ("held", "candidate"):
+            output.say(
+                tr(
+                    f"No agent is given it, because {reason}. "
+                    f"`twiceshy review accept {id}` releases it.",
+                    f"它不会交给任何智能体，因为{reason}。`twiceshy review accept {id}` 可以放行。",
+                )
+            )

@@ -1,0 +1,89 @@
+"""Going through what waits, one key for each."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from twiceshy.app import editing, review_decisions
+from twiceshy.app import review as inbox
+from twiceshy.app.home import Home
+from twiceshy.cli import edit, output, review_items
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
+
+_QUIT = ("q", "", "\x04", "\x1b")
+
+
+def walk(home: Home, ids: Sequence[str]) -> None:
+    for number, id in enumerate(ids, 1):
+        while item := inbox.still_waiting(home, id):
+            output.say(f"── {number}/{len(ids)} ──", dim=True)
+            review_items.show(item)
+            key = _choice(item)
+            if key in _QUIT:
+                return
+            try:
+                is_over = _act(home, item, key)
+            except TwiceshyError as error:
+                output.warn(str(error))
+                is_over = False
+            output.say()
+            if is_over:
+                break
+
+
+def _choice(item: output.Json) -> str:
+    keys = {
+        "a": tr("accept", "接受"),
+        **({"e": tr("edit", "编辑")} if item["lesson"] else {}),
+        "r": tr("reject", "拒绝"),
+        "z": tr("snooze", "推迟"),
+        "s": tr("skip", "跳过"),
+        "q": tr("quit", "退出"),
+    }
+    question = "  ".join(f"[{output.styled(key, bold=True)}] {name}" for key, name in keys.items())
+    return _key(f"{question} > ", (*keys, *_QUIT))
+
+
+def _act(home: Home, item: output.Json, key: str) -> bool:
+    """Returns whether to go on to the next."""
+    if key == "e":
+        text = edit.in_editor(item["text"])
+        edit.report(editing.edit(home, item["lesson"], text))
+        return False
+    if key == "z":
+        until = review_decisions.snooze(home, [item["id"]], review_decisions.SNOOZE_DAYS)
+        output.say(tr(f"Snoozed until {output.when(until)}.", f"已推迟到 {output.when(until)}。"))
+    elif key in ("a", "r"):
+        sure = tr("That cannot be undone. Go ahead? [y/n] > ", "此操作无法撤销。继续吗？[y/n] > ")
+        if key == "a" and item["deletes"] and _key(sure, ("y", "n", *_QUIT)) != "y":
+            return False
+        review_decisions.decide(home, [item["id"]], yes=key == "a")
+        output.say(tr("Accepted.", "已接受。") if key == "a" else tr("Rejected.", "已拒绝。"))
+    return True
+
+
+def _key(question: str, allowed: Sequence[str]) -> str:
+    if sys.platform == "win32":
+        click.echo(question, nl=False)
+        while (key := click.getchar().lower()) not in allowed:
+            pass
+    else:
+        import termios
+        import tty
+
+        terminal = sys.stdin.fileno()
+        before = termios.tcgetattr(terminal)
+        try:
+            # This drops keys that were pressed early, so none answers what is not yet on show.
+            tty.setcbreak(terminal, termios.TCSAFLUSH)
+            click.echo(question, nl=False)
+            # Several bytes at once are an arrow key or pasted text, and match nothing.
+            while (key := os.read(terminal, 4096).decode(errors="replace").lower()) not in allowed:
+                pass
+        finally:
+            termios.tcsetattr(terminal, termios.TCSADRAIN, before)
+    click.echo(key if key.isprintable() else "")
+    return key

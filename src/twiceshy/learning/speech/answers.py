@@ -1,0 +1,13 @@
+"""A message that is one of our commands, and nothing else."""
+
+import re
+
+_VERBS = {"确认": "accept", "拒绝": "reject", "忘掉": "forget"}
+_COMMAND = re.compile(r"twiceshy (accept|reject|forget|确认|拒绝|忘掉) ([a-z0-9-]{1,40})")
+
+
+def answer_in(text: str) -> tuple[str, str] | None:
+    """The verb, in English, and the id."""
+    bare = text.strip().strip("`").strip()
+    found = _COMMAND.fullmatch(bare[:80].lower())
+    return (_VERBS.get(found[1], found[1]), found[2]) if found else None
