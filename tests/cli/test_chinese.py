@@ -90,6 +90,9 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     guarded = twiceshy.json("remember", "不要运行 `git push --force`，不要修改 dist/")["id"]
     for arguments in ([], [guarded, "--yes"], [], ["--off", guarded]):
         says("guard", *arguments)
+    says("maintain")
+    says("archive", "now", "--all")
+    says("archive", "status")
     says("config", "init")
     says("config", "set", "notices", "off")
     says("config", "show")

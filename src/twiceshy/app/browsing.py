@@ -35,6 +35,7 @@ class Filter:
         choices = ((lesson.kind, self.kinds), (lesson.status, statuses), (lesson.tier, self.tiers))
         return (
             all(value in wanted for value, wanted in choices if wanted)
+            and (self.everything or not lesson.archived)
             and all(tag.lower() in lesson.tags for tag in self.tags)
             and (self.since is None or lesson.last_seen >= self.since)
             and (self.until is None or lesson.first_seen < self.until)

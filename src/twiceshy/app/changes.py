@@ -31,6 +31,7 @@ _FIELDS = {
     "overruled": Wording("overruled in", "被取代于"),
     "promoted_to": Wording("written to", "写入位置"),
     "guard": Wording("guard", "守卫"),
+    "archived": Wording("archive", "归档"),
 }
 _SCOPES = {"project": "项目", "domain": "领域", "global": "全局"}
 _VERBS = {
@@ -48,6 +49,10 @@ _VERBS = {
     "wake": Wording("woke", "唤醒了"),
     "demote": Wording("demoted", "降级了"),
     "archive": Wording("archived", "归档了"),
+    "cool": Wording("cooled", "冷却了"),
+    "wake": Wording("woke", "唤醒了"),
+    "demote": Wording("demoted", "降级了"),
+    "fold": Wording("merged away", "合并了"),
     "forget": Wording("forgot", "忘掉了"),
     "import": Wording("imported", "导入了"),
     journal.UNDO: Wording("restored", "恢复了"),

@@ -12,17 +12,20 @@ MAX_BYTES = 200_000
 _HEADING = "== "
 
 
-def record(home: Home, error: BaseException) -> None:
-    """Where it happened, but not a bug's message, which may quote a transcript."""
-    expected = isinstance(error, TwiceshyError | OSError)
+def summary(error: BaseException) -> str:
+    """Not a bug's message, which may quote a transcript."""
+    if isinstance(error, TwiceshyError | OSError):
+        return " ".join(str(error).split())
     name = type(error).__name__
-    summary = (
-        " ".join(str(error).split()) if expected else tr(f"a bug ({name})", f"程序缺陷（{name}）")
-    )
+    return tr(f"a bug ({name})", f"程序缺陷（{name}）")
+
+
+def record(home: Home, error: BaseException) -> None:
+    expected = isinstance(error, TwiceshyError | OSError)
     frames = "" if expected else "".join(traceback.format_tb(error.__traceback__))
     with contextlib.suppress(OSError):
         earlier = home.error_log.read_bytes()[-MAX_BYTES:] if home.error_log.exists() else b""
-        entry = f"{_HEADING}{time.time():.0f} {summary}\n{frames}"
+        entry = f"{_HEADING}{time.time():.0f} {summary(error)}\n{frames}"
         home.write(home.error_log, earlier + entry.encode(errors="replace"))
 
 

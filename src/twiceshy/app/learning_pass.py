@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from twiceshy.app import answers, hook_log, workers
+from twiceshy.app import answers, hook_log, upkeep, workers
 from twiceshy.app.home import Home
 from twiceshy.app.learner import Learner
 from twiceshy.app.publishing import publish
@@ -65,6 +65,8 @@ def run(
         history.expire(db, time.time())
         hook_log.tidy(home, db)
         set_meta(db, "last pass", str(time.time()))
+    if upkeep.after_pass(home, db, time.time()):
+        report.learned = [lessons.get(db, one.id) or one for one in report.learned]
     publish(home, db)
     hook_log.leave_nudges(home, report.nudges)
     return report

@@ -19,6 +19,7 @@ from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.journal import Entry
 
 _BOOKKEEPING = {"decision", "decided_at"}  # an undo sets these itself
+_SHELVING = {"tier", "archived"}  # undoing these says nothing about its words or status
 _STANDING = {"status", "text", "scope", "overruled"}
 _UNLEARNED = Wording("you undid its creation", "你撤销了它的创建")
 
@@ -49,8 +50,8 @@ def _restored(db: sqlite3.Connection, entries: list[Entry]) -> Lesson:
     if now is None or now.id != id:
         raise TwiceshyError(
             tr(
-                f"Nothing was undone: the lesson {id} has since been merged, archived or erased.",
-                f"没有撤销任何改动：经验 {id} 后来已被合并、归档或删除。",
+                f"Nothing was undone: the lesson {id} has since been merged or erased.",
+                f"没有撤销任何改动：经验 {id} 后来已被合并或删除。",
             )
         )
     old: dict[str, Any] = {}
@@ -66,7 +67,8 @@ def _restored(db: sqlite3.Connection, entries: list[Entry]) -> Lesson:
         lesson = _with(now, old)
     if lesson.text != now.text:
         lesson = rewording.followed(db, lesson)
-    if entries[0].actor != USER and lesson.decision is Decision.NONE:
+    is_shelving = new.keys() <= _SHELVING
+    if entries[0].actor != USER and lesson.decision is Decision.NONE and not is_shelving:
         return replace(lesson, decision=Decision.KEPT)
     return lesson
 

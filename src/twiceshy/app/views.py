@@ -66,6 +66,7 @@ def _of_lesson(
         "kind": lesson.kind.value,
         "status": lesson.status.value,
         "tier": lesson.tier.value,
+        "archived": lesson.archived or None,
         "scope": lesson.scope.value,
         "domain": lesson.domain or None,
         "overruled": [

@@ -30,6 +30,10 @@ SECTIONS = {
         "promote": "promote:promote",
         "guard": "guard:guard",
     },
+    Wording("Upkeep", "维护"): {
+        "maintain": "maintain:maintain",
+        "archive": "archive:archive",
+    },
     Wording("History", "历史"): {
         "learn": "learn:learn",
         "replay": "replay:replay",

@@ -55,6 +55,13 @@ def facts(rows: Sequence[tuple[str, str]], indent: int = 0) -> None:
             say(value, lead=styled(padded(label, column), dim=True), indent=indent)
 
 
+def tally(counts: list[tuple[str, int]], measure_word: str) -> str:
+    return tr(
+        ", ".join(f"{number:,} {name}" for name, number in counts),
+        "，".join(f"{name} {number:,} {measure_word}" for name, number in counts),
+    )
+
+
 def diff(text: str, indent: int = 0) -> None:
     """Never wrapped, so that each line is as it will be."""
     for line in text.splitlines():
@@ -78,6 +85,7 @@ def say_dry_run() -> None:
 def lessons(found: Sequence[Json], indent: int = 0) -> None:
     for lesson in found:
         status = [names.of(lesson["status"])] if lesson["status"] != "active" else []
+        status += [tr("archived", "已归档")] if lesson["archived"] else []
         about = tr("; ", "；").join(
             filter(None, [seen(lesson), where(lesson), *status, missing_files(lesson)])
         )

@@ -43,10 +43,10 @@ def _totals(report: output.Json) -> list[tuple[str, str]]:
     )
     last_pass = output.when(report["last_pass"]) if report["last_pass"] else tr("never", "从未")
     return [
-        (tr("Lessons", "经验"), _tally(lessons, "条") or tr("none yet", "还没有")),
+        (tr("Lessons", "经验"), output.tally(lessons, "条") or tr("none yet", "还没有")),
         (tr("To review", "待审核"), to_review if waiting else ""),
         (tr("Given", "已给出"), given),
-        (tr("Redacted", "已脱敏"), _tally(redacted, "处")),
+        (tr("Redacted", "已脱敏"), output.tally(redacted, "处")),
         (tr("Model", "模型"), _model(report["model"]) if report["model"] else ""),
         (tr("Last pass", "上次学习"), last_pass),
         (tr("Data", "数据"), output.short_path(report["home"])),
@@ -59,13 +59,6 @@ def _model(model: output.Json) -> str:
     return tr(
         f"{name}; today {calls} calls, {tokens} tokens, {seconds} seconds",
         f"{name}；今天调用 {calls} 次，{tokens} 个 token，{seconds} 秒",
-    )
-
-
-def _tally(counts: list[tuple[str, int]], measure_word: str) -> str:
-    return tr(
-        ", ".join(f"{number:,} {name}" for name, number in counts),
-        "，".join(f"{name} {number:,} {measure_word}" for name, number in counts),
     )
 
 

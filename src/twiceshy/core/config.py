@@ -230,6 +230,61 @@ class Config:
             "The impact at which a lesson is due for promotion.", "影响力达到多少时，经验就该晋升。"
         ),
     )
+    daily_tokens: int = _setting(
+        "budget.daily_tokens",
+        values.whole,
+        3000,
+        Wording(
+            "Tokens of lessons a day, as `status` shows. It is a limit only if you set it, and "
+            "never holds back a hot rule, a guard or the fix for a failure.",
+            "每天给出的经验占多少 token，`status` 会据此显示。只有你设置了它，它才是上限；"
+            "热层规则、守卫和失败的修复办法从不受限。",
+        ),
+    )
+    retention_days: int = _setting(
+        "retention.days",
+        values.whole,
+        30,
+        Wording(
+            "Days until a retired or rejected lesson, or a candidate not seen again, is archived.",
+            "已停用、已拒绝的经验和再未出现的候选，多少天后归档。",
+        ),
+    )
+    max_in_active: int = _setting(
+        "retention.max_in_active",
+        values.whole,
+        200,
+        Wording(
+            "Past this many such lessons, the oldest are archived sooner.",
+            "这类经验超过多少条时，最早的会提前归档。",
+        ),
+    )
+    archive_auto: bool = _setting(
+        "archive.auto",
+        values.switch,
+        True,
+        Wording(
+            "Whether the daily upkeep archives, and not only `archive now`.",
+            "除了 `archive now`，每日维护是否也进行归档。",
+        ),
+    )
+    archive_compress: bool = _setting(
+        "archive.compress",
+        values.switch,
+        True,
+        Wording(
+            "Whether the evidence of archived lessons is compressed.", "是否压缩已归档经验的证据。"
+        ),
+    )
+    archive_max_age: int = _setting(
+        "archive.max_age",
+        values.whole,
+        365,
+        Wording(
+            "Days after which deleting a month of the archive is proposed; 0 is never.",
+            "某个月的归档过了多少天后，向你提议删除；0 表示从不。",
+        ),
+    )
     nudge: bool = _setting(
         "nudge.enabled",
         values.switch,

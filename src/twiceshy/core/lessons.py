@@ -229,6 +229,7 @@ class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     files: tuple[str, ...] = ()  # of its project, that it names and that were seen to exist
     promoted_to: tuple[Promoted, ...] = ()
     echoes: tuple[tuple[int, int], ...] = ()  # marks of the user's own lines that say the same
+    archived: str = ""  # the month that it is put away under, such as 2026-03
     count: int = 1
     sessions: int = 1
     first_seen: float

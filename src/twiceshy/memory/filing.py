@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Decision, Ending, Finding, Kind, Lesson, Saying, Status
+from twiceshy.core.lessons import Decision, Ending, Finding, Kind, Lesson, Saying, Status, Tier
 from twiceshy.memory import composing, conflicts, ideas, rewording, sayings, weighing
 from twiceshy.memory.ideas import Idea, Relation
 from twiceshy.store import evidence, history, journal, lessons, terms
@@ -158,6 +158,8 @@ class Filer:
 
 def _carried_over(lesson: Lesson, before: Lesson) -> Lesson:
     lesson = replace(lesson, **{name: getattr(before, name) for name in _NOT_FROM_EVIDENCE})
+    if lesson.tier is Tier.COLD and lesson.last_seen > max(before.last_seen, before.decided_at):
+        lesson = replace(lesson, tier=Tier.WARM)
     if not before.closed_at:
         return lesson
     by_undo = before.decision is Decision.KEPT and before.closed_at <= before.decided_at

@@ -1,13 +1,17 @@
 """The findings behind each lesson."""
 
+import json
 import sqlite3
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from twiceshy.core.lessons import Finding
+from twiceshy.store.packing import packed, unpacked
 
-_decode = msgspec.json.Decoder(Finding).decode
+_DECODER = msgspec.json.Decoder(Finding)
+_AMONG = "lesson IN (SELECT value FROM json_each(?))"
 
 
 class Totals(NamedTuple):
@@ -106,6 +110,30 @@ def totals(db: sqlite3.Connection, lesson: str) -> Totals:
         (lesson,),
     ).fetchone()
     return Totals(count, sessions, first, last, tuple(sorted(filter(None, projects.split(",")))))
+
+
+def repack(db: sqlite3.Connection, compressed: Sequence[str]) -> None:
+    """Compress the findings of these lessons, and of no others."""
+    sql = f"SELECT * FROM evidence WHERE (typeof(finding) = 'blob') != ({_AMONG})"
+    for *keys, finding in db.execute(sql, (json.dumps(compressed),)).fetchall():
+        finding = packed(finding) if isinstance(finding, str) else unpacked(finding)
+        # Not an update, which would leave the room that it saves in pages that never fill again.
+        db.execute("REPLACE INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*keys, finding))
+
+
+def sizes(db: sqlite3.Connection, lessons: Sequence[str]) -> tuple[int, int]:
+    """The bytes of these lessons' findings: as stored, and uncompressed."""
+    stored = plain = 0
+    for (one,) in db.execute(
+        f"SELECT finding FROM evidence WHERE {_AMONG}", (json.dumps(lessons),)
+    ):
+        size = len(unpacked(one).encode())
+        stored, plain = stored + (size if isinstance(one, str) else len(one)), plain + size
+    return stored, plain
+
+
+def _decode(stored: str | bytes) -> Finding:
+    return _DECODER.decode(unpacked(stored))
 
 
 def _first(db: sqlite3.Connection, sql: str, *values: object) -> str | None:

@@ -113,6 +113,18 @@ def since(db: sqlite3.Connection, id: int = 0) -> Iterator[Entry]:
     return _select(db, "id > ?", id)
 
 
+def targets_since(db: sqlite3.Connection, id: int) -> dict[str, list[str]]:
+    """The lessons that each action has changed since that entry."""
+    found: dict[str, list[str]] = {}
+    for action, target in db.execute(
+        "SELECT DISTINCT action, target FROM journal "
+        "WHERE id > ? AND json_type(detail, '$.after') = 'object'",
+        (id,),
+    ):
+        found.setdefault(action, []).append(target)
+    return found
+
+
 def of_operation(db: sqlite3.Connection, name: str) -> list[Entry]:
     return list(_select(db, "operation = ?", name))
 

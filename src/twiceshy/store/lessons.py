@@ -7,19 +7,46 @@ import msgspec
 
 from twiceshy.core.chinese import simplified
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Lesson, Outcomes, Status
+from twiceshy.core.lessons import Kind, Lesson, Outcomes, Status, Tier
 from twiceshy.hook.words import is_chinese, words
 from twiceshy.store import journal
 from twiceshy.store.database import get_meta, set_meta
 
 # What the journal follows. The other fields are counts and the like, which the evidence gives.
 JOURNALLED = (
+    "archived",
     "guard",
     "promoted_to",
     *("kind", "status", "tier", "scope", "domain", "projects", "overruled", "text", "reason"),
     *("decision", "decided_at", "closed_at", "edited"),
 )
 _decode = msgspec.json.Decoder(Lesson).decode
+
+
+class _Help(msgspec.Struct, frozen=True, gc=False):
+    helped: int = 0
+
+
+class Summary(msgspec.Struct, frozen=True, gc=False):
+    """The fields that lessons are counted by, which are many times quicker to read."""
+
+    id: str
+    kind: Kind
+    status: Status
+    first_seen: float
+    last_seen: float
+    tier: Tier = Tier.WARM
+    archived: str = ""
+    outcomes: _Help = _Help()
+
+
+def summaries(db: sqlite3.Connection) -> list[Summary]:
+    decode = msgspec.json.Decoder(Summary).decode
+    return [decode(row[0]) for row in db.execute("SELECT CAST(lesson AS BLOB) FROM lessons")]
+
+
+def archived_ids(db: sqlite3.Connection) -> list[str]:
+    return [one.id for one in summaries(db) if one.archived]
 
 
 def _lesson(row: sqlite3.Row) -> Lesson:
@@ -54,6 +81,9 @@ def count_by_status(db: sqlite3.Connection) -> dict[str, int]:
 def save(db: sqlite3.Connection, lesson: Lesson, action: str, why: Wording) -> None:
     """The one way that a lesson changes. The journal gets the old and new values, with `why`."""
     before = get(db, lesson.id)
+    if before and before.archived:
+        month = before.archived if _news(before) == _news(lesson) else ""
+        lesson = msgspec.structs.replace(lesson, archived=month)
     if before == lesson:
         return
     (number,) = db.execute(
@@ -79,6 +109,11 @@ def _as_indexed(lesson: Lesson) -> Lesson:
     """Most figures change with every session, and must not have the hook's index built again."""
     ranked_by = Outcomes(helped=lesson.outcomes.helped, failed=lesson.outcomes.failed)
     return msgspec.structs.replace(lesson, outcomes=ranked_by, files=())
+
+
+def _news(lesson: Lesson) -> tuple[object, ...]:
+    """A change to any of these takes a lesson out of the archive."""
+    return lesson.status, lesson.last_seen, lesson.decided_at, lesson.closed_at
 
 
 def _searchable(lesson: Lesson) -> str:

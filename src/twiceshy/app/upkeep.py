@@ -1,0 +1,80 @@
+"""The daily round that keeps memory small and true. Each step is harmless to run again."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from twiceshy.app import views
+from twiceshy.app.home import Home
+from twiceshy.app.views import Json
+from twiceshy.memory import tiers
+from twiceshy.store import journal, lessons, proposals
+from twiceshy.store.database import get_meta, set_meta
+
+_LAST_RUN = "last upkeep"
+
+
+class LastRun(NamedTuple):
+    at: float = 0
+    failed: Sequence[str] = ()
+
+
+def maintain(home: Home, now: float, *, dry_run: bool = False) -> Json:
+    """Of several at once, each waits its turn, and the later ones find nothing to do."""
+    home.load_config()  # a broken one is one error, not one for each step
+    if dry_run or not home.store_file.exists():
+        with home.rehearsal() as db:
+            return _run(home, db, now, dry_run=True) | {"dry_run": dry_run}
+    with _lock(home), home.store() as db:
+        return _run(home, db, now)
+
+
+def after_pass(home: Home, db: sqlite3.Connection, now: float) -> bool:
+    """Returns whether it ran. Until there is a lesson, any pass may be the first real one."""
+    if _is_due(db, now):
+        with suppress(Timeout), _lock(home).acquire(timeout=0):
+            if _is_due(db, now):
+                _run(home, db, now)
+                return True
+    return False
+
+
+def last_run(db: sqlite3.Connection) -> LastRun:
+    return LastRun(*json.loads(get_meta(db, _LAST_RUN) or "[]")[:2])
+
+
+def _is_due(db: sqlite3.Connection, now: float) -> bool:
+    at, _, had_lessons = json.loads(get_meta(db, _LAST_RUN) or "[0, [], false]")
+    # A clock that was put back must not stop it for years.
+    return bool(lessons.revision(db)) and (not had_lessons or abs(now - at) >= tiers.DAY)
+
+
+def _lock(home: Home) -> FileLock:
+    return FileLock(home.folder / "upkeep.lock", mode=0o600)
+
+
+def _run(home: Home, db: sqlite3.Connection, now: float, *, dry_run: bool = False) -> Json:
+    from twiceshy.app import upkeep_steps  # most passes run none of them
+
+    start, known = journal.last_id(db), {proposal.id for proposal in proposals.every(db)}
+    before = last_run(db).at
+    steps = [
+        {"name": step.name, "error": upkeep_steps.attempt(step, home, db, now, dry_run=dry_run)}
+        for step in upkeep_steps.STEPS
+        if step.rehearses or not dry_run
+    ]
+    failed = [step["name"] for step in steps if step["error"]]
+    set_meta(db, _LAST_RUN, json.dumps([now, failed, bool(lessons.revision(db))]))
+    done = journal.targets_since(db, start)
+    return {
+        "at": views.timestamp(now),
+        "previous": views.timestamp(before) if before else None,
+        "dry_run": dry_run,
+        "steps": steps,
+        **{name: done.get(action, []) for action, name in upkeep_steps.COUNTED.items()},
+        "proposed": [proposal.id for proposal in proposals.every(db) if proposal.id not in known],
+    }

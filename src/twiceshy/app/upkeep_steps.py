@@ -1,0 +1,60 @@
+"""What upkeep does, in order. A new step is one line of `STEPS`."""
+
+import sqlite3
+from collections.abc import Callable
+from typing import NamedTuple
+
+from twiceshy.app import archive, faults, guarding, promotion
+from twiceshy.app.home import Home
+from twiceshy.app.publishing import publish
+from twiceshy.memory import due, tiers
+from twiceshy.store.database import transaction
+
+# The report's name for each of the journal's actions.
+COUNTED = {
+    tiers.COOL: "cooled",
+    tiers.WAKE: "woken",
+    due.PROMOTE: "promoted",
+    tiers.FOLD: "merged",
+    tiers.DEMOTE: "demoted",
+    archive.ARCHIVE: "archived",
+}
+
+
+class Step(NamedTuple):
+    name: str
+    run: Callable[[Home, sqlite3.Connection, float], object]
+    rehearses: bool = True  # given a copy of the store, it touches no file
+
+
+def _cool(_home: Home, db: sqlite3.Connection, now: float) -> None:
+    with transaction(db):
+        tiers.cool(db, now)
+
+
+def _cap(home: Home, db: sqlite3.Connection, now: float) -> None:
+    with transaction(db):
+        tiers.cap(db, home.load_config().config, now)
+
+
+STEPS = (
+    Step("tiers", _cool),
+    Step("promotion", lambda home, db, _: promotion.upkeep(home, db)),
+    Step("cap", _cap),  # after promotion, which makes lessons hot
+    Step("guards", lambda home, db, _: guarding.upkeep(home, db)),
+    Step("archive", archive.upkeep),
+    Step("index", lambda home, db, _: publish(home, db), rehearses=False),
+)
+
+
+def attempt(
+    step: Step, home: Home, db: sqlite3.Connection, now: float, *, dry_run: bool
+) -> str | None:
+    try:
+        step.run(home, db, now)
+    except Exception as error:  # the other steps do not depend on it
+        db.rollback()
+        if not dry_run:
+            faults.record(home, error)
+        return faults.summary(error)
+    return None
