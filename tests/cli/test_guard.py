@@ -83,6 +83,14 @@ def test_it_shows_what_it_would_have_stopped_and_waits_for_a_yes(twiceshy, shop,
     assert agent.tries("npm ci")
 
 
+def test_a_past_command_is_tried_in_the_folder_where_it_ran(twiceshy, shop, agent, home):
+    (shop / "dist").mkdir()
+    agent.session.cd("dist").works("rm a.js").cd(home).works("rm dist/b.js")
+    twiceshy("learn")
+    past = twiceshy.json("guard", twiceshy.remember(DIST, shop), "--dry-run")["past"]
+    assert [one["command"] for one in past] == ["rm a.js"]
+
+
 def test_a_refusal_gives_the_reason_and_wordings_that_work(twiceshy, shop):
     id = twiceshy.remember("Never git push --force unless I ask.", shop)
     said = twiceshy("guard", id, "--yes", status=1).err

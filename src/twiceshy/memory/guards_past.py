@@ -18,14 +18,14 @@ from twiceshy.store.actions import Action
 def suspects(guarded: list[tuple[Lesson, Guard]], done: Iterable[Action]) -> Iterator[Action]:
     sieve = guards.entries_of(guarded)["guard words"]
     for one in done:
-        if guard_sieve.catches(sieve, json.dumps(one.command or one.path).encode()):
+        if guard_sieve.catches(sieve, json.dumps([one.command, one.path, one.folder]).encode()):
             yield one
 
 
 def stopped(
     db: sqlite3.Connection, lesson: Lesson, guard: Guard, done: Iterable[Action]
 ) -> Iterator[Action]:
-    """A command's folder is not stored, so each is taken to start at its project's top."""
+    """A command whose folder is gone is taken to start at its project's top."""
     entries = guards.entries_of([(lesson, guard)]) | projects.aliases(db)
     entries["domains"] = {lesson.domain: tuple(places.domain_named(lesson.domain).files.split())}
     known = projects.every(db)
@@ -36,6 +36,8 @@ def stopped(
             folder = folder or f"/{one.project}/gone"
             entries[alias("folder", folder)] = one.project
         moment = Moment(GUARD, one.host, one.session, folder)
+        if os.path.isdir(cwd := os.path.expanduser(one.folder)):
+            moment.cwd = cwd
         moment.command, moment.paths = one.command, [one.path]
         if recall(moment, entries.get, list):
             yield one

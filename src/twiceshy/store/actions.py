@@ -18,6 +18,7 @@ class Action(NamedTuple):
     at: float
     command: str
     path: str
+    folder: str  # where the command started
 
 
 def add_edit(db: sqlite3.Connection, edit: FileEdit, path: str, project: str) -> None:
@@ -28,9 +29,10 @@ def add_edit(db: sqlite3.Connection, edit: FileEdit, path: str, project: str) ->
 def since(db: sqlite3.Connection, at: float) -> Iterator[Action]:
     """Those that were carried out, newest first."""
     rows = db.execute(
-        "SELECT host, id, session, project, at, command, '' FROM calls "
+        "SELECT host, id, session, project, at, command, '', folder FROM calls "
         "WHERE at > ?1 AND outcome != ?2 UNION ALL "
-        "SELECT host, id, session, project, at, '', path FROM edits WHERE at > ?1 ORDER BY at DESC",
+        "SELECT host, id, session, project, at, '', path, '' FROM edits WHERE at > ?1 "
+        "ORDER BY at DESC",
         (at, Outcome.NOT_RUN),
     )
     return map(Action._make, rows)
