@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from twiceshy.core.language import Wording, tr
-from twiceshy.core.lessons import Kind, Lesson, Scope, Tier
+from twiceshy.core.lessons import Kind, Lesson, Outcomes, Scope, Tier
 from twiceshy.core.text import tokens
 from twiceshy.hook.brief import Draft, Line
 from twiceshy.hook.nudge import REFLECTION, RULE
@@ -23,9 +23,11 @@ _LEFT_OUT = Wording(
 )
 
 
-def rank(lesson: Lesson) -> tuple[bool, bool, int, int, bool, float, str]:
+def rank(
+    lesson: Lesson, *, by_record: bool = True
+) -> tuple[bool, bool, int, int, bool, float, str]:
     """Best first: what the user asked for, then what keeps coming back or is seen to help."""
-    outcomes, is_hot = lesson.outcomes, lesson.tier is Tier.HOT
+    outcomes, is_hot = lesson.outcomes if by_record else Outcomes(), lesson.tier is Tier.HOT
     return (
         not is_hot,
         not (is_hot and lesson.is_said),

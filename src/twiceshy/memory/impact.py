@@ -72,7 +72,7 @@ def _universality(lesson: Lesson) -> tuple[int, Wording]:
     """How much of the work it bears on."""
     recall = lesson.recall
     any_command = lesson.is_said or any(trigger.any_program for trigger in recall.triggers)
-    if any_command and (recall.portable or lesson.scope is Scope.GLOBAL):
+    if any_command and lesson.scope is Scope.GLOBAL:
         return 10, Wording("it holds in any project, whatever the task", "适用于任何项目、任何任务")
     if recall.portable or lesson.scope is not Scope.PROJECT:
         return 7, Wording(

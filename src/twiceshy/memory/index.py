@@ -33,7 +33,8 @@ def entries(
     for project, own in {ANY: config, **project_configs}.items():
         found[f"limits:{project}"] = (own.hint_tokens, own.prompt_tokens)
     lists: dict[str, list[object]] = defaultdict(list)
-    for rank, lesson in enumerate(ranked):
+    # Which of two lessons an error belongs to does not depend on which has helped more.
+    for rank, lesson in enumerate(sorted(ranked, key=lambda one: brief.rank(one, by_record=False))):
         hints = (brief.hint(lesson, from_elsewhere=elsewhere) for elsewhere in (False, True))
         found[f"lesson:{lesson.id}"] = (_projects(lesson), *hints)
         for key, entry in (*_triggers(lesson, rank), *_cues(lesson)):

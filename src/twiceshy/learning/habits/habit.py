@@ -49,9 +49,26 @@ class Habit(Struct, frozen=True, kw_only=True, omit_defaults=True):
         texts = [*self.titles, *self.programs, " ".join(fix)]
         return [words for text in texts if (words := WORD.findall(text.lower()))]
 
+    def may_be_judged_by(self, call: Call) -> bool:
+        """A quick test that the call could be more than one more opportunity."""
+        way, warned, command = self.right, self.wrong, call.command.lower()
+        if way and call.escalated >= way.escalated:
+            parts = (*way.words, *way.variables, *way.naming)
+            is_there = way.folder.rpartition("/")[2].lower() in command + call.folder.lower()
+            if is_there and all(_is_spelled_in(command, part) for part in parts):
+                return True
+        if not warned or call.project != warned.project:
+            return False
+        return all(_is_spelled_in(command, part) for part in (*warned.start, warned.option))
+
     def covers(self, call: Call) -> bool:
         is_here = call.project in self.projects or ANY in self.projects
         return is_here and self.host in ("", call.host) and call.at >= self.since
+
+
+def _is_spelled_in(command: str, part: str) -> bool:
+    """Quotes and escapes may stand between its words."""
+    return all(word in command for word in WORD.findall(part.lower()))
 
 
 def of(lesson: Lesson, findings: Sequence[Finding]) -> Habit | None:

@@ -112,7 +112,7 @@ def _signs(
     open_questions = [
         (lesson, habit)
         for lesson, habit in watchlist.touched_by(call).items()
-        if habit.right or habit.wrong or tried.get((lesson, call.session), call.at) >= call.at
+        if tried.get((lesson, call.session), call.at) >= call.at or habit.may_be_judged_by(call)
     ]
     if open_questions:
         steps = shell.steps(call.command, call.folder, Dialect(call.dialect))
