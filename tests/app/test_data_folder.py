@@ -4,8 +4,6 @@ import os
 import sqlite3
 from contextlib import closing
 
-import pytest
-
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, Mistake
 from tests.support.product import files_under
@@ -67,25 +65,18 @@ def test_everything_is_private_whatever_the_umask_and_nothing_goes_into_the_proj
     assert files_under(shop) == project
 
 
-def damaged(file):
-    file.write_bytes(b"no database " * 500)
-
-
 def newer(file):
     with closing(sqlite3.connect(file)) as db:
         db.execute("PRAGMA user_version = 999")
 
 
-@pytest.mark.parametrize(("spoil", "advice"), [(damaged, "Move it aside"), (newer, "Upgrade")])
-def test_a_store_that_cannot_be_used_is_left_alone_and_the_hooks_carry_on(
-    twiceshy, home, shop, spoil, advice
-):
+def test_a_newer_store_is_left_alone_and_the_hooks_carry_on(twiceshy, home, shop):
     twiceshy.install()
     id, file = twiceshy.teach(NO_RUNNER, shop), Home.find().store_file
-    spoil(file)
+    newer(file)
     before = file.read_bytes()
     for command in (["learn"], ["list"], ["status"], ["remember", "Be brief."]):
-        assert advice in twiceshy(*command, status=1).err
+        assert "Upgrade" in twiceshy(*command, status=1).err
     assert id in Agent(twiceshy, "codex", shop).brief()
     twiceshy("uninstall", "--yes")
     assert "twiceshy" not in (home / ".codex/hooks.json").read_text()

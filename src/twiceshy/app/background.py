@@ -4,9 +4,10 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import Context
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from twiceshy.app import data_folder, faults, hook_log, notices
 from twiceshy.app.home import Home
@@ -19,7 +20,7 @@ from twiceshy.core.text import counted, shorten
 def turn(home: Home, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
     """Wait for a running pass, and afterwards serve any hook that found the lock taken."""
     home.make()
-    lock = _lock(home)
+    lock = home.lock("pass")
     if lock.is_locked:  # by the pass that is carrying out an answer from chat
         yield
         return
@@ -35,7 +36,7 @@ def turn(home: Home, on_wait: Callable[[], None] | None = None) -> Iterator[None
     finally:
         lock.release()
     if hook_log.length(home) != noted:
-        catch_up(home)
+        Context().run(catch_up, home)  # what it learns is no part of the user's command
 
 
 def catch_up(home: Home) -> None:
@@ -44,7 +45,7 @@ def catch_up(home: Home) -> None:
     # The log is looked at again after unlocking, so that no wake-up is lost.
     while noted != hook_log.length(home):
         try:
-            with _lock(home).acquire(timeout=0), home.store() as db:
+            with home.lock("pass").acquire(timeout=0), home.store() as db:
                 from twiceshy.app import learning_pass
 
                 noted = hook_log.length(home)
@@ -52,10 +53,6 @@ def catch_up(home: Home) -> None:
                 notices.mention_proposals(home, db)
         except Timeout:
             return
-
-
-def _lock(home: Home) -> FileLock:
-    return FileLock(home.folder / "pass.lock", mode=0o600, is_singleton=True)
 
 
 def _announce(home: Home, learned: Sequence[Lesson]) -> None:

@@ -7,12 +7,19 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import BaseFileLock, FileLock
+
 from twiceshy.app import data_folder
 from twiceshy.core import config_files, language
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.hook import index
-from twiceshy.store.database import explained, open_store, scratch_copy, scratch_store
+from twiceshy.store import database
+from twiceshy.store.retrying import tried_twice
+
+
+class RestoredError(TwiceshyError):
+    """Damage cut some work short. The store is sound again, and the work can be begun anew."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,18 @@ class Home:
     def error_log(self) -> Path:
         return self.folder / "errors.log"
 
+    @property
+    def backups_folder(self) -> Path:
+        return self.folder / "backups"
+
+    @property
+    def damaged_folder(self) -> Path:
+        return self.folder / "damaged"
+
+    def lock(self, name: str) -> BaseFileLock:
+        """The thread that holds it may take it again."""
+        return FileLock(self.folder / f"{name}.lock", mode=0o600, is_singleton=True)
+
     def load_config(self, project_root: Path | None = None) -> config_files.Loaded:
         loaded = config_files.load(self.config_file, project_root)
         language.choose(loaded.config.language)
@@ -64,19 +83,63 @@ class Home:
         """Without `create`, a store that is not there yet reads as an empty one."""
         if create:
             self.make()
-        exists = create or self.store_file.exists()
-        try:
-            with closing(open_store(self.store_file) if exists else scratch_store()) as db:
+        elif not self.store_file.exists():
+            with closing(database.scratch_store()) as db:
                 yield db
-        except sqlite3.Error as error:
-            raise explained(error, self.store_file) from error
+            return
+        db, inode = self._open_or_restore()
+        try:
+            yield db
+        except Exception as error:
+            if database.may_be_damage(error):
+                database.close_untouched(db, self.store_file)
+                if self._restored(inode):
+                    raise RestoredError(
+                        tr(
+                            "The store was restored before this command could finish. "
+                            "Run it again.",
+                            "这条命令还没完成，数据库就被恢复了。请再运行一次。",
+                        )
+                    ) from None
+            if isinstance(error, sqlite3.Error):
+                raise database.explained(error, self.store_file) from error
+            raise
+        finally:
+            db.close()
+
+    def store_inode(self) -> int:
+        """It changes when the store is restored."""
+        try:
+            return self.store_file.stat().st_ino
+        except FileNotFoundError:
+            return 0
+
+    def _open_or_restore(self) -> tuple[sqlite3.Connection, int]:
+        inode = self.store_inode()
+        try:
+            return self._open()
+        except TwiceshyError as error:
+            if not (database.may_be_damage(error) and self._restored(inode)):
+                raise
+        return self._open()
+
+    def _open(self) -> tuple[sqlite3.Connection, int]:
+        with database.opening_lock(self.store_file):
+            db = database.open_store(self.store_file, was_filled=self.backups_folder.exists())
+            return db, self.store_inode()
+
+    def _restored(self, inode: int) -> bool:
+        from twiceshy.app import recovery
+
+        return recovery.recover(self, inode)
 
     @contextmanager
     def rehearsal(self) -> Iterator[sqlite3.Connection]:
         """A copy of the store for a dry run to change."""
-        with self.store(create=False) as db, closing(scratch_copy(db)) as copy:
+        with self.store(create=False) as db, closing(database.scratch_copy(db)) as copy:
             yield copy
 
+    @tried_twice
     def write(self, file: Path, data: bytes, mode: int = 0o600) -> None:
         """Replace one of our own files, so that a hook sees either all of it or none."""
         draft = file.with_name(f".{file.name}.{os.getpid()}")

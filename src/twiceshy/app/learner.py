@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from functools import partial
 
-from twiceshy.app import faults, hook_log
+from twiceshy.app import faults, forgetting_tombstones, hook_log
 from twiceshy.app.home import Home
 from twiceshy.core.config import Config
 from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall
@@ -24,6 +24,7 @@ class Learner:
     def __init__(self, home: Home, db: sqlite3.Connection, config: Config) -> None:
         self._db = db
         self.is_off = hook_log.off_switch(home)
+        self._forgotten = forgetting_tombstones.load(home, db)
         self._filer = Filer(db, config)
         self._redact_path = Screen(config.redact_patterns).folder
         self._projects = Resolver(db, config.exclude_projects, self._redact_path)
@@ -51,7 +52,9 @@ class Learner:
             keys.append(key)
             origin = event.origin
             cwd = event.cwd if isinstance(event, ShellCall) else origin.folder
-            if not self.is_off(origin.session) and (project := self._projects.of(origin, cwd)):
+            is_forgotten = self._forgotten.has_event(origin.host, event.id)
+            is_barred = is_forgotten or self.is_off(origin.session)
+            if not is_barred and (project := self._projects.of(origin, cwd)):
                 admitted.append((event, project))
             elif isinstance(event, Prompt):
                 keys.append(history.withheld_key(origin.host, event.id))

@@ -2,9 +2,10 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from twiceshy.app import background, learning_pass, views
-from twiceshy.app.home import Home
+from twiceshy.app.home import Home, RestoredError
 from twiceshy.app.learning_pass import Progress, Report
 from twiceshy.app.sources import Source
 from twiceshy.app.views import Json
@@ -22,8 +23,11 @@ def learn(
     if dry_run:
         with home.rehearsal() as db:
             return shown(db, learning_pass.read(home, db, sources, progress))
-    with background.turn(home, on_wait), home.store() as db:
-        return shown(db, learning_pass.run(home, db, sources, progress))
+    with background.turn(home, on_wait):
+        with suppress(RestoredError), home.store() as db:
+            return shown(db, learning_pass.run(home, db, sources, progress))
+        with home.store() as db:
+            return shown(db, learning_pass.run(home, db, sources, progress))
 
 
 def shown(db: sqlite3.Connection, report: Report) -> Json:

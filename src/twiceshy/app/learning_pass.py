@@ -27,9 +27,10 @@ from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
 from twiceshy.hosts import HOSTS, discovery
 from twiceshy.hosts.stream import BATCH_SIZE, Batch, Place, read_batches
-from twiceshy.store import history, lessons
+from twiceshy.store import erasure, history, lessons
 from twiceshy.store.database import set_meta, transaction
 from twiceshy.store.history import Bookmark
+from twiceshy.store.retrying import tried_twice
 
 COMMIT_BYTES = 8 << 20
 Progress = Callable[[int, int], None]  # bytes read, and bytes to read
@@ -53,6 +54,7 @@ class _Work(NamedTuple):
     keys: list[int]
 
 
+@tried_twice
 def run(
     home: Home, db: sqlite3.Connection, sources: Sequence[Source], progress: Progress | None = None
 ) -> Report:
@@ -60,6 +62,7 @@ def run(
     hook_log.take_in(home, db)
     report = read(home, db, [*sources, *_watched(db)], progress)
     answers.carry_out(home, db)
+    report.learned = [one for one in report.learned if lessons.get(db, one.id)]  # not forgotten
     report.learned = [one for one in report.learned if lessons.get(db, one.id)]  # or forgotten
     with transaction(db):
         history.expire(db, time.time())
@@ -68,6 +71,7 @@ def run(
     if upkeep.after_pass(home, db, time.time()):
         report.learned = [lessons.get(db, one.id) or one for one in report.learned]
     publish(home, db)
+    erasure.sweep(db)
     hook_log.leave_nudges(home, report.nudges)
     return report
 

@@ -28,6 +28,7 @@ from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
 from twiceshy.store import history, journal, lessons
 from twiceshy.store.database import transaction
+from twiceshy.store.retrying import tried_twice
 
 MAX_TEXT = 600  # characters; the whole brief holds about 1,400
 COMMAND_LINE = "cli"  # stands for the host and the session in the evidence
@@ -132,6 +133,7 @@ def _finding(kind: Kind, said: Saying, injected: tuple[str, ...]) -> Finding:
     )
 
 
+@tried_twice
 def _keep(
     home: Home, config: Config, screen: Screen, finding: Finding, folder: Path, *, dry_run: bool
 ) -> Json:

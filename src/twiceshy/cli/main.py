@@ -25,6 +25,7 @@ SECTIONS = {
         "review": "review:review",
         "edit": "edit:edit",
         "resolve": "edit:resolve",
+        "forget": "forget:forget",
         "log": "log:log",
         "undo": "log:undo",
         "promote": "promote:promote",

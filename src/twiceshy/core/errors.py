@@ -17,6 +17,7 @@ _IN_CHINESE = {
     errno.EROFS: "文件系统是只读的",
     errno.ENOSPC: "磁盘空间不足",
     errno.EDQUOT: "超出了磁盘配额",
+    errno.EFBIG: "文件过大",
     errno.EIO: "读写出错",
 }
 

@@ -17,6 +17,7 @@ from twiceshy.files import disk, reversal
 from twiceshy.files.anchors import Lines
 from twiceshy.files.splices import Splice, between, composed, spliced
 from twiceshy.store import journal
+from twiceshy.store.retrying import tried_twice
 
 MAX_BYTES = 8 * 1024 * 1024
 
@@ -172,6 +173,7 @@ def _reversed(edit: Edit, entry: journal.Entry) -> Edit:
     return edit
 
 
+@tried_twice
 def _write(edit: Edit, new_folders: list[Path]) -> None:
     try:
         if edit.exists:

@@ -1,65 +1,108 @@
 """Opening the store, and changing it all at once or not at all."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
+import msgspec
+from filelock import BaseFileLock, FileLock
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.store.schema import MIGRATIONS
 
 BUSY_SECONDS = 60
+_OF_VALUES = ("Could not decode to UTF-8", "malformed JSON", "unsupported file format")
 
 
-def open_store(path: Path) -> sqlite3.Connection:
+class DamageError(sqlite3.DatabaseError):
+    """Damage that SQLite itself does not raise an error for."""
+
+
+def open_store(path: Path, *, was_filled: bool = False) -> sqlite3.Connection:
     """Open the store, making or upgrading it if need be. The caller closes it."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not path.exists():
-        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-    db = _connect(path)
+    with opening_lock(path):
+        if not path.exists():
+            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+        elif was_filled:
+            _check_not_empty(path)
+        return _open(path, "WAL")
+
+
+def opening_lock(path: Path) -> BaseFileLock:
+    """Neither switching to WAL nor replacing the file waits for others the way a write does."""
+    return FileLock(f"{path}.lock", mode=0o600, is_singleton=True)
+
+
+def open_copy(path: Path) -> sqlite3.Connection:
+    """Open a backup or a store that was set aside, upgrading it if need be."""
+    _check_not_empty(path)
+    return _open(path, "DELETE")
+
+
+def _check_not_empty(path: Path) -> None:
+    """SQLite would take it for a new store."""
+    if not path.stat().st_size:
+        damage = DamageError("0 bytes")
+        raise explained(damage, path) from damage
+
+
+def _open(path: Path, journal_mode: str) -> sqlite3.Connection:
+    db = connect(path)
     try:
-        if _version(db, path) < len(MIGRATIONS):
-            # Switching to WAL does not wait for other connections the way a write does.
-            with FileLock(f"{path}.lock", mode=0o600):
-                db.execute("PRAGMA journal_mode = WAL")
-                _migrate(db, _version(db, path))
+        if (version := _version(db, path)) < len(MIGRATIONS):
+            db.execute(f"PRAGMA journal_mode = {journal_mode}")
+            _migrate(db, version)
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA secure_delete = FAST")
     except BaseException as error:
-        db.close()
+        close_untouched(db, path)
         if isinstance(error, sqlite3.Error):
             raise explained(error, path) from error
         raise
     return db
 
 
+def close_untouched(db: sqlite3.Connection, path: Path) -> None:
+    """The last connection to close folds the WAL in and deletes it, unless it is read-only."""
+    with ExitStack() as stack, closing(db), suppress(OSError, sqlite3.Error):
+        if os.path.getsize(f"{path}-wal"):
+            stack.enter_context(closing(read_only(path))).execute("PRAGMA user_version")
+
+
+def read_only(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", timeout=BUSY_SECONDS, uri=True)
+
+
 def scratch_store() -> sqlite3.Connection:
     """An empty store that is gone when closed."""
-    db = _connect("")
+    db = connect("")
     _migrate(db, 0)
     return db
 
 
 def scratch_copy(db: sqlite3.Connection) -> sqlite3.Connection:
-    copy = _connect("")
+    copy = connect("")
     db.backup(copy)
     return copy
 
 
+def may_be_damage(error: BaseException | None) -> bool:
+    """`copies.check` tells for sure."""
+    if isinstance(error, TwiceshyError):
+        return isinstance(error.__cause__, sqlite3.Error) and may_be_damage(error.__cause__)
+    if isinstance(error, sqlite3.DatabaseError):
+        name = getattr(error, "sqlite_errorname", "")
+        is_of_file = name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
+        return is_of_file or isinstance(error, DamageError) or str(error).startswith(_OF_VALUES)
+    return isinstance(error, msgspec.DecodeError | json.JSONDecodeError | UnicodeDecodeError)
+
+
 def explained(error: sqlite3.Error, path: Path) -> TwiceshyError:
-    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
-        return TwiceshyError(
-            tr(
-                f"The store {path} is damaged ({error}), and was left as it is. Move it aside and "
-                "run `twiceshy learn` to rebuild it from the transcripts that remain.",
-                f"数据库 {path} 已损坏（{error}），未作改动。请把它移到别处，"
-                "再运行 `twiceshy learn`，用现存的会话记录重建。",
-            )
-        )
     return TwiceshyError(
         tr(
             f"The store {path} could not be used: {error}. Check that the disk has room and the "
@@ -74,10 +117,10 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")
     try:
         yield
+        db.commit()
     except BaseException:
         db.rollback()
         raise
-    db.commit()
 
 
 @contextmanager
@@ -99,7 +142,7 @@ def set_meta(db: sqlite3.Connection, key: str, value: str) -> None:
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
 
 
-def _connect(path: Path | str) -> sqlite3.Connection:
+def connect(path: Path | str) -> sqlite3.Connection:
     db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
     db.row_factory = sqlite3.Row
     return db

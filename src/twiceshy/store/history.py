@@ -63,6 +63,11 @@ def transcripts_of(db: sqlite3.Connection, session: str) -> list[tuple[str, str]
     return [(row[0], row[1]) for row in rows]
 
 
+def read_so_far(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    """Every transcript, each with its host."""
+    return [(row[0], row[1]) for row in db.execute("SELECT path, host FROM transcripts")]
+
+
 def reading(db: sqlite3.Connection, host: str) -> Reading:
     totals = db.execute(
         "SELECT count(*), total(events), total(skipped) FROM transcripts WHERE host = ?", (host,)

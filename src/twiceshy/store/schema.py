@@ -63,6 +63,9 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE VIRTUAL TABLE lesson_words USING fts5 (words, tokenize = 'porter unicode61');
     CREATE TABLE lesson_aliases (alias TEXT PRIMARY KEY, lesson TEXT NOT NULL) WITHOUT ROWID;
 
+    CREATE TABLE tombstones (salt TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (salt, hash))
+        WITHOUT ROWID;
+
     CREATE TABLE terms (
         term TEXT NOT NULL,
         lesson TEXT NOT NULL,

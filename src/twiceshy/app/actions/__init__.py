@@ -1,6 +1,6 @@
 """The kinds of proposal. A new one is a module and a line here."""
 
-from twiceshy.app.actions import amending, configuring, guarding, promoting, standing
+from twiceshy.app.actions import amending, configuring, forgetting, guarding, promoting, standing
 from twiceshy.app.actions.base import Action
 
 ACTIONS: dict[str, Action] = {
@@ -13,6 +13,7 @@ ACTIONS: dict[str, Action] = {
     "unguard": guarding.OFF,
     "edit": amending.EDIT,
     "resolve": amending.RESOLVE,
+    "forget": forgetting.FORGET,
     "set": configuring.SET,
     "reset": configuring.RESET,
 }

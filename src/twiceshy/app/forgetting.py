@@ -1,0 +1,197 @@
+"""Forgetting: afterwards no file of ours holds the text.
+
+The store itself is erased last. So whatever stops it half way, the lesson is still there to be
+forgotten again.
+"""
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Collection
+from contextlib import closing
+from pathlib import Path
+
+from twiceshy.app import background, backups, forgetting_tombstones, promotion_lines, views
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.publishing import publish
+from twiceshy.app.views import Json
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Lesson
+from twiceshy.hook.notes import NOTICE
+from twiceshy.memory import conflicts, weighing
+from twiceshy.memory.brief import rank
+from twiceshy.store import erasure, journal, lessons, proposals, tombstones, traces
+from twiceshy.store.database import may_be_damage, open_copy, transaction
+from twiceshy.store.erasure import FORGET
+from twiceshy.store.proposals import Proposal
+from twiceshy.store.retrying import tried_twice
+from twiceshy.store.tombstones import Tombstones
+from twiceshy.store.traces import Phrases, Traces
+
+_ASKED = Wording("you asked for it to be erased", "你要求抹除它")
+
+
+def plan(home: Home, what: str) -> Json:
+    """What would go. `what` is a lesson's id, or words."""
+    with home.store(create=False) as db:
+        found, typed = _matching(db, what)
+        return _foreseen(home, db, found, typed)
+
+
+def _foreseen(home: Home, db: sqlite3.Connection, found: Collection[Lesson], typed: str) -> Json:
+    gone = traces.of_lessons(db, [lesson.id for lesson in found], typed)
+    alike = traces.holding(db, Phrases([typed, *(lesson.text.en for lesson in found)]))
+    freed = {one.id for lesson in found for one in lessons.overruled_by(db, lesson.id)}
+    edits = [edit for lesson in found for edit in promotion_lines.plan_take_out(db, lesson)]
+    return {
+        "lessons": views.of_lessons(db, sorted(found, key=rank)),
+        "text": typed,
+        "calls": len(erasure.calls_of(db, gone)),
+        "files": list(dict.fromkeys(str(edit.path) for edit in edits)),
+        "diff": diff(db, found),
+        "copies": [str(file) for file in backups.every_copy(home)],
+        "released": sorted(freed - gone.ids),
+        "also_in": sorted(one.id for one in alike if one.id not in gone.ids),
+    }
+
+
+def diff(db: sqlite3.Connection, found: Collection[Lesson]) -> str:
+    readable = (lesson for lesson in found if views.text_of(lesson) == str(lesson.text))
+    return "\n".join(e.diff() for one in readable for e in promotion_lines.plan_take_out(db, one))
+
+
+def _matching(db: sqlite3.Connection, what: str) -> tuple[list[Lesson], str]:
+    """The lessons; and the text, if it is what they hold rather than only a way to find them."""
+    what = what.encode(errors="replace").decode()
+    if lesson := lessons.get(db, what.strip("[] ").lower()):
+        return [lesson], ""
+    if sum(2 - letter.isascii() for letter in what if letter.isalnum()) < 2:
+        raise UsageError(
+            tr(
+                "Give a lesson's id, or at least one word that it holds.",
+                "请给出经验的 ID，或它包含的至少一个词。",
+            )
+        )
+    phrases = Phrases([what])
+    if found := traces.holding(db, phrases):
+        return found, what
+    if found := lessons.search(db, what):
+        return found, ""
+    if actor() == USER and erasure.calls_of(db, Traces(frozenset(), frozenset(), phrases)):
+        return [], what
+    erasure.sweep(db)  # this may be the second try, after the first was cut short
+    raise UsageError(
+        tr(
+            f"No lesson has the id or the words {what!r}. `twiceshy list --all` shows them all.",
+            f"没有哪条经验的 ID 或内容是 {what!r}。`twiceshy list --all` 会列出所有经验。",
+        )
+    )
+
+
+def propose(home: Home, planned: Json) -> list[Proposal]:
+    """For an agent, which may only ask."""
+    detail = {"text": planned["text"]} if planned["text"] else {}
+    with home.store() as db, transaction(db):
+        ids = (lesson["id"] for lesson in planned["lessons"])
+        return [proposals.add(db, FORGET, id, by=actor(), **detail) for id in ids]
+
+
+def carry_out(home: Home, planned: Json) -> list[str]:
+    with home.store() as db, journal.operation(USER):
+        return forget(home, db, [lesson["id"] for lesson in planned["lessons"]], planned["text"])
+
+
+def forget(home: Home, db: sqlite3.Connection, ids: Collection[str], typed: str = "") -> list[str]:
+    """Call it outside any transaction. Returns where the text may still be, and why."""
+    threshold = home.load_config().config.semantic_threshold
+    # A running pass would write back the failures that it holds in memory.
+    with background.turn(home), backups.lock(home):
+        found = list(filter(None, (lessons.get(db, id) for id in ids)))
+        gone = traces.of_lessons(db, [lesson.id for lesson in found], typed)
+        for lesson in found:
+            promotion_lines.take_out(db, lesson)
+        names = [tombstones.of_event(*event) for event in gone.events]
+        known = forgetting_tombstones.load(home, db)
+        known = known.adding([*names, *map(tombstones.of_lesson, gone.ids)])
+        forgetting_tombstones.write(home, known)
+        left = [why for file in backups.every_copy(home) if (why := _erase_copy(file, gone, known))]
+        _erase_notes(home, gone)
+        _erase_store(db, found, gone, known, threshold)
+        publish(home, db)
+        if not tried_twice(erasure.sweep)(db):
+            left.append(
+                tr(
+                    f"Another program is reading {home.store_file}, so the text stays in its free "
+                    "pages for now. Close that program and run `twiceshy learn`.",
+                    f"另一个程序正在读取 {home.store_file}，所以这些内容暂时还留在它的空闲页中。"
+                    "请关闭那个程序，再运行 `twiceshy learn`。",
+                )
+            )
+    return left
+
+
+@tried_twice
+def _erase_store(
+    db: sqlite3.Connection, found: list[Lesson], gone: Traces, known: Tombstones, threshold: float
+) -> None:
+    with transaction(db):
+        for target in [lesson.id for lesson in found] or ["-"]:
+            journal.record(db, journal.current_actor(), FORGET, target, {}, reason=_ASKED)
+        for id in erase(db, gone, known):
+            weighing.weigh(db, id, threshold)
+
+
+def erase(db: sqlite3.Connection, gone: Traces, known: Tombstones) -> list[str]:
+    """In any store. Returns the rules that had been overruled."""
+    freed = [one.id for id in gone.ids for one in lessons.overruled_by(db, id)]
+    for id in gone.ids:
+        conflicts.release(db, id)
+    tombstones.put(db, known.stones)
+    erasure.erase(db, gone)
+    return freed
+
+
+def _erase_copy(file: Path, gone: Traces, known: Tombstones) -> str:
+    with contextlib.suppress(TwiceshyError, OSError, ValueError, sqlite3.Error):
+        if _erase_in(file, gone, known):
+            return ""
+    return tr(
+        f"{file} could not be opened or wholly rewritten, and may still hold the text. "
+        "Delete it, and any -wal file beside it, if you do not need it.",
+        f"无法打开或完整改写 {file}，其中可能还留有这些内容。"
+        "如果不再需要，请删除它以及旁边的 -wal 文件。",
+    )
+
+
+@tried_twice
+def _erase_in(file: Path, gone: Traces, known: Tombstones) -> bool:
+    with closing(open_copy(file)) as db:
+        try:
+            with transaction(db):
+                # Back then it may have had other words, or another lesson may have had these.
+                ids = gone.ids | {lesson.id for lesson in traces.holding(db, gone.phrases)}
+                then = traces.of_lessons(db, ids)
+                phrases = Phrases(gone.phrases.texts | then.phrases.texts)
+                erase(db, Traces(then.ids, gone.events | then.events, phrases), known)
+            return erasure.sweep(db)
+        except (ValueError, sqlite3.Error) as error:
+            if not may_be_damage(error):
+                raise
+    # A connection that has met damage may refuse to write.
+    with closing(open_copy(file)) as db:
+        return erasure.erase_from_damaged(db, gone) and erasure.sweep(db)
+
+
+def _erase_notes(home: Home, gone: Traces) -> None:
+    """The notice holds lessons cut short, and a killed write may have left its draft."""
+    drafts = (f for own in (NOTICE, home.index_file.name) for f in home.folder.glob(f".{own}.*"))
+    for file in (home.folder / NOTICE, *drafts):
+        file.unlink(missing_ok=True)
+    backups.remove_drafts(home)
+    with contextlib.suppress(FileNotFoundError):
+        lines = home.error_log.read_bytes().splitlines(keepends=True)
+        kept = [line for line in lines if not gone.phrases.are_in(os.fsdecode(line))]
+        if kept != lines:
+            home.write(home.error_log, b"".join(kept))

@@ -1,0 +1,152 @@
+"""Deleting lessons so that none of their text is left in the store's files."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+
+import msgspec
+
+from twiceshy.core.language import Wording
+from twiceshy.store import history, journal, lessons, traces
+from twiceshy.store.database import get_meta, set_meta
+from twiceshy.store.traces import Traces
+
+FORGET = "forget"
+_UNSWEPT = "unswept"
+_ERASED = Wording("its record was erased by `forget`", "它的记录已被 `forget` 抹除")
+_OF_BLOCKS = ("promote", "demote", journal.UNDO)
+# FTS5 only notes a deletion, and keeps the words.
+_REBUILD = "INSERT INTO lesson_words (lesson_words) VALUES ('rebuild')"
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+def erase(db: sqlite3.Connection, gone: Traces) -> None:
+    """Call it in a transaction, and `sweep` after that."""
+    ids = json.dumps(list(gone.ids))
+    _erase_history(db, gone)
+    _erase_journal(db, gone)
+    for id in gone.ids:
+        lessons.remove(db, id, merged_into=id)
+    for table in _tables_with_a_lesson(db):
+        db.execute(f'DELETE FROM "{table}" WHERE lesson {_AMONG}', (ids,))
+    for id, detail in db.execute("SELECT id, detail FROM proposals").fetchall():
+        if _mentions(gone, json.loads(detail)):
+            db.execute("DELETE FROM proposals WHERE id = ?", (id,))
+    db.execute(_REBUILD)
+    set_meta(db, _UNSWEPT, "1")
+
+
+def erase_from_damaged(db: sqlite3.Connection, gone: Traces) -> bool:
+    """Row by row, with no need to understand any. False if a table could not be read."""
+    db.execute("PRAGMA secure_delete = ON")
+    sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'lesson_words_*'"
+    tables = [row[0] for row in db.execute(sql)]
+    db.text_factory = lambda data: data.decode(errors="replace")
+    numbers = f"SELECT number FROM lessons WHERE id {_AMONG}"
+    steps: list[Callable[[], object]] = [
+        partial(
+            db.execute,
+            f"DELETE FROM lesson_words WHERE rowid IN ({numbers})",
+            (json.dumps(list(gone.ids)),),
+        ),
+        *(partial(_erase_rows, db, gone, table) for table in tables),
+        partial(db.execute, _REBUILD),
+    ]
+    failed = 0
+    for step in steps:
+        try:
+            step()
+        except sqlite3.DatabaseError:
+            failed += 1
+    set_meta(db, _UNSWEPT, "1")
+    return not failed
+
+
+def _erase_rows(db: sqlite3.Connection, gone: Traces, table: str) -> None:
+    names = gone.ids | {id for _, id in gone.events}
+
+    def holds(*values: bytes | None) -> bool:
+        texts = [value.decode(errors="replace") for value in values if value]
+        for text in [text for text in texts if text.startswith("{")]:
+            with suppress(ValueError):
+                texts += traces.strings(json.loads(text))
+        return not names.isdisjoint(texts) or _quotes(gone, texts)
+
+    db.create_function("holds", -1, holds)
+    columns = db.execute("SELECT name FROM pragma_table_info(?)", (table,)).fetchall()
+    values = ", ".join(f'CAST("{row[0]}" AS BLOB)' for row in columns)
+    db.execute(f'DELETE FROM "{table}" WHERE holds({values})')
+
+
+def sweep(db: sqlite3.Connection) -> bool:
+    """Drop the free pages and the WAL, if an erasure left any. False if a reader is in the way."""
+    if not get_meta(db, _UNSWEPT):
+        return True
+    db.execute("VACUUM")
+    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        return False
+    db.execute("DELETE FROM meta WHERE key = ?", (_UNSWEPT,))
+    return True
+
+
+def calls_of(db: sqlite3.Connection, gone: Traces, table: str = "calls") -> list[int]:
+    column = {"calls": "command", "edits": "path"}[table]
+    rows = db.execute(f"SELECT rowid, host, id, {column} FROM {table}")
+    return [n for n, host, id, text in rows if (host, id) in gone.events or _mentions(gone, text)]
+
+
+def _erase_history(db: sqlite3.Connection, gone: Traces) -> None:
+    for table in ("calls", "edits"):
+        numbers = json.dumps(calls_of(db, gone, table))
+        db.execute(f"DELETE FROM {table} WHERE rowid {_AMONG}", (numbers,))
+    events = {id for _, id in gone.events}
+    for path, waiting in db.execute("SELECT path, waiting FROM transcripts").fetchall():
+        try:
+            kept = list(traces.strings(msgspec.msgpack.decode(waiting))) if waiting else []
+            holds = not events.isdisjoint(kept) or gone.phrases.are_in(*kept) or _cut(gone, kept)
+        except msgspec.DecodeError:
+            holds = True
+        if holds:
+            db.execute("UPDATE transcripts SET waiting = x'' WHERE path = ?", (path,))
+    history.mark_seen(db, [history.withheld_key(host, id) for host, id in gone.events])
+
+
+def _cut(gone: Traces, kept: list[str]) -> bool:
+    """Of the latest commands, only the start is kept."""
+    starts = traces.Phrases(text.rpartition(" ")[0] for text in kept if len(text) > 40)
+    return any(phrase.startswith(start) for phrase in gone.phrases.texts for start in starts.texts)
+
+
+def _erase_journal(db: sqlite3.Connection, gone: Traces) -> None:
+    entries = [entry for entry in journal.since(db) if entry.action != FORGET]
+    steps = {entry.operation for entry in entries if entry.target in gone.ids}
+    for entry in entries:
+        # The splice of a reworded line holds only the words that differ.
+        is_its_line = entry.is_of_file and entry.action in _OF_BLOCKS and entry.operation in steps
+        if entry.target in gone.ids:
+            db.execute("DELETE FROM journal WHERE id = ?", (entry.id,))
+        elif is_its_line or _quotes(gone, [entry.detail, entry.reason.en, entry.reason.zh]):
+            db.execute(
+                "UPDATE journal SET action = 'erased', detail = '{}', reason = ? WHERE id = ?",
+                (msgspec.json.encode(_ERASED).decode(), entry.id),
+            )
+
+
+def _quotes(gone: Traces, value: object) -> bool:
+    texts = list(traces.strings(value))
+    return gone.phrases.are_in(*texts) or any(f"[{id}]" in t for t in texts for id in gone.ids)
+
+
+def _mentions(gone: Traces, value: object) -> bool:
+    return _quotes(gone, value) or not gone.ids.isdisjoint(traces.strings(value))
+
+
+def _tables_with_a_lesson(db: sqlite3.Connection) -> Iterator[str]:
+    """Asked of the store, so that a table which is added later cannot be overlooked."""
+    rows = db.execute(
+        "SELECT one.name FROM sqlite_master AS one, pragma_table_info(one.name) AS columns "
+        "WHERE one.type = 'table' AND columns.name = 'lesson' AND one.name != 'lessons'"
+    )
+    return (row[0] for row in rows.fetchall())

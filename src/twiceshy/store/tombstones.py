@@ -1,0 +1,48 @@
+"""Salted hashes of what was forgotten, so that reading it again does not bring it back."""
+
+import hashlib
+import secrets
+import sqlite3
+from collections.abc import Iterable
+
+Tombstone = tuple[str, str]  # a salt and a hash; an import brings other salts
+
+
+class Tombstones:
+    def __init__(self, stones: Iterable[Tombstone]) -> None:
+        self.stones = set(stones)
+        self._salts = {salt for salt, _ in self.stones}
+
+    def __contains__(self, name: str) -> bool:
+        return any((salt, _hash(salt, name)) in self.stones for salt in self._salts)
+
+    def has_event(self, host: str, id: str) -> bool:
+        return bool(self.stones) and of_event(host, id) in self
+
+    def has_lesson(self, id: str) -> bool:
+        return of_lesson(id) in self
+
+    def adding(self, names: Iterable[str]) -> "Tombstones":
+        salt = min(self._salts, default=secrets.token_hex(16))
+        return Tombstones([*self.stones, *((salt, _hash(salt, name)) for name in names)])
+
+
+def of_event(host: str, id: str) -> str:
+    return f"event {host} {id}"
+
+
+def of_lesson(id: str) -> str:
+    """An id is made from a lesson's first evidence, so the same words said afresh get another."""
+    return f"lesson {id}"
+
+
+def every(db: sqlite3.Connection) -> list[Tombstone]:
+    return list(map(tuple, db.execute("SELECT salt, hash FROM tombstones")))
+
+
+def put(db: sqlite3.Connection, stones: Iterable[Tombstone]) -> None:
+    db.executemany("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", stones)
+
+
+def _hash(salt: str, name: str) -> str:
+    return hashlib.blake2b(f"{salt} {name}".encode(errors="replace"), digest_size=16).hexdigest()

@@ -1,0 +1,105 @@
+"""Finding everything in a store that holds a lesson's words."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+import msgspec
+
+from twiceshy.core.lessons import Finding, Lesson
+from twiceshy.store import evidence, journal, lessons
+
+LEAST_BYTES = 8  # a shorter text is found in too much that has nothing to do with it
+
+
+class Phrases:
+    """Whole words, in any case and spacing."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.texts = frozenset(filter(None, map(_folded, texts)))
+
+    def held_by(self, texts: Iterable[str]) -> set[str]:
+        whole = "\n".join(map(_folded, texts))
+        return {one for one in self.texts if one in whole and re.search(_as_words(one), whole)}
+
+    def are_in(self, *texts: str) -> bool:
+        return bool(self.held_by(texts))
+
+
+@dataclass(frozen=True)
+class Traces:
+    ids: frozenset[str]  # also those of the lessons that were merged into them
+    events: frozenset[tuple[str, str]]  # each a host, and its id for a call or a message
+    phrases: Phrases  # that no lesson which stays holds
+
+
+def of_lessons(db: sqlite3.Connection, ids: Collection[str], typed: str = "") -> Traces:
+    """`typed` is what the user asked to have forgotten, if that was text."""
+    aliases = db.execute(
+        "SELECT alias FROM lesson_aliases WHERE lesson IN (SELECT value FROM json_each(?))",
+        (json.dumps(list(ids)),),
+    )
+    every = frozenset([*ids, *(row[0] for row in aliases)])
+    findings = [finding for id in ids for finding in evidence.of_lesson(db, id)]
+    events = {(one.host, one.call_id) for one in findings}
+    events |= {(one.host, one.fix.call_id) for one in findings if one.fix}
+    texts = [text for id in every for text in _texts(db, id, _wordings(db, id))]
+    own = Phrases([typed, *(text for text in texts if len(text.encode()) >= LEAST_BYTES)])
+    staying = (one for one in lessons.every(db) if one.id not in every)
+    shared = {text for one in staying for text in own.held_by(texts_of(db, one))}
+    return Traces(every, frozenset(events), Phrases(own.texts - shared))
+
+
+def holding(db: sqlite3.Connection, phrases: Phrases) -> list[Lesson]:
+    """The lessons that say one of them, or have it in their evidence."""
+    found = lessons.every(db) if phrases.texts else ()
+    return [one for one in found if phrases.are_in(*texts_of(db, one))]
+
+
+def texts_of(db: sqlite3.Connection, lesson: Lesson) -> list[str]:
+    return _texts(db, lesson.id, _of_lesson(lesson))
+
+
+def strings(value: object) -> Iterator[str]:
+    """Every text among the values of some JSON."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from strings(part)
+
+
+def _texts(db: sqlite3.Connection, id: str, own: Iterable[str]) -> list[str]:
+    return [*own, *(text for one in evidence.of_lesson(db, id) for text in _of_finding(one))]
+
+
+def _wordings(db: sqlite3.Connection, id: str) -> Iterator[str]:
+    """What it says now, and whatever it said before."""
+    if lesson := lessons.get(db, id):
+        yield from _of_lesson(lesson)
+    for entry in journal.entries(db, id):
+        if entry.is_of_lesson:
+            yield from strings([(entry.detail[s] or {}).get("text") for s in ("before", "after")])
+
+
+def _of_lesson(lesson: Lesson) -> Iterator[str]:
+    return strings(msgspec.to_builtins([lesson.text, lesson.symptom, lesson.cause, lesson.fix]))
+
+
+def _of_finding(finding: Finding) -> Iterator[str]:
+    yield from (finding.command, finding.symptom)
+    if said := finding.said:
+        yield from (said.text, said.quote, said.wording, finding.cause.en)
+    if finding.fix:
+        yield finding.fix.command
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split()).rstrip(".!。！")
+
+
+def _as_words(phrase: str) -> str:
+    before, after = (end.isascii() and end.isalnum() for end in (phrase[0], phrase[-1]))
+    return "(?<![a-z0-9])" * before + re.escape(phrase) + "(?![a-z0-9])" * after
