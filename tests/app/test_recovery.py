@@ -61,6 +61,15 @@ def test_one_backup_a_day_is_taken_and_five_are_kept(twiceshy, shop):
     assert {file.stat().st_mode & 0o777 for file in taken[-5:]} == {0o600}
 
 
+def test_an_archive_is_backed_up_and_forgotten_like_the_rest(twiceshy, shop):
+    twiceshy("config", "set", "archive.compress", "true")
+    twiceshy("review", "reject", twiceshy.remember(RULE, shop))
+    twiceshy("archive", "now", "--all")
+    assert back_up(days_ago=-1)
+    twiceshy("forget", "Marigold", "--yes")
+    assert (twiceshy.json("archive", "status")["lessons"], set_aside(twiceshy)) == (0, [])
+
+
 def test_a_dry_run_takes_no_backup(twiceshy, shop):
     twiceshy.remember(RULE, shop)
     with Home.find().rehearsal() as db:

@@ -23,7 +23,7 @@ from twiceshy.hook.notes import NOTICE
 from twiceshy.memory import conflicts, weighing
 from twiceshy.memory.brief import rank
 from twiceshy.store import erasure, journal, lessons, proposals, tombstones, traces
-from twiceshy.store.database import may_be_damage, open_copy, transaction
+from twiceshy.store.database import UNREADABLE, may_be_damage, open_copy, transaction
 from twiceshy.store.erasure import FORGET
 from twiceshy.store.proposals import Proposal
 from twiceshy.store.retrying import tried_twice
@@ -154,7 +154,7 @@ def erase(db: sqlite3.Connection, gone: Traces, known: Tombstones) -> list[str]:
 
 
 def _erase_copy(file: Path, gone: Traces, known: Tombstones) -> str:
-    with contextlib.suppress(TwiceshyError, OSError, ValueError, sqlite3.Error):
+    with contextlib.suppress(TwiceshyError, OSError, sqlite3.Error):
         if _erase_in(file, gone, known):
             return ""
     return tr(
@@ -176,7 +176,7 @@ def _erase_in(file: Path, gone: Traces, known: Tombstones) -> bool:
                 phrases = Phrases(gone.phrases.texts | then.phrases.texts)
                 erase(db, Traces(then.ids, gone.events | then.events, phrases), known)
             return erasure.sweep(db)
-        except (ValueError, sqlite3.Error) as error:
+        except (*UNREADABLE, sqlite3.Error) as error:
             if not may_be_damage(error):
                 raise
     # A connection that has met damage may refuse to write.

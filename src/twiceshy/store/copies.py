@@ -10,6 +10,7 @@ import msgspec
 from twiceshy.core.lessons import Finding, Lesson
 from twiceshy.store import journal
 from twiceshy.store.database import DamageError, connect, may_be_damage
+from twiceshy.store.packing import unpacked
 
 SIDE_FILES = ("-wal", "-shm", "-journal")
 
@@ -36,7 +37,7 @@ def check(db: sqlite3.Connection) -> None:
             ("SELECT detail FROM proposals", dict),
         ):
             for (value,) in db.execute(sql):
-                msgspec.json.decode(value, type=kind)
+                msgspec.json.decode(unpacked(value), type=kind)
         for _ in journal.since(db):
             pass
     except Exception as error:

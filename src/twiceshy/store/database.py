@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from twiceshy.core.language import tr
 from twiceshy.store.schema import MIGRATIONS
 
 BUSY_SECONDS = 60
+UNREADABLE = (msgspec.DecodeError, json.JSONDecodeError, UnicodeDecodeError, zlib.error)
 _OF_VALUES = ("Could not decode to UTF-8", "malformed JSON", "unsupported file format")
 
 
@@ -99,7 +101,7 @@ def may_be_damage(error: BaseException | None) -> bool:
         name = getattr(error, "sqlite_errorname", "")
         is_of_file = name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
         return is_of_file or isinstance(error, DamageError) or str(error).startswith(_OF_VALUES)
-    return isinstance(error, msgspec.DecodeError | json.JSONDecodeError | UnicodeDecodeError)
+    return isinstance(error, UNREADABLE)
 
 
 def explained(error: sqlite3.Error, path: Path) -> TwiceshyError:
