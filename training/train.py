@@ -70,7 +70,7 @@ def rule_examples(message: Message, first: dict[str, int] | None) -> Iterator[Ex
 
 def fit(examples: list[Example]) -> dict[str, int]:
     """Logistic regression, with each feature scaled by how one-sided it is (as in NBSVM)."""
-    seen = [features(tokens(example.text)) for example in examples]
+    seen = [features(example.text) for example in examples]
     counts = [
         Counter(
             name

@@ -118,3 +118,13 @@ def test_replay_gives_an_agent_the_same_figures(twiceshy, shop):
     assert summary["repeats"] == 1
     with an_agent():
         assert twiceshy.json("replay")["summary"] == summary
+
+
+@pytest.mark.parametrize("command", ["list", "search cents", "remember anything"])
+def test_an_agent_in_a_switched_off_session_is_turned_away(twiceshy, shop, monkeypatch, command):
+    twiceshy.remember("Prices are whole cents.", shop)
+    monkeypatch.chdir(shop)
+    monkeypatch.setenv("TWICESHY_OFF", "1")
+    twiceshy(*command.split())
+    monkeypatch.setenv("CLAUDECODE", "1")
+    assert "TWICESHY_OFF" in twiceshy(*command.split(), status=1).err

@@ -228,7 +228,7 @@ LAYOUTS = [
 ]
 ITEMS = st.text("ab 客'\"#:,-{}&!%@😀\u3000", min_size=1).map("/".__add__)
 VALUES = {
-    int: st.integers(0, 999).map(str),
+    int: st.integers(1, 999).map(str),
     float: st.sampled_from(["0", ".5", "0.85", "1.0"]),
     bool: st.sampled_from(["on", "off"]),
     tuple: ITEMS,

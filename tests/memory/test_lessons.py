@@ -5,7 +5,7 @@ import shutil
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
+from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG, Mistake
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Kind, Lesson, Status, Tier
 from twiceshy.core.text import tokens
@@ -95,3 +95,13 @@ def test_a_brief_never_passes_its_budget_and_accounts_for_every_lesson(drawn, bu
     assert tokens(text) <= answer.tokens <= budget
     left_out = len(lessons) - len(ids)
     assert (f"({left_out} more left out" in text) == bool(ids and left_out)
+
+
+def test_an_uncatalogued_fix_to_a_tool_goes_global_once_it_worked_in_two_projects(
+    twiceshy, shop, blog
+):
+    mistake = Mistake(
+        "frob sync", "frob: cannot continue without --remote", "frob sync --remote", ""
+    )
+    assert twiceshy.json("show", twiceshy.teach(mistake, shop))["scope"] == "project"
+    assert twiceshy.json("show", twiceshy.teach(mistake, blog))["scope"] == "global"

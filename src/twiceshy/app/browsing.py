@@ -8,6 +8,7 @@ from twiceshy.app import views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.views import Json
+from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Scope, Status
@@ -44,6 +45,7 @@ class Filter:
 
 def listing(home: Home, wanted: Filter, folder: Path) -> tuple[list[Json], int]:
     """The lessons that pass the filter, best first, and how many others there are."""
+    check_welcome(home, folder)
     with home.store(create=False) as db:
         projects = _projects(db, wanted, folder)
         every = sorted(lessons.every(db), key=rank)
@@ -53,6 +55,7 @@ def listing(home: Home, wanted: Filter, folder: Path) -> tuple[list[Json], int]:
 
 def search(home: Home, text: str, folder: Path, *, everything: bool = False) -> list[Json]:
     """The user searches every project; an agent, only the one that it works in."""
+    check_welcome(home, folder)
     with home.store(create=False) as db:
         projects = None if actor() == USER else {project_here(db, folder)}
         wanted = Filter(everything)

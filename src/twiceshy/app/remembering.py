@@ -1,6 +1,5 @@
 """Keeping a lesson that the user or an agent puts into words."""
 
-import os
 import re
 import sqlite3
 import time
@@ -14,6 +13,7 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
 from twiceshy.app.views import Json
+from twiceshy.app.welcome import check_welcome
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.events import Origin
@@ -137,13 +137,7 @@ def _finding(kind: Kind, said: Saying, injected: tuple[str, ...]) -> Finding:
 def _keep(
     home: Home, config: Config, screen: Screen, finding: Finding, folder: Path, *, dry_run: bool
 ) -> Json:
-    if actor() != USER and os.environ.get("TWICESHY_OFF", "") not in ("", "0"):
-        raise TwiceshyError(
-            tr(
-                "This session runs with TWICESHY_OFF, so nothing from it is kept.",
-                "这个会话设置了 TWICESHY_OFF，所以不会保留其中的任何内容。",
-            )
-        )
+    check_welcome(home, folder)
     with home.rehearsal() if dry_run else home.store() as db, journal.operation(actor()):
         with transaction(db):
             origin = Origin(COMMAND_LINE, "", str(folder))
@@ -158,7 +152,7 @@ def _keep(
 def _file(db: sqlite3.Connection, config: Config, finding: Finding, project: str | None) -> Lesson:
     said = finding.said
     assert said
-    if project is None and (said.scope is Scope.PROJECT or said.by_agent):
+    if project is None and said.scope is Scope.PROJECT:
         raise TwiceshyError(
             tr(
                 "This project is in privacy.exclude_projects, so it keeps no lessons. "

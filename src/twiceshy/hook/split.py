@@ -5,6 +5,7 @@ MAX_LENGTH = 20_000
 MAX_DEPTH = 20
 
 _SPECIAL = frozenset(" \t\r\n;&|()<>'\"\\$`#")
+_AS_SPACES = dict.fromkeys(map(ord, _SPECIAL), " ")
 _KEYWORDS = frozenset(["!", "{", "}", "if", "then", "elif", "else", "while", "until", "do"])
 _NOT_COMMANDS = frozenset(["for", "case", "esac", "fi", "done", "function", "select"])
 
@@ -49,6 +50,7 @@ WRAPPERS: dict[str, tuple[str, ...]] = {
 class Splitter:
     def __init__(self, text: str) -> None:
         self.text = text[:MAX_LENGTH]
+        self.plain = self.text.translate(_AS_SPACES) + " "  # to find where plain text ends
         self.at = 0
         self.found: list[list[str]] = []
         self.heredocs: list[tuple[str, str]] = []  # each delimiter, and what may stand before it
@@ -145,7 +147,8 @@ class Splitter:
             start, character = self.at, text[self.at]
             self.at += 1
             if character not in _SPECIAL:
-                parts.append(character)
+                self.at = self.plain.find(" ", start)
+                parts.append(text[start : self.at])
             elif character == '"':
                 quoted = not quoted
             elif character == "\\":

@@ -27,6 +27,7 @@ _MOVES = ("cd", "pushd", "set-location", "push-location", "chdir", "sl")
 _FOLDER_OPTIONS = {"git": "-C", "make": "-C", "go": "-C", "pnpm": "-C", "npm": "--prefix"}
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _TAKE_VARIABLES = ("make", "just", "task")  # also as arguments: `make CC=clang`
+_NESTING = re.compile(rb"[(`]")
 _NOT_FILES = ("/dev/", "&", "$null")
 
 
@@ -130,7 +131,7 @@ def _restore(word: str) -> str:
         # The checksum tells two blocks apart, and `Step.text` leaves it out again.
         block = f"{ELIDED}{_BLOCK}{zlib.crc32(word.encode()):08x}"
         return f"{name}={block}" if re.fullmatch(r"[\w-]{1,60}", name) else f'"{block}"'
-    for mark, stand_in in _MARKS.items():
+    for mark, stand_in in () if word.isascii() else _MARKS.items():
         word = word.replace(stand_in, mark)
     return word
 
@@ -191,11 +192,14 @@ def _posix(command: str) -> Iterator[_Simple]:
     waiting = [(_parser().parse(command.encode()).root_node, _Simple([]))]
     while waiting:
         node, outer = waiting.pop()
-        kind, children = node.type, node.named_children
+        kind = node.type
         if kind in ("command", "declaration_command", "unset_command"):
             words = (_source(c) for c in node.children if not c.type.endswith("redirect"))
             if spelled := [word for word in words if word]:
                 yield replace(outer, spelled=spelled)
+            if not _NESTING.search(node.text or b""):
+                continue  # nothing inside it can be another command
+        children = node.named_children
         # A redirection after `a && b` or `a | b` belongs to the last command alone.
         redirected = kind == "redirected_statement" and any(map(_is_file_write, children))
         for place in reversed(range(len(children))):

@@ -14,6 +14,7 @@ from twiceshy.app import actor, assisting, remembering
 from twiceshy.app import status as health
 from twiceshy.app.home import Home
 from twiceshy.app.views import Json
+from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Scope
@@ -59,7 +60,7 @@ def serve(home: Home, folder: Path, host: str) -> None:
     actor.serve(host)
     instructions = None
     with contextlib.suppress(TwiceshyError):
-        assisting.check_welcome(home, folder)
+        check_welcome(home, folder)
         instructions = str(_INSTRUCTIONS)
     server = MCPServer(
         NAME, instructions=instructions, version=version("twiceshy"), log_level="WARNING"
@@ -121,7 +122,7 @@ def _checked(tool: Callable[..., str], home: Home, folder: Path) -> Callable[...
     @functools.wraps(tool)
     def call(**arguments: str) -> CallToolResult:
         try:
-            assisting.check_welcome(home, folder)
+            check_welcome(home, folder)
             return CallToolResult(content=[TextContent(text=tool(**arguments))])
         except TwiceshyError as error:
             problem = str(error)

@@ -37,15 +37,16 @@ def compose(
         does = listed(risks)
         status, reason = Status.HELD, Wording(f"its fix {does.en}", f"它的修复办法{does.zh}")
     portable = fix.portable if fix else best.general
-    repositories = set(totals.projects) - {PERSONAL}
+    worked_in = {
+        one.project for one in findings if fix and one.fix and one.fix.template == fix.template
+    }
+    repositories = set(totals.projects if best.general else worked_in) - {PERSONAL}
     lesson = Lesson(
         id=id,
         kind=best.kind,
         status=status,
         tier=before.tier if before else Tier.WARM,
-        scope=Scope.GLOBAL
-        if portable and best.general and len(repositories) > 1
-        else Scope.PROJECT,
+        scope=Scope.GLOBAL if portable and len(repositories) > 1 else Scope.PROJECT,
         text=text.map(threats.defuse),
         symptom=best.symptom,
         cause=best.cause,

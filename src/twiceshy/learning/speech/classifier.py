@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from twiceshy.learning.speech.features import features, tokens
+from twiceshy.learning.speech.features import features
 
 WEIGHTS_FILE = "weights.json.gz"
 BIAS = ""
@@ -33,6 +33,6 @@ def trained() -> Models:
 
 def score(weights: Mapping[str, int], text: str) -> float:
     """Log-odds: 0 is as likely as not."""
-    seen = features(tokens(text))
+    seen = features(text)
     total = sum(filter(None, map(weights.get, seen))) / math.sqrt(len(seen))
     return (weights[BIAS] + total) / SCALE

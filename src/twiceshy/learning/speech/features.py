@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import groupby, pairwise
 
 from twiceshy.core.chinese import CHARACTER, simplified
 from twiceshy.memory.things import THINGS
@@ -36,6 +37,7 @@ _SMALL_CHARACTERS = frozenset(
 _SPELLINGS = {"u": "you", "ur": "your", "pls": "please", "plz": "please", "？": "?"}
 
 
+@lru_cache(maxsize=64)
 def tokens(clause: str) -> list[str]:
     """Words and Chinese characters. A name that only one project knows becomes its kind."""
     found: list[str] = []
@@ -49,11 +51,18 @@ def tokens(clause: str) -> list[str]:
     return found
 
 
-def features(words: list[str]) -> set[str]:
-    found = _ngrams(words, "w", 3) | _ngrams(_outline(words), "s", 3)
-    for word in words:
-        found.update(_letters(word))
-    found.add(f"n {min(len(words).bit_length(), 6)}")
+@lru_cache(maxsize=64)  # several models read the same text
+def features(text: str) -> set[str]:
+    words = tokens(text)
+    found = {f"length:{min(len(words).bit_length(), 6)}"}
+    for run in (words, [shape for shape, _ in groupby(map(_shape, words))]):
+        padded = ["^", *run, "$"]
+        found.update(
+            run,
+            map(" ".join, pairwise(padded)),
+            map(" ".join, zip(padded, padded[1:], padded[2:], strict=False)),
+        )
+    found.update(*map(_letters, words))
     return found
 
 
@@ -70,25 +79,11 @@ def _word(word: str) -> str:
     return "_code" if _IDENTIFIER.search(word) else _SPELLINGS.get(lower, lower)
 
 
-def _ngrams(words: list[str], prefix: str, longest: int) -> set[str]:
-    padded = ["^", *words, "$"]
-    found = {f"{prefix} {word}" for word in words}
-    for size in range(2, longest + 1):
-        runs = zip(*(padded[start:] for start in range(size)), strict=False)
-        found.update(f"{prefix} {' '.join(run)}" for run in runs)
-    return found
-
-
-def _outline(words: list[str]) -> list[str]:
-    outline: list[str] = []
-    for word in words:
-        if word in _SMALL_WORDS or word in _SMALL_CHARACTERS:
-            shape = word
-        else:
-            shape = "X" + next((end for end in ("ing", "ed", "ly", "s") if word.endswith(end)), "")
-        if outline[-1:] != [shape]:
-            outline.append(shape)
-    return outline
+@lru_cache(maxsize=8192)
+def _shape(word: str) -> str:
+    if word in _SMALL_WORDS or word in _SMALL_CHARACTERS:
+        return f":{word}"
+    return ":X" + next((end for end in ("ing", "ed", "ly", "s") if word.endswith(end)), "")
 
 
 @lru_cache(maxsize=8192)
@@ -97,4 +92,4 @@ def _letters(word: str) -> tuple[str, ...]:
     if len(word) < 4 or word[0] == "_":
         return ()
     padded = f"<{word[:20]}>"
-    return tuple(f"c {padded[at : at + 4]}" for at in range(len(padded) - 3))
+    return tuple(f"letters:{padded[at : at + 4]}" for at in range(len(padded) - 3))

@@ -104,7 +104,7 @@ def rule_in(quote: str, models: Models) -> str:
 
 def _in_its_place(span: Span, texts: list[str], place: int, models: Models) -> float:
     """A product's requirement can read just like a rule; the words around it tell them apart."""
-    if span.merit < PLAUSIBLE:
+    if span.merit < PLAUSIBLE or grammar.REPLY_LANGUAGE.match(bare(span.text)):
         return span.merit
     around = score(models.message, "".join(texts[max(place - 1, 0) : place + 2]))
     return span.merit + SURROUNDINGS * (around - span.merit)
@@ -113,7 +113,8 @@ def _in_its_place(span: Span, texts: list[str], place: int, models: Models) -> f
 def _sentence(
     whole: str, best: Span, merit: float, context: Context, *, guarded: bool
 ) -> Heard | None:
-    if grammar.SUPPOSING.search(bare(whole)):
+    is_hopeless = merit < PLAUSIBLE and not context.objected
+    if is_hopeless or grammar.SUPPOSING.search(bare(whole)):
         return _aside(whole, context)
     text, span = best.text, bare(best.text)
     is_lasting = bool(grammar.FUTURE.search(span) and (grammar.ORDER.search(span) or merit >= SURE))

@@ -1,5 +1,6 @@
 """The part of a sentence that may be a rule, and whether it can stand without the rest."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from twiceshy.learning.speech import grammar
@@ -25,7 +26,7 @@ class Span(NamedTuple):
 def best_span(clauses: list[str], models: Models) -> Span:
     """The clause that is most like a rule, with those around that belong to it."""
     clauses = [*clauses[: MAX_CLAUSES - 1], *filter(None, ["".join(clauses[MAX_CLAUSES - 1 :])])]
-    scores = [score(models.rule, tidy(one)) if len(tokens(one)) > 1 else None for one in clauses]
+    scores = [score(models.rule, t) if len(tokens(t)) > 1 else None for t in map(tidy, clauses)]
     plain = [bare(clause) for clause in clauses]
     for place, clause in enumerate(plain):
         if grammar.REPLY_LANGUAGE.match(clause) and not (place and _limits_next(plain[place - 1])):
@@ -43,6 +44,8 @@ def best_span(clauses: list[str], models: Models) -> Span:
             and (own is None or own >= BELONGING)
         )
 
+    if len(clauses) == 1:
+        return Span(clauses[0], PLAUSIBLE if scores[0] is None else scores[0])
     first = last = best = max(range(len(clauses)), key=merit)
     while first and (belongs(first - 1) or _limits_next(plain[first - 1])):
         first -= 1
@@ -98,6 +101,7 @@ def _limits_next(clause: str) -> bool:
     return bool(is_bare_marker or grammar.LIMITS_NEXT.match(clause))
 
 
+@lru_cache(maxsize=64)
 def _after_filler(text: str) -> int:
     filler = grammar.FILLER.match(folded(text))
     return filler.end() if filler else 0
