@@ -10,7 +10,7 @@ from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Kind, Lesson, Status, Tier
 from twiceshy.core.text import tokens
 from twiceshy.hook.brief import brief
-from twiceshy.hook.moment import Answer
+from twiceshy.hook.moment import START, Answer, Moment
 from twiceshy.memory.brief import draft, rank
 
 
@@ -90,7 +90,8 @@ def test_a_brief_never_passes_its_budget_and_accounts_for_every_lesson(drawn, bu
         Lesson(id=f"id{number:04}", text=Wording(text), tier=tier, projects=("shop",), **fixed)
         for number, (text, tier) in enumerate(drawn)
     ]
-    answer = brief(draft(sorted(lessons, key=rank), budget), {"shop"}) or Answer("", (), 0)
+    drafted, moment = draft(sorted(lessons, key=rank), budget), Moment(START, "codex", "", "")
+    answer = brief(drafted, {"shop"}, moment, {}.get) or Answer("", (), 0)
     text, ids = answer.text, answer.lessons
     assert tokens(text) <= answer.tokens <= budget
     left_out = len(lessons) - len(ids)
