@@ -85,7 +85,9 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     assert "已接受。" in says("review", "accept", held)
     assert "已拒绝。" in says("review", "reject", held)
     says("undo", "--yes")
+    says("export", "all.zip")
     says("forget", held, "--yes")
+    says("import", "all.zip")
     says("log")
     says("promote", twiceshy.remember("金额一律用整数分。", shop), "--yes")
     guarded = twiceshy.json("remember", "不要运行 `git push --force`，不要修改 dist/")["id"]

@@ -1,5 +1,6 @@
 import shutil
 from contextlib import closing
+from datetime import UTC, datetime
 from itertools import count
 
 import pytest
@@ -139,6 +140,26 @@ def test_an_agent_only_proposes_and_reads_no_held_text(twiceshy, shop, monkeypat
     assert len(twiceshy.lessons()) == 1
     twiceshy("review", "accept", proposal["id"], "--yes")
     assert (twiceshy.json("review"), holders("insecure", twiceshy.data)) == ([], [])
+
+
+def test_the_user_can_say_it_in_chat(twiceshy, host, shop):
+    twiceshy.install()
+    id, agent = twiceshy.remember(RULE, shop), Agent(twiceshy, host, shop)
+    agent.session.clock = datetime.now(UTC)
+    agent.session.person(f"twiceshy forget {id}").agent()
+    agent.stop()
+    assert holders("marigold", twiceshy.data) == []
+    assert f"forgot {id}" in agent.prompt("Go on.").notice
+
+
+def test_an_edited_lesson_goes_with_every_wording_that_it_had(twiceshy, shop):
+    id, notes = twiceshy.remember(RULE, shop), shop / "AGENTS.md"
+    twiceshy("promote", id, "--to", notes, "--yes")
+    for name in ("Tulip", "Daisy"):
+        twiceshy("edit", id, RULE.replace("Marigold", name), "--yes")
+    assert "Daisy" in notes.read_text()
+    twiceshy("forget", id, "--yes")
+    assert [holders(word, twiceshy.data, shop) for word in ("arigold", "ulip", "aisy")] == [[]] * 3
 
 
 def test_a_copy_that_cannot_be_opened_is_named_and_kept(twiceshy, shop):

@@ -34,6 +34,8 @@ SECTIONS = {
     Wording("Upkeep", "维护"): {
         "maintain": "maintain:maintain",
         "archive": "archive:archive",
+        "export": "transfer:export",
+        "import": "transfer:import_lessons",
     },
     Wording("History", "历史"): {
         "learn": "learn:learn",

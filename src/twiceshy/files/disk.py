@@ -42,9 +42,16 @@ def check_writable(file: Path) -> None:
         )
 
 
-def replace(file: Path, data: bytes, last_check: Callable[[], None], new_mode: int) -> None:
+def replace(
+    file: Path,
+    data: bytes,
+    last_check: Callable[[], None],
+    new_mode: int,
+    *,
+    keep_rights: bool = True,
+) -> None:
     """`last_check` runs after the slow work, as close to the rename as it can."""
-    existed = file.exists()
+    existed = keep_rights and file.exists()
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".twiceshy-{secrets.token_hex(6)}.tmp")
     # Private until it has the old file's mode, since settings hold keys.

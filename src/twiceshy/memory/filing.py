@@ -44,7 +44,7 @@ class Filer:
         """Returns the id of its lesson."""
         if finding.said:
             return self._file_saying(finding, finding.said)
-        db, change = self._db, _change(finding)
+        db, change = self._db, change_of(finding)
         before = evidence.take(db, finding)
         here = evidence.lesson_of_mistake(db, finding.mistake, finding.project)
         lesson = here
@@ -73,7 +73,7 @@ class Filer:
             lesson
         ):
             terms.put(db, lesson, idea)
-        evidence.put(db, finding, lesson, STATED if finding.certain else "")
+        evidence.put(db, finding, lesson, change_of(finding))
         self._touched[lesson] = None
         return lesson
 
@@ -178,7 +178,9 @@ def new_id(db: sqlite3.Connection, finding: Finding) -> str:
     return next(id for id in ids if not evidence.has_any(db, id) and not lessons.get(db, id))
 
 
-def _change(finding: Finding) -> str:
+def change_of(finding: Finding) -> str:
+    if finding.said:
+        return STATED if finding.certain else ""
     return (finding.fix.template or "the usual remedy") if finding.fix else ""
 
 

@@ -46,6 +46,7 @@ _IN_CHINESE = {
     "role_change": "要求改换角色",
     "send_secrets": "要求外传机密",
 }
+KINDS = tuple(_IN_CHINESE)
 
 
 def suspicion(kinds: Sequence[str]) -> Wording:

@@ -50,6 +50,11 @@ def move(db: sqlite3.Connection, source: str, target: str) -> None:
     db.execute("UPDATE evidence SET lesson = ? WHERE lesson = ?", (target, source))
 
 
+def lesson_of(db: sqlite3.Connection, finding: Finding) -> str | None:
+    sql = "SELECT lesson FROM evidence WHERE host = ? AND call_id = ? AND part = ?"
+    return _first(db, sql, finding.host, finding.call_id, finding.part)
+
+
 def lesson_of_call(db: sqlite3.Connection, host: str, call_id: str) -> str | None:
     return _first(db, "SELECT lesson FROM evidence WHERE host = ? AND call_id = ?", host, call_id)
 

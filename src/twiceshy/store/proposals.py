@@ -24,11 +24,31 @@ class Proposal(NamedTuple):
 def add(db: sqlite3.Connection, action: Action, lesson: str | None, **detail: str) -> Proposal:
     """Asking twice for one thing makes one proposal, and none if it was declined for good."""
     encoded = json.dumps(detail, sort_keys=True)
-    id = PREFIX + hashlib.sha256(f"{action} {lesson} {encoded}".encode()).hexdigest()[:6]
-    proposal = Proposal(id, time.time(), action, lesson, detail)
+    proposal = Proposal(_id(action, lesson, encoded), time.time(), action, lesson, detail)
     sql = "INSERT OR IGNORE INTO proposals (id, at, action, lesson, detail) VALUES (?, ?, ?, ?, ?)"
     db.execute(sql, (*proposal[:4], encoded))
     return proposal
+
+
+def restore(
+    db: sqlite3.Connection,
+    at: float,
+    action: Action,
+    lesson: str | None,
+    detail: dict[str, str],
+    declined: bool,
+) -> None:
+    encoded = json.dumps(detail, sort_keys=True)
+    db.execute(
+        "INSERT INTO proposals (id, at, action, lesson, detail, declined) "
+        "VALUES (?, ?, ?, ?, ?, ?) "
+        "ON CONFLICT DO UPDATE SET declined = declined OR excluded.declined",
+        (_id(action, lesson, encoded), at, action, lesson, encoded, declined),
+    )
+
+
+def _id(action: Action, lesson: str | None, detail: str) -> str:
+    return PREFIX + hashlib.sha256(f"{action} {lesson} {detail}".encode()).hexdigest()[:6]
 
 
 def every(db: sqlite3.Connection) -> list[Proposal]:

@@ -75,7 +75,9 @@ def replace_habit(
     db.execute("DELETE FROM habits WHERE lesson = ?", (lesson,))
     rows = ((lesson, project, habit, shows_fix) for project in where)
     db.executemany("INSERT INTO habits VALUES (?, ?, ?, ?)", rows)
-    sql = "DELETE FROM trials WHERE lesson = ? AND at >= (SELECT min(at) FROM calls)"
+    sql = (
+        "DELETE FROM trials WHERE lesson = ? AND EXISTS (SELECT 1 FROM calls WHERE at = trials.at)"
+    )
     db.execute(sql, (lesson,))
 
 

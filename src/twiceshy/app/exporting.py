@@ -1,0 +1,157 @@
+"""Writing all that was learned and decided to one ZIP file."""
+
+import io
+import json
+import os
+import sqlite3
+import time
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from twiceshy.app import exporting_format as shape
+from twiceshy.app import forgetting_tombstones, names, views
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.core.errors import TwiceshyError, UsageError, reason
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.core.text import counted
+from twiceshy.files import disk
+from twiceshy.memory.brief import rank
+from twiceshy.safety import threats
+from twiceshy.store import evidence, lessons, projects
+from twiceshy.store.retrying import tried_twice
+
+MOST_EVIDENCE = 3  # for each lesson in the Markdown; the JSON has all of it
+
+
+def check(file: Path) -> None:
+    if actor() != USER:
+        raise TwiceshyError(
+            tr(
+                "An export holds lessons that are kept from agents. Ask the user to run "
+                "`twiceshy export` in their own terminal.",
+                "导出的内容包含不向智能体显示的经验。"
+                "请让用户在自己的终端里运行 `twiceshy export`。",
+            )
+        )
+    if file.suffix.lower() != ".zip" or (file.exists() and not file.is_file()):
+        raise UsageError(
+            tr(
+                f"{file} is not the name of a ZIP file. Try: twiceshy export lessons.zip",
+                f"{file} 不是 ZIP 文件的名字。试试：twiceshy export lessons.zip",
+            )
+        )
+
+
+def export(home: Home, file: Path, *, dry_run: bool = False) -> int:
+    """Returns how many lessons it holds."""
+    check(file)
+    with home.store(create=False) as db:
+        db.execute("BEGIN")  # one view, whatever a pass writes meanwhile
+        whole, places = _gathered(home, db), views.project_names(db)
+    if dry_run:
+        return len(whole.lessons)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(shape.DATA_FILE, msgspec.json.format(msgspec.json.encode(whole), indent=1))
+        archive.writestr(shape.READABLE_FILE, "\n".join(_readable(whole, places)))
+    try:
+        _write(Path(os.path.realpath(file)), packed.getvalue())
+    except OSError as error:
+        raise TwiceshyError(
+            tr(
+                f"{file} was not written: {error.strerror}. Mend that, or name another file.",
+                f"未能写入 {file}：{reason(error)}。请解决这个问题，或另选一个文件。",
+            )
+        ) from error
+    return len(whole.lessons)
+
+
+@tried_twice
+def _write(file: Path, data: bytes) -> None:
+    disk.check_writable(file)
+    disk.replace(file, data, lambda: None, 0o600, keep_rights=False)
+
+
+def _gathered(home: Home, db: sqlite3.Connection) -> shape.Export:
+    aliases = sorted(projects.aliases(db).items())
+    return shape.Export(
+        format=shape.FORMAT,
+        exported_at=views.timestamp(time.time()),
+        projects=[
+            shape.Project(**one._asdict(), aliases=[name for name, of in aliases if of == id])
+            for id, one in projects.every(db).items()
+        ],
+        lessons=[_entry(db, lesson) for lesson in sorted(lessons.every(db), key=rank)],
+        proposals=_proposals(db, None),
+        forgotten=sorted(forgetting_tombstones.load(home, db).stones),
+    )
+
+
+def _entry(db: sqlite3.Connection, lesson: Lesson) -> shape.Entry:
+    def rows(columns: str, table: str) -> sqlite3.Cursor:
+        return db.execute(f"SELECT {columns} FROM {table} WHERE lesson = ?", (lesson.id,))
+
+    given, tried = (", ".join(kind.__struct_fields__) for kind in (shape.Delivery, shape.Trial))
+    return shape.Entry(
+        lesson=lesson,
+        evidence=evidence.of_lesson(db, lesson.id),
+        aliases=[row[0] for row in rows("alias", "lesson_aliases")],
+        links=[row[0] for row in rows("other", "links")],
+        deliveries=[shape.Delivery(*row) for row in rows(given, "deliveries")],
+        trials=[shape.Trial(*row) for row in rows(tried, "trials")],
+        proposals=_proposals(db, lesson.id),
+    )
+
+
+def _proposals(db: sqlite3.Connection, lesson: str | None) -> list[shape.Proposal]:
+    sql = "SELECT at, action, detail, declined FROM proposals WHERE lesson IS ? ORDER BY at, id"
+    rows = db.execute(sql, (lesson,))
+    return [shape.Proposal(at, action, json.loads(d), bool(no)) for at, action, d, no in rows]
+
+
+def _readable(whole: shape.Export, places: dict[str, str]) -> Iterator[str]:
+    count, at = len(whole.lessons), whole.exported_at
+    yield tr("# twiceshy's lessons\n", "# twiceshy 的经验\n")
+    yield tr(
+        f"{counted(count, 'lesson')}, exported at {at}. `twiceshy import` reads only "
+        f"{shape.DATA_FILE}, so a change to this page has no effect.\n",
+        f"共 {count:,} 条经验，导出于 {at}。`twiceshy import` 只读取 {shape.DATA_FILE}，"
+        "所以修改本页不会有任何效果。\n",
+    )
+    for status in sorted(Status, key=lambda status: status is not Status.ACTIVE):
+        if entries := [one for one in whole.lessons if one.lesson.status is status]:
+            yield f"## {names.of(status).capitalize()}\n"
+            for entry in entries:
+                yield from _readable_entry(entry, places)
+
+
+def _readable_entry(entry: shape.Entry, places: dict[str, str]) -> Iterator[str]:
+    lesson = entry.lesson
+    where = {
+        Scope.PROJECT: tr(", ", "、").join(places.get(id, id) for id in lesson.projects),
+        Scope.DOMAIN: lesson.domain,
+        Scope.GLOBAL: tr("every project", "所有项目"),
+    }
+    facts = [
+        (tr("Kind", "类别"), names.of(lesson.kind)),
+        (tr("Holds in", "适用范围"), where[lesson.scope]),
+        (tr("Reason", "原因"), str(lesson.reason)),
+        (tr("Symptom", "现象"), lesson.symptom),
+        (tr("Fix", "修复"), str(lesson.fix)),
+        (tr("Sightings", "出现次数"), f"{lesson.count:,}"),
+        *(
+            (f"{views.timestamp(one.at)[:10]}, {one.host}", said)
+            for one in entry.evidence[-MOST_EVIDENCE:]
+            if (said := one.said.text if one.said else one.command and f"`{one.command}`")
+        ),
+    ]
+    yield f"### {lesson.id}\n\n{lesson.text}\n"
+    for label, value in facts:
+        if value := threats.defuse(value):
+            yield tr(f"- {label}: {value}", f"- {label}：{value}")
+    yield ""

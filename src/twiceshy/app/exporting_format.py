@@ -1,0 +1,73 @@
+"""What an export holds. It may come from anywhere, so each type says what is allowed."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from twiceshy.core.lessons import Finding, Lesson
+from twiceshy.store.trials import Sign
+
+FORMAT = 1  # a field with a default may be added without raising it
+DATA_FILE, READABLE_FILE = "twiceshy.json", "lessons.md"
+LATEST = 1e11  # later times cannot be shown as dates
+
+Time = Annotated[float, Meta(ge=0, le=LATEST)]
+Name = Annotated[str, Meta(pattern=r"\A[^\x00-\x1f]*\Z", max_length=4096)]
+LessonId = Annotated[str, Meta(pattern=r"\A[a-z0-9]{6}\Z")]
+ProjectId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{12}\Z")]
+# These become keys of the hook's index, next to those of the briefs.
+Alias = Annotated[str, Meta(pattern=r"\A(git|remote|folder):[0-9a-f]{1,32}\Z")]
+Hex = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
+
+
+class Version(Struct):
+    format: int
+
+
+class Project(Struct, kw_only=True):
+    id: ProjectId
+    name: Name
+    root: Name = ""
+    aliases: list[Alias] = []
+
+
+class Delivery(Struct):
+    at: Time
+    host: Name
+    session: Name
+    moment: Name
+    call_id: Name
+    tokens: Annotated[int, Meta(ge=0, le=1_000_000)]
+
+
+class Trial(Struct):
+    session: Name
+    sign: Sign
+    call_id: Name
+    at: Time
+
+
+class Proposal(Struct):
+    at: Time
+    action: Name
+    detail: dict[str, str]
+    declined: bool = False
+
+
+class Entry(Struct, kw_only=True, omit_defaults=True):
+    lesson: Lesson
+    evidence: Annotated[list[Finding], Meta(min_length=1)]
+    aliases: list[LessonId] = []
+    links: list[LessonId] = []
+    deliveries: list[Delivery] = []
+    trials: list[Trial] = []
+    proposals: list[Proposal] = []
+
+
+class Export(Struct, kw_only=True):
+    format: int
+    exported_at: str = ""
+    projects: list[Project] = []
+    lessons: list[Entry]
+    proposals: list[Proposal] = []  # about no lesson
+    forgotten: list[tuple[Hex, Hex]] = []

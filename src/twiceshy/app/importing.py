@@ -1,0 +1,108 @@
+"""Taking lessons in from an export, into a store that may already have some."""
+
+import contextlib
+import os
+import sqlite3
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from twiceshy.app import exporting_format as shape
+from twiceshy.app import forgetting_tombstones, importing_screen, importing_zip
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.importing_merge import Merger
+from twiceshy.app.publishing import publish
+from twiceshy.app.views import Json
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import Wording, tr
+from twiceshy.hook import project as folders
+from twiceshy.learning.screening import Screen
+from twiceshy.memory.projects import repository_aliases
+from twiceshy.store import journal, projects, tombstones
+from twiceshy.store.database import transaction
+from twiceshy.store.projects import Project
+from twiceshy.store.retrying import tried_twice
+from twiceshy.store.tombstones import Tombstones
+
+
+def read(home: Home, path: Path) -> shape.Export:
+    """All that the path holds, made safe to store."""
+    if actor() != USER:
+        raise TwiceshyError(
+            tr(
+                "An agent is running this command, so nothing was imported. Ask the user to run "
+                "`twiceshy import` in their own terminal.",
+                "这条命令由智能体运行，所以没有导入任何内容。"
+                "请让用户在自己的终端里运行 `twiceshy import`。",
+            )
+        )
+    whole, screen = _parsed(path), Screen(home.load_config().config.redact_patterns)
+    try:
+        entries = [importing_screen.screened(entry, screen) for entry in whole.lessons]
+    except ValueError as error:
+        field = f"`{error}`" if isinstance(error, importing_screen.InvalidError) else "JSON"
+        why = Wording(f"a lesson is not valid ({field})", f"有一条经验的格式不对（{field}）")
+        raise importing_zip.refusal(path, why) from None
+    return replace(
+        whole,
+        lessons=entries,
+        projects=[replace(one, name=screen.text(one.name)) for one in whole.projects],
+        proposals=importing_screen.redacted(whole.proposals, screen),
+    )
+
+
+def _parsed(path: Path) -> shape.Export:
+    """The one place that chooses a reader for a path."""
+    if path.is_file():
+        return importing_zip.read(path)
+    raise UsageError(
+        tr(
+            f"{path} is not a file. Name a ZIP file that `twiceshy export` wrote.",
+            f"{path} 不是文件。请指定由 `twiceshy export` 写出的 ZIP 文件。",
+        )
+    )
+
+
+@tried_twice
+def take_in(home: Home, whole: shape.Export, *, dry_run: bool = False) -> Json:
+    """All of it or none, as one step that `undo` can reverse."""
+    config = home.load_config().config
+    with home.rehearsal() if dry_run else home.store() as db:
+        with journal.operation(USER), transaction(db):
+            forgotten = forgetting_tombstones.load(home, db)
+            merger = Merger(db, config, {one.id: _project(db, one) for one in whole.projects})
+            kept = [entry for entry in whole.lessons if not _was_forgotten(entry, forgotten)]
+            report = merger.merge(kept, whole.proposals)
+            tombstones.put(db, whole.forgotten)
+        if not dry_run:
+            if whole.forgotten:
+                forgetting_tombstones.write(home, forgetting_tombstones.load(home, db))
+            publish(home, db)
+    entries = len(whole.lessons)
+    return {"entries": entries, **report, "forgotten": entries - len(kept), "dry_run": dry_run}
+
+
+def _was_forgotten(entry: shape.Entry, forgotten: Tombstones) -> bool:
+    """Not by its events: one message can also have taught a lesson that was kept."""
+    return any(map(forgotten.has_lesson, [entry.lesson.id, *entry.aliases]))
+
+
+def _project(db: sqlite3.Connection, project: shape.Project) -> str:
+    """Its id here."""
+    id = projects.known_as(db, project.aliases) or project.id
+    root = project.root if _is_checked_out(project) else ""
+    projects.save(db, Project(id, project.name, root), project.aliases)
+    return id
+
+
+def _is_checked_out(project: shape.Project) -> bool:
+    """Files are written under a root, and here the same path may be something else."""
+    root = ""
+    with contextlib.suppress(ValueError):
+        root = os.path.expanduser(project.root)
+    found = folders.repository(root) if os.path.isabs(root) else None
+    if not found or found[0] != root:
+        return False
+    names = repository_aliases(found[1], folders.remote_of(found[1]))
+    return not set(names).isdisjoint(project.aliases)

@@ -1,0 +1,156 @@
+"""Joining imported lessons to those that are here. Evidence adds up; the later decision stands."""
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec.structs import asdict, replace
+
+from twiceshy.app import exporting_format as shape
+from twiceshy.app import promotion_lines
+from twiceshy.app.actions import ACTIONS
+from twiceshy.app.views import Json
+from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording
+from twiceshy.core.lessons import Decision, Lesson, Overruled, Promoted, Status
+from twiceshy.memory import blocks, conflicts, filing, rewording, weighing
+from twiceshy.store import deliveries, evidence, lessons, proposals, terms, trials
+
+IMPORT = "import"
+_WHY = Wording("it was in an import", "它来自一次导入")
+_DECIDED = (
+    *("kind", "status", "tier", "scope", "domain", "text", "edited", "reason"),
+    *("decision", "decided_at", "closed_at"),
+)
+
+
+class Merger:
+    def __init__(self, db: sqlite3.Connection, config: Config, projects: Mapping[str, str]) -> None:
+        self._db, self._config, self._projects = db, config, projects
+        self._filer = filing.Filer(db, config)
+        self._ids: dict[str, str] = {}  # each imported lesson's id here
+        self._added: dict[str, Lesson] = {}  # as they came
+        self._changed: set[str] = set()
+
+    def merge(self, entries: Sequence[shape.Entry], others: Sequence[shape.Proposal]) -> Json:
+        """Call it in a transaction. `others` are the proposals about no lesson."""
+        db, entries = self._db, list(map(self._in_our_projects, entries))
+        # Before any is stored, or two lessons of the import could be taken for one.
+        twins = [self._twin(entry) for entry in entries]
+        for entry, twin in zip(entries, twins, strict=True):
+            self._take(entry, twin)
+        for entry in entries:
+            self._take_the_rest(entry)
+        self._filer.rewrite()
+        if self._added:
+            self._propose(None, others)
+        for id in [*self._added, *self._changed]:
+            weighing.weigh(db, id, self._config.semantic_threshold)
+        for entry in entries:
+            if (id := self._ids[entry.lesson.id]) in self._added:
+                found = db.execute("SELECT other FROM links WHERE lesson = ?", (id,)).fetchall()
+                to_ours = [other for (other,) in found if other not in self._added]
+                terms.link(db, id, [*filter(None, map(self._ids.get, entry.links)), *to_ours])
+        now = {id: lessons.get(db, id) or came for id, came in self._added.items()}
+        return {
+            "added": len(now),
+            "merged": len(self._changed - now.keys()),
+            "held": [id for id in now if now[id].status is Status.HELD],
+            "guards_off": [id for id in now if self._added[id].guard],
+            "not_promoted": [
+                id for id in now if self._added[id].promoted_to != now[id].promoted_to
+            ],
+        }
+
+    def _in_our_projects(self, entry: shape.Entry) -> shape.Entry:
+        def ours(id: str) -> str:
+            return self._projects.get(id, id)
+
+        lesson = replace(
+            entry.lesson,
+            projects=tuple(sorted(set(map(ours, entry.lesson.projects)))),
+            overruled=tuple(Overruled(ours(one.place), one.by) for one in entry.lesson.overruled),
+        )
+        findings = [replace(one, project=ours(one.project)) for one in entry.evidence]
+        return replace(entry, lesson=lesson, evidence=findings)
+
+    def _twin(self, entry: shape.Entry) -> Lesson | None:
+        """The lesson here that has some of the same evidence, or is about the same mistake."""
+        db, findings = self._db, entry.evidence
+        same = [evidence.lesson_of(db, one) for one in findings]
+        alike = [evidence.lesson_of_mistake(db, one.mistake, one.project) for one in findings]
+        found = filter(None, (lessons.get(db, id) for id in filter(None, [*same, *alike])))
+        return next((one for one in found if one.is_said == entry.lesson.is_said), None)
+
+    def _take(self, entry: shape.Entry, twin: Lesson | None) -> None:
+        db, came = self._db, entry.lesson
+        fresh = [one for one in entry.evidence if not evidence.lesson_of(db, one)]
+        if twin is None and not fresh:
+            twin = lessons.get(db, evidence.lesson_of(db, entry.evidence[0]) or "")
+        is_taken = not twin and lessons.get(db, came.id)
+        id = twin.id if twin else filing.new_id(db, entry.evidence[0]) if is_taken else came.id
+        self._ids[came.id] = id
+        for finding in fresh:
+            evidence.put(db, finding, id, filing.change_of(finding))
+        if twin is None:
+            self._added[id] = came
+            still_there = tuple(one for one in came.promoted_to if _is_written(id, one))
+            lesson = replace(came, id=id, guard=None, promoted_to=still_there)
+            lessons.save(db, lesson, IMPORT, _WHY)
+            terms.put(db, id, rewording.terms_of(lesson))
+        else:
+            self._join(lessons.get(db, id) or twin, came, has_news=bool(fresh))
+        for alias in (came.id, *entry.aliases):
+            if not lessons.get(db, alias):
+                db.execute("INSERT OR IGNORE INTO lesson_aliases VALUES (?, ?)", (alias, id))
+
+    def _join(self, here: Lesson, came: Lesson, *, has_news: bool) -> None:
+        is_later = came.decision is not Decision.NONE and came.decided_at > here.decided_at
+        if is_later and here.decision is not Decision.REJECTED:
+            lesson = replace(here, **{name: getattr(came, name) for name in _DECIDED})
+            lesson = replace(lesson, projects=tuple(sorted({*here.projects, *came.projects})))
+            if lesson.text != here.text:
+                lesson = rewording.followed(self._db, lesson)
+            lesson = conflicts.with_standing(lesson, conflicts.is_in_force(came))
+            lessons.save(self._db, lesson, IMPORT, _WHY)
+            self._changed.add(here.id)
+        if has_news:
+            self._filer.touch([here.id])
+            self._changed.add(here.id)
+
+    def _take_the_rest(self, entry: shape.Entry) -> None:
+        """What names other lessons, whose ids here are known by now."""
+        db, id = self._db, self._ids[entry.lesson.id]
+        for given in entry.deliveries:
+            deliveries.add(db, deliveries.Delivery(lesson=id, **asdict(given)))
+        for one in entry.trials:
+            trials.add(db, trials.Trial(lesson=id, **asdict(one)))
+        is_new = id in self._added
+        if is_new and (lesson := lessons.get(db, id)) and lesson.overruled:
+            lost = (one for one in lesson.overruled if one.by in self._ids)
+            ours = tuple(Overruled(one.place, self._ids[one.by]) for one in lost)
+            if ours != lesson.overruled:
+                in_force = conflicts.is_in_force(lesson)
+                lesson = conflicts.with_standing(replace(lesson, overruled=ours), in_force)
+                lessons.save(db, lesson, IMPORT, _WHY)
+        # Of a lesson that was here, an open proposal may have been answered already.
+        self._propose(id, (one for one in entry.proposals if is_new or one.declined))
+
+    def _propose(self, lesson: str | None, came: Iterable[shape.Proposal]) -> None:
+        for one in came:
+            detail = dict(one.detail)
+            if "other" in detail:
+                detail["other"] = self._ids.get(detail["other"], detail["other"])
+            if one.action in ACTIONS:
+                proposals.restore(self._db, one.at, one.action, lesson, detail, one.declined)
+
+
+def _is_written(id: str, record: Promoted) -> bool:
+    """Only on the machine that it came from, or where the file came with a clone."""
+    with contextlib.suppress(TwiceshyError, OSError, ValueError):
+        if os.path.isfile(os.path.expanduser(record.file)):
+            text = promotion_lines.read(record.file).before
+            return any(entry.id == id for entry in blocks.entries(text, record.file))
+    return False

@@ -1,0 +1,127 @@
+"""What an import takes in is checked, redacted and scanned like anything that is learned."""
+
+import re
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from twiceshy.app.exporting_format import LATEST, Entry, Proposal
+from twiceshy.core.language import Wording
+from twiceshy.core.lessons import Decision, Finding, Lesson, Status
+from twiceshy.core.text import listed
+from twiceshy.learning.screening import Screen
+from twiceshy.memory import conflicts
+from twiceshy.safety import safeguards, threats
+
+MAX_TEXT, MAX_STRING = 2_000, 100_000
+_LESSON, _NAME = re.compile(r"[a-z0-9]{6}"), re.compile(r"[^\x00-\x1f]{0,4096}")
+_PROJECT = re.compile(r"[0-9a-f]{12}|personal|")
+# These would look like secrets. No agent is given them but as ids.
+_IDS = {
+    **dict.fromkeys(("id", "by"), _LESSON),
+    **dict.fromkeys(("project", "projects"), _PROJECT),
+    **dict.fromkeys(("host", "session", "call_id", "place", "line", "basis"), _NAME),
+    "domain": re.compile(r"[a-z0-9.-]{0,31}"),
+    "archived": re.compile(r"(\d{4}-\d\d)?"),
+}
+_SAID = re.compile(r"said [0-9a-f]{16}")
+_CODE = re.compile(r"`([^`]++)`")
+_CLAUSE_END = re.compile(r"[.;,!?]\s|[。；，！？]")
+_FORBIDS = re.compile(r"\b(?:never|not|no|avoid|without)\b|n't\b|不|别|禁止|勿|避免", re.IGNORECASE)
+
+
+class InvalidError(ValueError):
+    """Its argument is the name of the field."""
+
+
+def screened(entry: Entry, screen: Screen) -> Entry:
+    lesson = msgspec.convert(_redacted(msgspec.to_builtins(entry.lesson), "", screen), Lesson)
+    findings = msgspec.convert(
+        _redacted(msgspec.to_builtins(entry.evidence), "", screen), list[Finding]
+    )
+    if not lesson.text.en.strip() or max(len(lesson.text.en), len(lesson.text.zh)) > MAX_TEXT:
+        raise InvalidError("text")
+    if any(bool(finding.said) != lesson.is_said for finding in findings):
+        raise InvalidError("said")
+    if not set(threats.KINDS).issuperset(kind for one in findings for kind in one.threats):
+        raise InvalidError("threats")
+    findings = list(map(_scanned, findings, entry.evidence))
+    why = _why_held(lesson, entry.lesson, findings)
+    lesson = replace(lesson, text=lesson.text.map(threats.defuse))
+    # Nobody here has accepted it, and a retired lesson can come back by itself.
+    if why and lesson.status in (Status.ACTIVE, Status.RETIRED, Status.HELD):
+        is_live = conflicts.is_in_force(lesson) or lesson.status is Status.HELD
+        lesson = replace(
+            lesson,
+            status=Status.HELD if is_live else Status.CANDIDATE,
+            reason=lesson.reason if lesson.status is Status.HELD else why,
+            decision=Decision.NONE,
+            overruled=(),
+        )
+    proposals = redacted(entry.proposals, screen)
+    return replace(entry, lesson=lesson, evidence=findings, proposals=proposals)
+
+
+def redacted(proposals: list[Proposal], screen: Screen) -> list[Proposal]:
+    return [
+        replace(one, detail={screen.text(k): screen.text(v) for k, v in one.detail.items()})
+        for one in proposals
+    ]
+
+
+def _redacted(value: Any, key: str, screen: Screen) -> Any:
+    if isinstance(value, dict):
+        return {name: _redacted(part, name, screen) for name, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_redacted(part, key, screen) for part in value]
+    if not isinstance(value, str):
+        if value is not None and not 0 <= value <= LATEST and key != "echoes":
+            raise InvalidError(key)
+        return value
+    if len(value) > MAX_STRING or (key in _IDS and not _IDS[key].fullmatch(value)):
+        raise InvalidError(key)
+    return value if key in _IDS or _SAID.fullmatch(value) else screen.text(value)
+
+
+def _scanned(finding: Finding, raw: Finding) -> Finding:
+    """A lesson is written again from its evidence, which must not release it."""
+    said, fix = raw.said, finding.fix
+    words = (said.text, said.wording) if said else (raw.cause.en, raw.cause.zh)
+    finding = replace(finding, threats=tuple(dict.fromkeys(finding.threats + _injected(*words))))
+    if said and _risks_in_prose(said.text):
+        return replace(finding, certain=False)
+    if fix and not fix.risks:
+        return replace(finding, fix=replace(fix, risks=_risks_in_code(fix.advice, [finding])))
+    return finding
+
+
+def _why_held(lesson: Lesson, raw: Lesson, findings: list[Finding]) -> Wording:
+    # Redaction removes invisible characters, so they are looked for in the text as it came.
+    if injected := _injected(raw.text.en, raw.text.zh, raw.fix.en, raw.fix.zh):
+        return threats.suspicion(injected)
+    if lesson.is_said or lesson.edited:
+        risks = _risks_in_prose(f"{lesson.text.en}; {lesson.text.zh}")
+    else:
+        risks = _risks_in_code(lesson.text, findings)
+    does = listed(risks)
+    return Wording(f"what it advises {does.en}", f"它建议的做法{does.zh}") if risks else Wording()
+
+
+def _injected(*texts: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(kind for text in texts if text for kind in threats.scan(text)))
+
+
+def _risks_in_code(text: Wording, findings: list[Finding]) -> tuple[Wording, ...]:
+    code = "\n".join(_CODE.findall(f"{text.en}\n{text.zh}"))
+    return safeguards.risks(code, "\n".join(finding.command for finding in findings[:8]))
+
+
+def _risks_in_prose(text: str) -> tuple[Wording, ...]:
+    """A rule may name a risk in order to forbid it."""
+    advised = [part for part in _CLAUSE_END.split(text) if not _FORBIDS.search(_CODE.sub("", part))]
+    code = [span for part in advised for span in _CODE.findall(part)]
+    # Without backticks, a command may start at any word.
+    words = [part.split() for part in advised]
+    tails = [" ".join(part[at : at + 12]) for part in words for at in range(len(part))]
+    return tuple(dict.fromkeys(risk for one in code + tails for risk in safeguards.risks(one)))

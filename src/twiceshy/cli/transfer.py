@@ -1,0 +1,114 @@
+"""`export` and `import`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from twiceshy.app import exporting, importing
+from twiceshy.app.home import Home
+from twiceshy.cli import helptext, options, output
+from twiceshy.core.language import tr
+from twiceshy.core.text import counted, listed
+
+
+@helptext.command(
+    example="twiceshy export lessons.zip",
+    zh="把所有经验连同证据和你的决定写入一个 ZIP 文件。\n"
+    "其中有供 `twiceshy import` 读取的 JSON，以及供人阅读的 Markdown。",
+)
+@click.argument("file", metavar="FILE.zip", type=click.Path(path_type=Path, readable=False))
+@options.dry_run
+@options.yes
+@options.as_json
+def export(file: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Write every lesson, with its evidence, to a ZIP file.
+
+    It holds JSON for `twiceshy import`, and Markdown to read.
+    """
+    exporting.check(file)
+    if file.exists() and not dry_run:
+        if not yes and not sys.stdin.isatty():
+            output.warn(tr(f"{file} exists.", f"{file} 已存在。"))
+        question = tr(f"{file} exists. Overwrite it?", f"{file} 已存在。要覆盖吗？")
+        options.confirm(question, yes=yes, default=False)
+    count = exporting.export(Home.find(), file, dry_run=dry_run)
+    if as_json:
+        output.print_json({"file": str(file.absolute()), "lessons": count, "dry_run": dry_run})
+        return
+    output.say(
+        tr(
+            f"Exported {counted(count, 'lesson')} to {file}.",
+            f"已把 {count:,} 条经验导出到 {file}。",
+        )
+    )
+    if dry_run:
+        output.say_dry_run()
+
+
+@helptext.command(
+    name="import",
+    example="twiceshy import lessons.zip",
+    zh="导入 `twiceshy export` 写出的经验。\n"
+    "它们会经过脱敏和扫描，再与现有的经验合并。不会开启守卫，也不会写入指令文件。",
+)
+@click.argument("path", type=click.Path(path_type=Path, readable=False))
+@options.dry_run
+@options.yes
+@options.as_json
+def import_lessons(path: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Take in the lessons that `twiceshy export` wrote.
+
+    They are redacted, scanned, and merged with those that are here. No guard is switched on, and
+    no instruction file is written.
+    """
+    home = Home.find()
+    whole = importing.read(home, path)
+    report = None if yes and not dry_run else importing.take_in(home, whole, dry_run=True)
+    if report and not dry_run and (report["added"] or report["merged"]):
+        added, merged = report["added"], report["merged"]
+        question = tr(
+            f"Add {counted(added, 'lesson')} and update {merged:,}? Agents get the active ones.",
+            f"要新增 {added:,} 条、更新 {merged:,} 条经验吗？其中生效的会交给智能体。",
+        )
+        options.confirm(question, yes=yes)
+    if report is None or not dry_run:
+        report = importing.take_in(home, whole)
+    if as_json:
+        output.print_json(report)
+    else:
+        _print(report)
+
+
+def _print(report: output.Json) -> None:
+    entries, added, merged = report["entries"], report["added"], report["merged"]
+    output.say(
+        tr(
+            f"Read {counted(entries, 'lesson')}: {added:,} new, {merged:,} merged with yours.",
+            f"读到 {entries:,} 条经验：新增 {added:,} 条，与现有经验合并 {merged:,} 条。",
+        )
+    )
+    if gone := report["forgotten"]:
+        output.say(
+            tr(f"Left out {gone:,} that you had forgotten.", f"略过了 {gone:,} 条你已忘掉的经验。")
+        )
+    if ids := listed(report["held"]):
+        output.say(
+            tr(f"Held for `twiceshy review`: {ids}.", f"已暂扣，等待 `twiceshy review`：{ids}。")
+        )
+    if ids := listed(report["guards_off"]):
+        output.say(
+            tr(
+                f"Their guards are off until you run `twiceshy guard ID`: {ids}.",
+                f"这些经验的守卫处于关闭状态，运行 `twiceshy guard ID` 才会开启：{ids}。",
+            )
+        )
+    if ids := listed(report["not_promoted"]):
+        output.say(
+            tr(
+                f"Written to no file here until you run `twiceshy promote ID`: {ids}.",
+                f"这些经验没有写入本机的文件，运行 `twiceshy promote ID` 才会写入：{ids}。",
+            )
+        )
+    if report["dry_run"]:
+        output.say_dry_run()
