@@ -1,12 +1,16 @@
 """What is written to the data folder, and what happens when that is damaged."""
 
 import os
+import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
+
+import pytest
 
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, Mistake
-from tests.support.product import files_under
+from tests.support.product import files_under, git, repository
 from twiceshy.app.home import Home
 from twiceshy.learning import failures
 
@@ -123,3 +127,46 @@ def test_a_bug_over_one_command_is_reported_without_its_text_and_stops_nothing(
 def test_a_data_folder_that_cannot_be_made_is_explained(twiceshy, home, monkeypatch):
     monkeypatch.setenv("TWICESHY_HOME", str(home / ".gitconfig" / "data"))
     assert "Set TWICESHY_HOME" in twiceshy("learn", status=1).err
+
+
+@pytest.fixture
+def no_room_at_home(home, shop, monkeypatch):
+    (home / ".local").write_text("in the way")
+    (shop / "web").mkdir()
+    monkeypatch.chdir(shop / "web")
+
+
+@pytest.mark.usefixtures("no_room_at_home")
+def test_init_falls_back_to_a_folder_that_git_ignores(twiceshy, shop, monkeypatch):
+    assert "falls back" in twiceshy("init", "--host", "codex", "--dry-run").out
+    assert not (shop / ".twiceshy").exists()
+    assert "falls back" in twiceshy("init", "--host", "codex", "--yes").out
+    assert "falls back" not in twiceshy("init", "--host", "codex", "--yes").out
+    monkeypatch.chdir(shop)
+    assert twiceshy.json("status")["home"] == str(shop / ".twiceshy/data")
+    agent = Agent(twiceshy, "codex", shop)
+    NO_RUNNER.made_in(agent.session)
+    agent.stop()
+    assert "uv run" in Agent(twiceshy, "codex", shop).brief()
+    assert "uv run" in twiceshy("list").out
+    assert subprocess.check_output(["git", "status", "--porcelain"]) == b""
+
+
+@pytest.mark.usefixtures("no_room_at_home")
+@pytest.mark.parametrize("how", ["clone", "copy", "link"])
+def test_a_folder_that_came_from_elsewhere_is_never_used(twiceshy, home, shop, monkeypatch, how):
+    twiceshy.install()
+    twiceshy.remember("Use yarn.", shop)
+    other = home / "other"
+    if how == "clone":
+        git(shop, "add", "--force", ".")
+        git(shop, "commit", "-m", "Add data")
+        git(home, "clone", shop, other)
+    elif how == "copy":
+        shutil.copytree(shop, other)
+    else:
+        (repository(other) / ".twiceshy").symlink_to(shop / ".twiceshy")
+    monkeypatch.chdir(other)
+    assert (other / ".twiceshy/data/twiceshy.db").exists()
+    assert twiceshy.lessons() == []
+    assert "did not make it" in twiceshy("init", "--host", "codex", "--yes", status=1).err

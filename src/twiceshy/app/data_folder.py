@@ -4,6 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
+from twiceshy.app import data_folder_fallback
 from twiceshy.core import language
 from twiceshy.core.errors import TwiceshyError
 
@@ -11,6 +12,12 @@ CONFIG_FILE = "config.yaml"
 
 
 def find() -> Path:
+    folder = _usual()
+    is_chosen = os.environ.get("TWICESHY_HOME") and os.path.isdir(folder)
+    return folder if is_chosen else data_folder_fallback.find() or folder
+
+
+def _usual() -> Path:
     if moved := os.environ.get("TWICESHY_HOME"):
         try:
             return Path(moved).expanduser().absolute()

@@ -1,17 +1,19 @@
 """`init` and `uninstall`."""
 
 import sys
+from pathlib import Path
 
 import click
 
-from twiceshy.app import settings, setup, sources
+from twiceshy.app import data_folder_fallback, settings, setup, sources
 from twiceshy.app.actor import actor
 from twiceshy.app.home import Home
 from twiceshy.app.setup import Part, Plan, Step
 from twiceshy.cli import helptext, learn, options, output
-from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.text import listed
+from twiceshy.hook import project
 from twiceshy.hosts import HOSTS
 from twiceshy.store import journal
 
@@ -55,6 +57,8 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
             )
         )
         return
+    if obstacle := data_folder_fallback.obstacle(home.folder):
+        home = _fall_back(home, obstacle)
     plan = setup.plan_install(home, hosts)
     for step in plan.steps:
         _say(step, _to_install(step) if step.edit.changes else _in_place(step))
@@ -70,6 +74,8 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
         )
     if not _go_ahead(plan, dry_run=dry_run, yes=yes):
         return
+    if obstacle:
+        data_folder_fallback.make(home.folder)
     with journal.operation(actor()):
         setup.install(home, plan)
         if not yes and sys.stdin.isatty() and settings.may_offer_autonomy(home):
@@ -113,6 +119,23 @@ def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool) -> None:
             )
         )
     _raise_problems(plan)
+
+
+def _fall_back(usual: Home, obstacle: OSError) -> Home:
+    found = project.repository(str(Path.cwd()))
+    top = Path(found[0]) if found else Path.cwd()
+    folder, why = data_folder_fallback.planned(top), reason(obstacle)
+    output.say(
+        tr(
+            f"The data folder {usual.folder} cannot be made ({why}), so twiceshy falls back to "
+            f"{folder}, which git ignores. It holds the lessons of every project, and commands "
+            f"find it inside {top}. `git clean -x` would delete it.",
+            f"无法创建数据文件夹 {usual.folder}（{why}），所以 twiceshy 改用 {folder}，"
+            "git 会忽略它。"
+            f"所有项目的经验都保存在那里，在 {top} 中运行的命令会找到它。`git clean -x` 会删除它。",
+        )
+    )
+    return Home(folder)
 
 
 def _offer_autonomy(home: Home) -> None:
