@@ -1,11 +1,15 @@
 """The archive."""
 
+import sqlite3
 import time
+from contextlib import closing
+from datetime import timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.upkeep import DAY, maintain_in, shown
 from twiceshy.store.packing import packed, unpacked
@@ -103,3 +107,63 @@ def test_with_auto_off_only_the_command_archives(twiceshy, shop, rejected):
     assert twiceshy.json("archive", "now", "--all")["archived"] == 1
     twiceshy("undo", "--yes")
     assert [one["id"] for one in twiceshy.lessons() if one["archived"]] == [old]
+
+
+def test_an_archived_lesson_that_was_given_and_then_recurred_keeps_its_record(twiceshy, shop):
+    twiceshy.install()
+    id = twiceshy.teach(NO_RUNNER, shop)
+    agent = Agent(twiceshy, "claude-code", shop)
+    agent.session.clock += timedelta(minutes=20)
+    agent.brief()
+    agent.makes(NO_RUNNER)
+    agent.stop()
+    twiceshy("review", "reject", id, "--yes")
+    maintain_in(31)
+    twiceshy("learn")
+    assert shown(twiceshy, id)["outcomes"]["recurred"] == 1
+
+
+def deletions(twiceshy):
+    return [item for item in twiceshy.json("review") if item["action"] == "purge"]
+
+
+def test_old_months_are_proposed_one_at_a_time_and_only_a_yes_erases(twiceshy, shop):
+    young = fail_once(twiceshy, shop, "tulip", days_ago=100)
+    kept = fail_once(twiceshy, shop, "aster", days_ago=500)
+    erased = [fail_once(twiceshy, shop, name, days_ago=420) for name in ("marigold", "begonia")]
+    maintain_in(0)
+    maintain_in(1)
+    (first,) = deletions(twiceshy)
+    assert kept in first["diff"]
+    twiceshy("review", "reject", first["id"], "--yes")
+    maintain_in(2)
+    (second,) = deletions(twiceshy)
+    assert all(id in second["diff"] for id in erased)
+    assert len(twiceshy.lessons()) == 4
+    twiceshy("review", "accept", second["id"], "--yes")
+    twiceshy("learn")
+    assert {one["id"] for one in twiceshy.lessons()} == {young, kept}
+    assert not any(b"marigold" in data for data in twiceshy.written().values())
+    assert maintain_in(3)["proposed"] == []
+
+
+def test_a_max_age_of_zero_withdraws_the_proposal(twiceshy, shop):
+    fail_once(twiceshy, shop, "aster", days_ago=500)
+    assert deletions(twiceshy)
+    twiceshy("config", "set", "archive.max_age", "0")
+    maintain_in(0)
+    assert not deletions(twiceshy)
+
+
+def test_forget_finds_words_that_only_compressed_evidence_holds(twiceshy, shop):
+    session = twiceshy.session("claude-code", shop, days_ago=50).person("Carry on.")
+    session.fails("mk --fast marigold", "error: unknown option '--fast'", 2).agent()
+    twiceshy("learn")
+    (lesson,) = twiceshy.lessons()
+    assert lesson["archived"]
+    assert "marigold" not in lesson["text"]
+    twiceshy("forget", "marigold", "--yes")
+    for file in (twiceshy.data / "twiceshy.db", *twiceshy.data.glob("backups/*.db")):
+        with closing(sqlite3.connect(file)) as db:
+            assert db.execute("SELECT count(*) FROM evidence").fetchone() == (0,)
+    assert not any(b"marigold" in data for data in twiceshy.written().values())

@@ -12,13 +12,23 @@ from itertools import count
 import pytest
 
 from tests.support.agent import Agent
-from tests.support.keeping import JUNK, back_up, holders, killed_at, spoil_table, with_little_room
+from tests.support.keeping import (
+    JUNK,
+    back_up,
+    backups_by_hand,
+    holders,
+    killed_at,
+    spoil_table,
+    with_little_room,
+)
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE
 from twiceshy.app import backups
 from twiceshy.app.home import Home, RestoredError
 from twiceshy.store import history
 from twiceshy.store.retrying import tried_twice
 
+__all__ = ["backups_by_hand"]
+pytestmark = pytest.mark.usefixtures("backups_by_hand")
 RULE = "Always sign commits as Marigold."
 
 

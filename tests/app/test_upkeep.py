@@ -7,6 +7,7 @@ import time
 import pytest
 
 from tests.support.agent import Agent
+from tests.support.keeping import spoil_table
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE
 from tests.support.upkeep import DAY, maintain_in, make_hot, shown
 from twiceshy.app import upkeep_steps
@@ -94,6 +95,14 @@ def test_over_the_cap_a_repeated_rule_is_merged_and_the_weakest_lesson_demoted(
     assert (report["merged"], report["demoted"]) == ([], [])
 
 
+def test_a_rule_that_a_pass_hears_makes_room_for_itself_at_once(twiceshy, shop, monkeypatch):
+    id = twiceshy.teach(NO_RUNNER, shop)
+    make_hot(id)
+    monkeypatch.setattr(tiers, "HOT_LINES", 1)
+    twiceshy("learn", twiceshy.session("codex", shop).person(f"From now on: {RULE}").agent().file)
+    assert tier(twiceshy, id) == "warm"
+
+
 def test_rules_that_differ_or_hold_in_different_places_are_never_merged(
     twiceshy, shop, blog, monkeypatch
 ):
@@ -160,3 +169,12 @@ def test_a_step_that_fails_does_not_stop_the_others(twiceshy, stale, monkeypatch
     assert stale in printed.out
     assert "The step `first` failed: a bug (KeyError)" in printed.err
     assert any("KeyError" in warning for warning in twiceshy.json("status")["warnings"])
+
+
+def test_damage_that_a_step_meets_gets_the_store_restored_from_its_own_backup(twiceshy, shop):
+    twiceshy.remember(RULE, shop)
+    twiceshy("maintain")
+    spoil_table(twiceshy.data / "twiceshy.db", "evidence")
+    assert "restored" in twiceshy("maintain", status=1).err
+    twiceshy("maintain")
+    assert [lesson["text"] for lesson in twiceshy.lessons()] == [RULE]

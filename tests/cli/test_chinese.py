@@ -94,6 +94,8 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     for arguments in ([], [guarded, "--yes"], [], ["--off", guarded]):
         says("guard", *arguments)
     says("maintain")
+    says("digest")
+    says("status", "--line")
     says("archive", "now", "--all")
     says("archive", "status")
     says("config", "init")

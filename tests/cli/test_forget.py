@@ -6,12 +6,14 @@ from itertools import count
 import pytest
 
 from tests.support.agent import Agent
-from tests.support.keeping import JUNK, back_up, holders, killed_at
+from tests.support.keeping import JUNK, back_up, backups_by_hand, holders, killed_at
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.terminal import in_terminal
 from twiceshy.app.home import Home
 from twiceshy.store import database
 
+__all__ = ["backups_by_hand"]
+pytestmark = pytest.mark.usefixtures("backups_by_hand")
 RULE = "Always sign commits as Marigold."
 
 
@@ -35,7 +37,7 @@ def test_no_file_of_ours_keeps_a_word_of_it(twiceshy, host, shop, monkeypatch):
     (id,) = (one["id"] for one in twiceshy.json("search", "Marigold"))
     for one in (id, other):
         twiceshy("promote", one, "--to", notes, "--yes")
-    backup = back_up()
+    backup = back_up(days_ago=-1)
     everywhere = {"twiceshy.db", backup.name, "AGENTS.md", "notice", Home.find().index_file.name}
     assert set(holders("marigold", twiceshy.data, shop)) == everywhere
     with Home.find().store():  # so that no closing of the last connection clears the WAL

@@ -9,8 +9,10 @@ import sys
 import time
 from unittest import mock
 
+import pytest
+
 from tests.support.product import PATIENCE_SECONDS, files_under
-from twiceshy.app import backups
+from twiceshy.app import backups, upkeep_steps
 from twiceshy.app.home import Home
 
 JUNK = b"damaged store " * 600
@@ -27,6 +29,13 @@ def count(event, arguments):
 sys.addaudithook(count)
 main()
 """
+
+
+@pytest.fixture
+def backups_by_hand(monkeypatch):
+    """Upkeep takes none, so that a test knows which there are."""
+    steps = [step for step in upkeep_steps.STEPS if step.name != "backups"]
+    monkeypatch.setattr(upkeep_steps, "STEPS", steps)
 
 
 def back_up(days_ago=0):

@@ -23,7 +23,7 @@ from twiceshy.memory.tiers import DAY, was_undone
 from twiceshy.store import evidence, journal, lessons, proposals
 from twiceshy.store.database import transaction
 
-ARCHIVE = "archive"
+ARCHIVE, PURGE = "archive", "purge"
 _CLOSED = (Status.RETIRED, Status.REJECTED, Status.CANDIDATE)
 
 
@@ -36,6 +36,23 @@ def upkeep(home: Home, db: sqlite3.Connection, now: float) -> None:
     if config.archive_auto:
         with journal.operation(journal.ITSELF):
             _put_away(db, config, now)
+
+
+def propose_deletion(home: Home, db: sqlite3.Connection, now: float) -> None:
+    """One proposal for a whole month. Only the oldest waits, however long the history was."""
+    days = home.load_config().config.archive_max_age
+    youngest = month_of(max(now - days * DAY, 0)) if days else ""
+    with transaction(db):
+        months = {one.archived for one in lessons.summaries(db) if "" < one.archived < youngest}
+        asked = (proposals.add(db, PURGE, None, month=one, why="age").id for one in sorted(months))
+        wanted = next((id for id in asked if proposals.get(db, id)), None)
+        for proposal in proposals.every(db):
+            if proposal.action == PURGE and proposal.id != wanted:
+                proposals.remove(db, proposal.id)
+
+
+def of_month(db: sqlite3.Connection, month: str) -> list[Lesson]:
+    return [lesson for lesson in lessons.every(db) if lesson.archived == month]
 
 
 def archive_now(home: Home, now: float, *, everything: bool, dry_run: bool) -> dict[str, int]:

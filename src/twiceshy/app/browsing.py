@@ -1,6 +1,7 @@
 """Finding lessons."""
 
 import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,6 +78,14 @@ def named(db: sqlite3.Connection, id: str) -> Lesson:
             f"没有 {id!r} 这条经验。`twiceshy list --all` 会列出所有经验的 ID。",
         )
     )
+
+
+def shown_in(db: sqlite3.Connection, folder: Path) -> Callable[[Lesson], bool]:
+    """Which lessons a report may name. For an agent, none that is held or another project's."""
+    if actor() == USER:
+        return lambda _: True
+    here = {project_here(db, folder)}
+    return lambda lesson: lesson.status is not Status.HELD and _holds_in(lesson, here)
 
 
 def _projects(db: sqlite3.Connection, wanted: Filter, folder: Path) -> set[str | None] | None:

@@ -68,7 +68,7 @@ def run(
         history.expire(db, time.time())
         hook_log.tidy(home, db)
         set_meta(db, "last pass", str(time.time()))
-    if upkeep.after_pass(home, db, time.time()):
+    if upkeep.after_pass(home, db, time.time(), report.learned):
         report.learned = [lessons.get(db, one.id) or one for one in report.learned]
     publish(home, db)
     erasure.sweep(db)

@@ -28,12 +28,14 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
         keep_in_step(home, db)
     # Held from before the store is read, so that an older view never replaces a newer one.
     with FileLock(home.folder / "index.lock", mode=0o600):
-        config = home.load_config().config
+        loaded = home.load_config()
+        config, limit = loaded.config, config_files.daily_limit(loaded)
         own = project_configs(home, db)
         tools = [host for host in HOSTS if get_meta(db, HAS_TOOLS + host)]
-        stamp = repr((get_meta(db, "store"), state(db), config, own, tools, language.current()))
+        settings = (config, own, tools, limit, language.current())
+        stamp = repr((get_meta(db, "store"), state(db), settings))
         if _stamp_on_disk(home) != stamp:
-            entries = index.entries(db, config, own, tools) | {"stamp": stamp}
+            entries = index.entries(db, config, own, tools, limit) | {"stamp": stamp}
             home.write(home.index_file, encode(entries))
 
 

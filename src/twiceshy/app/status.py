@@ -1,9 +1,12 @@
 """Is it working? What has been read, learned and given, and what needs attention."""
 
 import sqlite3
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from twiceshy.app import deep_budget, faults, launcher, names, settings, views
+from twiceshy.app import deep_budget, faults, launcher, names, settings, status_panel, views
+from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError
@@ -12,7 +15,8 @@ from twiceshy.core.lessons import Status
 from twiceshy.hosts import HOSTS, hooks, servers
 from twiceshy.hosts.base import Host
 from twiceshy.learning import detectors
-from twiceshy.store import deliveries, evidence, history, lessons, proposals
+from twiceshy.memory.projects import project_here
+from twiceshy.store import deliveries, evidence, history, lessons
 from twiceshy.store.database import get_meta
 
 FAULT_SECONDS = 86_400  # how long one of our own failures is shown after the pass that met it
@@ -21,21 +25,20 @@ FAULT_SECONDS = 86_400  # how long one of our own failures is shown after the pa
 def status(home: Home, folder: Path) -> Json:
     with home.store(create=False) as db:
         hosts = [_host(home, db, host) for host in HOSTS.values()]
-        counts = lessons.count_by_status(db)
+        panel = status_panel.panel(home, db, folder, time.time())
         given, tokens = deliveries.totals(db)
         last_pass = float(get_meta(db, "last pass") or 0)
         return {
             "home": str(home.folder),
             "hosts": hosts,
-            "lessons": counts,
-            "waiting_for_review": counts[Status.HELD] + len(proposals.every(db)),
+            **panel,
             "given": {"lessons": given, "tokens": tokens},
             "redacted": history.safety_totals(db, "redacted"),
             "held": history.safety_totals(db, "held"),
             "last_pass": views.timestamp(last_pass) if last_pass else None,
             "model": deep_budget.status(home, db),
-            "last_failure": _last_failure(db),
-            "warnings": _warnings(home, folder, hosts, last_pass),
+            "last_failure": _last_failure(db, folder),
+            "warnings": [*_warnings(home, folder, hosts, last_pass), *_of_upkeep(panel)],
         }
 
 
@@ -55,11 +58,13 @@ def _host(home: Home, db: sqlite3.Connection, host: Host) -> Json:
     }
 
 
-def _last_failure(db: sqlite3.Connection) -> Json | None:
-    failure = history.last_failure(db)
+def _last_failure(db: sqlite3.Connection, folder: Path) -> Json | None:
+    failure = history.last_failure(db, None if actor() == USER else project_here(db, folder) or "")
     if failure is None:
         return None
     lesson = lessons.get(db, evidence.lesson_of_call(db, failure.host, failure.id) or "")
+    if lesson and lesson.status is Status.HELD and actor() != USER:
+        return None
     if lesson is None:
         verdict = tr(
             f"It taught nothing, because {failure.verdict}.",
@@ -84,6 +89,14 @@ def _last_failure(db: sqlite3.Connection) -> Json | None:
         "lesson": lesson.id if lesson else None,
         "verdict": verdict,
     }
+
+
+def _of_upkeep(panel: Json) -> Iterator[str]:
+    if steps := ", ".join(panel["failed_steps"]):
+        yield tr(
+            f"The last upkeep failed at `{steps}`. `twiceshy maintain` tries again, and says why.",
+            f"上次维护在 `{steps}` 这一步失败了。`twiceshy maintain` 会重试并说明原因。",
+        )
 
 
 def _warnings(home: Home, folder: Path, hosts: list[Json], last_pass: float) -> list[str]:

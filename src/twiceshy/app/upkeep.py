@@ -3,17 +3,15 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
-
-from twiceshy.app import views
+from twiceshy.app import background, views
 from twiceshy.app.home import Home
 from twiceshy.app.views import Json
+from twiceshy.core.lessons import Lesson, Tier
 from twiceshy.memory import tiers
 from twiceshy.store import journal, lessons, proposals
-from twiceshy.store.database import get_meta, set_meta
+from twiceshy.store.database import get_meta, set_meta, transaction
 
 _LAST_RUN = "last upkeep"
 
@@ -29,17 +27,19 @@ def maintain(home: Home, now: float, *, dry_run: bool = False) -> Json:
     if dry_run or not home.store_file.exists():
         with home.rehearsal() as db:
             return _run(home, db, now, dry_run=True) | {"dry_run": dry_run}
-    with _lock(home), home.store() as db:
+    with background.turn(home), home.store() as db:
         return _run(home, db, now)
 
 
-def after_pass(home: Home, db: sqlite3.Connection, now: float) -> bool:
-    """Returns whether it ran. Until there is a lesson, any pass may be the first real one."""
+def after_pass(home: Home, db: sqlite3.Connection, now: float, learned: Sequence[Lesson]) -> bool:
+    """Returns whether anything ran. The caller holds the pass's lock."""
     if _is_due(db, now):
-        with suppress(Timeout), _lock(home).acquire(timeout=0):
-            if _is_due(db, now):
-                _run(home, db, now)
-                return True
+        _run(home, db, now)
+        return True
+    if any(lesson.tier is Tier.HOT for lesson in learned):  # the cap does not wait for tomorrow
+        with transaction(db):
+            tiers.cap(db, home.load_config().config, now)
+        return True
     return False
 
 
@@ -49,12 +49,8 @@ def last_run(db: sqlite3.Connection) -> LastRun:
 
 def _is_due(db: sqlite3.Connection, now: float) -> bool:
     at, _, had_lessons = json.loads(get_meta(db, _LAST_RUN) or "[0, [], false]")
-    # A clock that was put back must not stop it for years.
+    # Until there is a lesson, any pass may be the first real one. And a clock can be put back.
     return bool(lessons.revision(db)) and (not had_lessons or abs(now - at) >= tiers.DAY)
-
-
-def _lock(home: Home) -> FileLock:
-    return FileLock(home.folder / "upkeep.lock", mode=0o600)
 
 
 def _run(home: Home, db: sqlite3.Connection, now: float, *, dry_run: bool = False) -> Json:

@@ -4,11 +4,12 @@ import sqlite3
 from collections.abc import Callable
 from typing import NamedTuple
 
-from twiceshy.app import archive, faults, guarding, promotion
+from twiceshy.app import archive, backups, faults, guarding, promotion
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
 from twiceshy.memory import due, tiers
-from twiceshy.store.database import transaction
+from twiceshy.store import copies
+from twiceshy.store.database import may_be_damage, transaction
 
 # The report's name for each of the journal's actions.
 COUNTED = {
@@ -43,7 +44,9 @@ STEPS = (
     Step("cap", _cap),  # after promotion, which makes lessons hot
     Step("guards", lambda home, db, _: guarding.upkeep(home, db)),
     Step("archive", archive.upkeep),
+    Step("deletion", archive.propose_deletion),
     Step("index", lambda home, db, _: publish(home, db), rehearses=False),
+    Step("backups", lambda home, db, _: backups.upkeep(home, db), rehearses=False),
 )
 
 
@@ -54,6 +57,8 @@ def attempt(
         step.run(home, db, now)
     except Exception as error:  # the other steps do not depend on it
         db.rollback()
+        if may_be_damage(error):
+            copies.check(db)  # real damage must reach whoever restores the store
         if not dry_run:
             faults.record(home, error)
         return faults.summary(error)

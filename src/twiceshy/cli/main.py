@@ -32,6 +32,7 @@ SECTIONS = {
         "guard": "guard:guard",
     },
     Wording("Upkeep", "维护"): {
+        "digest": "digest:digest",
         "maintain": "maintain:maintain",
         "archive": "archive:archive",
         "export": "transfer:export",

@@ -2,24 +2,34 @@
 
 from pathlib import Path
 
+import click
+
 from twiceshy.app import names
 from twiceshy.app import status as health
 from twiceshy.app.home import Home
-from twiceshy.cli import helptext, options, output
+from twiceshy.cli import helptext, options, output, status_panel
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
 from twiceshy.hosts import HOSTS
 
 
 @helptext.command(example="twiceshy status --json", zh="查看它是否在正常工作，以及学到了什么。")
+@helptext.option(
+    "--line", is_flag=True, help="One line, for a status bar.", zh="只显示一行，可用于状态栏。"
+)
 @options.as_json
-def status(as_json: bool) -> None:
+def status(line: bool, as_json: bool) -> None:
     """Show whether it is working, and what it has learned."""
     report = health.status(Home.find(), Path.cwd())
     if as_json:
         output.print_json(report)
         return
+    if line:
+        click.echo(status_panel.line(report))
+        return
     output.facts([*((host["title"], _host(host)) for host in report["hosts"]), *_totals(report)])
+    status_panel.print_kinds(report["recorded"])
+    status_panel.print_helped(report["helped_most"])
     if failure := report["last_failure"]:
         host, at = HOSTS[failure["host"]].title, output.when(failure["at"])
         output.say()
@@ -42,13 +52,17 @@ def _totals(report: output.Json) -> list[tuple[str, str]]:
         f"{times:,} 次，共 {tokens:,} 个 token",
     )
     last_pass = output.when(report["last_pass"]) if report["last_pass"] else tr("never", "从未")
+    upkeep = report["last_upkeep"]
     return [
         (tr("Lessons", "经验"), output.tally(lessons, "条") or tr("none yet", "还没有")),
+        *status_panel.memory_rows(report),
         (tr("To review", "待审核"), to_review if waiting else ""),
         (tr("Given", "已给出"), given),
+        (tr("Today", "今天"), status_panel.tokens_today(report["tokens"])),
         (tr("Redacted", "已脱敏"), output.tally(redacted, "处")),
         (tr("Model", "模型"), _model(report["model"]) if report["model"] else ""),
         (tr("Last pass", "上次学习"), last_pass),
+        (tr("Last upkeep", "上次维护"), output.when(upkeep) if upkeep else ""),
         (tr("Data", "数据"), output.short_path(report["home"])),
     ]
 

@@ -55,6 +55,11 @@ def load(user_file: Path, project_root: Path | None = None) -> Loaded:
     return Loaded(Config(**chosen), sources, tuple(warnings))
 
 
+def daily_limit(loaded: Loaded) -> int | None:
+    """The day's tokens, if the user has set them. The default is only a yardstick."""
+    return None if loaded.sources["budget.daily_tokens"] == DEFAULT else loaded.config.daily_tokens
+
+
 def template() -> str:
     parts = [
         tr(

@@ -21,7 +21,7 @@ def brief(draft: Draft, here: set[str], moment: Moment, get: "Lookup") -> Answer
     lines = [line for line in lines if holds(line[4], line[5], here)]
     loaded = _loaded(lines, moment, get)
     lines = [line for line in lines if line[0] not in loaded]
-    texts, spent = chosen(draft, lines)
+    texts, spent = chosen(draft, lines, moment.tokens_left)
     if not texts:
         return Answer("", loaded, 0) if loaded else None
     parts = [heading.format(example=next(iter(texts))), *texts.values()]
@@ -30,12 +30,14 @@ def brief(draft: Draft, here: set[str], moment: Moment, get: "Lookup") -> Answer
     return Answer("\n".join(parts), (*texts, *loaded), spent if number else spent - ending_cost)
 
 
-def chosen(draft: Draft, lines: list[Line]) -> tuple[dict[str, str], int]:
+def chosen(
+    draft: Draft, lines: list[Line], left_today: int = 1 << 30
+) -> tuple[dict[str, str], int]:
     """The lines that fit the budget, by id, and the cost of the whole brief."""
     spent, budget = draft[2] + draft[3], draft[4]
     texts = {}
     for id, text, cost, is_hot, _, _, _ in lines:
-        if spent + cost <= budget:
+        if spent + cost <= (budget if is_hot else min(budget, left_today)):
             texts[id] = text
             spent += cost
         elif not is_hot:

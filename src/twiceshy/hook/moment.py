@@ -17,6 +17,7 @@ class Moment:
         self.tool = ""  # the one that failed, unless it was the shell
         self.paths: list[str] = []  # that an editing tool is about to change
         self.text = ""  # the prompt, or the command's output
+        self.tokens_left = 1 << 30  # of the day's budget
         self.surely_failed = False  # otherwise only the output can tell
 
 

@@ -149,6 +149,7 @@ def _for_prompt(moment: Moment, project: str, get: "Lookup", told: "Told") -> An
     said = words(moment.text[:MAX_PROMPT])
     sentence = f" {' '.join(said)} "
     matched = dict.fromkeys(_recognised(moment, project, [], get))
+    fixes = set(matched)
     here: set[str] = set()
     for word in dict.fromkeys(said):
         for lesson, wanted, barred, host, cues, needed in get(f"cue:{word}") or ():
@@ -163,7 +164,10 @@ def _for_prompt(moment: Moment, project: str, get: "Lookup", told: "Told") -> An
     hints: list[Answer] = []
     for lesson in matched:
         hint = None if lesson in known else _hint(lesson, project, get)
-        if hint and hint.tokens <= room and len(hints) < MAX_PROMPT_HINTS:
+        if not hint or hint.tokens > room or len(hints) == MAX_PROMPT_HINTS:
+            continue
+        is_in_budget = hint.tokens + sum(one.tokens for one in hints) <= moment.tokens_left
+        if is_in_budget or lesson in fixes or lesson in get("budget")[1]:
             hints.append(hint)
             room -= hint.tokens
     if not hints:

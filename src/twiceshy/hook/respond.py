@@ -21,8 +21,12 @@ def respond(home: str, event: str, moment: Moment, payload: "wire.Json") -> byte
 
     index, asked = Index(f"{home}/{FILE_NAME}"), ""
     try:
+        if moment.kind in (START, PROMPT) and (budget := index.get("budget")):
+            from twiceshy.hook.budget import left
+
+            moment.tokens_left = left(home, budget[0])
         answer = recall(moment, index.get, told)
-        if moment.kind == PROMPT:
+        if moment.kind == PROMPT and moment.tokens_left:
             asked = nudge(moment, index.get, told, notes.take_nudge(home, moment.session))
     finally:
         index.close()

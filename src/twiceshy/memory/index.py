@@ -19,11 +19,14 @@ def entries(
     config: Config,
     project_configs: Mapping[str, Config],
     with_tools: Collection[str] = (),
+    daily_limit: int | None = None,
 ) -> dict[str, Any]:
     """`with_tools` are the hosts whose agents can record a lesson, and so may be asked to."""
     ranked = sorted(lessons.every(db, Status.ACTIVE), key=brief.rank)
     found: dict[str, Any] = dict(projects.aliases(db))
     found |= guards.entries(db, ranked)
+    if daily_limit is not None:
+        found["budget"] = (daily_limit, {one.id for one in ranked if one.tier is Tier.HOT})
     found["excluded"] = exclusions(config.exclude_projects)
     domains = {lesson.domain for lesson in ranked if lesson.scope is Scope.DOMAIN}
     found["domains"] = {name: tuple(places.domain_named(name).files.split()) for name in domains}

@@ -13,6 +13,7 @@ from filelock import BaseFileLock, FileLock
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.store.packing import unpacked
 from twiceshy.store.schema import MIGRATIONS
 
 BUSY_SECONDS = 60
@@ -147,6 +148,7 @@ def set_meta(db: sqlite3.Connection, key: str, value: str) -> None:
 def connect(path: Path | str) -> sqlite3.Connection:
     db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
     db.row_factory = sqlite3.Row
+    db.create_function("unpacked", 1, unpacked, deterministic=True)
     return db
 
 

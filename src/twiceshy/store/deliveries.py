@@ -32,6 +32,11 @@ def totals(db: sqlite3.Connection) -> tuple[int, int]:
     return count, int(tokens)
 
 
+def tokens_since(db: sqlite3.Connection, at: float) -> int:
+    sql = "SELECT total(tokens) FROM deliveries WHERE at >= ?"
+    return int(db.execute(sql, (at,)).fetchone()[0])
+
+
 def shared_out(tokens: int, lessons: int) -> list[int]:
     """The cost of one text, split between the lessons in it."""
     return [tokens // lessons + (place < tokens % lessons) for place in range(lessons)]

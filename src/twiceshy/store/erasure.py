@@ -10,7 +10,8 @@ import msgspec
 
 from twiceshy.core.language import Wording
 from twiceshy.store import history, journal, lessons, traces
-from twiceshy.store.database import get_meta, set_meta
+from twiceshy.store.database import UNREADABLE, get_meta, set_meta
+from twiceshy.store.packing import unpacked
 from twiceshy.store.traces import Traces
 
 FORGET = "forget"
@@ -69,6 +70,9 @@ def _erase_rows(db: sqlite3.Connection, gone: Traces, table: str) -> None:
 
     def holds(*values: bytes | None) -> bool:
         texts = [value.decode(errors="replace") for value in values if value]
+        for value in filter(None, values):
+            with suppress(*UNREADABLE):
+                texts.append(unpacked(value))
         for text in [text for text in texts if text.startswith("{")]:
             with suppress(ValueError):
                 texts += traces.strings(json.loads(text))

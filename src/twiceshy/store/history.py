@@ -131,10 +131,11 @@ def add_call(
     )
 
 
-def last_failure(db: sqlite3.Connection) -> Failure | None:
+def last_failure(db: sqlite3.Connection, project: str | None = None) -> Failure | None:
     row = db.execute(
         "SELECT host, id, at, command, verdict FROM calls WHERE verdict IS NOT NULL "
-        "ORDER BY at DESC LIMIT 1"
+        "AND project = coalesce(?, project) ORDER BY at DESC LIMIT 1",
+        (project,),
     ).fetchone()
     if row is None:
         return None

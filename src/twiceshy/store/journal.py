@@ -113,6 +113,15 @@ def since(db: sqlite3.Connection, id: int = 0) -> Iterator[Entry]:
     return _select(db, "id > ?", id)
 
 
+def after(db: sqlite3.Connection, at: float) -> Iterator[Entry]:
+    return _select(db, "at >= ?", at)
+
+
+def count_targets(db: sqlite3.Connection, action: str) -> int:
+    sql = "SELECT count(DISTINCT target) FROM journal WHERE action = ? AND state = 'done'"
+    return int(db.execute(sql, (action,)).fetchone()[0])
+
+
 def targets_since(db: sqlite3.Connection, id: int) -> dict[str, list[str]]:
     """The lessons that each action has changed since that entry."""
     found: dict[str, list[str]] = {}

@@ -73,11 +73,6 @@ def overruled_by(db: sqlite3.Connection, id: str) -> list[Lesson]:
     return list(map(_lesson, rows))
 
 
-def count_by_status(db: sqlite3.Connection) -> dict[str, int]:
-    counts = dict(map(tuple, db.execute("SELECT status, count(*) FROM lessons GROUP BY status")))
-    return {status.value: counts.get(status, 0) for status in Status}
-
-
 def save(db: sqlite3.Connection, lesson: Lesson, action: str, why: Wording) -> None:
     """The one way that a lesson changes. The journal gets the old and new values, with `why`."""
     before = get(db, lesson.id)

@@ -120,7 +120,7 @@ def recurred(db: sqlite3.Connection, lesson: str, *, is_said: bool) -> int:
     sql = f"""SELECT count(DISTINCT call_id) FROM ({_MISTAKES}) AS seen WHERE EXISTS (
         SELECT 1 FROM deliveries AS given WHERE given.lesson = :id AND given.session = seen.session
         AND given.call_id != seen.call_id AND given.at + (moment = '{PROMPT}') * :slack < seen.at
-    ) AND json_extract(finding, '$.said.by_agent') IS NOT TRUE"""
+    ) AND json_extract(unpacked(finding), '$.said.by_agent') IS NOT TRUE"""
     values = {"id": lesson, "slack": SAME_PROMPT_SECONDS * is_said}
     return int(db.execute(sql, values).fetchone()[0])
 

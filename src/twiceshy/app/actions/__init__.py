@@ -1,6 +1,14 @@
 """The kinds of proposal. A new one is a module and a line here."""
 
-from twiceshy.app.actions import amending, configuring, forgetting, guarding, promoting, standing
+from twiceshy.app.actions import (
+    amending,
+    configuring,
+    forgetting,
+    guarding,
+    promoting,
+    purging,
+    standing,
+)
 from twiceshy.app.actions.base import Action
 
 ACTIONS: dict[str, Action] = {
@@ -16,4 +24,5 @@ ACTIONS: dict[str, Action] = {
     "forget": forgetting.FORGET,
     "set": configuring.SET,
     "reset": configuring.RESET,
+    "purge": purging.PURGE,
 }
