@@ -9,6 +9,7 @@ from tests.support.agent import Agent
 from tests.support.keeping import JUNK, back_up, backups_by_hand, holders, killed_at
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.terminal import in_terminal
+from twiceshy.app import backups
 from twiceshy.app.home import Home
 from twiceshy.store import database
 
@@ -37,7 +38,8 @@ def test_no_file_of_ours_keeps_a_word_of_it(twiceshy, host, shop, monkeypatch):
     (id,) = (one["id"] for one in twiceshy.json("search", "Marigold"))
     for one in (id, other):
         twiceshy("promote", one, "--to", notes, "--yes")
-    backup = back_up(days_ago=-1)
+    backups.every(Home.find())[0].unlink()  # the pass that the hook started took one too early
+    backup = back_up()
     everywhere = {"twiceshy.db", backup.name, "AGENTS.md", "notice", Home.find().index_file.name}
     assert set(holders("marigold", twiceshy.data, shop)) == everywhere
     with Home.find().store():  # so that no closing of the last connection clears the WAL
