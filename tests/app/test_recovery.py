@@ -23,7 +23,7 @@ from tests.support.keeping import (
 )
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE
 from twiceshy.app import backups
-from twiceshy.app.home import Home, RestoredError
+from twiceshy.app.home import Home
 from twiceshy.store import history
 from twiceshy.store.retrying import tried_twice
 
@@ -88,9 +88,10 @@ def test_a_dry_run_takes_no_backup(twiceshy, shop):
 
 def test_damage_that_nothing_has_met_yet_is_not_backed_up(twiceshy, store, before):
     spoil_table(store, "edits")
-    with pytest.raises(RestoredError):
-        back_up()
-    assert (len(backups.every(Home.find())), facts(twiceshy)) == (1, before)
+    good = backups.every(Home.find())
+    twiceshy.process("maintain", status=1)
+    assert len(set_aside(twiceshy)) == 1
+    assert (backups.every(Home.find()), facts(twiceshy)) == (good, before)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from twiceshy.memory import conflicts, rewording, weighing
 from twiceshy.safety import threats
 from twiceshy.store import history, journal, lessons, proposals, terms
 from twiceshy.store.database import transaction
+from twiceshy.store.retrying import tried_twice
 
 _EDITED = Wording("you reworded it", "你改写了它")
 _RESOLVED = Wording("you marked it as resolved", "你把它标记为已解决")
@@ -122,6 +123,7 @@ def close(db: sqlite3.Connection, lesson: Lesson) -> None:
     proposals.withdraw(db, lesson.id, keeping=())
 
 
+@tried_twice
 def _changed(
     home: Home, id: str, change: Callable[[sqlite3.Connection, Lesson], str], *, dry_run: bool
 ) -> Result:

@@ -23,6 +23,7 @@ from twiceshy.memory.guards_words import described
 from twiceshy.store import actions, journal, lessons, proposals
 from twiceshy.store.database import get_meta, set_meta, transaction
 from twiceshy.store.proposals import Proposal
+from twiceshy.store.retrying import tried_twice
 
 ON, OFF = "guard", "unguard"  # the kinds of proposal
 SHOWN_CALLS = 10
@@ -122,6 +123,7 @@ def request(home: Home, id: str, *, on: bool) -> Proposal | None:
     return None
 
 
+@tried_twice
 def switch(db: sqlite3.Connection, id: str, *, on: bool) -> None:
     with transaction(db):
         lesson = browsing.named(db, id)

@@ -19,6 +19,7 @@ from twiceshy.store import journal, proposals
 from twiceshy.store.database import transaction, trial
 from twiceshy.store.journal import Entry
 from twiceshy.store.proposals import Proposal
+from twiceshy.store.retrying import tried_twice
 
 
 def number(entry: str) -> int:
@@ -54,8 +55,7 @@ def undo(home: Home, id: int) -> None:
             editor.apply(db, edit, USER, journal.UNDO, _why(entries))
             if not edit.changes:
                 journal.mark_undone(db, edit.undoes)
-        with transaction(db):
-            _restore(home, db, entries)
+        _restore_for_good(home, db, entries)
         # The config may be broken again now; the next command that reads it says where.
         with contextlib.suppress(TwiceshyError):
             if any(edit.changes and setup.is_a_hosts(edit) for edit in edits):
@@ -125,6 +125,12 @@ def _edits(entries: list[Entry]) -> list[Edit]:
 
 def _diff(edit: Edit) -> str:
     return servers.diff(edit) if setup.is_a_hosts(edit) else edit.diff()
+
+
+@tried_twice
+def _restore_for_good(home: Home, db: sqlite3.Connection, entries: list[Entry]) -> None:
+    with transaction(db):
+        _restore(home, db, entries)
 
 
 def _restore(home: Home, db: sqlite3.Connection, entries: list[Entry]) -> None:

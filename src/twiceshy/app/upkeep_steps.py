@@ -56,6 +56,8 @@ def attempt(
     try:
         step.run(home, db, now)
     except Exception as error:  # the other steps do not depend on it
+        if isinstance(error, sqlite3.Error) and may_be_damage(error):
+            raise  # for the store to be restored
         db.rollback()
         if may_be_damage(error):
             copies.check(db)  # real damage must reach whoever restores the store

@@ -4,41 +4,40 @@ import errno
 import sqlite3
 import time
 from collections.abc import Callable
-from contextvars import ContextVar
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
 PAUSE_SECONDS = 0.2
 _OF_SQLITE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_CANTOPEN")
 _OF_THE_SYSTEM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBUSY, errno.EAGAIN)
-_will_be_tried_again: ContextVar[bool] = ContextVar("will be tried again", default=False)
+_TRIED_TWICE = "was_tried_twice"
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
 
 def tried_twice(work: Callable[_P, _R]) -> Callable[_P, _R]:
-    """For work that is safe to begin again. Of such work inside other such work, the outer is."""
+    """For work that is safe to begin again. Of such work inside other such work, the inner is."""
 
     @wraps(work)
     def patiently(*args: _P.args, **keys: _P.kwargs) -> _R:
-        if _will_be_tried_again.get():
-            return work(*args, **keys)
-        token = _will_be_tried_again.set(True)
         try:
-            try:
-                return work(*args, **keys)
-            except Exception as error:
-                if not _may_pass(error):
-                    raise
-            time.sleep(PAUSE_SECONDS)
             return work(*args, **keys)
-        finally:
-            _will_be_tried_again.reset(token)
+        except Exception as error:
+            if not _may_pass(error):
+                raise
+        time.sleep(PAUSE_SECONDS)
+        try:
+            return work(*args, **keys)
+        except Exception as error:
+            setattr(error, _TRIED_TWICE, True)
+            raise
 
     return patiently
 
 
 def _may_pass(error: BaseException | None) -> bool:
+    if hasattr(error, _TRIED_TWICE):
+        return False
     if isinstance(error, sqlite3.Error):
         return getattr(error, "sqlite_errorname", "").startswith(_OF_SQLITE)
     if isinstance(error, OSError):

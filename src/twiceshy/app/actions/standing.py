@@ -15,6 +15,7 @@ from twiceshy.memory.weighing import REPEATED, Why
 from twiceshy.store import lessons
 from twiceshy.store.database import transaction
 from twiceshy.store.proposals import Proposal
+from twiceshy.store.retrying import tried_twice
 
 _WHY = {
     Why.RECORDED: Wording(
@@ -41,6 +42,7 @@ _WHY = {
 }
 
 
+@tried_twice
 def settle(
     home: Home, db: sqlite3.Connection, lesson: Lesson, *, accept: bool, instead_of: str = ""
 ) -> None:
