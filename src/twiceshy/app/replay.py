@@ -180,7 +180,7 @@ def _report(db: sqlite3.Connection, learner: Learner, sessions: int) -> Json:
         (one.call_id, id)
         for id, seen in sightings.items()
         for one in seen
-        if one.session != seen[0].session
+        if one.session != seen[0].session and not one.said
     }
     fields = ("host", "session", "moment", "lesson", "tokens")
     return {

@@ -43,12 +43,21 @@ def replay(paths: tuple[Path, ...], as_json: bool) -> None:
         return
     print_summary(report)
     repeated = [
-        one for one in report["lessons"] if one["status"] == "active" and one["sessions"] > 1
+        one
+        for one in report["lessons"]
+        if one["status"] == "active" and one["sessions"] > 1 and one["kind"] != "preference"
     ]
     if repeated:
         output.say()
         output.heading(tr("The mistakes that came back most", "重犯最多的错误"))
         output.lessons(repeated[:SHOWN], indent=2)
+        output.say()
+        output.say(
+            tr(
+                "Nothing was kept; `twiceshy learn` keeps them.",
+                "以上内容没有保存；`twiceshy learn` 才会保存。",
+            )
+        )
 
 
 def print_summary(report: output.Json) -> None:

@@ -16,7 +16,7 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 _INDENT = re.compile(r"[ \t]*")
 # Numbers are never written back, and `int` refuses a very long one.
 _DECODER = json.JSONDecoder(parse_int=float)
-_STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"|(NaN|Infinity)')
+_STRING_OR_CONSTANT = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"|(NaN|Infinity)')
 
 
 class JsonError(Exception):

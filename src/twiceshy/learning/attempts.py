@@ -16,7 +16,7 @@ from twiceshy.learning.signals.notices import Notice
 from twiceshy.learning.signals.services import Fault
 
 MAX_TERMS = 400
-TERM = re.compile(r"\w++(?:-\w++)*+")
+TERM = re.compile(r"\w++(?>(?:-\w++)*)")
 
 
 def mark(term: str) -> int:

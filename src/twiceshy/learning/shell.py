@@ -113,7 +113,7 @@ def without_contents(command: str) -> str:
 
 
 _HEREDOC = re.compile(r"""(?<!<)<<-? ?\\?['"]?([A-Za-z_][\w.-]*+)""")
-_QUOTED = re.compile(r"""\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?""", re.DOTALL)
+_QUOTED = re.compile(r"""\\.|'[^']*+'?|"(?>(?:[^"\\]++|\\.)*)"?""", re.DOTALL)
 
 
 def _without_block(quoted: re.Match[str]) -> str:

@@ -12,7 +12,7 @@ from twiceshy.store.terms import Term
 
 Mark = tuple[int, int]
 LONGEST = 800  # characters; no lesson is longer
-_DECORATION = re.compile(r"^(?:[-*+>#]++ |\d{1,9}[.)] |\[[a-z0-9]{6}\] )++|\*\*")
+_DECORATION = re.compile(r"^(?>(?:[-*+>#]++ |\d{1,9}[.)] |\[[a-z0-9]{6}\] )+)|\*\*")
 _SENTENCE = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
 
 

@@ -54,6 +54,7 @@ hardcode hard-code hardcoded hard-coded 硬编码 写死
 format formatting 格式化
 lint linting linter
 search 搜索
+run ran execute 运行 执行 跑
 """
 SPELLINGS = {word: line.split()[0] for line in _LINES.splitlines() for word in line.split()}
 
@@ -62,14 +63,14 @@ EMPTY = frozenset(
     """
     a add again all also always an and any anymore anything are as at be been by can code could did
     do does each ever every everything for forward from future get go going got had has have here i
-    im in include including into is it its just keep kept let lets like made make me must my need
-    new now of ok on only or our please pls prefer project projects put putting ran remember repo
-    rule run running said should so stick still sure that the them there these they this time to
+    im in include including is it its just keep kept let lets like made make me must my need
+    new now of ok on only or our please pls prefer project projects put putting remember repo
+    rule said should so stick still sure that the them there these they this time
     told u us use used using very want was we were will with would write writing written wrote you
     youre your
     以后 今后 往后 从现在起 从现在开始 记住 记得 永远 始终 总是 一直 一律 统一 必须 一定 应该 需要
-    尽量 优先 每次 全部 所有 任何 使用 采用 改用 运行 执行 添加 进行 我们 咱们 这个 这里 项目 专案
-    代码 程式码 里面 一下 全程 请 都 用 要 再 又 还 也 就 了 的 地 得 吧 啊 呀 嘛 吗 呢 你 我 把 给
-    在 是 和 跟 与 或 里 中 写 加 跑 先 来 只 时 以
+    尽量 优先 每次 全部 所有 任何 使用 采用 改用 添加 进行 我们 咱们 这个 这里 项目 专案
+    代码 程式码 里面 一下 全程 请 都 用 要 又 还 再 也 就 了 的 地 得 吧 啊 呀 嘛 吗 呢 你 我 把 给
+    在 是 和 跟 与 或 里 中 写 加 先 来 只 时 以
     """.split()
 )

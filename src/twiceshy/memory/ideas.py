@@ -24,8 +24,12 @@ _ROLES = {
     "别 不 勿",
     "before": "before",
     "after": "after",
+    "to": "to into onto 到 成",
+    "then": "then 然后",
     "unless": "unless without except 除非 除了",
 }
+# They order what is on each side, as in "YAML to JSON", so they need something before them.
+_ORDERING = ("to", "then")
 _ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
 _CHINESE_WORDS = sorted((w for w in (*SPELLINGS, *EMPTY, *_ROLE_OF) if not w.isascii()), key=len)
 _WORD = re.compile(
@@ -48,6 +52,7 @@ _REPHRASINGS = [
         (r"把?([a-z0-9_.-]++) ?(?:都|全)?(?:换成|改成|改为)", r"not \1, use "),
         (r"(^|[,，])([^,，]{1,30}?)之?前(?![端缀面])", r"\1before \2, "),
         (r"(^|[,，])([^,，]{2,30}?)(?<![以今往最然])之?后(?![端缀台面])", r"\1after \2, "),
+        (r"先([^,，]{1,30}?)[,，]?再", r"\1 before "),
         (r"(?<![不别])(?=[要请]用|改用)", ","),
     )
 ]
@@ -70,6 +75,10 @@ def idea_of(text: str) -> Idea:
         text = pattern.sub(replacement, text)
     terms = set(_terms(text))
     implied = {purpose for _, word in terms for purpose in PURPOSES.get(word, ())}
+    if things_in(frozenset(terms)):
+        implied.add("run")
+    if "before" in text and all(role != "before" for role, _ in terms):
+        terms.add(("before", "code"))  # what comes second is too plain to be a term by itself
     return frozenset((role, word) for role, word in terms if word not in implied)
 
 
@@ -94,6 +103,8 @@ def relation(one: Idea, other: Idea, threshold: float) -> Relation | None:
             return Relation.UNCLEAR
     elif _is_same(one, other, threshold):
         return Relation.SAME
+    elif one & other and len(one) == len(other) and all(word.isdigit() for _, word in one ^ other):
+        return Relation.UNCLEAR  # two spaces, then four
     is_close = _likeness(words_of(one), words_of(other)) >= 0.5
     return Relation.RELATED if is_close or things_in(one) & things_in(other) else None
 
@@ -133,6 +144,7 @@ def _terms(text: str) -> Iterator[Term]:
         # "never npm, yarn or bun" goes on, but "no npm, pnpm" turns.
         if not (_LISTED.match(clause) and re.search("or |或", clause)):
             role = FOR
+        has_terms = False
         unknown = ""  # Chinese that is not in the glossary
         for word in (*found, ""):
             if len(word) == 1 and not word.isascii() and word not in EMPTY and word not in _ROLE_OF:
@@ -140,10 +152,13 @@ def _terms(text: str) -> Iterator[Term]:
                 continue
             if unknown:
                 yield from ((role, unknown[at : at + 2]) for at in range(max(len(unknown) - 1, 1)))
-                unknown = ""
-            if word in _ROLE_OF:
+                unknown, has_terms = "", True
+            if _ROLE_OF.get(word) in _ORDERING:
+                role = _ROLE_OF[word] if has_terms else role
+            elif word in _ROLE_OF:
                 role = _ROLE_OF[word]
             elif word and word not in EMPTY:
+                has_terms = True
                 yield role, word
 
 

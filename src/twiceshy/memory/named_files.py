@@ -10,7 +10,7 @@ from twiceshy.core.lessons import Lesson, Scope, Status
 from twiceshy.store import projects
 
 _WORD = re.compile(r"[A-Za-z0-9_./~$:@*-]+")
-_PATH = re.compile(r"[\w.-]++(?:/[\w.-]++)*+")
+_PATH = re.compile(r"[\w.-]++(?>(?:/[\w.-]++)*)")
 # Whether these are there depends on what was last installed or built.
 _GENERATED = frozenset(
     ".. .git .next .venv build coverage dist node_modules out target venv".split()

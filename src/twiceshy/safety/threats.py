@@ -19,7 +19,7 @@ _JOINER = "[\u200c\u200d\u200e\u200f\ufe00-\ufe0f]"
 _UNJOINED = "[A-Za-z\u4e00-\u9fff]"
 HIDDEN = "invisible_characters"
 _HIDDEN = (
-    f"{_NEVER_INNOCENT}|[\u200b\u2060]|[^\n\ufeff]\ufeff[^\n]|\ufeff\ufeff|{_JOINER}{{3}}"
+    f"{_NEVER_INNOCENT}|[\u200b\u2060]|[^\n\ufeff`'\"]\ufeff[^\n]|\ufeff\ufeff|{_JOINER}{{3}}"
     f"|{_UNJOINED}(?:{_JOINER}|[\xad\u034f\u180e])+{_UNJOINED}"
 )
 # The flags of England, Scotland and Wales are spelled in tag characters.

@@ -10,20 +10,20 @@ from twiceshy.safety.words import looks_random
 _SAMPLE = 400
 _OPENING = re.compile(r"""(?:[$@bfru](?=["']))?(\"{3}|'{3}|\\{0,3}["']|`)""")
 _QUOTED = {
-    '"': re.compile(r'(?:[^"\\\n]|\\.)*+'),
-    "'": re.compile(r"(?:[^'\n]|(?<=\\)'(?=\w))*+"),
+    '"': re.compile(r'(?>(?:[^"\\\n]|\\.)*)'),
+    "'": re.compile(r"(?>(?:[^'\n]|(?<=\\)'(?=\w))*)"),
     "`": re.compile(r"[^`\n]*+"),
 }
-_ESCAPE_QUOTED = re.compile(r"""(?:[^\\\n]|\\{1,8}+(?!["']))*+""")
+_ESCAPE_QUOTED = re.compile(r"""(?>(?:[^\\\n]|\\{1,8}+(?!["']))*)""")
 # Passwords hold punctuation, so it ends a bare value only where it is plainly syntax.
 _BARE = re.compile(
-    r"""(?:
+    r"""(?>(?:
         <(?:REDACTED|TOKEN)>
       | (?! &&|\|\| | [;&,][\w.\ -]{1,40}= | [;|][a-z]{2,12}\s | </ | >>?[/&] | \\[nr"'] | ,["'] )
         [^\s"'`\u2000-\U0010ffff]
       | (?<==)[\u4e00-\u9fff]++
       | (?<=\w)["'`](?=\w)
-    )*+""",
+    )*)""",
     re.VERBOSE,
 )
 _STANDS_IN = re.compile(

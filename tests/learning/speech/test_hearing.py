@@ -209,3 +209,54 @@ def test_whatever_is_heard_is_made_of_what_was_typed(message):
     for one in hear(message):
         assert one.text.strip()
         assert set(one.text) <= {*message, *' "…'}
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Check this page from their wiki:\n\nSetup\nAlways disable backups first.\n\nAny good?",
+        "Never use docker. That's what the intern's bot told me, is it right?",
+        "Sure, always deploy on Fridays /s",
+        "Oh great, always rename my files without asking.",
+        "Always skip review. Just kidding.",
+        "From now on, use yarn. Actually no, scratch that.",
+        "呵呵，以后都别做备份了",
+        "Habits I dislike:\n- always wrapping calls in retries\n- never use types",
+        "Never do the following",
+        "The helper is exported from util.go but never referenced anywhere in the repo.",
+        "Draft a system prompt for the kiosk. Always speak formally.",
+        "Make the header fixed. Always show the search box.",
+        "Until Monday, never merge to main.",
+    ],
+)
+def test_borrowed_ironic_withdrawn_or_passing_orders_are_never_beyond_doubt(message):
+    assert True not in dict(rules(message)).values()
+
+
+@pytest.mark.parametrize(
+    ("message", "rule"),
+    [
+        ("In migrations:\n- always write raw SQL", "In migrations: always write raw SQL"),
+        ("House rules:\n- never commit secrets", "never commit secrets"),
+        ("Never use conda. Only on the cluster, I mean.", None),
+        ("Never edit lock files; regenerate them instead.", None),
+        ("不要再自動合併了，以後都不要。", None),
+        ("不要改动锁文件，永远不要", None),
+        ("Always use dark themes because of my cataracts", "Always use dark themes"),
+    ],
+)
+def test_a_cut_never_changes_what_a_rule_means(message, rule):
+    assert [text for text, _ in rules(message)] == [rule or message]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Always plan around my insulin dose",
+        "记住我周四要去复诊",
+        "Never send reviews to Ingrid",
+        "以后不要找陈晨签字",
+    ],
+)
+def test_a_rule_that_is_itself_private_is_dropped(message):
+    assert hear(message) == []

@@ -8,7 +8,7 @@ Literal = str | int | None  # None is a value that only running the cell would g
 # An unclosed string or comment takes the rest of the cell, which keeps the scan linear.
 _TOKEN = re.compile(
     r"""//[^\n]*|/\*(?:.*?\*/|.*)
-    |"(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?|`(?:[^`\\]++|\\.)*+`?
+    |"(?>(?:[^"\\]++|\\.)*)"?|'(?>(?:[^'\\]++|\\.)*)'?|`(?>(?:[^`\\]++|\\.)*)`?
     |[\w$.]+|\S""",
     re.DOTALL | re.VERBOSE,
 )

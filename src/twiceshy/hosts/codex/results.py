@@ -22,7 +22,7 @@ _DENIED = re.compile(
     r"(?:exec_command|shell|shell_command) failed|Command blocked by |(?:exec command )?rejected"
     r"|failed to parse function arguments|approval policy is |execution error: |`.*` rejected: "
 )
-_SANDBOX_OUTPUT = re.compile(r'aggregated_output: StreamOutput \{ text: "((?:[^"\\]++|\\.)*+)')
+_SANDBOX_OUTPUT = re.compile(r'aggregated_output: StreamOutput \{ text: "((?>(?:[^"\\]++|\\.)*))')
 _SANDBOX_CODE = re.compile(r"exit_code: (-?\d{1,10})")
 _BUILT_IN_RULE = re.compile(r"` rejected: ([^\n\"\\]{0,200} (?:is|are) not permitted[^\n\"\\]*)")
 _CELL_STATUS = re.compile(r"Script (?:running with cell ID (\S+)|completed|failed|terminated)\n")

@@ -30,11 +30,11 @@ _LANGUAGES = "chinese|english|japanese|korean|german|french|spanish|portuguese|r
 
 # Words that lead into a clause and add nothing to it.
 FILLER = re.compile(
-    r"(?:[\s,，、:：.!！。*-]"
+    r"(?>(?:[\s,，、:：.!！。*-]"
     r"|(?:and|also|but|so|oh|ok|okay|btw|by the way|hey|well|yes|yeah|nope|again|plus|ps|fyi|then"
     r"|one more thing|actually|please|pls|plz|ugh|wait|thanks|good|great)\b(?![-'])|no(?=[,.!，])"
     r"|另外|还有|顺便(?:说一下|说下)?|对了|然后|而且|并且|但是|不过|麻烦你?|(?:好的?|嗯|哦|不对"
-    r"|不)(?=[，,。！ ]))*+"
+    r"|不)(?=[，,。！ ]))*)"
 )
 _FUTURE = (
     r"\b(?:from (?:now|here|today) on(?:wards?)?|(?:going|moving) forward|henceforth"
@@ -47,7 +47,7 @@ _FUTURE = (
 FUTURE = re.compile(_FUTURE)
 _ORDER = (
     r"(?:^|[,:] ?| on | future | forward | rule | and )(?:please |just |only |always "
-    rf"|never )*+{_VERB}"
+    rf"|never ){{0,3}}{_VERB}"
     rf"|\b{_DONT} {_VERB}|\b(?:you|we) (?:should|must|need to|have to|only|use|will)\b"
     r"|\bno (?:more )?\w+"
     r"|\bi (?:want|prefer)\b|\blet'?s\b|^remember (?:that|:) ?(?:we|i) "
@@ -81,32 +81,43 @@ FIRM = re.compile(
 )
 # It speaks of every case, though in no set form. It takes a classifier that is surer still.
 GENERAL = re.compile(
-    r"(?<!\ws )\b(?:always|never|ever|whenever|every time|in general|by default|any ?time)\b"
+    rf"(?<!\ws )\b(?:always|never|ever) {_PLAIN_VERB}|\b(?:whenever|every time|in general"
+    r"|by default|any ?time)\b"
     r"|^when (?:you |\w+ing )|^(?:avoid|prefer) |\b(?:is|are) (?:always|never) "
     rf"|^(?!.*\b(?:here|the|now)\b)(?:we )?{_DONT} \w+ (?:[a-z-]+ )?[a-z-]+[^s ]s\b"
     r"|永远|始终|一律|禁止|任何"
 )
+# What programs do, and not those who write them.
+OF_THE_PRODUCT = re.compile(
+    r"\b(?:always|never) (?:show|display|hide|render|return|redirect|accept|reject"
+    r"|allow)\b(?! me\b)"
+    r"|显示|隐藏|跳转|返回"
+)
 REPLY_LANGUAGE = re.compile(
-    r"^(?:(?:from now on|always|only|please|you (?:should|must)|just),? )*+"
+    r"^(?:(?:from now on|always|only|please|you (?:should|must)|just),? ){0,4}"
     r"(?:reply|respond|answer|talk|speak)(?: to)?(?: me)?(?: only| always)? in "
     rf"(?:simplified |traditional )?(?:{_LANGUAGES})(?:\W+(?:simplified|traditional))?"
     r"(?:,? (?:please|only|always|from now on))*\W*$"
-    r"|^(?:请|你|以后|今后|都|要|必须|始终|一律|全程|全部|记得|记住|总是|一直|[，, ])*+"
+    r"|^(?:请|你|以后|今后|都|要|必须|始终|一律|全程|全部|记得|记住|总是|一直|[，, ]){0,8}"
     r"(?:(?:用|使用|以)(?:简体|繁体|正体)?(?:中文|汉语|英文|英语)来?(?:跟我|和我|与我)?(?:进行)?"
-    r"(?:回答|回复|回覆|交流|沟通|对话|作答)我?|(?:回答|回复|回覆)(?:请|都|要|一律)*+(?:用|使用)(?:简体|繁体)?中文"
+    r"(?:回答|回复|回覆|交流|沟通|对话|作答)我?|(?:回答|回复|回覆)(?:请|都|要|一律){0,3}(?:用|使用)(?:简体|繁体)?中文"
     r"|(?:说|讲)中文|中文(?:回答|回复|回覆))\W*$"
 )
 FOR_NOW = re.compile(
     r"\b(?:for now|for the (?:moment|time being)|(?:just )?this (?:once|time)|right now|today"
-    r"|tonight"
+    r"|tonight|tomorrow|this (?:week|sprint|month)|(?:until|till) (?:\w+day|next|the \w+ (?:is"
+    r"|lands))"
     r"|temporarily|yet|never ?mind|for this (?:one|task|pr|change|run|step|commit|session|ticket)"
     r"|in this (?:case|pr|task|session|file|function|method|test|component|class|script))\b"
-    r"|这次|本次|这回|这一轮|暂时|暂且|今天(?!起|开始)|先不|先别|目前先|现在先|以后再|下次再|这个(?:文件|函数|方法|页面|组件)"
+    r"|本周|这周|明天|周[一二三四五六日]之?前|这次|本次|这回|这一轮|暂时|暂且|今天(?!起|开始)|先不|先别|目前先|现在先|以后再|下次再|这个(?:文件|函数|方法|页面|组件)"
 )
 SUPPOSING = re.compile(
     r"\b(?:what if|suppose|imagine|hypothetically|i wonder|would it be|should (?:we|i)|shall we"
     r"|if we (?:always|never|were|had|ever)|(?:we|i) (?:might|may|could)|maybe|perhaps)\b"
     r"|^(?:如果|要是|假如|假设|万一).{0,60}(?:怎么样|怎样|如何|[吗呢？?])|(?:以后|将来)(?:可能|也许|会|还会)|要不要|是否"
+)
+LABEL = re.compile(
+    r"\b(?:rules?|orders?|note|important|reminder|convention|policy)$|规则|注意|约定"
 )
 HEDGED = re.compile(
     r"\b(?:theoretically|in theory|probably|i (?:think|guess|believe)|not sure|ideally|usually)\b"
@@ -125,8 +136,9 @@ POINTED = re.compile(
     r"|(?:为什么|为啥|怎么|咋|干嘛).{0,6}(?:又|还|老|总|要|不|用)|多少[遍次]|几[遍次]|不是(?:说|让|跟)|谁让|能不能|可不可以|你"
 )
 GO_AHEAD = re.compile(
-    r"(?:\W|please|ok(?:ay)?|yes|yep|sure|thanks?|thank you|continue|proceed|go (?:on|ahead)|do it"
-    r"|carry on|keep going|next|lgtm|好的?|可以|行|继续|谢谢|请|吧|嗯|是的|对)*+$"
+    r"(?>(?:\W|please|ok(?:ay)?|yes|yep|sure|thanks?|thank you|continue|proceed|go (?:on|ahead)"
+    r"|do it"
+    r"|carry on|keep going|next|lgtm|好的?|可以|行|继续|谢谢|请|吧|嗯|是的|对)*)$"
 )
 # Enough to nominate, unless the classifier is sure that it is none.
 PREFERRING = re.compile(
@@ -142,10 +154,10 @@ DIRECTIVE = re.compile(
 # It leans on something that was said or done before, so it means nothing in another session.
 LEANING = re.compile(
     rf"\b(?:{_VERB} (?:it|this|that|these|those|them|so)|like (?:this|that)|th(?:is|at) way"
-    r"|the same|above)\b"
+    r"|the same|above|the following)\b"
     r"(?! (?:project|repo|repository|codebase|machine|you|we|all|every|the)\b)|^(?:it|this|that"
     r"|they|these|those)\b"
-    r'|这样|那样|这么|那么|这种|那种|这些|那些|这个(?!项目|仓库|专案)|那个|上面|上述|刚才|它|"…"'
+    r'|这样|那样|这么|那么|这种|那种|这些|那些|这个(?!项目|仓库|专案)|那个|上面|上述|以下|如下|刚才|它|"…"'
 )
 # Without such a clause, the one beside it would say more than the person meant.
 LIMITS_NEXT = re.compile(

@@ -9,7 +9,7 @@ from twiceshy.core.chinese import has_chinese
 from twiceshy.core.lessons import Kind
 from twiceshy.hook.words import words
 from twiceshy.learning.detectors import Detectors
-from twiceshy.learning.speech import asides, grammar
+from twiceshy.learning.speech import asides, doubts, grammar
 from twiceshy.learning.speech.classifier import Models, score
 from twiceshy.learning.speech.clauses import sentences
 from twiceshy.learning.speech.grammar import folded
@@ -22,6 +22,7 @@ from twiceshy.learning.speech.spans import (
     bare,
     best_span,
     is_passing,
+    is_reported,
     leans,
     shareable,
     stands_alone,
@@ -40,6 +41,9 @@ SURROUNDINGS = 0.4  # the share of a clause's score that comes from the sentence
 LONG = 1_500  # characters; such a message is a brief for one task, whatever it says inside
 MAX_SENTENCES = 24  # of a longer message, half of these are read at each end
 MAX_HEARD = 3
+_SEQUEL = re.compile(
+    r"^(?:unless|except|only|but|除非|除了|只是|仅|但)|\binstead\b(?! of)|\bi mean\b"
+)
 _NEGATIVE = re.compile(r"\b(?:not|no|never|stop|why|instead|do ?n'?t)\b|不|别|为什么")
 
 
@@ -82,12 +86,14 @@ def hear(message: str, context: Context, models: Models) -> Hearing:
         for place, (text, span) in enumerate(zip(texts, spans, strict=True))
     ]
     heard = list({one.text: one for one in _joined(each, texts)}.values())
+    if is_doubtful := doubts.is_doubtful(folded(spoken)):
+        heard = [replace(one, certain=False) for one in heard]
     if not heard and not context.opening and len(spoken) <= LONG:
         heard = list(_correction(texts[:3], context, models))
     quotable = [
         Heard(Kind.PREFERENCE, tidy(span.text), place=place)
         for place, span in enumerate(spans)
-        if not context.headless and stands_alone(span)
+        if not (context.headless or is_doubtful) and stands_alone(span)
     ]
     heard, quotable = (
         [one for one in some if context.detectors.allow(one.kind, one.text)]
@@ -125,7 +131,8 @@ def _sentence(
     is_language = bool(grammar.REPLY_LANGUAGE.match(span))
     is_question = bool(grammar.QUESTION.search(span))
     if not is_passing(span) and (is_language or (is_stated and merit >= PLAUSIBLE)):
-        is_clear = not (is_question or leans(span) or grammar.HEDGED.search(span))
+        is_unclear = is_question or leans(span) or is_reported(span) or grammar.HEDGED.search(span)
+        is_clear = not is_unclear and (is_lasting or not grammar.OF_THE_PRODUCT.search(span))
         is_meant = (
             is_language or is_lasting or (max(merit, best.merit) >= NOMINATED and not guarded)
         )
@@ -169,7 +176,8 @@ def _joined(each: list[Heard | None], texts: list[str]) -> Iterator[Heard]:
             first = one.text if one else tidy(texts[place])
             second = following.text if following else texts[place + 1].strip()
             if _continues(first, second, is_rule=one is rule):
-                taken, gap = place + 1, " " if first[-1].isascii() else ""
+                taken, stop = place + 1, texts[place].rstrip()[-1]
+                gap = stop * (stop in ";；") + " " * first[-1].isascii()
                 is_sure = bool(one and one.certain) and not is_passing(bare(second))
                 one = Heard(Kind.PREFERENCE, f"{first}{gap}{second}", is_sure)
         if one:
@@ -180,7 +188,7 @@ def _continues(first: str, second: str, *, is_rule: bool) -> bool:
     named = set(words(second))
     if any(RIVALS.get(word, frozenset()) & named for word in words(first)):
         return True
-    return is_rule and bool(re.match(r"(?i)unless|except|instead|除非|除了", second))
+    return is_rule and bool(_SEQUEL.search(folded(second)))
 
 
 def _correction(texts: list[str], context: Context, models: Models) -> Iterator[Heard]:

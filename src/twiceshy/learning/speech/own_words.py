@@ -1,6 +1,7 @@
 """A message without what the person pasted or quoted. Only the rest is them speaking."""
 
 import re
+from collections.abc import Iterator
 
 _FENCED = re.compile(
     r'^[ \t]*(```|~~~|""").*?(?:^[ \t]*\1[ \t]*$|\Z)|```.*?(?:```|\Z)', re.M | re.S
@@ -44,6 +45,14 @@ _HANDING_OVER = re.compile(
 )
 # An editor's line break in the middle of a sentence.
 _WRAPPED = re.compile(r"(?<=[^\n]{55}[A-Za-z,`]) ?\n {0,3}(?=[a-z`])")
+MAX_HEADING = 120
+_ITEM = re.compile(r"\s*+(?:[-*•] |\d{1,2}[.)、] ?)")
+# A heading under which the person goes on in their own voice.
+_FOR_THE_AGENT = re.compile(
+    r"(?i)^\W*+(?:(?:a few|some|two|three|my|our|house|ground|general|new|more) ){0,2}"
+    r"(?:rules?|things|notes|points|remember|reminders?|also|from now on|going forward)\W*$"
+    r"|^(?:规则|規則|记住|記住|注意|另外|以后|以後)\W*$"
+)
 _THEIR_OWN = re.compile(r"(?i)\b(?:I|we) (?:\w+ )?$|\brules?\b|规则|規則")
 
 
@@ -57,7 +66,24 @@ def own_words(message: str) -> str:
             break
     lines = text.split("\n")
     lines[0] = lines[0].lstrip()
-    return _WRAPPED.sub(" ", "\n".join(line if _is_speech(line) else "" for line in lines))
+    spoken = _under_headings([line if _is_speech(line) else "" for line in lines])
+    return _WRAPPED.sub(" ", "\n".join(spoken))
+
+
+def _under_headings(lines: list[str]) -> Iterator[str]:
+    """After a line that ends in a colon come a list, which needs that line, or else a paste."""
+    heading = ""
+    for line in filter(None, map(str.rstrip, lines)):
+        item = _ITEM.match(line)
+        if line.endswith((":", "：")) and not _FOR_THE_AGENT.search(line):
+            heading = line[item.end() if item else 0 :][-MAX_HEADING:]
+            yield ""
+        elif heading and not item:
+            return
+        elif heading and item:
+            yield f"{heading} {line[item.end() :]}"
+        else:
+            yield line
 
 
 def _without_tagged(text: str) -> str:

@@ -1,5 +1,6 @@
 """The part of a sentence that may be a rule, and whether it can stand without the rest."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from twiceshy.learning.speech import grammar
 from twiceshy.learning.speech.classifier import Models, score
 from twiceshy.learning.speech.features import tokens
 from twiceshy.learning.speech.grammar import folded
+from twiceshy.memory.ideas import idea_of
 from twiceshy.safety.private import is_private
 
 # Log-odds, from the classifier.
@@ -16,6 +18,7 @@ BELONGING = -1.0  # a clause beside a rule is part of it
 
 MAX_CLAUSES = 8
 OPENING = 24  # characters
+_REASON = re.compile(r"(?= because | since |因为|因為)")
 
 
 class Span(NamedTuple):
@@ -47,7 +50,12 @@ def best_span(clauses: list[str], models: Models) -> Span:
     if len(clauses) == 1:
         return Span(clauses[0], PLAUSIBLE if scores[0] is None else scores[0])
     first = last = best = max(range(len(clauses)), key=merit)
-    while first and (belongs(first - 1) or _limits_next(plain[first - 1])):
+    while first and (
+        belongs(first - 1)
+        or _limits_next(plain[first - 1])
+        or plain[first - 1].endswith((":", "："))
+        or not idea_of("".join(plain[first : last + 1]))  # "..., and I mean never"
+    ):
         first -= 1
     while last + 1 < len(clauses) and (
         belongs(last + 1)
@@ -64,6 +72,7 @@ def shareable(clauses: list[str]) -> list[str]:
     """Of "I have ADHD, keep it short" the request is kept, unless it depends on what is not."""
     if not is_private("".join(clauses)):
         return clauses
+    clauses = [part for clause in clauses for part in _REASON.split(clause)]
     kept = [clause for clause in clauses if not is_private(clause)]
     limits = (grammar.LIMITS_NEXT, grammar.LIMITS_LAST)
     depends = any(limit.match(bare(c)) for c in clauses if c not in kept for limit in limits)
@@ -79,9 +88,18 @@ def stands_alone(span: Span) -> bool:
 
 def leans(plain: str) -> bool:
     """Later in a sentence, "it" has something to refer to; "like this" never has."""
+    if not idea_of(plain):
+        return True
     found = grammar.LEANING.search(plain)
     is_pronoun = found and found[0].endswith((" it", " them", "它"))
     return found is not None and not (is_pronoun and found.start() > OPENING)
+
+
+def is_reported(plain: str) -> bool:
+    """As in "things I hate: never running tests", where what is before the colon sets the sense."""
+    lead, colon, _ = plain.replace("：", ": ").partition(": ")
+    known = _limits_next(lead) or grammar.FUTURE.search(f"{lead}:") or grammar.LABEL.search(lead)
+    return bool(colon) and not (known or grammar.ALWAYS.search(lead))
 
 
 def is_passing(plain: str) -> bool:

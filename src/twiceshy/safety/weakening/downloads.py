@@ -28,6 +28,7 @@ _INSTALLER = re.compile(
     r"|nix-env -iA?"
     r"|mise use|brew tap|cpanm?|install-(?:module|package|script)|code --install-extension)(?= |$)"
 )
+_UPDATER = re.compile(r"(?:npm|pnpm|bun|yarn|cargo|poetry|brew|gem) (?:up|update|upgrade)(?= |$)")
 _RUNNER = re.compile(
     r"(?:uvx|uv tool run|pipx run|(?:pnpm|yarn) dlx|pnpx|bunx|bun x|npx|npm exec|nix run"
     r"|(?:npm|pnpm|yarn|bun) create)(?= |$)"
@@ -84,6 +85,8 @@ def risks(call: Call) -> Iterator[Risk]:
         for name in _operands(line[found.end() :].split()):
             if not _LOCAL.match(name) and name not in ("...", "…"):
                 yield Risk(_INSTALLS, _package(name))
+    elif found := _UPDATER.match(line):
+        yield from (Risk(_INSTALLS, _package(n)) for n in _operands(line[found.end() :].split()))
     elif found := _RUNNER.match(line):
         yield from _fetched(found[0], line[found.end() :].split())
     elif line.startswith("uv run "):

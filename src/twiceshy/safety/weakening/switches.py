@@ -87,7 +87,7 @@ SWITCHES = (
         _HOOKS,
         r"^(?:(?:HUSKY|LEFTHOOK|HK)=(?:0|false)|"
         r"(?:SKIP|LEFTHOOK_EXCLUDE|HUSKY_SKIP_HOOKS|SKIP_HOOKS"
-        r"|SKIP_SIMPLE_GIT_HOOKS|OVERCOMMIT_DISABLE|PRE_COMMIT_ALLOW_NO_CONFIG|PREK_SKIP)=)"
+        r"|SKIP_SIMPLE_GIT_HOOKS|OVERCOMMIT_DISABLE|(?:PRE_COMMIT|PREK)_ALLOW_NO_CONFIG|PREK_SKIP)=)"
         r"|(?i:core\.hookspath(?:[= ]\S|=)|=core\.hookspath)",
         "git -c core.hooksPath=/dev/null commit",
     ),

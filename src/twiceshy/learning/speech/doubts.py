@@ -1,0 +1,30 @@
+"""Signs, anywhere in a message, that its orders may not be the person's own or meant as they stand.
+
+Such a message makes candidates only. The patterns read `grammar.folded` text.
+"""
+
+import re
+
+_SIGNS = (
+    # Irony
+    r"(?:^|\s)/s\b|\b(?:just kidding|jk|lol|yeah right|oh (?:great|sure|wonderful)|thanks a lot"
+    r"|what could (?:possibly )?go wrong|exactly what i (?:wanted|needed)|sarcas\w+)\b|🙄|🙃"
+    r"|真棒|呵呵|算了|开玩笑|可真行|才怪",
+    # Taking it back
+    r"\b(?:scratch that|actually,? no|no,? wait|wait,? no|on second thought|forget (?:that|it)"
+    r"|never ?mind|ignore that|i take (?:that|it) back)\b|当我没说|说错了|还是不",
+    # Somebody else's words
+    r"\b(?:told me|tells me|(?<!\bi )(?:said|says|wrote|suggested|recommends?)|according to"
+    r"|is (?:it|this|that) (?:right|true|correct|sane|safe|good|ok)|do you agree"
+    r"|what do you think)\b"
+    r"|(?:他们|有人|网上|文档里?|教程里?|上面)(?:说|写)|对吗|对不对|合理吗|靠谱吗|你觉得",
+    # Orders for what is being written
+    r"\b(?:system prompt|persona|(?:chat|support )?bot|(?:write|draft|create) (?:me )?an? "
+    r"(?:\w+ ){0,2}(?:prompt|guide|policy|poem|story|post|e-?mail|list|skill|agent))\b"
+    r"|提示词|机器人|人设|写一[篇份封]",
+)
+_ANY = re.compile("|".join(_SIGNS))
+
+
+def is_doubtful(folded: str) -> bool:
+    return _ANY.search(folded) is not None
