@@ -167,3 +167,13 @@ def test_forget_finds_words_that_only_compressed_evidence_holds(twiceshy, shop):
         with closing(sqlite3.connect(file)) as db:
             assert db.execute("SELECT count(*) FROM evidence").fetchone() == (0,)
     assert not any(b"marigold" in data for data in twiceshy.written().values())
+
+
+def test_an_export_holds_the_archive(twiceshy, home, rejected, monkeypatch):
+    maintain_in(31)
+    before = shown(twiceshy, rejected)
+    twiceshy("export", home / "all.zip", "--yes")
+    monkeypatch.setenv("TWICESHY_HOME", str(home / "other"))
+    twiceshy("import", home / "all.zip", "--yes")
+    after = shown(twiceshy, rejected)
+    assert all(after[key] == before[key] for key in ("status", "archived", "evidence"))

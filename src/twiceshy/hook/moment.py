@@ -5,6 +5,8 @@ TOOL = "tool:"  # before a tool's name, so that it is not taken for a program's
 
 
 class Moment:
+    tokens_left = 1 << 30  # of the day's budget; no payload says
+
     def __init__(self, kind: str, host: str, session: str, cwd: str) -> None:
         self.kind = kind
         self.host = host
@@ -17,7 +19,6 @@ class Moment:
         self.tool = ""  # the one that failed, unless it was the shell
         self.paths: list[str] = []  # that an editing tool is about to change
         self.text = ""  # the prompt, or the command's output
-        self.tokens_left = 1 << 30  # of the day's budget
         self.surely_failed = False  # otherwise only the output can tell
 
 
