@@ -43,7 +43,7 @@ def remove_key(text: str, key: str) -> str:
 def render(value: Value) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_quoted, value))}]"
-    return value if value.isalnum() else _quoted(value)
+    return value if value.replace(".", "", 1).isalnum() else _quoted(value)
 
 
 def _quoted(text: str) -> str:
