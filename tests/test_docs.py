@@ -11,13 +11,17 @@ PAGES = {file: file.read_text("utf-8") for file in [ROOT / "README.md", *ROOT.gl
 
 
 def test_every_command_is_listed_and_every_command_named_exists():
-    assert set(re.findall(r"^\| `twiceshy (\w+)", PAGES[ROOT / "docs/commands.md"], re.M)) == {*COMMANDS}
+    assert set(re.findall(r"^\| `twiceshy (\w+)", PAGES[ROOT / "docs/commands.md"], re.M)) == {
+        *COMMANDS
+    }
     named = re.findall(r"`twiceshy ([a-z]+)", "".join(PAGES.values()))
     assert set(named) - {*COMMANDS} == {"accept", "reject"}  # those two are typed in the chat
 
 
 def test_every_setting_is_listed_with_its_default():
-    rows = re.findall(r"^\| `([a-z_.]+)` \| `(.*?)` \|", PAGES[ROOT / "docs/configuration.md"], re.M)
+    rows = re.findall(
+        r"^\| `([a-z_.]+)` \| `(.*?)` \|", PAGES[ROOT / "docs/configuration.md"], re.M
+    )
     assert rows == [(setting.key, setting.shown(Config())) for setting in SETTINGS]
 
 

@@ -128,3 +128,10 @@ def test_an_agent_in_a_switched_off_session_is_turned_away(twiceshy, shop, monke
     twiceshy(*command.split())
     monkeypatch.setenv("CLAUDECODE", "1")
     assert "TWICESHY_OFF" in twiceshy(*command.split(), status=1).err
+
+
+def test_an_agent_cannot_take_the_hooks_out(twiceshy, monkeypatch):
+    twiceshy.install()
+    monkeypatch.setenv("CLAUDECODE", "1")
+    assert "own terminal" in twiceshy("uninstall", "--yes", status=1).err
+    assert all(host["installed"] for host in twiceshy.json("status")["hosts"])

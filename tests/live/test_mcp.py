@@ -11,7 +11,7 @@ from twiceshy.hosts import HOSTS
 __all__ = ["host", "twiceshy"]
 
 RULE, ELSEWHERE = "Prices are whole cents.", "Posts are written in prose."
-DOUBTFUL = "we don't use semicolons in this codebase"
+DOUBTFUL = "stop adding semicolons to statements"
 INVENTED = "we don't use tabs in this codebase"
 # Hosts begin a turn without a server that is still starting, and a scripted model does not pause.
 PATIENT = {"CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000"}

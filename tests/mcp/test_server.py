@@ -113,8 +113,8 @@ def test_a_bad_call_says_what_to_change_and_the_server_goes_on(twiceshy, shop):
         assert "`lesson`" in server.refuses("reflect", **CALLS["reflect"] | {"lesson": ""})
         assert twiceshy.lessons() == []
         twiceshy.data.mkdir(parents=True, exist_ok=True)
-        (twiceshy.data / "twiceshy.db").write_bytes(b"not a store" * 100)
-        assert "twiceshy.db" in server.refuses("search")
+        (twiceshy.data / "config.yaml").write_text("notices: [")
+        assert "config.yaml" in server.refuses("search")
 
 
 def test_a_session_that_is_switched_off_gets_and_keeps_nothing(twiceshy, shop):

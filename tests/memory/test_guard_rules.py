@@ -51,6 +51,9 @@ def stops(home):
 NPM, FORCE, DIST = "Use pnpm, not npm.", "Never git push --force", "Never edit dist/"
 # A rule, the commands that it stops, and those that it lets pass.
 TABLE = [
+    ("Use git rebase instead of git merge.", ["git merge main"], ["git merge --abort"]),
+    ("Use python3, not python.", ["python a.py"], [".venv/bin/python a.py", "uv run python a.py"]),
+    ("Always pass --noEmit to tsc.", ["tsc -p ."], ["tsc --init"]),
     (
         NPM,
         [

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from twiceshy.app import launcher
-from twiceshy.app.actor import actor
+from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import HAS_TOOLS, publish
 from twiceshy.core.errors import TwiceshyError
@@ -85,6 +85,15 @@ def install(home: Home, plan: Plan) -> None:
 
 
 def plan_uninstall(home: Home, names: Sequence[str]) -> Plan:
+    if actor() != USER:
+        raise TwiceshyError(
+            tr(
+                "An agent is running this command, and it would switch off every guard. Ask the "
+                "user to run `twiceshy uninstall` in their own terminal.",
+                "这条命令由智能体运行，而它会关闭所有守卫。请让用户在自己的终端里运行 `twiceshy "
+                "uninstall`。",
+            )
+        )
     hosts = [host for host in HOSTS.values() if host.name in names or not names]
     with contextlib.ExitStack() as stack:
         # Backwards, so that a folder made by the first step is empty when that step is reversed.

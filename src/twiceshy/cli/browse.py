@@ -191,6 +191,7 @@ def show(id: str, as_json: bool) -> None:
         if why
         else tr(f"{status}, {tier}", f"{status}，{tier}")
     )
+    guard = {"on": tr("on", "已开启"), "paused": tr("paused", "已暂停")}
     is_reflection = lesson["kind"] == Kind.REFLECTION
     overruled = [
         tr(f"{one['where']} (by {one['by']})", f"{one['where']}（被 {one['by']} 取代）")
@@ -206,6 +207,8 @@ def show(id: str, as_json: bool) -> None:
             (tr("Reflection", "反思") if is_reflection else tr("Cause", "原因"), lesson["cause"]),
             (tr("Fix", "修复"), lesson["fix"]),
             (tr("Tags", "标签"), tr(", ", "、").join(lesson["tags"])),
+            (tr("Guard", "守卫"), guard.get(lesson["guard"], "")),
+            (tr("Written to", "已写入"), tr(", ", "、").join(lesson["promoted_to"])),
             (tr("See also", "另见"), tr(", ", "、").join(lesson["see_also"])),
             (tr("History", "历史"), output.seen(lesson)),
             (tr("Check it", "请核对"), output.missing_files(lesson)),

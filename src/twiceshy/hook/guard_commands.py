@@ -11,6 +11,7 @@ Check = tuple[str, Names, tuple[Names, ...], tuple[Names, ...], Names, str, Name
 # Wrappers that leave alone which program a name stands for.
 TRANSPARENT = ("command", "env", "exec", "gtimeout", "nice", "nohup", "time", "timeout", "xargs")
 _ASKING = (["--version"], ["-v"], ["-V"], ["-h"], ["version"], ["help"])
+_NO_WORK = ("--abort", "--quit", "--init")  # backing out, or making a config file
 _LOOKING = (["list"], ["show"], ["ls"])
 
 
@@ -49,6 +50,8 @@ def breaks(run: Run, check: Check) -> bool:
     ):
         return False
     if run.arguments in _ASKING or "--help" in run.options:
+        return False
+    if not flags and len(operands) == len(verbs) and any(one in run.options for one in _NO_WORK):
         return False
     if verbs and operands[len(verbs) :][:1] in _LOOKING:
         return False

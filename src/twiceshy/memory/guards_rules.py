@@ -151,6 +151,8 @@ def _sparing(check: Check, forbidden: Command, advised: Command) -> Check:
     old, new = forbidden.run, advised.run
     programs = tuple(one for one in check.programs if one == old.program or one != new.program)
     check = replace(check, programs=programs)
+    if new.program.rstrip("0123456789.") == old.program != new.program and not new.under:
+        return replace(check, typed=old.typed)  # a virtual environment's `python` is python3
     if new.program != old.program:
         wrapper = "" if old.program in known.NODE_MANAGERS else _wrapper(advised)
         return replace(check, unless_under=(*check.unless_under, wrapper)) if wrapper else check
