@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from tests.support.mistakes import NO_RUNNER, Mistake
 from tests.support.promoting import OLD_FLAG, RULE, holding, lay_out, seen, upkeep
-from twiceshy.app import faults, promotion, promotion_lines
+from twiceshy.app import faults, promotion
 from twiceshy.app.home import Home
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Outcomes
@@ -159,6 +159,7 @@ def test_a_dry_runs_copy_of_the_store_writes_no_file(twiceshy, shop, agents):
     before = agents.read_text()
     with Home.find().rehearsal() as db:
         promotion.upkeep(Home.find(), db)
+    assert twiceshy.json("maintain", "--dry-run")["files"] == [str(agents)]
     assert agents.read_text() == before
 
 
@@ -263,12 +264,12 @@ def test_broken_markers_stop_no_command_and_the_line_goes_once_mended(twiceshy, 
     assert agents.read_text() == OWN
 
 
-def test_take_out_clears_every_file_reworded_or_not(twiceshy, shop, home, agents):
+def test_forget_clears_every_file_reworded_or_not(twiceshy, shop, home, agents):
     id = promoted(twiceshy, shop, RULE, "--scope", "global")
     twiceshy("promote", id, "--to", agents, "--yes")
     agents.write_text(agents.read_text().replace("whole", "entire"))
     with Home.find().store() as db:
         assert list(promotion.by_file(db).values()) == [[id]] * 3
-        assert len(promotion_lines.take_out(db, lessons.get(db, id))) == 3
+        twiceshy("forget", id, "--yes")
         assert promotion.by_file(db) == {}
     assert holding(home, "cents") == []

@@ -8,11 +8,12 @@ from typing import Any
 
 import msgspec
 
-from twiceshy.app import browsing, names, views
+from twiceshy.app import browsing, names, promotion_mending, views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.views import Json
 from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Lesson
 from twiceshy.core.text import listed
 from twiceshy.hook.places import ANY, DOMAIN
 from twiceshy.hosts import HOSTS
@@ -91,6 +92,30 @@ def foreseen(
         start = journal.last_id(db)
         change()
         return diff_since(db, start, readable)
+
+
+def foreseen_with_files(
+    home: Home,
+    db: sqlite3.Connection,
+    lesson: Lesson,
+    change: Callable[[], object],
+    readable: Collection[str] = (),
+) -> tuple[str, str]:
+    """What to say about it, and its diff in the store and in instruction files."""
+    with trial(db):
+        start = journal.last_id(db)
+        change()
+        return with_files(home, db, lesson, start, readable)
+
+
+def with_files(
+    home: Home, db: sqlite3.Connection, lesson: Lesson, start: int, readable: Collection[str] = ()
+) -> tuple[str, str]:
+    """`lesson` is as it was before. Call it before publishing, which edits the files."""
+    is_readable = views.text_of(lesson) == str(lesson.text)
+    in_files, notes = promotion_mending.foreseen(home, db, start) if is_readable else ("", [])
+    diffs = [diff_since(db, start, readable), in_files]
+    return tr(" ", "").join(notes), "\n".join(filter(None, diffs))
 
 
 def diff_since(db: sqlite3.Connection, start: int, readable: Collection[str] = ()) -> str:
@@ -183,11 +208,13 @@ def _rows(
         text = str(msgspec.convert(value, Wording))  # it may have been held while it said this
         return text if actor() == USER or text in readable else str(views.WITHHELD)
 
-    return [
+    rows = [
         (field, shown(field, old.get(field)), shown(field, new[field]))
         for field in _FIELDS
         if field in new and old.get(field) != new[field]
     ]
+    # A line that gets new words stays in the same file.
+    return [(field, was, now) for field, was, now in rows if field != "promoted_to" or was != now]
 
 
 def _value(field: str, value: Any, places: dict[str, str]) -> str:

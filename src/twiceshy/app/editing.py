@@ -31,6 +31,7 @@ class Result(NamedTuple):
     lesson: Json
     diff: str  # empty if nothing changed
     proposal: str = ""  # what waits instead, because an agent asked
+    note: str = ""  # about the user's own words in an instruction file
 
 
 def edit(home: Home, id: str, text: str, *, dry_run: bool = False) -> Result:
@@ -131,10 +132,11 @@ def _changed(
         with transaction(db):
             lesson, start = browsing.named(db, id), journal.last_id(db)
             proposal = change(db, lesson)
-            diff = changes.diff_since(db, start)
+            note, diff = changes.with_files(home, db, lesson, start)
         if not dry_run:
             publish(home, db)
-        return Result(views.of_lessons(db, [browsing.named(db, lesson.id)])[0], diff, proposal)
+        (shown,) = views.of_lessons(db, [browsing.named(db, lesson.id)])
+        return Result(shown, diff, proposal, note)
 
 
 def _check_not_rejected(lesson: Lesson) -> None:

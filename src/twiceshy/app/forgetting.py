@@ -5,13 +5,16 @@ forgotten again.
 """
 
 import contextlib
+import mmap
 import os
+import re
 import sqlite3
 from collections.abc import Collection
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
-from twiceshy.app import background, backups, forgetting_tombstones, promotion_lines, views
+from twiceshy.app import background, backups, forgetting_lines, forgetting_tombstones, views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
@@ -36,33 +39,31 @@ _ASKED = Wording("you asked for it to be erased", "你要求抹除它")
 def plan(home: Home, what: str) -> Json:
     """What would go. `what` is a lesson's id, or words."""
     with home.store(create=False) as db:
-        found, typed = _matching(db, what)
-        return _foreseen(home, db, found, typed)
+        found, typed = _matching(home, db, what)
+        return foreseen(home, db, found, typed)
 
 
-def _foreseen(home: Home, db: sqlite3.Connection, found: Collection[Lesson], typed: str) -> Json:
+def foreseen(home: Home, db: sqlite3.Connection, found: Collection[Lesson], typed: str) -> Json:
     gone = traces.of_lessons(db, [lesson.id for lesson in found], typed)
     alike = traces.holding(db, Phrases([typed, *(lesson.text.en for lesson in found)]))
     freed = {one.id for lesson in found for one in lessons.overruled_by(db, lesson.id)}
-    edits = [edit for lesson in found for edit in promotion_lines.plan_take_out(db, lesson)]
+    lines = forgetting_lines.plan(db, home.load_config().config, found, typed)
+    edits = lines.edits.values()
+    is_readable = all(views.text_of(lesson) == str(lesson.text) for lesson in found)
     return {
         "lessons": views.of_lessons(db, sorted(found, key=rank)),
         "text": typed,
         "calls": len(erasure.calls_of(db, gone)),
-        "files": list(dict.fromkeys(str(edit.path) for edit in edits)),
-        "diff": diff(db, found),
+        "files": [str(edit.path) for edit in edits],
+        "diff": "\n".join(edit.diff() for edit in edits if is_readable),
+        "may_remain": forgetting_lines.may_remain(db, found, lines),
         "copies": [str(file) for file in backups.every_copy(home)],
         "released": sorted(freed - gone.ids),
         "also_in": sorted(one.id for one in alike if one.id not in gone.ids),
     }
 
 
-def diff(db: sqlite3.Connection, found: Collection[Lesson]) -> str:
-    readable = (lesson for lesson in found if views.text_of(lesson) == str(lesson.text))
-    return "\n".join(e.diff() for one in readable for e in promotion_lines.plan_take_out(db, one))
-
-
-def _matching(db: sqlite3.Connection, what: str) -> tuple[list[Lesson], str]:
+def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesson], str]:
     """The lessons; and the text, if it is what they hold rather than only a way to find them."""
     what = what.encode(errors="replace").decode()
     if lesson := lessons.get(db, what.strip("[] ").lower()):
@@ -77,8 +78,13 @@ def _matching(db: sqlite3.Connection, what: str) -> tuple[list[Lesson], str]:
     phrases = Phrases([what])
     if found := traces.holding(db, phrases):
         return found, what
+    # The very words, in a line that has no lesson, come before a lesson that is only like them.
+    if actor() == USER and forgetting_lines.plan(db, home.load_config().config, [], what).edits:
+        return [], what
     if found := lessons.search(db, what):
         return found, ""
+    if actor() == USER and any(_has_words(file, what) for file in backups.every_copy(home)):
+        return [], what
     if actor() == USER and erasure.calls_of(db, Traces(frozenset(), frozenset(), phrases)):
         return [], what
     erasure.sweep(db)  # this may be the second try, after the first was cut short
@@ -88,6 +94,20 @@ def _matching(db: sqlite3.Connection, what: str) -> tuple[list[Lesson], str]:
             f"没有哪条经验的 ID 或内容是 {what!r}。`twiceshy list --all` 会列出所有经验。",
         )
     )
+
+
+def _has_words(copy: Path, text: str) -> bool:
+    """By its bytes, since it may be too damaged to open."""
+    words = re.compile(rb"\s+".join(re.escape(w.encode()) for w in text.split()), re.IGNORECASE)
+    for file in (copy, Path(f"{copy}-wal")):
+        with (
+            contextlib.suppress(OSError, ValueError),  # missing or empty
+            file.open("rb") as opened,
+            mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as data,
+        ):
+            if words.search(data):
+                return True
+    return False
 
 
 def propose(home: Home, planned: Json) -> list[Proposal]:
@@ -105,20 +125,21 @@ def carry_out(home: Home, planned: Json) -> list[str]:
 
 def forget(home: Home, db: sqlite3.Connection, ids: Collection[str], typed: str = "") -> list[str]:
     """Call it outside any transaction. Returns where the text may still be, and why."""
-    threshold = home.load_config().config.semantic_threshold
+    config = home.load_config().config
     # A running pass would write back the failures that it holds in memory.
     with background.turn(home), backups.lock(home):
         found = list(filter(None, (lessons.get(db, id) for id in ids)))
         gone = traces.of_lessons(db, [lesson.id for lesson in found], typed)
-        for lesson in found:
-            promotion_lines.take_out(db, lesson)
+        lines = forgetting_lines.plan(db, config, found, typed)
+        gone = replace(gone, ids=gone.ids | lines.strays)
+        forgetting_lines.take_out(db, lines)
         names = [tombstones.of_event(*event) for event in gone.events]
         known = forgetting_tombstones.load(home, db)
         known = known.adding([*names, *map(tombstones.of_lesson, gone.ids)])
         forgetting_tombstones.write(home, known)
         left = [why for file in backups.every_copy(home) if (why := _erase_copy(file, gone, known))]
         _erase_notes(home, gone)
-        _erase_store(db, found, gone, known, threshold)
+        _erase_store(db, found, gone, known, config.semantic_threshold)
         publish(home, db)
         if not tried_twice(erasure.sweep)(db):
             left.append(
@@ -172,6 +193,7 @@ def _erase_in(file: Path, gone: Traces, known: Tombstones) -> bool:
             with transaction(db):
                 # Back then it may have had other words, or another lesson may have had these.
                 ids = gone.ids | {lesson.id for lesson in traces.holding(db, gone.phrases)}
+                ids |= {text for text in gone.phrases.texts if lessons.get(db, text)}  # a typed id
                 then = traces.of_lessons(db, ids)
                 phrases = Phrases(gone.phrases.texts | then.phrases.texts)
                 erase(db, Traces(then.ids, gone.events | then.events, phrases), known)

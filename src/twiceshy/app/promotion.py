@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app import browsing, faults
+from twiceshy.app import browsing, faults, promotion_mending
 from twiceshy.app import promotion_lines as lines
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
@@ -18,7 +18,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope, Status, Tier
-from twiceshy.files import disk, editor
+from twiceshy.files import disk
 from twiceshy.hook import instructions
 from twiceshy.memory import due
 from twiceshy.memory.due import PROMOTE, Ground
@@ -91,7 +91,7 @@ def apply(db: sqlite3.Connection, planned: Plan, why: Wording) -> None:
             known.note(db, record.file, len(disk.missing_folders(edit.real_path)))
         elif "twiceshy:begin" not in edit.before or record.file not in known.files(db):
             known.note(db, record.file, None)
-        editor.apply(db, edit, journal.current_actor(), PROMOTE, why)
+        lines.write(db, edit, PROMOTE, why)
         with transaction(db):
             lesson = lines.with_record(browsing.named(db, id), record.file, record)
             lessons.save(db, replace(lesson, tier=Tier.HOT), PROMOTE, why)
@@ -105,10 +105,7 @@ def apply(db: sqlite3.Connection, planned: Plan, why: Wording) -> None:
 def upkeep(home: Home, db: sqlite3.Connection) -> None:
     """Propose what is due, or do it, and bring every block in step. The caller publishes."""
     config = home.load_config().config
-    # A dry run's copy of the store has no file, and must touch none.
-    is_real = bool(db.execute("PRAGMA database_list").fetchone()["file"])
-    if is_real:
-        lines.keep_in_step(home, db, daily=True)
+    promotion_mending.keep_in_step(home, db, daily=True)
     planner = Planner(db, config)
     _note_echoes(db, planner, config)
     wanted: list[str] = []
@@ -117,12 +114,13 @@ def upkeep(home: Home, db: sqlite3.Connection) -> None:
             wanted.append(proposals.add(db, PROMOTE, planned.lesson.id, why=ground).id)
             if len(wanted) == MOST_PROPOSALS:
                 break
-        elif is_real:
+        else:
             try:
                 with journal.operation(journal.ITSELF):
                     apply(db, planned, GROUNDS[ground])
             except TwiceshyError as error:
-                faults.record(home, error)
+                if lines.is_real(db):
+                    faults.record(home, error)
     for proposal in proposals.every(db):
         if proposal.action == PROMOTE and "why" in proposal.detail and proposal.id not in wanted:
             proposals.remove(db, proposal.id)

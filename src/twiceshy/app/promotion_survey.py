@@ -40,7 +40,7 @@ class Survey:
     def __init__(self) -> None:
         self._rules = {name: host.loading() for name, host in HOSTS.items()}
         self._statements = cache(Statements)
-        self._subfolders = cache(self._find_subfolders)
+        self.subfolders = cache(self._find_subfolders)
         self.is_shared = cache(promotion_privacy.is_shared)
 
     def loaded(self, host: Host, root: Path | None, edit: Edit | None = None) -> list[Loaded]:
@@ -67,7 +67,7 @@ class Survey:
         """No host may lose by it: not even one that only a colleague uses."""
         found = repository(str(edit.path.parent))
         tops = dict.fromkeys([*roots, *([Path(found[0])] if found else [])])
-        starts = [edit.path.parent, *tops, *(one for top in tops for one in self._subfolders(top))]
+        starts = [edit.path.parent, *tops, *(one for top in tops for one in self.subfolders(top))]
         for start in dict.fromkeys(starts):
             for host in HOSTS.values():
                 self._check_in(host, start, edit)

@@ -108,7 +108,7 @@ def _item(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bo
 
 def _shown(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bool) -> Shown:
     if isinstance(one, Lesson):
-        return Shown(diff=standing.diff(home, db, one, accept=yes))
+        return standing.foreseen(home, db, one, accept=yes)
     kind, agent = ACTIONS[one.action], one.detail.get("by")
     shown = kind.show(home, db, one)
     asked = agent and tr(

@@ -4,7 +4,7 @@ import contextlib
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app import changes, setup, undoing_lessons
+from twiceshy.app import changes, promotion_lines, setup, undoing_lessons
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
@@ -15,6 +15,7 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.files import disk, editor
 from twiceshy.files.editor import Edit
 from twiceshy.hosts import servers
+from twiceshy.memory.due import PROMOTE
 from twiceshy.store import journal, proposals
 from twiceshy.store.database import transaction, trial
 from twiceshy.store.journal import Entry
@@ -39,7 +40,7 @@ def plan(home: Home, id: int | None) -> Json | None:
         entries = _chosen(db, id)
         if not entries:
             return None
-        edits, described = _edits(entries), changes.described(db, entries)
+        edits, described = _edits(db, entries), changes.described(db, entries)
         diff = changes.foreseen(db, lambda: _restore(home, db, entries))
         diffs = [diff, *(_diff(edit) for edit in edits if edit.changes)]
         return {"entries": described, "diff": "\n".join(filter(None, diffs))}
@@ -48,7 +49,7 @@ def plan(home: Home, id: int | None) -> Json | None:
 def undo(home: Home, id: int) -> None:
     with home.store() as db, journal.operation(actor()):
         entries = _chosen(db, id)
-        edits = _edits(entries)
+        edits = _edits(db, entries)
         with trial(db):  # so that a refusal comes before any file is written
             _restore(home, db, entries)
         for edit in edits:
@@ -109,14 +110,18 @@ def _is_answer(entry: Entry) -> bool:
     return "declined" in entry.detail or "snoozed" in entry.detail
 
 
-def _edits(entries: list[Entry]) -> list[Edit]:
+def _edits(db: sqlite3.Connection, entries: list[Entry]) -> list[Edit]:
     edits: dict[str, Edit] = {}
     for entry in entries:
         if entry.is_of_file:
             edit = edits.get(entry.target) or editor.read(
                 Path(entry.target), limit=servers.MAX_BYTES
             )
-            edits[entry.target] = editor.without(edit, entry)
+            edit = editor.without(edit, entry)
+            # The lines that shared its block may have gone since.
+            if entry.action == PROMOTE and edit.after_hash != entry.detail["before"]:
+                edit = promotion_lines.without_empty_block(db, edit)
+            edits[entry.target] = edit
     for edit in edits.values():
         if edit.changes:
             disk.check_writable(edit.path)

@@ -72,6 +72,8 @@ def in_editor(text: str) -> str:
 
 def report(result: editing.Result, *, dry_run: bool = False) -> None:
     output.diff(result.diff)
+    if result.note:
+        output.say(result.note)
     id, reason = result.lesson["id"], result.lesson["reason"]
     if dry_run:
         output.say_dry_run()

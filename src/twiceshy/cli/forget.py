@@ -62,6 +62,8 @@ def _print(plan: output.Json) -> None:
     for line in filter(None, lines):
         output.say(str(line), lead="- ", indent=2)
     output.diff(plan["diff"], indent=4)
+    for note in plan["may_remain"]:
+        output.say(note)
     if ids := listed(plan["released"]):
         output.say(tr(f"No longer overruled by it: {ids}.", f"不再被它取代：{ids}。"))
     if ids := listed(plan["also_in"]):

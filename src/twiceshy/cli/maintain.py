@@ -45,11 +45,13 @@ def maintain(dry_run: bool, as_json: bool) -> None:
 
 
 def _print(report: output.Json, failed: list[output.Json]) -> None:
-    output.facts([(str(label), _ids(report[key])) for key, label in _ROWS.items()])
+    rows = [(str(label), _ids(report[key])) for key, label in _ROWS.items()]
+    rows += ((tr("Edited", "已编辑"), output.short_path(file)) for file in report["files"])
+    output.facts(rows)
     for step in failed:
         name, error = step["name"], step["error"]
         output.warn(tr(f"The step `{name}` failed: {error}", f"`{name}` 这一步失败了：{error}"))
-    if not failed and not any(report[key] for key in _ROWS):
+    if not failed and not any(value for _, value in rows):
         output.say(tr("Nothing needed doing.", "没有需要维护的内容。"))
     if report["dry_run"]:
         output.say_dry_run()

@@ -22,6 +22,7 @@ _BEGIN = Wording(
 END = "<!-- twiceshy:end -->"
 # A host may drop the markers, and the lessons would then read as part of the section above.
 _HEADING = Wording("## Lessons from earlier sessions", "## 以往会话的经验")
+_OURS = {"", _HEADING.en, _HEADING.zh}
 _MARKER = re.compile(r"<!--\s*+twiceshy:(begin|end)\b")
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\n|\r)|[^\r\n]++")
 _WRAPPED = re.compile(r"[ \t]++(?![-*+] |\d{1,9}[.)] |```|~~~|<)\S")
@@ -41,12 +42,18 @@ class Entry(NamedTuple):
     first: int
     end: int  # the line after it; the user or a formatter may have wrapped it
     text: str
+    notes_end: int  # the line after what the user has indented under it
+
+    def without_id(self) -> str:
+        bullet, _, rest = self.text.partition("[")
+        return bullet.removesuffix("\\") + rest.partition("]")[2].lstrip()
 
 
 class Block(NamedTuple):
     begin: int
     end: int
     entries: tuple[Entry, ...]
+    others: tuple[Entry, ...]  # the prose that has no id
 
 
 def find(text: str, name: str) -> Block | None:
@@ -64,14 +71,32 @@ def find(text: str, name: str) -> Block | None:
     if [kind for _, kind in markers] != ["begin", "end"]:
         raise _broken(name, [at + 1 for at, _ in markers])
     (begin, _), (end, _) = markers
-    prose, entries = _lines_in(text, "inline"), []
+    prose, items, after = _lines_in(text, "inline"), [], 0
     for at in range(begin + 1, end):
-        if at in prose and _ID.fullmatch(id := id_of(lines[at])):
+        if at in prose and at >= after and lines[at].strip() not in _OURS:
             after = at + 1
             while after in prose and _WRAPPED.match(lines[after]) and not id_of(lines[after]):
                 after += 1
-            entries.append(Entry(id, at, after, " ".join("".join(lines[at:after]).split())))
-    return Block(begin, end, tuple(entries))
+            id = found_id if _ID.fullmatch(found_id := id_of(lines[at])) else ""
+            words = " ".join("".join(lines[at:after]).split())
+            notes_end = _notes_end(lines, at, after, end) if id else after
+            items.append(Entry(id, at, after, words, notes_end))
+    own = tuple(one for one in items if one.id)
+    return Block(begin, end, own, tuple(one for one in items if not one.id))
+
+
+def _notes_end(lines: list[str], first: int, after: int, end: int) -> int:
+    depth = _indent(lines[first])
+    for at in range(after, end):
+        if lines[at].strip():
+            if _indent(lines[at]) <= depth or _ID.fullmatch(id_of(lines[at])):
+                break
+            after = at + 1
+    return after
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def entries(text: str, name: str) -> tuple[Entry, ...]:
@@ -99,7 +124,7 @@ def with_line(text: str, line: str, name: str) -> str:
         is_ended = not text or text.endswith(ending)
         after = text + ending * bool(text) + (new + ending if is_ended else ending + new)
     else:
-        at = block.entries[-1].end if block.entries else block.end
+        at = block.entries[-1].notes_end if block.entries else block.end
         ending = textfile.line_end(lines[at - 1])
         gap = ending if not block.entries and lines[at - 1].strip() else ""
         after = "".join([*lines[:at], gap, line, ending, *lines[at:]])
@@ -123,8 +148,17 @@ def rewritten(text: str, changes: Mapping[Entry, str], name: str) -> str:
         ending = textfile.line_end(lines[entry.end - 1])
         lines[entry.first : entry.end] = [""] * (entry.end - entry.first)
         lines[entry.first] = line and line + ending
+    return _unless_empty(lines, block)
+
+
+def without_empty_block(text: str, name: str) -> str:
+    block = find(text, name)
+    return _unless_empty(_LINE.findall(text), block) if block else text
+
+
+def _unless_empty(lines: list[str], block: Block) -> str:
     inside = {line.strip() for line in lines[block.begin + 1 : block.end]}
-    if inside - {"", _HEADING.en, _HEADING.zh}:
+    if inside - _OURS:
         return "".join(lines)
     above, below = lines[: block.begin], lines[block.end + 1 :]
     if above and not above[-1].strip("\r\n") and not "".join(below[:1]).strip():

@@ -4,8 +4,8 @@ import os
 import sqlite3
 from pathlib import Path
 
-from twiceshy.core.lessons import Lesson
-from twiceshy.store import lessons
+from twiceshy.core.lessons import Lesson, Promoted
+from twiceshy.store import journal, lessons
 from twiceshy.store.database import get_meta, set_meta
 
 _FILE, _STAMP = "block in ", "blocks in step"
@@ -24,6 +24,15 @@ def files(db: sqlite3.Connection) -> dict[str, int | None]:
 def promoted(db: sqlite3.Connection) -> list[Lesson]:
     rows = db.execute("""SELECT id FROM lessons WHERE instr(lesson, '"promoted_to":')""")
     return [lesson for (id,) in rows.fetchall() if (lesson := lessons.get(db, id))]
+
+
+def ever_written(db: sqlite3.Connection, lesson: Lesson) -> list[Promoted]:
+    """Its lines now, then those that it once had, or that a lesson merged into it had."""
+    aliases = db.execute("SELECT alias FROM lesson_aliases WHERE lesson = ?", (lesson.id,))
+    ids = [lesson.id, *(row[0] for row in aliases)]
+    steps = (one for id in ids for one in journal.entries(db, id) if one.is_of_lesson)
+    earlier = (record for one in steps for record in one.detail["after"].get("promoted_to") or ())
+    return [*lesson.promoted_to, *(Promoted(**record) for record in earlier)]
 
 
 def may_be_behind(db: sqlite3.Connection) -> bool:

@@ -1,6 +1,7 @@
 """An agent's proposals to reword a lesson, or to mark it as resolved."""
 
 import sqlite3
+from functools import partial
 
 from twiceshy.app import browsing, changes, editing, views
 from twiceshy.app.actions.base import Action, Shown
@@ -21,7 +22,8 @@ def _change(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
 def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
     lesson = browsing.named(db, proposal.lesson or "")
     readable = (views.text_of(lesson), proposal.detail.get("text", ""))
-    return Shown(diff=changes.foreseen(db, lambda: _change(home, db, proposal), readable))
+    change = partial(_change, home, db, proposal)
+    return Shown(*changes.foreseen_with_files(home, db, lesson, change, readable))
 
 
 def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:

@@ -17,9 +17,10 @@ _FOR_GOOD = Wording(
 )
 
 
-def _show(_home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
+def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
     lesson = browsing.named(db, proposal.lesson or "")
-    return Shown(str(_FOR_GOOD), forgetting.diff(db, [lesson]))
+    plan = forgetting.foreseen(home, db, [lesson], proposal.detail.get("text", ""))
+    return Shown(tr(" ", "").join([str(_FOR_GOOD), *plan["may_remain"]]), plan["diff"])
 
 
 def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:

@@ -1,6 +1,7 @@
 """Proposals on whether a lesson holds, and where."""
 
 import sqlite3
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -50,12 +51,11 @@ def settle(
         _settle(home, db, lesson, accept=accept, instead_of=instead_of)
 
 
-def diff(
+def foreseen(
     home: Home, db: sqlite3.Connection, lesson: Lesson, *, accept: bool, instead_of: str = ""
-) -> str:
-    return changes.foreseen(
-        db, lambda: _settle(home, db, lesson, accept=accept, instead_of=instead_of)
-    )
+) -> Shown:
+    change = partial(_settle, home, db, lesson, accept=accept, instead_of=instead_of)
+    return Shown(*changes.foreseen_with_files(home, db, lesson, change))
 
 
 def _settle(
@@ -82,13 +82,14 @@ def _lesson(db: sqlite3.Connection, proposal: Proposal) -> Lesson:
 
 def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
     rival, accept = proposal.detail.get("other", ""), proposal.action != "reject"
-    change = diff(home, db, _lesson(db, proposal), accept=accept, instead_of=rival)
+    shown = foreseen(home, db, _lesson(db, proposal), accept=accept, instead_of=rival)
     if "why" not in proposal.detail:
-        return Shown(diff=change)
+        return shown
     other = lessons.get(db, rival)
     quoted = other and views.text_of(other)
     named = other and tr(f'{other.id}, "{quoted}"', f"{other.id}“{quoted}”")
-    return Shown(str(_WHY[Why(proposal.detail["why"])]).format(other=named), change)
+    why = str(_WHY[Why(proposal.detail["why"])]).format(other=named)
+    return shown._replace(reason=tr(" ", "").join(filter(None, [why, shown.reason])))
 
 
 def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:

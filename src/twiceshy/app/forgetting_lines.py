@@ -1,0 +1,93 @@
+"""Taking what is to be forgotten out of our blocks, wherever they are by now."""
+
+import os
+import sqlite3
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from twiceshy.app import promotion_files as files
+from twiceshy.app import promotion_lines as lines
+from twiceshy.app.promotion_privacy import git
+from twiceshy.app.promotion_survey import Survey
+from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Lesson
+from twiceshy.files.editor import Edit
+from twiceshy.memory import blocks, brief
+from twiceshy.store import blocks as known
+from twiceshy.store import journal, lessons, traces
+from twiceshy.store.traces import Phrases
+
+
+@dataclass
+class Plan:
+    edits: dict[str, Edit] = field(default_factory=dict)
+    strays: set[str] = field(default_factory=set)  # ids of lines whose lesson is not in the store
+
+
+def plan(db: sqlite3.Connection, config: Config, found: Collection[Lesson], typed: str) -> Plan:
+    """Their lines, reworded or not. Raises if a file that may hold one is unreadable."""
+    ids, planned, recorded = {lesson.id for lesson in found}, Plan(), files.recorded(db)
+    own = {record.file for lesson in found for record in lesson.promoted_to}
+    asked = Phrases([typed])
+    said = Phrases([typed, *(text for lesson in found for text in _wordings(db, lesson))])
+
+    def goes(entry: blocks.Entry) -> bool:
+        lesson = lessons.get(db, entry.id) if entry.id else None
+        return bool(lesson and lesson.id in ids) or (asked if entry.id else said).are_in(entry.text)
+
+    for file in (*recorded, *files.others(db, config, Survey(), far=True)):
+        try:
+            edit = lines.read(file)
+            block = blocks.find(edit.before, file)
+        except TwiceshyError:
+            if file in own or Phrases([typed, *ids]).are_in(files.text_of(file)):
+                raise
+            continue
+        if block and (going := list(filter(goes, (*block.entries, *block.others)))):
+            changes = dict.fromkeys(going, "")
+            planned.edits[file] = lines.rewritten(edit, changes, file, recorded.get(file))
+            planned.strays |= {one.id for one in going if one.id and not lessons.get(db, one.id)}
+    return planned
+
+
+def take_out(db: sqlite3.Connection, planned: Plan) -> None:
+    for file, edit in planned.edits.items():
+        lines.erase(db, file, edit)
+
+
+def may_remain(db: sqlite3.Connection, found: Collection[Lesson], planned: Plan) -> list[str]:
+    own = {record.file for lesson in found for record in lesson.promoted_to}
+    ever = {record.file for lesson in found for record in known.ever_written(db, lesson)}
+    notes = []
+    for file in sorted({*own, *ever, *planned.edits}):
+        path = Path(os.path.expanduser(file))
+        if file in own and not os.path.exists(path):
+            notes.append(
+                tr(
+                    f"{file}, where it was written, is no longer there. If it was moved or is on "
+                    "another branch, the line may remain: run `twiceshy maintain` where it is now.",
+                    f"当初写入的 {file} 已不在原处。如果它被移走了或在另一个分支上，"
+                    "那一行可能还在：请到它现在所在的位置运行 `twiceshy maintain`。",
+                )
+            )
+        elif git(path.parent, "ls-files", "--", path.name):
+            notes.append(
+                tr(
+                    f"git tracks {file}. If the line was committed, it remains in the history, and "
+                    "in other branches and checkouts until `twiceshy maintain` runs in them.",
+                    f"{file} 已被 git 跟踪。如果那一行提交过，它会留在历史记录中；"
+                    "其他分支和工作目录中的那一行，要在那里运行 `twiceshy maintain` 才会移除。",
+                )
+            )
+    return notes
+
+
+def _wordings(db: sqlite3.Connection, lesson: Lesson) -> Iterator[str]:
+    """A line that was left to the user has no id, and may have any words that the lesson had."""
+    told = brief.told(lesson)
+    earlier = (one.detail["after"] for one in journal.entries(db, lesson.id) if one.is_of_lesson)
+    texts = traces.strings([told.en, told.zh, *(after.get("text") for after in earlier)])
+    return (text for text in texts if len(text.encode()) >= traces.LEAST_BYTES)

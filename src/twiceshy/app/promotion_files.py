@@ -1,0 +1,54 @@
+"""Where our lines are. Files get renamed, moved and checked out twice, so we also look."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from twiceshy.app.promotion_survey import Survey
+from twiceshy.core.config import Config
+from twiceshy.hook.instructions import Disk
+from twiceshy.hook.project import is_excluded, repository
+from twiceshy.hosts import HOSTS
+from twiceshy.memory.projects import exclusions, home_relative
+from twiceshy.store import blocks as known
+from twiceshy.store import projects
+
+
+def recorded(db: sqlite3.Connection) -> dict[str, int | None]:
+    """Each with the number of folders that we made for it, or None if it is the user's own."""
+    named = (record.file for lesson in known.promoted(db) for record in lesson.promoted_to)
+    return dict.fromkeys(named) | known.files(db)
+
+
+def others(db: sqlite3.Connection, config: Config, survey: Survey, *, far: bool) -> list[str]:
+    """The unrecorded files with a block: here, by the recorded ones, or `far` in any project."""
+    own = recorded(db)
+    folders = [Path(file).expanduser().parent for file in own]
+    with suppress(OSError):  # the current folder may be gone
+        folders.append(Path.cwd())
+    if far:
+        folders += (Path(one.root).expanduser() for one in projects.every(db).values() if one.root)
+    tops = {found[0] for one in folders if one.is_dir() and (found := repository(str(one)))}
+    excluded = exclusions(config.exclude_projects)
+    files = set(_read_in(survey, None, None))
+    for top in (Path(one) for one in tops if not is_excluded(one, excluded)):
+        for folder in (top, *(survey.subfolders(top) if far else ())):
+            files.update(_read_in(survey, folder, top))
+    names = (home_relative(str(file)) for file in sorted(files))
+    return [name for name in names if name not in own and "twiceshy:begin" in text_of(name)]
+
+
+def text_of(file: str) -> str:
+    return (Disk().read(os.path.expanduser(file)) or b"").decode(errors="replace")
+
+
+def _read_in(survey: Survey, folder: Path | None, top: Path | None) -> Iterator[Path]:
+    """Also those that another file hides for now, but none that a link leads out to."""
+    for host in HOSTS.values():
+        loaded = (Path(path) for path, _, _ in survey.loaded(host, folder))
+        for file in (*loaded, *survey.candidates(host, folder)):
+            real = Path(os.path.realpath(file))
+            if not (top and file.is_relative_to(top)) or real.is_relative_to(top.resolve()):
+                yield real

@@ -1,0 +1,197 @@
+"""Keeping the lines that we wrote in step with their lessons."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+
+from msgspec.structs import replace
+
+from twiceshy.app import faults, forgetting_tombstones
+from twiceshy.app import promotion_files as files
+from twiceshy.app import promotion_lines as lines
+from twiceshy.app.home import Home
+from twiceshy.app.promotion_privacy import why_personal, why_unsafe
+from twiceshy.app.promotion_survey import Survey
+from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Decision, Lesson, Promoted
+from twiceshy.files.editor import Edit
+from twiceshy.memory import blocks
+from twiceshy.memory.blocks import Entry
+from twiceshy.memory.due import DEMOTE, PROMOTE
+from twiceshy.store import blocks as known
+from twiceshy.store import journal, lessons
+from twiceshy.store.database import transaction
+
+_NO_LONGER = Wording("the lesson no longer belongs there", "这条经验已不该留在那里")
+_CHANGED = Wording("the lesson has changed", "这条经验有了变化")
+_FOUND = Wording("its line was found in another file", "在另一个文件中发现了它的那一行")
+
+
+def keep_in_step(home: Home, db: sqlite3.Connection, *, daily: bool = False) -> None:
+    """A problem is recorded for `status`: nobody may be watching."""
+    stamp, config, survey = known.stamp(db), home.load_config().config, Survey()
+    recorded, forgotten = files.recorded(db), forgetting_tombstones.load(home, db)
+    for file in (*recorded, *(files.others(db, config, survey, far=daily) if recorded else ())):
+        try:
+            edit, made = lines.read(file), recorded.get(file)
+            entries = blocks.entries(edit.before, file)
+            gone = [e for e in entries if forgotten.has_lesson(e.id) and not lessons.get(db, e.id)]
+            if gone:
+                lines.erase(db, file, lines.rewritten(edit, dict.fromkeys(gone, ""), file, made))
+            _Mender(db, config, survey, file, recorded, daily=daily).mend()
+        except TwiceshyError as error:
+            if file in recorded and lines.is_real(db):
+                faults.record(home, error)
+    known.mark_in_step(db, stamp)
+
+
+def foreseen(home: Home, db: sqlite3.Connection, start: int) -> tuple[str, list[str]]:
+    """What the lessons' changes since that entry will do to files: the diff, and what to say."""
+    if not (recorded := files.recorded(db)):
+        return "", []
+    ids = {entry.target for entry in journal.since(db, start) if entry.is_of_lesson}
+    config, survey, diffs, notes = home.load_config().config, Survey(), [], []
+    for file in (*recorded, *files.others(db, config, survey, far=False)):
+        try:
+            mender = _Mender(db, config, survey, file, recorded, daily=False)
+            diffs.append(mender.plan(ids).diff())
+            notes += mender.notes
+        except TwiceshyError as error:
+            notes += [str(error)] * any(id in files.text_of(file) for id in ids)
+    return "\n".join(filter(None, diffs)), notes
+
+
+class _Mender:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        config: Config,
+        survey: Survey,
+        file: str,
+        recorded: dict[str, int | None],
+        *,
+        daily: bool,
+    ) -> None:
+        self._db, self._config, self._survey, self._file = db, config, survey, file
+        self._recorded, self._daily = recorded, daily
+        self._edit = lines.read(file)
+        self._records: dict[str, tuple[Promoted, Promoted | None]] = {}  # before and after
+        self.notes: list[str] = []
+
+    def plan(self, only: Collection[str] | None = None) -> Edit:
+        found = [one for one in self._entries() if only is None or one[1].id in only]
+        present = {entry.id for entry, _, _ in found}
+        new: dict[Entry, str] = {}
+        for entry, lesson, record in found:
+            if entry.id != lesson.id and lesson.id in present:  # merged, and here twice
+                new[entry] = self._left_of(entry, lesson)
+            elif change := self._change(entry, lesson, record):
+                new[entry], self._records[lesson.id] = change[0], (record, change[1])
+                present.add(lesson.id)
+        if not new:
+            return self._edit
+        return lines.rewritten(self._edit, new, self._file, self._recorded.get(self._file))
+
+    def mend(self) -> None:
+        db, edit = self._db, self.plan()
+        if not edit.changes:
+            return
+        with transaction(db):  # a step of its own, so that an undo leaves the record to be seen
+            for id, (old, _) in self._records.items():
+                if (stored := lessons.get(db, id)) and old not in stored.promoted_to:
+                    lessons.save(db, lines.with_record(stored, self._file, old), "learn", _FOUND)
+        is_reworded = any(new for _, new in self._records.values())
+        with journal.operation(journal.ITSELF):
+            lines.write(db, edit, *((PROMOTE, _CHANGED) if is_reworded else (DEMOTE, _NO_LONGER)))
+            with transaction(db):
+                for id, (_, new) in self._records.items():
+                    if stored := lessons.get(db, id):
+                        step = (PROMOTE, _CHANGED) if new else (DEMOTE, _NO_LONGER)
+                        lessons.save(db, lines.with_record(stored, self._file, new), *step)
+
+    def _entries(self) -> Iterator[tuple[Entry, Lesson, Promoted]]:
+        """A line is a colleague's if we do not know its id, or never wrote it or its file."""
+        file = self._file
+        for entry in blocks.entries(self._edit.before, file):
+            if not (lesson := lessons.get(self._db, entry.id)):
+                continue
+            if record := next((one for one in lesson.promoted_to if one.file == file), None):
+                yield entry, lesson, record
+            elif file in self._recorded:
+                yield entry, lesson, Promoted(file, "", "", True)
+            elif written := known.ever_written(self._db, lesson):
+                same = (one for one in written if one.line == lines.hashed(entry.text))
+                yield entry, lesson, replace(next(same, written[0]), file=file)
+
+    def _change(
+        self, entry: Entry, lesson: Lesson, record: Promoted
+    ) -> tuple[str, Promoted | None] | None:
+        """The new line and its record; or None to leave it."""
+        is_old = lines.is_outdated(entry, lesson, record)
+        is_exposed = self._is_exposed(lesson, record, is_old=is_old)
+        if is_exposed or not lines.belongs(lesson, record):
+            if self._was_put_back(lesson):
+                return None
+            is_personal = is_exposed and not is_old  # the line itself, so none of it may stay
+            return "" if is_personal else self._left_of(entry, lesson), None
+        if entry.id != lesson.id:
+            return entry.text.replace(entry.id, lesson.id, 1), record
+        if not is_old and self._is_reworded(entry, lesson):
+            self.notes.append(
+                tr(
+                    f"{self._file} keeps your own wording of {lesson.id}, and agents read that. "
+                    "Change it there by hand if it should follow.",
+                    f"{self._file} 中保留着你对 {lesson.id} 的改写，智能体读到的是那一行。"
+                    "如需保持一致，请手动修改。",
+                )
+            )
+        # A decided lesson changes its words only by the user's hand. For the others, we ask.
+        may_write = self._config.autonomy == "auto" or lesson.decision is not Decision.NONE
+        if not (is_old and may_write) or self._was_put_back(lesson):
+            return None
+        line = str(lines.line_of(lesson))
+        try:
+            self._survey.check(lines.rewritten(self._edit, {entry: line}, self._file, None))
+        except TwiceshyError:
+            return self._left_of(entry, lesson), None
+        if why_unsafe(lesson, self._config):
+            return self._left_of(entry, lesson), None
+        return line, replace(record, line=lines.hashed(line))
+
+    def _is_reworded(self, entry: Entry, lesson: Lesson) -> bool:
+        line, written = lines.line_of(lesson), known.ever_written(self._db, lesson)
+        ours = {*map(lines.hashed, (line.en, line.zh)), *(one.line for one in written)}
+        return lines.hashed(entry.text) not in ours
+
+    def _left_of(self, entry: Entry, lesson: Lesson) -> str:
+        """A line that the user wrote on or under becomes theirs."""
+        if entry.notes_end == entry.end and not self._is_reworded(entry, lesson):
+            return ""
+        self.notes.append(
+            tr(
+                f"You wrote on or under the line of {entry.id} in {self._file}, so it stays there "
+                "without its id, and agents still read it. Delete it by hand if it should go.",
+                f"你改写过 {self._file} 中 {entry.id} 的那一行，或在它下面加了内容，所以只去掉 ID，"
+                "其余保留，智能体仍会读到。如不需要，请手动删除。",
+            )
+        )
+        return entry.without_id()
+
+    def _is_exposed(self, lesson: Lesson, record: Promoted, *, is_old: bool) -> bool:
+        """Its new words may be personal, or git may have stopped ignoring the file."""
+        is_worth_asking = is_old or (self._daily and not record.is_chosen)
+        is_personal = is_worth_asking and why_personal(self._db, lesson)
+        return bool(is_personal) and self._survey.is_shared(self._edit.path)
+
+    def _was_put_back(self, lesson: Lesson) -> bool:
+        """Did the user undo our last change to this line, with nothing new about it since?"""
+        for entry in journal.entries(self._db, lesson.id):
+            after = entry.detail.get("after") or {}
+            if entry.action in (PROMOTE, DEMOTE) and "promoted_to" in after:
+                left = {(one["file"], one["line"]) for one in after["promoted_to"]}
+                now = {(one.file, one.line) for one in lesson.promoted_to}
+                return any(file == self._file for file, _ in now - left)
+            if not after.keys().isdisjoint(("status", "overruled", "scope", "text")):
+                break
+        return False
