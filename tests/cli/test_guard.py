@@ -6,7 +6,6 @@ import subprocess
 from datetime import timedelta
 
 import pytest
-from msgspec.structs import replace
 
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG, Mistake
@@ -14,9 +13,7 @@ from tests.support.product import SILENCE
 from tests.support.terminal import in_terminal
 from twiceshy.app import guarding, launcher
 from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
-from twiceshy.core.language import Wording
-from twiceshy.store import deliveries, lessons
+from twiceshy.store import deliveries
 
 NPM, DIST = "Use pnpm, not npm.", "Never edit dist/"
 
@@ -145,9 +142,7 @@ def test_a_reworded_lesson_keeps_only_a_guard_that_it_still_means(
     twiceshy, guarded, agent, words, holds
 ):
     id = guarded(NPM)
-    with Home.find().store() as db:
-        lessons.save(db, replace(lessons.get(db, id), text=Wording(words)), "edit", Wording())
-        publish(Home.find(), db)
+    assert ("guard is paused" in twiceshy("edit", id, words).out) != holds
     assert (bool(agent.tries("npm ci")), agent.tries("yarn")) == (holds, "")
     assert ("Paused, because" in twiceshy("guard").out) != holds
 

@@ -83,6 +83,14 @@ def report(result: editing.Result, *, dry_run: bool = False) -> None:
         output.say(tr("Nothing was changed.", "没有作任何改动。"))
     else:
         output.say(tr("Done. `twiceshy undo` takes it back.", "已完成。`twiceshy undo` 可以撤销。"))
+        if result.lesson["guard"] == "paused" and result.lesson["status"] == "active":
+            output.say(
+                tr(
+                    "Its guard is paused, because the lesson now says something else. `twiceshy "
+                    f"guard {id}` makes a new one.",
+                    f"它的守卫已暂停，因为这条经验的意思变了。`twiceshy guard {id}` 可以重新生成。",
+                )
+            )
         if result.lesson["status"] in ("held", "candidate"):
             output.say(
                 tr(
