@@ -5,8 +5,9 @@ from msgspec.structs import replace
 
 from tests.support.mistakes import NO_RUNNER, Mistake
 from tests.support.promoting import OLD_FLAG, RULE, holding, lay_out, seen, upkeep
-from twiceshy.app import faults, promotion
+from twiceshy.app import faults
 from twiceshy.app.home import Home
+from twiceshy.app.promotion import promoter
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Outcomes
 from twiceshy.store import lessons
@@ -158,7 +159,7 @@ def test_a_dry_runs_copy_of_the_store_writes_no_file(twiceshy, shop, agents):
     twiceshy("config", "set", "autonomy", "auto")
     before = agents.read_text()
     with Home.find().rehearsal() as db:
-        promotion.upkeep(Home.find(), db)
+        promoter.upkeep(Home.find(), db)
     assert twiceshy.json("maintain", "--dry-run")["files"] == [str(agents)]
     assert agents.read_text() == before
 
@@ -269,7 +270,7 @@ def test_forget_clears_every_file_reworded_or_not(twiceshy, shop, home, agents):
     twiceshy("promote", id, "--to", agents, "--yes")
     agents.write_text(agents.read_text().replace("whole", "entire"))
     with Home.find().store() as db:
-        assert list(promotion.by_file(db).values()) == [[id]] * 3
+        assert list(promoter.by_file(db).values()) == [[id]] * 3
         twiceshy("forget", id, "--yes")
-        assert promotion.by_file(db) == {}
+        assert promoter.by_file(db) == {}
     assert holding(home, "cents") == []

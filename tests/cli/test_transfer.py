@@ -14,8 +14,8 @@ from tests.support.keeping import holders, with_little_room
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from tests.support.product import repository
 from tests.support.terminal import in_terminal
-from twiceshy.app import importing, importing_zip
 from twiceshy.app.home import Home
+from twiceshy.app.transfer import importing, unzipping
 from twiceshy.core.errors import TwiceshyError
 
 RULE = "Always sign commits as Marigold."
@@ -221,7 +221,7 @@ def test_a_damaged_zip_gets_a_clear_error(file, data):
         whole[at] = data.draw(st.integers(0, 255))
     file.write_bytes(whole)
     with contextlib.suppress(TwiceshyError):
-        assert importing_zip.read(file).lessons == []
+        assert unzipping.read(file).lessons == []
 
 
 def leaves(value):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy.app import deep_checks, deep_questions
+from twiceshy.app.deep import checks, questions
 from twiceshy.safety.redact import Redactor
 from twiceshy.safety.rules.base import REDACTED
 
@@ -15,7 +15,7 @@ NPM = "why are you using npm? we use pnpm here"
 
 
 def worded(said, wording):
-    return deep_checks.wording(wording, said, said, lambda text: Redactor().redact(text).text)
+    return checks.wording(wording, said, said, lambda text: Redactor().redact(text).text)
 
 
 @pytest.mark.parametrize(
@@ -86,8 +86,8 @@ JSON = st.recursive(
 
 @given(st.text() | st.lists(JSON, max_size=3).map(lambda some: json.dumps({"answers": some})))
 def test_no_answer_crashes_the_parser(text):
-    with contextlib.suppress(deep_questions.MalformedError):
-        for answer in filter(None, deep_questions.answers(text)):
+    with contextlib.suppress(questions.MalformedError):
+        for answer in filter(None, questions.answers(text)):
             assert isinstance(answer.quote, str)
 
 

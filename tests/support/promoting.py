@@ -2,8 +2,8 @@
 
 from tests.support.mistakes import Mistake
 from tests.support.product import files_under
-from twiceshy.app import promotion
 from twiceshy.app.home import Home
+from twiceshy.app.promotion import promoter
 from twiceshy.app.publishing import publish
 
 RULE = "Prices are whole cents."
@@ -13,7 +13,7 @@ OLD_FLAG = Mistake("mk --fast", "error: unknown option '--fast'", "mk --quick", 
 def upkeep():
     home = Home.find()
     with home.store() as db:
-        promotion.upkeep(home, db)
+        promoter.upkeep(home, db)
         publish(home, db)
 
 

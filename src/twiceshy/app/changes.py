@@ -8,9 +8,10 @@ from typing import Any
 
 import msgspec
 
-from twiceshy.app import browsing, names, promotion_mending, views
+from twiceshy.app import browsing, names, views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
+from twiceshy.app.promotion import mending
 from twiceshy.app.views import Json
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson
@@ -113,7 +114,7 @@ def with_files(
 ) -> tuple[str, str]:
     """`lesson` is as it was before. Call it before publishing, which edits the files."""
     is_readable = views.text_of(lesson) == str(lesson.text)
-    in_files, notes = promotion_mending.foreseen(home, db, start) if is_readable else ("", [])
+    in_files, notes = mending.foreseen(home, db, start) if is_readable else ("", [])
     diffs = [diff_since(db, start, readable), in_files]
     return tr(" ", "").join(notes), "\n".join(filter(None, diffs))
 

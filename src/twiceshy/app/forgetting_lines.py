@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from twiceshy.app import promotion_files as files
-from twiceshy.app import promotion_lines as lines
-from twiceshy.app.promotion_privacy import git
-from twiceshy.app.promotion_survey import Survey
+from twiceshy.app.promotion import files, lines
+from twiceshy.app.promotion.privacy import git
+from twiceshy.app.promotion.survey import Survey
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr

@@ -16,10 +16,11 @@ from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Guard, Lesson, Status
-from twiceshy.memory import guards, guards_past
 from twiceshy.memory.brief import rank
-from twiceshy.memory.guards_rules import Refusal
-from twiceshy.memory.guards_words import described
+from twiceshy.memory.guards import compiling
+from twiceshy.memory.guards import past as guards_past
+from twiceshy.memory.guards.rules import Refusal
+from twiceshy.memory.guards.words import described
 from twiceshy.store import actions, journal, lessons, proposals
 from twiceshy.store.database import get_meta, set_meta, transaction
 from twiceshy.store.proposals import Proposal
@@ -53,7 +54,7 @@ def compiled(db: sqlite3.Connection, lesson: Lesson) -> Guard:
             )
         )
     try:
-        return guards.compiled(db, lesson)
+        return compiling.compiled(db, lesson)
     except Refusal as refusal:
         raise TwiceshyError(
             tr(
@@ -96,7 +97,7 @@ def plan(home: Home, id: str, *, on: bool) -> Json:
 def listing(home: Home) -> list[Json]:
     with home.store(create=False) as db:
         guarded = sorted((one for one in lessons.every(db) if one.guard), key=rank)
-        return [_view(db, one, one.guard) | {"on": guards.is_on(db, one)} for one in guarded]
+        return [_view(db, one, one.guard) | {"on": compiling.is_on(db, one)} for one in guarded]
 
 
 def _view(db: sqlite3.Connection, lesson: Lesson, guard: Guard | None) -> Json:

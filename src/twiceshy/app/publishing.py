@@ -23,7 +23,7 @@ HAS_TOOLS = (
 def publish(home: Home, db: sqlite3.Connection) -> None:
     """Bring our blocks in step, and rewrite the index if anything in it would change."""
     if blocks.may_be_behind(db):
-        from twiceshy.app.promotion_mending import keep_in_step
+        from twiceshy.app.promotion.mending import keep_in_step
 
         keep_in_step(home, db)
     # Held from before the store is read, so that an older view never replaces a newer one.

@@ -27,7 +27,8 @@ from twiceshy.hosts import HOSTS, discovery
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.stream import Place, read_batches
 from twiceshy.learning.observer import Conversations
-from twiceshy.memory import brief, guards, index
+from twiceshy.memory import brief, index
+from twiceshy.memory.guards import compiling
 from twiceshy.store import deliveries, evidence, lessons
 from twiceshy.store.database import scratch_store, transaction
 from twiceshy.store.deliveries import Delivery
@@ -36,7 +37,9 @@ from twiceshy.store.deliveries import Delivery
 def replay(home: Home, sources: Sequence[Source], progress: Progress | None = None) -> Json:
     """A lesson that is learned again has the same id, and gets the guard that the user gave it."""
     with home.store(create=False) as db:
-        on = {one.id: one.guard for one in lessons.every(db) if one.guard and guards.is_on(db, one)}
+        on = {
+            one.id: one.guard for one in lessons.every(db) if one.guard and compiling.is_on(db, one)
+        }
     return play(home, home.load_config().config, _oldest_first(sources, progress), on)
 
 
@@ -100,7 +103,7 @@ class _Hook:
             self._entries, self._state = index.entries(self._db, self._config, {}), state
             learned = filter(None, (lessons.get(self._db, id) for id in self._guarded))
             on = (replace(one, guard=self._guarded.get(one.id)) for one in learned)
-            self._entries |= guards.entries(self._db, on)
+            self._entries |= compiling.entries(self._db, on)
 
     def before(self, call: ShellCall | FileEdit) -> None:
         """Codex does not tell a hook in which folder a command is to run."""

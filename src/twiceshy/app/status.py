@@ -5,8 +5,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from twiceshy.app import deep_budget, faults, launcher, names, settings, status_panel, views
+from twiceshy.app import faults, launcher, names, settings, status_panel, views
 from twiceshy.app.actor import USER, actor
+from twiceshy.app.deep import budget
 from twiceshy.app.home import Home
 from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError
@@ -36,7 +37,7 @@ def status(home: Home, folder: Path) -> Json:
             "redacted": history.safety_totals(db, "redacted"),
             "held": history.safety_totals(db, "held"),
             "last_pass": views.timestamp(last_pass) if last_pass else None,
-            "model": deep_budget.status(home, db),
+            "model": budget.status(home, db),
             "last_failure": _last_failure(db, folder),
             "warnings": [*_warnings(home, folder, hosts, last_pass), *_of_upkeep(panel)],
         }

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 
-from twiceshy.app import archive, browsing, promotion, upkeep, views
+from twiceshy.app import archive, browsing, upkeep, views
 from twiceshy.app.home import Home
+from twiceshy.app.promotion import promoter
 from twiceshy.app.views import Json
 from twiceshy.core import config_files
 from twiceshy.core.config import Config
@@ -58,7 +59,7 @@ def _by_kind(every: Sequence[Summary], since: float) -> dict[str, int]:
 def _promotions(db: sqlite3.Connection, is_shown: Callable[[Lesson], bool]) -> dict[str, int]:
     counts = {
         file: sum(map(is_shown, filter(None, (lessons.get(db, id) for id in ids))))
-        for file, ids in promotion.by_file(db).items()
+        for file, ids in promoter.by_file(db).items()
     }
     return {file: number for file, number in counts.items() if number}
 

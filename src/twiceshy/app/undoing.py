@@ -4,9 +4,10 @@ import contextlib
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app import changes, promotion_lines, setup, undoing_lessons
+from twiceshy.app import changes, setup, undoing_lessons
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
+from twiceshy.app.promotion import lines
 from twiceshy.app.publishing import publish
 from twiceshy.app.views import Json
 from twiceshy.core.config import Config
@@ -120,7 +121,7 @@ def _edits(db: sqlite3.Connection, entries: list[Entry]) -> list[Edit]:
             edit = editor.without(edit, entry)
             # The lines that shared its block may have gone since.
             if entry.action == PROMOTE and edit.after_hash != entry.detail["before"]:
-                edit = promotion_lines.without_empty_block(db, edit)
+                edit = lines.without_empty_block(db, edit)
             edits[entry.target] = edit
     for edit in edits.values():
         if edit.changes:

@@ -54,7 +54,8 @@ def _is_due(db: sqlite3.Connection, now: float) -> bool:
 
 
 def _run(home: Home, db: sqlite3.Connection, now: float, *, dry_run: bool = False) -> Json:
-    from twiceshy.app import promotion_lines, upkeep_steps  # most passes run none of them
+    from twiceshy.app import upkeep_steps
+    from twiceshy.app.promotion import lines
 
     start, known = journal.last_id(db), {proposal.id for proposal in proposals.every(db)}
     before = last_run(db).at
@@ -72,6 +73,6 @@ def _run(home: Home, db: sqlite3.Connection, now: float, *, dry_run: bool = Fals
         "dry_run": dry_run,
         "steps": steps,
         **{name: done.get(action, []) for action, name in upkeep_steps.COUNTED.items()},
-        "files": promotion_lines.edited_since(db, start),
+        "files": lines.edited_since(db, start),
         "proposed": [proposal.id for proposal in proposals.every(db) if proposal.id not in known],
     }

@@ -4,8 +4,9 @@ import sqlite3
 from collections.abc import Callable
 from typing import NamedTuple
 
-from twiceshy.app import archive, backups, faults, guarding, promotion
+from twiceshy.app import archive, backups, faults, guarding
 from twiceshy.app.home import Home
+from twiceshy.app.promotion import promoter
 from twiceshy.app.publishing import publish
 from twiceshy.memory import due, tiers
 from twiceshy.store import copies
@@ -40,7 +41,7 @@ def _cap(home: Home, db: sqlite3.Connection, now: float) -> None:
 
 STEPS = (
     Step("tiers", _cool),
-    Step("promotion", lambda home, db, _: promotion.upkeep(home, db)),
+    Step("promotion", lambda home, db, _: promoter.upkeep(home, db)),
     Step("cap", _cap),  # after promotion, which makes lessons hot
     Step("guards", lambda home, db, _: guarding.upkeep(home, db)),
     Step("archive", archive.upkeep),

@@ -14,7 +14,8 @@ from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Lesson, Status
 from twiceshy.hook.places import ANY, DOMAIN
 from twiceshy.hook.project import PERSONAL
-from twiceshy.memory import guards, named_files
+from twiceshy.memory import named_files
+from twiceshy.memory.guards import compiling
 from twiceshy.safety import threats
 from twiceshy.store import evidence, projects, terms
 
@@ -93,7 +94,7 @@ def _of_lesson(
         **record_view.of_impact(lesson, config),
         "outcomes": record_view.of_outcomes(lesson)
         | {"last_used": timestamp(used) if (used := lesson.outcomes.last_used) else None},
-        "guard": lesson.guard and ("on" if guards.is_on(db, lesson) else "paused"),
+        "guard": lesson.guard and ("on" if compiling.is_on(db, lesson) else "paused"),
         "promoted_to": [one.file for one in lesson.promoted_to],
         "missing_files": named_files.gone(db, lesson),
         "evidence": list(map(_of_finding, findings)),

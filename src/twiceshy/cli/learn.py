@@ -63,7 +63,7 @@ def run(found: Sequence[Source], *, dry_run: bool = False, deep: bool = False) -
     with output.progress_bar(tr("Reading history", "正在读取历史记录")) as progress:
         if deep:
             # Only here, so that no other command loads the code that reaches a network.
-            from twiceshy.app.deep import learn as learn_deep
+            from twiceshy.app.deep.asking import learn as learn_deep
 
             report = learn_deep(Home.find(), found, progress, on_wait, _on_call, dry_run=dry_run)
         else:

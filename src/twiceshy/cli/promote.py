@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import promotion
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
+from twiceshy.app.promotion import promoter
 from twiceshy.cli import helptext, options, output
 from twiceshy.cli.browse import complete_id
 from twiceshy.cli.review import proposed
@@ -37,7 +37,7 @@ def promote(id: str, to: str | None, dry_run: bool, yes: bool) -> None:
     this machine stays out of the files that git tracks.
     """
     home, folder, to = Home.find(), Path.cwd(), os.path.expanduser(to or "")
-    plan = promotion.preview(home, id, folder, to)
+    plan = promoter.preview(home, id, folder, to)
     for line in filter(None, [plan.summary(), *plan.notes]):
         output.say(line)
     if plan.writes:
@@ -48,7 +48,7 @@ def promote(id: str, to: str | None, dry_run: bool, yes: bool) -> None:
         output.say(tr("Nothing was changed.", "没有作任何改动。"))
         return
     options.confirm(tr("Go ahead?", "继续吗？"), yes=yes or actor() != USER)
-    if proposal := promotion.promote(home, plan, folder, to):
+    if proposal := promoter.promote(home, plan, folder, to):
         proposed(proposal.id)
     else:
         output.say(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import exporting, importing
 from twiceshy.app.home import Home
+from twiceshy.app.transfer import exporting, importing
 from twiceshy.cli import helptext, options, output
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, listed

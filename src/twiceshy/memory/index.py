@@ -9,7 +9,8 @@ from twiceshy.core.config import Config
 from twiceshy.core.lessons import Cue, Lesson, Scope, Status, Tier
 from twiceshy.hook.places import ANY
 from twiceshy.hosts import HOSTS
-from twiceshy.memory import brief, guards, places
+from twiceshy.memory import brief, places
+from twiceshy.memory.guards import compiling
 from twiceshy.memory.projects import exclusions
 from twiceshy.store import lessons, projects
 
@@ -24,7 +25,7 @@ def entries(
     """`with_tools` are the hosts whose agents can record a lesson, and so may be asked to."""
     ranked = sorted(lessons.every(db, Status.ACTIVE), key=brief.rank)
     found: dict[str, Any] = dict(projects.aliases(db))
-    found |= guards.entries(db, ranked)
+    found |= compiling.entries(db, ranked)
     if daily_limit is not None:
         found["budget"] = (daily_limit, {one.id for one in ranked if one.tier is Tier.HOT})
     found["excluded"] = exclusions(config.exclude_projects)

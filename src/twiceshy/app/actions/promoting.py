@@ -4,10 +4,11 @@ import os
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app import browsing, promotion
+from twiceshy.app import browsing
 from twiceshy.app.actions.base import Action, Shown
 from twiceshy.app.home import Home
-from twiceshy.app.promotion_plan import Plan, Planner
+from twiceshy.app.promotion import promoter
+from twiceshy.app.promotion.plan import Plan, Planner
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status
@@ -20,12 +21,12 @@ def _plan(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Plan:
     if detail.get("why") == Ground.CHANGED and lesson.status is Status.ACTIVE:
         return Planner(db, home.load_config().config).reworded(lesson)
     folder = Path(os.path.expanduser(detail["folder"])) if "folder" in detail else None
-    return promotion.plan(home, db, lesson.id, folder, detail.get("to", ""))
+    return promoter.plan(home, db, lesson.id, folder, detail.get("to", ""))
 
 
 def _why(proposal: Proposal) -> Wording:
     why = proposal.detail.get("why")
-    return promotion.GROUNDS[Ground(why)] if why else promotion.ASKED
+    return promoter.GROUNDS[Ground(why)] if why else promoter.ASKED
 
 
 def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
@@ -40,7 +41,7 @@ def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
 
 
 def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
-    promotion.apply(db, _plan(home, db, proposal), _why(proposal))
+    promoter.apply(db, _plan(home, db, proposal), _why(proposal))
 
 
 PROMOTE = Action(Wording("promote this", "晋升这条经验"), _show, _accept)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app import promotion_lines as lines
-from twiceshy.app.promotion_privacy import why_personal, why_unsafe
-from twiceshy.app.promotion_survey import Survey
+from twiceshy.app.promotion import lines
+from twiceshy.app.promotion.privacy import why_personal, why_unsafe
+from twiceshy.app.promotion.survey import Survey
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from twiceshy.app import exporting_format as shape
+from twiceshy.app.transfer import bundle as shape
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 

@@ -9,7 +9,7 @@ from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Check, Finding, Lesson
 from twiceshy.hook.guard_commands import TRANSPARENT, Run, breaks, runs
 from twiceshy.hook.guard_steps import steps
-from twiceshy.memory.guards_rules import Refusal
+from twiceshy.memory.guards.rules import Refusal
 
 _MISSING = re.compile(r"missing_program (\S+)|no_(timeout)")
 _VERB = re.compile(r"[a-z]+(?:[:_-][a-z]+){0,4}")

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from twiceshy.app.exporting_format import LATEST, Entry, Proposal
+from twiceshy.app.transfer.bundle import LATEST, Entry, Proposal
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Status
 from twiceshy.core.text import listed

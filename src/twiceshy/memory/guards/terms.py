@@ -8,8 +8,8 @@ from twiceshy.core.lessons import Check
 from twiceshy.hook import split
 from twiceshy.hook.guard_commands import Run, runs
 from twiceshy.hook.guard_steps import steps
-from twiceshy.memory import guards_vocabulary as known
-from twiceshy.memory.guards_clauses import restored
+from twiceshy.memory.guards import vocabulary as known
+from twiceshy.memory.guards.clauses import restored
 
 WasRun = Callable[[str], bool]  # has an agent ever run a program of this name?
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from twiceshy.app import promotion_privacy
+from twiceshy.app.promotion import privacy
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
@@ -41,7 +41,7 @@ class Survey:
         self._rules = {name: host.loading() for name, host in HOSTS.items()}
         self._statements = cache(Statements)
         self.subfolders = cache(self._find_subfolders)
-        self.is_shared = cache(promotion_privacy.is_shared)
+        self.is_shared = cache(privacy.is_shared)
 
     def loaded(self, host: Host, root: Path | None, edit: Edit | None = None) -> list[Loaded]:
         disk = _Edited(edit) if edit else Disk()
@@ -111,7 +111,7 @@ class Survey:
     def _find_subfolders(self, top: Path) -> list[Path]:
         """Those with instructions of their own, which share the cap and can be hidden too."""
         names = {name for rules in self._rules.values() for rank in rules["ranks"] for name in rank}
-        listed = promotion_privacy.git(top, "ls-files", "-z", "--", *(f"*/{n}" for n in names))
+        listed = privacy.git(top, "ls-files", "-z", "--", *(f"*/{n}" for n in names))
         files = filter(None, (listed or "").split("\0"))
         return list(dict.fromkeys((top / file).parent for file in files))[:MOST_SUBFOLDERS]
 

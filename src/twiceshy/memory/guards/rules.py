@@ -9,10 +9,10 @@ from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Check
 from twiceshy.hook import guard_paths, split
 from twiceshy.hook.guard_commands import breaks, runs, wrapper_name
-from twiceshy.memory import guards_clauses as grammar
-from twiceshy.memory import guards_terms as terms
-from twiceshy.memory import guards_vocabulary as known
-from twiceshy.memory.guards_terms import Command, WasRun
+from twiceshy.memory.guards import clauses as grammar
+from twiceshy.memory.guards import terms
+from twiceshy.memory.guards import vocabulary as known
+from twiceshy.memory.guards.terms import Command, WasRun
 
 _AND = re.compile(r" or | and | ?[和与] ?")
 

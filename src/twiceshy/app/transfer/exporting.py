@@ -11,10 +11,10 @@ from pathlib import Path
 
 import msgspec
 
-from twiceshy.app import exporting_format as shape
 from twiceshy.app import forgetting_tombstones, names, views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
+from twiceshy.app.transfer import bundle as shape
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Scope, Status

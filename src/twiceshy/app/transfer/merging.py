@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import asdict, replace
 
-from twiceshy.app import exporting_format as shape
-from twiceshy.app import promotion_lines
 from twiceshy.app.actions import ACTIONS
+from twiceshy.app.promotion import lines
+from twiceshy.app.transfer import bundle as shape
 from twiceshy.app.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
@@ -151,6 +151,6 @@ def _is_written(id: str, record: Promoted) -> bool:
     """Only on the machine that it came from, or where the file came with a clone."""
     with contextlib.suppress(TwiceshyError, OSError, ValueError):
         if os.path.isfile(os.path.expanduser(record.file)):
-            text = promotion_lines.read(record.file).before
+            text = lines.read(record.file).before
             return any(entry.id == id for entry in blocks.entries(text, record.file))
     return False

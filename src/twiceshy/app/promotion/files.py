@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from twiceshy.app.promotion_survey import Survey
+from twiceshy.app.promotion.survey import Survey
 from twiceshy.core.config import Config
 from twiceshy.hook.instructions import Disk
 from twiceshy.hook.project import is_excluded, repository

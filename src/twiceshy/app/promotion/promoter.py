@@ -8,11 +8,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app import browsing, faults, promotion_mending
-from twiceshy.app import promotion_lines as lines
+from twiceshy.app import browsing, faults
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
-from twiceshy.app.promotion_plan import Plan, Planner
+from twiceshy.app.promotion import lines, mending
+from twiceshy.app.promotion.plan import Plan, Planner
 from twiceshy.app.publishing import project_configs, publish
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
@@ -105,7 +105,7 @@ def apply(db: sqlite3.Connection, planned: Plan, why: Wording) -> None:
 def upkeep(home: Home, db: sqlite3.Connection) -> None:
     """Propose what is due, or do it, and bring every block in step. The caller publishes."""
     config = home.load_config().config
-    promotion_mending.keep_in_step(home, db, daily=True)
+    mending.keep_in_step(home, db, daily=True)
     planner = Planner(db, config)
     _note_echoes(db, planner, config)
     wanted: list[str] = []

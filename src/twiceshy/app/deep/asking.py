@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from filelock import FileLock, Timeout
 
-from twiceshy.app import deep_budget, deep_questions, learning, learning_pass, views
-from twiceshy.app.deep_filing import Recorder
-from twiceshy.app.deep_material import Candidate, Material, Piece
-from twiceshy.app.deep_questions import DATA_TOKENS, Answer, MalformedError
+from twiceshy.app import learning, learning_pass, views
+from twiceshy.app.deep import budget, questions
+from twiceshy.app.deep.filing import Recorder
+from twiceshy.app.deep.material import Candidate, Material, Piece
+from twiceshy.app.deep.questions import DATA_TOKENS, Answer, MalformedError
 from twiceshy.app.home import Home
 from twiceshy.app.learning_pass import Progress
 from twiceshy.app.publishing import publish
@@ -57,7 +58,7 @@ def learn(
             )
         publish(home, db)
         report["warnings"] += [trouble] if trouble else []
-        return report | {"deep": run.report() | {"usage": deep_budget.status(home, db)}}
+        return report | {"deep": run.report() | {"usage": budget.status(home, db)}}
 
 
 class _Run:
@@ -104,11 +105,11 @@ class _Run:
         self._calls += 1
         if self._on_call:
             self._on_call(self._calls)
-        instructions = deep_questions.instructions(finding_rules=finding_rules)
-        data = deep_questions.data([item.text for item in items])
-        text = deep_budget.ask(self._db, self._config, self._model, instructions, data)
+        instructions = questions.instructions(finding_rules=finding_rules)
+        data = questions.data([item.text for item in items])
+        text = budget.ask(self._db, self._config, self._model, instructions, data)
         try:
-            return deep_questions.answers(text)
+            return questions.answers(text)
         except MalformedError:
             for item in items:
                 usage.count_try(self._db, item.key)
@@ -132,7 +133,7 @@ def _rehearse(material: Material, model: Model, sources: Sequence[Source]) -> Js
     calls = [([one.text for one in batch], False) for batch in _batches(candidates)]
     calls += [([piece.text], True) for piece in pieces]
     sizes = (
-        tokens(deep_questions.instructions(finding_rules=finding) + deep_questions.data(texts))
+        tokens(questions.instructions(finding_rules=finding) + questions.data(texts))
         for texts, finding in calls
     )
     return {

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from twiceshy.app import hook_log
-from twiceshy.app.deep_questions import DATA_TOKENS
+from twiceshy.app.deep.questions import DATA_TOKENS
 from twiceshy.app.home import Home
 from twiceshy.app.sources import Source
 from twiceshy.core.config import Config

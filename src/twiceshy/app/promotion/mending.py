@@ -6,11 +6,10 @@ from collections.abc import Collection, Iterator
 from msgspec.structs import replace
 
 from twiceshy.app import faults, forgetting_tombstones
-from twiceshy.app import promotion_files as files
-from twiceshy.app import promotion_lines as lines
 from twiceshy.app.home import Home
-from twiceshy.app.promotion_privacy import why_personal, why_unsafe
-from twiceshy.app.promotion_survey import Survey
+from twiceshy.app.promotion import files, lines
+from twiceshy.app.promotion.privacy import why_personal, why_unsafe
+from twiceshy.app.promotion.survey import Survey
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr

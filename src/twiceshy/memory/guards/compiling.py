@@ -16,8 +16,9 @@ from twiceshy.core.text import tokens
 from twiceshy.hook import guard_sieve, split
 from twiceshy.hook.guard import MARK
 from twiceshy.hook.places import ANY
-from twiceshy.memory import composing, guards_failures, guards_rules, places
-from twiceshy.memory.guards_rules import Refusal
+from twiceshy.memory import composing, places
+from twiceshy.memory.guards import failures, rules
+from twiceshy.memory.guards.rules import Refusal
 from twiceshy.store import actions, evidence
 
 
@@ -25,10 +26,10 @@ def compiled(db: sqlite3.Connection, lesson: Lesson) -> Guard:
     """Raises `Refusal` unless the check does just what the lesson says."""
     if lesson.is_said:
         was_run = cache(partial(_was_run, db))
-        checks = guards_rules.compiled(lesson.text.en, was_run, lesson.domain)
+        checks = rules.compiled(lesson.text.en, was_run, lesson.domain)
     else:
         findings = evidence.of_lesson(db, lesson.id, composing.MAX_FINDINGS)
-        checks = guards_failures.compiled(lesson, findings)
+        checks = failures.compiled(lesson, findings)
     return Guard(checks, _basis(lesson))
 
 

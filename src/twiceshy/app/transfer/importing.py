@@ -7,12 +7,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app import exporting_format as shape
-from twiceshy.app import forgetting_tombstones, importing_screen, importing_zip
+from twiceshy.app import forgetting_tombstones
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
-from twiceshy.app.importing_merge import Merger
 from twiceshy.app.publishing import publish
+from twiceshy.app.transfer import bundle as shape
+from twiceshy.app.transfer import unzipping, vetting
+from twiceshy.app.transfer.merging import Merger
 from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
@@ -39,23 +40,23 @@ def read(home: Home, path: Path) -> shape.Export:
         )
     whole, screen = _parsed(path), Screen(home.load_config().config.redact_patterns)
     try:
-        entries = [importing_screen.screened(entry, screen) for entry in whole.lessons]
+        entries = [vetting.screened(entry, screen) for entry in whole.lessons]
     except ValueError as error:
-        field = f"`{error}`" if isinstance(error, importing_screen.InvalidError) else "JSON"
+        field = f"`{error}`" if isinstance(error, vetting.InvalidError) else "JSON"
         why = Wording(f"a lesson is not valid ({field})", f"有一条经验的格式不对（{field}）")
-        raise importing_zip.refusal(path, why) from None
+        raise unzipping.refusal(path, why) from None
     return replace(
         whole,
         lessons=entries,
         projects=[replace(one, name=screen.text(one.name)) for one in whole.projects],
-        proposals=importing_screen.redacted(whole.proposals, screen),
+        proposals=vetting.redacted(whole.proposals, screen),
     )
 
 
 def _parsed(path: Path) -> shape.Export:
     """The one place that chooses a reader for a path."""
     if path.is_file():
-        return importing_zip.read(path)
+        return unzipping.read(path)
     raise UsageError(
         tr(
             f"{path} is not a file. Name a ZIP file that `twiceshy export` wrote.",

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from twiceshy.app import deep_checks
-from twiceshy.app.deep_material import Candidate, Piece
-from twiceshy.app.deep_questions import MOST_RULES, Answer
+from twiceshy.app.deep import checks
+from twiceshy.app.deep.material import Candidate, Piece
+from twiceshy.app.deep.questions import MOST_RULES, Answer
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Finding, Kind, Saying, Status, Verdict
 from twiceshy.learning.speech import grammar, reach
@@ -42,7 +42,7 @@ class Recorder:
                 answer = by_id.get(str(number))
                 if answer and answer.verdict == "unsure":
                     usage.close(self._db, candidate.key)
-                elif answer and deep_checks.is_quoted(answer.quote, candidate.text):
+                elif answer and checks.is_quoted(answer.quote, candidate.text):
                     usage.close(self._db, candidate.key)
                     self._judge(candidate, answer)
                 else:
@@ -88,7 +88,7 @@ class Recorder:
         """Then it is a lesson already, and one message must not count twice."""
         findings = evidence.of_call(self._db, piece.prompt.origin.host, piece.prompt.id)
         return any(
-            deep_checks.is_quoted(said.text, sentence) or deep_checks.is_quoted(sentence, said.text)
+            checks.is_quoted(said.text, sentence) or checks.is_quoted(sentence, said.text)
             for _, said in sayings.sightings(findings)
         )
 
@@ -125,14 +125,14 @@ class Recorder:
 
     def _wording(self, answer: Answer, said: str) -> str:
         """Without one, the user is asked about their own words."""
-        wording = deep_checks.wording(answer.wording or "", answer.quote, said, self._redact)
+        wording = checks.wording(answer.wording or "", answer.quote, said, self._redact)
         self.discarded += bool(answer.wording) and not wording
         return wording
 
 
 def _place(piece: Piece, answer: Answer) -> int | None:
     for place, text in piece.sentences.items():
-        if deep_checks.is_quoted(answer.quote, text):
+        if checks.is_quoted(answer.quote, text):
             is_for_now = grammar.FOR_NOW.search(grammar.folded(text))
             return None if is_for_now or len(text) > MAX_SAID else place
     return None

@@ -1,0 +1,1 @@
+"""`learn --deep`: what the optional model is asked, and what is made of its answers."""

@@ -1,0 +1,1 @@
+"""Compiling a lesson into checks that the hook can make."""
