@@ -4,6 +4,7 @@ It can be killed at any instant. A transcript's place, the failures still waitin
 findings commit together, so the next pass neither misses an event nor counts one twice.
 """
 
+import gc
 import sqlite3
 import time
 from collections import deque
@@ -92,6 +93,10 @@ def read(
     )
     with ExitStack() as stack:
         number = workers.worth_starting(total)
+        if number:
+            stack.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(workers.ALLOCATIONS)
+            db.execute("PRAGMA cache_size = -32000")  # in KB; new rows land all over the indexes
         crew = [
             stack.enter_context(closing(Worker(learner.observer, apart=bool(number))))
             for _ in range(number or 1)

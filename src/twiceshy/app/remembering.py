@@ -55,7 +55,7 @@ def remember(
         domain=domain,
     )
     finding = _finding(Kind.PREFERENCE, said, threats.scan(text))
-    if quoted := said.quote and hearing.rule_in(said.quote, classifier.trained()):
+    if quoted := said.quote and hearing.rule_in(said.quote, classifier.trained()).text:
         finding = replace(finding, mistake=sayings.key(quoted))
     return _keep(home, config, screen, finding, folder, dry_run=dry_run)
 

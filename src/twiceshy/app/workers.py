@@ -21,6 +21,7 @@ from twiceshy.learning.observation import Observation
 from twiceshy.learning.observer import Conversations, Observer
 
 MOST_WORKERS = 4  # beyond this, they would wait for the process that reads and stores
+ALLOCATIONS = 100_000  # between garbage collections; learning makes next to no cycles
 BYTES_PER_WORKER = 24 << 20  # less than this is observed sooner than a worker starts
 
 
@@ -102,7 +103,7 @@ class Worker:
 
 def serve() -> None:
     observer = pickle.load(sys.stdin.buffer)()
-    gc.freeze()
+    gc.set_threshold(ALLOCATIONS)
     with contextlib.suppress(EOFError):
         while True:
             tasks = pickle.load(sys.stdin.buffer)

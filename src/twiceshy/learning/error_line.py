@@ -59,16 +59,24 @@ def telling_line(output: str, avoid: Callable[[str], bool] | None = None) -> str
             continue
         if folded.startswith("usage:"):
             score = 0.6
-        elif _CEREMONY.search(folded):
-            continue
         else:
-            score = 2.0 * bool(_LABELLED.search(folded)) + 1.5 * bool(_COMPLAINT.search(folded))
+            score = 2.0 * _calls_itself_error(folded) + 1.5 * bool(_COMPLAINT.search(folded))
             score = min(score, 2.5) or 0.5 * (len(lines) <= 3 or place == len(lines) - 1)
+            if not score or _CEREMONY.search(folded):
+                continue
             score += 0.25 * bool(score and re.match(r"[a-z][\w.-]{1,20}: ", line))
             score -= 0.5 * line.startswith(("    ", "\t")) + 1.0 * (len(line) == MAX_LINE)
         if score > best_score and is_distinctive(masked(line)) and not (avoid and avoid(line)):
             best, best_score = line, score
     return best.strip()
+
+
+def _calls_itself_error(folded: str) -> bool:
+    """Looking for the plain words first is several times quicker than the pattern alone."""
+    may = "err" in folded or "fatal" in folded or "panic" in folded or "exception" in folded
+    return (may or folded.startswith("e: ") or not folded.isascii()) and bool(
+        _LABELLED.search(folded)
+    )
 
 
 def _message(line: str) -> str:
@@ -103,8 +111,8 @@ def suggestions(output: str) -> tuple[str, ...]:
 def ends_in_complaint(output: str) -> bool:
     """Is the last thing said an error, or is a complaint nearly all that was said?"""
     last = fold(output[-300:]).strip().split("\n")[-3:]
-    pattern = _COMPLAINT if len(output) < 300 else _LABELLED
-    return any(pattern.search(line) or _LABELLED.search(line) for line in last)
+    is_short = len(output) < 300
+    return any(_calls_itself_error(line) or (is_short and _COMPLAINT.search(line)) for line in last)
 
 
 def is_labelled(line: str) -> bool:

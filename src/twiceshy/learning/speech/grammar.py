@@ -149,7 +149,7 @@ DIRECTIVE = re.compile(
     rf"\b(?:always|never|should|shouldn'?t|must|{_DONT}|no|not|avoid|prefer|instead|rather|stop|only"
     r"|when|whenever|before|after|use|using|keep|make sure|ensure|every|why|remember|supposed"
     r"|follow|from now|future|forward)\b"
-    r"|[不别要都用先只勿]|必须|禁止|统一|一律|记|尽量|保持|以后|每次|应该|为什么|怎么|遵|优先|避免"
+    r"|[不别要都用先只勿]|必须|禁止|统一|一律|记|尽量|保持|以后|每次|应该|为什么|怎么|遵|优先|避免|永远|始终|总是|今后|往后|习惯"
 )
 # It leans on something that was said or done before, so it means nothing in another session.
 LEANING = re.compile(

@@ -31,6 +31,7 @@ from twiceshy.learning.speech.spans import (
 from twiceshy.memory.things import RIVALS
 
 # Log-odds, from the classifier.
+UNREAD = -99.0
 OVERWHELMING = 2.0
 NOMINATED = -0.2
 UNDIRECTED = 2.0  # what a clause loses for having no word that directs
@@ -66,7 +67,7 @@ class Heard:
 
 class Hearing(NamedTuple):
     heard: list[Heard]
-    quotable: list[Heard]  # what could stand as a rule, should the agent say that it is one
+    quotable: list[Heard]  # what would be kept of each sentence, should the agent call it a rule
 
 
 def hear(message: str, context: Context, models: Models) -> Hearing:
@@ -78,7 +79,7 @@ def hear(message: str, context: Context, models: Models) -> Hearing:
     if len(found) > MAX_SENTENCES:
         found = found[: MAX_SENTENCES // 2] + found[-MAX_SENTENCES // 2 :]
     found = [kept for clauses in found if (kept := shareable(clauses))]
-    texts, spans = ["".join(clauses) for clauses in found], [best_span(c, models) for c in found]
+    texts, spans = ["".join(clauses) for clauses in found], [_span(c, models) for c in found]
     # A script's orders, like those of a long brief, hold for its own run unless they say otherwise.
     guarded = len(spoken) > LONG or (context.headless and len(found) > 1)
     each = [
@@ -92,8 +93,8 @@ def hear(message: str, context: Context, models: Models) -> Hearing:
         heard = list(_correction(texts[:3], context, models))
     quotable = [
         Heard(Kind.PREFERENCE, tidy(span.text), place=place)
-        for place, span in enumerate(spans)
-        if not (context.headless or is_doubtful) and stands_alone(span)
+        for place, span in enumerate(() if context.headless or is_doubtful else spans)
+        if span.text == texts[place] or not grammar.SUPPOSING.search(bare(texts[place]))
     ]
     heard, quotable = (
         [one for one in some if context.detectors.allow(one.kind, one.text)]
@@ -102,10 +103,20 @@ def hear(message: str, context: Context, models: Models) -> Hearing:
     return Hearing(sorted(heard, key=lambda one: not one.certain)[:MAX_HEARD], quotable)
 
 
-def rule_in(quote: str, models: Models) -> str:
-    """The part of a quotation that `hear` would keep of it."""
-    spans = (best_span(clauses, models) for clauses in sentences(quote)[:MAX_SENTENCES])
-    return tidy(max(spans, key=lambda span: span.merit, default=Span("", 0)).text)
+def rule_in(quote: str, models: Models) -> Heard:
+    """The part of a quotation that `hear` would keep of it, and whether it can stand as a rule."""
+    texts = (_span(clauses, models).text for clauses in sentences(quote)[:MAX_SENTENCES])
+    spans = (Span(text, score(models.rule, tidy(text))) for text in texts)
+    best = max(spans, key=lambda span: span.merit, default=Span("", UNREAD))
+    return Heard(Kind.PREFERENCE, tidy(best.text), certain=stands_alone(best))
+
+
+def _span(clauses: list[str], models: Models) -> Span:
+    """Half of all sentences have no word that directs, and are not worth the classifier's time."""
+    whole = "".join(clauses)
+    if grammar.DIRECTIVE.search(folded(whole)) or grammar.REPLY_LANGUAGE.match(bare(clauses[-1])):
+        return best_span(clauses, models)
+    return Span(whole, UNREAD)
 
 
 def _in_its_place(span: Span, texts: list[str], place: int, models: Models) -> float:
@@ -119,7 +130,7 @@ def _in_its_place(span: Span, texts: list[str], place: int, models: Models) -> f
 def _sentence(
     whole: str, best: Span, merit: float, context: Context, *, guarded: bool
 ) -> Heard | None:
-    is_hopeless = merit < PLAUSIBLE and not context.objected
+    is_hopeless = merit + CONTEXT_WEIGHT * context.objected < PLAUSIBLE
     if is_hopeless or grammar.SUPPOSING.search(bare(whole)):
         return _aside(whole, context)
     text, span = best.text, bare(best.text)

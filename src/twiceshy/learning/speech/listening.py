@@ -1,10 +1,12 @@
 """Following what is said in one conversation, with what the agent did in between."""
 
+import dataclasses
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from twiceshy.core.events import Event, Objection, Outcome, Prompt, ShellCall, ToolCall
-from twiceshy.core.lessons import Finding, Kind, Saying
+from twiceshy.core.lessons import Finding, Saying
 from twiceshy.core.text import shorten
 from twiceshy.hook import nudge, split
 from twiceshy.learning.detectors import Detectors
@@ -19,7 +21,7 @@ from twiceshy.safety import threats
 MAX_MESSAGE = 100_000  # characters; a longer one was pasted, not typed
 MAX_SAID = 300
 RECENT_COMMANDS = 3
-QUOTABLE = 12  # rules that an agent may still quote
+QUOTABLE = 40  # sentences that an agent may still quote
 LONG_TASK, HARD_TASK = 20, 3  # commands, and failures among them
 _OUR_TOOLS = "mcp__twiceshy__"
 
@@ -87,13 +89,11 @@ def confirmed(talk: Talk, call: ToolCall, project: str, screen: Screen) -> list[
     if call.tool != f"{_OUR_TOOLS}remember" or call.outcome is not Outcome.OK:
         return []
     quoted = hearing.rule_in(screen.text(call.arguments.get("quote", "")), classifier.trained())
-    key = sayings.key(quoted)
+    key = sayings.key(quoted.text)
     typed = next((one for one in reversed(talk.quotable) if one.key == key), None)
-    if typed is None:
+    if typed is None or not quoted.certain:
         return []
-    finding = _finding(
-        call, project, Heard(Kind.PREFERENCE, quoted, True, typed.part), hidden=False
-    )
+    finding = _finding(call, project, dataclasses.replace(quoted, place=typed.part), hidden=False)
     return [replace(finding, call_id=typed.prompt, at=typed.at)]
 
 
