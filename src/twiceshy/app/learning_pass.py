@@ -33,7 +33,7 @@ from twiceshy.store.database import set_meta, transaction
 from twiceshy.store.history import Bookmark
 from twiceshy.store.retrying import tried_twice
 
-COMMIT_BYTES = 8 << 20
+COMMIT_BYTES = 16 << 20
 Progress = Callable[[int, int], None]  # bytes read, and bytes to read
 
 

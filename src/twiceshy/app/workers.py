@@ -75,7 +75,11 @@ class Worker:
 
     def begin(self, tasks: list[Task]) -> None:
         self._tasks = tasks
-        self._send(tasks)
+        if self._process:
+            try:
+                self._send(msgspec.msgpack.encode(tasks))  # several times quicker than pickling
+            except UnicodeEncodeError:
+                self._send(tasks)
 
     def finish(self) -> list[Done]:
         if self._process and self._process.stdout:
@@ -107,5 +111,7 @@ def serve() -> None:
     with contextlib.suppress(EOFError):
         while True:
             tasks = pickle.load(sys.stdin.buffer)
+            if isinstance(tasks, bytes):
+                tasks = msgspec.msgpack.decode(tasks, type=list[Task])
             sys.stdout.buffer.write(pickle.dumps(observe(observer, tasks)))
             sys.stdout.buffer.flush()

@@ -30,7 +30,7 @@ class Dialect(StrEnum):
     POWERSHELL = "powershell"
 
 
-class ShellCall(Struct, frozen=True, kw_only=True):
+class ShellCall(Struct, frozen=True, kw_only=True, tag=True):
     """A command that the agent ran, reported once, when its result is known."""
 
     origin: Origin
@@ -46,7 +46,7 @@ class ShellCall(Struct, frozen=True, kw_only=True):
     escalated: bool = False  # the agent asked for approval to leave the host's sandbox
 
 
-class FileEdit(Struct, frozen=True, kw_only=True):
+class FileEdit(Struct, frozen=True, kw_only=True, tag=True):
     """The agent changed files with one of the host's editing tools."""
 
     origin: Origin
@@ -63,7 +63,7 @@ class Objection(StrEnum):
     REJECTION = "rejection"  # said no to a tool call
 
 
-class Prompt(Struct, frozen=True, kw_only=True):
+class Prompt(Struct, frozen=True, kw_only=True, tag=True):
     """Something that a person typed."""
 
     origin: Origin
@@ -75,7 +75,7 @@ class Prompt(Struct, frozen=True, kw_only=True):
     headless: bool = False  # given on a command line or by a program, so perhaps by a script
 
 
-class Reply(Struct, frozen=True, kw_only=True):
+class Reply(Struct, frozen=True, kw_only=True, tag=True):
     """Something that the agent said to the person."""
 
     origin: Origin
@@ -84,7 +84,7 @@ class Reply(Struct, frozen=True, kw_only=True):
     text: str
 
 
-class ToolCall(Struct, frozen=True, kw_only=True):
+class ToolCall(Struct, frozen=True, kw_only=True, tag=True):
     """A call of a tool other than the shell, reported once, when its result is known."""
 
     origin: Origin
@@ -97,7 +97,7 @@ class ToolCall(Struct, frozen=True, kw_only=True):
     batch: str = ""
 
 
-class Compaction(Struct, frozen=True, kw_only=True):
+class Compaction(Struct, frozen=True, kw_only=True, tag=True):
     """The host replaced the conversation so far with a summary."""
 
     origin: Origin
