@@ -230,3 +230,15 @@ def test_the_hooks_old_notes_are_taken_in_and_then_deleted(twiceshy, shop):
     twiceshy("learn")
     assert [file.exists() for file in old] == [False, False]
     assert twiceshy.json("show", id)["outcomes"]["shown"] == 1
+
+
+def test_a_long_quiet_transcript_keeps_no_waiting_commands_and_can_still_grow(twiceshy, shop):
+    old, recent = (twiceshy.session("claude-code", shop) for _ in range(2))
+    for session in (old, recent):
+        session.fails(NO_RUNNER.wrong, NO_RUNNER.error)
+    os.utime(old.file, (1e9, 1e9))
+    twiceshy("learn")
+    with Home.find().store() as db:
+        kept = dict(map(tuple, db.execute("SELECT path, length(waiting) > 0 FROM transcripts")))
+    assert kept == {str(old.file): False, str(recent.file): True}
+    assert len(twiceshy.json("learn", WRONG_FLAG.made_in(old).file)["lessons"]) == 1

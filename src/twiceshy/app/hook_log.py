@@ -68,6 +68,7 @@ def tidy(home: Home, db: sqlite3.Connection) -> None:
             if file.stat().st_mtime < time.time() - days * 86_400:
                 file.unlink()
                 db.execute("DELETE FROM meta WHERE key = ?", (f"{folder} {file.name}",))
+    history.drop_waiting(db, time.time())
     set_meta(db, "tidied", today)
 
 

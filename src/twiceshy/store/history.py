@@ -13,6 +13,7 @@ from twiceshy.core.language import Wording
 
 CALL_DAYS = 180
 WATCH_DAYS = 2
+QUIET_DAYS = 7
 # So many lines without one event mean that the format has changed, not that the agent was idle.
 BARREN_LINES = 60
 
@@ -154,6 +155,14 @@ def expire(db: sqlite3.Connection, now: float) -> None:
         (now, CALL_DAYS * 86_400),
     )
     db.execute("DELETE FROM watched WHERE at < ?", (now - WATCH_DAYS * 86_400,))
+
+
+def drop_waiting(db: sqlite3.Connection, now: float) -> None:
+    """No fix will follow in a transcript that has long been quiet, and it holds commands."""
+    db.execute(
+        "UPDATE transcripts SET waiting = x'' WHERE size AND modified < ? AND length(waiting)",
+        ((now - QUIET_DAYS * 86_400) * 1e9,),
+    )
 
 
 def log_safety(db: sqlite3.Connection, action: str, kinds: Mapping[str, int]) -> None:
