@@ -1,0 +1,1 @@
+"""Agent Skills: reading, auditing and writing them."""

@@ -1,0 +1,181 @@
+"""A SKILL.md as people write it. Reading forgives; `specification` says what is wrong with it.
+
+Lines are numbered from 1, as in an editor, and count the front matter.
+"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+from twiceshy.core import textfile, yaml_read
+from twiceshy.core.errors import UsageError
+from twiceshy.core.language import tr
+from twiceshy.core.yaml_read import Plain, YamlError
+
+FILE_NAME = "SKILL.md"
+MAX_BYTES = 512 << 10
+MAX_FRONT_MATTER = 32 << 10  # characters; the YAML parser is slow
+_MARKDOWN = MarkdownIt("commonmark").disable("inline")
+_PLAIN_FIELD = re.compile(r"([A-Za-z][\w-]*+)[ \t]*+[:：](.*)")
+
+
+class Field(NamedTuple):
+    value: Plain
+    line: int
+
+
+class Section(NamedTuple):
+    title: str
+    level: int
+    line: int  # of its heading
+    last: int  # its last line that is not blank, subsections included
+
+
+@dataclass(frozen=True)
+class Document:
+    text: str
+    lines: tuple[str, ...]  # without their line ends
+    fields: dict[str, Field]  # the front matter's top-level keys, in lower case
+    fault: str  # why the front matter is missing or not YAML; `fields` is then a best guess
+    body_line: int  # the first after the front matter
+    sections: tuple[Section, ...]
+    code: frozenset[int]  # the lines of fenced blocks, fences included
+
+    @property
+    def name(self) -> str:
+        return self.scalar("name")
+
+    @property
+    def description(self) -> str:
+        return self.scalar("description")
+
+    @property
+    def metadata(self) -> dict[str, Plain]:
+        found = self.fields.get("metadata")
+        return found.value if found and isinstance(found.value, dict) else {}
+
+    @property
+    def body(self) -> str:
+        return self.text[self.offset(self.body_line) :]
+
+    def scalar(self, key: str) -> str:
+        """Empty if the field is absent or is not text."""
+        found = self.fields.get(key)
+        return found.value.strip() if found and isinstance(found.value, str) else ""
+
+    def section(self, *titles: str) -> Section | None:
+        """The first with one of these titles, whatever its case, number, emoji or emphasis."""
+        wanted = set(map(_bare, titles))
+        return next((one for one in self.sections if _bare(one.title) in wanted), None)
+
+    def content(self, section: Section) -> tuple[str, ...]:
+        return self.lines[section.line : section.last]
+
+    def offset(self, line: int) -> int:
+        """Where a line starts in `text`, for a splice. Past the last line, the end."""
+        starts = [0, *(end.end() for end in textfile.LINE_END.finditer(self.text))]
+        return starts[line - 1] if line <= len(starts) else len(self.text)
+
+
+def locate(path: Path) -> Path | None:
+    """The SKILL.md that is `path` or is in it, in whatever case it is spelled."""
+    if not path.is_dir():
+        return path if path.name.lower() == FILE_NAME.lower() and path.exists() else None
+    found = (one for one in path.iterdir() if one.name.lower() == FILE_NAME.lower())
+    return min(found, default=None)  # capitals sort first
+
+
+def read(path: Path) -> Document:
+    """`path` is a skill's folder or its SKILL.md."""
+    file = locate(path)
+    data = textfile.read_bytes(file, MAX_BYTES) if file else None
+    if file is None or data is None:
+        raise no_skill(path)
+    return parse(textfile.decode(data, file)[0])
+
+
+def no_skill(path: Path) -> UsageError:
+    if not path.exists():
+        return UsageError(
+            tr(
+                f"{path} does not exist. Name a skill's folder, the one that holds its SKILL.md.",
+                f"{path} 不存在。请指定技能的文件夹，也就是 SKILL.md 所在的文件夹。",
+            )
+        )
+    return UsageError(
+        tr(
+            f"There is no SKILL.md in {path}. Name a skill's folder, the one that holds that file.",
+            f"{path} 里没有 SKILL.md。请指定技能的文件夹，也就是该文件所在的文件夹。",
+        )
+    )
+
+
+def parse(text: str) -> Document:
+    """Never fails, so it also reads Markdown that has no front matter."""
+    lines = textfile.LINE_END.split(text)
+    if not lines[-1]:
+        lines.pop()
+    fields, fault, taken = _front_matter(lines)
+    tokens = _MARKDOWN.parse("\n".join([""] * taken + lines[taken:]))
+    headings = [
+        (" ".join(tokens[at + 1].content.split()), int(token.tag[1]), token.map[0] + 1)
+        for at, token in enumerate(tokens)
+        if token.type == "heading_open" and token.level == 0 and token.map
+    ]
+    fences = (token.map for token in tokens if token.type == "fence" and token.map)
+    code = frozenset(at + 1 for span in fences for at in range(*span))
+    return Document(text, tuple(lines), fields, fault, taken + 1, _sections(headings, lines), code)
+
+
+def _sections(headings: list[tuple[str, int, int]], lines: list[str]) -> tuple[Section, ...]:
+    found = []
+    ends = dict.fromkeys(range(1, 7), len(lines))  # where a section of each level would end
+    for title, level, line in reversed(headings):
+        last = ends[level]
+        while last > line and not lines[last - 1].strip():
+            last -= 1
+        found.append(Section(title, level, line, last))
+        ends |= dict.fromkeys(range(level, 7), line - 1)
+    return tuple(reversed(found))
+
+
+def _front_matter(lines: list[str]) -> tuple[dict[str, Field], str, int]:
+    """Its fields, its fault, and how many lines it takes."""
+    first = next((at for at, line in enumerate(lines) if line.strip()), 0)
+    if not lines or lines[first].strip() != "---":
+        return {}, tr("the file does not start with `---`", "文件没有以 `---` 开头"), 0
+    closing = (at for at in range(first + 1, len(lines)) if lines[at].rstrip() in ("---", "..."))
+    if (last := next(closing, None)) is None:
+        return {}, tr("no line of `---` closes it", "缺少结尾的 `---`"), 0
+    inside = [""] * (first + 1) + lines[first + 1 : last]
+    source = "\n".join(inside)
+    if len(source) > MAX_FRONT_MATTER:
+        size = MAX_FRONT_MATTER >> 10
+        return {}, tr(f"it is larger than {size} KB", f"它超过了 {size} KB"), last + 1
+    try:
+        entries = yaml_read.entries(source)
+    except YamlError as error:
+        return _guessed(inside), str(error), last + 1
+    fields = {
+        one.key.lower(): Field(one.value.plain, source.count("\n", 0, one.name.start) + 1)
+        for one in entries
+        if one.parent is entries[0].parent
+    }
+    fault = tr("blank lines come before it", "它前面有空行") if first else ""
+    return fields, fault, last + 1
+
+
+def _guessed(lines: list[str]) -> dict[str, Field]:
+    """Hosts load a skill whose description has an unquoted colon, so such skills are common."""
+    return {
+        found[1].lower(): Field(found[2].strip().strip("'\""), number)
+        for number, found in enumerate(map(_PLAIN_FIELD.match, lines), start=1)
+        if found
+    }
+
+
+def _bare(title: str) -> str:
+    return "".join(filter(str.isalpha, title)).casefold()
