@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from twiceshy.app.promotion import files, lines
-from twiceshy.app.promotion.privacy import git
 from twiceshy.app.promotion.survey import Survey
+from twiceshy.core import git
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
@@ -72,7 +72,7 @@ def may_remain(db: sqlite3.Connection, found: Collection[Lesson], planned: Plan)
                     "那一行可能还在：请到它现在所在的位置运行 `twiceshy maintain`。",
                 )
             )
-        elif git(path.parent, "ls-files", "--", path.name):
+        elif git.ask(path.parent, "ls-files", "--", path.name):
             notes.append(
                 tr(
                     f"git tracks {file}. If the line was committed, it remains in the history, and "

@@ -285,6 +285,33 @@ class Config:
             "某个月的归档过了多少天后，向你提议删除；0 表示从不。",
         ),
     )
+    extraction_threshold: int = _setting(
+        "extraction.threshold",
+        values.whole,
+        5,
+        Wording(
+            "How often a lesson must be seen before a skill is made from it.",
+            "一条经验出现多少次后，才把它提炼成技能。",
+        ),
+    )
+    extraction_auto_install: bool = _setting(
+        "extraction.auto_install",
+        values.switch,
+        True,
+        Wording(
+            "Whether such a skill is installed for your agents, as far as autonomy allows.",
+            "在 autonomy 允许的范围内，是否把这样的技能安装给你的智能体。",
+        ),
+    )
+    extraction_require_confirmation: bool = _setting(
+        "extraction.require_confirmation",
+        values.switch,
+        False,
+        Wording(
+            "Whether such a skill waits for your yes even with autonomy: auto.",
+            "即使 autonomy 为 auto，这样的技能是否也要等你确认。",
+        ),
+    )
     nudge: bool = _setting(
         "nudge.enabled",
         values.switch,

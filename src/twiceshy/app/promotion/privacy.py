@@ -3,9 +3,9 @@
 import os
 import re
 import sqlite3
-import subprocess
 from pathlib import Path
 
+from twiceshy.core import git
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Lesson, Scope
@@ -21,7 +21,6 @@ from twiceshy.safety.redact import Redactor
 from twiceshy.safety.rules.base import REDACTED, TOKEN
 from twiceshy.store import evidence
 
-GIT_SECONDS = 20
 _OF_THE_MACHINE = (About.MACHINE, About.SHELL, About.SANDBOX)
 _MACHINE = re.compile(
     r"""~[/\\]|\$\{?HOME\b|%(?:USERPROFILE|(?:LOCAL)?APPDATA)%|(?<![A-Za-z0-9])[A-Za-z]:[\\/]
@@ -79,17 +78,4 @@ def is_shared(file: Path) -> bool:
     real = Path(os.path.realpath(file))
     found = repository(str(real.parent))
     # A tracked file never counts as ignored, whatever the patterns say.
-    return found is not None and git(Path(found[0]), "check-ignore", "--", str(real)) is None
-
-
-def git(top: Path, *arguments: str) -> str | None:
-    """None if it fails. It is kept from running the one program that a repository can name."""
-    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or "CONFIG" in k}
-    command = ["git", "-c", "core.fsmonitor=false", "-C", str(top), *arguments]
-    try:
-        done = subprocess.run(
-            command, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=GIT_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return None if done.returncode else os.fsdecode(done.stdout)
+    return found is not None and git.ask(Path(found[0]), "check-ignore", "--", str(real)) is None

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from twiceshy.app.promotion import privacy
+from twiceshy.core import git
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
@@ -111,7 +112,7 @@ class Survey:
     def _find_subfolders(self, top: Path) -> list[Path]:
         """Those with instructions of their own, which share the cap and can be hidden too."""
         names = {name for rules in self._rules.values() for rank in rules["ranks"] for name in rank}
-        listed = privacy.git(top, "ls-files", "-z", "--", *(f"*/{n}" for n in names))
+        listed = git.ask(top, "ls-files", "-z", "--", *(f"*/{n}" for n in names))
         files = filter(None, (listed or "").split("\0"))
         return list(dict.fromkeys((top / file).parent for file in files))[:MOST_SUBFOLDERS]
 

@@ -1,0 +1,1 @@
+"""Sharing lessons through a git repository."""

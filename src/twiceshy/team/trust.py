@@ -1,0 +1,76 @@
+"""Which checkouts the user trusts. Another clone or worktree of the same project is not one."""
+
+import json
+import os
+import sqlite3
+from pathlib import Path
+
+from twiceshy.core.errors import UsageError
+from twiceshy.core.language import Wording, tr
+from twiceshy.files import editor
+from twiceshy.hook import project
+from twiceshy.store import journal
+
+FILE_NAME = "trusted-checkouts"  # a file in the data folder, so that `undo` can take a line back
+TRUST, DISTRUST = "trust", "distrust"
+
+
+def checkout_of(folder: Path) -> Path | None:
+    found = project.repository(os.path.realpath(folder))
+    return Path(found[0]) if found else None
+
+
+def required_checkout(folder: Path) -> Path:
+    if top := checkout_of(folder):
+        return top
+    raise UsageError(
+        tr(
+            f"{folder} is not in a git repository. Run this in the project's folder.",
+            f"{folder} 不在 git 仓库中。请在项目的文件夹里运行。",
+        )
+    )
+
+
+def is_trusted(data_folder: Path, folder: Path) -> bool:
+    top = checkout_of(folder)
+    return top is not None and _line(top) in _lines(data_folder)
+
+
+def trusted(data_folder: Path) -> list[Path]:
+    """Those that are still there."""
+    lines = _lines(data_folder)
+    tops = (Path(json.loads(line.rpartition(" ")[0])) for line in lines if _is_a_line(line))
+    return [top for top in tops if checkout_of(top) == top and _line(top) in lines]
+
+
+def trust(db: sqlite3.Connection, data_folder: Path, folder: Path, *, on: bool = True) -> None:
+    """Only on the user's own yes, which the caller has. Call it outside a transaction."""
+    line = _line(required_checkout(folder))
+
+    def changed(text: str) -> str:
+        others = [one for one in text.splitlines() if one != line]
+        if on and len(others) < len(text.splitlines()):
+            return text
+        return "".join(f"{one}\n" for one in others + [line] * on)
+
+    why = Wording("you asked for it", "你要求这样做")
+    edit = editor.plan(data_folder / FILE_NAME, changed)
+    editor.apply(db, edit, journal.current_actor(), TRUST if on else DISTRUST, why)
+
+
+def _line(top: Path) -> str:
+    """With its remote, since another repository may be cloned into the same folder."""
+    found = project.repository(str(top))
+    url = project.remote_of(found[1]) if found else ""
+    return f"{json.dumps(str(top))} {project.remote_alias(url) if url else 'local'}"
+
+
+def _lines(data_folder: Path) -> list[str]:
+    return editor.read(data_folder / FILE_NAME).before.splitlines()
+
+
+def _is_a_line(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line.rpartition(" ")[0]), str)
+    except ValueError:
+        return False
