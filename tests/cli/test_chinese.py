@@ -10,6 +10,7 @@ import pytest
 import twiceshy as api
 from tests.support.mcp_client import connected
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
+from tests.support.skills import LOOP, write_skill
 from tests.support.terminal import command_paths, in_terminal
 from twiceshy.app import names
 from twiceshy.core import language
@@ -93,6 +94,8 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     guarded = twiceshy.json("remember", "不要运行 `git push --force`，不要修改 dist/")["id"]
     for arguments in ([], [guarded, "--yes"], [], ["--off", guarded]):
         says("guard", *arguments)
+    for flags in ([], ["--ci"]):
+        says("audit", write_skill(shop, LOOP["zh"]), *flags)
     says("maintain")
     says("digest")
     says("status", "--line")

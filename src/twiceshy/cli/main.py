@@ -38,6 +38,9 @@ SECTIONS = {
         "export": "transfer:export",
         "import": "transfer:import_lessons",
     },
+    Wording("Skills", "技能"): {
+        "audit": "audit:audit",
+    },
     Wording("History", "历史"): {
         "learn": "learn:learn",
         "replay": "replay:replay",

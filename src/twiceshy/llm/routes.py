@@ -18,14 +18,15 @@ _OLLAMA = (
 )
 
 
-def chosen(config: Config) -> Model:
+def chosen(config: Config, option: str = "--deep") -> Model:
     """Raises TwiceshyError if the settings cannot work. Nothing is sent to find that out."""
     if config.llm_route not in _ROUTES:
         raise TwiceshyError(
             tr(
-                f"--deep needs a model, and none is set up. To use Claude Code:\n{_CLAUDE_CODE}\n"
+                f"{option} needs a model, and none is set up. "
+                f"To use Claude Code:\n{_CLAUDE_CODE}\n"
                 f"To use Ollama, or another OpenAI-compatible endpoint:\n{_OLLAMA}",
-                f"--deep 需要模型，而你还没有配置。使用 Claude Code：\n{_CLAUDE_CODE}\n"
+                f"{option} 需要模型，而你还没有配置。使用 Claude Code：\n{_CLAUDE_CODE}\n"
                 f"使用 Ollama 或其他兼容 OpenAI 的接口：\n{_OLLAMA}",
             )
         )

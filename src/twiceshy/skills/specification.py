@@ -44,7 +44,7 @@ def _problems(document: Document, folder_name: str) -> Iterator[Problem]:
             text = tr("`metadata` must hold `key: value` lines.", "`metadata` 下应是键值对。")
             yield Problem(line, text)
     if others := [key for key in document.fields if key not in KEYS]:
-        keys = ", ".join(f"`{key}`" for key in others)
+        keys = tr(", ", "、").join(f"`{key}`" for key in others)
         text = tr(
             f"Not in the specification: {keys}. Unless a host needs it there, use `metadata`.",
             f"规范里没有这些字段：{keys}。除非宿主需要，否则请移到 `metadata` 下。",

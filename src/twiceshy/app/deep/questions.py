@@ -1,7 +1,7 @@
 """What the model is asked, and the shape that its answer must have."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
@@ -11,6 +11,7 @@ from twiceshy.llm.base import ModelError
 
 # With the instructions and the answer, this fits a local model's context of 4,096 tokens.
 DATA_TOKENS = 1_500
+_Shape = TypeVar("_Shape")
 MOST_RULES = 5  # from one piece of a message
 
 _ROLE = """You help a tool that remembers the standing rules that a person gives to a coding agent.
@@ -48,9 +49,12 @@ class MalformedError(ModelError):
     """The model answered, but not as it was asked to."""
 
 
+def tongue() -> str:
+    return "Simplified Chinese" if language.current() == language.CHINESE else "English"
+
+
 def instructions(*, finding_rules: bool) -> str:
-    tongue = "Simplified Chinese" if language.current() == language.CHINESE else "English"
-    return _ROLE + (_FIND if finding_rules else _JUDGE) + _FIELDS.format(tongue)
+    return _ROLE + (_FIND if finding_rules else _JUDGE) + _FIELDS.format(tongue())
 
 
 def data(texts: Sequence[str]) -> str:
@@ -59,6 +63,10 @@ def data(texts: Sequence[str]) -> str:
 
 
 def answers(text: str) -> list[Answer | None]:
+    return shaped(text, Answer)
+
+
+def shaped(text: str, shape: type[_Shape]) -> list[_Shape | None]:
     """None for each one of the wrong shape. Models wrap JSON in thoughts, fences and courtesies."""
     text = text.rpartition("</think>")[2]
     try:
@@ -71,11 +79,11 @@ def answers(text: str) -> list[Answer | None]:
                 "模型的回答不是所要求的 JSON。如果总是这样，请换一个更强的模型。",
             )
         ) from None
-    return [_answer(one) for one in found.answers]
+    return [_answer(one, shape) for one in found.answers]
 
 
-def _answer(raw: msgspec.Raw) -> Answer | None:
+def _answer(raw: msgspec.Raw, shape: type[_Shape]) -> _Shape | None:
     try:
-        return msgspec.json.decode(raw, type=Answer)
+        return msgspec.json.decode(raw, type=shape)
     except (ValueError, RecursionError, msgspec.DecodeError):
         return None

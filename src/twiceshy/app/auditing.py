@@ -1,0 +1,38 @@
+"""`audit`: grading skills, and holding them to a minimum."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from twiceshy.app.home import Home
+from twiceshy.core.language import tr
+from twiceshy.core.text import listed
+from twiceshy.safety.redact import Redactor
+from twiceshy.skills.audit import report, sources
+from twiceshy.skills.audit.report import Audit, Report
+from twiceshy.skills.audit.rubric import GRADES
+
+
+def audits(home: Home, paths: Sequence[Path]) -> list[Audit]:
+    redactor = Redactor(home.load_config().config.redact_patterns)
+    skills = [sources.read(path) for path in paths]
+    return [report.audit(skill, lambda text: redactor.redact(text).text) for skill in skills]
+
+
+def by_rule(home: Home, paths: Sequence[Path]) -> list[Report]:
+    """Needs no store and no model, and writes nothing."""
+    return [one.report(one.grades()) for one in audits(home, paths)]
+
+
+def failures(found: Report, level: str | None = None, grade: str | None = None) -> list[str]:
+    """Why a check in CI fails. Empty if it passes."""
+    kinds = {problem.kind for problem in found.problems}
+    floor = next((points for points, name in enumerate(GRADES) if name == grade), 0)
+    low = listed([key for key, verdict in found.grades.items() if verdict.points < floor])
+    checks = {
+        tr("its front matter is invalid", "元数据头无效"): "front_matter" in kinds,
+        tr("it has injection patterns", "含有疑似注入的内容"): "injection" in kinds,
+        tr(f"{found.level} is below {level}", f"{found.level} 低于 {level}"): found.level
+        < (level or ""),
+        tr(f"below `{grade}`: {low}", f"{low} 低于 `{grade}`"): bool(low),
+    }
+    return [why for why, fails in checks.items() if fails]

@@ -1,0 +1,195 @@
+"""`audit`."""
+
+from pathlib import Path
+
+import click
+import msgspec
+
+from twiceshy.app import auditing
+from twiceshy.app.home import Home
+from twiceshy.cli import helptext, options, output
+from twiceshy.core.errors import UsageError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.text import counted, listed, padded, width
+from twiceshy.skills.audit.report import Report
+from twiceshy.skills.audit.rubric import DIMENSIONS, GRADES, LEVELS
+
+_GRADES = {
+    "missing": ("❌", Wording("missing", "缺失")),
+    "basic": ("⚠️", Wording("basic", "基础")),
+    "meets": ("✅", Wording("meets", "达标")),
+    "excellent": ("🌟", Wording("excellent", "优秀")),
+}
+_PARTS = {
+    "lessons": Wording("a lessons section or file", "经验章节或文件"),
+    "retrospective": Wording("a retrospective step", "复盘步骤"),
+    "pending_changes": Wording("pending changes", "待确认的改动"),
+    "references": Wording("references", "参考文档"),
+    "version_history": Wording("version history", "版本历史"),
+}
+
+
+@helptext.command(
+    example="twiceshy audit ~/.claude/skills/*/",
+    zh="评估技能自我改进的能力。\n"
+    "DIR 是 SKILL.md 所在的文件夹。只读取其中的文本、脚本和参考文档，不会运行它们。评级仅供参考。",
+)
+@click.argument(
+    "folders", nargs=-1, required=True, metavar="DIR...", type=click.Path(path_type=Path)
+)
+@helptext.option(
+    "--ci",
+    is_flag=True,
+    help="Exit with 1 on invalid front matter, an injection pattern or a missed minimum.",
+    zh="元数据头无效、含疑似注入的内容或未达到下限时，以状态 1 退出。",
+)
+@helptext.option(
+    "--min-level",
+    type=click.Choice(list(LEVELS), case_sensitive=False),
+    metavar="L0..L3",
+    help="The lowest level that passes. Implies --ci.",
+    zh="能通过的最低等级。隐含 --ci。",
+)
+@helptext.option(
+    "--min-grade",
+    type=click.Choice(GRADES[1:]),
+    help="The lowest grade that passes, in every dimension. Implies --ci.",
+    zh="每个维度能通过的最低评级。隐含 --ci。",
+)
+@helptext.option(
+    "--semantic",
+    is_flag=True,
+    help="Have the model that you set up (llm.*) review the grades.",
+    zh="让你配置的模型（llm.*）复核评级。",
+)
+@helptext.option(
+    "--dry-run",
+    is_flag=True,
+    help="With --semantic: show what would be sent, and send nothing.",
+    zh="与 --semantic 同用：只显示将发送什么，不实际发送。",
+)
+@options.as_json
+def audit(
+    folders: tuple[Path, ...],
+    ci: bool,
+    min_level: str | None,
+    min_grade: str | None,
+    semantic: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Grade a skill's ability to improve itself.
+
+    A DIR is the folder that holds a SKILL.md. Its text, scripts and references are read, and never
+    run. The grades are advice.
+    """
+    ci = ci or bool(min_level or min_grade)
+    if ci and semantic:
+        raise UsageError(
+            tr(
+                "--ci never uses a model, so that its result is repeatable. Leave out --semantic.",
+                "为了让结果可以重现，--ci 从不使用模型。请去掉 --semantic。",
+            )
+        )
+    if semantic:
+        # Only here, so that nothing else loads the code that reaches a network.
+        from twiceshy.app.deep import auditing as deep
+
+        if dry_run:
+            _print_plans(msgspec.to_builtins(deep.plans(Home.find(), folders)), as_json)
+            return
+    reports = (deep.review if semantic else auditing.by_rule)(Home.find(), folders)
+    failures = [auditing.failures(one, min_level, min_grade) if ci else [] for one in reports]
+    results = []
+    for report, failed in zip(reports, failures, strict=True):
+        for warning in report.warnings:
+            output.warn(tr(f"{report.name}: {warning}", f"{report.name}：{warning}"))
+        checked = {"passed": not failed, "failures": failed} if ci else {}
+        results.append(msgspec.to_builtins(report) | checked)
+        if as_json:
+            continue
+        if ci:
+            _print_check(report, failed)
+        else:
+            _print_report(report, is_first=len(results) == 1)
+    if as_json:
+        _print_json(results)
+    if any(failures):
+        raise click.exceptions.Exit(1)
+
+
+def _print_json(results: list[output.Json]) -> None:
+    output.print_json(results[0] if len(results) == 1 else results)
+
+
+def _print_plans(plans: list[output.Json], as_json: bool) -> None:
+    if as_json:
+        _print_json(plans)
+        return
+    for plan in plans:
+        calls, size, where = len(plan["would_send"]), plan["tokens"], plan["destination"]
+        path = output.short_path(plan["path"])
+        output.say(
+            tr(
+                f"Would send {path} to {where}: {counted(calls, 'call')}, about {size:,} tokens.",
+                f"将把 {path} 发送到 {where}：调用 {calls:,} 次，约 {size:,} 个 token。",
+            )
+        )
+    output.say(
+        tr(
+            "Nothing was sent. --json shows all of it.",
+            "没有发送任何内容。加上 --json 可查看全文。",
+        )
+    )
+
+
+def _print_check(report: Report, failed: list[str]) -> None:
+    why = tr("; ", "；").join(failed)
+    result = tr(f"failed: {why}", f"未通过：{why}") if failed else tr("passed", "通过")
+    output.say(f"{report.name}  {report.level}  {report.points}/{report.most_points}  {result}")
+    _print_problems(report)
+
+
+def _print_report(report: Report, *, is_first: bool) -> None:
+    if not is_first:
+        output.say()
+    level = f"{report.level} {LEVELS[report.level]}"
+    if partly := report.partly:
+        lacks, aim = listed(partly.lacks), LEVELS[partly.level]
+        level = report.level + tr(
+            f"; partly {partly.level} ({aim}), lacking {lacks}",
+            f"；部分达到 {partly.level}（{aim}），还缺{lacks}",
+        )
+    totals = [(str(_GRADES[grade][1]), n) for grade, n in report.totals.items() if n]
+    points, tally = f"{report.points}/{report.most_points}", output.tally(totals, "项")
+    has = listed([_PARTS[part] for part, is_there in report.structure.items() if is_there])
+    output.heading(output.short_path(report.path))
+    output.facts(
+        [
+            (tr("Level", "等级"), level),
+            (tr("Points", "得分"), tr(f"{points}: {tally}", f"{points}：{tally}")),
+            (tr("Has", "具备"), str(has)),
+        ]
+    )
+    output.say()
+    names = {key: f"{key} {one.name}" for key, one in DIMENSIONS.items()}
+    column = max(map(width, names.values())) + 2
+    for key, verdict in report.grades.items():
+        mark, grade = _GRADES[verdict.grade]
+        lead = padded(names[key], column) + padded(str(grade), 10) + mark + " "
+        output.say(verdict.reason, lead=lead)
+        rows = [(f"{one.file}:{one.line}", f"“{one.quote}”") for one in verdict.evidence]
+        if advice := verdict.advice:
+            rows += [(tr("To do", "建议"), advice.to_do), (tr("Gain", "收益"), advice.gain)]
+        output.facts(rows, indent=3)
+    if report.problems:
+        output.say()
+        output.heading(tr("Problems", "问题"))
+        _print_problems(report)
+    if report.note:
+        output.say()
+        output.say(report.note, dim=True)
+
+
+def _print_problems(report: Report) -> None:
+    output.facts([(f"{one.file}:{one.line}", one.message) for one in report.problems], indent=3)

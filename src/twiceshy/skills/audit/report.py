@@ -1,0 +1,151 @@
+"""A whole audit of one skill, by rule."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from twiceshy.core.language import tr
+from twiceshy.safety import threats
+from twiceshy.skills import specification
+from twiceshy.skills.audit import finding, grading, statements, wording
+from twiceshy.skills.audit.finding import Found
+from twiceshy.skills.audit.grading import Evidence, Partly, Verdict
+from twiceshy.skills.audit.rubric import EXCELLENT, GRADES
+from twiceshy.skills.audit.sources import Skill, Source
+
+LONGEST_QUOTE = 200
+_RARE = re.compile(
+    r"\b(?:one-time|one-off|once (?:a|per) (?:year|quarter)|rarely|first-time set-?up)\b"
+    r"|一次性|很少|每年一次|首次安装"
+)
+_HISTORY = re.compile(
+    r"change ?log|(?:version|revision) history|(?:变更|更新|版本)(?:日志|记录|历史)"
+)
+_LESSONS = re.compile(r"lessons|learnings|gotchas|pitfalls|经验|教训|踩坑")
+
+
+class Problem(Struct, frozen=True):
+    kind: str  # `injection`, `front_matter`, or `unknown_key`, which is only a remark
+    file: str
+    line: int
+    message: str
+
+
+class Report(Struct, frozen=True):
+    name: str
+    path: str
+    level: str
+    partly: Partly | None
+    points: int
+    most_points: int
+    totals: dict[str, int]  # dimensions at each grade
+    grades: dict[str, Verdict]
+    structure: dict[str, bool]
+    problems: list[Problem]
+    note: str
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Audit:
+    skill: Skill
+    found: Found
+    problems: list[Problem]
+    redact: Callable[[str], str]
+
+    def grades(self) -> dict[str, Verdict]:
+        return {
+            key: replace(verdict, evidence=list(map(self.shown, verdict.evidence)))
+            for key, verdict in grading.verdicts(self.found).items()
+        }
+
+    def shown(self, evidence: Evidence) -> Evidence:
+        """A quotation stays true to its line, so it stops short of a secret there."""
+        source = next(one for one in self.skill.sources if one.name == evidence.file)
+        line, quote = source.lines[evidence.line - 1], evidence.quote
+        if (masked := self.redact(line)) != line:
+            start, end = _shared(line, masked), _shared(line[::-1], masked[::-1])[::-1]
+            quote = quote if quote in masked else max(start, end, key=len).strip()
+        return replace(evidence, quote=quote[:LONGEST_QUOTE].strip())
+
+    def report(self, grades: dict[str, Verdict], *warnings: str) -> Report:
+        level = grading.level(grades, self.found)
+        return Report(
+            name=self.skill.folder.name,
+            path=str(self.skill.folder),
+            level=level.reached,
+            partly=level.partly,
+            points=sum(one.points for one in grades.values()),
+            most_points=EXCELLENT * len(grades),
+            totals={name: sum(one.grade == name for one in grades.values()) for name in GRADES},
+            grades=grades,
+            structure=self._structure(),
+            problems=self.problems,
+            note=self._note() if level.reached < "L2" else "",
+            warnings=[*self.skill.skipped, *warnings],
+        )
+
+    def _structure(self) -> dict[str, bool]:
+        document, files = self.skill.document, [one.name for one in self.skill.sources[1:]]
+        titles = wording.folded("¶".join([*files, *(one.title for one in document.sections)]))
+        return {
+            "lessons": "place" in self.found or bool(_LESSONS.search(titles)),
+            "retrospective": "retrospective" in self.found,
+            "pending_changes": "pending" in self.found,
+            "references": any(one.markdown and one.is_graded for one in self.skill.sources[1:]),
+            "version_history": "changelog" in document.fields or bool(_HISTORY.search(titles)),
+        }
+
+    def _note(self) -> str:
+        if not self.found and _RARE.search(wording.folded(self.skill.document.description)):
+            return tr(
+                "By its description this skill is rarely used, so it needs none of this.",
+                "从描述看，这个技能很少使用，所以不需要这些机制。",
+            )
+        return tr(
+            "A skill that is rarely used needs none of this: it has too few runs to learn from.",
+            "很少使用的技能不需要这些机制：运行次数太少，学不到什么。",
+        )
+
+
+def audit(skill: Skill, redact: Callable[[str], str]) -> Audit:
+    problems = [
+        Problem(
+            "front_matter" if invalid else "unknown_key", skill.sources[0].name, line, redact(text)
+        )
+        for line, text, invalid in specification.problems(skill.document, skill.folder.name)
+    ]
+    injections = [problem for source in skill.sources for problem in _injections(source)]
+    hostile = {(one.file, one.line) for one in injections}
+    said = [
+        one
+        for source in skill.sources
+        if source.is_graded
+        for one in statements.of(source)
+        if (one.file, one.line) not in hostile
+    ]
+    return Audit(skill, finding.signs_in(said), problems + injections, redact)
+
+
+def _injections(source: Source) -> Iterator[Problem]:
+    """Never quoted, since an agent may be reading the report."""
+    if not threats.scan("\n".join(source.lines)):
+        return
+    alone = [threats.scan(line) for line in source.lines]
+    for at, kinds in enumerate(alone):
+        if not kinds and not any(alone[at + 1 : at + 2]):  # it may be wrapped
+            kinds = threats.scan("\n".join(source.lines[at : at + 2]))
+        if kinds:
+            why = threats.suspicion(kinds)
+            yield Problem(
+                "injection", source.name, at + 1, tr(f"{why.en.capitalize()}.", f"{why.zh}。")
+            )
+
+
+def _shared(one: str, other: str) -> str:
+    pairs = takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))
+    return "".join(character for character, _ in pairs)
