@@ -27,7 +27,7 @@ DOUBTFUL = "why are you using npm?"
 
 
 def servers_file(host):
-    return HOSTS[host].servers_file(HOSTS[host])
+    return HOSTS[host].server.user_file(HOSTS[host])
 
 
 def skill_file(host):
@@ -180,7 +180,7 @@ def test_our_skill_is_upgraded_and_then_removed(twiceshy, host):
     twiceshy("config", "set", "language", "en")
     assert skill_file(host).read_text("utf-8") != skill.text()
     twiceshy.install()
-    assert skill_file(host).read_text("utf-8") == skill.text()
+    assert skill_file(host).read_text("utf-8").startswith(skill.text())
     Home.find().store_file.unlink()
     twiceshy("uninstall", "--yes")
     assert not skill_file(host).parent.exists()
@@ -198,7 +198,7 @@ def test_a_skill_with_the_users_text_is_neither_overwritten_nor_removed(twiceshy
 
 def test_hosts_that_share_a_skills_folder_share_the_skill(twiceshy, home):
     (home / "skills").mkdir()
-    for host in HOSTS.values():
+    for host in [HOSTS["claude-code"], HOSTS["codex"]]:
         host.folder.mkdir()
         (host.folder / "skills").symlink_to(home / "skills")
     twiceshy.install()

@@ -9,7 +9,9 @@ from tests.support.json_layouts import VALUES, WORDS, layouts
 from twiceshy.hook import wire
 from twiceshy.hosts import HOSTS
 
-EVENTS = sorted({event for host in HOSTS.values() for event in host.hook_events})
+EVENTS = sorted(
+    {event for host in [HOSTS["claude-code"], HOSTS["codex"]] for event in host.hooks.events}
+)
 FIELDS = st.sampled_from(
     "session_id cwd agent_id prompt tool_input tool_response tool_calls tool_use_id error".split()
 )

@@ -199,7 +199,7 @@ def test_a_subagents_file_belongs_to_its_parents_session_and_folder(session):
     session.calls("Bash", {"command": "ls"}, **marks).result("", **marks)
     [call] = events(session.file)
     assert call.origin == Origin("claude-code", session.id, "/srv/shop", agent="a1")
-    assert HOST.companions(main) == [session.file]
+    assert HOST.transcripts.companions(main) == [session.file]
 
 
 def test_interleaved_sidechains_are_told_apart(session):

@@ -239,7 +239,7 @@ def test_a_subagent_has_its_parents_session_and_no_prompts(home, is_current):
     child = CodexSession(home, SHOP, **meta).person("The task").works("ls")
     [call] = events(child.file)
     assert (call.origin.session, call.origin.agent) == (parent.id, child.id)
-    assert HOST.companions(parent.file) == [child.file]
+    assert HOST.transcripts.companions(parent.file) == [child.file]
 
 
 def test_copied_history_keeps_its_ids_and_its_session(home):

@@ -6,9 +6,13 @@ import pytest
 
 from tests.support.transcripts import ClaudeSession, CodexSession
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.discovery import history, host_of, transcripts_under
+from twiceshy.hosts.discovery import files_under, host_of
 
 SHOP = Path("/srv/shop")
+
+
+def history(host):
+    return host.transcripts.history(host)
 
 
 def touch(folder, *names):
@@ -26,9 +30,9 @@ def test_history_is_the_hosts_transcript_folders_only(home):
     assert history(HOSTS["codex"]) == codex
 
 
-@pytest.mark.parametrize("host", HOSTS.values(), ids=list(HOSTS))
+@pytest.mark.parametrize("host", [HOSTS["claude-code"], HOSTS["codex"]], ids=lambda host: host.name)
 def test_history_follows_the_hosts_variable(home, monkeypatch, host):
-    moved = touch(home / "moved" / host.transcript_folders[0], "a.jsonl")
+    moved = touch(home / "moved" / host.transcripts.under[0], "a.jsonl")
     assert history(host) == []
     monkeypatch.setenv(host.folder_variable, str(home / "moved"))
     assert history(host) == moved
@@ -36,8 +40,8 @@ def test_history_follows_the_hosts_variable(home, monkeypatch, host):
 
 def test_a_named_file_is_taken_whatever_it_is_called(home):
     [file] = touch(home, "saved.txt")
-    assert transcripts_under(file) == [file]
-    assert transcripts_under(home / "missing") == []
+    assert files_under(file) == [file]
+    assert files_under(home / "missing") == []
 
 
 def test_only_regular_files_outside_dependency_folders_are_listed(home):
@@ -45,7 +49,7 @@ def test_only_regular_files_outside_dependency_folders_are_listed(home):
     touch(home, "node_modules/x/c.jsonl", "app/.git/d.jsonl")
     os.mkfifo(home / "pipe.jsonl")
     (home / "dead.jsonl").symlink_to("nowhere")
-    assert transcripts_under(home) == wanted
+    assert files_under(home) == wanted
 
 
 def test_links_are_followed_once_and_never_upwards(home):
@@ -58,7 +62,7 @@ def test_links_are_followed_once_and_never_upwards(home):
         "dotfiles/back": "copy",
     }.items():
         (home / link).symlink_to(home / target)
-    assert transcripts_under(home / "copy") == [home / "copy/linked/b.jsonl", real]
+    assert files_under(home / "copy") == [home / "copy/linked/b.jsonl", real]
 
 
 def test_the_host_is_known_by_content(home):

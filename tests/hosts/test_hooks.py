@@ -2,6 +2,7 @@ import codecs
 import contextlib
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,14 +10,15 @@ from hypothesis import strategies as st
 
 from tests.support.json_layouts import VALUES, WORDS, layouts, untidy
 from twiceshy.core.errors import TwiceshyError
-from twiceshy.hosts import HOSTS, hooks
+from twiceshy.hosts import HOSTS
+from twiceshy.hosts.pieces import HOOK_LAUNCHER, Site
 from twiceshy.store import journal
 from twiceshy.store.database import open_store
 
 THEIRS = {"hooks": [{"type": "command", "command": "true 完成"}]}
 
 
-@pytest.fixture(params=HOSTS.values(), ids=HOSTS)
+@pytest.fixture(params=[HOSTS["claude-code"], HOSTS["codex"]], ids=lambda host: host.name)
 def host(request):
     return request.param
 
@@ -29,22 +31,24 @@ def db(tmp_path):
 
 @pytest.fixture
 def launcher(home):
-    return home / "it's $my 数据" / hooks.LAUNCHER_NAME
+    return home / "it's $my 数据" / HOOK_LAUNCHER
 
 
 @pytest.fixture
 def file(host):
     host.folder.mkdir()
-    return hooks.settings_file(host)
+    return host.hooks.user_file(host)
 
 
 @pytest.fixture
 def install(db, host, launcher):
-    return lambda at=launcher: hooks.apply_install(db, hooks.plan_install(host, at), "user")
+    return lambda at=launcher: host.hooks.install(
+        db, host.hooks.plan_install(Site(host, at.parent)), "user"
+    )
 
 
 def uninstall(host, db):
-    hooks.apply_uninstall(db, hooks.plan_uninstall(host, db), "user")
+    host.hooks.uninstall(db, host.hooks.plan_uninstall(Site(host, Path.home()), db), "user")
 
 
 def settings(file):
@@ -53,14 +57,14 @@ def settings(file):
 
 def test_every_event_gets_one_group_after_the_users_own(host, file, launcher, install):
     file.write_text(json.dumps({"hooks": {"Stop": [THEIRS]}}))
-    assert not hooks.is_installed(host, launcher)
+    assert not host.hooks.is_installed(Site(host, launcher.parent))
     install()
     events = settings(file)["hooks"]
     assert events["Stop"][:-1] == [THEIRS]
     assert {
         event: groups[-1].get("matcher") for event, groups in events.items()
-    } == host.hook_events
-    assert hooks.is_installed(host, launcher)
+    } == host.hooks.events
+    assert host.hooks.is_installed(Site(host, launcher.parent))
 
 
 def test_the_command_runs_the_launcher_and_survives_its_loss(host, file, launcher, install):
@@ -77,7 +81,7 @@ def test_the_command_runs_the_launcher_and_survives_its_loss(host, file, launche
 def test_a_file_and_folder_that_we_made_go_again(host, db, home, install, monkeypatch):
     monkeypatch.setenv(host.folder_variable, str(home / "moved/agent"))
     install()
-    text = (home / "moved/agent" / host.hooks_file).read_text()
+    text = (home / "moved/agent" / host.hooks.user_file(host).name).read_text()
     assert text == json.dumps(json.loads(text), indent=2, ensure_ascii=False) + "\n"
     uninstall(host, db)
     assert not (home / "moved").exists()
@@ -101,11 +105,11 @@ def test_uninstall_restores_the_bytes_even_after_a_move(host, db, file, home, in
     file.write_bytes(before)
     for _ in range(2):
         install()
-        install(home / hooks.LAUNCHER_NAME)
-        assert settings(file)["hooks"].keys() >= host.hook_events.keys()
+        install(home / HOOK_LAUNCHER)
+        assert settings(file)["hooks"].keys() >= host.hooks.events.keys()
         uninstall(host, db)
         assert file.read_bytes() == before
-        assert not hooks.plan_uninstall(host, db).changes
+        assert not host.hooks.plan_uninstall(Site(host, Path.home()), db).changes
 
 
 def test_a_moved_launcher_keeps_its_place_and_the_users_tuning(host, file, home, install):
@@ -114,10 +118,14 @@ def test_a_moved_launcher_keeps_its_place_and_the_users_tuning(host, file, home,
     edited["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 9
     edited["hooks"]["Stop"].append(THEIRS)
     file.write_text(json.dumps(edited))
-    moved = home / hooks.LAUNCHER_NAME
-    assert not hooks.is_installed(host, moved)
+    moved = home / HOOK_LAUNCHER
+    assert not host.hooks.is_installed(Site(host, moved.parent))
     install(moved)
-    ours = {"type": "command", "command": hooks.command(host, moved, "Stop"), "timeout": 9}
+    ours = {
+        "type": "command",
+        "command": host.hooks.command(Site(host, home), "Stop"),
+        "timeout": 9,
+    }
     assert settings(file)["hooks"]["Stop"] == [{"hooks": [ours]}, THEIRS]
 
 
@@ -127,7 +135,7 @@ def test_what_the_user_changed_since_survives_uninstall(host, db, file, home, in
     edited["hooks"]["Stop"][0]["hooks"] += THEIRS["hooks"]
     edited["hooks"]["SessionStart"].append(THEIRS)
     file.write_text(json.dumps(edited, indent=4))
-    install(home / hooks.LAUNCHER_NAME)
+    install(home / HOOK_LAUNCHER)
     uninstall(host, db)
     expected = {"hooks": {"SessionStart": [THEIRS], "Stop": [THEIRS]}, "model": "x"}
     assert file.read_text() == json.dumps(expected, indent=4)
@@ -174,15 +182,15 @@ def test_settings_that_we_cannot_read_are_left_alone(
             attempt()
         assert str(file) in str(caught.value)
     assert file.read_text() == text
-    assert not hooks.is_installed(host, launcher)
-    assert message in hooks.obstacle(host)
+    assert not host.hooks.is_installed(Site(host, launcher.parent))
+    assert message in host.hooks.obstacle(Site(host, Path.home()))
 
 
 def test_the_journal_holds_nothing_of_a_one_line_file(host, db, file, home, install):
     secret = {"hooks": [{"type": "command", "command": "send hunter2"}]}
     file.write_text(json.dumps({"hooks": {"SessionStart": [secret], "Stop": [secret]}}))
     install()
-    install(home / hooks.LAUNCHER_NAME)
+    install(home / HOOK_LAUNCHER)
     file.write_text(file.read_text() + "\n")
     uninstall(host, db)
     assert len(journal.entries(db, str(file))) == 3
@@ -205,7 +213,7 @@ SETTINGS = st.builds(
 @given(SETTINGS, layouts())
 def test_a_tidy_file_stays_tidy_and_needs_no_journal(host, file, home, value, write):
     file.write_bytes(write(value).encode())
-    hooks.apply_install(None, hooks.plan_install(host, home / hooks.LAUNCHER_NAME), "user")
+    host.hooks.install(None, host.hooks.plan_install(Site(host, home)), "user")
     assert file.read_bytes() == write(settings(file)).encode()
     uninstall(host, None)
     assert file.read_bytes() == write(value).encode()
@@ -215,6 +223,8 @@ def test_a_tidy_file_stays_tidy_and_needs_no_journal(host, file, home, value, wr
 def test_any_layout_installs_once_and_comes_back(host, db, file, launcher, install, text):
     file.write_bytes(text.encode())
     install()
-    assert hooks.is_installed(host, launcher)
-    assert json.loads(hooks.plan_uninstall(host, None).after) == json.loads(text)
-    assert hooks.plan_uninstall(host, db).after == text
+    assert host.hooks.is_installed(Site(host, launcher.parent))
+    assert json.loads(host.hooks.plan_uninstall(Site(host, Path.home()), None).after) == json.loads(
+        text
+    )
+    assert host.hooks.plan_uninstall(Site(host, Path.home()), db).after == text

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 from tests.support.json_layouts import VALUES, WORDS, layouts
 from twiceshy.core.errors import TwiceshyError
-from twiceshy.hosts import HOSTS, servers
+from twiceshy.hosts import HOSTS
+from twiceshy.hosts.pieces import SERVER_LAUNCHER, Site
 
 CLAUDE, CODEX = HOSTS["claude-code"], HOSTS["codex"]
-LAUNCHER = Path('/数据/it\'s "here"') / servers.LAUNCHER_NAME
-MOVED = Path("/moved") / servers.LAUNCHER_NAME
+LAUNCHER = Path('/数据/it\'s "here"') / SERVER_LAUNCHER
+MOVED = Path("/moved") / SERVER_LAUNCHER
 SECTIONS = [
     "[mcp_servers.docs] # theirs\ncommand = 'docs'\nargs = [\n  [1],\n]\n",
     '[mcp_servers."other one".env]\nA = "1"\n',
@@ -27,19 +28,19 @@ TOML = st.lists(st.sampled_from(SECTIONS), unique=True)
 
 
 def write(host, text):
-    file = host.servers_file(host)
+    file = host.server.user_file(host)
     file.parent.mkdir(exist_ok=True)
     file.write_bytes(text.encode())
 
 
 def installed(host, text, launcher=LAUNCHER):
     write(host, text)
-    return servers.plan_install(host, launcher).after
+    return host.server.plan_install(Site(host, launcher.parent)).after
 
 
 def removed(host, text):
     write(host, text)
-    return servers.plan_uninstall(host, None).after
+    return host.server.plan_uninstall(Site(host, Path.home()), None).after
 
 
 @given(st.dictionaries(WORDS, VALUES, max_size=3), st.dictionaries(WORDS, VALUES), layouts())

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from tests.support.reading import read_growing, read_on
 from tests.support.transcripts import ClaudeSession, CodexSession
 from twiceshy.hosts import HOSTS, jsonl, stream
-from twiceshy.hosts.stream import Place, read_batches
+from twiceshy.hosts.transcripts import Place
 
 BUILDERS = {"claude-code": ClaudeSession, "codex": CodexSession}
 WORDS = st.text(max_size=20).map("secret {}".format)
 
 
-@pytest.fixture(params=sorted(HOSTS))
+@pytest.fixture(params=["claude-code", "codex"])
 def host(request):
     return HOSTS[request.param]
 
@@ -108,13 +108,15 @@ def test_a_value_of_any_type_in_any_place_costs_at_most_its_own_line(host, sessi
 
 def test_nothing_new_is_one_empty_batch(host, session):
     place = read_on(host, session.file).place
-    [batch] = read_batches(host, session.file, place)
+    [batch] = host.transcripts.batches(session.file, place)
     assert (batch.events, batch.size, batch.lines, batch.place) == ([], 0, 0, place)
 
 
 def test_an_empty_file_is_one_empty_batch(host, home):
     (home / "empty.jsonl").touch()
-    assert [batch.place for batch in read_batches(host, home / "empty.jsonl", Place())] == [Place()]
+    assert [batch.place for batch in host.transcripts.batches(home / "empty.jsonl", Place())] == [
+        Place()
+    ]
 
 
 def test_a_last_line_waits_until_it_is_complete_json(host, new_session):
@@ -213,7 +215,7 @@ def test_each_batch_is_a_place_to_resume_from(host, session, monkeypatch):
     whole = read_on(host, session.file)
     monkeypatch.setattr(stream, "BATCH_SIZE", 500)
     seen, size = [], 0
-    batches = list(read_batches(host, session.file, Place()))
+    batches = list(host.transcripts.batches(session.file, Place()))
     for batch in batches:
         seen, size = seen + batch.events, size + batch.size
         assert seen + read_on(host, session.file, batch.place).events == whole.events

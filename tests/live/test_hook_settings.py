@@ -2,10 +2,12 @@
 
 import codecs
 import json
+from pathlib import Path
 
 import pytest
 
-from twiceshy.hosts import HOSTS, hooks
+from twiceshy.hosts import HOSTS
+from twiceshy.hosts.pieces import HOOK_LAUNCHER, Site
 
 CODEX = HOSTS["codex"]
 THEIRS = {"hooks": [{"type": "command", "command": 'echo theirs >> "$HOME/fired"'}]}
@@ -34,12 +36,12 @@ def install(home):
     def install(host, before=None):
         if before is not None:
             host.folder.mkdir(exist_ok=True)
-            hooks.settings_file(host).write_bytes(before)
-        launcher = home / "it's $my 数据" / hooks.LAUNCHER_NAME
+            host.hooks.user_file(host).write_bytes(before)
+        launcher = home / "it's $my 数据" / HOOK_LAUNCHER
         launcher.parent.mkdir(exist_ok=True)
         launcher.write_text(LAUNCHER)
         launcher.chmod(0o755)
-        hooks.apply_install(None, hooks.plan_install(host, launcher), "user")
+        host.hooks.install(None, host.hooks.plan_install(Site(host, launcher.parent)), "user")
         return launcher
 
     return install
@@ -59,16 +61,16 @@ def trust_everything(listed):
     (CODEX.folder / "config.toml").write_text("".join(tables))
 
 
-@pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)
+@pytest.mark.parametrize("host", [HOSTS["claude-code"], HOSTS["codex"]], ids=lambda host: host.name)
 def test_every_event_fires_beside_the_users_own_hook(host, home, project, install, drive):
     before = json.dumps({"hooks": {"Stop": [THEIRS]}}, indent="\t").replace("\n", "\r\n")
     install(host, before.encode())
     run = drive(host.name, project, ["true", "exit 3", *SUBAGENT_STEPS[host.name]])
-    assert fired(home) == {"theirs", *(f"{host.name} {event}" for event in host.hook_events)}
+    assert fired(home) == {"theirs", *(f"{host.name} {event}" for event in host.hooks.events)}
     assert "harbor7" in run.read[1]
 
 
-@pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)
+@pytest.mark.parametrize("host", [HOSTS["claude-code"], HOSTS["codex"]], ids=lambda host: host.name)
 def test_a_broken_launcher_blocks_nothing(host, project, install, drive):
     install(host).write_text("#!/bin/sh\necho kaput >&2\nexit 2\n")
     run = drive(host.name, project, ["touch ran"])
@@ -76,7 +78,7 @@ def test_a_broken_launcher_blocks_nothing(host, project, install, drive):
     assert "kaput" not in run.read[2]
 
 
-@pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)
+@pytest.mark.parametrize("host", [HOSTS["claude-code"], HOSTS["codex"]], ids=lambda host: host.name)
 def test_an_agents_command_can_be_told_from_a_persons(host, project, drive):
     drive(host.name, project, ["env > variables"])
     names = {line.partition("=")[0] for line in (project / "variables").read_text().splitlines()}
@@ -97,7 +99,7 @@ def test_we_know_when_a_host_skips_its_settings(home, project, install, drive, n
     install(HOSTS[name], before)
     drive(name, project, [])
     assert bool(fired(home)) == runs
-    assert (hooks.obstacle(HOSTS[name]) is None) == runs
+    assert (HOSTS[name].hooks.obstacle(Site(HOSTS[name], Path.home())) is None) == runs
 
 
 def test_codex_takes_the_hooks_without_a_warning_and_waits_for_trust(
@@ -107,7 +109,7 @@ def test_codex_takes_the_hooks_without_a_warning_and_waits_for_trust(
     listed = codex_hooks()
     assert (listed["warnings"], listed["errors"]) == ([], [])
     statuses = [hook["trustStatus"] for hook in listed["hooks"]]
-    assert statuses == ["untrusted"] * len(CODEX.hook_events)
+    assert statuses == ["untrusted"] * len(CODEX.hooks.events)
     drive("codex", project, [], trust=False)
     assert not fired(home)
 
@@ -116,7 +118,7 @@ def test_codex_keeps_its_trust_in_the_users_hooks_and_then_in_ours(
     home, project, install, drive, codex_hooks
 ):
     CODEX.folder.mkdir()
-    hooks.settings_file(CODEX).write_text(json.dumps({"hooks": {"Stop": [THEIRS]}}))
+    CODEX.hooks.user_file(CODEX).write_text(json.dumps({"hooks": {"Stop": [THEIRS]}}))
     trust_everything(codex_hooks())
     install(CODEX)
     drive("codex", project, [], trust=False)

@@ -5,6 +5,7 @@ import pytest
 from tests.support.product import host, twiceshy
 from twiceshy.app import launcher
 from twiceshy.app.home import Home
+from twiceshy.hosts.pieces import HOOK_LAUNCHER
 
 __all__ = ["host", "twiceshy"]
 
@@ -88,7 +89,7 @@ def test_a_deleted_launcher_blocks_nothing(turn, host, project):
     launcher.path(Home.find()).unlink()
     run = turn(host, ["touch ran"])
     assert (project / "ran").exists()
-    assert launcher.LAUNCHER_NAME not in run.read[2]
+    assert HOOK_LAUNCHER not in run.read[2]
 
 
 def test_an_agent_that_runs_remember_makes_only_a_candidate(

@@ -15,9 +15,9 @@ from twiceshy.hosts import HOSTS
 def registered(name):
     """The servers in a host's settings."""
     host = HOSTS[name]
-    file = host.servers_file(host)
+    file = host.server.user_file(host)
     loads = tomllib.loads if file.suffix == ".toml" else json.loads
-    return loads(file.read_text("utf-8")).get(host.servers_key, {})
+    return loads(file.read_text("utf-8")).get(host.server.route[0], {})
 
 
 class Server:

@@ -17,7 +17,7 @@ import pytest
 from tests.support.transcripts import ClaudeSession, CodexSession
 from twiceshy.app.home import Home
 from twiceshy.cli.main import main
-from twiceshy.hosts import HOSTS, hooks
+from twiceshy.hosts import HOSTS
 
 PATIENCE_SECONDS = 60
 SESSIONS = {"claude-code": ClaudeSession, "codex": CodexSession}
@@ -74,8 +74,9 @@ class Twiceshy:
         assert done.returncode == status, done
         return done.stdout
 
-    def install(self):
-        self("init", "--host", "claude-code", "--host", "codex", "--no-history", "--yes")
+    def install(self, *hosts):
+        named = (f"--host={name}" for name in hosts or SESSIONS)
+        self("init", *named, "--no-history", "--yes")
 
     def lessons(self):
         return self.json("list", "--all")
@@ -100,7 +101,7 @@ class Twiceshy:
 
     def hook(self, host, event, payload, *, env=None, wait=True):
         """Run the command that the host's settings hold. It may never fail or complain."""
-        settings = json.loads(hooks.settings_file(HOSTS[host]).read_bytes())
+        settings = json.loads(HOSTS[host].hooks.user_file(HOSTS[host]).read_bytes())
         command = settings["hooks"][event][-1]["hooks"][0]["command"]
         # A detached pass inherits the pipe, which therefore closes when the pass ends.
         ended, inherited = os.pipe()

@@ -8,14 +8,14 @@ import msgspec
 from twiceshy.core.events import Event, Prompt, ShellCall
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.discovery import host_of
-from twiceshy.hosts.stream import Batch, Place, read_batches
+from twiceshy.hosts.transcripts import Batch, Place
 
 E = TypeVar("E")
 
 
 def read_on(host: Host, file: Path, place: Place | None = None) -> Batch:
     """One pass as one batch, whose place has been through storage."""
-    batches = list(read_batches(host, file, place or Place()))
+    batches = list(host.transcripts.batches(file, place or Place()))
     counts = ("size", "lines", "broken", "unknown", "oversized")
     return Batch(
         events=[event for batch in batches for event in batch.events],

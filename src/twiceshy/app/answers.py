@@ -46,7 +46,7 @@ def carry_out(home: Home, db: sqlite3.Connection) -> None:
 def _is_a_hosts_own(db: sqlite3.Connection, transcript: str) -> bool:
     """Anyone can write a transcript somewhere, and name it to `learn`."""
     real = Path(os.path.realpath(transcript))
-    folders = (host.folder / name for host in HOSTS.values() for name in host.transcript_folders)
+    folders = (folder for host in HOSTS.values() for folder in host.transcripts.folders(host))
     return any(real.is_relative_to(os.path.realpath(folder)) for folder in folders) or any(
         transcript == named_by_a_hook for named_by_a_hook, _ in history.watched(db)
     )

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import twiceshy
 from twiceshy.app.home import Home
-from twiceshy.hosts import servers
-from twiceshy.hosts.hooks import LAUNCHER_NAME
+from twiceshy.hosts.pieces import HOOK_LAUNCHER, SERVER_LAUNCHER
 
 _RUN = "from twiceshy.hook.main import main; main()"
 _RUN_BARE = f"import sys; sys.path.insert(0, sys.argv[1]); {_RUN}"
@@ -35,11 +34,11 @@ exec "$python" -I -m twiceshy mcp --host "$1"
 
 
 def path(home: Home) -> Path:
-    return home.folder / LAUNCHER_NAME
+    return home.folder / HOOK_LAUNCHER
 
 
 def server_path(home: Home) -> Path:
-    return home.folder / servers.LAUNCHER_NAME
+    return home.folder / SERVER_LAUNCHER
 
 
 def write(home: Home) -> None:

@@ -26,8 +26,8 @@ from twiceshy.core.errors import reason
 from twiceshy.core.events import Event
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
-from twiceshy.hosts import HOSTS, discovery
-from twiceshy.hosts.stream import BATCH_SIZE, Batch, Place, read_batches
+from twiceshy.hosts import HOSTS
+from twiceshy.hosts.transcripts import BATCH_SIZE, Batch, Place
 from twiceshy.store import erasure, history, lessons
 from twiceshy.store.database import set_meta, transaction
 from twiceshy.store.history import Bookmark
@@ -64,7 +64,6 @@ def run(
     report = read(home, db, [*sources, *_watched(db)], progress)
     answers.carry_out(home, db)
     report.learned = [one for one in report.learned if lessons.get(db, one.id)]  # not forgotten
-    report.learned = [one for one in report.learned if lessons.get(db, one.id)]  # or forgotten
     with transaction(db):
         history.expire(db, time.time())
         hook_log.tidy(home, db)
@@ -120,24 +119,18 @@ def read(
 
 def _watched(db: sqlite3.Connection) -> Iterator[Source]:
     for name, host_name in history.watched(db):
-        if (host := HOSTS.get(host_name)) and name.endswith(".jsonl"):
-            yield from (Source(path, host) for path in (Path(name), *host.companions(Path(name))))
+        if host := HOSTS.get(host_name):
+            yield from (Source(path, host) for path in host.transcripts.named(host, name))
 
 
 def _grown(db: sqlite3.Connection, sources: Sequence[Source]) -> list[tuple[Bookmark, int]]:
     """Each transcript that changed since it was read, with about how many bytes are new."""
     grown = []
     for path, host in dict(reversed(sources)).items():
-        try:
-            status = path.stat()
-        except (OSError, ValueError):
-            continue  # not written yet, or deleted by its host
-        mark = history.bookmark(db, str(path))
-        if (mark.size, mark.modified) == (status.st_size, status.st_mtime_ns) or not path.is_file():
-            continue
-        if host := HOSTS.get(mark.host) or host or discovery.host_of(path):
-            unread = status.st_size - (mark.size if mark.size <= status.st_size else 0)
-            mark.host, mark.size, mark.modified = host.name, status.st_size, status.st_mtime_ns
+        stamp = host.transcripts.stamp(path)
+        if stamp and stamp != ((mark := history.bookmark(db, str(path))).size, mark.modified):
+            unread = stamp.size - (mark.size if mark.size <= stamp.size else 0)
+            mark.host, (mark.size, mark.modified) = host.name, stamp
             grown.append((mark, unread))
     # Oldest first, so that a session is read before its forks.
     return sorted(grown, key=lambda pair: (pair[0].modified, pair[0].path))
@@ -149,7 +142,7 @@ def _batches(mark: Bookmark, report: Report) -> Iterator[Batch]:
     except msgspec.DecodeError:  # never read
         place = Place()
     try:
-        for batch in read_batches(HOSTS[mark.host], Path(mark.path), place):
+        for batch in HOSTS[mark.host].transcripts.batches(Path(mark.path), place):
             report.skipped_lines += batch.broken + batch.unknown + batch.oversized
             if batch.oversized:
                 report.warnings.append(

@@ -23,14 +23,13 @@ from twiceshy.app import (
     faults,
     forgetting,
     forgetting_tombstones,
-    launcher,
     notices,
     setup,
 )
 from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
-from twiceshy.hosts import HOSTS, discovery, hooks
+from twiceshy.hosts import HOSTS
 from twiceshy.store import copies, database, erasure, history, lessons, traces
 from twiceshy.store.database import may_be_damage, set_meta, transaction
 from twiceshy.store.retrying import tried_twice
@@ -132,12 +131,10 @@ def _read_since(home: Home, backup: Path | None) -> list[tuple[str, str]]:
 
 
 def _changed_since(home: Home, since: float) -> Iterator[tuple[str, str]]:
-    set_up = [host for host in HOSTS.values() if hooks.is_installed(host, launcher.path(home))]
-    for host in set_up or HOSTS.values():
-        for path in discovery.history(host):
-            with contextlib.suppress(OSError):
-                if path.stat().st_mtime >= since:
-                    yield str(path), host.name
+    for host in setup.hooked_hosts(home) or HOSTS.values():
+        for path in host.transcripts.history(host):
+            if (stamp := host.transcripts.stamp(path)) and stamp.modified >= since * 1e9:
+                yield str(path), host.name
 
 
 def _forget_again(home: Home, db: sqlite3.Connection) -> None:
@@ -167,7 +164,7 @@ def _read_again(home: Home) -> None:
     """If this fails, or a pass is running, the transcripts wait for the next one."""
     try:
         with home.store() as db:
-            if any(hooks.is_installed(host, launcher.path(home)) for host in HOSTS.values()):
+            if setup.hooked_hosts(home):
                 setup.follow_settings(home, db)
         background.catch_up(home)
     except (TwiceshyError, OSError) as error:

@@ -23,9 +23,9 @@ from twiceshy.core.lessons import Guard
 from twiceshy.hook import wire
 from twiceshy.hook.moment import FAILURE, START, Answer
 from twiceshy.hook.recall import recall
-from twiceshy.hosts import HOSTS, discovery
+from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
-from twiceshy.hosts.stream import Place, read_batches
+from twiceshy.hosts.transcripts import Place
 from twiceshy.learning.observer import Conversations
 from twiceshy.memory import brief, index
 from twiceshy.memory.guards import compiling
@@ -139,7 +139,7 @@ class _Hook:
 
 def _events(host: Host, path: Path) -> Iterator[Event]:
     try:
-        for batch in read_batches(host, path, Place()):
+        for batch in host.transcripts.batches(path, Place()):
             yield from batch.events
     except OSError:
         return
@@ -151,9 +151,8 @@ def _oldest_first(
     """All events by time. Only the transcripts that overlap are in memory together."""
     order = count()
     heap: list[tuple[float, int, Event | None, Iterator[Event], Conversations]] = []
-    for path, known in sorted(dict(sources).items(), key=lambda pair: _modified(pair[0])):
-        host = known or discovery.host_of(path)
-        if host and (first := next(_events(host, path), None)):
+    for path, host in sorted(dict(sources).items(), key=_modified):
+        if first := next(_events(host, path), None):
             heapq.heappush(heap, (first.at, next(order), None, _events(host, path), {}))
     total = len(heap)
     while heap:
@@ -166,11 +165,9 @@ def _oldest_first(
             progress(total - len(heap), total)
 
 
-def _modified(path: Path) -> float:
-    try:
-        return path.stat().st_mtime
-    except OSError:
-        return 0
+def _modified(source: tuple[Path, Host]) -> int:
+    path, host = source
+    return stamp.modified if (stamp := host.transcripts.stamp(path)) else 0
 
 
 def _report(db: sqlite3.Connection, learner: Learner, sessions: int) -> Json:

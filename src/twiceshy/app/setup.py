@@ -3,11 +3,9 @@
 import contextlib
 import os
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from pathlib import Path
-from typing import Protocol
 
 from twiceshy.app import launcher
 from twiceshy.app.actor import USER, actor
@@ -16,42 +14,33 @@ from twiceshy.app.publishing import HAS_TOOLS, publish
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.files.editor import Edit
-from twiceshy.hosts import HOSTS, hooks, servers, skill
+from twiceshy.hosts import HOSTS, servers, skill
 from twiceshy.hosts.base import Host
+from twiceshy.hosts.pieces import Part, Piece, Site
 from twiceshy.store import journal
 from twiceshy.store.database import set_meta
 
 ATTEMPTS = 4  # at a file that its host is rewriting
 
-
-class Part(Enum):
-    HOOKS = auto()
-    SERVER = auto()
-    SKILL = auto()
+_Planner = Callable[[Site, Piece], Edit]
 
 
-class _Installable(Protocol):
-    def plan_uninstall(self, host: Host, db: sqlite3.Connection | None) -> Edit: ...
-    def apply_install(self, db: sqlite3.Connection | None, edit: Edit, actor: str) -> None: ...
-    def apply_uninstall(self, db: sqlite3.Connection | None, edit: Edit, actor: str) -> None: ...
-
-
-_PARTS: dict[Part, _Installable] = {Part.HOOKS: hooks, Part.SERVER: servers, Part.SKILL: skill}
-_Planner = Callable[[Host, Part], Edit]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Step:
-    host: Host
-    part: Part
+    site: Site
+    piece: Piece
     edit: Edit
 
     @property
+    def host(self) -> Host:
+        return self.site.host
+
+    @property
     def is_theirs(self) -> bool:
-        return self.part is Part.SKILL and skill.is_theirs(self.edit)
+        return self.piece.is_theirs(self.edit)
 
     def diff(self) -> str:
-        return servers.diff(self.edit) if self.part is Part.SERVER else self.edit.diff()
+        return self.edit.diff() if self.piece.part is Part.SKILL else servers.diff(self.edit)
 
 
 @dataclass
@@ -69,18 +58,25 @@ def chosen_hosts(names: Sequence[str]) -> list[Host]:
     return [host for host in HOSTS.values() if (host.name in names if names else host.is_present)]
 
 
+def pieces(host: Host) -> list[Piece]:
+    return [host.hooks, *host.extras, host.server, skill.piece(host)]
+
+
+def hooked_hosts(home: Home) -> list[Host]:
+    return [host for host in HOSTS.values() if host.hooks.is_installed(Site(host, home.folder))]
+
+
 def plan_install(home: Home, hosts: Sequence[Host]) -> Plan:
     home.load_config()  # a broken config would keep the hooks silent, so say so before anything
-    return _plan(hosts, list(Part), _installer(home))
+    wanted = ((Site(host, home.folder), piece) for host in hosts for piece in pieces(host))
+    return _plan(wanted, _installer)
 
 
 def install(home: Home, plan: Plan) -> None:
     with home.store() as db, journal.operation(actor()):
         launcher.write(home)
         publish(home, db)
-        _apply(
-            plan, _installer(home), lambda part, edit: _PARTS[part].apply_install(db, edit, actor())
-        )
+        _apply(plan, _installer, lambda piece, edit: piece.install(db, edit, actor()))
         _note_tools(home, db)
 
 
@@ -94,33 +90,31 @@ def plan_uninstall(home: Home, names: Sequence[str]) -> Plan:
                 "uninstall`。",
             )
         )
-    hosts = [host for host in HOSTS.values() if host.name in names or not names]
+    sites = [Site(host, home.folder) for host in HOSTS.values() if host.name in names or not names]
+    # Backwards, so that a folder made by the first step is empty when that step is reversed.
+    wanted = ((site, piece) for site in sites for piece in reversed(pieces(site.host)))
     with contextlib.ExitStack() as stack:
-        # Backwards, so that a folder made by the first step is empty when that step is reversed.
-        return _plan(hosts, list(reversed(Part)), _remover(_store_if_usable(home, stack)))
+        return _plan(wanted, _remover(_store_if_usable(home, stack)))
 
 
 def uninstall(home: Home, plan: Plan) -> None:
     with contextlib.ExitStack() as stack, journal.operation(actor()):
         db = _store_if_usable(home, stack)
-        _apply(
-            plan, _remover(db), lambda part, edit: _PARTS[part].apply_uninstall(db, edit, actor())
-        )
+        _apply(plan, _remover(db), lambda piece, edit: piece.uninstall(db, edit, actor()))
         if db and home.store_file.exists():
             # Our entries are out by now, even if the config is broken or the disk is full.
             with contextlib.suppress(TwiceshyError, OSError, sqlite3.Error):
                 _note_tools(home, db)
     # Sessions that are still open go on calling the launcher, until it is gone.
-    if not any(hooks.is_installed(host, launcher.path(home)) for host in HOSTS.values()):
+    if not hooked_hosts(home):
         launcher.path(home).unlink(missing_ok=True)
-    server = launcher.server_path(home)
-    if all(servers.standing(host, server) is servers.Standing.MISSING for host in HOSTS.values()):
-        server.unlink(missing_ok=True)
+    if all(_standing(home, host) is servers.Standing.MISSING for host in HOSTS.values()):
+        launcher.server_path(home).unlink(missing_ok=True)
 
 
 def is_a_hosts(edit: Edit) -> bool:
     """Is it of a file that holds a host's hooks or servers?"""
-    files = (f for h in HOSTS.values() for f in (hooks.settings_file(h), h.servers_file(h)))
+    files = (one.user_file(h) for h in HOSTS.values() for one in (h.hooks, *h.extras, h.server))
     return any(Path(os.path.realpath(file)) == edit.real_path for file in files)
 
 
@@ -133,9 +127,9 @@ def follow_settings(home: Home, db: sqlite3.Connection) -> None:
 def left_to_do(plan: Plan) -> list[str]:
     """What only the user can do before the hooks run."""
     chores = []
-    for step in (step for step in plan.steps if step.part is Part.HOOKS):
+    for step in (step for step in plan.steps if step.piece is step.host.hooks):
         host = step.host
-        if obstacle := hooks.obstacle(host):
+        if obstacle := step.piece.obstacle(step.site):
             chores.append(obstacle)
         if step.edit.changes:
             chores.append(
@@ -144,33 +138,25 @@ def left_to_do(plan: Plan) -> list[str]:
     return chores
 
 
-def _installer(home: Home) -> _Planner:
-    def edit_for(host: Host, part: Part) -> Edit:
-        if part is Part.HOOKS:
-            return hooks.plan_install(host, launcher.path(home))
-        if part is Part.SERVER:
-            return servers.plan_install(host, launcher.server_path(home))
-        return skill.plan_install(host)
-
-    return edit_for
+def _installer(site: Site, piece: Piece) -> Edit:
+    return piece.plan_install(site)
 
 
 def _remover(db: sqlite3.Connection | None) -> _Planner:
-    return lambda host, part: _PARTS[part].plan_uninstall(host, db)
+    return lambda site, piece: piece.plan_uninstall(site, db)
 
 
-def _plan(hosts: Sequence[Host], parts: Sequence[Part], edit_for: _Planner) -> Plan:
+def _plan(wanted: Iterable[tuple[Site, Piece]], edit_for: _Planner) -> Plan:
     plan = Plan()
-    for host in hosts:
-        for part in parts:
-            try:
-                plan.steps.append(Step(host, part, edit_for(host, part)))
-            except TwiceshyError as error:
-                plan.problems.append(str(error))
+    for site, piece in wanted:
+        try:
+            plan.steps.append(Step(site, piece, edit_for(site, piece)))
+        except TwiceshyError as error:
+            plan.problems.append(str(error))
     return plan
 
 
-def _apply(plan: Plan, edit_for: _Planner, write: Callable[[Part, Edit], None]) -> None:
+def _apply(plan: Plan, edit_for: _Planner, write: Callable[[Piece, Edit], None]) -> None:
     """A step that fails moves from the plan's steps to its problems."""
     for step in [step for step in plan.steps if step.edit.changes]:
         try:
@@ -180,15 +166,15 @@ def _apply(plan: Plan, edit_for: _Planner, write: Callable[[Part, Edit], None]) 
             plan.problems.append(str(error))
 
 
-def _take(step: Step, edit_for: _Planner, write: Callable[[Part, Edit], None]) -> None:
+def _take(step: Step, edit_for: _Planner, write: Callable[[Piece, Edit], None]) -> None:
     """An open session rewrites its host's settings at any time, also while the user is asked."""
     edit = step.edit
     for attempt in range(1, ATTEMPTS + 1):
         try:
-            write(step.part, edit)
+            write(step.piece, edit)
             return
         except TwiceshyError:
-            stale, edit = edit, edit_for(step.host, step.part)
+            stale, edit = edit, edit_for(step.site, step.piece)
             if edit == stale or attempt == ATTEMPTS:
                 raise
 
@@ -196,7 +182,7 @@ def _take(step: Step, edit_for: _Planner, write: Callable[[Part, Edit], None]) -
 def _note_tools(home: Home, db: sqlite3.Connection) -> None:
     """An agent is nudged only where it has the tools to answer with."""
     for host in HOSTS.values():
-        standing = servers.standing(host, launcher.server_path(home))
+        standing = _standing(home, host)
         set_meta(db, HAS_TOOLS + host.name, "1" if standing is servers.Standing.REGISTERED else "")
     publish(home, db)
 
@@ -207,3 +193,7 @@ def _store_if_usable(home: Home, stack: contextlib.ExitStack) -> sqlite3.Connect
         return stack.enter_context(home.store(create=False))
     except TwiceshyError:
         return None
+
+
+def _standing(home: Home, host: Host) -> servers.Standing:
+    return host.server.standing(Site(host, home.folder))

@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
+from twiceshy.core.text import listed
 from twiceshy.hosts import HOSTS, discovery
 from twiceshy.hosts.base import Host
 
 
 class Source(NamedTuple):
     path: Path
-    host: Host | None  # None where only its content can tell
+    host: Host
 
 
 def history_of(hosts: Iterable[Host]) -> list[Source]:
-    return [Source(path, host) for host in hosts for path in discovery.history(host)]
+    return [Source(path, host) for host in hosts for path in host.transcripts.history(host)]
 
 
 def named_or_all(paths: Sequence[Path]) -> list[Source]:
@@ -32,16 +33,18 @@ def named_or_all(paths: Sequence[Path]) -> list[Source]:
                     f"{path} 不存在。请指定一份会话记录，或存放会话记录的文件夹。",
                 )
             )
-        found = discovery.transcripts_under(path.absolute())
-        if path.is_file() and not discovery.host_of(path):
-            hosts = tr(" or ", " 或 ").join(host.title for host in HOSTS.values())
+        found = {file: discovery.host_of(file) for file in discovery.files_under(path.absolute())}
+        if path.is_file() and not any(found.values()):
+            hosts = listed([host.title for host in HOSTS.values()])
             raise UsageError(
                 tr(
-                    f"{path} is not a transcript of {hosts}, or cannot be read. "
-                    "Name a session's .jsonl file, or a folder that holds some.",
-                    f"{path} 不是 {hosts} 的会话记录，或者无法读取。"
-                    "请指定某个会话的 .jsonl 文件，或存放这类文件的文件夹。",
+                    f"{path} is not a transcript that twiceshy knows, or cannot be read. It knows "
+                    f"those of {hosts}. Name a session's file, or a folder that holds some.",
+                    f"{path} 不是 twiceshy 认识的会话记录，或者无法读取。"
+                    f"它认识 {hosts} 的会话记录。"
+                    "请指定某个会话的文件，或存放这类文件的文件夹。",
                 )
             )
-        sources += (Source(file, None) for file in found)
+        for file, host in found.items():
+            sources += (Source(one, host) for one in host.transcripts.within(file)) if host else ()
     return sources

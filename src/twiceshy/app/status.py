@@ -13,8 +13,9 @@ from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Status
-from twiceshy.hosts import HOSTS, hooks, servers
+from twiceshy.hosts import HOSTS, servers
 from twiceshy.hosts.base import Host
+from twiceshy.hosts.pieces import Site
 from twiceshy.learning import detectors
 from twiceshy.memory.projects import project_here
 from twiceshy.store import deliveries, evidence, history, lessons
@@ -49,8 +50,8 @@ def _host(home: Home, db: sqlite3.Connection, host: Host) -> Json:
         "name": host.name,
         "title": host.title,
         "present": host.is_present,
-        "installed": hooks.is_installed(host, launcher.path(home)),
-        "mcp": servers.standing(host, launcher.server_path(home)).value,
+        "installed": host.hooks.is_installed(Site(host, home.folder)),
+        "mcp": host.server.standing(Site(host, home.folder)).value,
         "last_hook": views.timestamp(float(heard)) if heard else None,
         "transcripts": reading.transcripts,
         "events": reading.events,
@@ -107,7 +108,8 @@ def _warnings(home: Home, folder: Path, hosts: list[Json], last_pass: float) -> 
     except TwiceshyError as error:
         warnings = [tr(f"{error} Nothing is learned until then.", f"{error}在此之前不会进行学习。")]
     for host in hosts:
-        if host["present"] and (obstacle := hooks.obstacle(HOSTS[host["name"]])):
+        site = Site(HOSTS[host["name"]], home.folder)
+        if host["present"] and (obstacle := site.host.hooks.obstacle(site)):
             warnings.append(obstacle)
         if host["format_may_have_changed"]:
             warnings.append(

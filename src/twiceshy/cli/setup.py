@@ -8,13 +8,14 @@ import click
 from twiceshy.app import data_folder_fallback, settings, setup, sources
 from twiceshy.app.actor import actor
 from twiceshy.app.home import Home
-from twiceshy.app.setup import Part, Plan, Step
+from twiceshy.app.setup import Plan, Step
 from twiceshy.cli import helptext, learn, options, output
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.text import listed
 from twiceshy.hook import project
 from twiceshy.hosts import HOSTS
+from twiceshy.hosts.pieces import Part
 from twiceshy.store import journal
 
 _host = helptext.option(
@@ -158,35 +159,41 @@ def _say(step: Step, text: str) -> None:
 
 
 def _to_install(step: Step) -> str:
-    file, number = output.short_path(step.edit.path), len(step.host.hook_events)
+    file = output.short_path(step.edit.path)
     return {
-        Part.HOOKS: tr(f"add {number} hooks to {file}", f"向 {file} 添加 {number} 个钩子"),
+        Part.HOOKS: tr(f"add hooks to {file}", f"向 {file} 添加钩子"),
+        Part.PLUGIN: tr(f"add the plugin to {file}", f"把插件写入 {file}"),
+        Part.CONSENT: tr(f"record your consent in {file}", f"在 {file} 中记录你的同意"),
         Part.SERVER: tr(f"register the MCP server in {file}", f"在 {file} 中注册 MCP 服务器"),
         Part.SKILL: tr(f"write the skill {file}", f"写入技能 {file}"),
-    }[step.part]
+    }[step.piece.part]
 
 
 def _in_place(step: Step) -> str:
     file = output.short_path(step.edit.path)
     if step.is_theirs:
         return tr(
-            f"the skill {file} has your own text, so it stays as it is",
-            f"技能 {file} 中有你自己写的内容，所以保持原样",
+            f"{file} has your own text, so it stays as it is",
+            f"{file} 中有你自己写的内容，所以保持原样",
         )
     return {
         Part.HOOKS: tr(f"the hooks are already in {file}", f"钩子已在 {file} 中"),
+        Part.PLUGIN: tr(f"the plugin is already in {file}", f"插件已在 {file} 中"),
+        Part.CONSENT: tr(f"your consent is already in {file}", f"你的同意已记录在 {file} 中"),
         Part.SERVER: tr(f"the MCP server is already in {file}", f"MCP 服务器已在 {file} 中"),
         Part.SKILL: tr(f"the skill {file} is up to date", f"技能 {file} 已是最新"),
-    }[step.part]
+    }[step.piece.part]
 
 
 def _to_remove(step: Step) -> str:
     file = output.short_path(step.edit.path)
     return {
         Part.HOOKS: tr(f"remove our hooks from {file}", f"从 {file} 移除 twiceshy 的钩子"),
+        Part.PLUGIN: tr(f"remove our plugin from {file}", f"从 {file} 移除 twiceshy 的插件"),
+        Part.CONSENT: tr(f"withdraw your consent in {file}", f"在 {file} 中撤回你的同意"),
         Part.SERVER: tr(f"remove our MCP server from {file}", f"从 {file} 移除我们的 MCP 服务器"),
         Part.SKILL: tr(f"remove the skill {file}", f"删除技能 {file}"),
-    }[step.part]
+    }[step.piece.part]
 
 
 def _go_ahead(plan: Plan, *, dry_run: bool, yes: bool) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from twiceshy.core.language import tr
@@ -34,7 +34,8 @@ class _Member(NamedTuple):
 class JsonText:
     """A document, and the splices that made it from the text it was given."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, lenient: bool = False) -> None:
+        """`lenient` allows JSON5: comments, trailing commas, bare keys and single quotes."""
         self.text = text
         self.splices: list[Splice] = []
         try:
@@ -81,6 +82,28 @@ class JsonText:
         self._splice(
             parent.value_start + 1, parent.end - 1, self._render(opening, key, value) + closing
         )
+
+    def set(self, route: Sequence[str], keys: Mapping[str, object]) -> None:
+        """Give the object at this route these keys, making the objects that are missing."""
+        found = self.value
+        for depth, step in enumerate(route):
+            if step not in found:
+                value: object = keys
+                for inner in reversed(route[depth + 1 :]):
+                    value = {inner: value}
+                self.append(route[:depth], value, key=step)
+                return
+            found = found[step]
+        for key, value in keys.items():
+            if key in found:
+                self.remove([*route, key])
+            self.append(route, value, key=key)
+
+    def prune(self, route: Sequence[str]) -> None:
+        """Remove a member, with the objects around it that hold nothing else."""
+        while len(route) > 1 and len(list(self._members(self._find(route[:-1])))) == 1:
+            route = route[:-1]
+        self.remove(route)
 
     def remove(self, route: Route) -> None:
         parent, member = self._find(route[:-1]), self._find(route)

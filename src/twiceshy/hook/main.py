@@ -44,8 +44,9 @@ def _may_be_guarded(home: str, data: bytes) -> bool:
 def _handle(home: str, host: str, event: str, data: bytes) -> None:
     from twiceshy.hook import wire
 
+    dialect = wire.dialect_of(host)
     payload = wire.decode(data)
-    if not payload:
+    if not payload or not (payload := dialect.understood(event, payload)):
         return
     if variable("TWICESHY_OFF") not in ("", "0"):
         from twiceshy.hook.notes import switch_off, transcript_grew
@@ -58,7 +59,7 @@ def _handle(home: str, host: str, event: str, data: bytes) -> None:
         if event not in _SILENT and (moment := wire.moment_of(host, event, payload)):
             from twiceshy.hook.respond import respond
 
-            sys.stdout.buffer.write(respond(home, event, moment, payload))
+            sys.stdout.buffer.write(respond(home, event, moment, payload, dialect))
             sys.stdout.buffer.flush()
     finally:  # a damaged index is mended by the pass
         if event in _WAKING:

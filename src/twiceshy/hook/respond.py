@@ -8,7 +8,9 @@ from twiceshy.hook.recall import nudge, recall
 from twiceshy.hook.system import variable
 
 
-def respond(home: str, event: str, moment: Moment, payload: "wire.Json") -> bytes:
+def respond(
+    home: str, event: str, moment: Moment, payload: "wire.Json", dialect: "wire.Dialect"
+) -> bytes:
     moment.cwd = moment.start = real(moment.cwd)
     if moment.host == "claude-code":  # its `cwd` follows the shell's `cd`
         if started := variable("CLAUDE_PROJECT_DIR"):
@@ -36,8 +38,8 @@ def respond(home: str, event: str, moment: Moment, payload: "wire.Json") -> byte
     if answer or moment.kind == START:
         notes.gave(home, moment, answer or Answer("", (), 0))
     if moment.kind == GUARD:
-        return wire.denial(answer.text) if answer else b""
+        return dialect.denial(answer.text) if answer else b""
     notice = notes.take_notice(home) if moment.kind == PROMPT else ""
     if asked:
         notes.nudged(home, moment)
-    return wire.encode(event, f"{answer.text if answer else ''}\n{asked}".strip(), notice)
+    return dialect.encode(event, f"{answer.text if answer else ''}\n{asked}".strip(), notice)

@@ -1,13 +1,21 @@
 """The JSON that Claude Code and Codex send to a hook, and the JSON that they accept back."""
 
+import sys
+
 from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, START, Moment
 from twiceshy.hook.system import read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Protocol
 
     Json = dict[str, Any]
+
+    class Dialect(Protocol):
+        def understood(self, event: str, payload: Json) -> Json: ...
+        def encode(self, event: str, context: str, notice: str) -> bytes: ...
+        def denial(self, reason: str) -> bytes: ...
+
 
 # An edit that does not match teaches nothing, so there is nothing to hand back.
 EDITING_TOOLS = ("Edit", "MultiEdit", "NotebookEdit", "Write", "apply_patch")
@@ -22,6 +30,17 @@ class _Decoding:
     object_hook = object_pairs_hook = array_hook = None
     parse_int = int
     parse_float = parse_constant = float
+
+
+def dialect_of(host: str) -> "Dialect":
+    name = __name__ if host in ("claude-code", "codex") else f"twiceshy.hook.dialects.{host}"
+    __import__(name)
+    return sys.modules[name]
+
+
+def understood(event: str, payload: "Json") -> "Json":
+    """Cursor runs the hooks in Claude Code's settings too, with payloads of its own."""
+    return {} if "conversation_id" in payload else payload
 
 
 def decode(data: bytes) -> "Json":
@@ -122,21 +141,21 @@ def encode(event: str, context: str, notice: str) -> bytes:
     """Codex drops the whole answer over one key that it does not know."""
     fields = []
     if context:
-        inner = f'"hookEventName":{_quote(event)},"additionalContext":{_quote(context)}'
+        inner = f'"hookEventName":{quote(event)},"additionalContext":{quote(context)}'
         fields.append(f'"hookSpecificOutput":{{{inner}}}')
     if notice:
-        fields.append(f'"systemMessage":{_quote(notice)}')
+        fields.append(f'"systemMessage":{quote(notice)}')
     return f"{{{','.join(fields)}}}\n".encode() if fields else b""
 
 
 def denial(reason: str) -> bytes:
     return (
         '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny",'
-        f'"permissionDecisionReason":{_quote(reason)}}}}}\n'
+        f'"permissionDecisionReason":{quote(reason)}}}}}\n'
     ).encode()
 
 
-def _quote(text: str) -> str:
+def quote(text: str) -> str:
     try:
         from _json import encode_basestring_ascii
     except ImportError:

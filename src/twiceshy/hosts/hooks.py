@@ -1,131 +1,105 @@
-"""Our entries in a host's hook settings."""
+"""Our entries in a settings file whose hooks are laid out as Claude Code's are."""
 
 import contextlib
 import shlex
 import sqlite3
-from collections.abc import Iterator
-from pathlib import Path, PurePath
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
-from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.files.json_text import JsonError, JsonText, Route
 from twiceshy.files.splices import Splice
-from twiceshy.hosts.base import Host
+from twiceshy.hosts.pieces import HOOK_LAUNCHER, Part, Piece, Site
 
-LAUNCHER_NAME = "twiceshy-hook.sh"
 TIMEOUT_SECONDS = 5
 # Codex allows SessionEnd no longer, and warns in every session about a hook that asks for more.
 SESSION_END_TIMEOUT_SECONDS = 3
-# These hosts skip the whole file if it has any other key, or a byte order mark.
-_ONLY_KEYS = {"codex": {"description", "hooks"}}
-_INSTALL, _UNINSTALL = "install hooks", "uninstall hooks"
 
 
-def settings_file(host: Host) -> Path:
-    return host.folder / host.hooks_file
+@dataclass(frozen=True, kw_only=True)
+class SettingsHooks(Piece):
+    part = Part.HOOKS
+    # Each event with its tool matcher. Changing one makes Codex distrust the hook.
+    events: Mapping[str, str | None]
+    known_as: Mapping[str, str] = field(default_factory=dict)  # where `hook.wire` has another name
+    units_per_second: int = 1  # of `timeout`
+    lenient: bool = False  # the host allows comments
+    only_keys: frozenset[str] = frozenset()  # with any other, or a BOM, the host skips the file
 
+    def command(self, site: Site, event: str) -> str:
+        return site.hook_command(self.known_as.get(event, event))
 
-def command(host: Host, launcher: Path, event: str) -> str:
-    # Without `|| true`, a launcher that has gone could exit 2, which blocks the user's prompt.
-    return f"{shlex.quote(str(launcher))} {host.name} {event} || true"
-
-
-def plan_install(host: Host, launcher: Path) -> Edit:
-    """Codex trusts a hook by its place, so ours go last and are then only updated in place."""
-    if launcher.name != LAUNCHER_NAME or not launcher.is_absolute():
-        raise ValueError(f"the launcher must be an absolute path to {LAUNCHER_NAME}")
-    edit = editor.read(settings_file(host))
-    if _is_blank(edit.after):
-        edit = edit.then([Splice(0, "", "{}" if edit.after else "{}\n")])
-    with _explained(edit):
-        document = JsonText(edit.after)
-        _check_shape(document, host)
-        installed = set()
-        for event, group, index, text in _ours(document.value):
-            installed.add(event)
-            if text != (wanted := command(host, launcher, event)):
-                document.replace(["hooks", event, group, "hooks", index, "command"], wanted)
-        for event in host.hook_events:
-            if event not in installed:
-                _add(document, event, _group(host, launcher, event))
-    return edit.then(document.splices)
-
-
-def plan_uninstall(host: Host, db: sqlite3.Connection | None) -> Edit:
-    """Back to the original bytes where the journal can; otherwise just our entries go."""
-    edit = editor.read(settings_file(host))
-    if db is not None:
-        edit = editor.unwound(db, edit, _INSTALL)
-    if _is_blank(edit.after):
-        return edit
-    with _explained(edit):
-        document = JsonText(edit.after)
-        _check_shape(document, host)
-        for event, group, index, _ in reversed(_ours(document.value)):
-            events = document.value["hooks"]
-            if len(events[event][group]["hooks"]) > 1:
-                document.remove(["hooks", event, group, "hooks", index])
-            elif len(events[event]) > 1:
-                document.remove(["hooks", event, group])
-            else:
-                document.remove(["hooks", event] if len(events) > 1 else ["hooks"])
-    return edit.then(document.splices)
-
-
-def apply_install(db: sqlite3.Connection | None, edit: Edit, actor: str) -> None:
-    editor.apply(db, edit, actor, _INSTALL)
-
-
-def apply_uninstall(db: sqlite3.Connection | None, edit: Edit, actor: str) -> None:
-    """Works without a store, so that a damaged one never keeps the hooks in."""
-    editor.apply(db, edit, actor, _UNINSTALL)
-
-
-def is_installed(host: Host, launcher: Path) -> bool:
-    """Does every event have this launcher? For settings that cannot be read, see `obstacle`."""
-    try:
-        return not plan_install(host, launcher).changes
-    except TwiceshyError:
-        return False
-
-
-def obstacle(host: Host) -> str | None:
-    """Why the host would run no hook from its settings, ours or the user's, and what to do."""
-    try:
-        edit = editor.read(settings_file(host))
+    def plan_install(self, site: Site) -> Edit:
+        """Codex trusts a hook by its place, so ours go last and are then only updated in place."""
+        edit = self._read(site)
+        if _is_blank(edit.after):
+            edit = edit.then([Splice(0, "", "{}" if edit.after else "{}\n")])
         with _explained(edit):
-            document = JsonText("{}" if _is_blank(edit.before) else edit.before)
-            _check_shape(document, host)
-    except TwiceshyError as error:
-        return str(error)
-    extra = []
-    if allowed := _ONLY_KEYS.get(host.name):
-        if edit.encoding.mark:
+            document = self._parsed(edit.after)
+            installed = set()
+            for event, group, index, text in _ours(document.value):
+                installed.add(event)
+                if text != (wanted := self.command(site, event)):
+                    document.replace(["hooks", event, group, "hooks", index, "command"], wanted)
+            for event in self.events:
+                if event not in installed:
+                    _add(document, event, self._group(site, event))
+        return edit.then(document.splices)
+
+    def plan_uninstall(self, site: Site, db: sqlite3.Connection | None) -> Edit:
+        edit = self._unwound(db, self._read(site))
+        if _is_blank(edit.after):
+            return edit
+        with _explained(edit):
+            document = self._parsed(edit.after)
+            for event, group, index, _ in reversed(_ours(document.value)):
+                events = document.value["hooks"]
+                if len(events[event][group]["hooks"]) > 1:
+                    document.remove(["hooks", event, group, "hooks", index])
+                elif len(events[event]) > 1:
+                    document.remove(["hooks", event, group])
+                else:
+                    document.remove(["hooks", event] if len(events) > 1 else ["hooks"])
+        return edit.then(document.splices)
+
+    def obstacle(self, site: Site) -> str | None:
+        title = site.host.title
+        try:
+            edit = self._read(site)
+            with _explained(edit):
+                settings = self._parsed("{}" if _is_blank(edit.before) else edit.before).value
+        except TwiceshyError as error:
+            return str(error)
+        if self.only_keys and edit.encoding.mark:
             return tr(
-                f"{host.title} runs no hook from {edit.path} "
+                f"{title} runs no hook from {edit.path} "
                 "until you save it as UTF-8 without a byte order mark.",
-                f"{host.title} 不会运行 {edit.path} 中的任何钩子，"
-                "除非你把它另存为不带 BOM 的 UTF-8。",
+                f"{title} 不会运行 {edit.path} 中的任何钩子，除非你把它另存为不带 BOM 的 UTF-8。",
             )
-        extra = sorted(document.value.keys() - allowed)
-    if document.value.get("disableAllHooks") is True:
-        extra.append("disableAllHooks")
-    if extra:
-        return tr(
-            f"{host.title} runs no hook from {edit.path} until you remove the key {extra[0]!r}.",
-            f"{host.title} 不会运行 {edit.path} 中的任何钩子，除非你删除 {extra[0]!r} 这个键。",
-        )
-    return None
+        extra = sorted(settings.keys() - self.only_keys) if self.only_keys else []
+        if settings.get("disableAllHooks") is True:
+            extra.append("disableAllHooks")
+        if extra:
+            return tr(
+                f"{title} runs no hook from {edit.path} until you remove the key {extra[0]!r}.",
+                f"{title} 不会运行 {edit.path} 中的任何钩子，除非你删除 {extra[0]!r} 这个键。",
+            )
+        return None
 
+    def _parsed(self, text: str) -> JsonText:
+        document = JsonText(text, lenient=self.lenient)
+        _check_shape(document, self.events)
+        return document
 
-def _group(host: Host, launcher: Path, event: str) -> dict[str, Any]:
-    text, matcher = command(host, launcher, event), host.hook_events[event]
-    timeout = SESSION_END_TIMEOUT_SECONDS if event == "SessionEnd" else TIMEOUT_SECONDS
-    handlers = [{"type": "command", "command": text, "timeout": timeout}]
-    return {"hooks": handlers} if matcher is None else {"matcher": matcher, "hooks": handlers}
+    def _group(self, site: Site, event: str) -> dict[str, Any]:
+        seconds = SESSION_END_TIMEOUT_SECONDS if event == "SessionEnd" else TIMEOUT_SECONDS
+        timeout, matcher = seconds * self.units_per_second, self.events[event]
+        handlers = [{"type": "command", "command": self.command(site, event), "timeout": timeout}]
+        return {"hooks": handlers} if matcher is None else {"matcher": matcher, "hooks": handlers}
 
 
 def _add(document: JsonText, event: str, group: dict[str, Any]) -> None:
@@ -155,7 +129,7 @@ def _objects(value: object) -> list[tuple[int, dict[str, Any]]]:
 
 def _is_ours(text: object) -> bool:
     """A command that wraps the launcher, or does more than run it, is the user's own."""
-    if not isinstance(text, str) or LAUNCHER_NAME not in text:
+    if not isinstance(text, str) or HOOK_LAUNCHER not in text:
         return False
     words = shlex.shlex(text, posix=True, punctuation_chars=True)
     words.whitespace_split, words.commenters = True, ""
@@ -164,13 +138,13 @@ def _is_ours(text: object) -> bool:
     except ValueError:
         return False
     return (
-        PurePath(program).name == LAUNCHER_NAME
+        PurePath(program).name == HOOK_LAUNCHER
         and all(word.replace("-", "_").isidentifier() for word in arguments[:2])
         and arguments[2:] in ([], ["||", "true"])
     )
 
 
-def _check_shape(document: JsonText, host: Host) -> None:
+def _check_shape(document: JsonText, ours: Iterable[str]) -> None:
     def require(kind: type, value: object, route: Route, en: str, zh: str) -> None:
         line = document.line(route)
         if not isinstance(value, kind):
@@ -183,7 +157,7 @@ def _check_shape(document: JsonText, host: Host) -> None:
         return
     events = document.value["hooks"]
     require(dict, events, ["hooks"], '"hooks"', '"hooks" 的值')
-    for event in filter(events.__contains__, host.hook_events):
+    for event in filter(events.__contains__, ours):
         require(list, events[event], ["hooks", event], f'"{event}"', f'"{event}" 的值')
         for number, group in enumerate(events[event]):
             route: Route = ["hooks", event, number]

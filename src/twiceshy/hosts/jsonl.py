@@ -10,8 +10,6 @@ from typing import Any, BinaryIO, Generic, TypeVar
 import msgspec
 from msgspec.json import Decoder
 
-from twiceshy.hosts.base import BrokenLineError
-
 T = TypeVar("T")
 
 LONGEST_LINE = 64 << 20
@@ -24,6 +22,14 @@ _MOST_KEPT_ROWS = 256
 _SURROGATE = re.compile(
     rb"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(ud[89a-f][0-9a-f]{2}))", re.IGNORECASE
 )
+
+
+class BrokenLineError(Exception):
+    """The line is not JSON, or not of the shape that its type promises."""
+
+
+class UnknownLineError(Exception):
+    """The line is of a type that this release has never seen."""
 
 
 def decode(decoder: Decoder[T], data: bytes | msgspec.Raw) -> T:

@@ -3,23 +3,22 @@
 import contextlib
 import sqlite3
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any, TypeGuard
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
-from twiceshy.files import editor, toml_text
+from twiceshy.files import toml_text
 from twiceshy.files.editor import Edit
 from twiceshy.files.json_text import JsonError, JsonText
 from twiceshy.files.splices import Splice, between
 from twiceshy.files.toml_text import TomlError
-from twiceshy.hosts.base import Host
+from twiceshy.hosts.pieces import SERVER_LAUNCHER, Part, Piece, Site
 
 NAME = "twiceshy"
-LAUNCHER_NAME = "twiceshy-mcp.sh"
 MAX_BYTES = 256 * 1024 * 1024  # Claude Code keeps caches and history in the same file
-_INSTALL, _UNINSTALL = "register server", "unregister server"
 
 
 class Standing(StrEnum):
@@ -29,27 +28,18 @@ class Standing(StrEnum):
 
 
 class _Json:
-    def __init__(self, text: str, key: str) -> None:
+    def __init__(self, text: str, route: tuple[str, ...], lenient: bool) -> None:
         self._start = [] if text.strip(" \t\r\n") else [Splice(0, "", "{}" if text else "{}\n")]
-        self._document = JsonText("".join(one.inserted for one in self._start) + text)
-        self._key = key
+        text = "".join(one.inserted for one in self._start) + text
+        self._document, self._route = JsonText(text, lenient=lenient), [*route, NAME]
         self.value = self._document.value
 
     def set(self, keys: Mapping[str, object]) -> list[Splice]:
-        document, route = self._document, [self._key, NAME]
-        if self._key not in self.value:
-            document.append([], {NAME: keys}, key=self._key)
-        elif NAME not in self.value[self._key]:
-            document.append([self._key], keys, key=NAME)
-        else:
-            for key, value in keys.items():
-                if key in self.value[self._key][NAME]:
-                    document.remove([*route, key])
-                document.append(route, value, key=key)
-        return self._start + document.splices
+        self._document.set(self._route, keys)
+        return self._start + self._document.splices
 
     def remove(self) -> list[Splice]:
-        self._document.remove([self._key, NAME] if len(self.value[self._key]) > 1 else [self._key])
+        self._document.prune(self._route)
         return self._document.splices
 
 
@@ -65,61 +55,86 @@ class _Toml:
         return between(self._text, toml_text.without(self._text, self._key, NAME))
 
 
-def plan_install(host: Host, launcher: Path) -> Edit:
-    """Whatever the user has added to our entry stays."""
-    edit = _read(host)
-    with _explained(edit):
-        document, servers = _parsed(host, edit)
-        if NAME in servers and not _is_ours(servers[NAME]):
+@dataclass(frozen=True, kw_only=True)
+class ServerEntry(Piece):
+    part = Part.SERVER
+    route: tuple[str, ...]  # to the servers, by name
+    settings: Mapping[str, object] = field(default_factory=dict)  # besides the command
+    lenient: bool = False  # the host allows comments
+    command_is_list: bool = False  # `command` holds the arguments too
+
+    def plan_install(self, site: Site) -> Edit:
+        """Whatever the user has added to our entry stays."""
+        edit = self._read(site, MAX_BYTES)
+        with _explained(edit):
+            document, servers = self._parsed(edit)
+            if NAME in servers and not _is_ours(servers[NAME]):
+                raise TwiceshyError(
+                    tr(
+                        f"{edit.path} already has an MCP server named {NAME}, which was left "
+                        "alone. To use ours, remove or rename that one, then run `twiceshy init` "
+                        "again.",
+                        f"{edit.path} 中已有一个名为 {NAME} 的 MCP 服务器，未作改动。"
+                        "要使用我们的服务器，请先移除它或给它改名，再运行 `twiceshy init`。",
+                    )
+                )
+            entry, keys = servers.get(NAME, {}), self._command(site)
+            for key, value in self.settings.items():
+                theirs = entry.get(key)
+                if isinstance(value, list) and isinstance(theirs, list):
+                    value = theirs + [one for one in value if one not in theirs]
+                keys[key] = value
+            keys = {key: value for key, value in keys.items() if entry.get(key) != value}
+            return edit.then(document.set(keys)) if keys else edit
+
+    def plan_uninstall(self, site: Site, db: sqlite3.Connection | None) -> Edit:
+        edit = self._unwound(db, self._read(site, MAX_BYTES))
+        if SERVER_LAUNCHER not in edit.after:
+            return edit
+        with _explained(edit):
+            document, servers = self._parsed(edit)
+            return edit.then(document.remove()) if _is_ours(servers.get(NAME)) else edit
+
+    def install(self, db: sqlite3.Connection | None, edit: Edit, actor: str) -> None:
+        super().install(db, edit, actor)
+        if edit.exists and not edit.existed:
+            edit.real_path.chmod(0o600)  # the host will put keys in it, and keep this mode
+
+    def standing(self, site: Site) -> Standing:
+        try:
+            entry = self._parsed(self._read(site, MAX_BYTES))[1].get(NAME)
+        except (TwiceshyError, JsonError, TomlError):
+            return Standing.MISSING
+        if not _is_ours(entry) or entry["command"] != self._command(site)["command"]:
+            return Standing.MISSING
+        return Standing.DISABLED if entry.get("enabled") is False else Standing.REGISTERED
+
+    def _command(self, site: Site) -> dict[str, object]:
+        words = site.server_arguments()
+        if self.command_is_list:
+            return {"command": words}
+        return {"command": words[0], "args": words[1:]}
+
+    def _parsed(self, edit: Edit) -> tuple[_Json | _Toml, dict[str, Any]]:
+        """The file, and the servers in it."""
+        key = ".".join(self.route)
+        document: _Json | _Toml = (
+            _Toml(edit.after, key)
+            if edit.path.suffix == ".toml"
+            else _Json(edit.after, self.route, self.lenient)
+        )
+        servers = document.value
+        for step in self.route:
+            servers = servers.get(step, {}) if isinstance(servers, dict) else None
+        if not isinstance(servers, dict):
             raise TwiceshyError(
                 tr(
-                    f"{edit.path} already has an MCP server named {NAME}, which was left alone. "
-                    "To use ours, remove or rename that one, then run `twiceshy init` again.",
-                    f"{edit.path} 中已有一个名为 {NAME} 的 MCP 服务器，未作改动。"
-                    "要使用我们的服务器，请先移除它或给它改名，再运行 `twiceshy init`。",
+                    f"{edit.path} must hold its servers by name, under {key}. "
+                    "The file was left alone: correct it, then try again.",
+                    f"{edit.path} 应在 {key} 之下按名称列出服务器。文件未作改动，请改正后重试。",
                 )
             )
-        entry = servers.get(NAME, {})
-        keys: dict[str, object] = {"command": str(launcher), "args": [host.name]}
-        for key, value in host.server_settings.items():
-            theirs = entry.get(key)
-            if isinstance(value, list) and isinstance(theirs, list):
-                value = theirs + [one for one in value if one not in theirs]
-            keys[key] = value
-        keys = {key: value for key, value in keys.items() if entry.get(key) != value}
-        return edit.then(document.set(keys)) if keys else edit
-
-
-def plan_uninstall(host: Host, db: sqlite3.Connection | None) -> Edit:
-    """Back to the original bytes where the journal can; otherwise just our entry goes."""
-    edit = _read(host)
-    if db is not None:
-        edit = editor.unwound(db, edit, _INSTALL)
-    if LAUNCHER_NAME not in edit.after:
-        return edit
-    with _explained(edit):
-        document, servers = _parsed(host, edit)
-        return edit.then(document.remove()) if _is_ours(servers.get(NAME)) else edit
-
-
-def apply_install(db: sqlite3.Connection | None, edit: Edit, actor: str) -> None:
-    editor.apply(db, edit, actor, _INSTALL)
-    if edit.exists and not edit.existed:
-        edit.real_path.chmod(0o600)  # the host will put keys in it, and keep this mode
-
-
-def apply_uninstall(db: sqlite3.Connection | None, edit: Edit, actor: str) -> None:
-    editor.apply(db, edit, actor, _UNINSTALL)
-
-
-def standing(host: Host, launcher: Path) -> Standing:
-    try:
-        entry = _parsed(host, _read(host))[1].get(NAME)
-    except (TwiceshyError, JsonError, TomlError):
-        return Standing.MISSING
-    if not _is_ours(entry) or entry["command"] != str(launcher):
-        return Standing.MISSING
-    return Standing.DISABLED if entry.get("enabled") is False else Standing.REGISTERED
+        return document, servers
 
 
 def diff(edit: Edit) -> str:
@@ -131,29 +146,10 @@ def diff(edit: Edit) -> str:
     return "\n".join(lines)
 
 
-def _read(host: Host) -> Edit:
-    return editor.read(host.servers_file(host), limit=MAX_BYTES)
-
-
-def _parsed(host: Host, edit: Edit) -> tuple[_Json | _Toml, dict[str, Any]]:
-    """The file, and the servers in it."""
-    key = host.servers_key
-    document = (_Toml if edit.path.suffix == ".toml" else _Json)(edit.after, key)
-    servers = document.value.get(key, {}) if isinstance(document.value, dict) else None
-    if not isinstance(servers, dict):
-        raise TwiceshyError(
-            tr(
-                f"{edit.path} must hold its servers by name, under {key}. "
-                "The file was left alone: correct it, then try again.",
-                f"{edit.path} 应在 {key} 之下按名称列出服务器。文件未作改动，请改正后重试。",
-            )
-        )
-    return document, servers
-
-
 def _is_ours(entry: object) -> TypeGuard[dict[str, Any]]:
     command = entry.get("command") if isinstance(entry, dict) else None
-    return isinstance(command, str) and PurePath(command).name == LAUNCHER_NAME
+    program = command[0] if isinstance(command, list) and command else command
+    return isinstance(program, str) and PurePath(program).name == SERVER_LAUNCHER
 
 
 @contextlib.contextmanager

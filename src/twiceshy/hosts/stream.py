@@ -1,39 +1,35 @@
-"""Reading what is new in a transcript, a batch at a time."""
+"""Transcripts that are files of JSON lines, read a batch at a time."""
 
 import hashlib
-from collections.abc import Iterator
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
 import msgspec
 
 from twiceshy.core.events import Event
-from twiceshy.hosts import jsonl
-from twiceshy.hosts.base import BrokenLineError, Host, Reader, UnknownLineError
-
-BATCH_SIZE = 4 << 20
+from twiceshy.hosts import jsonl, walking
+from twiceshy.hosts.base import Host
+from twiceshy.hosts.jsonl import BrokenLineError, UnknownLineError
+from twiceshy.hosts.transcripts import BATCH_SIZE, Batch, Place, Stamp
 
 _BUFFER_SIZE = 256 << 10
 _FINGERPRINTED = 1024
+# A transcript can open with a long run of bookkeeping rows that other hosts write too.
+_SNIFFED_LINES = 200
 
 
-class Place(msgspec.Struct, frozen=True):
-    """How far a transcript has been read. `Place()` is its start."""
+class Reader(Protocol):
+    """Turns the lines of one transcript into events, in order."""
 
-    offset: int = 0
-    fingerprint: bytes = b""  # of what was read, to notice a file that was replaced or cut
-    state: bytes = b""  # the reader's
-    skipping: bool = False  # the offset is inside an oversized line
+    def read(self, line: bytes, offset: int) -> Sequence[Event]:
+        """The events that this line completes. Raises one of the two line errors."""
 
-
-class Batch(msgspec.Struct):
-    events: list[Event] = []
-    place: Place = Place()  # where the next batch starts
-    size: int = 0  # bytes consumed
-    lines: int = 0  # all but blank ones, so including the three counts below
-    broken: int = 0
-    unknown: int = 0
-    oversized: int = 0
+    def state(self) -> bytes:
+        """What a later reader needs to carry on: ids and offsets, never a transcript's text."""
 
 
 class _Object(msgspec.Struct):
@@ -43,23 +39,61 @@ class _Object(msgspec.Struct):
 _OBJECT = msgspec.json.Decoder(_Object)
 
 
-def read_batches(host: Host, path: Path, place: Place) -> Iterator[Batch]:
-    """At least one batch, with no file open between two. Raises OSError for an unreadable file."""
-    reader: Reader | None = None
-    while True:
-        with path.open("rb", buffering=_BUFFER_SIZE) as file:
-            if _fingerprint(file, place.offset) != place.fingerprint:
-                place, reader = Place(), None
-            if reader is None:
-                try:
-                    reader = host.reader(path, place.state)
-                except msgspec.DecodeError:  # the state is another release's
-                    place, reader = Place(), host.reader(path, b"")
-            batch = _read_batch(file, reader, place)
-        yield batch
-        if batch.size < BATCH_SIZE:
-            return
-        place = batch.place
+@dataclass(frozen=True, kw_only=True)
+class Lines:
+    under: tuple[str, ...]  # folders in the host's own
+    recognises: Callable[[bytes], bool]  # is this a line that only this host writes?
+    reader: Callable[[Path, bytes], Reader]  # given a transcript and an earlier reader's state
+    companions: Callable[[Path], list[Path]]  # a session's other transcripts, such as subagents'
+    suffixes: tuple[str, ...] = (".jsonl",)
+
+    def folders(self, host: Host) -> list[Path]:
+        return [host.folder / name for name in self.under]
+
+    def history(self, host: Host) -> list[Path]:
+        return [p for one in self.folders(host) for p in walking.files_under(one, self.suffixes)]
+
+    def wrote(self, file: Path) -> bool:
+        try:
+            with file.open("rb") as opened:
+                first = islice(jsonl.lines(opened), _SNIFFED_LINES)
+                return any(line and self.recognises(line) for line, _, _ in first)
+        except OSError:
+            return False
+
+    def within(self, file: Path) -> list[Path]:
+        return [file]
+
+    def named(self, host: Host, name: str) -> list[Path]:
+        return [Path(name), *self.companions(Path(name))] if name.endswith(self.suffixes) else []
+
+    def stamp(self, path: Path) -> Stamp | None:
+        return file_stamp(path)
+
+    def batches(self, path: Path, place: Place) -> Iterator[Batch]:
+        reader: Reader | None = None
+        while True:
+            with path.open("rb", buffering=_BUFFER_SIZE) as file:
+                if _fingerprint(file, place.offset) != place.fingerprint:
+                    place, reader = Place(), None
+                if reader is None:
+                    try:
+                        reader = self.reader(path, place.state)
+                    except msgspec.DecodeError:  # the state is another release's
+                        place, reader = Place(), self.reader(path, b"")
+                batch = _read_batch(file, reader, place)
+            yield batch
+            if batch.size < BATCH_SIZE:
+                return
+            place = batch.place
+
+
+def file_stamp(path: Path) -> Stamp | None:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return Stamp(status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
 
 
 def _read_batch(file: BinaryIO, reader: Reader, place: Place) -> Batch:

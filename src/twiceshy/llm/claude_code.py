@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -42,7 +41,7 @@ _DECODER = msgspec.json.Decoder(_Message | list[_Message])
 
 class ClaudeCode:
     def __init__(self, config: Config) -> None:
-        program = shutil.which(_HOST.program)
+        program = _HOST.program
         if program is None:
             raise TwiceshyError(
                 tr(

@@ -8,10 +8,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.rig import hosts
+
 ROOT = Path(__file__).resolve().parents[3]
 PROGRAMS = ROOT / "tests/live/node_modules/.bin"
 # Looked up on import, because each test runs with a cleared environment.
-NODE = shutil.which("node")
+NODE = shutil.which("node", path=PROGRAMS.parent / ".node/bin") or shutil.which("node")
 UNSHARE = shutil.which("unshare")
 
 
@@ -23,8 +25,8 @@ class Run:
 
 
 def what_is_missing() -> str | None:
-    if not NODE or not all((PROGRAMS / name).exists() for name in ("claude", "codex")):
-        return "claude and codex are not in tests/live; scripts/test installs them, given Node"
+    if not NODE or not all(hosts.module(name).PROGRAM.exists() for name in hosts.NAMES):
+        return "the real hosts are not all in tests/live; scripts/install-hosts puts them there"
     if not UNSHARE or subprocess.run(_isolated("true"), capture_output=True).returncode:
         return "`unshare` cannot make a network namespace here, and real hosts run only in one"
     return None

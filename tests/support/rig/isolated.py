@@ -15,52 +15,12 @@ import tempfile
 import threading
 from pathlib import Path
 
-from tests.support.rig import PROGRAMS
+from tests.support.rig import hosts
+from tests.support.rig.hosts import claude_code, codex
 from tests.support.rig.model import ModelServer
 
 SIOCSIFFLAGS, IFF_UP = 0x8914, 0x1
-PATIENCE_SECONDS = 120
-
-
-def claude_code(url, project, prompt, *, resume, trust):
-    argv = [PROGRAMS / "claude", "-p", prompt, "--output-format", "json"]
-    argv += ["--permission-mode", "dontAsk", "--allowedTools", "Bash,Read,Edit,Write,Agent"]
-    return argv + (["--continue"] if resume else []), {
-        "ANTHROPIC_BASE_URL": url,
-        "ANTHROPIC_API_KEY": "dummy",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "CLAUDE_CODE_TMPDIR": tempfile.gettempdir(),
-        "DISABLE_AUTOUPDATER": "1",
-        "DISABLE_ERROR_REPORTING": "1",
-        "DISABLE_TELEMETRY": "1",
-    }
-
-
-def codex(url, project, prompt, *, resume, trust):
-    argv = [PROGRAMS / "codex", "exec", "--json", "--skip-git-repo-check"]
-    argv += codex_settings(url, project)
-    # Codex's own switch for automation stands in for the user's review of the hooks.
-    argv += ["--dangerously-bypass-hook-trust"] if trust else []
-    argv += ["resume", "--last"] if resume else []
-    return [*argv, prompt], {"RIG_API_KEY": "dummy"}
-
-
-def codex_settings(url, project):
-    provider = f'name="rig",base_url="{url}/v1",env_key="RIG_API_KEY",wire_api="responses"'
-    settings = [
-        'model_provider="rig"',
-        f"model_providers.rig={{{provider}}}",
-        f'projects={{{json.dumps(project, ensure_ascii=False)}={{trust_level="trusted"}}}}',
-        'sandbox_mode="workspace-write"',
-        'approval_policy="never"',
-        "allow_login_shell=false",  # a login shell would reset PATH
-        "analytics.enabled=false",
-        "feedback.enabled=false",
-        'otel.metrics_exporter="none"',
-        "check_for_update_on_startup=false",
-        "features.remote_plugin=false",
-    ]
-    return [word for setting in settings for word in ("-c", setting)]
+PATIENCE_SECONDS = 300
 
 
 @contextlib.contextmanager
@@ -75,15 +35,19 @@ def started(argv, project, env, **streams):
 
 
 def session(base, project, host, steps, prompt, env, resume, trust):
-    server = ModelServer(Path(project), steps)
-    launch = {"claude-code": claude_code, "codex": codex}[host]
-    argv, own = launch(server.url, project, prompt, resume=resume, trust=trust)
-    if host == "codex":
-        Path(env.get("CODEX_HOME", f"{base['HOME']}/.codex")).mkdir(parents=True, exist_ok=True)
+    server = ModelServer(Path(project), steps, hosts.module(host).call)
+    turn = hosts.Turn(server.url, project, prompt, base | env, resume, trust)
     # Files, not pipes, so that a hook's detached child cannot hold us up.
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err}
-        with started(argv, project, base | own | env, **streams) as child:
+    with (
+        hosts.module(host).launch(turn) as launch,
+        tempfile.TemporaryFile("w+") as given,
+        tempfile.TemporaryFile("w+") as out,
+        tempfile.TemporaryFile("w+") as err,
+    ):
+        given.write(launch.stdin)
+        given.seek(0)
+        streams = {"stdin": given if launch.stdin else subprocess.DEVNULL, "stdout": out}
+        with started(launch.argv, project, base | launch.env | env, stderr=err, **streams) as child:
             status = child.wait()
         out.seek(0)
         err.seek(0)
@@ -99,7 +63,7 @@ def session(base, project, host, steps, prompt, env, resume, trust):
 @contextlib.contextmanager
 def codex_app(base, project, server):
     """Codex as its desktop app and editor extension run it: started outside the project."""
-    argv = [PROGRAMS / "codex", "app-server", *codex_settings(server.url, project)]
+    argv = [codex.PROGRAM, "app-server", *codex.flags(server.url, project)]
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with started(argv, base["HOME"], base | {"RIG_API_KEY": "dummy"}, **streams) as child:
 
@@ -117,15 +81,15 @@ def codex_app(base, project, server):
 
 
 def codex_hooks(base, project):
-    with codex_app(base, project, ModelServer(Path(project), [])) as call:
+    with codex_app(base, project, ModelServer(Path(project), [], codex.call)) as call:
         return call("hooks/list", {"cwds": [project]})["data"][0]
 
 
 def through_claude(base, project, argv, answer):
     """A command of ours that starts Claude Code itself."""
-    server = ModelServer(Path(project), [])
+    server = ModelServer(Path(project), [], claude_code.call)
     server.plain = answer
-    _, own = claude_code(server.url, project, "", resume=False, trust=False)
+    own = claude_code.environment(server.url)
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with started(argv, project, base | own, text=True, **streams) as child:
         out, err = child.communicate()
@@ -134,7 +98,7 @@ def through_claude(base, project, argv, answer):
 
 def codex_typed(base, project, steps, prompt):
     """A turn that Codex records as a person's, unlike those of `codex exec`."""
-    server = ModelServer(Path(project), steps)
+    server = ModelServer(Path(project), steps, codex.call)
     with codex_app(base, project, server) as call:
         thread = call("thread/start", {"cwd": project})["thread"]["id"]
         turn = {"threadId": thread, "input": [{"type": "text", "text": prompt}]}

@@ -1,6 +1,6 @@
-"""A scripted model on loopback: Anthropic Messages and OpenAI Responses.
+"""A scripted model on loopback: Anthropic Messages, OpenAI Responses and Chat Completions.
 
-Each request that offers tools gets the next step. Steps, for both hosts:
+Each request that offers tools gets the next step. Steps, for every host:
 
     {"shell": "npm test"}
     {"read": "src/cart.js"}
@@ -16,50 +16,19 @@ They take no step. A compaction request offers tools, so it takes one.
 """
 
 import json
-import shlex
 import threading
 import uuid
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+Call = Callable[[Json], tuple[str, Any]]
 
 
 def new_id(prefix: str) -> str:
     return f"{prefix}_{uuid.uuid4().hex[:20]}"
-
-
-def claude_call(step: Json, project: Path) -> tuple[str, Json]:
-    if "shell" in step:
-        return "Bash", {"command": step["shell"]}
-    if "read" in step:
-        return "Read", {"file_path": str(project / step["read"])}
-    if write := step.get("write"):
-        path = str(project / write["path"])
-        return "Write", {"file_path": path, "content": write["text"]}
-    if edit := step.get("edit"):
-        change = {"old_string": edit["old"], "new_string": edit["new"]}
-        return "Edit", {"file_path": str(project / edit["path"]), **change}
-    return step["tool"], step.get("input", {})
-
-
-def codex_call(step: Json) -> tuple[str, Json | str]:
-    def lines(sign: str, text: str) -> str:
-        return "".join(f"{sign}{line}\n" for line in text.splitlines())
-
-    if "shell" in step:
-        return "exec_command", {"cmd": step["shell"]}
-    if "read" in step:
-        return "exec_command", {"cmd": f"cat {shlex.quote(step['read'])}"}
-    if write := step.get("write"):
-        hunk = f"*** Add File: {write['path']}\n{lines('+', write['text'])}"
-    elif edit := step.get("edit"):
-        change = lines("-", edit["old"]) + lines("+", edit["new"])
-        hunk = f"*** Update File: {edit['path']}\n@@\n{change}"
-    else:
-        return step["tool"], step.get("input", {})
-    return "apply_patch", f"*** Begin Patch\n{hunk}*** End Patch\n"
 
 
 def offered_tools(body: Json) -> set[str]:
@@ -71,19 +40,19 @@ def offered_tools(body: Json) -> set[str]:
     while pending:
         tool = pending.pop()
         pending += tool.get("tools") or []
-        if "name" in tool:
-            names.add(tool["name"])
+        if name := tool.get("function", tool).get("name"):
+            names.add(name)
     return names
 
 
-def anthropic_reply(step: Json, body: Json, project: Path) -> tuple[Json, list[Json]]:
+def anthropic_reply(step: Json, body: Json, call: Call) -> tuple[Json, list[Json]]:
     block: Json
     if "say" in step:
         block, stop = {"type": "text", "text": step["say"]}, "end_turn"
         start = {**block, "text": ""}
         delta = {"type": "text_delta", "text": step["say"]}
     else:
-        name, args = claude_call(step, project)
+        name, args = call(step)
         block = {"type": "tool_use", "id": new_id("toolu"), "name": name, "input": args}
         start, stop = {**block, "input": {}}, "tool_use"
         delta = {"type": "input_json_delta", "partial_json": json.dumps(args)}
@@ -100,13 +69,13 @@ def anthropic_reply(step: Json, body: Json, project: Path) -> tuple[Json, list[J
     ]
 
 
-def responses_reply(step: Json, body: Json) -> tuple[Json, list[Json]]:
+def responses_reply(step: Json, body: Json, call: Call) -> tuple[Json, list[Json]]:
     item: Json
     if "say" in step:
         item = {"type": "message", "id": new_id("msg"), "role": "assistant"}
         item["content"] = [{"type": "output_text", "text": step["say"]}]
     else:
-        name, args = codex_call(step)
+        name, args = call(step)
         if "tool" not in step and "exec" in offered_tools(body):
             # Code mode: the model reaches its tools through a JavaScript cell.
             name, args = "exec", f"text(await tools.{name}({json.dumps(args)}));"
@@ -127,13 +96,39 @@ def responses_reply(step: Json, body: Json) -> tuple[Json, list[Json]]:
     ]
 
 
+def chat_reply(step: Json, body: Json, call: Call) -> tuple[Json, list[Json]]:
+    message: Json = {"role": "assistant", "content": step.get("say")}
+    if "say" not in step:
+        name, args = call(step)
+        function = {"name": name, "arguments": json.dumps(args)}
+        one = {"index": 0, "id": new_id("call"), "type": "function", "function": function}
+        message["tool_calls"] = [one]
+    end = {"index": 0, "finish_reason": "stop" if "say" in step else "tool_calls"}
+    tokens = step.get("tokens", 100)
+    usage = {"prompt_tokens": tokens, "completion_tokens": 10, "total_tokens": tokens + 10}
+    head = {"id": new_id("chatcmpl"), "created": 1, "model": "scripted"}
+    chunk = head | {"object": "chat.completion.chunk"}
+    whole = {"object": "chat.completion", "choices": [end | {"message": message}], "usage": usage}
+    return head | whole, [
+        chunk | {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+        chunk | {"choices": [end | {"delta": {}}], "usage": usage},
+    ]
+
+
+REPLIES = {
+    "/messages": anthropic_reply,
+    "/responses": responses_reply,
+    "/chat/completions": chat_reply,
+}
+
+
 class ModelServer(ThreadingHTTPServer):
     """Serves the steps in order, and keeps the request that each one answered."""
 
-    def __init__(self, project: Path, steps: list[Json]) -> None:
+    def __init__(self, project: Path, steps: list[Json], call: Callable) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.project = project
+        self.call = lambda step: call(step, project)
         self.read: dict[int, str] = {}
         self.pending = list(enumerate(steps, start=1))
         self.plain: Json = {"say": "{}"}
@@ -180,21 +175,22 @@ class Handler(BaseHTTPRequestHandler):
             self.send(400, '{"error": "the body is not plain JSON"}')
             return
         path = self.path.partition("?")[0]
-        generates = path.endswith(("/messages", "/responses"))
-        step = self.server.take_step(body, generates=generates)
-        if not generates:
+        reply = next((reply for end, reply in REPLIES.items() if path.endswith(end)), None)
+        step = self.server.take_step(body, generates=bool(reply))
+        if not reply:
             counts = path.endswith("/count_tokens")
             self.send(200 if counts else 404, '{"input_tokens": 9}')
             return
         if "status" in step:
             self.send(step["status"], '{"type": "error", "error": {"message": "scripted"}}')
             return
-        if path.endswith("/messages"):
-            whole, events = anthropic_reply(step, body, self.server.project)
-        else:
-            whole, events = responses_reply(step, body)
+        whole, events = reply(step, body, self.server.call)
         if not body.get("stream"):
             self.send(200, json.dumps(whole))
             return
-        stream = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
+        names = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
+        stream = "".join(
+            f"{n}data: {json.dumps(e)}\n\n" for n, e in zip(names, events, strict=True)
+        )
+        stream += "data: [DONE]\n\n" if reply is chat_reply else ""
         self.send(200, stream, "text/event-stream")

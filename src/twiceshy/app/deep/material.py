@@ -18,7 +18,7 @@ from twiceshy.core.lessons import Finding, Kind, Lesson, Status
 from twiceshy.core.text import tokens
 from twiceshy.hook.project import is_excluded
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.stream import BATCH_SIZE, Place, read_batches
+from twiceshy.hosts.transcripts import BATCH_SIZE, Place
 from twiceshy.learning import detectors
 from twiceshy.learning.screening import Screen
 from twiceshy.learning.speech.clauses import sentences
@@ -101,7 +101,7 @@ class Material:
         """Empty once its transcript is gone."""
         for path, host in history.transcripts_of(self._db, session):
             try:
-                events = next(read_batches(HOSTS[host], Path(path), Place())).events
+                events = next(HOSTS[host].transcripts.batches(Path(path), Place())).events
             except OSError:
                 continue
             if events:
@@ -128,7 +128,7 @@ class Material:
         except msgspec.DecodeError:  # never read
             place = Place()
         is_settled = True
-        for batch in read_batches(HOSTS[read.host], Path(read.path), place):
+        for batch in HOSTS[read.host].transcripts.batches(Path(read.path), place):
             prompts = [event for event in batch.events if isinstance(event, Prompt)]
             for piece in (one for prompt in reversed(prompts) for one in self._cut(prompt)):
                 if piece.key not in offered and usage.is_open(self._db, piece.key):

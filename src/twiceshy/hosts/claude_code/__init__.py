@@ -4,8 +4,11 @@ import os
 from pathlib import Path
 
 from twiceshy.core.language import Wording
-from twiceshy.hosts.base import Host
+from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.claude_code import instructions, payload, transcript
+from twiceshy.hosts.hooks import SettingsHooks
+from twiceshy.hosts.servers import ServerEntry
+from twiceshy.hosts.stream import Lines
 
 
 def _state_file(host: Host) -> Path:
@@ -17,26 +20,40 @@ def _state_file(host: Host) -> Path:
 HOST = Host(
     name="claude-code",
     title="Claude Code",
-    program="claude",
+    programs=("claude",),
+    tested_version="2.1.358",
     folder_variable="CLAUDE_CONFIG_DIR",
     folder_name=".claude",
-    transcript_folders=("projects",),
-    hooks_file="settings.json",
-    hook_events={
-        "SessionStart": None,
-        "SubagentStart": None,
-        "UserPromptSubmit": None,
-        "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
-        "PostToolUse": "Bash|PowerShell",
-        "PostToolUseFailure": None,
-        "PostToolBatch": None,
-        "Stop": None,
-        "SessionEnd": None,
-    },
-    servers_file=_state_file,
-    servers_key="mcpServers",
-    server_settings={"type": "stdio"},
-    skills_folder="skills",
+    transcripts=Lines(
+        under=("projects",),
+        recognises=transcript.recognises,
+        reader=transcript.Reader,
+        companions=transcript.companions,
+    ),
+    hooks=SettingsHooks(
+        user_file=lambda host: host.folder / "settings.json",
+        project_file=".claude/settings.local.json",
+        events={
+            "SessionStart": None,
+            "SubagentStart": None,
+            "UserPromptSubmit": None,
+            "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
+            "PostToolUse": "Bash|PowerShell",
+            "PostToolUseFailure": None,
+            "PostToolBatch": None,
+            "Stop": None,
+            "SessionEnd": None,
+        },
+    ),
+    server=ServerEntry(
+        user_file=_state_file,
+        project_file=".mcp.json",
+        route=("mcpServers",),
+        settings={"type": "stdio"},
+    ),
+    user_skills=lambda host: (host.folder / "skills",),
+    project_skills=(".claude/skills",),
+    job=lambda task: Job(["-p"], task),
     agent_variables=("CLAUDECODE",),
     shell_keeps_directory=True,
     after_install=Wording(
@@ -44,8 +61,5 @@ HOST = Host(
         "请开始一个新会话；已经打开的会话可能不会加载钩子。",
     ),
     payload_after=payload.after,
-    recognises=transcript.recognises,
-    reader=transcript.Reader,
-    companions=transcript.companions,
     instructions=instructions.described,
 )

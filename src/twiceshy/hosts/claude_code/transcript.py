@@ -8,10 +8,17 @@ import msgspec
 
 from twiceshy.core.events import Compaction, Event, Objection, Origin, Prompt, Reply
 from twiceshy.hosts import tools
-from twiceshy.hosts.base import BrokenLineError, UnknownLineError
 from twiceshy.hosts.claude_code import calls, prompts, rows
 from twiceshy.hosts.claude_code.rows import Block, Row
-from twiceshy.hosts.jsonl import EarlierRows, attempt, decode, seconds, trim
+from twiceshy.hosts.jsonl import (
+    BrokenLineError,
+    EarlierRows,
+    UnknownLineError,
+    attempt,
+    decode,
+    seconds,
+    trim,
+)
 from twiceshy.hosts.markup import both_ends
 
 _READ_TYPES = frozenset({"assistant", "attachment", "progress", "user"})

@@ -1,32 +1,52 @@
 """Codex CLI."""
 
+from pathlib import Path
+
 from twiceshy.core.language import Wording
-from twiceshy.hosts.base import Host
+from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.codex import instructions, payload, transcript
+from twiceshy.hosts.hooks import SettingsHooks
+from twiceshy.hosts.servers import ServerEntry
+from twiceshy.hosts.stream import Lines
 
 HOST = Host(
     name="codex",
     title="Codex",
-    program="codex",
+    programs=("codex",),
+    tested_version="0.177.3",
     folder_variable="CODEX_HOME",
     folder_name=".codex",
-    transcript_folders=("sessions", "archived_sessions"),
-    hooks_file="hooks.json",
-    hook_events={
-        "SessionStart": None,
-        "SubagentStart": None,
-        "UserPromptSubmit": None,
-        "PreToolUse": "Bash|apply_patch",
-        "PostToolUse": "Bash",
-        "SubagentStop": None,
-        "Stop": None,
-        "SessionEnd": None,
-    },
-    servers_file=lambda host: host.folder / "config.toml",
-    servers_key="mcp_servers",
-    # Codex gives a server only a few standard variables, and those that are listed here.
-    server_settings={"env_vars": ["TWICESHY_OFF"]},
-    skills_folder="skills",
+    transcripts=Lines(
+        under=("sessions", "archived_sessions"),
+        recognises=transcript.recognises,
+        reader=transcript.Reader,
+        companions=transcript.companions,
+    ),
+    hooks=SettingsHooks(
+        user_file=lambda host: host.folder / "hooks.json",
+        project_file=".codex/hooks.json",
+        only_keys=frozenset({"description", "hooks"}),
+        events={
+            "SessionStart": None,
+            "SubagentStart": None,
+            "UserPromptSubmit": None,
+            "PreToolUse": "Bash|apply_patch",
+            "PostToolUse": "Bash",
+            "SubagentStop": None,
+            "Stop": None,
+            "SessionEnd": None,
+        },
+    ),
+    server=ServerEntry(
+        user_file=lambda host: host.folder / "config.toml",
+        project_file=".codex/config.toml",
+        route=("mcp_servers",),
+        # Codex gives a server only a few standard variables, and those that are listed here.
+        settings={"env_vars": ["TWICESHY_OFF"]},
+    ),
+    user_skills=lambda host: (host.folder / "skills", Path.home() / ".agents/skills"),
+    project_skills=(".agents/skills", ".codex/skills"),
+    job=lambda task: Job(["exec", "--skip-git-repo-check", "-"], task),
     agent_variables=("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
     shell_keeps_directory=False,
     after_install=(
@@ -38,9 +58,6 @@ HOST = Host(
         )
     ),
     payload_after=payload.after,
-    recognises=transcript.recognises,
-    reader=transcript.Reader,
-    companions=transcript.companions,
     instructions=instructions.described,
     is_offline_by_default=True,
 )

@@ -3,7 +3,6 @@
 from typing import TypeVar
 
 from twiceshy.core.events import Event, FileEdit, Origin, Outcome, ShellCall
-from twiceshy.hosts.base import BrokenLineError
 from twiceshy.hosts.codex import results, rows
 from twiceshy.hosts.codex.pending import Call, Pending, Process
 from twiceshy.hosts.codex.requests import (
@@ -17,7 +16,7 @@ from twiceshy.hosts.codex.requests import (
 )
 from twiceshy.hosts.codex.results import Result
 from twiceshy.hosts.codex.rows import Payload, Row
-from twiceshy.hosts.jsonl import EarlierRows, decode, trim
+from twiceshy.hosts.jsonl import BrokenLineError, EarlierRows, decode, trim
 
 T = TypeVar("T")
 

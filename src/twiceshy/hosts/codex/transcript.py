@@ -6,14 +6,20 @@ from pathlib import Path
 import msgspec
 
 from twiceshy.core.events import Compaction, Event, Objection, Origin, Prompt, Reply
-from twiceshy.hosts.base import BrokenLineError, UnknownLineError
 from twiceshy.hosts.codex import prompts, rows, threads, tool_calls
 from twiceshy.hosts.codex.calls import Calls
 from twiceshy.hosts.codex.pending import Pending
 from twiceshy.hosts.codex.requests import TOOLS, resolved, tool_of
 from twiceshy.hosts.codex.rows import Payload, Row
 from twiceshy.hosts.codex.threads import Thread
-from twiceshy.hosts.jsonl import EarlierRows, attempt, decode, seconds
+from twiceshy.hosts.jsonl import (
+    BrokenLineError,
+    EarlierRows,
+    UnknownLineError,
+    attempt,
+    decode,
+    seconds,
+)
 from twiceshy.hosts.markup import both_ends
 
 _CALLS = frozenset({"custom_tool_call", "function_call", "local_shell_call"})

@@ -1,0 +1,8 @@
+"""One module for each host whose payloads or answers differ from `hook.wire`'s, named after it.
+
+Each has the three functions that `hook.wire` has for Claude Code and Codex:
+
+    understood(event, payload)      the payload in wire's terms; empty if there is nothing to do
+    encode(event, context, notice)  the answer that gives context to the agent, a notice to the user
+    denial(reason)                  the answer that stops a call
+"""
