@@ -96,6 +96,16 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
         says("guard", *arguments)
     for flags in ([], ["--ci"]):
         says("audit", write_skill(shop, LOOP["zh"]), *flags)
+    shared = twiceshy.remember("时间一律用 UTC 存储。", shop)
+    for arguments in (
+        ["share", shared, "--yes"],
+        ["trust", "--yes"],
+        ["sync"],
+        ["status"],
+        ["check"],
+    ):
+        says("team", *arguments)
+    says("resolve", shared)
     says("maintain")
     says("digest")
     says("status", "--line")

@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -70,13 +71,23 @@ def edit(home: Home, id: str, text: str, *, dry_run: bool = False) -> Result:
 
 def resolve(home: Home, id: str, *, dry_run: bool = False) -> Result:
     def change(db: sqlite3.Connection, lesson: Lesson) -> str:
-        _check_not_rejected(lesson)
         if actor() != USER:
             return proposals.add(db, "resolve", lesson.id, by=actor()).id
         close(db, lesson)
         return ""
 
-    return _changed(home, id, change, dry_run=dry_run)
+    from twiceshy.app.team import sharing
+
+    with home.store(create=False) as db, journal.operation(actor()):
+        lesson = browsing.named(db, id)
+        _check_not_rejected(lesson)
+        offers = sharing.retirements(home, db, lesson, Path.cwd()) if actor() == USER else []
+        result = _changed(home, id, change, dry_run=dry_run)
+        if offers and not dry_run:
+            sharing.retire(db, offers)
+            publish(home, db)
+    note, diff = sharing.told(offers, result.note, result.diff)
+    return result._replace(note=note, diff=diff)
 
 
 def reword(

@@ -18,6 +18,7 @@ from twiceshy.app import background, backups, forgetting_lines, forgetting_tombs
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
+from twiceshy.app.team import forgetting as shared
 from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
@@ -56,7 +57,8 @@ def foreseen(home: Home, db: sqlite3.Connection, found: Collection[Lesson], type
         "calls": len(erasure.calls_of(db, gone)),
         "files": [str(edit.path) for edit in edits],
         "diff": "\n".join(edit.diff() for edit in edits if is_readable),
-        "may_remain": forgetting_lines.may_remain(db, found, lines),
+        "may_remain": forgetting_lines.may_remain(db, found, lines)
+        + shared.may_remain(home, db, found),
         "copies": [str(file) for file in backups.every_copy(home)],
         "released": sorted(freed - gone.ids),
         "also_in": sorted(one.id for one in alike if one.id not in gone.ids),
@@ -133,6 +135,7 @@ def forget(home: Home, db: sqlite3.Connection, ids: Collection[str], typed: str 
         lines = forgetting_lines.plan(db, config, found, typed)
         gone = replace(gone, ids=gone.ids | lines.strays)
         forgetting_lines.take_out(db, lines)
+        shared.erase_unsent(home, db, found)
         names = [tombstones.of_event(*event) for event in gone.events]
         known = forgetting_tombstones.load(home, db)
         known = known.adding([*names, *map(tombstones.of_lesson, gone.ids)])

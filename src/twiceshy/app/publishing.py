@@ -21,7 +21,10 @@ HAS_TOOLS = (
 
 
 def publish(home: Home, db: sqlite3.Connection) -> None:
-    """Bring our blocks in step, and rewrite the index if anything in it would change."""
+    """Bring shared lessons and our blocks in step, and rewrite the index if it would change."""
+    from twiceshy.app.team import receiving
+
+    receiving.keep_in_step(home, db)
     if blocks.may_be_behind(db):
         from twiceshy.app.promotion.mending import keep_in_step
 

@@ -95,6 +95,7 @@ def _of_lesson(
         "outcomes": record_view.of_outcomes(lesson)
         | {"last_used": timestamp(used) if (used := lesson.outcomes.last_used) else None},
         "guard": lesson.guard and ("on" if compiling.is_on(db, lesson) else "paused"),
+        "from_team": lesson.from_team,
         "promoted_to": [one.file for one in lesson.promoted_to],
         "missing_files": named_files.gone(db, lesson),
         "evidence": list(map(_of_finding, findings)),

@@ -5,13 +5,16 @@ from pathlib import Path
 import click
 
 from twiceshy.app import settings
+from twiceshy.app.actor import actor
 from twiceshy.app.home import Home
+from twiceshy.app.team import ignores
 from twiceshy.cli import helptext, options, output
 from twiceshy.cli.review import proposed
 from twiceshy.core.config import SETTINGS
 from twiceshy.core.config_files import DEFAULT
 from twiceshy.core.language import tr
 from twiceshy.files.editor import Edit
+from twiceshy.store import journal
 from twiceshy.store.proposals import Proposal
 
 
@@ -58,10 +61,14 @@ def set_value(key: str, value: str, dry_run: bool) -> None:
     """Change one setting. A list is written '[a, b]'."""
     home = Home.find()
     edit = settings.plan_set(home, key, value)
-    if _is_due(edit, dry_run=dry_run):
-        proposal = settings.change(home, edit, "set", key=key, value=value)
-        file = output.short_path(edit.path)
-        _report(tr(f"Set {key} in {file}.", f"已在 {file} 中设置 {key}。"), proposal)
+    with journal.operation(actor()):
+        if _is_due(edit, dry_run=dry_run):
+            proposal = settings.change(home, edit, "set", key=key, value=value)
+            file = output.short_path(edit.path)
+            _report(tr(f"Set {key} in {file}.", f"已在 {file} 中设置 {key}。"), proposal)
+        if key == "gitignore.mode" and not dry_run and (path := ignores.follow(home, Path.cwd())):
+            file = output.short_path(path)
+            output.say(tr(f"Updated {file}.", f"已更新 {file}。"))
 
 
 @config.command(

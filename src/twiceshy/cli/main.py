@@ -30,6 +30,7 @@ SECTIONS = {
         "undo": "log:undo",
         "promote": "promote:promote",
         "guard": "guard:guard",
+        "team": "team:team",
     },
     Wording("Upkeep", "维护"): {
         "digest": "digest:digest",

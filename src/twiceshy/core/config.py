@@ -312,6 +312,27 @@ class Config:
             "即使 autonomy 为 auto，这样的技能是否也要等你确认。",
         ),
     )
+    team_repository: str = _setting(
+        "team.repository",
+        values.repository,
+        "",
+        Wording(
+            "The git repository, as a URL or a full path, for shared lessons that span projects. "
+            "Setting it trusts it.",
+            "存放跨项目共享经验的 git 仓库，填网址或完整路径。设置它就表示信任它。",
+        ),
+    )
+    gitignore_mode: str = _setting(
+        "gitignore.mode",
+        values.one_of("local", "team-shared", "hybrid"),
+        "hybrid",
+        Wording(
+            "What git ignores in a project's .twiceshy/: everything (local), nothing "
+            "(team-shared), or only config.local.yaml (hybrid).",
+            "git 忽略项目的 .twiceshy/ 中的哪些内容：全部（local）、都不忽略（team-shared），"
+            "或只忽略 config.local.yaml（hybrid）。",
+        ),
+    )
     nudge: bool = _setting(
         "nudge.enabled",
         values.switch,

@@ -81,6 +81,23 @@ def address(value: Plain) -> str:
     )
 
 
+def repository(value: Plain) -> str:
+    host = r"\w[\w.-]{0,252}"
+    remote = rf"(?:https?://{host}|ssh://(?:{host}@)?{host})(?::[0-9]{{1,5}})?/|{host}@{host}:"
+    local = r"file://|[/~]|[A-Za-z]:[\\/]|\\\\"
+    if isinstance(value, str) and re.fullmatch(
+        rf"(?:(?:{remote}|{local})[^\x00-\x1f?]{{1,1000}})?", value.strip()
+    ):
+        return value.strip()
+    raise ValueError(
+        tr(
+            "must be a full path, or an address such as git@example.com:acme/lessons.git, "
+            "with no password",
+            "必须是完整路径，或 git@example.com:acme/lessons.git 这样的地址，且不含密码",
+        )
+    )
+
+
 def model_name(value: Plain) -> str:
     if isinstance(value, str) and re.fullmatch(r"(?:[\w@/][\w.:/@+\[\]-]{0,199})?", value.strip()):
         return value.strip()

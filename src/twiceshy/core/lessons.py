@@ -213,6 +213,7 @@ class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     overruled: tuple[Overruled, ...] = ()
     is_said: bool = False  # its text is somebody's words, and not made from a failure
     edited: bool = False  # the user rewrote its text
+    from_team: bool = False  # its words came from a shared file, and follow it
     text: Wording  # all that an agent is told
     symptom: str = ""
     cause: Wording = Wording()

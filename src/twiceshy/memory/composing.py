@@ -145,10 +145,12 @@ def _in_english(cause: str, advice: str) -> str:
 
 def _as_decided(lesson: Lesson, before: Lesson) -> Lesson:
     """The user's yes or no was to those very words, so new evidence only adds to the counts."""
+    shared = before.recall.triggers if before.from_team else ()  # they are in no evidence here
+    triggers = tuple(dict.fromkeys(shared + lesson.recall.triggers))[:MAX_TRIGGERS]
     return replace(
         before,
         projects=lesson.projects,
-        recall=replace(before.recall, triggers=lesson.recall.triggers),
+        recall=replace(before.recall, triggers=triggers),
         count=lesson.count,
         sessions=lesson.sessions,
         last_seen=lesson.last_seen,

@@ -38,7 +38,7 @@ def due(
     overflowing = _overflowing(ranked, config, project_configs)
     for lesson in ranked:
         is_recent = max(lesson.last_seen, lesson.outcomes.last_used) >= start
-        if lesson.promoted_to or not (is_recent or lesson.id in overflowing):
+        if lesson.promoted_to or lesson.from_team or not (is_recent or lesson.id in overflowing):
             continue
         past = [e for e in journal.entries(db, lesson.id) if e.action in (PROMOTE, DEMOTE)]
         if _was_taken_back(past):

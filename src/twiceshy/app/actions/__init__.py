@@ -8,6 +8,7 @@ from twiceshy.app.actions import (
     promoting,
     purging,
     standing,
+    teaming,
 )
 from twiceshy.app.actions.base import Action
 
@@ -24,5 +25,8 @@ ACTIONS: dict[str, Action] = {
     "forget": forgetting.FORGET,
     "set": configuring.SET,
     "reset": configuring.RESET,
+    "share": teaming.SHARE,
+    "trust": teaming.TRUST,
+    "distrust": teaming.DISTRUST,
     "purge": purging.PURGE,
 }

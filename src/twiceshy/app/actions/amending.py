@@ -6,6 +6,8 @@ from functools import partial
 from twiceshy.app import browsing, changes, editing, views
 from twiceshy.app.actions.base import Action, Shown
 from twiceshy.app.home import Home
+from twiceshy.app.team import sharing
+from twiceshy.app.team.offering import Offer
 from twiceshy.core.language import Wording
 from twiceshy.store.database import transaction
 from twiceshy.store.proposals import Proposal
@@ -23,12 +25,19 @@ def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
     lesson = browsing.named(db, proposal.lesson or "")
     readable = (views.text_of(lesson), proposal.detail.get("text", ""))
     change = partial(_change, home, db, proposal)
-    return Shown(*changes.foreseen_with_files(home, db, lesson, change, readable))
+    shown = changes.foreseen_with_files(home, db, lesson, change, readable)
+    return Shown(*sharing.told(_retirements(home, db, proposal), *shown))
+
+
+def _retirements(home: Home, db: sqlite3.Connection, proposal: Proposal) -> list[Offer]:
+    lesson = browsing.named(db, proposal.lesson or "")
+    return sharing.retirements(home, db, lesson, None) if proposal.action == "resolve" else []
 
 
 def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
     with transaction(db):
         _change(home, db, proposal)
+    sharing.retire(db, _retirements(home, db, proposal))
 
 
 EDIT = Action(Wording("reword this", "改写这条经验"), _show, _accept)

@@ -51,10 +51,12 @@ def why_personal(db: sqlite3.Connection, lesson: Lesson) -> Wording | None:
         return Wording("a part of it was redacted", "它有一部分已被脱敏")
     if _MACHINE.search(text) or any(one and one.about in _OF_THE_MACHINE for one in classes):
         return Wording("it is about this machine", "它只和这台机器有关")
+    return Wording("it is personal", "它属于个人偏好") if is_about_the_user(lesson) else None
+
+
+def is_about_the_user(lesson: Lesson) -> bool:
     is_about_talking = lesson.scope is Scope.DOMAIN and lesson.domain == COMMUNICATION
-    if is_about_talking or (lesson.is_said and _is_personal(lesson.text.en)):
-        return Wording("it is personal", "它属于个人偏好")
-    return None
+    return is_about_talking or (lesson.is_said and _is_personal(lesson.text.en))
 
 
 def _is_personal(text: str) -> bool:

@@ -89,7 +89,7 @@ def _scanned(finding: Finding, raw: Finding) -> Finding:
     said, fix = raw.said, finding.fix
     words = (said.text, said.wording) if said else (raw.cause.en, raw.cause.zh)
     finding = replace(finding, threats=tuple(dict.fromkeys(finding.threats + _injected(*words))))
-    if said and _risks_in_prose(said.text):
+    if said and risks_in_prose(said.text):
         return replace(finding, certain=False)
     if fix and not fix.risks:
         return replace(finding, fix=replace(fix, risks=_risks_in_code(fix.advice, [finding])))
@@ -101,7 +101,7 @@ def _why_held(lesson: Lesson, raw: Lesson, findings: list[Finding]) -> Wording:
     if injected := _injected(raw.text.en, raw.text.zh, raw.fix.en, raw.fix.zh):
         return threats.suspicion(injected)
     if lesson.is_said or lesson.edited:
-        risks = _risks_in_prose(f"{lesson.text.en}; {lesson.text.zh}")
+        risks = risks_in_prose(f"{lesson.text.en}; {lesson.text.zh}")
     else:
         risks = _risks_in_code(lesson.text, findings)
     does = listed(risks)
@@ -117,7 +117,7 @@ def _risks_in_code(text: Wording, findings: list[Finding]) -> tuple[Wording, ...
     return safeguards.risks(code, "\n".join(finding.command for finding in findings[:8]))
 
 
-def _risks_in_prose(text: str) -> tuple[Wording, ...]:
+def risks_in_prose(text: str) -> tuple[Wording, ...]:
     """A rule may name a risk in order to forbid it."""
     advised = [part for part in _CLAUSE_END.split(text) if not _FORBIDS.search(_CODE.sub("", part))]
     code = [span for part in advised for span in _CODE.findall(part)]

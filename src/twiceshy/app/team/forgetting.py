@@ -1,0 +1,41 @@
+"""Forgetting a lesson that is shared. What the team has is the team's; what is unsent goes."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from twiceshy.app.home import Home
+from twiceshy.app.team import sharing
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Lesson
+from twiceshy.memory.projects import home_relative
+from twiceshy.team.repository import FOLDER
+
+
+def may_remain(home: Home, db: sqlite3.Connection, found: Collection[Lesson]) -> list[str]:
+    names = (home_relative(str(f)) for f in _files(home, db, found) if not _is_unsent(home, f))
+    return [
+        tr(
+            f"{name} is your team's, so it stays, and is never taken in again. To take it from "
+            "everyone, delete it in its repository; git's history keeps it even then.",
+            f"{name} 属于你的团队，所以会保留，但不会再被读入。"
+            "要让所有人都不再收到它，请在它所在的仓库中删除，但 git 的历史记录中仍会留有它。",
+        )
+        for name in names
+    ]
+
+
+def erase_unsent(home: Home, db: sqlite3.Connection, found: Collection[Lesson]) -> None:
+    for file in list(_files(home, db, found)):
+        if _is_unsent(home, file):
+            file.unlink(missing_ok=True)
+
+
+def _files(home: Home, db: sqlite3.Connection, found: Collection[Lesson]) -> Iterator[Path]:
+    for lesson in found:
+        for _, files in sharing.shared_in(home, db, lesson, None):
+            yield from (file.path for file in files)
+
+
+def _is_unsent(home: Home, file: Path) -> bool:
+    return any(map(file.is_relative_to, (home.folder / FOLDER).glob("*/outbox")))

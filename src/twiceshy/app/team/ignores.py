@@ -1,0 +1,19 @@
+"""Carrying `gitignore.mode` into a project, when the user sets it there."""
+
+from pathlib import Path
+
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.files import editor
+from twiceshy.team import folder, ignoring, trust
+
+
+def follow(home: Home, here: Path) -> Path | None:
+    """The file that changed. A project with no `.twiceshy/` has nothing to ignore yet."""
+    top = trust.checkout_of(here)
+    if actor() != USER or top is None or not (top / folder.OURS).is_dir():
+        return None
+    edit = ignoring.plan(top, home.load_config(top).config.gitignore_mode)
+    with home.store() as db:
+        editor.apply(db, edit, USER, "config")
+    return edit.path if edit.changes else None

@@ -1,0 +1,114 @@
+"""Taking in what trusted checkouts and the team repository hold, whenever it has changed."""
+
+import contextvars
+import sqlite3
+from pathlib import Path
+
+from twiceshy.app import faults, forgetting_tombstones, notices
+from twiceshy.app.home import Home
+from twiceshy.app.team import places
+from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.text import counted, listed
+from twiceshy.memory.projects import home_relative
+from twiceshy.safety.redact import Redactor
+from twiceshy.store import journal, projects
+from twiceshy.store.database import get_meta, set_meta, transaction
+from twiceshy.team import folder, links, taking, trust
+
+_STAMP, _TOLD = "team stamp", "team told "
+
+
+def keep_in_step(home: Home, db: sqlite3.Connection) -> None:
+    """What teammates did is no part of the user's command, nor of its undoing."""
+    try:
+        contextvars.Context().run(_keep_in_step, home, db)
+    except (TwiceshyError, OSError) as error:
+        faults.record(home, error)
+
+
+def why_held(text: Wording) -> Wording:
+    from twiceshy.app.transfer.vetting import risks_in_prose
+
+    does = listed(risks_in_prose(f"{text.en}; {text.zh}"))
+    return Wording(f"what it advises {does.en}", f"它建议的做法{does.zh}") if does else Wording()
+
+
+def _keep_in_step(home: Home, db: sqlite3.Connection) -> None:
+    config, tops = home.load_config().config, trust.trusted(home.folder)
+    _mention_waiting(home, db, tops)
+    team = places.of_team(home, config)
+    roots = [*tops, *(team.roots if team else ())]
+    if _stamp(roots, config) == get_meta(db, _STAMP):
+        return
+    redactor, forgotten = Redactor(config.redact_patterns), forgetting_tombstones.load(home, db)
+    with journal.operation(journal.ITSELF), transaction(db):
+        set_meta(db, _STAMP, _stamp(roots, config))  # before reading, so that no change is missed
+        found = [*(places.of_checkout(db, config, top) for top in tops), team]
+        files = [
+            (place.project, folder.read(path, redactor))
+            for place in filter(None, found)
+            for root in place.roots
+            for path in filter(folder.is_lesson, _paths(root))
+        ]
+        arrived = taking.Taker(db, config, forgotten, why_held).take(files)
+        blocked = [f for _, f in files if f.problems and _is_news(db, f"{f.path} {f.digest}")]
+    if number := len(arrived):
+        en, zh = f"{counted(number, 'lesson')} came from your team", f"团队带来了 {number:,} 条经验"
+        notices.tell(home, f"{tr(en, zh)} (`twiceshy team status`)")
+    if number := len(blocked):
+        en, zh = (
+            f"{counted(number, 'shared file')} failed the scan",
+            f"有 {number:,} 个共享文件未通过检查",
+        )
+        notices.tell(home, f"{tr(en, zh)} (`twiceshy team status`)")
+
+
+def _mention_waiting(home: Home, db: sqlite3.Connection, trusted: list[Path]) -> None:
+    for project in projects.every(db).values():
+        top = Path(project.root).expanduser()
+        if not project.root or top in trusted or not (top / folder.LESSONS).is_dir():
+            continue
+        if not get_meta(db, _TOLD + folder.digest(str(top))) and waiting(db, project.id, top):
+            _is_news(db, str(top))
+            where = home_relative(str(top))
+            notices.tell(
+                home,
+                tr(
+                    f"{where} has shared lessons. No agent gets them until you run "
+                    "`twiceshy team trust` there.",
+                    f"{where} 中有共享的经验。你在那里运行 `twiceshy team trust` 之前，"
+                    "它们不会交给任何智能体。",
+                ),
+            )
+
+
+def waiting(db: sqlite3.Connection, project: str, top: Path) -> int:
+    """By their names alone, since nothing of an untrusted checkout is read."""
+    known, paths = {link.name for link in links.load(db).values()}, _paths(top)
+    retired = {path.stem for path in paths if path.suffix == folder.RETIRED}
+    live = (path for path in paths if folder.is_lesson(path) and path.stem not in retired)
+    return sum(links.name_of(project, path) not in known for path in live)
+
+
+def _is_news(db: sqlite3.Connection, what: str) -> bool:
+    key = _TOLD + folder.digest(what)
+    is_news = not get_meta(db, key)
+    set_meta(db, key, "1")
+    return is_news
+
+
+def _stamp(roots: list[Path], config: Config) -> str:
+    found = [(path, path.lstat()) for root in roots for path in _paths(root)]
+    files = [(str(path), one.st_size, one.st_mtime_ns, one.st_ctime_ns) for path, one in found]
+    settings = (config.redact_patterns, config.exclude_projects)
+    return folder.digest(repr((files, settings))) if files else ""
+
+
+def _paths(root: Path) -> list[Path]:
+    """A folder that is refused gives nothing. `team status` says why."""
+    try:
+        return folder.paths(root)
+    except (TwiceshyError, OSError):
+        return []

@@ -1,0 +1,127 @@
+"""`team status` and `team check`."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from twiceshy.app import browsing, views
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.promotion import privacy
+from twiceshy.app.publishing import publish
+from twiceshy.app.team import offering, places, receiving, sharing, syncing
+from twiceshy.app.views import Json
+from twiceshy.app.welcome import check_welcome
+from twiceshy.core.errors import UsageError
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.memory import brief
+from twiceshy.memory.projects import home_relative, project_here
+from twiceshy.safety.redact import Redactor
+from twiceshy.store import lessons
+from twiceshy.team import folder, links, trust
+from twiceshy.team.folder import File
+
+RECENT_DAYS = 14
+MOST_SUGGESTED = 10
+
+
+def status(home: Home, here: Path) -> Json:
+    """Of this checkout and the team repository."""
+    check_welcome(home, here)
+    top, config = trust.checkout_of(here), home.load_config().config
+    is_trusted, inspector = trust.is_trusted(home.folder, here), offering.Inspector(home, here)
+    team = places.of_team(home, config)
+    roots = [*([top] if top and is_trusted else []), *(team.roots if team else [])]
+    with home.store(create=False) as db:
+        if home.store_file.exists():
+            publish(home, db)
+        project = project_here(db, top) if top else None
+        linked: dict[str, list[links.Link]] = {}
+        for link in links.load(db).values():
+            if link.project in (project, "") and (lesson := lessons.get(db, link.lesson)):
+                linked.setdefault(lesson.id, []).append(link)
+        shown = browsing.shown_in(db, here)
+        known = list(filter(shown, filter(None, (lessons.get(db, id) for id in linked))))
+        live = [one for one in known if any(k.state == links.LIVE for k in linked[one.id])]
+        since = time.time() - RECENT_DAYS * 86_400
+        new = [o for o in live if o.from_team and max(k.at for k in linked[o.id]) > since]
+        retired = [
+            one
+            for one in known
+            if one not in live
+            and one.closed_at > since
+            and any(link.state == links.RETIRED for link in linked[one.id])
+        ]
+        unshared = (one for one in lessons.every(db, Status.ACTIVE) if one.id not in linked)
+        worth = _worth_sharing(db, filter(shown, unshared), project, bool(team), inspector)
+        return {
+            "checkout": top and home_relative(str(top)),
+            "trusted": is_trusted,
+            "waiting": receiving.waiting(db, project or "", top) if top and not is_trusted else 0,
+            **syncing.preview(home),
+            "shared": len(live),
+            "new": views.of_lessons(db, new),
+            "retired": views.of_lessons(db, retired),
+            "worth_sharing": views.of_lessons(db, worth),
+            "problems": [
+                problem if actor() == USER else {**problem, "file": folder.LESSONS}
+                for root in roots
+                for problem in problems(folder.lessons(root, inspector.redactor), root)
+            ],
+        }
+
+
+def check(home: Home, here: Path, given: Sequence[Path]) -> Json:
+    """It needs no store, trust or git. `given` are repositories, or files in them."""
+    redactor = Redactor(home.load_config().config.redact_patterns)
+    files: list[File] = []
+    for path in [here / one for one in given] or [trust.checkout_of(here) or here]:
+        if not os.path.lexists(path):
+            raise UsageError(
+                tr(
+                    f"{path} does not exist. Name a repository, or a shared file.",
+                    f"{path} 不存在。请指定一个仓库或一个共享文件。",
+                )
+            )
+        found = [path]
+        if path.is_dir():
+            inner = {Path(folder.LESSONS).parts: 2, (folder.OURS,): 1}
+            up = next((n for end, n in inner.items() if path.resolve().parts[-n:] == end), 0)
+            found = folder.paths(path.resolve().parents[up - 1] if up else path)
+        files += (folder.read(one, redactor) for one in found)
+    return {"files": len(files), "problems": problems(files, here)}
+
+
+def problems(files: Iterable[File], root: Path) -> list[Json]:
+    return [
+        {"file": _named(file.path, root), "line": line or None, "kind": kind, "why": why}
+        for file in files
+        for kind, why, line in file.problems
+    ]
+
+
+def _named(path: Path, root: Path) -> str:
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+
+
+def _worth_sharing(
+    db: sqlite3.Connection,
+    unshared: Iterable[Lesson],
+    project: str | None,
+    has_repository: bool,
+    inspector: offering.Inspector,
+) -> list[Lesson]:
+    """Rules, and what has come up again or helped."""
+    found: list[Lesson] = []
+    for lesson in sorted(unshared, key=brief.rank):
+        has_place = project in lesson.projects if lesson.scope is Scope.PROJECT else has_repository
+        is_proven = lesson.is_said or lesson.sessions > 1 or lesson.outcomes.helped
+        if has_place and is_proven and not (lesson.from_team or privacy.why_personal(db, lesson)):
+            shared = sharing.as_shared(db, lesson, for_project=False)
+            found += [] if sharing.why_not(lesson, shared, inspector) else [lesson]
+        if len(found) == MOST_SUGGESTED:
+            break
+    return found

@@ -1,0 +1,204 @@
+"""Sharing a lesson, and retiring one for everyone."""
+
+import sqlite3
+import time
+from itertools import count
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from twiceshy.app import browsing
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.promotion import privacy
+from twiceshy.app.publishing import publish
+from twiceshy.app.team import offering, places, receiving
+from twiceshy.app.team.offering import SHARE, Inspector, Offer
+from twiceshy.app.team.places import PROJECT, TEAM, Place
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Kind, Lesson, Scope, Status
+from twiceshy.memory import decisions
+from twiceshy.memory.projects import home_relative
+from twiceshy.safety.redact import Redactor
+from twiceshy.store import evidence, journal, lessons, projects, proposals
+from twiceshy.store.database import transaction, trial
+from twiceshy.store.proposals import Proposal
+from twiceshy.team import folder, lesson_file, links, taking
+from twiceshy.team.folder import LESSONS, RETIRED, RETIRED_TEXT, File
+from twiceshy.team.lesson_file import Facts, Shared
+from twiceshy.team.links import Link
+
+_SHARED = Wording("you shared it", "你分享了它")
+_RESOLVED = Wording("you retired it for your team", "你为团队停用了它")
+
+
+def preview(home: Home, id: str, here: Path, to: str) -> Offer:
+    with home.store(create=False) as db, trial(db):
+        return plan(home, db, id, here, to)
+
+
+def share(home: Home, id: str, here: Path, to: str, shown: Offer) -> Proposal | None:
+    """Write what was shown; or, if an agent asks, return the proposal that now waits."""
+    with home.store() as db, journal.operation(actor()):
+        id = browsing.named(db, id).id
+        if actor() != USER:
+            return proposals.add(db, SHARE, id, by=actor(), folder=home_relative(str(here)), to=to)
+        carry_out(home, db, id, shown)
+        publish(home, db)
+    return None
+
+
+def plan(home: Home, db: sqlite3.Connection, id: str, here: Path, to: str) -> Offer:
+    """It has no edits if the team has the lesson already."""
+    lesson, inspector = browsing.named(db, id), Inspector(home, here)
+    if lesson.status is not Status.ACTIVE:
+        raise TwiceshyError(
+            tr(
+                f"Only an active lesson can be shared, and {lesson.id} is not. "
+                f"`twiceshy review accept {lesson.id}` makes it active.",
+                f"只有生效的经验才能分享，而 {lesson.id} 并未生效。"
+                f"`twiceshy review accept {lesson.id}` 可以让它生效。",
+            )
+        )
+    spans = lesson.scope is not Scope.PROJECT and home.load_config().config.team_repository
+    place = places.destination(home, db, here, to or (TEAM if spans else PROJECT))
+    if place.project and lesson.scope is Scope.PROJECT and place.project not in lesson.projects:
+        where = ", ".join(projects.roots(db, lesson.projects)) or tr("its folder", "它的文件夹")
+        raise UsageError(
+            tr(
+                f"{lesson.id} is another project's. Run this in {where}, or add `--to team`.",
+                f"{lesson.id} 属于另一个项目。请在 {where} 中运行，或加上 `--to team`。",
+            )
+        )
+    shared = as_shared(db, lesson, for_project=bool(place.project))
+    if why := why_not(lesson, shared, inspector):
+        raise offering.refusal(why)
+    theirs = _live_files(db, place, lesson, inspector.redactor)
+    is_there = any(file.shared and file.shared.text == shared.text for file in theirs)
+    if is_there or (theirs and not lesson.edited):  # or else in a teammate's words
+        return Offer(place, [])
+    text, topic = lesson_file.render(shared), "".join(lesson.tags[:1])
+    names = (f"{LESSONS}/{lesson_file.name_of(text, topic, attempt)}" for attempt in count(1))
+    name = next(one for one in names if not place.has(one.removesuffix(".md") + RETIRED))
+    offer = offering.plan(home, place, {name: text, **_markers(theirs)}, inspector)
+    if not place.project and lesson.scope is Scope.PROJECT:
+        offer.warnings.append(
+            tr(
+                "From the team repository it holds in every project, for you too.",
+                "放入团队仓库后，它会适用于所有项目，对你也是如此。",
+            )
+        )
+    if doubt := privacy.why_personal(db, lesson):
+        offer.warnings.append(
+            tr(
+                f"Share it only if it holds for your teammates too: it may be that {doubt}.",
+                f"请确认它对队友同样适用，因为有可能{doubt}。",
+            )
+        )
+    return offer
+
+
+def carry_out(home: Home, db: sqlite3.Connection, id: str, offer: Offer) -> None:
+    """Call it in the user's operation, and outside any transaction."""
+    offering.write(db, offer, _SHARED)
+    project, redactor = offer.place.project, Redactor(())
+    written = [
+        folder.read(edit.path, redactor) for edit in offer.edits if edit.path.suffix == ".md"
+    ]
+    with transaction(db):
+        config, lesson = home.load_config().config, browsing.named(db, id)
+        if project:
+            places.of_checkout(db, config, offer.place.root)
+        elif written and lesson.scope is Scope.PROJECT:
+            decisions.accept(db, replace(lesson, scope=Scope.GLOBAL), config)
+        known = links.load(db)
+        for file in written:
+            words = taking.words_of(file.shared.text) if file.shared else ""
+            link = Link(id, project, links.name_of(project, file.path), words, time.time())
+            known.setdefault(links.key_of(project, file), link)
+        links.save(db, known)
+
+
+def as_shared(db: sqlite3.Connection, lesson: Lesson, *, for_project: bool) -> Shared:
+    domain, recall = "" if for_project else lesson.domain, lesson.recall
+    if lesson.is_said:
+        return Shared(lesson.text, Facts(kind=lesson.kind, domain=domain))
+    findings = evidence.of_lesson(db, lesson.id, 1)
+    facts = Facts(
+        kind=lesson.kind,
+        domain=domain,
+        host=recall.host,
+        mistake=findings[0].mistake if findings else "",
+        fix="" if lesson.edited else lesson.fix.en,
+        tags=lesson.tags,
+        errors=recall.triggers,
+        prompts=recall.cue,
+    )
+    return Shared(lesson.text, facts)
+
+
+def why_not(lesson: Lesson, shared: Shared, inspector: Inspector) -> str:
+    if lesson.kind is Kind.USER_CORRECTION or privacy.is_about_the_user(lesson):
+        return tr("it is personal", "它属于个人偏好")
+    try:
+        lesson_file.parse(lesson_file.render(shared))
+    except lesson_file.MalformedError as error:
+        return str(error)
+    return inspector.why_not(shared.decoded) or str(receiving.why_held(shared.text))
+
+
+def retirements(
+    home: Home, db: sqlite3.Connection, lesson: Lesson, here: Path | None
+) -> list[Offer]:
+    """The markers that retire a lesson wherever it is shared: in one checkout of each project."""
+    offers: dict[str, Offer] = {}
+    for place, files in shared_in(home, db, lesson, here):
+        offers.setdefault(place.project, Offer(place, offering.edits_of(place, _markers(files))))
+    return [offer for offer in offers.values() if offer.edits]
+
+
+def retire(db: sqlite3.Connection, offers: list[Offer]) -> None:
+    for offer in offers:
+        offering.write(db, offer, _RESOLVED)
+
+
+def told(offers: list[Offer], note: str, diff: str) -> tuple[str, str]:
+    """What is said about resolving a lesson, and its diff, with these retirements added."""
+    lead = tr(
+        "It is shared, so it is retired for your team too.", "它已被分享，所以也会为团队停用。"
+    )
+    notes = [note, lead if offers else "", *dict.fromkeys(map(offering.next_step, offers))]
+    diffs = [diff, *(offer.diff() for offer in offers)]
+    return tr(" ", "").join(filter(None, notes)), "\n".join(filter(None, diffs))
+
+
+def shared_in(
+    home: Home, db: sqlite3.Connection, lesson: Lesson, here: Path | None
+) -> list[tuple[Place, list[File]]]:
+    ours = {link.project for link in _links_of(db, lesson).values()}
+    every = places.every(home, db, home.load_config().config, here) if ours else []
+    redactor = Redactor(())
+    found = ((one, _live_files(db, one, lesson, redactor)) for one in every if one.project in ours)
+    return [(place, files) for place, files in found if files]
+
+
+def _live_files(
+    db: sqlite3.Connection, place: Place, lesson: Lesson, redactor: Redactor
+) -> list[File]:
+    keys = _links_of(db, lesson)
+    return [
+        file
+        for file in (place.files(redactor) if keys else ())
+        if links.key_of(place.project, file) in keys
+        and not (file.is_retired or place.has(f"{LESSONS}/{file.marker.name}"))
+    ]
+
+
+def _links_of(db: sqlite3.Connection, lesson: Lesson) -> dict[str, Link]:
+    known = links.load(db).items()
+    return {k: v for k, v in known if (one := lessons.get(db, v.lesson)) and one.id == lesson.id}
+
+
+def _markers(files: list[File]) -> dict[str, str]:
+    return {f"{LESSONS}/{file.marker.name}": RETIRED_TEXT for file in files}

@@ -1,0 +1,41 @@
+"""Exchanging lessons with the team repository."""
+
+from pathlib import Path
+
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.publishing import publish
+from twiceshy.app.team import offering, places
+from twiceshy.app.views import Json
+from twiceshy.core.lessons import Status
+from twiceshy.store import journal, lessons
+from twiceshy.team import taking
+
+
+def preview(home: Home) -> Json:
+    found = places.repository(home, home.load_config().config)
+    unsent = [file.relative_to(found.outbox).as_posix() for file in found.unsent()] if found else []
+    return {"repository": found and found.address, "unsent": unsent, "may_send": actor() == USER}
+
+
+def sync(home: Home, here: Path, shown: Json) -> Json:
+    """An agent only fetches. With no team repository, it takes in what `git pull` has brought."""
+    found, sent = places.repository(home, home.load_config().config), []
+    with home.store() as db:
+        start = journal.last_id(db)
+        if found:
+            with home.lock("team"):
+                named = {found.outbox / name for name in shown["unsent"] if actor() == USER}
+                sending = [file for file in found.unsent() if file in named]
+                inspector = offering.Inspector(home, here)
+                for file in sending:  # the user's patterns may have grown since it was shared
+                    if why := inspector.why_not(file.read_text("utf-8", "replace")):
+                        raise offering.refusal(f"{why} ({file})")
+                found.sync(sending)
+                sent = [file.relative_to(found.outbox).as_posix() for file in sending]
+        publish(home, db)
+        ids = journal.targets_since(db, start).get(taking.HOST, [])
+        changed = list(filter(None, (lessons.get(db, id) for id in ids)))
+    retired = [one.id for one in changed if one.status is Status.RETIRED]
+    received = [one.id for one in changed if one.id not in retired]
+    return {**preview(home), "sent": sent, "received": received, "retired": retired}
