@@ -80,3 +80,45 @@ def test_numbers_and_escapes_keep_their_spelling():
 def test_what_is_not_json_is_named_by_its_line(text, message):
     with pytest.raises(JsonError, match=message):
         JsonText(text)
+
+
+@given(st.data(), st.dictionaries(WORDS, VALUES, max_size=3))
+def test_an_edit_of_json5_keeps_every_comment(data, value):
+    original = data.draw(untidy(value, json5=True))
+    document = JsonText(original, lenient=True)
+    assert document.value == value
+    append_somewhere(data, document, value)
+    assert document.value == value
+    assert document.text.count("注") == original.count("注")
+
+    route, container = data.draw(st.sampled_from([c for c in containers(value) if c[1]]))
+    steps = list(container) if isinstance(container, dict) else range(len(container))
+    step = data.draw(st.sampled_from(steps))
+    is_plain = isinstance(container, list) and not isinstance(container[step], dict | list)
+    del container[step]
+    document.remove([*route, step])
+    assert document.value == value
+    assert not is_plain or document.text.count("注") == original.count("注")
+    assert spliced(original, document.splices) == document.text
+
+
+@pytest.mark.parametrize("comma", ["", ","])
+def test_a_comment_stays_on_the_line_that_it_is_about(comma):
+    original = (
+        f"// mine\n{{\n  port: 0x1F, n: .5,\n  $dir: 'it\\'s \\x41'{comma} // why\n}} // end\n"
+    )
+    document = JsonText(original, lenient=True)
+    assert document.value == {"port": 31, "n": 0.5, "$dir": "it's A"}
+    document.set(["a"], {"b": True})
+    assert f"""41', // why\n  "a": {{\n    "b": true\n  }}{comma}\n}}""" in document.text
+    document.prune(["a", "b"])
+    assert document.text == original
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["{a 1}", "{a: 1,,}", "[1 2]", "{/* a: 1}", "{a: 'b}", pytest.param("[" * 10**5, id="deep")],
+)
+def test_broken_json5_is_refused(text):
+    with pytest.raises(JsonError, match="line 1"):
+        JsonText(text, lenient=True)

@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from twiceshy.core.language import tr
 from twiceshy.core.textfile import LINE_END, line_end, line_number, line_start
+from twiceshy.files import json5
 from twiceshy.files.splices import Splice, narrowed, spliced
 
 Step = str | int
 Route = Sequence[Step]
+_Scanner = Callable[[str, int], tuple[Any, int]]
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _INDENT = re.compile(r"[ \t]*")
@@ -38,10 +40,14 @@ class JsonText:
         """`lenient` allows JSON5: comments, trailing commas, bare keys and single quotes."""
         self.text = text
         self.splices: list[Splice] = []
+        self._space = json5.SPACE if lenient else _SPACE
+        self._decode: Callable[[str], Any] = json5.decode if lenient else _DECODER.decode
+        self._value_at: _Scanner = json5.value if lenient else _DECODER.raw_decode
+        self._key_at: _Scanner = json5.key if lenient else _DECODER.raw_decode
         try:
-            self.value: Any = _DECODER.decode(text)
+            self._parsed = (text, self._decode(text))
         except json.JSONDecodeError as error:
-            is_comment = text.startswith(("//", "/*"), error.pos)
+            is_comment = not lenient and text.startswith(("//", "/*"), error.pos)
             problem = (
                 tr("JSON has no comments", "JSON 不支持注释")
                 if is_comment
@@ -50,12 +56,18 @@ class JsonText:
             raise JsonError(line_number(text, error.pos), problem) from None
         except RecursionError:
             raise JsonError(1, tr("nested too deeply", "嵌套过深")) from None
-        for match in _STRING_OR_CONSTANT.finditer(text):
+        for match in () if lenient else _STRING_OR_CONSTANT.finditer(text):
             if match[1]:
                 raise JsonError(
                     line_number(text, match.start()),
                     tr(f"JSON has no {match[1]}", f"JSON 不支持 {match[1]}"),
                 )
+
+    @property
+    def value(self) -> Any:
+        if self._parsed[0] is not self.text:
+            self._parsed = (self.text, self._decode(self.text))
+        return self._parsed[1]
 
     def line(self, route: Route) -> int:
         return line_number(self.text, self._find(route).start)
@@ -68,6 +80,16 @@ class JsonText:
         """Add a last member to the array, or with a key to the object, at this route."""
         parent = self._find(route)
         members = list(self._members(parent))
+        last_end = members[-1].end if members else parent.value_start + 1
+        if tail := self.text[last_end : parent.end - 1].rstrip():  # a comment or a trailing comma
+            gap = self._space_before(members[-1].start) if members else ""
+            if "//" in tail and not LINE_END.search(gap):
+                gap = line_end(self.text) + self._indent_at(parent.start) + self._indent_unit()
+            comma, at = "," if self._comma_after(last_end) else "", last_end + len(tail)
+            self._splice(at, at, self._render(gap, key, value) + comma)
+            if members and not comma:
+                self._splice(last_end, last_end, ",")
+            return
         if members:
             gap = self._space_before(members[-1].start)
             if len(members) == 1 and not LINE_END.search(gap):
@@ -109,17 +131,30 @@ class JsonText:
         parent, member = self._find(route[:-1]), self._find(route)
         members = list(self._members(parent))
         index = members.index(member)
-        if len(members) == 1:
+        before = members[index - 1].end if index else parent.value_start + 1
+        after = members[index + 1].start if index + 1 < len(members) else parent.end - 1
+        if "/" in self.text[before : member.start] + self.text[member.end : after]:
+            self._remove_among_comments(member, before if index else None)
+        elif len(members) == 1:
             self._splice(parent.value_start + 1, parent.end - 1, "")
         elif index:
             self._splice(members[index - 1].end, member.end, "")
         else:
             self._splice(member.start, members[1].start, "")
 
+    def _remove_among_comments(self, member: _Member, previous_end: int | None) -> None:
+        if comma := self._comma_after(member.end):
+            self._splice(comma, comma + 1, "")
+        # The line end before it may be what closes a comment.
+        ends_line = LINE_END.match(self.text, member.end)
+        space = len(self._space_before(member.start)) if ends_line else 0
+        self._splice(member.start - space, member.end, "")
+        if not comma and previous_end and (comma := self._comma_after(previous_end)):
+            self._splice(comma, comma + 1, "")
+
     def _splice(self, start: int, end: int, inserted: str) -> None:
         splice = narrowed(start, self.text[start:end], inserted)
         self.text = spliced(self.text, [splice])
-        self.value = _DECODER.decode(self.text)
         self.splices.append(splice)
 
     def _render(self, gap: str, key: str | None, value: object) -> str:
@@ -148,7 +183,9 @@ class JsonText:
 
     def _find(self, route: Route) -> _Member:
         start = self._skip(0)
-        member = _Member("", start, start, len(self.text.rstrip()))
+        is_plain = self._space is _SPACE  # so that nothing but space follows the value
+        end = len(self.text.rstrip()) if is_plain else self._value_at(self.text, start)[1]
+        member = _Member("", start, start, end)
         for step in route:
             member, *repeats = (each for each in self._members(member) if each.step == step)
             # Programs disagree about which of the two counts.
@@ -165,14 +202,17 @@ class JsonText:
         while start < parent.end - 1:
             step, value_start = index, start
             if is_object:
-                step, key_end = _DECODER.raw_decode(self.text, start)
+                step, key_end = self._key_at(self.text, start)
                 value_start = self._skip(self._skip(key_end) + 1)
-            _, end = _DECODER.raw_decode(self.text, value_start)
+            _, end = self._value_at(self.text, value_start)
             yield _Member(step, start, value_start, end)
-            start, index = self._skip(self._skip(end) + 1), index + 1
+            start, index = self._skip((self._comma_after(end) or end - 1) + 1), index + 1
+
+    def _comma_after(self, end: int) -> int | None:
+        return at if self.text.startswith(",", at := self._skip(end)) else None
 
     def _skip(self, offset: int) -> int:
-        space = _SPACE.match(self.text, offset)
+        space = self._space.match(self.text, offset)
         return space.end() if space else offset
 
     def _space_before(self, offset: int) -> str:
