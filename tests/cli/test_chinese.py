@@ -89,6 +89,8 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     says("export", "all.zip")
     says("forget", held, "--yes")
     says("import", "all.zip")
+    says("migrate", "--from", "outputs", "--to", "dotlearnings", "--yes")
+    says("import", ".learnings")
     says("log")
     says("promote", twiceshy.remember("金额一律用整数分。", shop), "--yes")
     guarded = twiceshy.json("remember", "不要运行 `git push --force`，不要修改 dist/")["id"]

@@ -41,7 +41,10 @@ def test_no_file_of_ours_keeps_a_word_of_it(twiceshy, host, shop, monkeypatch):
     backups.every(Home.find())[0].unlink()  # the pass that the hook started took one too early
     backup = back_up()
     everywhere = {"twiceshy.db", backup.name, "AGENTS.md", "notice", Home.find().index_file.name}
-    assert set(holders("marigold", twiceshy.data, shop)) == everywhere
+    day, *others = sorted(
+        set(holders("marigold", twiceshy.data, shop)), key=everywhere.__contains__
+    )
+    assert (day[-3:], set(others)) == (".md", everywhere)
     with Home.find().store():  # so that no closing of the last connection clears the WAL
         out = twiceshy("forget", id, "--yes").out
         assert holders("marigold", twiceshy.data, shop) == []

@@ -17,6 +17,7 @@ from pathlib import Path
 from twiceshy.app import background, backups, forgetting_lines, forgetting_tombstones, views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
+from twiceshy.app.layouts import erasing
 from twiceshy.app.publishing import publish
 from twiceshy.app.team import forgetting as shared
 from twiceshy.app.views import Json
@@ -49,7 +50,9 @@ def foreseen(home: Home, db: sqlite3.Connection, found: Collection[Lesson], type
     alike = traces.holding(db, Phrases([typed, *(lesson.text.en for lesson in found)]))
     freed = {one.id for lesson in found for one in lessons.overruled_by(db, lesson.id)}
     lines = forgetting_lines.plan(db, home.load_config().config, found, typed)
-    edits = lines.edits.values()
+    copies = list(erasing.plan(home, db, gone))
+    theirs = [folder for place, folder in copies if not place.is_own]
+    edits = [*lines.edits.values(), *(e for one in theirs for e in one.changed().values())]
     is_readable = all(views.text_of(lesson) == str(lesson.text) for lesson in found)
     return {
         "lessons": views.of_lessons(db, sorted(found, key=rank)),
@@ -58,7 +61,8 @@ def foreseen(home: Home, db: sqlite3.Connection, found: Collection[Lesson], type
         "files": [str(edit.path) for edit in edits],
         "diff": "\n".join(edit.diff() for edit in edits if is_readable),
         "may_remain": forgetting_lines.may_remain(db, found, lines)
-        + shared.may_remain(home, db, found),
+        + shared.may_remain(home, db, found)
+        + [note for copy in copies for note in erasing.may_remain(*copy)],
         "copies": [str(file) for file in backups.every_copy(home)],
         "released": sorted(freed - gone.ids),
         "also_in": sorted(one.id for one in alike if one.id not in gone.ids),
@@ -136,6 +140,7 @@ def forget(home: Home, db: sqlite3.Connection, ids: Collection[str], typed: str 
         gone = replace(gone, ids=gone.ids | lines.strays)
         forgetting_lines.take_out(db, lines)
         shared.erase_unsent(home, db, found)
+        erasing.erase(home, db, gone)
         names = [tombstones.of_event(*event) for event in gone.events]
         known = forgetting_tombstones.load(home, db)
         known = known.adding([*names, *map(tombstones.of_lesson, gone.ids)])

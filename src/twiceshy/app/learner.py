@@ -6,6 +6,7 @@ from functools import partial
 
 from twiceshy.app import faults, forgetting_tombstones, hook_log
 from twiceshy.app.home import Home
+from twiceshy.app.layouts.neighbour import Division
 from twiceshy.core.config import Config
 from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall
 from twiceshy.core.lessons import Lesson
@@ -28,6 +29,7 @@ class Learner:
         self._filer = Filer(db, config)
         self._redact_path = Screen(config.redact_patterns).folder
         self._projects = Resolver(db, config.exclude_projects, self._redact_path)
+        self._division = Division(home)
         self._unsaved: set[int] = set()  # events that were admitted, but are not yet committed
         self.detectors = detectors.load(config, home.folder)
         self.observer = partial(
@@ -54,7 +56,8 @@ class Learner:
             cwd = event.cwd if isinstance(event, ShellCall) else origin.folder
             is_forgotten = self._forgotten.has_event(origin.host, event.id)
             is_barred = is_forgotten or self.is_off(origin.session)
-            if not is_barred and (project := self._projects.of(origin, cwd)):
+            project = None if is_barred else self._projects.of(origin, cwd)
+            if project and not self._division.leaves_all(origin.folder):
                 admitted.append((event, project))
             elif isinstance(event, Prompt):
                 keys.append(history.withheld_key(origin.host, event.id))
@@ -79,7 +82,8 @@ class Learner:
         if seen.findings and isinstance(event, Prompt) and event.headless and self._is_rerun(event):
             return
         for finding in seen.findings:
-            self._filer.file(finding)
+            if not self._division.leaves(event.origin.folder, finding.kind):
+                self._filer.file(finding)
         for finding in filter(self._filer.is_known, seen.repeats):
             self._filer.file(finding)
 

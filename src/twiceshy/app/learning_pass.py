@@ -18,6 +18,7 @@ import msgspec
 
 from twiceshy.app import answers, hook_log, upkeep, workers
 from twiceshy.app.home import Home
+from twiceshy.app.layouts import syncing
 from twiceshy.app.learner import Learner
 from twiceshy.app.publishing import publish
 from twiceshy.app.sources import Source
@@ -70,6 +71,7 @@ def run(
         set_meta(db, "last pass", str(time.time()))
     if upkeep.after_pass(home, db, time.time(), report.learned):
         report.learned = [lessons.get(db, one.id) or one for one in report.learned]
+    report.warnings += syncing.sync(home, db)
     publish(home, db)
     erasure.sweep(db)
     hook_log.leave_nudges(home, report.nudges)

@@ -2,11 +2,13 @@
 
 import contextlib
 import sqlite3
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
 
 from twiceshy.app.home import Home
+from twiceshy.app.layouts import neighbour
 from twiceshy.core import config_files, language
 from twiceshy.core.config import Config
 from twiceshy.hook.index import Index, encode
@@ -34,6 +36,8 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
         loaded = home.load_config()
         config, limit = loaded.config, config_files.daily_limit(loaded)
         own = project_configs(home, db)
+        left = neighbour.stood_down(db, config, own)
+        config = replace(config, exclude_projects=config.exclude_projects + left)
         tools = [host for host in HOSTS if get_meta(db, HAS_TOOLS + host)]
         settings = (config, own, tools, limit, language.current())
         stamp = repr((get_meta(db, "store"), state(db), settings))

@@ -114,4 +114,8 @@ def _shown(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: b
     asked = agent and tr(
         f"An agent ({agent}) asks to {kind.asked}.", f"智能体（{agent}）请求{kind.asked}。"
     )
+    if file := one.detail.get("entry"):
+        asked = tr(f"Its entry in {file} was changed.", f"它在 {file} 中的条目被改动了。")
+    elif file := one.detail.get("deleted"):
+        asked = tr(f"Its entry was deleted from {file}.", f"它的条目已从 {file} 中删除。")
     return shown._replace(reason=tr(" ", "").join(filter(None, [asked, shown.reason])))

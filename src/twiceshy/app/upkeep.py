@@ -28,7 +28,13 @@ def maintain(home: Home, now: float, *, dry_run: bool = False) -> Json:
         with home.rehearsal() as db:
             return _run(home, db, now, dry_run=True) | {"dry_run": dry_run}
     with background.turn(home), home.store() as db:
-        return _run(home, db, now)
+        from twiceshy.app.layouts import syncing
+        from twiceshy.app.publishing import publish
+
+        report = _run(home, db, now)
+        syncing.sync(home, db)
+        publish(home, db)
+        return report
 
 
 def after_pass(home: Home, db: sqlite3.Connection, now: float, learned: Sequence[Lesson]) -> bool:

@@ -17,7 +17,7 @@ from twiceshy.hook.project import PERSONAL
 from twiceshy.memory import named_files
 from twiceshy.memory.guards import compiling
 from twiceshy.safety import threats
-from twiceshy.store import evidence, projects, terms
+from twiceshy.store import evidence, layouts, projects, terms
 
 Json = dict[str, Any]
 MOST_LINKS = 5
@@ -97,6 +97,7 @@ def _of_lesson(
         "guard": lesson.guard and ("on" if compiling.is_on(db, lesson) else "paused"),
         "from_team": lesson.from_team,
         "promoted_to": [one.file for one in lesson.promoted_to],
+        "cited": layouts.citations(db, lesson.id),
         "missing_files": named_files.gone(db, lesson),
         "evidence": list(map(_of_finding, findings)),
     }

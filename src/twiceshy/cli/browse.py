@@ -209,6 +209,7 @@ def show(id: str, as_json: bool) -> None:
             (tr("Tags", "标签"), tr(", ", "、").join(lesson["tags"])),
             (tr("Guard", "守卫"), guard.get(lesson["guard"], "")),
             (tr("Written to", "已写入"), tr(", ", "、").join(lesson["promoted_to"])),
+            (tr("Source", "出处"), tr(", ", "、").join(lesson["cited"])),
             (tr("See also", "另见"), tr(", ", "、").join(lesson["see_also"])),
             (tr("History", "历史"), output.seen(lesson)),
             (tr("Check it", "请核对"), output.missing_files(lesson)),

@@ -38,6 +38,7 @@ SECTIONS = {
         "archive": "archive:archive",
         "export": "transfer:export",
         "import": "transfer:import_lessons",
+        "migrate": "layouts:migrate",
     },
     Wording("Skills", "技能"): {
         "audit": "audit:audit",

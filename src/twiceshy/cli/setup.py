@@ -9,7 +9,7 @@ from twiceshy.app import data_folder_fallback, settings, setup, sources
 from twiceshy.app.actor import actor
 from twiceshy.app.home import Home
 from twiceshy.app.setup import Plan, Step
-from twiceshy.cli import helptext, learn, options, output
+from twiceshy.cli import helptext, layouts, learn, options, output
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.text import listed
@@ -84,6 +84,7 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
     if not no_history:
         output.say()
         learn.print_report(learn.run(sources.history_of(hosts)))
+    layouts.offer_import(home, yes=yes)
     if chores := setup.left_to_do(plan):
         output.say()
         output.heading(tr("Left for you to do", "还需要你来做"))

@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from twiceshy.app.home import Home
+from twiceshy.app.layouts.importing import is_layout
 from twiceshy.app.transfer import exporting, importing
-from twiceshy.cli import helptext, options, output
+from twiceshy.cli import helptext, layouts, options, output
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, listed
 
@@ -48,8 +49,8 @@ def export(file: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
 
 @helptext.command(
     name="import",
-    example="twiceshy import lessons.zip",
-    zh="导入 `twiceshy export` 写出的经验。\n"
+    example="twiceshy import .learnings",
+    zh="导入导出文件，或存放 Markdown 经验的文件夹。\n"
     "它们会经过脱敏和扫描，再与现有的经验合并。不会开启守卫，也不会写入指令文件。",
 )
 @click.argument("path", type=click.Path(path_type=Path, readable=False))
@@ -57,12 +58,15 @@ def export(file: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
 @options.yes
 @options.as_json
 def import_lessons(path: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Take in the lessons that `twiceshy export` wrote.
+    """Take in an export, or a folder of Markdown lessons.
 
     They are redacted, scanned, and merged with those that are here. No guard is switched on, and
     no instruction file is written.
     """
     home = Home.find()
+    if is_layout(path):
+        layouts.import_layouts(home, path, dry_run=dry_run, yes=yes, as_json=as_json)
+        return
     whole = importing.read(home, path)
     report = None if yes and not dry_run else importing.take_in(home, whole, dry_run=True)
     if report and not dry_run and (report["added"] or report["merged"]):

@@ -241,6 +241,88 @@ class Config:
             "热层规则、守卫和失败的修复办法从不受限。",
         ),
     )
+    backend: str = _setting(
+        "backend.type",
+        values.one_of("outputs", "dotlearnings", "tiered"),
+        "outputs",
+        Wording(
+            "The Markdown layout that is kept up to date: outputs, dotlearnings or tiered.",
+            "持续更新哪种 Markdown 布局：outputs、dotlearnings 或 tiered。",
+        ),
+    )
+    auto_migrate: bool = _setting(
+        "backend.auto_migrate",
+        values.switch,
+        False,
+        Wording(
+            "Whether a newly chosen layout also gets the lessons from before.",
+            "改用另一种布局后，是否把此前的经验也写进去。",
+        ),
+    )
+    learnings_dir: str = _setting(
+        "paths.learnings_dir",
+        values.path,
+        "",
+        Wording(
+            "The outputs layout's folder: a full path, or one inside each project.",
+            "outputs 布局的文件夹：可以是完整路径，也可以是各项目内的路径。",
+        ),
+    )
+    promotion_log: str = _setting(
+        "paths.promotion_log",
+        values.path,
+        "",
+        Wording(
+            "Its log of promotions, if not ../promotions/promotion-log.md from there.",
+            "它的晋升日志；默认是相对于该文件夹的 ../promotions/promotion-log.md。",
+        ),
+    )
+    extraction_log: str = _setting(
+        "paths.extraction_log",
+        values.path,
+        "",
+        Wording(
+            "Its log of extracted skills, if not ../extractions/extraction-log.md.",
+            "它的技能提取日志；默认是 ../extractions/extraction-log.md。",
+        ),
+    )
+    concurrency: str = _setting(
+        "concurrency.mode",
+        values.one_of("timestamp_files", "direct_append"),
+        "timestamp_files",
+        Wording(
+            "Whether each entry starts in a file of its own (timestamp_files) "
+            "or not (direct_append).",
+            "每个条目先写入单独的文件（timestamp_files），还是直接追加（direct_append）。",
+        ),
+    )
+    merge_on_task_end: bool = _setting(
+        "concurrency.merge_on_task_end",
+        values.switch,
+        True,
+        Wording(
+            "Whether such files are merged into their day's file after each pass.",
+            "每次学习之后，是否把这类文件合并到当天的文件中。",
+        ),
+    )
+    learning_format: str = _setting(
+        "learning_format.mode",
+        values.one_of("enhanced", "standard", "basic", "simple"),
+        "enhanced",
+        Wording(
+            "Whether an entry has a status line and a see-also (enhanced) or not (standard).",
+            "条目是否带有状态行和关联：enhanced 带，standard 不带。",
+        ),
+    )
+    coexistence: str = _setting(
+        "coexistence.mode",
+        values.one_of("full", "division", "exclusive", "off"),
+        "full",
+        Wording(
+            "Beside a skill that writes .learnings/: full, division, exclusive or off.",
+            "如何与写 .learnings/ 的技能共处：full、division、exclusive 或 off。",
+        ),
+    )
     retention_days: int = _setting(
         "retention.days",
         values.whole,

@@ -139,6 +139,13 @@ def patterns(value: Plain) -> tuple[str, ...]:
     return items
 
 
+def path(value: Plain) -> str:
+    """A relative one is taken from a project's top, and stays inside it."""
+    if isinstance(value, str) and value.isprintable() and ".." not in PureWindowsPath(value).parts:
+        return value.strip()
+    raise ValueError(tr("must be a path without ..", "必须是不含 .. 的路径"))
+
+
 def folders(value: Plain) -> tuple[str, ...]:
     items = _texts(value)
     for number, item in enumerate(items, start=1):

@@ -97,7 +97,7 @@ def compose(
         cause=best.cause,
         fix=best.remedy,
         reason=reason,
-        tags=tuple(sorted(ideas.things_in(ideas.idea_of(text))))[:MAX_TAGS],
+        tags=best.tags or tuple(sorted(ideas.things_in(ideas.idea_of(text))))[:MAX_TAGS],
         projects=tuple(sorted(stated_in)) if sure else totals.projects,
         recall=Recall(cue=cue(text)),
         first_seen=totals.first_seen,

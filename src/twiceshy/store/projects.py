@@ -33,6 +33,11 @@ def every(db: sqlite3.Connection) -> dict[str, Project]:
     return {row["id"]: Project(*row) for row in db.execute("SELECT * FROM projects")}
 
 
+def name(db: sqlite3.Connection, id: str) -> str:
+    row = db.execute("SELECT name FROM projects WHERE id = ?", (id,)).fetchone()
+    return str(row[0]) if row else ""
+
+
 def roots(db: sqlite3.Connection, ids: Iterable[str]) -> list[str]:
     sql = "SELECT root FROM projects WHERE id = ? AND root != ''"
     return [row[0] for id in ids for row in db.execute(sql, (id,))]

@@ -149,6 +149,42 @@ MIGRATIONS: tuple[str, ...] = (
     );
     CREATE INDEX proposals_by_lesson ON proposals (lesson);
 
+    CREATE TABLE layouts (folder TEXT PRIMARY KEY, record TEXT NOT NULL);
+    CREATE TABLE layout_entries (
+        folder TEXT NOT NULL,
+        key TEXT NOT NULL,
+        lesson TEXT NOT NULL,
+        file TEXT NOT NULL,
+        line INTEGER NOT NULL,
+        seen BLOB NOT NULL,
+        given BLOB NOT NULL,
+        PRIMARY KEY (folder, key)
+    );
+    CREATE INDEX layout_entries_by_lesson ON layout_entries (lesson, folder);
+    CREATE INDEX layout_entries_by_file ON layout_entries (folder, file);
+    CREATE TABLE layout_extractions (
+        lesson TEXT PRIMARY KEY,
+        skill TEXT NOT NULL,
+        path TEXT NOT NULL,
+        state TEXT NOT NULL
+    ) WITHOUT ROWID;
+    CREATE TABLE lesson_changes (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        lesson TEXT NOT NULL UNIQUE
+    );
+    CREATE TRIGGER addition_counted AFTER INSERT ON lessons BEGIN
+        DELETE FROM lesson_changes WHERE lesson = new.id;
+        INSERT INTO lesson_changes (lesson) VALUES (new.id);
+    END;
+    CREATE TRIGGER change_counted AFTER UPDATE ON lessons BEGIN
+        DELETE FROM lesson_changes WHERE lesson = new.id;
+        INSERT INTO lesson_changes (lesson) VALUES (new.id);
+    END;
+    CREATE TRIGGER removal_counted AFTER DELETE ON lessons BEGIN
+        DELETE FROM lesson_changes WHERE lesson = old.id;
+        INSERT INTO lesson_changes (lesson) VALUES (old.id);
+    END;
+
     CREATE TABLE answers (
         event INTEGER PRIMARY KEY,
         at REAL NOT NULL,

@@ -9,6 +9,7 @@ from twiceshy.app.actions import (
     purging,
     standing,
     teaming,
+    using_layout,
 )
 from twiceshy.app.actions.base import Action
 
@@ -28,5 +29,6 @@ ACTIONS: dict[str, Action] = {
     "share": teaming.SHARE,
     "trust": teaming.TRUST,
     "distrust": teaming.DISTRUST,
+    "layout": using_layout.USE,
     "purge": purging.PURGE,
 }

@@ -27,8 +27,7 @@ from twiceshy.store.retrying import tried_twice
 from twiceshy.store.tombstones import Tombstones
 
 
-def read(home: Home, path: Path) -> shape.Export:
-    """All that the path holds, made safe to store."""
+def check_is_the_user() -> None:
     if actor() != USER:
         raise TwiceshyError(
             tr(
@@ -38,6 +37,11 @@ def read(home: Home, path: Path) -> shape.Export:
                 "请让用户在自己的终端里运行 `twiceshy import`。",
             )
         )
+
+
+def read(home: Home, path: Path) -> shape.Export:
+    """All that the path holds, made safe to store."""
+    check_is_the_user()
     whole, screen = _parsed(path), Screen(home.load_config().config.redact_patterns)
     try:
         entries = [vetting.screened(entry, screen) for entry in whole.lessons]
@@ -54,13 +58,14 @@ def read(home: Home, path: Path) -> shape.Export:
 
 
 def _parsed(path: Path) -> shape.Export:
-    """The one place that chooses a reader for a path."""
     if path.is_file():
         return unzipping.read(path)
     raise UsageError(
         tr(
-            f"{path} is not a file. Name a ZIP file that `twiceshy export` wrote.",
-            f"{path} 不是文件。请指定由 `twiceshy export` 写出的 ZIP 文件。",
+            f"{path} is not a file. Name a ZIP file that `twiceshy export` wrote, "
+            "or a folder of Markdown lessons.",
+            f"{path} 不是文件。请指定由 `twiceshy export` 写出的 ZIP 文件，"
+            "或存放 Markdown 经验的文件夹。",
         )
     )
 

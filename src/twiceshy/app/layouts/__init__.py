@@ -1,0 +1,1 @@
+"""Keeping Markdown layouts and the store in step, in both directions."""

@@ -1,0 +1,118 @@
+"""A lesson as an entry, and which lessons a layout is given."""
+
+import sqlite3
+import zlib
+from collections.abc import Collection
+from pathlib import PurePath
+
+from msgspec.structs import astuple
+
+from twiceshy.app.layouts.places import OUTPUTS, Place
+from twiceshy.core.lessons import Kind, Lesson, Scope, Status, Tier
+from twiceshy.layouts import LAYOUTS
+from twiceshy.layouts.base import Entry, State
+from twiceshy.store import layouts, lessons, projects, terms
+
+FIELDS: tuple[str, ...] = Entry.__struct_fields__
+# These are a log even while they are candidates. Other candidates are mostly noise.
+_LOGGED = (Kind.API_ERROR, Kind.CAPABILITY_GAP, Kind.USER_CORRECTION, Kind.REFLECTION)
+_AREAS = {
+    "tests": {"pytest", "jest", "vitest", "test", "tests"},
+    "frontend": {"css", "react", "vue", "vite", "eslint", "tailwind"},
+    "backend": {"sql", "psql", "sqlite", "prisma", "django"},
+    "docs": {"docs", "readme", "markdown"},
+}
+
+
+def entry_of(db: sqlite3.Connection, lesson: Lesson, place: Place) -> Entry:
+    extraction = layouts.extraction_of(db, lesson.id)
+    is_active = lesson.status is Status.ACTIVE
+    state = {Status.RETIRED: State.RESOLVED, Status.REJECTED: State.DECLINED}.get(lesson.status)
+    is_high = lesson.tier is Tier.HOT or lesson.sessions >= place.config.promotion_threshold
+    areas = (area for area, tags in _AREAS.items() if not tags.isdisjoint(lesson.tags))
+    skill = extraction and (extraction.skill if place.is_shared else extraction.path)
+    return Entry(
+        id=lesson.id,
+        kind=lesson.kind,
+        title=" ".join(lesson.tags[:2]),
+        text=str(lesson.text),
+        symptom=lesson.symptom,
+        cause=str(lesson.cause),
+        fix=str(lesson.fix),
+        tags=lesson.tags,
+        see_also=_see_also(db, lesson, place),
+        state=state
+        or (State.EXTRACTED if skill else State.PROMOTED if lesson.promoted_to else State.OPEN),
+        confirmed=is_active,
+        promoted_to=", ".join(sorted({PurePath(one.file).name for one in lesson.promoted_to})),
+        skill=skill or "",
+        priority="low" if not is_active else "high" if is_high else "medium",
+        area=next(areas, "config" if lesson.is_said else "infra"),
+        count=lesson.count,
+        first_seen=int(lesson.first_seen),
+        last_seen=int(lesson.last_seen),
+        tier=lesson.tier,
+        place="" if place.project or place.type == OUTPUTS else _where(db, lesson),
+        archived=lesson.archived,
+    )
+
+
+def _see_also(db: sqlite3.Connection, lesson: Lesson, place: Place) -> str:
+    for other in filter(None, (lessons.get(db, id) for id in terms.linked(db, lesson.id, 3))):
+        if other.status is Status.ACTIVE and (not place.project or is_of(other, place)):
+            bare = Entry(id=other.id, kind=other.kind, text="", first_seen=int(other.first_seen))
+            return LAYOUTS[place.type].reference(bare)
+    return ""
+
+
+def _where(db: sqlite3.Connection, lesson: Lesson) -> str:
+    if lesson.scope is not Scope.PROJECT:
+        return f"domains/{lesson.domain}" if lesson.scope is Scope.DOMAIN else ""
+    return f"projects/{file_name(projects.name(db, (*lesson.projects, '')[0]) or 'personal')}"
+
+
+def file_name(name: str) -> str:
+    return "".join(c if c.isalnum() or c in "-_" else "-" for c in name.lower())[:60]
+
+
+def is_of(lesson: Lesson, place: Place) -> bool:
+    return place.project in lesson.projects and lesson.scope is Scope.PROJECT
+
+
+def is_worth_writing(lesson: Lesson) -> bool:
+    is_logged = lesson.status is Status.CANDIDATE and lesson.kind in _LOGGED
+    return lesson.status is Status.ACTIVE or is_logged
+
+
+def is_fit(db: sqlite3.Connection, lesson: Lesson, place: Place) -> bool:
+    """May its words be there? Agents read a layout, and other people get a shared one."""
+    if lesson.status is Status.HELD or place.is_own:
+        return lesson.status is not Status.HELD
+    from twiceshy.app.promotion import privacy
+    from twiceshy.safety import threats
+
+    if privacy.why_unsafe(lesson, place.config) or threats.scan(
+        f"{lesson.symptom}\n{lesson.cause}"
+    ):
+        return False
+    if not place.is_shared:
+        return True
+    return lesson.kind is not Kind.USER_CORRECTION and not privacy.why_personal(db, lesson)
+
+
+def checksums(entry: Entry) -> bytes:
+    return b"".join(zlib.crc32(ascii(value).encode()).to_bytes(4) for value in astuple(entry))
+
+
+def differing(one: bytes, other: bytes) -> set[str]:
+    """The names of the fields."""
+    return {
+        f for at, f in enumerate(FIELDS) if one[4 * at : 4 * at + 4] != other[4 * at : 4 * at + 4]
+    }
+
+
+def mixed(one: bytes, other: bytes, fields: Collection[str]) -> bytes:
+    """The first, with those fields from the second."""
+    return b"".join(
+        (other if f in fields else one)[4 * at : 4 * at + 4] for at, f in enumerate(FIELDS)
+    )

@@ -1,0 +1,64 @@
+"""Taking what is to be forgotten out of every layout that we have written to."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from twiceshy.app.home import Home
+from twiceshy.app.layouts import mending, places, saving, writing
+from twiceshy.app.layouts.places import Place
+from twiceshy.core.language import tr
+from twiceshy.layouts import LAYOUTS
+from twiceshy.layouts.folder import Folder
+from twiceshy.store import layouts
+from twiceshy.store.traces import Traces
+
+
+def plan(home: Home, db: sqlite3.Connection, gone: Traces) -> Iterator[tuple[Place, Folder]]:
+    for place in _written(home, db):
+        folder = place.open()
+        keys = {
+            one.key for id in gone.ids for one in layouts.links(db, folder=place.name, lesson=id)
+        }
+        every = []
+        for file in filter(folder.is_readable, folder.files()):
+            text, found = folder.text(file), folder.entries(file)
+            going = [one for one in found if one.key in keys or one.entry.id in gone.ids]
+            if gone.phrases.are_in(text):  # a copy that was made by hand, or a lesson lost since
+                going += [o for o in found if gone.phrases.are_in(o.entry.text) and o not in going]
+            folder.change(file, [(*one.span, "") for one in going])
+            every += going
+        writing.drop_stubs(folder, every)
+        yield place, folder
+
+
+def may_remain(place: Place, folder: Folder) -> list[str]:
+    unread = [folder.path(file) for file in folder.files() if not folder.is_readable(file)]
+    notes = [
+        tr(
+            f"{file} cannot be read, and may still hold the text.",
+            f"无法读取 {file}，其中可能还留有这些内容。",
+        )
+        for file in (*unread, *mending.damaged_copies(place))
+    ]
+    if folder.changed() and place.is_tracked:
+        notes.append(
+            tr(
+                f"git tracks {place.name}. If the entry was committed, it remains in the history.",
+                f"{place.name} 已被 git 跟踪。如果那个条目提交过，它会留在历史记录中。",
+            )
+        )
+    return notes
+
+
+def erase(home: Home, db: sqlite3.Connection, gone: Traces) -> None:
+    for place, folder in plan(home, db, gone):
+        saving.save(place, folder)
+
+
+def _written(home: Home, db: sqlite3.Connection) -> list[Place]:
+    """Those in the data folder too, which a restored store may not know of."""
+    config = home.load_config().config
+    own = (one for one in (places.main(home, config, type) for type in LAYOUTS) if one.is_own)
+    known = layouts.records(db).items()
+    written = (places.of_record(home, config, name, one) for name, one in known if one.is_written)
+    return list({one.name: one for one in (*own, *written)}.values())

@@ -1,0 +1,178 @@
+"""Taking in a layout that somebody already has. Its files are only read."""
+
+import os
+import sqlite3
+from pathlib import Path
+from typing import NamedTuple
+
+from twiceshy.app import background
+from twiceshy.app.actor import USER
+from twiceshy.app.home import Home
+from twiceshy.app.layouts import places
+from twiceshy.app.layouts.places import DOTLEARNINGS, OUTPUTS, TIERED, Place
+from twiceshy.app.layouts.reading import Read, Reader
+from twiceshy.app.publishing import publish
+from twiceshy.app.transfer.importing import check_is_the_user
+from twiceshy.app.views import Json
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.events import Origin
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Status
+from twiceshy.layouts import LAYOUTS
+from twiceshy.layouts.folder import Folder
+from twiceshy.learning.screening import Screen
+from twiceshy.memory.projects import Resolver
+from twiceshy.store import journal, layouts, lessons, proposals
+from twiceshy.store.database import transaction
+from twiceshy.team import trust
+
+_NAMES = {".learnings": DOTLEARNINGS, "self-improving": TIERED}
+
+
+class Source(NamedTuple):
+    place: Place
+    files: list[str]
+
+
+def is_layout(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in (".md", ".markdown", ".txt")
+
+
+def detect(home: Home, path: Path) -> list[Source]:
+    """`path` is a layout's folder, one of its files, or a folder that has layouts in it."""
+    check_is_the_user()
+    path, config = Path(os.path.abspath(path)), home.load_config().config
+    inside = [(type, path / layout.IN_PROJECT) for type, layout in LAYOUTS.items()]
+    inside += [(OUTPUTS, path / "learnings"), (TIERED, path / "self-improving")]
+    there = [Place(home, type, root, config) for type, root in inside if root.is_dir()]
+    found = [Source(place, place.open().files()) for place in there]
+    if best := _best(home, path):
+        found = [best] if not found or best.place.type != OUTPUTS else found
+    if not found:
+        raise UsageError(
+            tr(
+                f"No lessons were found in {path}. Name a ZIP file that `twiceshy export` wrote, "
+                "or a folder such as .learnings, outputs/learnings or self-improving.",
+                f"在 {path} 中没有找到经验。请指定由 `twiceshy export` 写出的 ZIP 文件，"
+                "或者 .learnings、outputs/learnings、self-improving 这样的文件夹。",
+            )
+        )
+    return found
+
+
+def _best(home: Home, path: Path) -> Source | None:
+    """The layout as which the most can be read there."""
+    config, scored = home.load_config().config, []
+    for type in LAYOUTS:
+        root = path if path.is_dir() else path.parent
+        if root != path and (root.name in ("projects", "domains") or root.name[:2] == "20"):
+            root = root.parent
+        place = Place(home, type, root, config)
+        folder = place.open()
+        files = folder.files() if path.is_dir() else [path.relative_to(root).as_posix()]
+        is_named = _NAMES.get(root.name.lower()) == type or (type, root.name) == (
+            OUTPUTS,
+            "learnings",
+        )
+        number = sum(len(folder.entries(file)) for file in filter(folder.is_readable, files))
+        is_broken = any(one.line == 0 for file in files for one in folder.problems(file))
+        # Any list is bullets, so that layout counts only where the others find nothing.
+        has_sure_entries = bool(number) and type != TIERED
+        scored.append(((has_sure_entries, number, is_named, is_broken), Source(place, files)))
+    score, source = max(scored, key=lambda pair: pair[0])
+    return source if any(score) and path.exists() else None
+
+
+def near(home: Home, folder: Path) -> list[Source]:
+    """The layouts in the home folder and in this project that hold entries and have had no yes."""
+    top = trust.checkout_of(folder) or folder
+    config = home.load_config(top).config
+    found = [places.in_project(home, config, type, top, "") for type in LAYOUTS]
+    found += [places.main(home, config, type) for type in (OUTPUTS, TIERED)]
+    with home.store(create=False) as db:
+        new = [one for one in found if not one.is_own and not one.record(db).is_approved]
+    opened = [(place, place.open()) for place in new]
+    return [Source(place, one.files()) for place, one in opened if _has_entries(one)]
+
+
+def _has_entries(folder: Folder) -> bool:
+    return any(folder.entries(file) for file in filter(folder.is_readable, folder.files()))
+
+
+def take_in(
+    home: Home, sources: list[Source], *, dry_run: bool = False, keep: bool = False
+) -> Json:
+    """One step for `undo`. With `keep`, this is also the yes to go on using them."""
+    if dry_run:
+        with home.rehearsal() as db:
+            return read(db, sources, keep=keep) | {"dry_run": True}
+    with background.turn(home), home.store() as db:
+        report = read(db, sources, keep=keep)
+        publish(home, db)
+    return report | {"dry_run": False}
+
+
+def read(db: sqlite3.Connection, sources: list[Source], *, keep: bool) -> Json:
+    reads, unread, found = [], [], []
+    with journal.operation(USER), transaction(db):
+        for place, files in sources:
+            place.project, folder = place.project or project_of(db, place), place.open()
+            reads.append(Reader(db, place, folder, is_approved=True, is_followed=False).read(files))
+            unread += problems(place, reads[-1])
+            is_waiting = place.is_tracked and not place.is_trusted
+            found.append({"type": place.type, "folder": place.name, "untrusted": is_waiting})
+            if keep:
+                approve(db, place)
+    entries = sum(one.entries for one in reads)
+    if not entries and (unreadable := [one["why"] for one in unread if not one["line"]]):
+        raise TwiceshyError("\n".join(map(str, unreadable)))
+    added = {id for one in reads for id in one.added}
+    touched = added | {id for one in reads for id in one.changed}
+    statuses = [one.status for one in (lessons.get(db, id) for id in touched) if one]
+    return {
+        "entries": entries,
+        "added": len(added),
+        "merged": len(touched - added),
+        "active": statuses.count(Status.ACTIVE),
+        "candidates": statuses.count(Status.CANDIDATE),
+        "layouts": found,
+        "problems": unread,
+    }
+
+
+def problems(place: Place, read: Read) -> list[Json]:
+    return [
+        {"file": os.path.normpath(place.root / one.file), "line": one.line or None, "why": one.why}
+        for one in read.problems
+    ]
+
+
+def approve(db: sqlite3.Connection, place: Place) -> None:
+    record = place.record(db)
+    record.is_approved = True
+    layouts.save(db, place.name, record)
+    for proposal in proposals.every(db):
+        if proposal.detail.get("folder") == place.name:
+            proposals.remove(db, proposal.id)
+
+
+def project_of(db: sqlite3.Connection, place: Place) -> str:
+    """The one that it is in, or else the one that the user is in. Empty if it is everybody's."""
+    config, checkout = place.config, trust.checkout_of(place.root)
+    is_of_workspace = place.root.parent.name == ".workbuddy" or checkout not in (None, Path.home())
+    if place.root == places.main(place.home, config, place.type).root or (
+        place.type == TIERED and not is_of_workspace
+    ):
+        return ""
+    resolver = Resolver(db, config.exclude_projects, Screen(config.redact_patterns).folder)
+    start = checkout or place.top or place.root
+    project = resolver.of(Origin("", "", str(start)), str(place.top or Path.cwd()))
+    if project is None:
+        raise TwiceshyError(
+            tr(
+                f"{start} is in privacy.exclude_projects, so it keeps no lessons. "
+                "Take it out of that list first.",
+                f"{start} 在 privacy.exclude_projects 中，所以不保留经验。请先把它移出该列表。",
+            )
+        )
+    return project

@@ -1,0 +1,53 @@
+"""Rebuilding a damaged hot file from the store."""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from twiceshy.app.layouts import entries, saving
+from twiceshy.app.layouts.places import TIERED, Place
+from twiceshy.core import textfile
+from twiceshy.core.language import tr
+from twiceshy.layouts.folder import MAX_BYTES, Folder
+from twiceshy.layouts.tiered import HOT
+from twiceshy.store import layouts, lessons
+
+_KEPT = f"{HOT}.damaged-"
+
+
+def mend(
+    db: sqlite3.Connection, place: Place, folder: Folder, changed: Collection[str]
+) -> list[str]:
+    links = layouts.links(db, folder=place.name, file=HOT) if HOT in changed else []
+    if place.type != TIERED or not links or folder.is_readable(HOT) or not _is_damaged(folder):
+        return []
+    file, fresh = folder.path(HOT), place.open()
+    kept = file.rename(file.with_name(_KEPT + time.strftime("%Y%m%d-%H%M%S")))
+    found = filter(None, (lessons.get(db, link.lesson) for link in links))
+    ours = {entries.entry_of(db, one, place) for one in found if entries.is_fit(db, one, place)}
+    blocks = [(one, fresh.block(one)) for one in sorted(ours, key=lambda one: one.first_seen)]
+    fresh.layout.insert(fresh, HOT, blocks)
+    layouts.unlink(db, links)
+    saving.save(place, fresh)
+    return [
+        tr(
+            f"{file} was damaged, and has been rebuilt from the store. "
+            f"The old one is kept as {kept}.",
+            f"{file} 已损坏，现已根据数据库重建。原文件保留为 {kept}。",
+        )
+    ]
+
+
+def damaged_copies(place: Place) -> list[Path]:
+    return sorted(place.root.glob(f"{_KEPT}*"))
+
+
+def _is_damaged(folder: Folder) -> bool:
+    """Text that was only saved in another encoding is not."""
+    file = folder.path(HOT)
+    data = b"" if file.is_symlink() else textfile.read_bytes(file, MAX_BYTES) or b""
+    with contextlib.suppress(UnicodeDecodeError):
+        return "\0" in data.decode("gb18030")
+    return True

@@ -1,0 +1,129 @@
+"""Copying lessons from one layout to another. The target is only added to."""
+
+import sqlite3
+import time
+from collections import Counter
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from twiceshy.app import background
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.layouts import entries, importing, places, saving
+from twiceshy.app.layouts.places import DOTLEARNINGS, Place
+from twiceshy.app.layouts.reading import Read, Reader
+from twiceshy.app.publishing import publish
+from twiceshy.app.views import Json
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Scope
+from twiceshy.layouts.base import Entry
+from twiceshy.layouts.folder import Folder
+from twiceshy.store import journal, layouts, lessons
+from twiceshy.store.database import transaction
+from twiceshy.team import trust
+
+
+def migrate(home: Home, source: str, target: str, here: Path, *, dry_run: bool) -> Json:
+    """Each is the layout of the project that `here` is in, or else the main one."""
+    if source == target:
+        raise UsageError(
+            tr("--from and --to must name two layouts.", "--from 和 --to 必须是两种不同的布局。")
+        )
+    if dry_run:
+        with home.rehearsal() as db:
+            return _migrate(home, db, source, target, here, dry_run=True)
+    if actor() != USER:
+        raise TwiceshyError(
+            tr(
+                "An agent is running this command, so nothing was written. Ask the user to run "
+                "`twiceshy migrate` in their own terminal.",
+                "这条命令由智能体运行，所以没有写入任何内容。"
+                "请让用户在自己的终端里运行 `twiceshy migrate`。",
+            )
+        )
+    with background.turn(home), home.store() as db, journal.operation(USER):
+        report = _migrate(home, db, source, target, here, dry_run=False)
+        publish(home, db)
+    return report
+
+
+def _migrate(
+    home: Home, db: sqlite3.Connection, source: str, target: str, here: Path, *, dry_run: bool
+) -> Json:
+    old, new = _place(home, db, source, here), _place(home, db, target, here, is_target=True)
+    is_kept_up = old.is_backend and not old.top
+    if not old.root.is_dir() and not is_kept_up:
+        raise TwiceshyError(
+            tr(
+                f"There is no {source} layout here, nor at {old.name}. Run this in its project.",
+                f"这里和 {old.name} 都没有 {source} 布局。请在它所在的项目中运行。",
+            )
+        )
+    folder = new.open()
+    with transaction(db):
+        read, there = _read(db, old, old.open()), _read(db, new, folder)
+    # What the next pass would write to the source counts as being there.
+    due = [one.id for one in lessons.every(db) if is_kept_up and entries.is_worth_writing(one)]
+    blocks, left = {}, Counter[str]()
+    for id in dict.fromkeys([*read.lessons, *due]):
+        if not (lesson := lessons.get(db, id)):
+            continue
+        if lesson.id in there.lessons:
+            left["already_there"] += 1
+        elif new.project and lesson.scope is Scope.PROJECT and not entries.is_of(lesson, new):
+            left["other_projects"] += 1
+        elif not entries.is_fit(db, lesson, new):
+            left["withheld"] += 1
+        else:
+            entry = _carried(entries.entry_of(db, lesson, new), read.lessons.get(id))
+            blocks[lesson.id] = (entry, folder.block(entry))
+    folder.add(list(blocks.values()))
+    if not new.root.exists():
+        folder.layout.tidy(folder, time.time())
+    report = {
+        "from": old.name,
+        "to": new.name,
+        "copied": len(blocks),
+        **{name: left[name] for name in ("already_there", "other_projects", "withheld")},
+        "files": [str(edit.path) for edit in folder.changed().values()],
+        "is_backend": new.is_backend,
+        "is_ignored": bool(blocks and saving.ignoring(new)),
+        "problems": importing.problems(old, read),
+        "dry_run": dry_run,
+    }
+    if not dry_run:
+        importing.approve(db, new)
+        record = new.record(db)
+        record.is_written = True
+        layouts.save(db, new.name, record)
+        saving.save(new, folder, db)
+    return report
+
+
+def _place(
+    home: Home, db: sqlite3.Connection, type: str, here: Path, *, is_target: bool = False
+) -> Place:
+    top = trust.checkout_of(here) or here
+    config = home.load_config(top).config
+    place = places.in_project(home, config, type, top, "")
+    if not (
+        place.root.is_dir() or (is_target and (type == DOTLEARNINGS or places.is_wanted(place)))
+    ):
+        return places.main(home, config, type)
+    place.project = importing.project_of(db, place)
+    return place
+
+
+def _read(db: sqlite3.Connection, place: Place, folder: Folder) -> Read:
+    is_approved = place.record(db).is_approved or (place.is_backend and not place.top)
+    return Reader(db, place, folder, is_approved, is_followed=False).read(folder.files())
+
+
+def _carried(ours: Entry, theirs: Entry | None) -> Entry:
+    """What another tool's entry says of itself, which a lesson does not keep."""
+    if theirs is None or theirs.id or ours.is_closed:
+        return ours
+    confirmed = ours.confirmed or theirs.confirmed
+    return replace(ours, state=theirs.state, priority=theirs.priority, confirmed=confirmed)

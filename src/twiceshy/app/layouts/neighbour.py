@@ -1,0 +1,65 @@
+"""Living beside a skill that writes `.learnings/` in a project."""
+
+import contextlib
+import os
+import sqlite3
+from pathlib import Path
+
+from twiceshy.app.home import Home
+from twiceshy.core.config import Config
+from twiceshy.core.lessons import Kind
+from twiceshy.hook.project import repository
+from twiceshy.store import projects
+
+FULL, DIVISION, EXCLUSIVE, OFF = "full", "division", "exclusive", "off"
+OUR_FOLDER = "# twiceshy made this folder."  # starts the .gitignore that we put in one
+_LEFT = frozenset({Kind.COMMAND_FAILURE, Kind.API_ERROR, Kind.KNOWLEDGE_OUTDATED})
+
+
+def mode(config: Config, top: Path) -> str:
+    """`off` where there is no such skill."""
+    folder = top / ".learnings"
+    if config.coexistence == OFF or not os.path.isdir(folder):
+        return OFF
+    with contextlib.suppress(OSError):
+        ignore = folder / ".gitignore"
+        if config.coexistence != FULL and ignore.is_file():
+            with ignore.open("rb") as file:
+                return (
+                    FULL
+                    if file.read(len(OUR_FOLDER)) == OUR_FOLDER.encode()
+                    else config.coexistence
+                )
+    return config.coexistence
+
+
+def stood_down(db: sqlite3.Connection, config: Config, own: dict[str, Config]) -> tuple[str, ...]:
+    """The projects where no lesson is given. `own` holds those with settings of their own."""
+    if all(one.coexistence != EXCLUSIVE for one in (config, *own.values())):
+        return ()
+    return tuple(
+        one.root
+        for one in projects.every(db).values()
+        if one.root and mode(own.get(one.id, config), Path(one.root).expanduser()) == EXCLUSIVE
+    )
+
+
+class Division:
+    """What is left to the other skill, by the folder that a session started in."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._modes: dict[str, str] = {}
+
+    def leaves_all(self, folder: str) -> bool:
+        return self._mode(folder) == EXCLUSIVE
+
+    def leaves(self, folder: str, kind: Kind) -> bool:
+        return kind in _LEFT and self._mode(folder) == DIVISION
+
+    def _mode(self, folder: str) -> str:
+        if folder not in self._modes:
+            top = Path((repository(folder) or (folder,))[0])
+            is_there = bool(folder) and os.path.isdir(top / ".learnings")
+            self._modes[folder] = mode(self._home.load_config(top).config, top) if is_there else OFF
+        return self._modes[folder]

@@ -1,0 +1,140 @@
+"""Where layouts are, and what may go into each."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from twiceshy.app.home import Home
+from twiceshy.app.layouts import neighbour
+from twiceshy.core import git
+from twiceshy.core.config import Config
+from twiceshy.hook.project import is_excluded
+from twiceshy.layouts import LAYOUTS
+from twiceshy.layouts.folder import Folder
+from twiceshy.memory.projects import exclusions, home_relative
+from twiceshy.store import layouts, projects
+from twiceshy.store.layouts import Record
+from twiceshy.team import trust
+
+OUTPUTS, DOTLEARNINGS, TIERED = LAYOUTS
+
+
+@dataclass
+class Place:
+    home: Home
+    type: str
+    root: Path
+    config: Config
+    top: Path | None = None  # of the checkout or workspace that it is in
+    project: str = ""  # whose lessons it holds; empty for everybody's
+
+    @cached_property
+    def name(self) -> str:
+        return shown(self.root)
+
+    @cached_property
+    def is_own(self) -> bool:
+        return self.top is None and self.root.is_relative_to(self.home.folder)
+
+    @property
+    def is_backend(self) -> bool:
+        return self.type == self.config.backend
+
+    @property
+    def folders(self) -> list[Path]:
+        beside = (self.root / name for name in LAYOUTS[self.type].BESIDE)
+        return [self.root, *(Path(os.path.normpath(one)) for one in beside)]
+
+    @cached_property
+    def is_tracked(self) -> bool:
+        """Git may bring other people's entries. If it cannot say, it may."""
+        top = None if self.is_own else trust.checkout_of(self.root)
+        names = map(os.path.realpath, self.folders)
+        return bool(top and git.ask(top, "ls-files", "--", *names) != "")
+
+    @cached_property
+    def is_shared(self) -> bool:
+        """A folder that we make is ignored by git."""
+        from twiceshy.app.promotion.privacy import is_shared
+
+        there = (one / "any.md" for one in self.folders if not self.is_own and one.exists())
+        return self.is_tracked or any(map(is_shared, there))
+
+    @cached_property
+    def is_trusted(self) -> bool:
+        return not self.is_own and trust.is_trusted(self.home.folder, self.root)
+
+    def open(self) -> Folder:
+        return Folder(LAYOUTS[self.type], self.root, self.config, self.top)
+
+    def record(self, db: sqlite3.Connection) -> Record:
+        top = shown(self.top) if self.top else ""
+        return layouts.record(db, self.name) or Record(self.type, top, self.project)
+
+    def log(self, setting: str, usual: str) -> str:
+        """A project's log is named from its top, and the main one's by a full path."""
+        path = Path(os.path.expanduser(setting))
+        if not setting or path.is_absolute() == bool(self.top):
+            return usual
+        return str((self.top or Path()) / path)
+
+
+def main(home: Home, config: Config, type: str) -> Place:
+    """For the lessons that no project's layout takes."""
+    chosen = Path(os.path.expanduser(config.learnings_dir))
+    if type == TIERED:
+        return Place(home, type, Path.home() / "self-improving", config)
+    is_chosen = type == OUTPUTS and chosen.is_absolute()
+    return Place(
+        home, type, chosen if is_chosen else home.folder / LAYOUTS[type].IN_PROJECT, config
+    )
+
+
+def in_project(home: Home, config: Config, type: str, top: Path, project: str) -> Place:
+    inside = config.learnings_dir if _is_named(config, type) else LAYOUTS[type].IN_PROJECT
+    return Place(home, type, Path(os.path.normpath(top / inside)), config, top, project)
+
+
+def is_wanted(place: Place) -> bool:
+    """Would its project's lessons go there, given a yes?"""
+    is_made = place.type == DOTLEARNINGS or _is_named(place.config, place.type)
+    return place.is_backend and (is_made or os.path.isdir(place.root))
+
+
+def _is_named(config: Config, type: str) -> bool:
+    path = os.path.expanduser(config.learnings_dir)
+    return type == OUTPUTS and bool(path) and not os.path.isabs(path)
+
+
+def followed(
+    home: Home, db: sqlite3.Connection, config: Config, own: dict[str, Config]
+) -> Iterator[Place]:
+    """Those that each pass looks at. The main one comes last."""
+    excluded = exclusions(config.exclude_projects)
+    tops = {one.root: one.id for one in projects.every(db).values() if one.root}
+    tops |= {one.top: one.project for one in layouts.records(db).values() if one.is_approved}
+    for name, project in tops.items():
+        top, its = Path(os.path.expanduser(name)), own.get(project, config)
+        if not name or not os.path.isdir(top) or is_excluded(str(top), excluded):
+            continue
+        mode = neighbour.mode(its, top)
+        if mode != neighbour.EXCLUSIVE:
+            backend = in_project(home, its, its.backend, top, project)
+            if mode != neighbour.OFF and backend.type != DOTLEARNINGS:
+                yield in_project(home, its, DOTLEARNINGS, top, project)
+            if is_wanted(backend):
+                yield backend
+    yield main(home, config, config.backend)
+
+
+def of_record(home: Home, config: Config, name: str, record: Record) -> Place:
+    top = Path(os.path.expanduser(record.top)) if record.top else None
+    return Place(home, record.type, Path(os.path.expanduser(name)), config, top, record.project)
+
+
+def shown(path: Path) -> str:
+    """SQLite refuses a name that is not valid Unicode."""
+    return os.fsencode(home_relative(str(path))).decode(errors="backslashreplace")

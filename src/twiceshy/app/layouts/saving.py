@@ -1,0 +1,77 @@
+"""Putting a layout's changes on disk, beside writers that take no lock."""
+
+import contextlib
+import os
+import sqlite3
+import sys
+import time
+from pathlib import Path
+from typing import BinaryIO
+
+from twiceshy.app.layouts.neighbour import OUR_FOLDER
+from twiceshy.app.layouts.places import Place
+from twiceshy.core.language import Wording
+from twiceshy.files import disk, editor
+from twiceshy.files.splices import Splice
+from twiceshy.layouts.folder import Folder
+from twiceshy.store import journal
+from twiceshy.team import trust
+
+GRACE_SECONDS = 0.05
+_IGNORE = f"{OUR_FOLDER} Delete this file to share it through git.\n*\n"
+_WHY = Wording("to copy lessons into a Markdown layout", "为了把经验复制到 Markdown 布局中")
+
+
+def save(place: Place, folder: Folder, db: sqlite3.Connection | None = None) -> None:
+    """Journalled only with `db`. A copy that follows the store is undone by undoing the lesson."""
+    changed = folder.changed()
+    edits = [*(ignoring(place) if changed else ()), *changed.values()]
+    with contextlib.ExitStack() as stack:
+        replaced: list[tuple[editor.Edit, BinaryIO]] = []
+        stack.callback(_rescue, place, replaced)
+        for edit in edits:
+            if place.is_own and not edit.existed and db is None:
+                _create(edit)
+                continue
+            # Windows does not replace a file that is open, so there nobody can be writing to it.
+            old = edit.path.open("rb") if edit.existed and sys.platform != "win32" else None
+            try:
+                editor.apply(db, edit, journal.current_actor(), "migrate", _WHY)
+            except BaseException:
+                if old:
+                    old.close()
+                raise
+            replaced += [(edit, old)] if old else []
+            if not edit.exists and edit.path.parent != place.root:
+                disk.remove_if_empty([edit.path.parent])
+
+
+def ignoring(place: Place) -> list[editor.Edit]:
+    """Personal lessons go into a folder that we make, so git must not pick it up unasked."""
+    if place.is_own or place.is_shared or not trust.checkout_of(place.root):
+        return []
+    files = (one / ".gitignore" for one in place.folders if not one.exists())
+    return [editor.read(file, within=place.top).then([Splice(0, "", _IGNORE)]) for file in files]
+
+
+def _create(edit: editor.Edit) -> None:
+    """Without waiting for the disk, since a first pass makes hundreds and the store has it all."""
+    edit.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _append(edit.path, edit.encoding.encode(edit.after), "xb")
+
+
+def _rescue(place: Place, replaced: list[tuple[editor.Edit, BinaryIO]]) -> None:
+    """Whoever had opened a file just before it was replaced has appended to the old one."""
+    if replaced and not place.is_own:
+        time.sleep(GRACE_SECONDS)
+    for edit, old in replaced:
+        with old:
+            old.seek(len(edit.encoding.encode(edit.before)))
+            if late := old.read():
+                edit.path.parent.mkdir(parents=True, exist_ok=True)
+                _append(edit.path, late, "ab")
+
+
+def _append(file: Path, data: bytes, mode: str) -> None:
+    with open(file, mode, opener=lambda path, flags: os.open(path, flags, 0o600)) as out:
+        out.write(data)

@@ -1,0 +1,162 @@
+"""`migrate`, and what `import` and `init` say of Markdown layouts."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.layouts import importing, migrating
+from twiceshy.cli import helptext, options, output
+from twiceshy.core.language import tr
+from twiceshy.core.text import counted
+from twiceshy.layouts import LAYOUTS
+
+_TYPE = click.Choice(list(LAYOUTS))
+
+
+@helptext.command(
+    example="twiceshy migrate --from outputs --to dotlearnings",
+    zh="把经验从一种 Markdown 布局复制到另一种。\n来源保持不变，目标只会追加内容，不存在时会创建。",
+)
+@helptext.option(
+    "--from", "source", type=_TYPE, required=True, help="The layout to read.", zh="要读取的布局。"
+)
+@helptext.option(
+    "--to", "target", type=_TYPE, required=True, help="The one to add to.", zh="要追加到的布局。"
+)
+@options.dry_run
+@options.yes
+@options.as_json
+def migrate(source: str, target: str, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Copy lessons from one Markdown layout to another.
+
+    The source stays as it is. The target is only added to, and is made if need be.
+    """
+    home, here = Home.find(), Path.cwd()
+    if not (yes or dry_run):
+        planned = migrating.migrate(home, source, target, here, dry_run=True)
+        number, to = planned["copied"], planned["to"]
+        question = tr(
+            f"Add {counted(number, 'lesson')} to {to}?", f"要向 {to} 追加 {number:,} 条经验吗？"
+        )
+        options.confirm(question, yes=not number)
+    report = migrating.migrate(home, source, target, here, dry_run=dry_run)
+    if as_json:
+        output.print_json(report)
+    else:
+        _print_migration(report, target)
+
+
+def _print_migration(report: output.Json, target: str) -> None:
+    number, old, new = report["copied"], report["from"], report["to"]
+    output.say(
+        tr(
+            f"Copied {counted(number, 'lesson')} from {old} to {new}.",
+            f"已把 {number:,} 条经验从 {old} 复制到 {new}。",
+        )
+    )
+    there, others, withheld = (report[k] for k in ("already_there", "other_projects", "withheld"))
+    notes = {
+        tr(f"Already there: {there:,}.", f"已在其中：{there:,} 条。"): there,
+        tr(
+            f"Left out as another project's: {others:,}.", f"属于其他项目而略过：{others:,} 条。"
+        ): others,
+        tr(
+            f"Left out as held, or as personal where git would share it: {withheld:,}.",
+            f"因处于暂扣状态，或属于不应经 git 共享的个人经验而略过：{withheld:,} 条。",
+        ): withheld,
+        tr(
+            "git ignores the new folder. Read it before you delete its .gitignore to share it.",
+            "git 会忽略这个新文件夹。如需共享，请先通读，再删除其中的 .gitignore。",
+        ): report["is_ignored"],
+        tr(
+            f"To keep it up to date: `twiceshy config set backend.type {target}`",
+            f"要让它持续更新：`twiceshy config set backend.type {target}`",
+        ): not report["is_backend"],
+    }
+    for note in filter(notes.get, notes):
+        output.say(note)
+    _print_problems(report)
+    if report["dry_run"]:
+        output.say_dry_run()
+
+
+def import_layouts(home: Home, path: Path, *, dry_run: bool, yes: bool, as_json: bool) -> None:
+    sources = importing.detect(home, path)
+    if not (yes or dry_run):
+        planned = importing.take_in(home, sources, dry_run=True)
+        options.confirm(_question(planned), yes=not (planned["added"] or planned["merged"]))
+    report = importing.take_in(home, sources, dry_run=dry_run)
+    if as_json:
+        output.print_json(report)
+    else:
+        _print_import(report)
+
+
+def offer_import(home: Home, *, yes: bool) -> None:
+    sources = importing.near(home, Path.cwd()) if actor() == USER else []
+    if not sources:
+        return
+    output.say()
+    for place, _ in sources:
+        found = tr(f"Found lessons in {place.name}.", f"在 {place.name} 中找到了经验。")
+        kept = tr(" New ones will be written there too.", "新的经验也会写到那里。")
+        output.say(found + kept * place.is_backend)
+    if not yes:
+        question = _question(importing.take_in(home, sources, dry_run=True))
+        if not (sys.stdin.isatty() and click.confirm(question, default=True)):
+            output.say(
+                tr(
+                    "`twiceshy import PATH` takes them in later.",
+                    "以后可以用 `twiceshy import PATH` 导入。",
+                )
+            )
+            return
+    _print_import(importing.take_in(home, sources, keep=True))
+
+
+def _question(report: output.Json) -> str:
+    added, active = report["added"], report["active"]
+    return tr(
+        f"Add {counted(added, 'lesson')}? Agents get the {active:,} confirmed or promoted.",
+        f"要新增 {added:,} 条经验吗？已确认或已晋升的 {active:,} 条会交给智能体。",
+    )
+
+
+def _print_import(report: output.Json) -> None:
+    read, added, merged = report["entries"], report["added"], report["merged"]
+    active, waiting = report["active"], report["candidates"]
+    output.say(
+        tr(
+            f"Read {counted(read, 'lesson')}: {added:,} new, {merged:,} updated.",
+            f"读到 {read:,} 条经验：新增 {added:,} 条，更新 {merged:,} 条。",
+        )
+    )
+    if active or waiting:
+        output.say(
+            tr(
+                f"Active: {active:,}. Candidates, which no agent sees until "
+                f"`twiceshy review accept ID`: {waiting:,}. `twiceshy list --all` shows them.",
+                f"生效 {active:,} 条；候选 {waiting:,} 条，运行 `twiceshy review accept ID` 后才会"
+                "交给智能体。`twiceshy list --all` 会列出它们。",
+            )
+        )
+    for folder in (one["folder"] for one in report["layouts"] if one["untrusted"]):
+        output.say(
+            tr(
+                f"git tracks {folder}, so its entries stay candidates until `twiceshy team trust`.",
+                f"{folder} 已被 git 跟踪，所以在 `twiceshy team trust` 之前，"
+                "其中的条目都只是候选。",
+            )
+        )
+    _print_problems(report)
+    if report["dry_run"]:
+        output.say_dry_run()
+
+
+def _print_problems(report: output.Json) -> None:
+    for one in report["problems"]:
+        file, line, why = output.short_path(one["file"]), one["line"], one["why"]
+        output.warn(tr(f"{file}:{line}: {why}.", f"{file}:{line}：{why}。") if line else why)

@@ -1,0 +1,239 @@
+"""`self-improving/`: bullets in a hot file, warm files and an archive, and a log of corrections."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Kind, Tier
+from twiceshy.layouts import markdown as md
+from twiceshy.layouts import tiered_index
+from twiceshy.layouts.base import Entry, Found, Problem, Span, State
+from twiceshy.layouts.folder import Folder
+from twiceshy.layouts.markdown import Line
+
+IN_PROJECT = ".workbuddy/self-improving"
+FILES: tuple[str, ...] = tuple(
+    f"{folder}*.[mM][dD]" for folder in ("", "projects/", "domains/", "archive/", "archive/*/")
+)
+BESIDE: tuple[str, ...] = ()
+
+HOT, CORRECTIONS, CLOSED = "memory.md", "corrections.md", "archive/closed.md"
+HOT_LINES, WARM_LINES, MOST_CORRECTIONS = 100, 200, 50
+_ANYWHERE = "domains/general"
+_HEADING_LINES = 5  # that inserting may add
+_LOGGED = (Kind.USER_CORRECTION, Kind.REFLECTION)
+_BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s++(?:\[(\d\d?[:：]\d\d)\]\s*+)?(.*)")
+_TEMPLATE = re.compile(
+    r"\[[ xX]\]|[*_]*+[(（<\[][^)）>\]]*+[)）>\]][*_]*+$|<[^>]{3}|.{0,30}YYYY-MM-DD\W*+$"
+)
+_OF_LESSONS = re.compile(
+    r"(?i)prefer|pattern|rule|lesson|learned|convention|correction|confirm|recent|override|style"
+    r"|workflow|pitfall|gotcha|practice|偏好|模式|规则|经验|教训|约定|规范|纠正|确认|最近|流程|习惯"
+)
+_UNSURE = re.compile(
+    r"(?i)recent|unconfirmed|pending|tentative|candidate|example|最近|[未待]确认|示例"
+)
+_LABELS = md.by_name(
+    {
+        "text": "lesson correction correct correct_answer rule fix 教训 经验 纠正 正确做法 规则",
+        "symptom": "context what_i_got_wrong mistake wrong 背景 上下文 场景 错误",
+        "cause": "reflection 反思",
+        "kind": "type 类型",
+        "state": "confirmed 确认 已确认",
+        "count": "count 次数",
+        "other": "action status source scope project date 状态 来源",
+    }
+)
+
+
+def parse(text: str, file: str) -> Iterator[Found | Problem]:
+    name = file.lower()
+    if "/" not in name and name not in (HOT, CORRECTIONS, "reflections.md"):
+        return
+    is_log = bool(re.search("corrections|reflections", name))
+    headings: dict[int, str] = {}
+    for section in md.groups(md.lines(text), lambda line: line.heading[0]):
+        if (heading := section[0].heading)[0]:
+            headings = {at: words for at, words in headings.items() if at < heading[0]}
+            headings[heading[0]] = heading[1]
+        under = " ".join(words for level, words in headings.items() if level > 1)
+        # Warm files also hold notes, goals and progress, which are no lessons.
+        of_lessons = not under or bool(_OF_LESSONS.search(under))
+        is_sure = of_lessons and not (is_log or _UNSURE.search(under) or "archive/" in name)
+        shown = [line for line in section if not line.hidden]
+        for group in _entries(shown, is_log=is_log):
+            found = _found(group, file, md.day_in(under), is_sure=is_sure, is_log=is_log)
+            if found.entry.id or (not _TEMPLATE.match(found.entry.text) and "YYYY" not in under):
+                if not found.entry.text and len(group) > 1:
+                    yield Problem(file, found.line, md.no_text())
+                elif found.entry.text and (found.entry.id or of_lessons or is_log or name == HOT):
+                    yield found
+        if is_log:
+            yield from _rows(shown, file)
+
+
+def _entries(lines: list[Line], *, is_log: bool) -> Iterator[list[Line]]:
+    """A bullet with what is indented under it; or a run of fields, until one comes again."""
+    group: list[Line] = []
+    fields: set[str] = set()
+    for line in lines:
+        label = line.label[0]
+        is_ours = _BULLET.match(line.text) and md.unmarked(line.text)[1]
+        is_field = not is_ours and _is_field(line, is_log=is_log)
+        is_indented = line.text[:1].isspace() and line.text.strip()
+        if group and not is_ours and (is_indented or (is_field and fields and label not in fields)):
+            group.append(line)
+            fields |= {label} if fields else set()
+        elif is_field or _BULLET.match(line.text):
+            yield from filter(None, [group])
+            group, fields = [line], {label} if is_field else set()
+        elif line.text.strip() or not fields or md.unmarked(group[-1].text)[1]:
+            yield from filter(None, [group])
+            group, fields = [], set()
+    yield from filter(None, [group])
+
+
+def _is_field(line: Line, *, is_log: bool) -> bool:
+    return line.label[0] in _LABELS and (is_log or not _BULLET.match(line.text))
+
+
+def _found(group: list[Line], file: str, day: str, *, is_sure: bool, is_log: bool) -> Found:
+    value, pieces = dict.fromkeys(_LABELS.values(), ""), dict[str, Span]()
+    _, lesson, kind = md.unmarked("\n".join(line.text for line in group))
+    clock = ""
+    for line in group:
+        label, said = line.label
+        bullet, field = _BULLET.match(line.text), _LABELS.get(label, "")
+        if line is group[0] and bullet and (lesson or not _is_field(line, is_log=is_log)):
+            field, clock, said = "text", bullet[1] or "", bullet[2]
+        if field and field not in pieces:
+            said = md.unmarked(said)[0].strip()
+            value[field] = md.unescaped(said) if lesson else said
+            pieces[field] = (line.start, line.end)
+        elif not field and not lesson and value["text"]:
+            value["text"] += f"\n{line.text.strip()}"
+    answer = md.folded(value["state"])
+    stem = file.lower().removesuffix(".md").replace("archive/", "")
+    is_closed = file == CLOSED
+    at = md.time_in(f"{day} {clock}") or md.time_in(value["text"][:12])
+    usual = Kind.USER_CORRECTION if is_log else Kind.PREFERENCE
+    entry = Entry(
+        id=lesson,
+        name=f"{day} {clock}",
+        kind=kind or (Kind.REFLECTION if "cause" in pieces else usual),
+        text=value["text"],
+        symptom=value["symptom"],
+        cause=value["cause"],
+        state=State.DECLINED
+        if answer in ("no", "否")
+        else State.RESOLVED
+        if is_closed
+        else State.OPEN,
+        confirmed=answer.startswith(("yes", "是")) if answer else is_sure,
+        count=md.count_in(value["count"] or value["state"]),
+        first_seen=at,
+        last_seen=at,
+        tier=Tier.COLD if "archive/" in file else Tier.HOT if stem == "memory" else Tier.WARM,
+        place=stem if "/" in stem and stem != _ANYWHERE else "",
+    )
+    span = (group[0].start, group[-1].end)
+    return Found(entry, file, group[0].number, span, pieces, f"{file} {entry.text}")
+
+
+def _rows(lines: list[Line], file: str) -> Iterator[Found]:
+    """Corrections as a table: a date, what was wrong, what is right."""
+    is_body = False
+    for line in lines:
+        cells = [cell.strip() for cell in line.text.strip().strip("|").split("|")]
+        said = [
+            cell for cell in cells if len(cell) > 3 and not (len(cell) < 26 and md.day_in(cell))
+        ]
+        if is_body and said and len(cells) > 1 and not _TEMPLATE.match(said[0]):
+            at = md.time_in(cells[0])
+            entry = Entry(kind=Kind.USER_CORRECTION, text=said[:2][-1], first_seen=at, last_seen=at)
+            entry = replace(entry, name=cells[0], symptom=said[0] if said[1:] else "")
+            yield Found(
+                entry, file, line.number, (line.start, line.end), {}, f"{file} {entry.text}"
+            )
+        is_body = len(cells) > 1 and (is_body or not line.text.strip("|-: \t"))
+
+
+def reference(entry: Entry) -> str:
+    return entry.id
+
+
+def pieces(entry: Entry, *, enhanced: bool) -> dict[str, str]:
+    def line(label: str, value: str) -> str:
+        return f"{label}: {md.escaped(value)}\n" if value else ""
+
+    text = f"{md.escaped(entry.text)}{md.marker(entry)}\n"
+    answer = "no" if entry.is_closed else "yes" if entry.confirmed else f"pending ({entry.count}/3)"
+    if entry.kind is Kind.REFLECTION:
+        return {
+            "symptom": line("CONTEXT", entry.symptom),
+            "cause": line("REFLECTION", entry.cause),
+            "text": f"LESSON: {text}",
+        }
+    if entry.kind is Kind.USER_CORRECTION:
+        return {
+            "text": f"- [{md.local(entry.first_seen, '%H:%M')}] {text}",
+            "kind": line("  Type", "correction"),
+            "symptom": line("  Context", entry.symptom),
+            "state": line("  Confirmed", answer),
+        }
+    return {"text": f"- {text}"}
+
+
+def file_for(entry: Entry, folder: Folder) -> str:
+    if entry.is_closed or entry.archived:
+        return CLOSED if entry.is_closed else f"archive/{CORRECTIONS}"
+    if entry.kind in _LOGGED:
+        return CORRECTIONS
+    warm = f"{entry.place or _ANYWHERE}.md"
+    # Every project loads the hot file, so one project's rule stays in that project's.
+    hot = {HOT: HOT_LINES} if entry.tier is Tier.HOT and not entry.place else {}
+    for file, most in ({} if entry.tier is Tier.COLD else hot | {warm: WARM_LINES}).items():
+        text = folder.text(file)
+        used = text.count("\n") + folder.added_lines.get(file, 0) + _HEADING_LINES
+        if used < most or (entry.id and md.marker(entry) in text):
+            return file
+    return f"archive/{warm}"
+
+
+def insert(folder: Folder, file: str, blocks: Sequence[tuple[Entry, str]]) -> None:
+    def heading(entry: Entry) -> str:
+        if entry.kind in _LOGGED or file.endswith(CORRECTIONS):
+            return md.local(entry.first_seen, "%Y-%m-%d")
+        if not entry.confirmed and not entry.is_closed:
+            return tr("Recent (unconfirmed)", "最近（未确认）")
+        if entry.kind is Kind.PREFERENCE:
+            return tr("Confirmed Preferences", "已确认的偏好")
+        return tr("Active Patterns", "活跃的模式")
+
+    title = file.removesuffix(".md").rpartition("/")[2].capitalize()
+    for name, own in groupby(sorted(blocks, key=lambda b: heading(b[0])), lambda b: heading(b[0])):
+        new = "".join("\n" * (one.kind is Kind.REFLECTION) + block for one, block in own)
+        sections = md.groups(md.lines(folder.text(file)), lambda line: line.heading[0])
+        ends = [one[-1].end for one in sections if one[0].heading[1].lower() == name.lower()]
+        if ends:
+            folder.change(file, [(ends[-1], ends[-1], new)])
+        else:
+            folder.append(file, f"\n## {name}\n{new}", f"# {title}\n")
+
+
+def stub(entry: Entry, file: str) -> str:
+    return ""
+
+
+def tidy(folder: Folder, now: float) -> None:
+    logged = folder.entries(CORRECTIONS) if folder.is_readable(CORRECTIONS) else []
+    oldest = sorted(logged, key=lambda one: one.entry.first_seen)[:-MOST_CORRECTIONS]
+    if ours := [one for one in oldest if one.entry.id]:
+        text = folder.text(CORRECTIONS)
+        blocks = [(one.entry, text[slice(*one.span)]) for one in ours]
+        insert(folder, f"archive/{CORRECTIONS}", blocks)
+        folder.change(CORRECTIONS, [(*one.span, "") for one in ours])
+    tiered_index.update(folder, now)
