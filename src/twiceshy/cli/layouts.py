@@ -58,7 +58,11 @@ def _print_migration(report: output.Json, target: str) -> None:
         )
     )
     there, others, withheld = (report[k] for k in ("already_there", "other_projects", "withheld"))
+    waiting = report["candidates"]
     notes = {
+        tr(
+            f"Left out as mere candidates: {waiting:,}.", f"因只是候选而略过：{waiting:,} 条。"
+        ): waiting,
         tr(f"Already there: {there:,}.", f"已在其中：{there:,} 条。"): there,
         tr(
             f"Left out as another project's: {others:,}.", f"属于其他项目而略过：{others:,} 条。"
@@ -127,19 +131,21 @@ def _question(report: output.Json) -> str:
 
 def _print_import(report: output.Json) -> None:
     read, added, merged = report["entries"], report["added"], report["merged"]
-    active, waiting = report["active"], report["candidates"]
+    active, waiting, retired = report["active"], report["candidates"], report["retired"]
     output.say(
         tr(
             f"Read {counted(read, 'lesson')}: {added:,} new, {merged:,} updated.",
             f"读到 {read:,} 条经验：新增 {added:,} 条，更新 {merged:,} 条。",
         )
     )
-    if active or waiting:
+    if active or waiting or retired:
         output.say(
             tr(
-                f"Active: {active:,}. Candidates, which no agent sees until "
-                f"`twiceshy review accept ID`: {waiting:,}. `twiceshy list --all` shows them.",
-                f"生效 {active:,} 条；候选 {waiting:,} 条，运行 `twiceshy review accept ID` 后才会"
+                f"Active: {active:,}. Retired as resolved: {retired:,}. Candidates, which no agent "
+                f"sees until `twiceshy review accept ID`: {waiting:,}. "
+                "`twiceshy list --all` shows them.",
+                f"生效 {active:,} 条；因已解决而停用 {retired:,} 条；候选 {waiting:,} 条，"
+                "运行 `twiceshy review accept ID` 后才会"
                 "交给智能体。`twiceshy list --all` 会列出它们。",
             )
         )

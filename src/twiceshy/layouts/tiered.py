@@ -188,14 +188,15 @@ def pieces(entry: Entry, *, enhanced: bool) -> dict[str, str]:
 
 
 def file_for(entry: Entry, folder: Folder) -> str:
-    if entry.is_closed or entry.archived:
-        return CLOSED if entry.is_closed else f"archive/{CORRECTIONS}"
+    if entry.is_closed:
+        return CLOSED
     if entry.kind in _LOGGED:
-        return CORRECTIONS
+        return f"archive/{CORRECTIONS}" if entry.archived else CORRECTIONS
     warm = f"{entry.place or _ANYWHERE}.md"
     # Every project loads the hot file, so one project's rule stays in that project's.
     hot = {HOT: HOT_LINES} if entry.tier is Tier.HOT and not entry.place else {}
-    for file, most in ({} if entry.tier is Tier.COLD else hot | {warm: WARM_LINES}).items():
+    is_cold = entry.tier is Tier.COLD or entry.archived
+    for file, most in ({} if is_cold else hot | {warm: WARM_LINES}).items():
         text = folder.text(file)
         used = text.count("\n") + folder.added_lines.get(file, 0) + _HEADING_LINES
         if used < most or (entry.id and md.marker(entry) in text):

@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 
 from twiceshy.core.language import tr
+from twiceshy.core.text import shorten
 from twiceshy.layouts import markdown as md
 from twiceshy.layouts.folder import Change, Folder
 
@@ -58,7 +59,7 @@ def _tier(file: str) -> str:
 
 def _beat(folder: Folder, now: float) -> None:
     at = datetime.fromtimestamp(now).astimezone().isoformat(timespec="seconds")
-    files = ", ".join(folder.changed())
+    files = shorten(", ".join(folder.changed()), 80)
     action = tr(f"updated {files}", f"更新了 {files}")
     new = {
         "last_heartbeat_started_at": f"last_heartbeat_started_at: {at}\n",

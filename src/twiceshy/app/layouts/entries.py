@@ -7,15 +7,15 @@ from pathlib import PurePath
 
 from msgspec.structs import astuple
 
-from twiceshy.app.layouts.places import OUTPUTS, Place
+from twiceshy.app.layouts.places import OUTPUTS, TIERED, Place
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status, Tier
 from twiceshy.layouts import LAYOUTS
 from twiceshy.layouts.base import Entry, State
 from twiceshy.store import layouts, lessons, projects, terms
 
 FIELDS: tuple[str, ...] = Entry.__struct_fields__
-# These are a log even while they are candidates. Other candidates are mostly noise.
-_LOGGED = (Kind.API_ERROR, Kind.CAPABILITY_GAP, Kind.USER_CORRECTION, Kind.REFLECTION)
+_GAPS = (Kind.API_ERROR, Kind.CAPABILITY_GAP)
+_REMARKS = (Kind.USER_CORRECTION, Kind.REFLECTION)
 _AREAS = {
     "tests": {"pytest", "jest", "vitest", "test", "tests"},
     "frontend": {"css", "react", "vue", "vite", "eslint", "tailwind"},
@@ -79,8 +79,10 @@ def is_of(lesson: Lesson, place: Place) -> bool:
     return place.project in lesson.projects and lesson.scope is Scope.PROJECT
 
 
-def is_worth_writing(lesson: Lesson) -> bool:
-    is_logged = lesson.status is Status.CANDIDATE and lesson.kind in _LOGGED
+def is_worth_writing(lesson: Lesson, place: Place) -> bool:
+    """Of candidates, only those that the layout has a log for. The others are mostly noise."""
+    logged = _GAPS + _REMARKS if place.is_own else _REMARKS if place.type == TIERED else _GAPS
+    is_logged = lesson.status is Status.CANDIDATE and lesson.kind in logged
     return lesson.status is Status.ACTIVE or is_logged
 
 

@@ -135,6 +135,7 @@ def read(db: sqlite3.Connection, sources: list[Source], *, keep: bool) -> Json:
         "merged": len(touched - added),
         "active": statuses.count(Status.ACTIVE),
         "candidates": statuses.count(Status.CANDIDATE),
+        "retired": statuses.count(Status.RETIRED),
         "layouts": found,
         "problems": unread,
     }

@@ -17,7 +17,7 @@ from twiceshy.app.publishing import publish
 from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
-from twiceshy.core.lessons import Scope
+from twiceshy.core.lessons import Scope, Status
 from twiceshy.layouts.base import Entry
 from twiceshy.layouts.folder import Folder
 from twiceshy.store import journal, layouts, lessons
@@ -65,12 +65,15 @@ def _migrate(
     with transaction(db):
         read, there = _read(db, old, old.open()), _read(db, new, folder)
     # What the next pass would write to the source counts as being there.
-    due = [one.id for one in lessons.every(db) if is_kept_up and entries.is_worth_writing(one)]
+    due = [one.id for one in lessons.every(db) if is_kept_up and entries.is_worth_writing(one, old)]
     blocks, left = {}, Counter[str]()
     for id in dict.fromkeys([*read.lessons, *due]):
         if not (lesson := lessons.get(db, id)):
             continue
-        if lesson.id in there.lessons:
+        is_noise = old.is_own and lesson.status is Status.CANDIDATE and not new.is_own
+        if is_noise and not entries.is_worth_writing(lesson, new):
+            left["candidates"] += 1
+        elif lesson.id in there.lessons:
             left["already_there"] += 1
         elif new.project and lesson.scope is Scope.PROJECT and not entries.is_of(lesson, new):
             left["other_projects"] += 1
@@ -86,7 +89,10 @@ def _migrate(
         "from": old.name,
         "to": new.name,
         "copied": len(blocks),
-        **{name: left[name] for name in ("already_there", "other_projects", "withheld")},
+        **{
+            name: left[name]
+            for name in ("already_there", "candidates", "other_projects", "withheld")
+        },
         "files": [str(edit.path) for edit in folder.changed().values()],
         "is_backend": new.is_backend,
         "is_ignored": bool(blocks and saving.ignoring(new)),

@@ -56,7 +56,8 @@ def ignoring(place: Place) -> list[editor.Edit]:
 
 def _create(edit: editor.Edit) -> None:
     """Without waiting for the disk, since a first pass makes hundreds and the store has it all."""
-    edit.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for folder in reversed(disk.missing_folders(edit.path)):
+        folder.mkdir(mode=0o700, exist_ok=True)
     _append(edit.path, edit.encoding.encode(edit.after), "xb")
 
 

@@ -183,7 +183,7 @@ class _Round:
     def _is_new(self, lesson: Lesson) -> bool:
         place = self._place
         return (
-            entries.is_worth_writing(lesson)
+            entries.is_worth_writing(lesson, place)
             and (not place.project or entries.is_of(lesson, place))
             and not any(self._neighbour(project).has(lesson) for project in lesson.projects)
             and entries.is_fit(self._db, lesson, place)
