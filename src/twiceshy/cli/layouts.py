@@ -152,9 +152,10 @@ def _print_import(report: output.Json) -> None:
     for folder in (one["folder"] for one in report["layouts"] if one["untrusted"]):
         output.say(
             tr(
-                f"git tracks {folder}, so its entries stay candidates until `twiceshy team trust`.",
-                f"{folder} 已被 git 跟踪，所以在 `twiceshy team trust` 之前，"
-                "其中的条目都只是候选。",
+                f"git tracks {folder}, so its entries stay candidates. If they are yours, "
+                "run `twiceshy team trust` there and import it again.",
+                f"{folder} 已被 git 跟踪，所以其中的条目只是候选。如果它们是你自己的，"
+                "请在那里运行 `twiceshy team trust` 后再导入一次。",
             )
         )
     _print_problems(report)

@@ -1,5 +1,6 @@
 """A layout's files while they are being changed. Nothing here writes to disk."""
 
+import glob
 import hashlib
 import os
 from collections.abc import Iterable, Sequence
@@ -34,9 +35,9 @@ class Folder:
     def files(self) -> list[str]:
         found = {file for file, edit in self.edits.items() if edit.exists and not edit.existed}
         for pattern in self.layout.FILES:
-            top = self.path("..") if pattern.startswith("../") else self.root
-            paths = top.glob(pattern.removeprefix("../"))
-            found |= {Path(os.path.relpath(path, self.root)).as_posix() for path in paths}
+            up = "../" * pattern.startswith("../")
+            names = glob.glob(pattern.removeprefix(up), root_dir=self.path(up))
+            found |= {up + name.replace(os.sep, "/") for name in names}
         return sorted(file for file in found if file not in self.edits or self.edits[file].exists)
 
     def text(self, file: str) -> str:

@@ -58,7 +58,7 @@ def parse(text: str, file: str) -> Iterator[Found | Problem]:
     for section in md.groups(md.lines(text), lambda line: line.heading[0]):
         if (heading := section[0].heading)[0]:
             headings = {at: words for at, words in headings.items() if at < heading[0]}
-            headings[heading[0]] = heading[1]
+            headings[heading[0]] = heading[1][:200]
         under = " ".join(words for level, words in headings.items() if level > 1)
         # Warm files also hold notes, goals and progress, which are no lessons.
         of_lessons = not under or bool(_OF_LESSONS.search(under))
@@ -103,7 +103,7 @@ def _is_field(line: Line, *, is_log: bool) -> bool:
 def _found(group: list[Line], file: str, day: str, *, is_sure: bool, is_log: bool) -> Found:
     value, pieces = dict.fromkeys(_LABELS.values(), ""), dict[str, Span]()
     _, lesson, kind = md.unmarked("\n".join(line.text for line in group))
-    clock = ""
+    clock, more = "", []
     for line in group:
         label, said = line.label
         bullet, field = _BULLET.match(line.text), _LABELS.get(label, "")
@@ -114,7 +114,7 @@ def _found(group: list[Line], file: str, day: str, *, is_sure: bool, is_log: boo
             value[field] = md.unescaped(said) if lesson else said
             pieces[field] = (line.start, line.end)
         elif not field and not lesson and value["text"]:
-            value["text"] += f"\n{line.text.strip()}"
+            more.append(line.text.strip())
     answer = md.folded(value["state"])
     stem = file.lower().removesuffix(".md").replace("archive/", "")
     is_closed = file == CLOSED
@@ -124,7 +124,7 @@ def _found(group: list[Line], file: str, day: str, *, is_sure: bool, is_log: boo
         id=lesson,
         name=f"{day} {clock}",
         kind=kind or (Kind.REFLECTION if "cause" in pieces else usual),
-        text=value["text"],
+        text="\n".join([value["text"], *more]),
         symptom=value["symptom"],
         cause=value["cause"],
         state=State.DECLINED

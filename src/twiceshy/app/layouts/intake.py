@@ -26,7 +26,6 @@ from twiceshy.safety import threats
 from twiceshy.store import evidence, history, lessons, projects, proposals
 
 HOST = "markdown"  # stands for the host in the evidence
-MOST_READ = 20_000  # characters of one field; redaction sees far more than is kept
 _MOVED = Wording("its entry says so", "它的条目如此标明")
 
 
@@ -80,7 +79,7 @@ class Intake:
         is_its_own = lesson.status is Status.CANDIDATE and self._is_from_entries(lesson)
         may_change = self._is_obeyed or is_its_own
         raw = self._new_words(lesson, entry, fields) if {"text", "fix"} & {*fields} else ""
-        text, injected = self._cleaned(raw), threats.scan(raw[:MOST_READ])
+        text, injected = self._cleaned(raw), threats.scan(raw)
         if text and text not in (lesson.text.en, lesson.text.zh) and not lesson.closed_at:
             is_risky = not is_its_own and set(risks_in_prose(text)) - {
                 *risks_in_prose(str(lesson.text))
@@ -147,13 +146,13 @@ class Intake:
                 self._filer.touch([id])
 
     def _cleaned(self, text: str) -> str:
-        return threats.defuse(shorten(self._screen.text(text[:MOST_READ]), MAX_TEXT))
+        return threats.defuse(shorten(self._screen.text(text), MAX_TEXT))
 
     def _finding(self, entry: Entry, undated: float) -> Finding:
         raw, (scope, domain, project) = _words(entry), self._scope(entry)
         text = self._cleaned(raw)
         seed = f"{project} {domain} {entry.id or entry.name} {raw}".encode(errors="replace")
-        whole = "\n".join(one[:MOST_READ] for one in (raw, entry.symptom, entry.cause, entry.fix))
+        whole = "\n".join([raw, entry.symptom, entry.cause, entry.fix])
         tags = (tag.lower() for tag in entry.tags[:MAX_TAGS] if re.fullmatch(r"[\w.+-]{1,30}", tag))
         return Finding(
             kind=entry.kind,

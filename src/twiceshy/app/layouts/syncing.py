@@ -210,6 +210,6 @@ def _signatures(folder: Folder, files: Iterable[str]) -> dict[str, tuple[int, in
     found = {}
     for file in files:
         with contextlib.suppress(OSError):
-            status = os.stat(folder.path(file))
+            status = os.stat(os.path.normpath(f"{folder.root}/{file}"))
             found[file] = (status.st_size, status.st_mtime_ns)
     return found
