@@ -9,7 +9,7 @@ from twiceshy.app import data_folder_fallback, settings, setup, sources
 from twiceshy.app.actor import actor
 from twiceshy.app.home import Home
 from twiceshy.app.setup import Plan, Step
-from twiceshy.cli import helptext, layouts, learn, options, output
+from twiceshy.cli import helptext, layouts, learn, old_skills, options, output
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.text import listed
@@ -79,6 +79,7 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
         data_folder_fallback.make(home.folder)
     with journal.operation(actor()):
         setup.install(home, plan)
+        old_skills.offer_settings(home, yes=yes)
         if not yes and sys.stdin.isatty() and settings.may_offer_autonomy(home):
             _offer_autonomy(home)
     if not no_history:
