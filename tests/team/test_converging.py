@@ -111,6 +111,7 @@ def test_the_team_repository_reaches_every_project(alice, bruno, library, monkey
         agent.setenv("CLAUDECODE", "1")
         assert alice.json("team", "sync", "--yes")["sent"] == []
     assert len(alice.json("team", "sync", "--yes")["sent"]) == 1
+    assert "cannot be undone" in alice("undo", "--yes", status=1)
     (theirs,) = bruno.json("team", "sync")["received"]
     with bruno.agent(repository(bruno.home / "blog")) as agent:
         assert WRONG_FLAG.change in agent.makes(WRONG_FLAG)
@@ -121,8 +122,10 @@ def test_the_team_repository_reaches_every_project(alice, bruno, library, monkey
 
 
 def test_what_cannot_be_sent_waits(alice, library):
-    alice("config", "set", "team.repository", library)
+    alice("config", "set", "team.repository", library.with_name("mistyped"))
     alice.shares(alice.states(ONE_RULE[0], "--scope", "global"))
+    assert "Check `team.repository`" in alice("team", "sync", "--yes", status=1)
+    alice("config", "set", "team.repository", library)
     hook = library / "hooks" / "pre-receive"
     hook.write_text("#!/bin/sh\necho protected branch >&2; exit 1\n")
     hook.chmod(0o755)

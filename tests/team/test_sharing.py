@@ -79,6 +79,14 @@ def test_what_is_not_for_the_team_is_refused(alice, rule, why):
     assert alice.json("team", "status")["worth_sharing"] == []
 
 
+def test_sharing_needs_no_trust_and_grants_none(origin):
+    carol = Member("carol", origin)
+    id = carol.shares(carol.states(RULE))
+    found = carol.json("team", "status")
+    assert (found["trusted"], found["shared"], found["waiting"]) == (False, 1, 0)
+    assert ".retired" in carol("resolve", id)
+
+
 def test_an_agent_only_proposes(alice, origin, monkeypatch):
     id, carol = alice.states(RULE), Member("carol", origin)
     carol.writes("planted.md", "Use yarn.")

@@ -54,6 +54,7 @@ _VERBS = {
     "fold": Wording("merged away", "合并了"),
     "forget": Wording("forgot", "忘掉了"),
     "import": Wording("imported", "导入了"),
+    "send": Wording("sent shared files to", "把共享文件发送到了"),
     "team": Wording("followed your team on", "随团队更新了"),
     journal.UNDO: Wording("restored", "恢复了"),
 }

@@ -1,4 +1,4 @@
-"""The prompt-only skills that kept lessons before twiceshy, and the settings that they were given."""
+"""The prompt-only skills that kept lessons before twiceshy, and their settings."""
 
 import os
 import re

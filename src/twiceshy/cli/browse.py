@@ -234,6 +234,9 @@ def _evidence(evidence: list[output.Json]) -> None:
 
 def sightings(evidence: list[output.Json]) -> None:
     for one in evidence:
+        if one["host"] == "team":
+            output.say(f"{output.when(one['at'])}  {tr('from your team', '来自团队')}", indent=2)
+            continue
         host = HOSTS.get(one["host"])
         source = (
             tr(f"{host.title}, session {one['session']}", f"{host.title}，会话 {one['session']}")

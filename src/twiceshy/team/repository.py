@@ -5,6 +5,7 @@ Each attempt puts the outbox on top of the newest commit, so there is never anyt
 
 import os
 import random
+import shutil
 import time
 from pathlib import Path
 
@@ -14,7 +15,6 @@ from twiceshy.core.language import tr
 from twiceshy.files import disk
 from twiceshy.team.folder import digest
 
-FOLDER = "team"
 ATTEMPTS = 8
 _FIRST_BRANCH = "refs/heads/main"
 _OVERTAKEN = (
@@ -29,8 +29,8 @@ _OVERTAKEN = (
 class Repository:
     def __init__(self, data_folder: Path, address: str) -> None:
         self.address = os.path.expanduser(address)
-        own = data_folder / FOLDER / digest(address)
-        self.outbox, self.copy = own / "outbox", own / "copy"
+        self.outbox = data_folder / "team" / "outbox"  # it outlasts a mistyped address
+        self.copy = data_folder / "team" / "copies" / digest(address)
 
     def unsent(self) -> list[Path]:
         """Without the editor's drafts."""
@@ -39,6 +39,8 @@ class Repository:
     def sync(self, sending: list[Path]) -> None:
         """Fetch, and send these files of the outbox."""
         self.copy.mkdir(parents=True, exist_ok=True)
+        for earlier in {*self.copy.parent.iterdir()} - {self.copy}:
+            shutil.rmtree(earlier, ignore_errors=True)
         self._git("init", "--quiet", "--template=")
         self._git("config", "core.symlinks", "false")
         for attempt in range(ATTEMPTS):

@@ -9,7 +9,7 @@ from twiceshy.app.team import sharing
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
 from twiceshy.memory.projects import home_relative
-from twiceshy.team.repository import FOLDER
+from twiceshy.team.repository import Repository
 
 
 def may_remain(home: Home, db: sqlite3.Connection, found: Collection[Lesson]) -> list[str]:
@@ -38,4 +38,4 @@ def _files(home: Home, db: sqlite3.Connection, found: Collection[Lesson]) -> Ite
 
 
 def _is_unsent(home: Home, file: Path) -> bool:
-    return any(map(file.is_relative_to, (home.folder / FOLDER).glob("*/outbox")))
+    return file.is_relative_to(Repository(home.folder, "").outbox)

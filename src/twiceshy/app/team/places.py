@@ -62,7 +62,7 @@ def every(home: Home, db: sqlite3.Connection, config: Config, here: Path | None)
     tops = [here and trust.checkout_of(here), *trust.trusted(home.folder), *known]
     shared = (top for top in dict.fromkeys(tops) if top and (top / folder.LESSONS).is_dir())
     found = [Place(id, top) for top in shared if (id := project_here(db, top))]
-    return [*found, *filter(None, [of_team(home, config)])]
+    return [*found, of_team(home, config) or Place("", Repository(home.folder, "").outbox)]
 
 
 def destination(home: Home, db: sqlite3.Connection, here: Path, to: str) -> Place:

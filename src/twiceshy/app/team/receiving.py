@@ -85,11 +85,15 @@ def _mention_waiting(home: Home, db: sqlite3.Connection, trusted: list[Path]) ->
 
 
 def waiting(db: sqlite3.Connection, project: str, top: Path) -> int:
-    """By their names alone, since nothing of an untrusted checkout is read."""
-    known, paths = {link.name for link in links.load(db).values()}, _paths(top)
+    return len(offered(project, top) - {link.name for link in links.load(db).values()})
+
+
+def offered(project: str, top: Path) -> set[str]:
+    """Their names as links have them, since nothing of an untrusted checkout is read."""
+    paths = _paths(top)
     retired = {path.stem for path in paths if path.suffix == folder.RETIRED}
     live = (path for path in paths if folder.is_lesson(path) and path.stem not in retired)
-    return sum(links.name_of(project, path) not in known for path in live)
+    return {links.name_of(project, path) for path in live}
 
 
 def _is_news(db: sqlite3.Connection, what: str) -> bool:

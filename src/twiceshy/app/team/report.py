@@ -45,7 +45,12 @@ def status(home: Home, here: Path) -> Json:
                 linked.setdefault(lesson.id, []).append(link)
         shown = browsing.shown_in(db, here)
         known = list(filter(shown, filter(None, (lessons.get(db, id) for id in linked))))
-        live = [one for one in known if any(k.state == links.LIVE for k in linked[one.id])]
+        own = receiving.offered(project or "", top) if top and not is_trusted else set()
+        live = [
+            one
+            for one in known
+            if any(link.state == links.LIVE or link.name in own for link in linked[one.id])
+        ]
         since = time.time() - RECENT_DAYS * 86_400
         new = [o for o in live if o.from_team and max(k.at for k in linked[o.id]) > since]
         retired = [

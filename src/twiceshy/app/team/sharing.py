@@ -78,7 +78,7 @@ def plan(home: Home, db: sqlite3.Connection, id: str, here: Path, to: str) -> Of
     is_there = any(file.shared and file.shared.text == shared.text for file in theirs)
     if is_there or (theirs and not lesson.edited):  # or else in a teammate's words
         return Offer(place, [])
-    text, topic = lesson_file.render(shared), "".join(lesson.tags[:1])
+    text, topic = lesson_file.render(shared), " ".join(lesson.tags[:2])
     names = (f"{LESSONS}/{lesson_file.name_of(text, topic, attempt)}" for attempt in count(1))
     name = next(one for one in names if not place.has(one.removesuffix(".md") + RETIRED))
     offer = offering.plan(home, place, {name: text, **_markers(theirs)}, inspector)

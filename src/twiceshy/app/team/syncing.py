@@ -7,9 +7,12 @@ from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
 from twiceshy.app.team import offering, places
 from twiceshy.app.views import Json
+from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Status
 from twiceshy.store import journal, lessons
 from twiceshy.team import taking
+
+_SENT = Wording("you ran `twiceshy team sync`", "你运行了 `twiceshy team sync`")
 
 
 def preview(home: Home) -> Json:
@@ -33,6 +36,8 @@ def sync(home: Home, here: Path, shown: Json) -> Json:
                         raise offering.refusal(f"{why} ({file})")
                 found.sync(sending)
                 sent = [file.relative_to(found.outbox).as_posix() for file in sending]
+            if sent:  # so that `undo` does not claim to take a sent file back
+                journal.record(db, USER, "send", found.address, {}, reason=_SENT)
         publish(home, db)
         ids = journal.targets_since(db, start).get(taking.HOST, [])
         changed = list(filter(None, (lessons.get(db, id) for id in ids)))
