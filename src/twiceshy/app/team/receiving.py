@@ -40,18 +40,18 @@ def _keep_in_step(home: Home, db: sqlite3.Connection) -> None:
     _mention_waiting(home, db, tops)
     team = places.of_team(home, config)
     roots = [*tops, *(team.roots if team else ())]
-    if _stamp(roots, config) == get_meta(db, _STAMP):
+    stamp = _stamp(roots, config)  # before reading, so that the next look sees any later change
+    if stamp == get_meta(db, _STAMP):
         return
     redactor, forgotten = Redactor(config.redact_patterns), forgetting_tombstones.load(home, db)
+    files = [
+        (place.project, folder.read(path, redactor))
+        for place in filter(None, [*(places.of_checkout(db, config, top) for top in tops), team])
+        for root in place.roots
+        for path in filter(folder.is_lesson, _paths(root))
+    ]
     with journal.operation(journal.ITSELF), transaction(db):
-        set_meta(db, _STAMP, _stamp(roots, config))  # before reading, so that no change is missed
-        found = [*(places.of_checkout(db, config, top) for top in tops), team]
-        files = [
-            (place.project, folder.read(path, redactor))
-            for place in filter(None, found)
-            for root in place.roots
-            for path in filter(folder.is_lesson, _paths(root))
-        ]
+        set_meta(db, _STAMP, stamp)
         arrived = taking.Taker(db, config, forgotten, why_held).take(files)
         blocked = [f for _, f in files if f.problems and _is_news(db, f"{f.path} {f.digest}")]
     if number := len(arrived):
