@@ -29,6 +29,7 @@ def test_a_lesson_reaches_a_teammates_agent_only_after_trust(alice, origin):
     alice.pushes()
     written = "".join(file.read_text("utf-8") for file in alice.files())
     assert not any(word in written for word in ("alice", "test_cart", "claude", "202"))
+    assert max(map(len, written.splitlines())) < 120
     carol = Member("carol", origin)
     with carol.agent() as agent:
         agent.prompt("Hello.")
@@ -285,3 +286,15 @@ def test_each_gitignore_mode(alice):
     alice("config", "set", "gitignore.mode", "team-shared")
     alice.shares(other)
     assert ignored() == [False, False, False]
+
+
+@pytest.mark.parametrize("mode", ["hybrid", "team-shared"])
+def test_a_layout_that_we_make_follows_the_mode_and_copies_no_shared_lesson(bruno, shared, mode):
+    (bruno.shop / ".twiceshy/config.local.yaml").write_text(f"gitignore: {{mode: {mode}}}\n")
+    bruno.states("Always reply to me in Chinese.")
+    bruno.states("Keep prices in cents.")
+    bruno("migrate", "--from", "outputs", "--to", "dotlearnings", "--yes")
+    bruno.commits()
+    tracked = subprocess.run(["git", "show"], cwd=bruno.shop, capture_output=True, text=True).stdout
+    assert ("cents" in tracked, "Chinese" in tracked) == (mode == "team-shared", False)
+    assert RULE not in (bruno.shop / ".learnings/LEARNINGS.md").read_text("utf-8")

@@ -16,7 +16,7 @@ from twiceshy.core.yaml_read import Plain, YamlError
 MAX_BYTES = 64 * 1024
 PROJECT_FILES = (".twiceshy/config.yaml", ".twiceshy/config.local.yaml")
 # A project's file arrives with a clone, so it gets no say in privacy.
-PROJECT_SECTION = "recall"
+PROJECT_SECTIONS = ("recall.", "gitignore.")
 DEFAULT = "default"
 
 _BY_KEY = {setting.key: setting for setting in SETTINGS}
@@ -135,7 +135,7 @@ def _read(file: Path, warnings: list[str], *, is_project: bool) -> dict[str, Val
             )
         if key not in _BY_KEY:
             warnings.append(tr(f"{place}: {_unknown(key)}", f"{place}：{_unknown(key)}"))
-        elif is_project and not key.startswith(f"{PROJECT_SECTION}."):
+        elif is_project and not key.startswith(PROJECT_SECTIONS):
             warnings.append(
                 tr(
                     f"{place}: a project cannot set {key}, so it is ignored. "

@@ -11,8 +11,8 @@ from twiceshy.core.text import shorten
 from twiceshy.hook import recall, signature
 from twiceshy.hook.words import words
 from twiceshy.learning import error_line, programs
-from twiceshy.learning.catalogue.base import About, ErrorClass
-from twiceshy.learning.catalogue.match import NAME, error_class_named
+from twiceshy.learning.catalogue.base import NAME, About, ErrorClass
+from twiceshy.learning.catalogue.match import error_class_named
 from twiceshy.learning.diagnosis import Trouble
 
 MAX_NAME = 60
@@ -67,7 +67,6 @@ def _explained(finding: Finding, known: ErrorClass, trouble: Trouble) -> Finding
         name = next((w.partition("=")[0] for w in trouble.mentioned if w[0] == "-"), name)
     one_mistake = known.any_program
     needle = signature.fold(trouble.name)
-    phrases = [phrase for phrase in known.phrases if (NAME in phrase) == bool(needle)]
     return replace(
         finding,
         mistake=" ".join(filter(None, [known.name, "" if one_mistake else program, needle])),
@@ -77,7 +76,7 @@ def _explained(finding: Finding, known: ErrorClass, trouble: Trouble) -> Finding
         general=known.about is not About.PROJECT,
         tags=tuple(dict.fromkeys([program, *known.tags])),
         trigger=Trigger(
-            signatures=tuple(phrase.replace(NAME, needle) for phrase in phrases),
+            signatures=known.signatures(needle),
             program="" if one_mistake and not needle and not known.programs else program,
             any_program=one_mistake and not known.programs,
             needle=needle or known.context,

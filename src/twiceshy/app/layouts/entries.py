@@ -81,6 +81,8 @@ def is_of(lesson: Lesson, place: Place) -> bool:
 
 def is_worth_writing(lesson: Lesson, place: Place) -> bool:
     """Of candidates, only those that the layout has a log for. The others are mostly noise."""
+    if lesson.from_team:  # its shared file is where it lives
+        return False
     logged = _GAPS + _REMARKS if place.is_own else _REMARKS if place.type == TIERED else _GAPS
     is_logged = lesson.status is Status.CANDIDATE and lesson.kind in logged
     return lesson.status is Status.ACTIVE or is_logged

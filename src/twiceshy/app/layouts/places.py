@@ -57,10 +57,12 @@ class Place:
 
     @cached_property
     def is_shared(self) -> bool:
-        """A folder that we make is ignored by git."""
+        """A folder that we make is ignored by git, unless `gitignore.mode` shares everything."""
         from twiceshy.app.promotion.privacy import is_shared
 
-        there = (one / "any.md" for one in self.folders if not self.is_own and one.exists())
+        shares_all = self.config.gitignore_mode == "team-shared"
+        folders = [] if self.is_own else self.folders
+        there = (one / "any.md" for one in folders if shares_all or one.exists())
         return self.is_tracked or any(map(is_shared, there))
 
     @cached_property

@@ -43,9 +43,11 @@ def _keep_in_step(home: Home, db: sqlite3.Connection) -> None:
     stamp = _stamp(roots, config)  # before reading, so that the next look sees any later change
     if stamp == get_meta(db, _STAMP):
         return
+    from twiceshy.app.team.signatures import in_full
+
     redactor, forgotten = Redactor(config.redact_patterns), forgetting_tombstones.load(home, db)
     files = [
-        (place.project, folder.read(path, redactor))
+        (place.project, in_full(folder.read(path, redactor)))
         for place in filter(None, [*(places.of_checkout(db, config, top) for top in tops), team])
         for root in place.roots
         for path in filter(folder.is_lesson, _paths(root))

@@ -12,7 +12,7 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.promotion import privacy
 from twiceshy.app.publishing import publish
-from twiceshy.app.team import offering, places, receiving
+from twiceshy.app.team import offering, places, receiving, signatures
 from twiceshy.app.team.offering import SHARE, Inspector, Offer
 from twiceshy.app.team.places import PROJECT, TEAM, Place
 from twiceshy.core.errors import TwiceshyError, UsageError
@@ -92,8 +92,8 @@ def plan(home: Home, db: sqlite3.Connection, id: str, here: Path, to: str) -> Of
     if doubt := privacy.why_personal(db, lesson):
         offer.warnings.append(
             tr(
-                f"Share it only if it holds for your teammates too: it may be that {doubt}.",
-                f"请确认它对队友同样适用，因为有可能{doubt}。",
+                f"It seems that {doubt}. Share it only if it holds for your teammates too.",
+                f"看起来{doubt}。请确认它对队友同样适用再分享。",
             )
         )
     return offer
@@ -132,7 +132,7 @@ def as_shared(db: sqlite3.Connection, lesson: Lesson, *, for_project: bool) -> S
         mistake=findings[0].mistake if findings else "",
         fix="" if lesson.edited else lesson.fix.en,
         tags=lesson.tags,
-        errors=recall.triggers,
+        errors=tuple(map(signatures.abridged, recall.triggers)),
         prompts=recall.cue,
     )
     return Shared(lesson.text, facts)

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from twiceshy.core.language import Wording
 
+NAME = "{name}"
+
 
 class About(StrEnum):
     """Where a mistake comes from, which decides where its lesson holds."""
@@ -48,6 +50,10 @@ class ErrorClass:
     # The remedy is always the right one, and the mistake will come back unless the agent is told.
     # One sighting is then enough, and the remedy is given rather than that run's own workaround.
     certain: bool = False
+
+    def signatures(self, name: str) -> tuple[str, ...]:
+        """The phrases that hold this folded name; with no name, those that need none."""
+        return tuple(one.replace(NAME, name) for one in self.phrases if (NAME in one) == bool(name))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,9 +9,8 @@ import re2
 
 from twiceshy.hook import signature
 from twiceshy.learning.catalogue import CLASSES, NOISE
-from twiceshy.learning.catalogue.base import ErrorClass, Noise
+from twiceshy.learning.catalogue.base import NAME, ErrorClass, Noise
 
-NAME = "{name}"
 _WORD = r"([^\s':,()]+(?::[\w-]+)*)"
 _PLACEHOLDERS = ("$", "{", "%", "<")  # source code that prints the error, not the error
 _WARNS = "warn"

@@ -1,0 +1,36 @@
+"""A shared file names an error class, such as `@unknown_flag`, in place of its many signatures."""
+
+from msgspec.structs import replace
+
+from twiceshy.core.lessons import Trigger
+from twiceshy.learning.catalogue import CLASSES
+from twiceshy.learning.catalogue.base import ErrorClass
+from twiceshy.learning.catalogue.match import error_class_named
+from twiceshy.team.folder import File
+
+_MARK = "@"
+
+
+def abridged(trigger: Trigger) -> Trigger:
+    same = (one.name for one in CLASSES if _of(one, trigger) == trigger.signatures)
+    name = next(same, "")
+    return replace(trigger, signatures=(_MARK + name,)) if name else trigger
+
+
+def in_full(file: File) -> File:
+    if not (file.shared and file.shared.facts.errors):
+        return file
+    facts = replace(file.shared.facts, errors=tuple(map(_in_full, file.shared.facts.errors)))
+    return file._replace(shared=replace(file.shared, facts=facts))
+
+
+def _in_full(trigger: Trigger) -> Trigger:
+    found: list[str] = []
+    for one in trigger.signatures:
+        known = one.startswith(_MARK) and error_class_named(one.removeprefix(_MARK))
+        found += _of(known, trigger) if known else [one]
+    return replace(trigger, signatures=tuple(found))
+
+
+def _of(known: ErrorClass, trigger: Trigger) -> tuple[str, ...]:
+    return known.signatures("" if trigger.needle == known.context else trigger.needle)
