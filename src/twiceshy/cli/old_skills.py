@@ -18,10 +18,10 @@ def offer_settings(home: Home, *, yes: bool) -> None:
         output.say()
         output.say(
             tr(
-                f"Found the prompt-only skill {folder}. It is left as it is; once its lessons are "
-                "imported you can remove it, since twiceshy's skill answers the same requests.",
-                f"找到了纯提示词技能 {folder}。它会保持原样；导入它的经验之后，你可以移除它，"
-                "twiceshy 的技能会响应同样的请求。",
+                f"Found the prompt-only skill {folder}, and left it as it is. twiceshy's skill "
+                "answers the same requests, so you can switch it off by renaming its SKILL.md.",
+                f"找到了纯提示词技能 {folder}，它会保持原样。twiceshy 的技能会响应同样的请求，"
+                "所以你可以给它的 SKILL.md 改名来停用它。",
             )
         )
         for note in skill.notes:
