@@ -76,7 +76,9 @@ class Twiceshy:
 
     def install(self, *hosts):
         named = (f"--host={name}" for name in hosts or SESSIONS)
-        self("init", *named, "--no-history", "--yes")
+        consenting = (h.name for h in HOSTS.values() if any(one.consent for one in h.extras))
+        allowed = (f"--allow={name}" for name in consenting)
+        self("init", *named, *allowed, "--no-history", "--yes")
 
     def lessons(self):
         return self.json("list", "--all")

@@ -1,12 +1,13 @@
 """The scripts that hosts run. Settings name only these, and so never change on an upgrade."""
 
+import os
 import shlex
 import sys
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
 
 import twiceshy
 from twiceshy.app.home import Home
-from twiceshy.hosts.pieces import HOOK_LAUNCHER, SERVER_LAUNCHER
+from twiceshy.hosts.pieces import HOOK_LAUNCHER, HOOK_NAME, SERVER_LAUNCHER, SERVER_NAME
 
 _RUN = "from twiceshy.hook.main import main; main()"
 _RUN_BARE = f"import sys; sys.path.insert(0, sys.argv[1]); {_RUN}"
@@ -31,6 +32,19 @@ export TWICESHY_HOME={data}
 # -I keeps the project, which is the working directory, out of the search for modules.
 exec "$python" -I -m twiceshy mcp --host "$1"
 """
+# `exit /b 0`, because some hosts take a failed hook for a denial.
+_BATCH = """\
+@echo off
+rem Written by twiceshy init. Hooks run it with the host and the event as arguments.
+if exist "{python}" "{python}" -I -S -c "{run_bare}" "{packages}" "%~dp0." %* 2>nul
+exit /b 0
+"""
+_SERVER_BATCH = """\
+@echo off
+rem Written by twiceshy init. Agents start the MCP server with it, naming their host.
+set "TWICESHY_HOME=%~dp0."
+"{python}" -I -m twiceshy mcp --host %1
+"""
 
 
 def path(home: Home) -> Path:
@@ -42,16 +56,40 @@ def server_path(home: Home) -> Path:
 
 
 def write(home: Home) -> None:
-    for file, template in ((path(home), _SCRIPT), (server_path(home), _SERVER_SCRIPT)):
-        script = template.format(
-            python=shlex.quote(sys.executable),
-            packages=shlex.quote(str(Path(twiceshy.__file__).parent.parent)),
-            data=shlex.quote(str(home.folder)),
-            run_bare=_RUN_BARE,
-            run=_RUN,
-        ).encode(errors="surrogateescape")
-        if not works(file) or file.read_bytes() != script:
+    packages = Path(twiceshy.__file__).parent.parent
+    for name, script in scripts(Path(sys.executable), packages, home.folder).items():
+        file = home.folder / name
+        if not (file.is_file() and os.access(file, os.X_OK) and file.read_bytes() == script):
             home.write(file, script, mode=0o700)
+
+
+def scripts(python: PurePath, packages: PurePath, data: PurePath) -> dict[str, bytes]:
+    """By name. Windows gets batch files too, beside the scripts that Git Bash runs."""
+    paths = {"python": python, "packages": packages, "data": data}
+    code = {"run_bare": _RUN_BARE, "run": _RUN}
+    quoted = {name: shlex.quote(one.as_posix()) for name, one in paths.items()}
+    found = {
+        name: template.format(**quoted, **code).encode(errors="surrogateescape")
+        for name, template in ((HOOK_LAUNCHER, _SCRIPT), (SERVER_LAUNCHER, _SERVER_SCRIPT))
+    }
+    if isinstance(data, PureWindowsPath):
+        spelled = {name: _for_batch(one) for name, one in paths.items()}
+        for name, template in ((HOOK_NAME, _BATCH), (SERVER_NAME, _SERVER_BATCH)):
+            text = template.format(**spelled, **code).replace("\n", "\r\n")
+            found[f"{name}.cmd"] = text.encode(_console_encoding(), errors="replace")
+    return found
+
+
+def _for_batch(path: PurePath) -> str:
+    """cmd reads a batch file in the console's code page, which may lack the user's name."""
+    profile = os.environ.get("USERPROFILE")
+    if profile and path.is_relative_to(profile):
+        return "%USERPROFILE%\\" + str(path.relative_to(profile)).replace("%", "%%")
+    return str(path).replace("%", "%%")
+
+
+def _console_encoding() -> str:
+    return "oem" if sys.platform == "win32" else "utf-8"
 
 
 def works(file: Path) -> bool:
@@ -59,6 +97,11 @@ def works(file: Path) -> bool:
     try:
         lines = file.read_text("utf-8", "surrogateescape").splitlines()
         python = next(line.removeprefix("python=") for line in lines if line.startswith("python="))
-        return Path(shlex.split(python)[0]).exists() and bool(file.stat().st_mode & 0o100)
+        return Path(shlex.split(python)[0]).exists() and os.access(file, os.X_OK)
     except (OSError, StopIteration, ValueError, IndexError):
         return False
+
+
+def remove(file: Path) -> None:
+    for form in (file, file.with_suffix(".cmd")):
+        form.unlink(missing_ok=True)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from twiceshy.app import launcher
+from twiceshy.app import launcher, setup_projects
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import HAS_TOOLS, publish
@@ -47,6 +47,9 @@ class Step:
 class Plan:
     steps: list[Step] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # one step's must not stop the others
+    project: Path | None = None
+    passed_over: list[Host] = field(default_factory=list)  # they take no hooks from a project
+    withheld: list[Step] = field(default_factory=list)  # for want of consent
 
     @property
     def changes(self) -> bool:
@@ -58,29 +61,58 @@ def chosen_hosts(names: Sequence[str]) -> list[Host]:
     return [host for host in HOSTS.values() if (host.name in names if names else host.is_present)]
 
 
-def pieces(host: Host) -> list[Piece]:
-    return [host.hooks, *host.extras, host.server, skill.piece(host)]
+def pieces(site: Site) -> list[Piece]:
+    """None for a project, if the host takes no hooks from one."""
+    host = site.host
+    every = [host.hooks, *host.extras, host.server, skill.piece(host)]
+    if not site.project:
+        return every
+    return [piece for piece in every if piece.project_file and host.hooks.project_file]
+
+
+def sites(home: Home) -> list[Site]:
+    """Everywhere that we may have been set up."""
+    places = [None, *setup_projects.every(home)]
+    every = (Site(host, home.folder, place) for host in HOSTS.values() for place in places)
+    return list(filter(pieces, every))
+
+
+def hooked_sites(home: Home) -> list[Site]:
+    return [site for site in sites(home) if site.host.hooks.is_installed(site)]
 
 
 def hooked_hosts(home: Home) -> list[Host]:
-    return [host for host in HOSTS.values() if host.hooks.is_installed(Site(host, home.folder))]
+    return list({site.host.name: site.host for site in hooked_sites(home)}.values())
 
 
-def plan_install(home: Home, hosts: Sequence[Host]) -> Plan:
+def plan_install(home: Home, hosts: Sequence[Host], project: Path | None = None) -> Plan:
     home.load_config()  # a broken config would keep the hooks silent, so say so before anything
-    wanted = ((Site(host, home.folder), piece) for host in hosts for piece in pieces(host))
-    return _plan(wanted, _installer)
+    wanted = [Site(host, home.folder, project) for host in hosts]
+    plan = _plan(((site, piece) for site in wanted for piece in pieces(site)), _installer)
+    plan.project, plan.passed_over = project, [site.host for site in wanted if not pieces(site)]
+    return plan
+
+
+def settle_consent(plan: Plan, agrees: Callable[[Step], bool]) -> None:
+    """Leave out what needs a consent that the user does not give. An agent cannot give it."""
+    for step in [step for step in plan.steps if step.piece.consent and step.edit.changes]:
+        if actor() != USER or not agrees(step):
+            plan.steps.remove(step)
+            plan.withheld.append(step)
 
 
 def install(home: Home, plan: Plan) -> None:
     with home.store() as db, journal.operation(actor()):
         launcher.write(home)
         publish(home, db)
+        if plan.project:
+            setup_projects.add(home, plan.project)
         _apply(plan, _installer, lambda piece, edit: piece.install(db, edit, actor()))
         _note_tools(home, db)
 
 
-def plan_uninstall(home: Home, names: Sequence[str]) -> Plan:
+def plan_uninstall(home: Home, names: Sequence[str], project: Path | None = None) -> Plan:
+    """With no project, everywhere."""
     if actor() != USER:
         raise TwiceshyError(
             tr(
@@ -90,9 +122,12 @@ def plan_uninstall(home: Home, names: Sequence[str]) -> Plan:
                 "uninstall`。",
             )
         )
-    sites = [Site(host, home.folder) for host in HOSTS.values() if host.name in names or not names]
+    every = (
+        [Site(host, home.folder, project) for host in HOSTS.values()] if project else sites(home)
+    )
+    chosen = [site for site in every if site.host.name in names or not names]
     # Backwards, so that a folder made by the first step is empty when that step is reversed.
-    wanted = ((site, piece) for site in sites for piece in reversed(pieces(site.host)))
+    wanted = ((site, piece) for site in chosen for piece in reversed(pieces(site)))
     with contextlib.ExitStack() as stack:
         return _plan(wanted, _remover(_store_if_usable(home, stack)))
 
@@ -106,15 +141,19 @@ def uninstall(home: Home, plan: Plan) -> None:
             with contextlib.suppress(TwiceshyError, OSError, sqlite3.Error):
                 _note_tools(home, db)
     # Sessions that are still open go on calling the launcher, until it is gone.
-    if not hooked_hosts(home):
-        launcher.path(home).unlink(missing_ok=True)
-    if all(_standing(home, host) is servers.Standing.MISSING for host in HOSTS.values()):
-        launcher.server_path(home).unlink(missing_ok=True)
+    hooked = hooked_sites(home)
+    for root in {step.site.project for step in plan.steps} - {site.project for site in hooked}:
+        if root:
+            setup_projects.remove(home, root)
+    if not hooked:
+        launcher.remove(launcher.path(home))
+    if all(site.host.server.standing(site) is servers.Standing.MISSING for site in sites(home)):
+        launcher.remove(launcher.server_path(home))
 
 
-def is_a_hosts(edit: Edit) -> bool:
+def is_a_hosts(home: Home, edit: Edit) -> bool:
     """Is it of a file that holds a host's hooks or servers?"""
-    files = (one.user_file(h) for h in HOSTS.values() for one in (h.hooks, *h.extras, h.server))
+    files = (p.file(site) for site in sites(home) for p in pieces(site) if p.part is not Part.SKILL)
     return any(Path(os.path.realpath(file)) == edit.real_path for file in files)
 
 
@@ -135,6 +174,24 @@ def left_to_do(plan: Plan) -> list[str]:
             chores.append(
                 tr(f"{host.title}: {host.after_install}", f"{host.title}：{host.after_install}")
             )
+    for step in plan.withheld:
+        title, command = step.host.title, f"twiceshy init --allow {step.host.name}"
+        chores.append(
+            tr(
+                f"{title} needs your consent. {step.piece.consent} To give it, run `{command}` "
+                "in your own terminal.",
+                f"{title} 需要你的同意。{step.piece.consent}"
+                f"如果同意，请在你自己的终端里运行 `{command}`。",
+            )
+        )
+    for host in plan.passed_over:
+        command = f"twiceshy init --host {host.name}"
+        chores.append(
+            tr(
+                f"{host.title} takes no hooks from a project. `{command}` sets it up for all.",
+                f"{host.title} 不会加载项目里的钩子。`{command}` 可以为所有项目接入它。",
+            )
+        )
     return chores
 
 
@@ -182,8 +239,10 @@ def _take(step: Step, edit_for: _Planner, write: Callable[[Piece, Edit], None]) 
 def _note_tools(home: Home, db: sqlite3.Connection) -> None:
     """An agent is nudged only where it has the tools to answer with."""
     for host in HOSTS.values():
-        standing = _standing(home, host)
+        standing = host.server.standing(Site(host, home.folder))
         set_meta(db, HAS_TOOLS + host.name, "1" if standing is servers.Standing.REGISTERED else "")
+    everywhere = [site.host.name for site in hooked_sites(home) if not site.project]
+    setup_projects.note_hooked_hosts(home, everywhere)
     publish(home, db)
 
 
@@ -193,7 +252,3 @@ def _store_if_usable(home: Home, stack: contextlib.ExitStack) -> sqlite3.Connect
         return stack.enter_context(home.store(create=False))
     except TwiceshyError:
         return None
-
-
-def _standing(home: Home, host: Host) -> servers.Standing:
-    return host.server.standing(Site(host, home.folder))

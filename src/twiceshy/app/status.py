@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from twiceshy.app import faults, launcher, names, settings, status_panel, views
+from twiceshy.app import faults, launcher, names, settings, setup, status_panel, views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.deep import budget
 from twiceshy.app.home import Home
@@ -26,7 +26,8 @@ FAULT_SECONDS = 86_400  # how long one of our own failures is shown after the pa
 
 def status(home: Home, folder: Path) -> Json:
     with home.store(create=False) as db:
-        hosts = [_host(home, db, host) for host in HOSTS.values()]
+        hooked = setup.hooked_sites(home)
+        hosts = [_host(home, db, host, hooked) for host in HOSTS.values()]
         panel = status_panel.panel(home, db, folder, time.time())
         given, tokens = deliveries.totals(db)
         last_pass = float(get_meta(db, "last pass") or 0)
@@ -44,14 +45,16 @@ def status(home: Home, folder: Path) -> Json:
         }
 
 
-def _host(home: Home, db: sqlite3.Connection, host: Host) -> Json:
+def _host(home: Home, db: sqlite3.Connection, host: Host, hooked: list[Site]) -> Json:
+    own = [site for site in hooked if site.host is host]
     reading, heard = history.reading(db, host.name), get_meta(db, f"heard {host.name}")
     return {
         "name": host.name,
         "title": host.title,
         "present": host.is_present,
-        "installed": host.hooks.is_installed(Site(host, home.folder)),
-        "mcp": host.server.standing(Site(host, home.folder)).value,
+        "installed": bool(own),
+        "projects": [str(site.project) for site in own if site.project],
+        "mcp": host.server.standing(own[0] if own else Site(host, home.folder)).value,
         "last_hook": views.timestamp(float(heard)) if heard else None,
         "transcripts": reading.transcripts,
         "events": reading.events,

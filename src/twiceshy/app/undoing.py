@@ -43,7 +43,7 @@ def plan(home: Home, id: int | None) -> Json | None:
             return None
         edits, described = _edits(db, entries), changes.described(db, entries)
         diff = changes.foreseen(db, lambda: _restore(home, db, entries))
-        diffs = [diff, *(_diff(edit) for edit in edits if edit.changes)]
+        diffs = [diff, *(_diff(home, edit) for edit in edits if edit.changes)]
         return {"entries": described, "diff": "\n".join(filter(None, diffs))}
 
 
@@ -60,7 +60,7 @@ def undo(home: Home, id: int) -> None:
         _restore_for_good(home, db, entries)
         # The config may be broken again now; the next command that reads it says where.
         with contextlib.suppress(TwiceshyError):
-            if any(edit.changes and setup.is_a_hosts(edit) for edit in edits):
+            if any(edit.changes and setup.is_a_hosts(home, edit) for edit in edits):
                 setup.follow_settings(home, db)
             publish(home, db)
 
@@ -129,8 +129,8 @@ def _edits(db: sqlite3.Connection, entries: list[Entry]) -> list[Edit]:
     return list(edits.values())
 
 
-def _diff(edit: Edit) -> str:
-    return servers.diff(edit) if setup.is_a_hosts(edit) else edit.diff()
+def _diff(home: Home, edit: Edit) -> str:
+    return servers.diff(edit) if setup.is_a_hosts(home, edit) else edit.diff()
 
 
 @tried_twice

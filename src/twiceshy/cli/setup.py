@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import data_folder_fallback, settings, setup, sources
+from twiceshy.app import data_folder_fallback, settings, setup, setup_projects, sources
 from twiceshy.app.actor import actor
 from twiceshy.app.home import Home
 from twiceshy.app.setup import Plan, Step
@@ -26,6 +26,9 @@ _host = helptext.option(
     help="Only this host.",
     zh="只处理这个宿主。",
 )
+_project = helptext.option(
+    "--project", "here", is_flag=True, help="Only in this repository.", zh="只在当前仓库中。"
+)
 
 
 @helptext.command(
@@ -34,15 +37,31 @@ _host = helptext.option(
     "会安装钩子、MCP 服务器和一个技能。再次运行不会改动已经就绪的部分。",
 )
 @_host
+@_project
 @helptext.option(
     "--no-history",
     is_flag=True,
     help="Do not read the transcripts that exist now.",
     zh="不读取现有的会话记录。",
 )
+@helptext.option(
+    "--allow",
+    "allowed",
+    type=click.Choice([h.name for h in HOSTS.values() if any(p.consent for p in h.extras)]),
+    multiple=True,
+    help="Give the consent that this host asks for. --yes does not.",
+    zh="给出这个宿主要求的同意。--yes 不包含这一项。",
+)
 @options.dry_run
 @options.yes
-def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> None:
+def init(
+    names: tuple[str, ...],
+    here: bool,
+    allowed: tuple[str, ...],
+    no_history: bool,
+    dry_run: bool,
+    yes: bool,
+) -> None:
     """Set up your agents, and learn from their history.
 
     It installs hooks, an MCP server and a skill. Running it again changes nothing that is
@@ -60,7 +79,11 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
         return
     if obstacle := data_folder_fallback.obstacle(home.folder):
         home = _fall_back(home, obstacle)
-    plan = setup.plan_install(home, hosts)
+    plan = setup.plan_install(home, hosts, setup_projects.root_of(Path.cwd()) if here else None)
+    may_ask = sys.stdin.isatty() and not (yes or dry_run)
+    setup.settle_consent(
+        plan, lambda step: step.host.name in allowed or (may_ask and _agrees(step))
+    )
     for step in plan.steps:
         _say(step, _to_install(step) if step.edit.changes else _in_place(step))
     if plan.changes:
@@ -73,7 +96,17 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
                 "`twiceshy uninstall` 可以移除这些内容。",
             )
         )
+    if plan.project and plan.changes:
+        output.say(
+            tr(
+                "These files name nothing of this machine, so you may commit them. They work "
+                "through two git aliases, which are added to this clone alone.",
+                "这些文件不含本机的任何信息，可以提交。它们通过两个 git 别名工作，"
+                "别名只添加到当前这个克隆中。",
+            )
+        )
     if not _go_ahead(plan, dry_run=dry_run, yes=yes):
+        _print_chores(setup.left_to_do(plan) if not plan.steps else [])
         return
     if obstacle:
         data_folder_fallback.make(home.folder)
@@ -84,13 +117,12 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
             _offer_autonomy(home)
     if not no_history:
         output.say()
-        learn.print_report(learn.run(sources.history_of(hosts)))
+        history = sources.history_of(hosts)
+        if plan.project:
+            history = setup_projects.history_in(plan.project, history)
+        learn.print_report(learn.run(history))
     layouts.offer_import(home, yes=yes)
-    if chores := setup.left_to_do(plan):
-        output.say()
-        output.heading(tr("Left for you to do", "还需要你来做"))
-        for chore in chores:
-            output.say(chore, lead="- ", indent=2)
+    _print_chores(setup.left_to_do(plan))
     _raise_problems(plan)
 
 
@@ -98,12 +130,13 @@ def init(names: tuple[str, ...], no_history: bool, dry_run: bool, yes: bool) -> 
     example="twiceshy uninstall --yes", zh="移除钩子、MCP 服务器和技能。你的经验会保留。"
 )
 @_host
+@_project
 @options.dry_run
 @options.yes
-def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool) -> None:
+def uninstall(names: tuple[str, ...], here: bool, dry_run: bool, yes: bool) -> None:
     """Take out what `init` installed. Your lessons are kept."""
     home = Home.find()
-    plan = setup.plan_uninstall(home, names)
+    plan = setup.plan_uninstall(home, names, setup_projects.root_of(Path.cwd()) if here else None)
     for step in plan.steps:
         if step.edit.changes:
             _say(step, _to_remove(step))
@@ -139,6 +172,19 @@ def _fall_back(usual: Home, obstacle: OSError) -> Home:
         )
     )
     return Home(folder)
+
+
+def _agrees(step: Step) -> bool:
+    _say(step, str(step.piece.consent))
+    return click.confirm(tr("Do you allow that?", "你同意吗？"), default=False)
+
+
+def _print_chores(chores: list[str]) -> None:
+    if chores:
+        output.say()
+        output.heading(tr("Left for you to do", "还需要你来做"))
+    for chore in chores:
+        output.say(chore, lead="- ", indent=2)
 
 
 def _offer_autonomy(home: Home) -> None:

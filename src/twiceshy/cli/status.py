@@ -27,7 +27,10 @@ def status(line: bool, as_json: bool) -> None:
     if line:
         click.echo(status_panel.line(report))
         return
-    output.facts([*((host["title"], _host(host)) for host in report["hosts"]), *_totals(report)])
+    hosts = [one for one in report["hosts"] if one["present"] or one["installed"] or one["events"]]
+    rows = [(host["title"], _host(host)) for host in hosts]
+    none = (tr("Agents", "智能体"), tr("none found on this machine", "本机没有找到"))
+    output.facts([*(rows or [none]), *_totals(report)])
     status_panel.print_kinds(report["recorded"])
     status_panel.print_helped(report["helped_most"])
     if failure := report["last_failure"]:

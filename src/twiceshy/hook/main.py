@@ -23,7 +23,11 @@ def main() -> None:
 
 
 def _set_deadline() -> None:
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        from twiceshy.hook.windows import set_deadline
+
+        set_deadline(DEADLINE_SECONDS)
+    else:
         import _signal  # type: ignore[import-not-found]
 
         _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
@@ -74,10 +78,15 @@ def _wake(home: str, host: str, transcripts: list[str]) -> None:
     for transcript in transcripts:
         transcript_grew(home, host, transcript)
     os.chdir(home)
-    if sys.platform != "win32":
+    argv = [sys.executable, "-I", "-m", "twiceshy.app.background", home]
+    if sys.platform == "win32":
+        from twiceshy.hook.windows import detach
+
+        detach(argv)
+    else:
         os.posix_spawn(
             sys.executable,
-            [sys.executable, "-I", "-m", "twiceshy.app.background", home],
+            argv,
             os.environ,
             file_actions=[(os.POSIX_SPAWN_OPEN, fd, "/dev/null", os.O_RDWR, 0) for fd in (0, 1, 2)],
             setsid=True,

@@ -1,5 +1,7 @@
 """Which repository a folder belongs to, found without running git."""
 
+import sys
+
 from twiceshy.hook.system import digest, exists, os, read
 
 PERSONAL = "personal"  # the one scope of all work outside a repository
@@ -20,6 +22,12 @@ def tidy(folder: str) -> str:
         elif part not in ("", "."):
             parts.append(part)
     return ("/" if folder.startswith("/") else "") + "/".join(parts)
+
+
+def native(folder: str) -> str:
+    """Git Bash's `/d/x` as Windows itself can open it."""
+    is_drive = folder[:1] == "/" and folder[1:2].isalpha() and folder[2:3] in ("", "/")
+    return f"{folder[1].upper()}:/{folder[3:]}" if is_drive else folder
 
 
 def lineage(folder: str) -> list[str]:
@@ -114,7 +122,7 @@ def _fits(name: str, pattern: str) -> bool:
 def real(folder: str) -> str:
     """The folder with its symbolic links resolved. It becomes the working directory."""
     try:
-        os.chdir(folder)
+        os.chdir(native(folder) if sys.platform == "win32" else folder)
         return os.getcwd()
     except (OSError, ValueError):
         return folder

@@ -15,7 +15,7 @@ _PRIME = 0x9E3779B97F4A7C55
 
 def variable(name: str) -> str:
     if sys.platform == "win32":
-        return os.environ.get(name, "")
+        return os.environ.get("USERPROFILE" if name == "HOME" else name, "")
     return os.environ.get(name.encode(), b"").decode(errors="surrogateescape")
 
 
@@ -38,7 +38,7 @@ def read(path: str, most: int = 65_536) -> str:
 
 def append(folder: str, name: str, text: str) -> None:
     """Add to a private file in one write, so that hooks running at once never interleave."""
-    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
     try:
         if not exists(folder):
             try:

@@ -1,11 +1,9 @@
 """Our entries in a settings file whose hooks are laid out as Claude Code's are."""
 
 import contextlib
-import shlex
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import PurePath
 from typing import Any
 
 from twiceshy.core.errors import TwiceshyError
@@ -13,7 +11,7 @@ from twiceshy.core.language import tr
 from twiceshy.files.editor import Edit
 from twiceshy.files.json_text import JsonError, JsonText, Route
 from twiceshy.files.splices import Splice
-from twiceshy.hosts.pieces import HOOK_LAUNCHER, Part, Piece, Site
+from twiceshy.hosts.pieces import Part, Piece, Site, is_our_hook
 
 TIMEOUT_SECONDS = 5
 # Codex allows SessionEnd no longer, and warns in every session about a hook that asks for more.
@@ -27,11 +25,12 @@ class SettingsHooks(Piece):
     events: Mapping[str, str | None]
     known_as: Mapping[str, str] = field(default_factory=dict)  # where `hook.wire` has another name
     units_per_second: int = 1  # of `timeout`
+    in_bash: bool = False  # on Windows too
     lenient: bool = False  # the host allows comments
     only_keys: frozenset[str] = frozenset()  # with any other, or a BOM, the host skips the file
 
     def command(self, site: Site, event: str) -> str:
-        return site.hook_command(self.known_as.get(event, event))
+        return site.hook_command(self.known_as.get(event, event), in_bash=self.in_bash)
 
     def plan_install(self, site: Site) -> Edit:
         """Codex trusts a hook by its place, so ours go last and are then only updated in place."""
@@ -118,30 +117,13 @@ def _ours(settings: dict[str, Any]) -> list[tuple[str, int, int, str]]:
         for event, groups in settings.get("hooks", {}).items()
         for number, group in _objects(groups)
         for index, handler in _objects(group.get("hooks"))
-        if _is_ours(handler.get("command"))
+        if is_our_hook(handler.get("command"))
     ]
 
 
 def _objects(value: object) -> list[tuple[int, dict[str, Any]]]:
     items = value if isinstance(value, list) else []
     return [(index, item) for index, item in enumerate(items) if isinstance(item, dict)]
-
-
-def _is_ours(text: object) -> bool:
-    """A command that wraps the launcher, or does more than run it, is the user's own."""
-    if not isinstance(text, str) or HOOK_LAUNCHER not in text:
-        return False
-    words = shlex.shlex(text, posix=True, punctuation_chars=True)
-    words.whitespace_split, words.commenters = True, ""
-    try:
-        program, *arguments = words
-    except ValueError:
-        return False
-    return (
-        PurePath(program).name == HOOK_LAUNCHER
-        and all(word.replace("-", "_").isidentifier() for word in arguments[:2])
-        and arguments[2:] in ([], ["||", "true"])
-    )
 
 
 def _check_shape(document: JsonText, ours: Iterable[str]) -> None:

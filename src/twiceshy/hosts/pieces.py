@@ -1,11 +1,13 @@
 """What `init` puts into a host. A piece is our part of one file."""
 
+import re
 import shlex
 import sqlite3
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
 from typing import ClassVar
 
 from twiceshy.core.errors import TwiceshyError
@@ -14,8 +16,12 @@ from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.hosts.base import Host
 
-HOOK_LAUNCHER = "twiceshy-hook.sh"
-SERVER_LAUNCHER = "twiceshy-mcp.sh"
+HOOK_NAME, SERVER_NAME = "twiceshy-hook", "twiceshy-mcp"
+HOOK_LAUNCHER, SERVER_LAUNCHER = f"{HOOK_NAME}.sh", f"{SERVER_NAME}.sh"
+_OTHER_FORMS = re.compile(
+    rf'(?:git -c "alias\.run=!)?git {HOOK_NAME} [\w-]+ \w+ 2>/dev/null \|\| true(?:" run)?'
+    rf'|cmd /d /c if exist ("[^"]+") call \1 [\w-]+ \w+'
+)
 
 
 class Part(StrEnum):
@@ -28,22 +34,72 @@ class Part(StrEnum):
 
 @dataclass(frozen=True)
 class Site:
-    """A host, as it is set up for every project or for one."""
+    """A host, as it is set up for every project or for one, and the commands that it gets.
+
+    A project's files may be tracked, so they name no path: they run a git alias, which
+    `init --project` defines in the one clone.
+    """
 
     host: Host
-    data: Path  # our data folder, which holds the launchers
+    data: PurePath  # our data folder, which holds the launchers
     project: Path | None = None
+    windows: bool = sys.platform == "win32"
 
-    def hook_command(self, event: str) -> str:
-        # Without `|| true`, a launcher that has gone would block the prompt or the tool.
-        return f"{shlex.quote(str(self.data / HOOK_LAUNCHER))} {self.host.name} {event} || true"
+    def hook_command(self, event: str, *, in_bash: bool = False) -> str:
+        """It succeeds even when the launcher has gone, since a failed hook can block a host.
+
+        On Windows it suits both cmd and PowerShell, unless the host runs it `in_bash`.
+        """
+        given, is_posix = f"{self.host.name} {event}", in_bash or not self.windows
+        if self.project:
+            command = f"git {HOOK_NAME} {given} 2>/dev/null || true"
+            return command if is_posix else f'git -c "alias.run=!{command}" run'
+        if is_posix:
+            return f"{shlex.quote((self.data / HOOK_LAUNCHER).as_posix())} {given} || true"
+        batch = self.data / f"{HOOK_NAME}.cmd"
+        return f'cmd /d /c if exist "{batch}" call "{batch}" {given}'
 
     def hook_arguments(self) -> list[str]:
         """For a plugin, which runs them with no shell, followed by the event."""
-        return [str(self.data / HOOK_LAUNCHER), self.host.name]
+        return self._arguments(HOOK_NAME)
 
     def server_arguments(self) -> list[str]:
-        return [str(self.data / SERVER_LAUNCHER), self.host.name]
+        return self._arguments(SERVER_NAME)
+
+    def _arguments(self, name: str) -> list[str]:
+        if self.project:
+            return ["git", name, self.host.name]
+        if self.windows:
+            return ["cmd", "/d", "/c", "call", str(self.data / f"{name}.cmd"), self.host.name]
+        return [str(self.data / f"{name}.sh"), self.host.name]
+
+
+def is_our_hook(command: object) -> bool:
+    """A command that wraps the launcher, or does more than run it, is the user's own."""
+    if not isinstance(command, str) or HOOK_NAME not in command:
+        return False
+    if _OTHER_FORMS.fullmatch(command):
+        return True
+    words = shlex.shlex(command, posix=True, punctuation_chars=True)
+    words.whitespace_split, words.commenters = True, ""
+    try:
+        program, *arguments = words
+    except ValueError:
+        return False
+    return (
+        PurePath(program).name == HOOK_LAUNCHER
+        and all(word.replace("-", "_").isidentifier() for word in arguments[:2])
+        and arguments[2:] in ([], ["||", "true"])
+    )
+
+
+def is_our_server(words: Sequence[object]) -> bool:
+    match words:
+        case ["git", name, *_]:
+            return name == SERVER_NAME
+        case ["cmd", "/d", "/c", "call", str(program), *_] | [str(program), *_]:
+            return PureWindowsPath(program).name in (SERVER_LAUNCHER, f"{SERVER_NAME}.cmd")
+    return False
 
 
 @dataclass(frozen=True, kw_only=True)

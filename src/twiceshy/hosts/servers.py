@@ -3,9 +3,8 @@
 import contextlib
 import sqlite3
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from pathlib import PurePath
 from typing import Any, TypeGuard
 
 from twiceshy.core.errors import TwiceshyError
@@ -15,7 +14,7 @@ from twiceshy.files.editor import Edit
 from twiceshy.files.json_text import JsonError, JsonText
 from twiceshy.files.splices import Splice, between
 from twiceshy.files.toml_text import TomlError
-from twiceshy.hosts.pieces import SERVER_LAUNCHER, Part, Piece, Site
+from twiceshy.hosts.pieces import SERVER_NAME, Part, Piece, Site, is_our_server
 
 NAME = "twiceshy"
 MAX_BYTES = 256 * 1024 * 1024  # Claude Code keeps caches and history in the same file
@@ -66,6 +65,8 @@ class ServerEntry(Piece):
     def plan_install(self, site: Site) -> Edit:
         """Whatever the user has added to our entry stays."""
         edit = self._read(site, MAX_BYTES)
+        if not site.project:  # the host will put keys in it, and keep this mode
+            edit = replace(edit, mode=0o600)
         with _explained(edit):
             document, servers = self._parsed(edit)
             if NAME in servers and not _is_ours(servers[NAME]):
@@ -89,23 +90,18 @@ class ServerEntry(Piece):
 
     def plan_uninstall(self, site: Site, db: sqlite3.Connection | None) -> Edit:
         edit = self._unwound(db, self._read(site, MAX_BYTES))
-        if SERVER_LAUNCHER not in edit.after:
+        if SERVER_NAME not in edit.after:
             return edit
         with _explained(edit):
             document, servers = self._parsed(edit)
             return edit.then(document.remove()) if _is_ours(servers.get(NAME)) else edit
-
-    def install(self, db: sqlite3.Connection | None, edit: Edit, actor: str) -> None:
-        super().install(db, edit, actor)
-        if edit.exists and not edit.existed:
-            edit.real_path.chmod(0o600)  # the host will put keys in it, and keep this mode
 
     def standing(self, site: Site) -> Standing:
         try:
             entry = self._parsed(self._read(site, MAX_BYTES))[1].get(NAME)
         except (TwiceshyError, JsonError, TomlError):
             return Standing.MISSING
-        if not _is_ours(entry) or entry["command"] != self._command(site)["command"]:
+        if not _is_ours(entry) or any(entry.get(k) != v for k, v in self._command(site).items()):
             return Standing.MISSING
         return Standing.DISABLED if entry.get("enabled") is False else Standing.REGISTERED
 
@@ -147,9 +143,11 @@ def diff(edit: Edit) -> str:
 
 
 def _is_ours(entry: object) -> TypeGuard[dict[str, Any]]:
-    command = entry.get("command") if isinstance(entry, dict) else None
-    program = command[0] if isinstance(command, list) and command else command
-    return isinstance(program, str) and PurePath(program).name == SERVER_LAUNCHER
+    if not isinstance(entry, dict):
+        return False
+    command, more = entry.get("command"), entry.get("args")
+    first = command if isinstance(command, list) else [command]
+    return is_our_server(first + (more if isinstance(more, list) else []))
 
 
 @contextlib.contextmanager

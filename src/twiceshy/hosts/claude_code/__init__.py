@@ -33,6 +33,7 @@ HOST = Host(
     hooks=SettingsHooks(
         user_file=lambda host: host.folder / "settings.json",
         project_file=".claude/settings.local.json",
+        in_bash=True,
         events={
             "SessionStart": None,
             "SubagentStart": None,

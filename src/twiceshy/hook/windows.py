@@ -1,0 +1,28 @@
+"""The deadline and the detached process, where there is neither SIGALRM nor `posix_spawn`."""
+
+import _thread
+import time
+
+from twiceshy.hook.system import os
+
+_NO_WINDOW, _NEW_GROUP, _OUT_OF_JOB = 0x08000000, 0x00000200, 0x01000000
+
+
+def set_deadline(seconds: float) -> None:
+    def end() -> None:
+        time.sleep(seconds)
+        os._exit(0)
+
+    _thread.start_new_thread(end, ())
+
+
+def detach(argv: list[str]) -> None:
+    """A host may end its hooks' job with them, and may not let a process leave that job."""
+    from subprocess import DEVNULL, Popen
+
+    for flags in (_NO_WINDOW | _NEW_GROUP | _OUT_OF_JOB, _NO_WINDOW | _NEW_GROUP):
+        try:
+            Popen(argv, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, creationflags=flags)
+        except PermissionError:
+            continue
+        return

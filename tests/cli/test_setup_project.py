@@ -1,0 +1,80 @@
+"""`init --project`, through real git."""
+
+import contextlib
+import json
+import subprocess
+
+import pytest
+
+from tests.support.mistakes import NO_VARIABLE
+from tests.support.product import files_under
+from twiceshy.hosts import HOSTS
+
+RULE = "Prices are whole cents."
+
+
+def git(folder, *arguments):
+    return subprocess.check_output(["git", "-C", folder, *arguments], text=True)
+
+
+@pytest.fixture
+def repository(home, monkeypatch):
+    git(home, "init", "-q", "my 商店")
+    (home / "my 商店/src").mkdir()
+    monkeypatch.chdir(home / "my 商店/src")
+    return home / "my 商店"
+
+
+def brief(twiceshy, folder):
+    settings = json.loads((folder / ".codex/hooks.json").read_text())
+    done = subprocess.run(
+        settings["hooks"]["SubagentStart"][0]["hooks"][0]["command"],
+        shell=True,
+        cwd=folder,
+        input=json.dumps({"session_id": "s", "cwd": str(folder)}),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_nothing_of_this_machine_is_written_and_all_goes_again(twiceshy, home, repository):
+    before = files_under(repository)
+    twiceshy("init", "--project", "--yes", *(f"--host={name}" for name in HOSTS))
+    written = git(repository, "ls-files", "-zo").strip("\0").split("\0")
+    assert ".codex/hooks.json" in written
+    assert not [name for name in written if str(home) in (repository / name).read_text()]
+    assert not [name for name, host in HOSTS.items() if host.folder.exists()]
+    codex = next(one for one in twiceshy.json("status")["hosts"] if one["name"] == "codex")
+    assert (codex["projects"], codex["mcp"]) == ([str(repository)], "registered")
+    with contextlib.chdir(home):
+        twiceshy("uninstall", "--yes")
+    assert files_under(repository) == before
+
+
+def test_the_hooks_speak_in_this_clone_alone_and_never_twice(twiceshy, home, repository):
+    twiceshy("init", "--project", "--host", "codex", "--yes")
+    twiceshy.remember(RULE, repository, "--scope", "global")
+    assert RULE in brief(twiceshy, repository)
+    git(repository, "add", ".")
+    git(repository, "commit", "-qm", "Hooks")
+    git(home, "clone", "-q", repository, "theirs")
+    assert brief(twiceshy, home / "theirs") == ""
+    twiceshy.install("codex")
+    assert brief(twiceshy, repository) == ""
+
+
+def test_only_this_repositorys_history_is_read(twiceshy, home, repository):
+    git(home, "init", "-q", "other")
+    sessions = [
+        NO_VARIABLE.made_in(twiceshy.session("codex", f)) for f in (repository, home / "other")
+    ]
+    twiceshy("init", "--project", "--yes")
+    (lesson,) = twiceshy.lessons()
+    assert [one["session"] for one in lesson["evidence"]] == [sessions[0].id]
+
+
+def test_outside_a_repository_it_says_what_to_do(twiceshy):
+    refused = twiceshy("init", "--project", "--host", "codex", "--yes", status=2)
+    assert "leave out --project" in refused.err

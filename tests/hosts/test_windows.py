@@ -1,0 +1,81 @@
+"""The Windows and macOS forms, as far as they can be checked without those systems."""
+
+import subprocess
+import sys
+from pathlib import PurePosixPath, PureWindowsPath
+
+import pytest
+
+from twiceshy.app import launcher, setup
+from twiceshy.hook import project, windows
+from twiceshy.hosts import HOSTS
+from twiceshy.hosts.pieces import Site, is_our_hook
+
+PROFILE = PureWindowsPath(r"C:\Users\李 雷")
+DATA = PROFILE / r"AppData\Local\twiceshy"
+MAC_DATA = PurePosixPath("/Users/李雷/Library/Application Support/twiceshy")
+
+
+@pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)
+@pytest.mark.parametrize("data", [DATA, MAC_DATA], ids=["windows", "macos"])
+def test_every_piece_knows_itself_again_and_comes_out_without_a_journal(host, data, home):
+    site = Site(host, data, windows=data is DATA)
+    for piece in setup.pieces(site):
+        piece.install(None, piece.plan_install(site), "user")
+    assert all(piece.is_installed(site) for piece in setup.pieces(site))
+    for piece in reversed(setup.pieces(site)):
+        piece.uninstall(None, piece.plan_uninstall(site, None), "user")
+    assert not [f for f in home.rglob("*") if f.is_file() and "twiceshy" in f.read_text("utf-8")]
+
+
+def test_a_command_suits_the_shell_that_runs_it():
+    site, batch = Site(HOSTS["codex"], DATA, windows=True), rf'"{DATA}\twiceshy-hook.cmd"'
+    assert site.hook_command("Stop") == f"cmd /d /c if exist {batch} call {batch} codex Stop"
+    assert site.hook_command("Stop", in_bash=True) == (
+        "'C:/Users/李 雷/AppData/Local/twiceshy/twiceshy-hook.sh' codex Stop || true"
+    )
+    assert not is_our_hook(site.hook_command("Stop") + " & echo mine")
+
+
+def test_a_projects_command_from_windows_also_runs_on_a_teammates_unix(home):
+    subprocess.run(["git", "init", "-q"], check=True)
+    command = Site(HOSTS["codex"], DATA, home, windows=True).hook_command("Stop")
+    assert subprocess.check_output(command, shell=True, stderr=subprocess.STDOUT) == b""
+    subprocess.run(["git", "config", "alias.twiceshy-hook", "!cat; echo"], check=True)
+    assert subprocess.check_output(command, shell=True, input=b"{}") == b"{}codex Stop\n"
+    assert is_our_hook(command)
+
+
+def test_a_batch_file_spells_the_users_name_through_a_variable(monkeypatch):
+    monkeypatch.setenv("USERPROFILE", str(PROFILE))
+    found = launcher.scripts(PROFILE / r"my env\python.exe", PureWindowsPath(r"D:\100%\lib"), DATA)
+    batch = found["twiceshy-hook.cmd"].decode("ascii")
+    assert r'"%USERPROFILE%\my env\python.exe" -I -S' in batch
+    assert r'"D:\100%%\lib"' in batch
+    assert batch.endswith("\r\nexit /b 0\r\n")
+    assert "python='C:/Users/李 雷/my env/python.exe'\n" in found["twiceshy-hook.sh"].decode()
+
+
+@pytest.mark.parametrize("folder", [r"D:\项目\my shop", "d:/项目/my shop/", "/d/项目/my shop"])
+def test_a_folder_has_one_name_however_a_shell_spells_it(folder):
+    assert project.tidy(folder) == "/d/项目/my shop"
+    assert PureWindowsPath(project.native(folder)) == PureWindowsPath(r"D:\项目\my shop")
+
+
+def test_the_deadline_ends_a_hook_that_hangs():
+    code = "from twiceshy.hook import windows; windows.set_deadline(0.01); input(); exit(3)"
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE) as hook:
+        assert hook.wait(60) == 0
+
+
+def test_a_pass_starts_even_where_it_may_not_leave_the_hosts_job(monkeypatch):
+    started = []
+
+    def create_process(argv, creationflags, **streams):
+        if creationflags & 0x01000000:  # CREATE_BREAKAWAY_FROM_JOB
+            raise PermissionError
+        started.append((argv, set(streams.values())))
+
+    monkeypatch.setattr(subprocess, "Popen", create_process)
+    windows.detach(["python"])
+    assert started == [(["python"], {subprocess.DEVNULL})]
