@@ -63,6 +63,7 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     says("init", status=2)
     assert "学到了 2 条经验" in says("init", "--yes")
     says("init", "--yes")
+    says("doctor", "--fix")
     says("replay")
     says("remember", f"{RULE}联系 li.wei@corp.io")
     assert re.search("生效 3 条，暂扣 1 条.*邮箱 1 处", says("status"), re.DOTALL)

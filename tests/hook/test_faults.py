@@ -88,7 +88,7 @@ def test_a_launcher_whose_python_is_gone_says_nothing_and_status_says_why(twices
     file = launcher.path(Home.find())
     file.write_text(file.read_text().replace("\npython=", "\npython=/gone"))
     assert agent.makes(NO_RUNNER) == ""
-    assert "twiceshy init" in twiceshy.json("status")["warnings"][0]
+    assert "doctor --fix" in twiceshy.json("status")["warnings"][0]
     twiceshy.install()
     assert lesson in agent.makes(NO_RUNNER)
 

@@ -123,7 +123,9 @@ def test_codex_keeps_its_trust_in_the_users_hooks_and_then_in_ours(
     install(CODEX)
     drive("codex", project, [], trust=False)
     assert fired(home) == {"theirs"}
+    assert "/hooks" in CODEX.hooks.distrust(Site(CODEX, home))
     trust_everything(codex_hooks())
+    assert CODEX.hooks.distrust(Site(CODEX, home)) is None
     install(CODEX)
     drive("codex", project, [], trust=False)
     assert "codex Stop" in fired(home)

@@ -1,6 +1,7 @@
 """A record of twiceshy's own failures, for the ones that happen where nobody is watching."""
 
 import contextlib
+import re
 import time
 import traceback
 
@@ -29,10 +30,14 @@ def record(home: Home, error: BaseException) -> None:
         home.write(home.error_log, earlier + entry.encode(errors="replace"))
 
 
-def latest(home: Home) -> tuple[float, str] | None:
-    with contextlib.suppress(OSError, ValueError):
-        for line in reversed(home.error_log.read_text("utf-8", "replace").splitlines()):
-            if line.startswith(_HEADING):
-                at, _, summary = line.removeprefix(_HEADING).partition(" ")
-                return float(at), summary
-    return None
+def unseen(home: Home) -> list[tuple[float, str]]:
+    """The time and summary of each, oldest first."""
+    with contextlib.suppress(OSError):
+        text = home.error_log.read_text("utf-8", "replace")
+        found = re.findall(rf"^{_HEADING}([0-9]{{1,11}}) (.*)", text, re.MULTILINE)
+        return [(float(at), summary) for at, summary in found]
+    return []
+
+
+def set_aside(home: Home) -> None:
+    home.error_log.replace(home.error_log.with_suffix(".old.log"))

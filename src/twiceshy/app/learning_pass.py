@@ -17,6 +17,7 @@ from typing import NamedTuple
 import msgspec
 
 from twiceshy.app import answers, hook_log, upkeep, workers
+from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import syncing
 from twiceshy.app.learner import Learner
@@ -74,6 +75,7 @@ def run(
     report.warnings += syncing.sync(home, db)
     publish(home, db)
     erasure.sweep(db)
+    examining.after_pass(home, db)
     hook_log.leave_nudges(home, report.nudges)
     return report
 

@@ -46,6 +46,10 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
             home.write(home.index_file, encode(entries))
 
 
+def is_published(home: Home) -> bool:
+    return _stamp_on_disk(home) is not None
+
+
 def state(db: sqlite3.Connection) -> tuple[int, int]:
     return lessons.revision(db), projects.alias_count(db)
 

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -111,6 +111,12 @@ def install(home: Home, plan: Plan) -> None:
         _note_tools(home, db)
 
 
+def mend(home: Home, broken: Sequence[Site]) -> None:
+    """Put back what `init` put there, short of a consent."""
+    wanted = ((site, one) for site in broken for one in pieces(site) if not one.consent)
+    install(home, _plan(wanted, _installer))
+
+
 def plan_uninstall(home: Home, names: Sequence[str], project: Path | None = None) -> Plan:
     """With no project, everywhere."""
     if actor() != USER:
@@ -139,7 +145,7 @@ def uninstall(home: Home, plan: Plan) -> None:
         if db and home.store_file.exists():
             # Our entries are out by now, even if the config is broken or the disk is full.
             with contextlib.suppress(TwiceshyError, OSError, sqlite3.Error):
-                _note_tools(home, db)
+                _note_tools(home, db, {s.host.name for s in plan.steps if not s.site.project})
     # Sessions that are still open go on calling the launcher, until it is gone.
     hooked = hooked_sites(home)
     for root in {step.site.project for step in plan.steps} - {site.project for site in hooked}:
@@ -160,7 +166,7 @@ def is_a_hosts(home: Home, edit: Edit) -> bool:
 def follow_settings(home: Home, db: sqlite3.Connection) -> None:
     """After an undo has put our entries back into such a file, or taken them out."""
     launcher.write(home)
-    _note_tools(home, db)
+    _note_tools(home, db, HOSTS)
 
 
 def left_to_do(plan: Plan) -> list[str]:
@@ -174,16 +180,7 @@ def left_to_do(plan: Plan) -> list[str]:
             chores.append(
                 tr(f"{host.title}: {host.after_install}", f"{host.title}：{host.after_install}")
             )
-    for step in plan.withheld:
-        title, command = step.host.title, f"twiceshy init --allow {step.host.name}"
-        chores.append(
-            tr(
-                f"{title} needs your consent. {step.piece.consent} To give it, run `{command}` "
-                "in your own terminal.",
-                f"{title} 需要你的同意。{step.piece.consent}"
-                f"如果同意，请在你自己的终端里运行 `{command}`。",
-            )
-        )
+    chores += (consent_needed(step.host, step.piece) for step in plan.withheld)
     for host in plan.passed_over:
         command = f"twiceshy init --host {host.name}"
         chores.append(
@@ -193,6 +190,15 @@ def left_to_do(plan: Plan) -> list[str]:
             )
         )
     return chores
+
+
+def consent_needed(host: Host, piece: Piece) -> str:
+    command = f"twiceshy init --allow {host.name}"
+    return tr(
+        f"{host.title} needs your consent. {piece.consent} To give it, run `{command}` in your "
+        "own terminal.",
+        f"{host.title} 需要你的同意。{piece.consent}如果同意，请在你自己的终端里运行 `{command}`。",
+    )
 
 
 def _installer(site: Site, piece: Piece) -> Edit:
@@ -236,13 +242,13 @@ def _take(step: Step, edit_for: _Planner, write: Callable[[Piece, Edit], None]) 
                 raise
 
 
-def _note_tools(home: Home, db: sqlite3.Connection) -> None:
+def _note_tools(home: Home, db: sqlite3.Connection, taken_out: Collection[str] = ()) -> None:
     """An agent is nudged only where it has the tools to answer with."""
     for host in HOSTS.values():
         standing = host.server.standing(Site(host, home.folder))
         set_meta(db, HAS_TOOLS + host.name, "1" if standing is servers.Standing.REGISTERED else "")
     everywhere = [site.host.name for site in hooked_sites(home) if not site.project]
-    setup_projects.note_hooked_hosts(home, everywhere)
+    setup_projects.note_hooked(home, everywhere, taken_out)
     publish(home, db)
 
 

@@ -59,15 +59,18 @@ def remove(home: Home, root: Path) -> None:
         _save(home, set(roots) - {root})
 
 
-def note_hooked_hosts(home: Home, names: Collection[str]) -> None:
-    """A project's hooks stay silent in those, so that nothing is said twice."""
+def note_hooked(home: Home, hooked: Collection[str], taken_out: Collection[str]) -> None:
+    """A project's hooks stay silent in a hooked host, and `doctor` misses hooks that get lost."""
     folder = home.folder / _EVERYWHERE
     folder.mkdir(mode=0o700, exist_ok=True)
-    for name in names:
+    for name in taken_out:
+        (folder / name).unlink(missing_ok=True)
+    for name in hooked:
         (folder / name).touch(0o600)
-    for file in folder.iterdir():
-        if file.name not in names:
-            file.unlink()
+
+
+def was_hooked(home: Home, name: str) -> bool:
+    return (home.folder / _EVERYWHERE / name).exists()
 
 
 def history_in(root: Path, sources: Iterable[Source]) -> list[Source]:

@@ -5,23 +5,20 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from twiceshy.app import faults, launcher, names, settings, setup, status_panel, views
+from twiceshy.app import names, setup, status_panel, views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.deep import budget
+from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
 from twiceshy.app.views import Json
-from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Status
-from twiceshy.hosts import HOSTS, servers
+from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.pieces import Site
-from twiceshy.learning import detectors
 from twiceshy.memory.projects import project_here
 from twiceshy.store import deliveries, evidence, history, lessons
 from twiceshy.store.database import get_meta
-
-FAULT_SECONDS = 86_400  # how long one of our own failures is shown after the pass that met it
 
 
 def status(home: Home, folder: Path) -> Json:
@@ -41,7 +38,10 @@ def status(home: Home, folder: Path) -> Json:
             "last_pass": views.timestamp(last_pass) if last_pass else None,
             "model": budget.status(home, db),
             "last_failure": _last_failure(db, folder),
-            "warnings": [*_warnings(home, folder, hosts, last_pass), *_of_upkeep(panel)],
+            "warnings": [
+                *dict.fromkeys(one.text for one in examining.problems(home, db, folder)),
+                *_of_upkeep(panel),
+            ],
         }
 
 
@@ -102,48 +102,3 @@ def _of_upkeep(panel: Json) -> Iterator[str]:
             f"The last upkeep failed at `{steps}`. `twiceshy maintain` tries again, and says why.",
             f"上次维护在 `{steps}` 这一步失败了。`twiceshy maintain` 会重试并说明原因。",
         )
-
-
-def _warnings(home: Home, folder: Path, hosts: list[Json], last_pass: float) -> list[str]:
-    try:
-        loaded = settings.load_here(home, folder)
-        warnings = [*loaded.warnings, *detectors.load(loaded.config, home.folder).warnings]
-    except TwiceshyError as error:
-        warnings = [tr(f"{error} Nothing is learned until then.", f"{error}在此之前不会进行学习。")]
-    for host in hosts:
-        site = Site(HOSTS[host["name"]], home.folder)
-        if host["present"] and (obstacle := site.host.hooks.obstacle(site)):
-            warnings.append(obstacle)
-        if host["format_may_have_changed"]:
-            warnings.append(
-                tr(
-                    f"{host['title']}'s newest transcripts grow but yield no events. "
-                    "Its format may have changed; upgrade twiceshy.",
-                    f"{host['title']} 最新的会话记录在增长，却读不出任何事件。"
-                    "它的格式可能变了，请升级 twiceshy。",
-                )
-            )
-    if any(host["installed"] for host in hosts) and not launcher.works(launcher.path(home)):
-        warnings.append(
-            tr(
-                "The hooks cannot start twiceshy. Run `twiceshy init` to mend that.",
-                "钩子无法启动 twiceshy。请运行 `twiceshy init` 修复。",
-            )
-        )
-    is_served = any(host["mcp"] == servers.Standing.REGISTERED for host in hosts)
-    if is_served and not launcher.works(launcher.server_path(home)):
-        warnings.append(
-            tr(
-                "The MCP server cannot start. Run `twiceshy init` to mend that.",
-                "MCP 服务器无法启动。请运行 `twiceshy init` 修复。",
-            )
-        )
-    if (fault := faults.latest(home)) and fault[0] > last_pass - FAULT_SECONDS:
-        at, summary = fault
-        warnings.append(
-            tr(
-                f"Learning failed at {views.timestamp(at)}: {summary} ({home.error_log})",
-                f"{views.timestamp(at)} 学习失败：{summary}（{home.error_log}）",
-            )
-        )
-    return warnings

@@ -50,6 +50,7 @@ SECTIONS = {
     },
     Wording("Set-up", "安装与设置"): {
         "init": "setup:init",
+        "doctor": "doctor:doctor",
         "config": "config:config",
         "mcp": "mcp:mcp",
         "completion": "completion:completion",

@@ -89,6 +89,12 @@ class SettingsHooks(Piece):
             )
         return None
 
+    def places(self, site: Site) -> list[tuple[str, int, int]]:
+        """The event, group number and handler number of each of our hooks."""
+        with contextlib.suppress(TwiceshyError, JsonError):
+            return [one[:3] for one in _ours(self._parsed(self._read(site).before).value)]
+        return []
+
     def _parsed(self, text: str) -> JsonText:
         document = JsonText(text, lenient=self.lenient)
         _check_shape(document, self.events)

@@ -127,6 +127,14 @@ class Piece:
         """Why the host would not use it although it is there, and what to do."""
         return None
 
+    def distrust(self, site: Site) -> str | None:
+        """What the user must still do before the host trusts it."""
+        return None
+
+    def rival(self, site: Site) -> str | None:
+        """Another tool's hook whose context would take the place of ours, and what to do."""
+        return None
+
     def is_installed(self, site: Site) -> bool:
         try:
             edit = self.plan_install(site)

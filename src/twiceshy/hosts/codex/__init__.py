@@ -5,7 +5,7 @@ from pathlib import Path
 from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.codex import instructions, payload, transcript
-from twiceshy.hosts.hooks import SettingsHooks
+from twiceshy.hosts.codex.settings import CodexHooks
 from twiceshy.hosts.servers import ServerEntry
 from twiceshy.hosts.stream import Lines
 
@@ -22,7 +22,7 @@ HOST = Host(
         reader=transcript.Reader,
         companions=transcript.companions,
     ),
-    hooks=SettingsHooks(
+    hooks=CodexHooks(
         user_file=lambda host: host.folder / "hooks.json",
         project_file=".codex/hooks.json",
         only_keys=frozenset({"description", "hooks"}),

@@ -1,0 +1,1 @@
+"""Finding what keeps twiceshy from working, and mending what can be mended."""

@@ -1,0 +1,108 @@
+"""Running every check, and the repairs."""
+
+import contextlib
+import sqlite3
+from pathlib import Path
+
+from twiceshy.app import notices
+from twiceshy.app.actor import actor
+from twiceshy.app.doctor import hosts, own
+from twiceshy.app.doctor.checks import Check, Health, Patient
+from twiceshy.app.home import Home
+from twiceshy.app.views import Json
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording
+from twiceshy.files import editor
+from twiceshy.hosts import HOSTS
+from twiceshy.store import journal
+from twiceshy.store.database import get_meta, set_meta
+
+GROUPS = (hosts.checks, own.checks)
+_TOLD = "problems told"
+_WORSE = Wording("the repair made things worse", "修复之后情况更糟了")
+
+
+def examine(home: Home, folder: Path) -> Json:
+    return _report(_checks(home, folder))
+
+
+def problems(home: Home, db: sqlite3.Connection, folder: Path | None) -> list[Check]:
+    """The quick form."""
+    patient = Patient(home, db, folder, is_quick=True)
+    return [one for group in GROUPS for one in group(patient) if one.health >= Health.WARNING]
+
+
+def after_pass(home: Home, db: sqlite3.Connection) -> None:
+    """Tell the user, once, of what has stopped working."""
+    failed = [one.text for one in problems(home, db, None) if one.health is Health.FAILED]
+    told = get_meta(db, _TOLD)
+    for text in (text for text in failed if text not in told):
+        notices.tell(home, text)
+    if (now := "\n".join(failed)) != told:
+        set_meta(db, _TOLD, now)
+
+
+def fix(home: Home, folder: Path, *, dry_run: bool) -> Json:
+    before = _checks(home, folder)
+    mendable = [one for one in before if one.repair]
+    if dry_run or not mendable:
+        return _report(before) | {"dry_run": dry_run}
+    with home.store() as db:
+        start = journal.last_id(db)
+    errors = []
+    with journal.operation(actor()):
+        for repair in filter(None, (one.repair for one in mendable)):
+            try:
+                repair()
+            except (TwiceshyError, OSError) as error:
+                errors.append(str(error))
+        after = _checks(home, folder)
+        was = {(one.subject, one.name): max(one.health, Health.NOTE) for one in before}
+        worse = [one for one in after if one.health > was.get((one.subject, one.name), one.health)]
+        if worse:
+            _roll_back(home, start)
+            after = _checks(home, folder)
+    now = {(one.subject, one.name): one.health for one in after}
+    repaired = [one for one in mendable if now.get((one.subject, one.name), Health.OK) < one.health]
+    return _report(after) | {
+        "repaired": list(map(_view, repaired)),
+        "rolled_back_for": list(map(_view, worse)),
+        "errors": errors,
+    }
+
+
+def _checks(home: Home, folder: Path) -> list[Check]:
+    with home.store(create=False) as db:
+        return [one for group in GROUPS for one in group(Patient(home, db, folder))]
+
+
+def _roll_back(home: Home, start: int) -> None:
+    """The user's files. Our launchers and index are only ever made afresh."""
+    with home.store() as db:
+        installs = [one for one in journal.since(db, start) if one.action.startswith("install ")]
+        for entry in sorted(installs, key=lambda one: -one.id):
+            with contextlib.suppress(TwiceshyError):  # the check after it shows what is left
+                edit = editor.without(editor.read(Path(entry.target)), entry)
+                editor.apply(db, edit, actor(), journal.UNDO, _WORSE)
+
+
+def _report(checks: list[Check]) -> Json:
+    return {
+        "healthy": all(one.health < Health.FAILED for one in checks),
+        "checks": list(map(_view, checks)),
+        "dry_run": False,
+        "repaired": [],
+        "rolled_back_for": [],
+        "errors": [],
+    }
+
+
+def _view(check: Check) -> Json:
+    return {
+        "subject": check.subject,
+        "title": HOSTS[check.subject].title if check.subject in HOSTS else check.subject,
+        "check": check.name,
+        "result": check.health.name.lower(),
+        "text": check.text,
+        "fixable": check.repair is not None,
+    }

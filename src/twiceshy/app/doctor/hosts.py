@@ -1,0 +1,201 @@
+"""The checks of each host."""
+
+import contextlib
+import re
+import subprocess
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from twiceshy.app import setup, setup_projects, views
+from twiceshy.app.doctor.checks import Check, Health, Patient, verdict
+from twiceshy.core.errors import TwiceshyError, reason
+from twiceshy.core.language import tr
+from twiceshy.core.text import counted
+from twiceshy.hosts import HOSTS
+from twiceshy.hosts.base import Host
+from twiceshy.hosts.pieces import Part, Piece, Site
+from twiceshy.hosts.transcripts import Place
+from twiceshy.store import history
+from twiceshy.store.database import get_meta
+
+VERSION_SECONDS = 20
+TRIED_TRANSCRIPTS = 3
+UNHEARD_SECONDS = 86_400  # a session so much newer than the last hook ran without them
+_VERSION = re.compile(r"\b\d{1,9}(?:\.\d{1,9}){1,3}")
+
+
+def checks(patient: Patient) -> Iterator[Check]:
+    wanted = [site for site in setup.sites(patient.home) if _is_wanted(patient, site)]
+    hosts = [host for host in HOSTS.values() if any(site.host is host for site in wanted)]
+    asked = [] if patient.is_quick else hosts
+    with ThreadPoolExecutor() as pool:
+        versions = {host.name: pool.submit(_version, patient, host) for host in asked}
+    for host in HOSTS.values():
+        if sites := [site for site in wanted if site.host is host]:
+            yield _installed(patient, host, sites)
+            yield _trusted(patient, host, sites)
+            yield _alone(host, sites)
+            yield _readable(patient, host)
+            if not patient.is_quick:
+                yield _heard(patient, host, everywhere=not all(site.project for site in sites))
+                yield _tested(host, versions[host.name].result())
+        elif host.is_present:
+            yield from _not_set_up(patient, host)
+
+
+def _not_set_up(patient: Patient, host: Host) -> Iterator[Check]:
+    command = f"`twiceshy init --host {host.name}`"
+    text = tr(f"It is not set up. {command} does that.", f"还没有接入。可运行 {command}。")
+    obstacle = host.hooks.obstacle(Site(host, patient.home.folder))
+    yield Check(
+        host.name, "installed", Health.WARNING if obstacle else Health.NOTE, obstacle or text
+    )
+    if (readable := _readable(patient, host)).health:
+        yield readable
+
+
+def _is_wanted(patient: Patient, site: Site) -> bool:
+    """Did the user set it up here, whatever has happened to its settings since?"""
+    if not site.project and setup_projects.was_hooked(patient.home, site.host.name):
+        return True
+    with contextlib.suppress(TwiceshyError):
+        return site.host.hooks.plan_uninstall(site, None).changes
+    return False
+
+
+def _installed(patient: Patient, host: Host, sites: list[Site]) -> Check:
+    lacking = [
+        (site, piece)
+        for site in sites
+        for piece in setup.pieces(site)
+        if not (patient.is_quick and piece.part in (Part.SERVER, Part.SKILL))
+        and not piece.is_installed(site)
+    ]
+    mendable = [site for site, piece in lacking if not piece.consent]
+    is_vital = any(piece.part in (Part.HOOKS, Part.PLUGIN) for _, piece in lacking)
+    return verdict(
+        host.name,
+        "installed",
+        (_lack(site, piece) for site, piece in lacking),
+        tr("Hooks, MCP server and skill are in place.", "钩子、MCP 服务器和技能都已就绪。"),
+        Health.FAILED if is_vital else Health.WARNING,
+        partial(setup.mend, patient.home, mendable) if mendable else None,
+    )
+
+
+def _lack(site: Site, piece: Piece) -> str:
+    try:
+        file = piece.plan_install(site).path
+    except TwiceshyError as error:
+        return str(error)
+    if piece.consent:
+        return setup.consent_needed(site.host, piece)
+    return tr(
+        f"Our part of {file} is missing or out of date. `twiceshy doctor --fix` mends that.",
+        f"{file} 中属于 twiceshy 的部分缺失或已过时。`twiceshy doctor --fix` 可以修复。",
+    )
+
+
+def _trusted(patient: Patient, host: Host, sites: list[Site]) -> Check:
+    pieces = ((site, piece) for site in sites for piece in (host.hooks, *host.extras))
+    # Trust is for the user to give in their own time, so only `doctor` itself presses for it.
+    found = (
+        piece.obstacle(site) or ("" if patient.is_quick else piece.distrust(site))
+        for site, piece in pieces
+    )
+    fine = tr("Nothing in its settings stops the hooks.", "它的设置不会妨碍钩子运行。")
+    return verdict(host.name, "trusted", filter(None, found), fine)
+
+
+def _alone(host: Host, sites: list[Site]) -> Check:
+    fine = tr("No other hook is known to erase ours.", "没有发现会覆盖我们内容的其他钩子。")
+    found = filter(None, (host.hooks.rival(site) for site in sites))
+    return verdict(host.name, "other_hooks", found, fine, Health.WARNING)
+
+
+def _heard(patient: Patient, host: Host, *, everywhere: bool) -> Check:
+    if not (heard := float(get_meta(patient.db, f"heard {host.name}") or 0)):
+        text = tr("No hook has been seen running yet. ", "还没见到钩子运行。")
+        return Check(host.name, "firing", Health.WARNING, f"{text}{host.after_install}")
+    at = views.timestamp(heard)
+    stamps = map(host.transcripts.stamp, host.transcripts.history(host) if everywhere else ())
+    if any(one and one.modified / 1e9 > heard + UNHEARD_SECONDS for one in stamps):
+        text = tr(
+            f"It has been used since its hooks last ran, at {at}. ",
+            f"钩子上次运行于 {at}，之后它还被使用过，钩子却没有运行。",
+        )
+        return Check(host.name, "firing", Health.WARNING, f"{text}{host.after_install}")
+    return Check(host.name, "firing", Health.OK, tr(f"Hooks ran at {at}.", f"钩子运行于 {at}。"))
+
+
+def _readable(patient: Patient, host: Host) -> Check:
+    reading = history.reading(patient.db, host.name)
+    problems = [] if patient.is_quick else list(_unreadable(host))
+    if reading.barren:
+        problems.append(
+            tr(
+                f"{host.title}'s newest transcripts grow but yield no events. "
+                "Its format may have changed; upgrade twiceshy.",
+                f"{host.title} 最新的会话记录在增长，却读不出任何事件。"
+                "它的格式可能变了，请升级 twiceshy。",
+            )
+        )
+    read = reading.transcripts
+    fine = tr(f"{counted(read, 'transcript')} read.", f"已读取 {read:,} 份会话记录。")
+    return verdict(host.name, "transcripts", problems, fine)
+
+
+def _unreadable(host: Host) -> Iterator[str]:
+    transcripts = host.transcripts
+    stamped = [(transcripts.stamp(path), path) for path in transcripts.history(host)]
+    newest = sorted(stamped, key=lambda pair: pair[0].modified if pair[0] else float("inf"))
+    for _, path in newest[-TRIED_TRANSCRIPTS:]:
+        try:
+            next(transcripts.batches(path, Place()))
+        except OSError as error:
+            yield tr(
+                f"{path} cannot be read: {error.strerror or error}. Check its permissions.",
+                f"无法读取 {path}：{reason(error)}。请检查它的权限。",
+            )
+
+
+def _version(patient: Patient, host: Host) -> str:
+    """Empty if the program is not on PATH, or does not say."""
+    if not (program := host.program) or not host.tested_version:
+        return ""
+    with contextlib.suppress(OSError, subprocess.SubprocessError):
+        said = subprocess.run(
+            [program, "--version"],
+            cwd=patient.home.folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=VERSION_SECONDS,
+        ).stdout.decode(errors="replace")
+        return found[0] if (found := _VERSION.search(said)) else ""
+    return ""
+
+
+def _tested(host: Host, version: str) -> Check:
+    tested, health = host.tested_version, Health.NOTE
+    if not tested:
+        text = tr("No version of it has been tested.", "它的任何版本都没有经过测试。")
+    elif not version:
+        text = tr(
+            f"Its version is unknown; {tested} was tested.",
+            f"无法得知它的版本；测试过的是 {tested}。",
+        )
+    elif _numbers(version) > _numbers(tested):
+        text = tr(
+            f"Version {version} is newer than the tested {tested}. If lessons stop coming, "
+            "upgrade twiceshy.",
+            f"版本 {version} 比测试过的 {tested} 更新。如果不再学到经验，请升级 twiceshy。",
+        )
+    else:
+        health = Health.OK
+        text = tr(f"Version {version} (tested: {tested}).", f"版本 {version}（测试过 {tested}）。")
+    return Check(host.name, "version", health, text)
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]

@@ -1,0 +1,112 @@
+import json
+import os
+import time
+
+import pytest
+
+from tests.support.mistakes import NO_RUNNER
+from twiceshy.app import faults, launcher, setup
+from twiceshy.app.home import Home
+from twiceshy.hook.notes import NOTICE
+
+
+@pytest.fixture
+def settings(twiceshy, home):
+    twiceshy.install("claude-code")
+    return home / ".claude/settings.json"
+
+
+def examined(twiceshy, *options, status=0):
+    return json.loads(twiceshy("doctor", "--json", *options, status=status).out)
+
+
+def unwell(report):
+    return {c["check"]: c["text"] for c in report["checks"] if c["result"] in ("warning", "failed")}
+
+
+def test_a_new_set_up_lacks_only_a_first_hook(twiceshy, settings, shop):
+    assert unwell(examined(twiceshy)).keys() == {"firing"}
+    session = NO_RUNNER.made_in(twiceshy.session("claude-code", shop))
+    twiceshy.hook("claude-code", "Stop", {"transcript_path": str(session.file)})
+    assert unwell(examined(twiceshy)) == {}
+    later = time.time() + 3 * 86_400
+    os.utime(session.file, (later, later))
+    assert "used since" in unwell(examined(twiceshy))["firing"]
+
+
+def test_with_nothing_set_up_it_changes_nothing(twiceshy, home):
+    (home / ".codex").mkdir()
+    assert "twiceshy init --host codex" in twiceshy("doctor", "--fix").out
+    assert not twiceshy.data.exists()
+    assert not list((home / ".codex").iterdir())
+
+
+def test_what_was_lost_is_put_back(twiceshy, settings):
+    settings.write_text('{"model": "mine"}')
+    assert "installed" in unwell(examined(twiceshy, "--fix", "--dry-run", status=1))
+    assert examined(twiceshy, "--fix")["repaired"][0]["check"] == "installed"
+    assert json.loads(settings.read_text()).keys() == {"model", "hooks"}
+    launcher.path(Home.find()).unlink()
+    Home.find().index_file.write_text("damaged")
+    assert len(unwell(examined(twiceshy, status=1))["files"].splitlines()) == 2
+    assert "Repaired: twiceshy" in twiceshy("doctor", "--fix").out
+
+
+def test_a_repair_that_makes_things_worse_is_rolled_back(twiceshy, settings, monkeypatch):
+    settings.write_text('{"model": "mine"}')
+    hooks = type(setup.HOSTS["claude-code"].hooks)
+    # As a host would that objects to the file once it holds hooks.
+    monkeypatch.setattr(hooks, "distrust", lambda *_: "No." * ("hooks" in settings.read_text()))
+    report = examined(twiceshy, "--fix", status=1)
+    assert ([one["text"] for one in report["rolled_back_for"]], report["repaired"]) == (["No."], [])
+    assert settings.read_text() == '{"model": "mine"}'
+
+
+def test_settings_that_do_not_parse_are_left_alone(twiceshy, settings):
+    settings.write_text('{"model": ')
+    assert "line 1" in unwell(examined(twiceshy, "--fix", status=1))["installed"]
+    assert settings.read_text() == '{"model": '
+
+
+@pytest.mark.parametrize(
+    ("config", "check", "named"),
+    [
+        ("promotion: {threshold: 9}", "thresholds", "extraction.threshold"),
+        ("impact_score: {weights: {scope: 0.9}}", "thresholds", "1.5"),
+        ("privacy: {exclude_projects: [/no/such]}", "paths", "/no/such"),
+        ("autonmy: ask", "config", "autonomy"),
+    ],
+)
+def test_a_doubtful_setting_is_named(twiceshy, settings, config, check, named):
+    Home.find().config_file.write_text(config)
+    assert named in unwell(examined(twiceshy))[check]
+
+
+def test_a_broken_config_fails(twiceshy, settings):
+    Home.find().config_file.write_text("a: [")
+    assert "config.yaml" in unwell(examined(twiceshy, status=1))["config"]
+
+
+def test_our_own_failures_wait_until_they_are_looked_at(twiceshy, settings):
+    faults.record(Home.find(), KeyError("private"))
+    assert "KeyError" in unwell(examined(twiceshy))["faults"]
+    assert "faults" not in unwell(examined(twiceshy, "--fix"))
+    assert "KeyError" in (twiceshy.data / "errors.old.log").read_text()
+
+
+@pytest.mark.parametrize(("version", "result"), [("2.1.40", "ok"), ("2.10.0", "note")])
+def test_versions_are_compared_as_numbers(twiceshy, settings, home, monkeypatch, version, result):
+    (home / "claude").write_text(f"#!/bin/sh\necho '{version} (Claude Code)'")
+    (home / "claude").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home), prepend=os.pathsep)
+    (check,) = (one for one in examined(twiceshy)["checks"] if one["check"] == "version")
+    assert (check["result"], version in check["text"]) == (result, True)
+
+
+def test_a_pass_tells_the_user_once_of_hooks_that_were_lost(twiceshy, settings):
+    settings.write_text("{}")
+    twiceshy("learn")
+    assert "doctor --fix" in (twiceshy.data / NOTICE).read_text()
+    (twiceshy.data / NOTICE).unlink()
+    twiceshy("learn")
+    assert not (twiceshy.data / NOTICE).exists()
