@@ -116,3 +116,16 @@ def test_notices_off_silences_a_waiting_notice_and_all_later_ones(twiceshy, shop
     agent.stop()
     assert agent.prompt("Thanks.") == SILENCE
     assert len(twiceshy.lessons()) == 2
+
+
+def test_a_brief_that_waits_for_a_prompt_comes_once_and_no_hint_repeats_it(twiceshy, shop):
+    id = twiceshy.teach(NO_RUNNER, shop)
+    agent = Agent(twiceshy, "codex", shop)
+
+    def times_given(event="UserPromptSubmit", **fields):
+        reply = agent.fire(event, brief_at_prompt=True, prompt="Run pytest.", **fields)
+        return reply.context.count(NO_RUNNER.change), f"- [{id}]" in reply.context
+
+    assert [times_given(), times_given()] == [(1, True), (0, False)]
+    assert [times_given("SessionStart", source="resume"), times_given()] == [(0, False)] * 2
+    assert [times_given("SessionStart", source="compact"), times_given()] == [(0, False), (1, True)]

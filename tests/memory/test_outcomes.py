@@ -2,7 +2,9 @@
 
 import itertools
 import shutil
+import time
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import pytest
 
@@ -10,6 +12,7 @@ from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG, M
 from twiceshy.app import learner
 from twiceshy.app.home import Home
 from twiceshy.hook import notes
+from twiceshy.hook.moment import Answer, Moment
 from twiceshy.learning.catalogue import CLASSES
 from twiceshy.learning.habits import wrong
 from twiceshy.store import lessons
@@ -83,14 +86,26 @@ def test_the_real_hook_counts(story, twiceshy, shop):
     assert story.figures() == (1, 1, 0, 0)
 
 
-def test_the_failure_that_brought_a_hint_is_no_recurrence(story):
+@pytest.mark.parametrize("names_call", [True, False])
+def test_the_failure_that_brought_a_hint_is_no_recurrence(story, names_call):
     story.teach(NO_RUNNER)
     session = story.day(5).fails(NO_RUNNER.wrong, NO_RUNNER.error, 127)
     session.clock -= timedelta(seconds=9)
-    story.give(session, "failure", session.last_call).clock += timedelta(seconds=9)
+    story.give(session, "failure", session.last_call if names_call else "")
+    session.clock += timedelta(seconds=9)
     assert story.figures() == (1, 0, 0, 0)
     NO_RUNNER.made_in(session)
     assert story.figures() == (1, 1, 1, 0)
+
+
+@pytest.mark.parametrize("kind", ["failure", "guard"])
+def test_parallel_calls_with_no_id_each_count(story, twiceshy, kind):
+    story.teach(NO_RUNNER)
+    moment, now = Moment(kind, "codex", "one", ""), int(time.time())
+    for at in (now + 0.0001, now + 0.0002):
+        with mock.patch("time.time", return_value=at):
+            notes.gave(str(twiceshy.data), moment, Answer("", (story.id,), 20))
+    assert story.figures()[0] == 2
 
 
 def test_leaving_something_out_helps_only_after_a_hint(story):

@@ -125,6 +125,8 @@ class _Hook:
         if moment is None:
             return
         moment.start = origin.folder
+        if moment.kind == FAILURE:  # the report names the call even where a hook could not
+            moment.call_id = event.id
         told = self._told[origin.session]
         answer = recall(moment, self._entries.get, lambda: told)
         if answer is None and moment.kind != START:

@@ -11,6 +11,7 @@ OFF = "off"
 NOTICE = "notice"
 NUDGES = "nudges"  # one file for each session whose agent is to be asked something
 NUDGED = "nudged"
+UNBRIEFED = "unbriefed"  # the agent has lost its context, and the brief with it
 GREW, GAVE = "grew", "gave"
 
 
@@ -23,8 +24,8 @@ def _line(*fields: str) -> str:
 
 
 def _log(home: str, *fields: str) -> None:
-    now = time.time()
-    append(f"{home}/{LOG}", str(int(now // 86_400)), _line(f"{now:.3f}", *fields))
+    now = time.time()  # in full: where calls have no id, only this keeps parallel hints apart
+    append(f"{home}/{LOG}", str(int(now // 86_400)), _line(f"{now:.6f}", *fields))
 
 
 def transcript_grew(home: str, host: str, transcript: str) -> None:
@@ -53,8 +54,8 @@ def switch_off(home: str, session: str) -> None:
     append(f"{home}/{OFF}", file_name(session), "")
 
 
-def nudged(home: str, moment: Moment) -> None:
-    append(f"{home}/{SESSIONS}", file_name(moment.session), _line(NUDGED, moment.agent, "", "0"))
+def mark(home: str, moment: Moment, what: str) -> None:
+    append(f"{home}/{SESSIONS}", file_name(moment.session), _line(what, moment.agent, "", "0"))
 
 
 def take_notice(home: str) -> str:

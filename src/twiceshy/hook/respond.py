@@ -7,6 +7,10 @@ from twiceshy.hook.project import real, repository
 from twiceshy.hook.recall import nudge, recall
 from twiceshy.hook.system import variable
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from twiceshy.hook.recall import Lookup, Told
+
 
 def respond(
     home: str, event: str, moment: Moment, payload: "wire.Json", dialect: "wire.Dialect"
@@ -21,12 +25,19 @@ def respond(
     def told() -> list[tuple[str, str, tuple[str, ...], int]]:
         return notes.told(home, moment.session)
 
-    index, asked = Index(f"{home}/{FILE_NAME}"), ""
+    briefs_late = payload.get("brief_at_prompt")
+    if briefs_late and moment.kind == START:
+        if wire.string(payload, "source") != "resume":
+            notes.mark(home, moment, notes.UNBRIEFED)
+        return b""
+    index, brief, asked = Index(f"{home}/{FILE_NAME}"), "", ""
     try:
         if moment.kind in (START, PROMPT) and (budget := index.get("budget")):
             from twiceshy.hook.budget import left
 
             moment.tokens_left = left(home, budget[0])
+        if briefs_late and moment.kind == PROMPT:
+            brief = _brief_if_due(home, moment, index.get, told)
         answer = recall(moment, index.get, told)
         if moment.kind == PROMPT and moment.tokens_left:
             asked = nudge(moment, index.get, told, notes.take_nudge(home, moment.session))
@@ -41,5 +52,19 @@ def respond(
         return dialect.denial(answer.text) if answer else b""
     notice = notes.take_notice(home) if moment.kind == PROMPT else ""
     if asked:
-        notes.nudged(home, moment)
-    return dialect.encode(event, f"{answer.text if answer else ''}\n{asked}".strip(), notice)
+        notes.mark(home, moment, notes.NUDGED)
+    texts = (brief, answer.text if answer else "", asked)
+    return dialect.encode(event, "\n".join(filter(None, texts)), notice)
+
+
+def _brief_if_due(home: str, prompt: Moment, get: "Lookup", told: "Told") -> str:
+    """It is noted at once, so that no hint on the same prompt repeats it."""
+    marks = [kind for kind, agent, _, _ in told() if agent == prompt.agent]
+    if [kind for kind in marks if kind in (START, notes.UNBRIEFED)][-1:] == [START]:
+        return ""
+    start = Moment(START, prompt.host, prompt.session, prompt.cwd)
+    start.start, start.agent, start.tokens_left = prompt.start, prompt.agent, prompt.tokens_left
+    answer = recall(start, get, told) or Answer("", (), 0)
+    notes.gave(home, start, answer)
+    prompt.tokens_left = max(prompt.tokens_left - answer.tokens, 0)
+    return answer.text

@@ -116,10 +116,16 @@ def last_worked(db: sqlite3.Connection, lesson: str) -> float:
 
 
 def recurred(db: sqlite3.Connection, lesson: str, *, is_said: bool) -> int:
-    """The call or the prompt that brought a hint came before that hint, whatever the clocks say."""
+    """The call or the prompt that brought a hint came before that hint, whatever the clocks say.
+
+    Where the host names no call to its hooks, the mistake nearest in time brought the hint.
+    """
     sql = f"""SELECT count(DISTINCT call_id) FROM ({_MISTAKES}) AS seen WHERE EXISTS (
         SELECT 1 FROM deliveries AS given WHERE given.lesson = :id AND given.session = seen.session
         AND given.call_id != seen.call_id AND given.at + (moment = '{PROMPT}') * :slack < seen.at
+        AND (moment != '{FAILURE}' OR given.call_id != '' OR EXISTS (
+            SELECT 1 FROM evidence AS other WHERE lesson = :id AND session = seen.session
+            AND abs(other.at - given.at) < seen.at - given.at))
     ) AND json_extract(unpacked(finding), '$.said.by_agent') IS NOT TRUE"""
     values = {"id": lesson, "slack": SAME_PROMPT_SECONDS * is_said}
     return int(db.execute(sql, values).fetchone()[0])

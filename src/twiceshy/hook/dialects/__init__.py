@@ -5,4 +5,8 @@ Each has the three functions that `hook.wire` has for Claude Code and Codex:
     understood(event, payload)      the payload in wire's terms; empty if there is nothing to do
     encode(event, context, notice)  the answer that gives context to the agent, a notice to the user
     denial(reason)                  the answer that stops a call
+
+`understood` may set `brief_at_prompt` in the payloads of SessionStart and UserPromptSubmit. The
+brief then comes with a session's first prompt, and with the next after any start but a `resume`.
+It leaves out `tool_use_id` if the host gives none.
 """
