@@ -16,7 +16,7 @@ from twiceshy.core.yaml_read import Plain, YamlError
 MAX_BYTES = 64 * 1024
 PROJECT_FILES = (".twiceshy/config.yaml", ".twiceshy/config.local.yaml")
 # A project's file arrives with a clone, so it gets no say in privacy.
-PROJECT_SECTIONS = ("recall.", "gitignore.")
+PROJECT_SECTIONS = ("recall.", "gitignore.", "backend.type", "concurrency.", "learning_format.")
 DEFAULT = "default"
 
 _BY_KEY = {setting.key: setting for setting in SETTINGS}
