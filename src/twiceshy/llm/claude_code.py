@@ -1,10 +1,7 @@
 """Claude Code as a plain model: headless, with no tools, hooks, instruction files or transcript."""
 
-import contextlib
 import os
-import signal
 import subprocess
-import sys
 import tempfile
 from typing import IO
 
@@ -13,6 +10,7 @@ import msgspec
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
+from twiceshy.core.processes import end_tree
 from twiceshy.core.text import shorten
 from twiceshy.hosts import HOSTS
 from twiceshy.llm.base import MAX_BYTES, Answer, ModelError, Request, too_long, too_slow
@@ -101,8 +99,7 @@ class ClaudeCode:
             except subprocess.TimeoutExpired:
                 raise too_slow(request.seconds) from None
             finally:
-                if child.poll() is None:
-                    _end(child)
+                end_tree(child)
         return child.returncode
 
     def _failed(self, said: str) -> ModelError:
@@ -125,11 +122,3 @@ def _result(printed: bytes) -> _Message | None:
         return None
     messages = found if isinstance(found, list) else [found]
     return next((one for one in reversed(messages) if one.type == "result"), None)
-
-
-def _end(child: subprocess.Popen[bytes]) -> None:
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            child.kill()
-        else:
-            os.killpg(child.pid, signal.SIGKILL)
