@@ -10,6 +10,7 @@ from twiceshy.app.layouts.neighbour import Division
 from twiceshy.core.config import Config
 from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall
 from twiceshy.core.lessons import Lesson
+from twiceshy.hosts import skill_use
 from twiceshy.learning import detectors
 from twiceshy.learning.habits import watching
 from twiceshy.learning.observation import Observation
@@ -18,7 +19,7 @@ from twiceshy.learning.screening import Screen
 from twiceshy.memory import outcomes
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import Resolver
-from twiceshy.store import actions, history
+from twiceshy.store import actions, history, skill_loads
 
 
 class Learner:
@@ -77,6 +78,10 @@ class Learner:
         elif isinstance(event, FileEdit):
             for path in event.paths:
                 actions.add_edit(self._db, event, self._redact_path(path), project)
+        for use in skill_use.in_event(event):
+            origin, words = event.origin, map(self._redact_path, use)
+            load = (origin.host, event.id, origin.session, project, event.at, *words)
+            skill_loads.add(self._db, skill_loads.Load._make(load))
         if seen.nudge is not None:
             self.nudges[event.origin.session] = (event.at, seen.nudge)
         if seen.findings and isinstance(event, Prompt) and event.headless and self._is_rerun(event):

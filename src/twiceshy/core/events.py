@@ -105,4 +105,13 @@ class Compaction(Struct, frozen=True, kw_only=True, tag=True):
     at: float
 
 
-Event = ShellCall | ToolCall | FileEdit | Prompt | Reply | Compaction
+class SkillLoad(Struct, frozen=True, kw_only=True, tag=True):
+    """The host, or its tool for reading files, gave the agent a skill's text."""
+
+    origin: Origin
+    id: str
+    at: float
+    path: str  # of the SKILL.md
+
+
+Event = ShellCall | ToolCall | FileEdit | Prompt | Reply | Compaction | SkillLoad

@@ -9,6 +9,7 @@ from twiceshy.hosts.jsonl import attempt, trim
 # For each tool with a recent failure, how many of its successes are still to be reported.
 Watched = dict[str, int]
 
+SKILL_TOOLS = frozenset({"Skill", "activate_skill", "skill"})
 _WEB_TOOLS = frozenset({"WebFetch", "WebSearch", "web_search"})
 _CONTENT_KEYS = frozenset(
     {"content", "contents", "diff", "edits", "filetext", "files", "patch", "repl"}
@@ -26,7 +27,7 @@ def is_remote(tool: str) -> bool:
 
 
 def is_reported(watched: Watched, tool: str, outcome: Outcome) -> bool:
-    if is_remote(tool):
+    if is_remote(tool) or tool in SKILL_TOOLS:
         return True
     if outcome in (Outcome.FAILED, Outcome.BLOCKED):
         watched[tool] = _SUCCESSES_WATCHED

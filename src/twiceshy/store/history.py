@@ -146,14 +146,11 @@ def last_failure(db: sqlite3.Connection, project: str | None = None) -> Failure 
 
 def expire(db: sqlite3.Connection, now: float) -> None:
     """Calls age against the newest one, so that a long absence does not empty the store."""
-    db.execute(
-        "DELETE FROM calls WHERE at < (SELECT min(max(at), ?) FROM calls) - ?",
-        (now, CALL_DAYS * 86_400),
-    )
-    db.execute(
-        "DELETE FROM edits WHERE at < (SELECT min(max(at), ?) FROM edits) - ?",
-        (now, CALL_DAYS * 86_400),
-    )
+    for table in ("calls", "edits", "skill_loads"):
+        db.execute(
+            f"DELETE FROM {table} WHERE at < (SELECT min(max(at), ?) FROM {table}) - ?",
+            (now, CALL_DAYS * 86_400),
+        )
     db.execute("DELETE FROM watched WHERE at < ?", (now - WATCH_DAYS * 86_400,))
 
 

@@ -53,6 +53,17 @@ MIGRATIONS: tuple[str, ...] = (
         path TEXT NOT NULL
     );
     CREATE INDEX edits_by_time ON edits (at);
+    CREATE TABLE skill_loads (
+        host TEXT NOT NULL,
+        id TEXT NOT NULL,
+        session TEXT NOT NULL,
+        project TEXT NOT NULL,
+        at REAL NOT NULL,
+        skill TEXT NOT NULL,
+        path TEXT NOT NULL
+    );
+    CREATE INDEX skill_loads_by_session ON skill_loads (session, skill);
+    CREATE INDEX skill_loads_by_time ON skill_loads (at);
 
     CREATE TABLE lessons (
         number INTEGER PRIMARY KEY,

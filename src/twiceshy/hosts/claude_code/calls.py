@@ -1,6 +1,15 @@
 """The event for a call and its result."""
 
-from twiceshy.core.events import Dialect, Event, FileEdit, Origin, Outcome, ShellCall, ToolCall
+from twiceshy.core.events import (
+    Dialect,
+    Event,
+    FileEdit,
+    Origin,
+    Outcome,
+    ShellCall,
+    SkillLoad,
+    ToolCall,
+)
 from twiceshy.hosts import tools
 from twiceshy.hosts.claude_code import rows
 from twiceshy.hosts.claude_code.results import shell_result, tool_failure
@@ -43,6 +52,17 @@ def edit(call: Block, origin: Origin, at: float) -> list[Event]:
     given = attempt(rows.EDIT_INPUT, call.input)
     path = (given.file_path or given.notebook_path) if given else ""
     return [FileEdit(origin=origin, id=call.id, at=at, paths=(path,))] if path else []
+
+
+def reads_skill(call: Block) -> bool:
+    return call.name == "Read" and b'SKILL.md"' in bytes(call.input)
+
+
+def skill_read(call: Block, origin: Origin, at: float) -> list[Event]:
+    given = attempt(rows.EDIT_INPUT, call.input)
+    if given is None:
+        return []
+    return [SkillLoad(origin=origin, id=call.id, at=at, path=given.file_path)]
 
 
 def tool_outcome(row: Row, result: Block) -> tuple[Outcome, str]:

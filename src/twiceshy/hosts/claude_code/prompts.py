@@ -26,6 +26,7 @@ _NOT_TYPED = (
     "This session is being continued from a previous conversation",
 )
 _REJECTIONS = ("The user doesn't want to ", "Permission for this tool use was denied")
+_SKILL = b'"Base directory for this skill: '
 _NOTE = "the user said:\n"
 # The host writes this note itself, for a person who would rather talk than pick an answer.
 _CHAT_INSTEAD = "The user wants to clarify these questions."
@@ -57,6 +58,14 @@ def in_rejection(row: Row, result: Block) -> str | None:
             return None
         note = text.partition(_NOTE)[2].partition("\n\nNote: The user's next message")[0]
     return None if note.startswith(_CHAT_INSTEAD) else without_wrapping(note)
+
+
+def skill_file(content: str | list[Block]) -> str:
+    """Empty unless the message is a skill's text, however the skill was called."""
+    if isinstance(content, str) or not content or _SKILL not in bytes(content[0].text)[:40]:
+        return ""
+    first = "".join(texts(content[0].text)).partition("\n")[0]
+    return f"{first.partition(': ')[2].strip()}/SKILL.md"
 
 
 def is_interrupt(content: str | list[Block]) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import msgspec
 
-from twiceshy.core.events import Compaction, Event, Objection, Origin, Prompt, Reply
+from twiceshy.core.events import Compaction, Event, Objection, Origin, Prompt, Reply, SkillLoad
 from twiceshy.hosts import tools
 from twiceshy.hosts.claude_code import calls, prompts, rows
 from twiceshy.hosts.claude_code.rows import Block, Row
@@ -124,6 +124,9 @@ class Reader:
             ]
         results = [block for block in _blocks(row) if block.type == "tool_result"]
         if not results:
+            if path := prompts.skill_file(row.message.content):
+                origin, id_ = self._origin(row), self._id(row, offset)
+                return [SkillLoad(origin=origin, id=id_, at=self._at(row), path=path)]
             if row.agent_id or (state.scheduled and row.parent_uuid == state.scheduled):
                 return ()
             if prompts.is_interrupt(row.message.content):
@@ -155,6 +158,8 @@ class Reader:
             return calls.shell_call(asked, call, row, result, self._origin(row), self._at(row))
         if call.name in calls.EDITORS and not result.is_error:
             return calls.edit(call, self._origin(row), self._at(row))
+        if not result.is_error and calls.reads_skill(call):
+            return calls.skill_read(call, self._origin(row), self._at(row))
         outcome, output = calls.tool_outcome(row, result)
         if not tools.is_reported(self._state.watched, call.name, outcome):
             return []

@@ -28,6 +28,13 @@ def typed(said: Payload) -> str:
     return "" if text.startswith(_NOT_TYPED) else text
 
 
+def skill_file(line: bytes, said: Payload) -> str:
+    """Empty unless the message is the text of a skill that the person named."""
+    if line.find(b'"<skill>', 0, 600) < 0:
+        return ""
+    return rows.text(said.content).partition("<path>")[2].partition("</path>")[0].strip()
+
+
 def rejected_command(payload: Payload, cwd: str) -> str:
     """From the row of a call, or of a declined command. A cell of several is too unclear."""
     if command := (payload.item or payload).command:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from twiceshy.core.events import Compaction, Event, Objection, Origin, Prompt, Reply
+from twiceshy.core.events import Compaction, Event, Objection, Origin, Prompt, Reply, SkillLoad
 from twiceshy.hosts.codex import prompts, rows, threads, tool_calls
 from twiceshy.hosts.codex.calls import Calls
 from twiceshy.hosts.codex.pending import Pending
@@ -92,6 +92,11 @@ class Reader:
         if row.type == "response_item":
             if payload.role == "assistant" and payload.type == "message":
                 return self._reply(row)
+            if payload.role == "user" and (path := prompts.skill_file(line, payload)):
+                id_ = f"{state.turn or self._thread().id}:skill:{path}"
+                return [
+                    SkillLoad(origin=self._thread().origin, id=id_, at=self._at(row), path=path)
+                ]
             if payload.type in rows.IGNORED_RESPONSES:
                 return ()
             return self._response(row, offset, len(line))
