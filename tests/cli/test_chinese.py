@@ -99,6 +99,12 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
         says("guard", *arguments)
     for flags in ([], ["--ci"]):
         says("audit", write_skill(shop, LOOP["zh"]), *flags)
+    write_skill(shop / ".claude/skills", LOOP["zh"], description="部署商店。")
+    says("skill", "list")
+    says("skill", "patch", "deploy", "--pitfall", "先执行迁移。", "--yes")
+    (shop / "notes.md").write_text("回滚的步骤\n", "utf-8")
+    says("skill", "edit", "deploy", "--file", "notes.md", "--from", "notes.md", "--yes")
+    says("skill", "remove", "deploy", "--yes")
     shared = twiceshy.remember("时间一律用 UTC 存储。", shop)
     for arguments in (
         ["share", shared, "--yes"],

@@ -50,15 +50,20 @@ def resolve(id: str, dry_run: bool) -> None:
 
 
 def in_editor(text: str) -> str:
+    return edited(text + "\n", tr('twiceshy edit ID "TEXT"', 'twiceshy edit ID "内容"'))
+
+
+def edited(text: str, instead: str, suffix: str = ".txt") -> str:
+    """`instead` is the command that needs no editor."""
     if not sys.stdin.isatty() or actor() != USER:
         raise UsageError(
             tr(
-                'There is no terminal to open an editor in. Try: `twiceshy edit ID "TEXT"`',
-                '当前没有终端，无法打开编辑器。试试：`twiceshy edit ID "内容"`',
+                f"There is no terminal to open an editor in. Try: `{instead}`",
+                f"当前没有终端，无法打开编辑器。试试：`{instead}`",
             )
         )
     try:
-        return click.edit(text + "\n", require_save=False) or ""
+        return click.edit(text, require_save=False, extension=suffix) or ""
     except (click.ClickException, UnicodeDecodeError) as error:
         raise TwiceshyError(
             tr(

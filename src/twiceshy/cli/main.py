@@ -41,6 +41,7 @@ SECTIONS = {
         "migrate": "layouts:migrate",
     },
     Wording("Skills", "技能"): {
+        "skill": "skill:skill",
         "audit": "audit:audit",
     },
     Wording("History", "历史"): {

@@ -7,6 +7,7 @@ from twiceshy.app.actions import (
     guarding,
     promoting,
     purging,
+    skills,
     standing,
     teaming,
     using_layout,
@@ -31,4 +32,7 @@ ACTIONS: dict[str, Action] = {
     "distrust": teaming.DISTRUST,
     "layout": using_layout.USE,
     "purge": purging.PURGE,
+    "patch skill": skills.PATCH,
+    "split skill": skills.SPLIT,
+    "remove skill": skills.REMOVE,
 }

@@ -1,0 +1,1 @@
+"""The skills on this machine: finding, changing and making them."""
