@@ -162,8 +162,7 @@ def simulate(root: Path, sessions: int, projects: int, weeks: int, seed: int) ->
         print(f"largest {name}: {size} (bound {BOUNDS[name]})")
     for name, value in year.totals().items():
         print(f"{name}: {json.dumps(value)}")
-    fault = faults.latest(year.home)
-    return [*problems, *([f"A step failed: {fault[1]}"] if fault else [])]
+    return [*problems, *(f"A step failed: {fault}" for _, fault in faults.unseen(year.home))]
 
 
 def main(arguments: list[str]) -> int:

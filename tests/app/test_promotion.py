@@ -259,7 +259,7 @@ def test_broken_markers_stop_no_command_and_the_line_goes_once_mended(twiceshy, 
     agents.write_text(whole * 2)
     twiceshy("review", "reject", id)
     assert agents.read_text() == whole * 2
-    assert "broken or doubled" in faults.latest(Home.find())[1]
+    assert "broken or doubled" in faults.unseen(Home.find())[-1][1]
     agents.write_text(whole)
     twiceshy("learn")
     assert agents.read_text() == OWN

@@ -9,7 +9,7 @@ from twiceshy.core.text import listed
 from twiceshy.safety.redact import Redactor
 from twiceshy.skills.audit import report, sources
 from twiceshy.skills.audit.report import Audit, Report
-from twiceshy.skills.audit.rubric import GRADES
+from twiceshy.skills.audit.rubric import GRADES, LEVELS
 
 
 def audits(home: Home, paths: Sequence[Path]) -> list[Audit]:
@@ -36,3 +36,13 @@ def failures(found: Report, level: str | None = None, grade: str | None = None) 
         tr(f"below `{grade}`: {low}", f"{low} 低于 `{grade}`"): bool(low),
     }
     return [why for why, fails in checks.items() if fails]
+
+
+def level_in_words(found: Report) -> str:
+    if not (partly := found.partly):
+        return f"{found.level} {LEVELS[found.level]}"
+    lacks, aim = listed(partly.lacks), LEVELS[partly.level]
+    return found.level + tr(
+        f"; partly {partly.level} ({aim}), lacking {lacks}",
+        f"；部分达到 {partly.level}（{aim}），还缺{lacks}",
+    )

@@ -12,14 +12,9 @@ from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, listed, padded, width
 from twiceshy.skills.audit.report import Report
-from twiceshy.skills.audit.rubric import DIMENSIONS, GRADES, LEVELS
+from twiceshy.skills.audit.rubric import DIMENSIONS, GRADE_NAMES, GRADES, LEVELS
 
-_GRADES = {
-    "missing": ("❌", Wording("missing", "缺失")),
-    "basic": ("⚠️", Wording("basic", "基础")),
-    "meets": ("✅", Wording("meets", "达标")),
-    "excellent": ("🌟", Wording("excellent", "优秀")),
-}
+_MARKS = {"missing": "❌", "basic": "⚠️", "meets": "✅", "excellent": "🌟"}
 _PARTS = {
     "lessons": Wording("a lessons section or file", "经验章节或文件"),
     "retrospective": Wording("a retrospective step", "复盘步骤"),
@@ -153,20 +148,13 @@ def _print_check(report: Report, failed: list[str]) -> None:
 def _print_report(report: Report, *, is_first: bool) -> None:
     if not is_first:
         output.say()
-    level = f"{report.level} {LEVELS[report.level]}"
-    if partly := report.partly:
-        lacks, aim = listed(partly.lacks), LEVELS[partly.level]
-        level = report.level + tr(
-            f"; partly {partly.level} ({aim}), lacking {lacks}",
-            f"；部分达到 {partly.level}（{aim}），还缺{lacks}",
-        )
-    totals = [(str(_GRADES[grade][1]), n) for grade, n in report.totals.items() if n]
+    totals = [(str(GRADE_NAMES[grade]), n) for grade, n in report.totals.items() if n]
     points, tally = f"{report.points}/{report.most_points}", output.tally(totals, "项")
     has = listed([_PARTS[part] for part, is_there in report.structure.items() if is_there])
     output.heading(output.short_path(report.path))
     output.facts(
         [
-            (tr("Level", "等级"), level),
+            (tr("Level", "等级"), auditing.level_in_words(report)),
             (tr("Points", "得分"), tr(f"{points}: {tally}", f"{points}：{tally}")),
             (tr("Has", "具备"), str(has)),
         ]
@@ -175,7 +163,7 @@ def _print_report(report: Report, *, is_first: bool) -> None:
     names = {key: f"{key} {one.name}" for key, one in DIMENSIONS.items()}
     column = max(map(width, names.values())) + 2
     for key, verdict in report.grades.items():
-        mark, grade = _GRADES[verdict.grade]
+        mark, grade = _MARKS[verdict.grade], GRADE_NAMES[verdict.grade]
         lead = padded(names[key], column) + padded(str(grade), 10) + mark + " "
         output.say(verdict.reason, lead=lead)
         rows = [(f"{one.file}:{one.line}", f"“{one.quote}”") for one in verdict.evidence]

@@ -7,15 +7,14 @@ from pathlib import Path
 import click
 from click.shell_completion import CompletionItem
 
-from twiceshy.app import browsing, names
+from twiceshy.app import browsing, phrasing, record_phrasing
 from twiceshy.app.browsing import Filter
 from twiceshy.app.home import Home
-from twiceshy.cli import helptext, options, output, record
+from twiceshy.cli import helptext, options, output
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Status, Tier
 from twiceshy.core.text import counted, shorten
-from twiceshy.hosts import HOSTS
 
 SHOWN_EVIDENCE = 10
 _DAY = click.DateTime(["%Y-%m-%d", "%Y/%m/%d"])
@@ -185,38 +184,13 @@ def show(id: str, as_json: bool) -> None:
         return
     output.say(lesson["text"], lead=output.styled(lesson["id"], fg="cyan") + "  ", bold=True)
     output.say()
-    status, tier, why = names.of(lesson["status"]), names.of(lesson["tier"]), lesson["reason"]
-    standing = (
-        tr(f"{status}: {why}", f"{status}：{why}")
-        if why
-        else tr(f"{status}, {tier}", f"{status}，{tier}")
-    )
-    guard = {"on": tr("on", "已开启"), "paused": tr("paused", "已暂停")}
-    is_reflection = lesson["kind"] == Kind.REFLECTION
-    overruled = [
-        tr(f"{one['where']} (by {one['by']})", f"{one['where']}（被 {one['by']} 取代）")
-        for one in lesson["overruled"]
-    ]
-    output.facts(
-        [
-            (tr("Status", "状态"), standing),
-            (tr("Kind", "类别"), names.of(lesson["kind"])),
-            (tr("Holds in", "适用于"), output.where(lesson)),
-            (tr("Overruled in", "被取代于"), tr(", ", "、").join(overruled)),
-            (tr("Context", "背景") if is_reflection else tr("Symptom", "现象"), lesson["symptom"]),
-            (tr("Reflection", "反思") if is_reflection else tr("Cause", "原因"), lesson["cause"]),
-            (tr("Fix", "修复"), lesson["fix"]),
-            (tr("Tags", "标签"), tr(", ", "、").join(lesson["tags"])),
-            (tr("Guard", "守卫"), guard.get(lesson["guard"], "")),
-            (tr("Written to", "已写入"), tr(", ", "、").join(lesson["promoted_to"])),
-            (tr("Source", "出处"), tr(", ", "、").join(lesson["cited"])),
-            (tr("See also", "另见"), tr(", ", "、").join(lesson["see_also"])),
-            (tr("History", "历史"), output.seen(lesson)),
-            (tr("Check it", "请核对"), output.missing_files(lesson)),
-        ]
-    )
-    record.show_record(lesson)
-    record.show_impact(lesson)
+    output.facts(phrasing.facts(lesson))
+    for title, rows in filter(
+        None, [record_phrasing.record(lesson), record_phrasing.impact(lesson)]
+    ):
+        output.say()
+        output.heading(title)
+        output.facts(rows, indent=2)
     _evidence(lesson["evidence"])
 
 
@@ -234,20 +208,6 @@ def _evidence(evidence: list[output.Json]) -> None:
 
 def sightings(evidence: list[output.Json]) -> None:
     for one in evidence:
-        if one["host"] == "team":
-            output.say(f"{output.when(one['at'])}  {tr('from your team', '来自团队')}", indent=2)
-            continue
-        host = HOSTS.get(one["host"])
-        source = (
-            tr(f"{host.title}, session {one['session']}", f"{host.title}，会话 {one['session']}")
-            if host
-            else "twiceshy remember"
-        )
+        source, rows = phrasing.sighting(one)
         output.say(f"{output.when(one['at'])}  {source}", indent=2)
-        rows = [
-            (tr("agent", "智能体") if one["by"] == "agent" else tr("you", "你"), one["said"]),
-            (tr("failed", "失败"), one["command"]),
-            (tr("with", "报错"), one["error"]),
-            (tr("worked", "成功"), one["fix_command"]),
-        ]
         output.facts(rows, indent=4)

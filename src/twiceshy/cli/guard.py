@@ -2,7 +2,7 @@
 
 import click
 
-from twiceshy.app import guarding
+from twiceshy.app import guarding, phrasing
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.cli import helptext, options, output
@@ -85,7 +85,7 @@ def _switch(home: Home, id: str, *, on: bool, dry_run: bool, yes: bool, as_json:
 def _print(one: output.Json) -> None:
     output.say(one["text"], lead=output.styled(one["lesson"], fg="cyan") + "  ")
     rows = [(tr("Stops", "拦截"), words) for words in one["stops"]]
-    output.facts([*rows, (tr("Holds in", "适用于"), output.where(one))], indent=2)
+    output.facts([*rows, (tr("Holds in", "适用于"), phrasing.where(one))], indent=2)
 
 
 def _print_past(plan: output.Json) -> None:

@@ -6,16 +6,16 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import click
 
 from twiceshy.app import names
+from twiceshy.app.phrasing import missing_files, seen, where
+from twiceshy.app.phrasing import short_path as short_path
+from twiceshy.app.phrasing import when as when
 from twiceshy.core.language import tr
 from twiceshy.core.text import padded, width, wrapped
-from twiceshy.hook.project import PERSONAL
 
 Json = dict[str, Any]
 MAX_WIDTH = 100
@@ -96,46 +96,6 @@ def lessons(found: Sequence[Json], indent: int = 0) -> None:
         colour = _COLOURS.get(lesson["status"], "cyan")
         say(lesson["text"], lead=styled(lesson["id"], fg=colour) + "  ", indent=indent)
         say(about, indent=indent + len(lesson["id"]) + 2, dim=True)
-
-
-def seen(lesson: Json) -> str:
-    verb = tr("stated", "提过") if lesson["kind"] == "preference" else tr("seen", "出现过")
-    count, sessions = lesson["count"], lesson["sessions"]
-    if count == 1:
-        return tr(f"{verb} once", f"{verb} 1 次")
-    if sessions <= 1:
-        return tr(f"{verb} {count:,} times", f"{verb} {count:,} 次")
-    return tr(
-        f"{verb} {count:,} times in {sessions:,} sessions",
-        f"在 {sessions:,} 个会话中{verb} {count:,} 次",
-    )
-
-
-def missing_files(lesson: Json) -> str:
-    files = tr(", ", "、").join(lesson["missing_files"])
-    return files and tr(f"it names what is gone: {files}", f"它提到的 {files} 已不存在")
-
-
-def where(lesson: Json) -> str:
-    if lesson["scope"] == "global":
-        return tr("every project", "所有项目")
-    if domain := lesson["domain"]:
-        return tr(f"the {domain} domain", f"{domain} 领域")
-    personal = tr(PERSONAL, "个人")
-    found = (personal if one["id"] == PERSONAL else one["name"] for one in lesson["projects"])
-    return tr(", ", "、").join(dict.fromkeys(found))
-
-
-def when(timestamp: str) -> str:
-    return datetime.fromisoformat(timestamp).astimezone().strftime("%Y-%m-%d %H:%M")
-
-
-def short_path(path: Path | str) -> str:
-    return (
-        f"~/{Path(path).relative_to(Path.home())}"
-        if Path.home() in Path(path).parents
-        else str(path)
-    )
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import names
+from twiceshy.app import host_phrasing, names
 from twiceshy.app import status as health
 from twiceshy.app.home import Home
 from twiceshy.cli import helptext, options, output, status_panel
@@ -27,8 +27,8 @@ def status(line: bool, as_json: bool) -> None:
     if line:
         click.echo(status_panel.line(report))
         return
-    hosts = [one for one in report["hosts"] if one["present"] or one["installed"] or one["events"]]
-    rows = [(host["title"], _host(host)) for host in hosts]
+    hosts = host_phrasing.worth_showing(report["hosts"])
+    rows = [(host["title"], host_phrasing.state(host)) for host in hosts]
     none = (tr("Agents", "智能体"), tr("none found on this machine", "本机没有找到"))
     output.facts([*(rows or [none]), *_totals(report)])
     status_panel.print_kinds(report["recorded"])
@@ -77,36 +77,3 @@ def _model(model: output.Json) -> str:
         f"{name}; today {calls} calls, {tokens} tokens, {seconds} seconds",
         f"{name}；今天调用 {calls} 次，{tokens} 个 token，{seconds} 秒",
     )
-
-
-def _host(host: output.Json) -> str:
-    parts = [_hooks(host)]
-    if host["installed"] and host["mcp"] == "missing":
-        parts.append(
-            tr(
-                "MCP server not registered (`twiceshy init`)",
-                "还没有注册 MCP 服务器（`twiceshy init`）",
-            )
-        )
-    elif host["mcp"] == "disabled":
-        parts.append(tr("MCP server switched off in its settings", "MCP 服务器已在其设置中关闭"))
-    if read := host["transcripts"]:
-        parts.append(tr(f"{counted(read, 'transcript')} read", f"已读取 {read:,} 份会话记录"))
-    if skipped := host["skipped_lines"]:
-        parts.append(tr(f"{counted(skipped, 'line')} skipped", f"跳过了 {skipped:,} 行"))
-    text = tr("; ", "；").join(parts)
-    if host["installed"] and not host["last_hook"]:
-        step = HOSTS[host["name"]].after_install
-        return tr(f"{text}. {step}", f"{text}。{step}")
-    return text
-
-
-def _hooks(host: output.Json) -> str:
-    if not host["installed"] and not host["present"]:
-        return tr("not on this machine", "本机没有安装")
-    if not host["installed"]:
-        return tr("no hooks yet (`twiceshy init`)", "还没有安装钩子（`twiceshy init`）")
-    if not host["last_hook"]:
-        return tr("hooks installed, but not seen running yet", "钩子已安装，但还没见到它运行")
-    at = output.when(host["last_hook"])
-    return tr(f"hooks last ran {at}", f"钩子上次运行于 {at}")

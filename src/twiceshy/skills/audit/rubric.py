@@ -7,6 +7,12 @@ from twiceshy.core.language import Wording
 Grade = Literal["missing", "basic", "meets", "excellent"]
 GRADES: tuple[Grade, ...] = get_args(Grade)
 MISSING, BASIC, MEETS, EXCELLENT = range(4)
+GRADE_NAMES = {
+    "missing": Wording("missing", "缺失"),
+    "basic": Wording("basic", "基础"),
+    "meets": Wording("meets", "达标"),
+    "excellent": Wording("excellent", "优秀"),
+}
 
 
 class Need(NamedTuple):

@@ -1,15 +1,13 @@
-"""A lesson's record and impact in plain words, for `show`."""
+"""A lesson's record and impact in plain words."""
 
-from twiceshy.cli import output
-from twiceshy.cli.output import Json
+from twiceshy.app.phrasing import Rows, when
+from twiceshy.app.views import Json
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 
 
-def show_record(lesson: Json) -> None:
+def record(lesson: Json) -> tuple[str, Rows]:
     record = lesson["outcomes"]
-    output.say()
-    output.heading(tr("Record", "使用记录"))
     rows = [(tr("Given", "给出"), _times(record["shown"]))]
     if record["shown"]:
         rows += [
@@ -23,10 +21,10 @@ def show_record(lesson: Json) -> None:
         )
         rows.append((tr("Failed", "失效"), how))
     if record["last_used"]:
-        rows.append((tr("Last used", "上次使用"), output.when(record["last_used"])))
+        rows.append((tr("Last used", "上次使用"), when(record["last_used"])))
     if record["rate"]:
         rows += _rate(record["rate"])
-    output.facts(rows, indent=2)
+    return tr("Record", "使用记录"), rows
 
 
 def _times(number: int) -> str:
@@ -94,16 +92,13 @@ def _share(rate: Json) -> str:
     )
 
 
-def show_impact(lesson: Json) -> None:
+def impact(lesson: Json) -> tuple[str, Rows] | None:
     score, threshold = lesson["impact"], lesson["impact_threshold"]
     if score is None:
-        return
-    output.say()
-    output.heading(
-        tr(
-            f"Impact {score:.1f} of 10 (promotion takes {threshold:.1f})",
-            f"影响力 {score:.1f}（满分 10，达到 {threshold:.1f} 可晋升）",
-        )
+        return None
+    title = tr(
+        f"Impact {score:.1f} of 10 (promotion takes {threshold:.1f})",
+        f"影响力 {score:.1f}（满分 10，达到 {threshold:.1f} 可晋升）",
     )
     labels = {
         "scope": tr("Scope", "范围"),
@@ -111,7 +106,7 @@ def show_impact(lesson: Json) -> None:
         "universality": tr("Universality", "通用性"),
     }
     rows = [(labels[name], _term(part)) for name, part in lesson["impact_parts"].items()]
-    output.facts(rows, indent=2)
+    return title, rows
 
 
 def _term(part: Json) -> str:
