@@ -195,7 +195,7 @@ def test_an_unsafe_path_is_refused(twiceshy, file, name):
 
 
 def test_what_is_no_export_of_ours_is_refused(twiceshy, home, file):
-    project = {"id": "0" * 12, "name": "x", "aliases": ["brief:*:codex"]}
+    project = {"id": "0" * 12, "name": "x", "aliases": ["brief:*"]}
     for whole, why in (
         ({"format": 2, "lessons": "anything"}, "newer twiceshy"),
         ([], "not valid"),

@@ -7,6 +7,7 @@ import pytest
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from twiceshy.core.text import tokens
+from twiceshy.hook.index import FILE_NAME
 
 
 @pytest.fixture(autouse=True)
@@ -84,6 +85,17 @@ def test_a_lesson_about_one_hosts_sandbox_is_not_given_to_the_other(twiceshy, sh
     twiceshy("learn")
     assert "sandbox" in Agent(twiceshy, "codex", shop).subagent_brief()
     assert Agent(twiceshy, "claude-code", shop).subagent_brief() == ""
+
+
+def test_a_lesson_for_one_host_adds_a_line_to_the_index_and_not_a_second_brief(twiceshy, shop):
+    twiceshy.remember("Prices are whole cents.", shop)
+    before = (twiceshy.data / FILE_NAME).read_bytes().count(b"whole cents")
+    session = twiceshy.session("codex", shop)
+    session.fails("git fetch origin", "ssh: Could not resolve hostname example.com", 128)
+    twiceshy("learn", session.works("git fetch origin", escalated=True).file)
+    index = (twiceshy.data / FILE_NAME).read_bytes()
+    assert b"sandbox" in index
+    assert index.count(b"whole cents") == before
 
 
 def test_a_held_lesson_reaches_no_agent_until_accepted_nor_after_being_rejected(twiceshy, shop):

@@ -9,8 +9,9 @@ if TYPE_CHECKING:
 
 # The marks of the user's own lines that say a lesson; None if no instruction file is known to.
 Marks = tuple[tuple[int, int], ...] | None
-# A lesson's id, its line and what that costs, whether it is hot, and where it holds and does not.
-Line = tuple[str, str, int, bool, tuple[str, ...], tuple[str, ...], Marks]
+# A lesson's id, its line and what that costs, whether it is hot, where it holds and does not,
+# its marks, and the one host that it is for, if any.
+Line = tuple[str, str, int, bool, tuple[str, ...], tuple[str, ...], Marks, str]
 # The heading, the last line, what each costs, the budget, the best lines, and how many others.
 Draft = tuple[str, str, int, int, int, list[Line], int]
 
@@ -18,6 +19,7 @@ Draft = tuple[str, str, int, int, int, list[Line], int]
 def brief(draft: Draft, here: set[str], moment: Moment, get: "Lookup") -> Answer | None:
     """What the host loads by itself counts as given, so that no hint on a prompt repeats it."""
     heading, left_out, _, ending_cost, _, lines, others = draft
+    lines = [line for line in lines if line[7] in ("", moment.host)]
     lines = [line for line in lines if holds(line[4], line[5], here)]
     loaded = _loaded(lines, moment, get)
     lines = [line for line in lines if line[0] not in loaded]
@@ -36,7 +38,7 @@ def chosen(
     """The lines that fit the budget, by id, and the cost of the whole brief."""
     spent, budget = draft[2] + draft[3], draft[4]
     texts = {}
-    for id, text, cost, is_hot, _, _, _ in lines:
+    for id, text, cost, is_hot, *_ in lines:
         if spent + cost <= (budget if is_hot else min(budget, left_today)):
             texts[id] = text
             spent += cost

@@ -35,8 +35,7 @@ def recall(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
     if moment.kind == START:
         from twiceshy.hook.brief import brief
 
-        keys = (f"brief:{place}:{host}" for place in (project, ANY) for host in (moment.host, ANY))
-        draft = next(filter(None, map(get, keys)), None)
+        draft = get(f"brief:{project}") or get(f"brief:{ANY}")
         return brief(draft, _places(moment, project, get), moment, get) if draft else None
     return _for_prompt(moment, project, get, told)
 

@@ -1,6 +1,7 @@
 """How lessons are put to an agent: the brief at a session's start, and a single hint."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from twiceshy.core.language import Wording, tr
@@ -10,7 +11,7 @@ from twiceshy.hook.brief import Draft, Line
 from twiceshy.hook.nudge import REFLECTION, RULE
 from twiceshy.memory import places
 
-MOST_LINES = 150  # that the hook chooses from
+MOST_LINES = 150  # that the hook of any one host chooses from
 _PERSONAL = re.compile(r"(?i)\b(?:i|me|my|mine)\b|[?？]|我(?![们們])")
 _HEADING = Wording(
     "[twiceshy] Lessons from earlier sessions. "
@@ -40,16 +41,23 @@ def rank(
 
 
 def draft(ranked: Sequence[Lesson], budget: int) -> Draft:
-    """The hook finishes it, since only it sees which domains a folder is in."""
+    """The hook finishes it, since only it sees the host, and which domains a folder is in."""
     heading, ending = str(_HEADING), str(_LEFT_OUT)
     costs = tokens(heading.format(example="x" * 6)), tokens(ending.format(number=len(ranked))) + 1
     lines: list[Line] = []
-    for lesson in ranked[:MOST_LINES]:
+    taken: Counter[str] = Counter()
+    others = 0
+    for lesson in ranked:
+        host = lesson.recall.host
+        if taken[""] + (taken[host] if host else 0) >= MOST_LINES:
+            others += lesson.scope is not Scope.DOMAIN and not host
+            continue
+        taken[host] += 1
         line = f"- [{lesson.id}] {told(lesson)}"
         where = places.held_in(lesson), places.barred(lesson)
         marks = lesson.echoes if lesson.echoes or lesson.promoted_to else None
-        lines.append((lesson.id, line, tokens(line + "\n"), lesson.tier is Tier.HOT, *where, marks))
-    others = sum(lesson.scope is not Scope.DOMAIN for lesson in ranked[MOST_LINES:])
+        is_hot = lesson.tier is Tier.HOT
+        lines.append((lesson.id, line, tokens(line + "\n"), is_hot, *where, marks, host))
     return heading, ending, *costs, budget, lines, others
 
 

@@ -82,6 +82,4 @@ def _briefs(
     for project in {ANY, *by_project, *project_configs}:
         here = sorted(by_project.get(project, []) + everywhere, key=brief.rank)
         budget = project_configs.get(project, config).brief_tokens
-        for host in {"", *(lesson.recall.host for lesson in here)}:
-            fitting = [lesson for lesson in here if lesson.recall.host in ("", host)]
-            yield f"brief:{project}:{host or ANY}", brief.draft(fitting, budget)
+        yield f"brief:{project}", brief.draft(here, budget)
