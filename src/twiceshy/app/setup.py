@@ -134,6 +134,10 @@ def plan_uninstall(home: Home, names: Sequence[str], project: Path | None = None
     chosen = [site for site in every if site.host.name in names or not names]
     # Backwards, so that a folder made by the first step is empty when that step is reversed.
     wanted = ((site, piece) for site in chosen for piece in reversed(pieces(site)))
+    # Some hosts load skills from the same folder.
+    staying = (site for site in every if site not in chosen and site.host.hooks.is_installed(site))
+    shared = {skill.piece(site.host).file(site) for site in staying}
+    wanted = ((site, piece) for site, piece in wanted if piece.file(site) not in shared)
     with contextlib.ExitStack() as stack:
         return _plan(wanted, _remover(_store_if_usable(home, stack)))
 

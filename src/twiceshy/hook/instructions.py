@@ -36,7 +36,9 @@ class Disk:
 
 def loaded(rules: "Rules", start: str, disk: Disk) -> list[Loaded]:
     """For a session that starts in a folder. With none, the user's own files alone."""
-    own = variable(rules["folder_variable"]) or f"{variable('HOME')}/{rules['folder_name']}"
+    own = f"{variable('HOME')}/{rules['folder_name']}"
+    if moved := variable(rules["folder_variable"]):
+        own = moved + rules.get("below_variable", "")
     user = _present([own], rules["user_files"], disk)
     files = [(path, data, False) for path, data in user if data.strip()][:1]
     files += _in_rules_folders([own], rules["user_rules"], disk)

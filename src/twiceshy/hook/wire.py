@@ -3,7 +3,7 @@
 import sys
 
 from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, START, Moment
-from twiceshy.hook.system import read
+from twiceshy.hook.system import read, variable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +40,9 @@ def dialect_of(host: str) -> "Dialect":
 
 def understood(event: str, payload: "Json") -> "Json":
     """Cursor runs the hooks in Claude Code's settings too, with payloads of its own."""
+    # `gemini hooks migrate` copies them into Gemini CLI's.
+    if (gemini := variable("GEMINI_SESSION_ID")) and gemini == payload.get("session_id"):
+        return {}
     return {} if "conversation_id" in payload else payload
 
 
@@ -82,7 +85,7 @@ def moment_of(host: str, event: str, payload: "Json") -> Moment | None:
     if not tool or tool in EDITING_TOOLS or call.get("is_interrupt"):
         return None
     moment.call_id = string(call, "tool_use_id")
-    moment.surely_failed = event != "PostToolUse"
+    moment.surely_failed = event != "PostToolUse" or "error" in call
     if tool not in _SHELL_TOOLS:
         error = string(call, "error") or string(call, "tool_response")
         # The error seldom says which site it came from.

@@ -1,6 +1,6 @@
 """The agent programs that twiceshy works with. A new one is a package and a line here."""
 
-from twiceshy.hosts import claude_code, codex
+from twiceshy.hosts import claude_code, codex, gemini
 from twiceshy.hosts.base import Host
 
-HOSTS: dict[str, Host] = {host.name: host for host in (claude_code.HOST, codex.HOST)}
+HOSTS: dict[str, Host] = {host.name: host for host in (claude_code.HOST, codex.HOST, gemini.HOST)}

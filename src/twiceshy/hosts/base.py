@@ -32,6 +32,7 @@ class Host:
     tested_version: str  # empty if no test has run it
     folder_variable: str  # the environment variable that moves the host's folder
     folder_name: str  # its name under the home folder otherwise
+    variable_moves_home: bool = False  # it names the folder above
     locate: Callable[[], Path | None] = lambda: None  # where those two do not settle it
     transcripts: Transcripts
     hooks: "Piece"
@@ -53,7 +54,8 @@ class Host:
     @property
     def folder(self) -> Path:
         if moved := os.environ.get(self.folder_variable):
-            return Path(moved).expanduser().absolute()
+            folder = Path(moved).expanduser().absolute()
+            return folder / self.folder_name if self.variable_moves_home else folder
         return self.locate() or Path.home() / self.folder_name
 
     @property
@@ -67,4 +69,6 @@ class Host:
     def loading(self) -> dict[str, Any]:
         """The rules that `hook.instructions` follows."""
         folder = {"folder_variable": self.folder_variable, "folder_name": self.folder_name}
+        if self.variable_moves_home:
+            folder["below_variable"] = f"/{self.folder_name}"
         return asdict(self.instructions(self.folder)) | folder

@@ -1,4 +1,4 @@
-"""A scripted model on loopback: Anthropic Messages, OpenAI Responses and Chat Completions.
+"""A scripted model on loopback: Anthropic Messages, OpenAI Responses and Chat Completions, Gemini.
 
 Each request that offers tools gets the next step. Steps, for every host:
 
@@ -39,7 +39,7 @@ def offered_tools(body: Json) -> set[str]:
     names = set()
     while pending:
         tool = pending.pop()
-        pending += tool.get("tools") or []
+        pending += tool.get("tools") or tool.get("functionDeclarations") or []
         if name := tool.get("function", tool).get("name"):
             names.add(name)
     return names
@@ -115,7 +115,21 @@ def chat_reply(step: Json, body: Json, call: Call) -> tuple[Json, list[Json]]:
     ]
 
 
+def gemini_reply(step: Json, body: Json, call: Call) -> tuple[Json, list[Json]]:
+    part: Json = {"text": step.get("say")}
+    if "say" not in step:
+        name, args = call(step)
+        part = {"functionCall": {"name": name, "args": args}}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    tokens = step.get("tokens", 100)
+    usage = {"promptTokenCount": tokens, "totalTokenCount": tokens + 10}
+    response = {"candidates": [candidate], "usageMetadata": usage}
+    return response, [response]
+
+
 REPLIES = {
+    ":generateContent": gemini_reply,
+    ":streamGenerateContent": gemini_reply,
     "/messages": anthropic_reply,
     "/responses": responses_reply,
     "/chat/completions": chat_reply,
@@ -185,7 +199,7 @@ class Handler(BaseHTTPRequestHandler):
             self.send(step["status"], '{"type": "error", "error": {"message": "scripted"}}')
             return
         whole, events = reply(step, body, self.server.call)
-        if not body.get("stream"):
+        if not body.get("stream", path.endswith(":streamGenerateContent")):
             self.send(200, json.dumps(whole))
             return
         names = [f"event: {event['type']}\n" if "type" in event else "" for event in events]

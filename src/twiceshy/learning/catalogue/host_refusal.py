@@ -1,4 +1,4 @@
-"""Commands that Claude Code refuses to run."""
+"""Commands that a host refuses to run."""
 
 from twiceshy.core.language import Wording
 from twiceshy.learning.catalogue.base import About, ErrorClass
@@ -38,6 +38,22 @@ CLASSES: tuple[ErrorClass, ...] = (
             "留在这些目录里，或请用户用 `/add-dir` 添加该目录。",
         ),
         tags=("claude-code", "directory"),
+        any_program=True,
+        certain=True,
+    ),
+    ErrorClass(
+        name="blocked_substitution",
+        about=About.SANDBOX,
+        phrases=("command injection detected: command substitution syntax",),
+        cause=Wording(
+            "Gemini CLI refuses a command that holds `$(...)`, backticks or `<(...)`",
+            "Gemini CLI 拒绝含有 `$(...)`、反引号或 `<(...)` 的命令",
+        ),
+        remedy=Wording(
+            "Run the inner command first, and write its result into the next.",
+            "先单独运行里面的命令，再把结果写进下一条命令。",
+        ),
+        tags=("gemini", "quoting"),
         any_program=True,
         certain=True,
     ),

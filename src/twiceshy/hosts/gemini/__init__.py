@@ -1,0 +1,58 @@
+"""Gemini CLI."""
+
+from twiceshy.core.language import Wording
+from twiceshy.hosts.base import Host, Job
+from twiceshy.hosts.gemini import payload, settings
+from twiceshy.hosts.gemini.transcript import CHATS
+from twiceshy.hosts.servers import ServerEntry
+
+HOST = Host(
+    name="gemini",
+    title="Gemini CLI",
+    programs=("gemini",),
+    tested_version="0.72.0",
+    folder_variable="GEMINI_CLI_HOME",
+    folder_name=".gemini",
+    variable_moves_home=True,
+    transcripts=CHATS,
+    hooks=settings.GeminiHooks(
+        user_file=lambda host: host.folder / "settings.json",
+        project_file=".gemini/settings.json",
+        lenient=True,
+        units_per_second=1000,
+        events={
+            "SessionStart": None,
+            "PreCompress": "manual",  # `auto` fires before every request, compressed or not
+            "BeforeAgent": None,
+            "BeforeTool": "^(run_shell_command|replace|write_file)$",
+            "AfterTool": "^run_shell_command$",
+            "AfterAgent": None,
+            "SessionEnd": None,
+        },
+        known_as={
+            "PreCompress": "SessionStart",
+            "BeforeAgent": "UserPromptSubmit",
+            "BeforeTool": "PreToolUse",
+            "AfterTool": "PostToolUse",
+            "AfterAgent": "Stop",
+        },
+    ),
+    server=ServerEntry(
+        user_file=lambda host: host.folder / "settings.json",
+        project_file=".gemini/settings.json",
+        route=("mcpServers",),
+        lenient=True,
+    ),
+    user_skills=lambda host: (host.folder / "skills", host.folder.parent / ".agents/skills"),
+    # The one that it shares with Codex comes first: it warns of a skill that is in both.
+    project_skills=(".agents/skills", ".gemini/skills"),
+    job=lambda task: Job([], task),
+    agent_variables=("GEMINI_CLI",),
+    shell_keeps_directory=False,
+    after_install=Wording(
+        "Start a new session, and trust the folder if it asks. It runs no hook in any other.",
+        "请开始一个新会话；如果它询问，请信任该文件夹。在未受信任的文件夹里，它不会运行任何钩子。",
+    ),
+    payload_after=payload.after,
+    instructions=settings.instructions,
+)

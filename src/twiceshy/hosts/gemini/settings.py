@@ -1,0 +1,109 @@
+"""What Gemini CLI's settings say about our hooks, trust, and its instruction files."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from twiceshy.core import textfile
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
+from twiceshy.files.editor import MAX_BYTES
+from twiceshy.files.json_text import JsonError, JsonText
+from twiceshy.hosts.hooks import SettingsHooks
+from twiceshy.hosts.instructions import Instructions
+from twiceshy.hosts.pieces import Site, is_our_hook
+
+USUAL_FILE = "GEMINI.md"
+
+
+def read(file: Path, *route: str) -> Any:
+    """The value at these keys. None if it is not there, or the file is missing or broken."""
+    try:
+        text, _ = textfile.decode(textfile.read_bytes(file, MAX_BYTES) or b"{}", file)
+        value = JsonText(text, lenient=True).value
+    except (TwiceshyError, JsonError):
+        return None
+    for key in route:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def keys(file: Path, *route: str) -> dict[str, Any]:
+    return value if isinstance(value := read(file, *route), dict) else {}
+
+
+def instructions(folder: Path) -> Instructions:
+    named = read(folder / "settings.json", "context", "fileName")
+    added = (one.strip() for one in _strings(named) if Path(one).name == one and one.strip(". "))
+    names = tuple(dict.fromkeys([*added, USUAL_FILE]))
+    return Instructions(
+        user_files=(USUAL_FILE,),
+        ranks=(names,),
+        follows_imports=True,
+        new_user_files=(USUAL_FILE,),
+        new_project_files=tuple(one for one in ("AGENTS.md", USUAL_FILE) if one in names),
+    )
+
+
+class GeminiHooks(SettingsHooks):
+    """It joins the context of all hooks, so ours has no rival."""
+
+    def obstacle(self, site: Site) -> str | None:
+        if unreadable := super().obstacle(site):
+            return unreadable
+        files = list(dict.fromkeys([self.file(site), self.user_file(site.host)]))
+        switches = {file: keys(file, "hooksConfig") for file in files}
+        deciding = next((file for file in files if "enabled" in switches[file]), None)
+        if deciding and switches[deciding]["enabled"] is False:
+            return tr(
+                f"Gemini CLI runs no hook until you remove `hooksConfig.enabled` from {deciding}.",
+                f"Gemini CLI 不会运行任何钩子，除非你删除 {deciding} 中的 `hooksConfig.enabled`。",
+            )
+        for file in files:
+            if any(map(is_our_hook, _strings(switches[file].get("disabled")))):
+                return tr(
+                    "Gemini CLI skips a twiceshy hook until you take it out of "
+                    f"`hooksConfig.disabled` in {file}.",
+                    f"Gemini CLI 会跳过 twiceshy 的一个钩子，除非你把它从 {file} 的 "
+                    "`hooksConfig.disabled` 中移除。",
+                )
+        return None
+
+    def distrust(self, site: Site) -> str | None:
+        is_asked = read(self.user_file(site.host), "security", "folderTrust", "enabled")
+        if is_asked is False or os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
+            return None
+        rules = _trust(site.host.folder)
+        if not site.project:
+            if any(is_trusted for _, is_trusted in rules):
+                return None
+            return tr(
+                "Gemini CLI runs hooks only in folders that you trust, and you have trusted none. "
+                "Start `gemini` in a project, and trust it when asked.",
+                "Gemini CLI 只在你信任的文件夹里运行钩子，而你还没有信任任何文件夹。"
+                "请在项目里启动 `gemini`，并在它询问时选择信任。",
+            )
+        project = Path(os.path.realpath(site.project))
+        if next((is_trusted for top, is_trusted in rules if project.is_relative_to(top)), False):
+            return None
+        return tr(
+            f"Gemini CLI runs no hook in {site.project} until you trust that folder. Start "
+            "`gemini` there, and type /permissions trust.",
+            f"在你信任 {site.project} 之前，Gemini CLI 不会在那里运行任何钩子。"
+            "请在那里启动 `gemini`，然后输入 /permissions trust。",
+        )
+
+
+def _trust(folder: Path) -> list[tuple[Path, bool]]:
+    """Each folder that the user has decided on, in the order in which the rules win."""
+    moved = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+    rules = keys(Path(moved) if moved else folder / "trustedFolders.json")
+    found = []
+    for name in sorted((one for one in rules if "\0" not in one), key=len, reverse=True):
+        top = os.path.dirname(name) if rules[name] == "TRUST_PARENT" else name
+        found.append((Path(os.path.realpath(top)), rules[name] in ("TRUST_FOLDER", "TRUST_PARENT")))
+    return found
+
+
+def _strings(value: object) -> list[str]:
+    return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]

@@ -1,0 +1,97 @@
+import contextlib
+import json
+
+import pytest
+
+from tests.support.product import files_under, shop, twiceshy
+from twiceshy.hosts import HOSTS
+from twiceshy.hosts.pieces import Site
+
+__all__ = ["shop", "twiceshy"]
+
+GEMINI = HOSTS["gemini"]
+THEIRS = (
+    b'// mine\r\n{\r\n\t"mcpServers": {"db": {"command": "db"}}, /* kept */\r\n'
+    b'\t"hooks": {"AfterTool": [{"hooks": [{"type": "command", "command": "lint"}]}]}\r\n}'
+)
+
+
+def save(file, value):
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(json.dumps(value))
+
+
+@pytest.mark.parametrize("before", [None, b"{}", THEIRS], ids=["none", "empty", "comments"])
+def test_hooks_and_server_share_one_file_which_comes_back_byte_for_byte(twiceshy, home, before):
+    file = home / ".gemini/settings.json"
+    if before:
+        file.parent.mkdir()
+        file.write_bytes(before)
+    twiceshy.install("gemini")
+    site = Site(GEMINI, twiceshy.data)
+    assert GEMINI.hooks.is_installed(site)
+    assert GEMINI.server.is_installed(site)
+    assert b'"timeout": 5000' in file.read_bytes()
+    assert b"trust" not in file.read_bytes().replace(bytes(home), b"")
+    twiceshy("uninstall", "--yes")
+    assert files_under(file.parent) == ({file: before} if before else {})
+
+
+def test_its_variable_names_the_folder_above_its_own(twiceshy, home, shop, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(home / "moved"))
+    twiceshy.install("gemini")
+    twiceshy("promote", twiceshy.remember("Be brief.", shop, "--scope", "global"), "--yes")
+    names = {file.name for file in files_under(home / "moved/.gemini")}
+    assert names == {"settings.json", "SKILL.md", "GEMINI.md"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [({}, "GEMINI.md"), ({"context": {"fileName": ["../x.md", "AGENTS.md"]}}, "AGENTS.md")],
+)
+def test_a_rule_is_promoted_to_a_file_that_it_loads(twiceshy, home, shop, settings, expected):
+    save(home / ".gemini/settings.json", settings)
+    with contextlib.chdir(shop):
+        twiceshy("promote", twiceshy.remember("Prices are whole cents.", shop), "--yes")
+    assert [file.name for file in shop.glob("*.md")] == [expected]
+
+
+def test_a_skill_shared_with_codex_stays_until_both_have_gone(twiceshy, shop):
+    with contextlib.chdir(shop):
+        twiceshy("init", "--project", "--host=gemini", "--host=codex", "--no-history", "--yes")
+        twiceshy("uninstall", "--host=gemini", "--yes")
+        assert (shop / ".agents/skills/twiceshy/SKILL.md").exists()
+        twiceshy("uninstall", "--host=codex", "--yes")
+    assert [file.name for file in shop.iterdir()] == [".git"]
+
+
+def test_hooks_that_are_switched_off_are_noticed(home, shop):
+    everywhere, here = Site(GEMINI, home), Site(GEMINI, home, shop)
+    assert GEMINI.hooks.obstacle(here) is None
+    save(home / ".gemini/settings.json", {"hooksConfig": {"enabled": False}})
+    assert "hooksConfig.enabled" in GEMINI.hooks.obstacle(here)
+    save(shop / ".gemini/settings.json", {"hooksConfig": {"enabled": True}})
+    assert GEMINI.hooks.obstacle(here) is None
+    disabled = ["lint", GEMINI.hooks.command(everywhere, "BeforeTool")]
+    save(home / ".gemini/settings.json", {"hooksConfig": {"disabled": disabled}})
+    assert "hooksConfig.disabled" in GEMINI.hooks.obstacle(everywhere)
+
+
+@pytest.mark.parametrize(
+    ("rules", "anywhere", "in_shop"),
+    [
+        ({}, False, False),
+        ({"work/shop": "TRUST_FOLDER"}, True, True),
+        ({"work/blog": "TRUST_FOLDER"}, True, False),
+        ({"work/blog": "TRUST_PARENT"}, True, True),
+        ({"work": "TRUST_FOLDER", "work/shop": "DO_NOT_TRUST"}, True, False),
+    ],
+)
+def test_trust_is_judged_as_the_host_judges_it(home, shop, rules, anywhere, in_shop):
+    def trusted():
+        return [not GEMINI.hooks.distrust(Site(GEMINI, home, one)) for one in (None, shop)]
+
+    save(home / ".gemini/trustedFolders.json", {str(home / k): v for k, v in rules.items()})
+    assert trusted() == [anywhere, in_shop]
+    save(home / ".gemini/settings.json", {"security": {"folderTrust": {"enabled": False}}})
+    assert trusted() == [True, True]
