@@ -3,6 +3,7 @@
 import os
 
 from twiceshy.hosts import HOSTS
+from twiceshy.hosts.servers_shared import SharedServerEntry
 from twiceshy.store import journal
 
 USER = "user"
@@ -14,6 +15,10 @@ def serve(host: str) -> None:
     """From now on this process acts for an agent, whatever its environment says."""
     global _served
     _served = host or SOME_AGENT
+    # A project's `.mcp.json` names one of the hosts that read it, and any of them may start us.
+    sharing = [one.name for one in HOSTS.values() if isinstance(one.server, SharedServerEntry)]
+    if host in sharing:
+        _served = next(filter(_is_at_work, (host, *sharing)), host)
 
 
 def actor() -> str:
@@ -23,7 +28,8 @@ def actor() -> str:
     # A pass has its host's environment, even while it carries out what the user typed in chat.
     if journal.current_actor() == USER:
         return USER
-    for host in HOSTS.values():
-        if any(os.environ.get(name) for name in host.agent_variables):
-            return host.name
-    return USER
+    return next(filter(_is_at_work, HOSTS), USER)
+
+
+def _is_at_work(host: str) -> bool:
+    return any(os.environ.get(name) for name in HOSTS[host].agent_variables)

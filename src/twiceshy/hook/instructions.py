@@ -56,6 +56,8 @@ def loaded(rules: "Rules", start: str, disk: Disk) -> list[Loaded]:
     for path, data, is_cut in files:  # which grows by what is imported
         text = data.decode(errors="replace").removeprefix("\ufeff")
         text = _without_comments(text) if rules["drops_comments"] else text
+        if 0 < rules["longest_file"] < len(text):
+            continue
         found.append((path, text, is_cut))
         for other in _imports(path, text) if rules["follows_imports"] else ():
             is_new = len(files) < MOST_FILES and all(other != one[0] for one in files)

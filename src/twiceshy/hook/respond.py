@@ -37,7 +37,7 @@ def respond(
 
             moment.tokens_left = left(home, budget[0])
         if briefs_late and moment.kind == PROMPT:
-            brief = _brief_if_due(home, moment, index.get, told)
+            brief = _brief_if_due(home, moment, index.get, told, briefs_late == "if lost")
         answer = recall(moment, index.get, told)
         if moment.kind == PROMPT and moment.tokens_left:
             asked = nudge(moment, index.get, told, notes.take_nudge(home, moment.session))
@@ -57,9 +57,9 @@ def respond(
     return dialect.encode(event, "\n".join(filter(None, texts)), notice)
 
 
-def _brief_if_due(home: str, prompt: Moment, get: "Lookup", told: "Told") -> str:
+def _brief_if_due(home: str, prompt: Moment, get: "Lookup", told: "Told", had_one: bool) -> str:
     """It is noted at once, so that no hint on the same prompt repeats it."""
-    marks = [kind for kind, agent, _, _ in told() if agent == prompt.agent]
+    marks = [START] * had_one + [kind for kind, agent, _, _ in told() if agent == prompt.agent]
     if [kind for kind in marks if kind in (START, notes.UNBRIEFED)][-1:] == [START]:
         return ""
     start = Moment(START, prompt.host, prompt.session, prompt.cwd)

@@ -39,11 +39,22 @@ def dialect_of(host: str) -> "Dialect":
 
 
 def understood(event: str, payload: "Json") -> "Json":
-    """Cursor runs the hooks in Claude Code's settings too, with payloads of its own."""
-    # `gemini hooks migrate` copies them into Gemini CLI's.
+    return {} if _is_another_hosts(payload) else payload
+
+
+def _is_another_hosts(payload: "Json") -> bool:
+    """Cursor, Copilot and VS Code run Claude Code's hooks too, and others can import them.
+
+    A variable alone proves nothing, since one agent can start another.
+    """
     if (gemini := variable("GEMINI_SESSION_ID")) and gemini == payload.get("session_id"):
-        return {}
-    return {} if "conversation_id" in payload else payload
+        return True
+    if "conversation_id" in payload or "generation_id" in payload:  # Cursor's or CodeBuddy's
+        return True
+    if "timestamp" not in payload:  # which Claude Code and Codex may yet come to send
+        return False
+    parts = string(payload, "transcript_path").replace("\\", "/").split("/")
+    return parts[-3:-2] != ["projects"] and not parts[-1].startswith("rollout-")
 
 
 def decode(data: bytes) -> "Json":

@@ -1,6 +1,16 @@
 """The agent programs that twiceshy works with. A new one is a package and a line here."""
 
-from twiceshy.hosts import claude_code, codex, gemini
+from twiceshy.hosts import claude_code, codebuddy, codex, copilot, gemini, workbuddy
 from twiceshy.hosts.base import Host
 
-HOSTS: dict[str, Host] = {host.name: host for host in (claude_code.HOST, codex.HOST, gemini.HOST)}
+HOSTS: dict[str, Host] = {
+    host.name: host
+    for host in (
+        claude_code.HOST,
+        codex.HOST,
+        gemini.HOST,
+        copilot.HOST,
+        codebuddy.HOST,
+        workbuddy.HOST,
+    )
+}

@@ -24,6 +24,7 @@ class SettingsHooks(Piece):
     # Each event with its tool matcher. Changing one makes Codex distrust the hook.
     events: Mapping[str, str | None]
     known_as: Mapping[str, str] = field(default_factory=dict)  # where `hook.wire` has another name
+    seconds: int = TIMEOUT_SECONDS
     units_per_second: int = 1  # of `timeout`
     in_bash: bool = False  # on Windows too
     lenient: bool = False  # the host allows comments
@@ -101,7 +102,7 @@ class SettingsHooks(Piece):
         return document
 
     def _group(self, site: Site, event: str) -> dict[str, Any]:
-        seconds = SESSION_END_TIMEOUT_SECONDS if event == "SessionEnd" else TIMEOUT_SECONDS
+        seconds = SESSION_END_TIMEOUT_SECONDS if event == "SessionEnd" else self.seconds
         timeout, matcher = seconds * self.units_per_second, self.events[event]
         handlers = [{"type": "command", "command": self.command(site, event), "timeout": timeout}]
         return {"hooks": handlers} if matcher is None else {"matcher": matcher, "hooks": handlers}

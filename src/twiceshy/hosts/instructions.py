@@ -16,6 +16,7 @@ class Instructions:
     user_rules: str = ""
     project_rules: str = ""
     cap: int = 0  # bytes of the project's files together, after which the rest is cut; 0 is none
+    longest_file: int = 0  # in characters; a longer one is left out whole
     follows_imports: bool = False  # `@file`
     drops_comments: bool = False
     reaches_every_subagent: bool = True

@@ -53,7 +53,8 @@ class Site:
         given, is_posix = f"{self.host.name} {event}", in_bash or not self.windows
         if self.project:
             command = f"git {HOOK_NAME} {given} 2>/dev/null || true"
-            return command if is_posix else f'git -c "alias.run=!{command}" run'
+            # Even for bash: Copilot runs Claude Code's hooks too, and in PowerShell.
+            return f'git -c "alias.run=!{command}" run' if self.windows else command
         if is_posix:
             return f"{shlex.quote((self.data / HOOK_LAUNCHER).as_posix())} {given} || true"
         batch = self.data / f"{HOOK_NAME}.cmd"

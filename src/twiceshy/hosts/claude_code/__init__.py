@@ -7,7 +7,7 @@ from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.claude_code import instructions, payload, transcript
 from twiceshy.hosts.hooks import SettingsHooks
-from twiceshy.hosts.servers import ServerEntry
+from twiceshy.hosts.servers_shared import SharedServerEntry
 from twiceshy.hosts.stream import Lines
 
 
@@ -46,12 +46,7 @@ HOST = Host(
             "SessionEnd": None,
         },
     ),
-    server=ServerEntry(
-        user_file=_state_file,
-        project_file=".mcp.json",
-        route=("mcpServers",),
-        settings={"type": "stdio"},
-    ),
+    server=SharedServerEntry(user_file=_state_file, settings={"type": "stdio"}),
     user_skills=lambda host: (host.folder / "skills",),
     project_skills=(".claude/skills",),
     job=lambda task: Job(["-p"], task),

@@ -1,0 +1,95 @@
+"""The event for a call and its result."""
+
+import re
+from typing import TypedDict
+
+from twiceshy.core.events import (
+    Dialect,
+    Event,
+    FileEdit,
+    Origin,
+    Outcome,
+    ShellCall,
+    SkillLoad,
+    ToolCall,
+)
+from twiceshy.hook.dialects.copilot import EDITORS, RENAMED, SHELLS, shell_result
+from twiceshy.hook.guard_paths import patched
+from twiceshy.hosts import tools
+from twiceshy.hosts.copilot.rows import ARGUMENTS, Arguments, Call, Result
+from twiceshy.hosts.jsonl import attempt
+
+REJECTED = "The user rejected this tool call"
+_GUIDANCE = re.compile(r'\n\nTool "[^"\n]{1,200}" (?:succeeded|failed)\. Additional guidance from ')
+_STILL_RUNNING = ("<command with shellId: ", "<command started in ")
+
+
+class Common(TypedDict):
+    origin: Origin
+    id: str
+    at: float
+
+
+def arguments(call: Call) -> Arguments:
+    given = attempt(ARGUMENTS, call.arguments)
+    return Arguments(input=given) if isinstance(given, str) else given or Arguments()
+
+
+def events(
+    call: Call, result: Result, common: Common, cwd: str, batch: str, watched: tools.Watched
+) -> list[Event]:
+    name, outcome = call.tool_name, _outcome(result)
+    if name in SHELLS:
+        return _shell(call, result, common, cwd, batch)
+    if name in EDITORS and result.success and (given := arguments(call)).command != "view":
+        paths = [given.path] if given.path else patched(given.input or given.patch)
+        return [FileEdit(**common, paths=tuple(paths))] if paths else []
+    if name == "view" and result.success and (path := arguments(call).path).endswith("SKILL.md"):
+        return [SkillLoad(**common, path=path)]
+    if call.mcp_server_name and call.mcp_tool_name:
+        name = f"mcp__{call.mcp_server_name}__{call.mcp_tool_name}"
+    if not tools.is_reported(watched, name := RENAMED.get(name, name), outcome):
+        return []
+    output = _text(result) if outcome is Outcome.FAILED else ""
+    shown = tools.arguments(call.arguments)
+    return [
+        ToolCall(**common, tool=name, arguments=shown, outcome=outcome, output=output, batch=batch)
+    ]
+
+
+def _shell(call: Call, result: Result, common: Common, cwd: str, batch: str) -> list[Event]:
+    if not (command := arguments(call).command):
+        return []
+    output, code = shell_result(_text(result))
+    if result.shell_execution and result.shell_execution.exit_code is not None:
+        code = result.shell_execution.exit_code
+    if code is not None:
+        outcome = Outcome.FAILED if code else Outcome.OK
+    else:
+        outcome = Outcome.UNKNOWN if result.success else Outcome.NOT_RUN
+        before, _, last = output.rpartition("\n")
+        output = before if last.startswith(_STILL_RUNNING) else output
+    event = ShellCall(
+        **common,
+        command=command,
+        cwd=cwd,
+        outcome=outcome,
+        output=output,
+        exit_code=code,
+        batch=batch,
+        dialect=Dialect.POWERSHELL if call.tool_name == "powershell" else Dialect.POSIX,
+    )
+    return [event]
+
+
+def _outcome(result: Result) -> Outcome:
+    if result.success:
+        return Outcome.OK
+    refused = result.error and result.error.code in ("denied", "rejected")
+    return Outcome.NOT_RUN if refused else Outcome.FAILED
+
+
+def _text(result: Result) -> str:
+    """Without what hooks added to it."""
+    text = result.error.message if result.error else result.result.content if result.result else ""
+    return _GUIDANCE.split(text, maxsplit=1)[0]

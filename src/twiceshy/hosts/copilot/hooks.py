@@ -1,0 +1,92 @@
+"""Our file among Copilot's hooks. Copilot takes a before-tool hook that fails for a denial."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from twiceshy.core.language import tr
+from twiceshy.files.editor import Edit
+from twiceshy.hook.dialects.copilot import EDITORS, SHELLS
+from twiceshy.hosts import neighbours
+from twiceshy.hosts.hooks import TIMEOUT_SECONDS
+from twiceshy.hosts.own_file import OwnFile
+from twiceshy.hosts.pieces import Part, Site
+
+# Each event with its name in `hook.wire`, and the tools that it is wanted for.
+EVENTS: dict[str, tuple[str, tuple[str, ...]]] = {
+    "sessionStart": ("SessionStart", ()),
+    "subagentStart": ("SubagentStart", ()),
+    "preCompact": ("SessionStart", ()),
+    "userPromptSubmitted": ("UserPromptSubmit", ()),
+    "preToolUse": ("PreToolUse", (*SHELLS, *EDITORS)),
+    "postToolUse": ("PostToolUse", (*SHELLS,)),
+    "postToolUseFailure": ("PostToolUseFailure", ()),
+    "agentStop": ("Stop", ()),
+    "sessionEnd": ("SessionEnd", ()),
+}
+_SETTINGS = ("settings.json", "config.json")
+
+
+def text(site: Site) -> str:
+    events = {event: [_handler(site, name, tools)] for event, (name, tools) in EVENTS.items()}
+    return json.dumps({"version": 1, "hooks": events}, indent=2, ensure_ascii=False) + "\n"
+
+
+def _handler(site: Site, event: str, tools: tuple[str, ...]) -> dict[str, object]:
+    handler: dict[str, object] = {"type": "command"}
+    if tools:
+        handler["matcher"] = "|".join(tools)
+    handler["bash"] = replace(site, windows=False).hook_command(event)
+    if site.windows or site.project:  # a project's file reaches colleagues on any system
+        handler["powershell"] = f"{replace(site, windows=True).hook_command(event)}; exit 0"
+    return handler | {"timeoutSec": TIMEOUT_SECONDS}
+
+
+class CopilotHooks(OwnFile):
+    part = Part.HOOKS
+
+    def is_theirs(self, edit: Edit) -> bool:
+        others = neighbours.events_of_others(neighbours.parsed(edit.before))
+        return bool(others) or (bool(edit.before.strip()) and super().is_theirs(edit))
+
+    def plan_install(self, site: Site) -> Edit:
+        """A formatter, or git's line ends, may have laid it out afresh."""
+        edit = self._read(site)
+        is_same = neighbours.parsed(edit.before).get("hooks") == json.loads(text(site))["hooks"]
+        return edit if is_same else super().plan_install(site)
+
+    def obstacle(self, site: Site) -> str | None:
+        for file in (self.file(site), *(site.host.folder / name for name in _SETTINGS)):
+            if neighbours.settings_in(file).get("disableAllHooks") is True:
+                return tr(
+                    f"Copilot CLI skips our hooks until you remove 'disableAllHooks' from {file}.",
+                    f"在你从 {file} 中删除 'disableAllHooks' 之前，Copilot CLI 会跳过我们的钩子。",
+                )
+        return None
+
+    def distrust(self, site: Site) -> str | None:
+        if not site.project or any(map(site.project.resolve().is_relative_to, _trusted(site))):
+            return None
+        return tr(
+            f"Copilot CLI skips the hooks in {self.file(site)} until you trust the folder. "
+            "Start `copilot` there, and tell it to remember your answer.",
+            f"在你信任该文件夹之前，Copilot CLI 会跳过 {self.file(site)} 中的钩子。"
+            "请在那里启动 `copilot`，并让它记住你的选择。",
+        )
+
+    def rival(self, site: Site) -> str | None:
+        own, project = site.host.folder, neighbours.project_of(site)
+        files = [
+            own / "settings.json",
+            *sorted(own.glob("hooks/*.json")),
+            *sorted(project.glob(".github/hooks/*.json")),
+            *sorted(project.glob(".claude/settings*.json") if project != Path.home() else ()),
+        ]
+        return neighbours.rival_in(site, files, ("userPromptSubmitted", "UserPromptSubmit"))
+
+
+def _trusted(site: Site) -> list[Path]:
+    settings = (neighbours.settings_in(site.host.folder / name) for name in _SETTINGS)
+    lists = (one.get(key) for one in settings for key in ("trustedFolders", "trusted_folders"))
+    folders = (folder for one in lists if isinstance(one, list) for folder in one)
+    return [Path(one).resolve() for one in folders if isinstance(one, str) and "\0" not in one]
