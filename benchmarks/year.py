@@ -84,7 +84,8 @@ class Year:
             self.now = session.clock.timestamp()
             payload = {"session_id": session.id, "cwd": str(session.cwd), **fields}
             moment = wire.moment_of(host, event, payload)
-            return respond(str(self.home.folder), event, moment, payload).decode() if moment else ""
+            data = str(self.home.folder)
+            return respond(data, event, moment, payload, wire).decode() if moment else ""
 
         def fail(command: str, error: str) -> str:
             session.fails(command, error, 2)

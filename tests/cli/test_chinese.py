@@ -125,7 +125,8 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     says("config", "show")
     says("config", "reset", "notices")
     says("uninstall", "--yes")
-    silent = {(), ("completion",), ("mcp",)}  # a script for the shell; a server, toured below
+    # A script for the shell, and two servers, which have tours of their own.
+    silent = {(), ("completion",), ("mcp",), ("ui",)}
     assert set(command_paths()) - says.commands == silent
 
 

@@ -64,6 +64,27 @@ def search(home: Home, text: str, folder: Path, *, everything: bool = False) -> 
         return views.of_lessons(db, (one for one in found if _holds_in(one, projects)))
 
 
+def page(
+    home: Home, text: str, wanted: Filter, folder: Path, part: slice
+) -> tuple[list[Json], int]:
+    """One part of a listing or a search, and how many lessons the whole has."""
+    check_welcome(home, folder)
+    with home.store(create=False) as db:
+        projects, is_shown = _projects(db, wanted, folder), shown_in(db, folder)
+        every = lessons.search(db, text) if text.strip() else sorted(lessons.every(db), key=rank)
+        if by_id := lessons.get(db, text.strip("[] ").lower()):
+            every = [by_id]
+        found = [x for x in every if wanted.admits(x) and _holds_in(x, projects) and is_shown(x)]
+        return views.of_lessons(db, found[part]), len(found)
+
+
+def project_choices(home: Home) -> dict[str, str]:
+    """Each project's name, by its id."""
+    with home.store(create=False) as db:
+        names = views.project_names(db) | {PERSONAL: tr(PERSONAL, "个人")}
+    return dict(sorted(names.items(), key=lambda pair: pair[1].lower()))
+
+
 def show(home: Home, id: str) -> Json:
     with home.store(create=False) as db:
         return views.of_lessons(db, [named(db, id)])[0]

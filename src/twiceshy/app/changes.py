@@ -74,10 +74,10 @@ _PURPOSES = {
 }
 
 
-def log(home: Home, lesson: str, most: int | None) -> list[Json]:
+def log(home: Home, lesson: str, most: int | None, before: int = 0) -> list[Json]:
     """Newest first. For one lesson, also the files that changed along with it."""
     with home.store(create=False) as db:
-        entries: Iterable[Entry] = journal.since(db)
+        entries: Iterable[Entry] = journal.before(db, before) if before else journal.since(db)
         if lesson:
             known = journal.entries(db, lesson.lower()) if lesson.isascii() else []
             own = known or journal.entries(db, browsing.named(db, lesson).id)
@@ -89,6 +89,18 @@ def log(home: Home, lesson: str, most: int | None) -> list[Json]:
 def described(db: sqlite3.Connection, entries: Iterable[Entry]) -> list[Json]:
     places = views.project_names(db)
     return [_described(db, entry, places) for entry in entries]
+
+
+def headline(entry: Json) -> str:
+    return tr(f"{entry['source']}: {entry['what']}", f"{entry['source']}：{entry['what']}")
+
+
+def changed(entry: Json) -> list[tuple[str, str]]:
+    """Each field's name, with its old and new value."""
+    return [
+        (one["name"], " → ".join(one[side] or tr("none", "无") for side in ("before", "after")))
+        for one in entry["changes"]
+    ]
 
 
 def foreseen(
@@ -172,6 +184,7 @@ def _described(db: sqlite3.Connection, entry: Entry, places: dict[str, str]) -> 
             for field, was, now in rows
         ],
         "undone": entry.state == "undone",
+        "undoable": entry.stands and entry.is_reversible,
     }
 
 

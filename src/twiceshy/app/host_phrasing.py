@@ -11,6 +11,10 @@ def worth_showing(hosts: list[Json]) -> list[Json]:
     return [one for one in hosts if one["present"] or one["installed"] or one["events"]]
 
 
+def health(host: Json) -> str:
+    return ("working" if host["last_hook"] else "waiting") if host["installed"] else "off"
+
+
 def state(host: Json) -> str:
     parts = [_hooks(host)]
     if host["installed"] and host["mcp"] == "missing":

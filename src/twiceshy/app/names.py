@@ -50,5 +50,9 @@ def of(value: str) -> str:
     return tr(value, _IN_CHINESE.get(value, value))
 
 
+def in_words(value: str) -> str:
+    return of(value).replace("_", " ")
+
+
 def of_redaction(kind: str) -> str:
     return tr(kind.replace("_", " "), _REDACTIONS_IN_CHINESE.get(kind, kind))

@@ -68,7 +68,7 @@ def facts(lesson: Json) -> Rows:
     ]
     return [
         (tr("Status", "状态"), standing),
-        (tr("Kind", "类别"), names.of(lesson["kind"])),
+        (tr("Kind", "类别"), names.in_words(lesson["kind"])),
         (tr("Holds in", "适用于"), where(lesson)),
         (tr("Overruled in", "被取代于"), tr(", ", "、").join(overruled)),
         (tr("Context", "背景") if is_reflection else tr("Symptom", "现象"), lesson["symptom"]),

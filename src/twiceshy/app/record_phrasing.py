@@ -110,5 +110,5 @@ def impact(lesson: Json) -> tuple[str, Rows] | None:
 
 
 def _term(part: Json) -> str:
-    points, weight = part["points"], part["weight"]
-    return f"{points:>2} x {weight:g} = {points * weight:.1f}  {part['why']}"
+    points, weight, why = part["points"], part["weight"], part["why"]
+    return f"{points:>2} x {weight:g} = {points * weight:.1f}" + tr(f"  ({why})", f"（{why}）")

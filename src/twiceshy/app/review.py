@@ -34,6 +34,14 @@ def waiting(home: Home, *, everything: bool = False) -> Inbox:
         return Inbox([_item(home, db, one) for one in chosen], len(every) - len(chosen))
 
 
+def count(home: Home) -> int:
+    """Of what waits and is not snoozed."""
+    with home.store(create=False) as db:
+        every: list[Lesson | Proposal] = [*lessons.every(db, Status.HELD), *proposals.every(db)]
+        snoozed = proposals.snoozed(db)
+        return sum(one.id not in snoozed for one in every)
+
+
 def item(home: Home, id: str, *, yes: bool = True) -> Json:
     """A proposal, or any lesson, as a thing to decide. A lesson's diff is for that answer."""
     with home.store(create=False) as db:

@@ -35,6 +35,13 @@ def number(entry: str) -> int:
     )
 
 
+def latest(home: Home) -> int | None:
+    """The entry of the user's last command, if that can be undone."""
+    with home.store(create=False) as db, contextlib.suppress(TwiceshyError):
+        return next((entry.id for entry in _chosen(db, None)), None)
+    return None
+
+
 def plan(home: Home, id: int | None) -> Json | None:
     """What undoing that entry, or else the user's last command, would do. None if there is none."""
     with home.store(create=False) as db:
@@ -88,9 +95,9 @@ def _chosen(db: sqlite3.Connection, id: int | None) -> list[Entry]:
     entries = [
         entry
         for entry in journal.of_operation(db, named.operation)
-        if entry.stands and (entry.action != "merge" or entry == named or _is_reversible(entry))
+        if entry.stands and (entry.action != "merge" or entry == named or entry.is_reversible)
     ]
-    if final := next((entry for entry in entries if not _is_reversible(entry)), None):
+    if final := next((entry for entry in entries if not entry.is_reversible), None):
         what = changes.described(db, [final])[0]["what"]
         raise TwiceshyError(
             tr(
@@ -101,14 +108,6 @@ def _chosen(db: sqlite3.Connection, id: int | None) -> list[Entry]:
             )
         )
     return entries
-
-
-def _is_reversible(entry: Entry) -> bool:
-    return entry.is_of_file or entry.is_of_lesson or _is_answer(entry)
-
-
-def _is_answer(entry: Entry) -> bool:
-    return "declined" in entry.detail or "snoozed" in entry.detail
 
 
 def _edits(db: sqlite3.Connection, entries: list[Entry]) -> list[Edit]:
@@ -144,7 +143,7 @@ def _restore(home: Home, db: sqlite3.Connection, entries: list[Entry]) -> None:
     # A broken config must not stand in the way of undoing the edit that broke it.
     config = home.load_config().config if of_lessons else Config()
     undoing_lessons.restore(db, of_lessons, config, _why(entries))
-    for entry in filter(_is_answer, entries):
+    for entry in (one for one in entries if one.is_answer):
         if "declined" in entry.detail:
             proposals.reopen(db, Proposal(*entry.detail["declined"]))
         else:

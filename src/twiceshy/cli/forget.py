@@ -2,13 +2,12 @@
 
 import click
 
-from twiceshy.app import forgetting
+from twiceshy.app import forgetting, forgetting_phrasing
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.cli import helptext, options, output, review_items
 from twiceshy.cli.browse import complete_id
 from twiceshy.core.language import tr
-from twiceshy.core.text import counted, listed
 
 
 @helptext.command(
@@ -44,32 +43,8 @@ def forget(what: tuple[str, ...], dry_run: bool, yes: bool) -> None:
 def _print(plan: output.Json) -> None:
     output.heading(tr("To erase:", "将要抹除："))
     output.lessons(plan["lessons"], indent=2)
-    calls, copies = plan["calls"], len(plan["copies"])
-    lines = [
-        plan["lessons"]
-        and tr("Evidence, proposals and journal entries.", "相关的证据、提议和操作日志。"),
-        calls and tr(f"{counted(calls, 'stored command')}.", f"{calls:,} 条已保存的命令。"),
-        copies
-        and tr(
-            f"The same in {counted(copies, 'older store')} (backed up or set aside).",
-            f"{copies:,} 份旧数据库（备份或已移到一旁的）中的相同内容。",
-        ),
-        *(
-            tr(f"The line in {file}.", f"{file} 中的那一行。")
-            for file in map(output.short_path, plan["files"])
-        ),
-    ]
-    for line in filter(None, lines):
-        output.say(str(line), lead="- ", indent=2)
+    for line in forgetting_phrasing.erased(plan):
+        output.say(line, lead="- ", indent=2)
     output.diff(plan["diff"], indent=4)
-    for note in plan["may_remain"]:
-        output.say(note)
-    if ids := listed(plan["released"]):
-        output.say(tr(f"No longer overruled by it: {ids}.", f"不再被它取代：{ids}。"))
-    if ids := listed(plan["also_in"]):
-        output.say(
-            tr(
-                f"The same words stay in {ids}. Forget by text to erase them there too.",
-                f"{ids} 中还会留有同样的文字。按文字执行 forget 可以一并抹除。",
-            )
-        )
+    for remark in forgetting_phrasing.remarks(plan):
+        output.say(remark)

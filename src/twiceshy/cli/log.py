@@ -82,8 +82,7 @@ def undo(entry: str, dry_run: bool, yes: bool) -> None:
 def _print(entries: list[output.Json], *, with_changes: bool) -> None:
     column = max((len(str(entry["id"])) for entry in entries), default=0)
     for entry in entries:
-        source, what, why = entry["source"], entry["what"], entry["why"]
-        line = tr(f"{source}: {what}", f"{source}：{what}")
+        line, why = changes.headline(entry), entry["why"]
         line += tr(f" ({why})", f"（{why}）") if why else ""
         line += tr(" [undone]", "［已撤销］") if entry["undone"] else ""
         number = output.styled(str(entry["id"]).rjust(column), fg="yellow")
@@ -91,7 +90,5 @@ def _print(entries: list[output.Json], *, with_changes: bool) -> None:
         changed = entry["changes"] if with_changes else []
         if entry["text"] and all(one["field"] != "text" for one in changed):
             output.say(shorten(entry["text"], 160), indent=column + 2, dim=True)
-        for one in changed:
-            values = " → ".join(one[side] or tr("none", "无") for side in ("before", "after"))
-            line = tr(f"{one['name']}: {values}", f"{one['name']}：{values}")
-            output.say(line, indent=column + 2, dim=True)
+        for name, values in changes.changed(entry) if with_changes else ():
+            output.say(tr(f"{name}: {values}", f"{name}：{values}"), indent=column + 2, dim=True)

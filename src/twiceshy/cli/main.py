@@ -18,6 +18,7 @@ from twiceshy.core.language import Wording, tr
 SECTIONS = {
     Wording("Lessons", "经验"): {
         "status": "status:status",
+        "ui": "ui:ui",
         "list": "browse:list_lessons",
         "search": "browse:search",
         "show": "browse:show",

@@ -26,6 +26,11 @@ def every(db: sqlite3.Connection) -> list[Delivery]:
     return [Delivery(*row) for row in db.execute("SELECT * FROM deliveries ORDER BY rowid")]
 
 
+def latest(db: sqlite3.Connection, lesson: str, most: int) -> list[Delivery]:
+    sql = "SELECT * FROM deliveries WHERE lesson = ? ORDER BY at DESC LIMIT ?"
+    return [Delivery(*row) for row in db.execute(sql, (lesson, most))]
+
+
 def totals(db: sqlite3.Connection) -> tuple[int, int]:
     """How many lessons were given in all, and the tokens that they cost."""
     count, tokens = db.execute("SELECT count(*), total(tokens) FROM deliveries").fetchone()

@@ -47,6 +47,14 @@ class Entry:
         return isinstance(self.detail.get("after"), dict)
 
     @property
+    def is_answer(self) -> bool:
+        return "declined" in self.detail or "snoozed" in self.detail
+
+    @property
+    def is_reversible(self) -> bool:
+        return self.is_of_file or self.is_of_lesson or self.is_answer
+
+    @property
     def undoes(self) -> list[int]:
         return list(self.detail.get("undoes") or ())
 
@@ -111,6 +119,10 @@ def last_id(db: sqlite3.Connection) -> int:
 def since(db: sqlite3.Connection, id: int = 0) -> Iterator[Entry]:
     """Newest first, like every list of entries."""
     return _select(db, "id > ?", id)
+
+
+def before(db: sqlite3.Connection, id: int) -> Iterator[Entry]:
+    return _select(db, "id < ?", id)
 
 
 def after(db: sqlite3.Connection, at: float) -> Iterator[Entry]:

@@ -19,7 +19,7 @@ from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status
 from twiceshy.memory import decisions
-from twiceshy.memory.projects import home_relative
+from twiceshy.memory.projects import home_relative, project_here
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import evidence, journal, lessons, projects, proposals
 from twiceshy.store.database import transaction, trial
@@ -31,6 +31,16 @@ from twiceshy.team.links import Link
 
 _SHARED = Wording("you shared it", "你分享了它")
 _RESOLVED = Wording("you retired it for your team", "你为团队停用了它")
+
+
+def checkout_of(home: Home, id: str, here: Path) -> Path:
+    """Where to share a lesson from, for a user who may be standing in another project."""
+    with home.store(create=False) as db:
+        lesson = browsing.named(db, id)
+        if project_here(db, here) in lesson.projects:
+            return here
+        roots = (Path(root).expanduser() for root in projects.roots(db, lesson.projects))
+        return next(filter(Path.is_dir, roots), here)
 
 
 def preview(home: Home, id: str, here: Path, to: str) -> Offer:

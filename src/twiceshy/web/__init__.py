@@ -1,0 +1,1 @@
+"""The review page: a local web server that shows and calls, and decides nothing."""

@@ -1,0 +1,98 @@
+"""The routes, and the one place where a view's answer or error becomes a response."""
+
+import asyncio
+import contextlib
+import secrets
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import parse_qsl
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from twiceshy.app import review, undoing
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.core.errors import TwiceshyError, UsageError, reason
+from twiceshy.core.language import tr
+from twiceshy.web import rendering
+from twiceshy.web.gate import Gate, Keys
+from twiceshy.web.views import CHANGES, PAGES
+from twiceshy.web.visit import Done, Page, Visit
+
+View = Callable[[Visit], Page | Done]
+
+
+class Notice(NamedTuple):
+    id: str
+    done: Done
+    undo: int | None  # the journal's entry
+
+
+class Site:
+    def __init__(self, home: Home, folder: Path, keys: Keys) -> None:
+        self._home, self._folder, self._keys = home, folder, keys
+        self._templates = rendering.environment(keys.token)
+        self._notice: Notice | None = None
+        self._turn = asyncio.Lock()  # `app` expects one command at a time in a process
+
+    def application(self) -> ASGIApp:
+        routes = [
+            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+            *(Route(path, self._endpoint(view), methods=["GET"]) for path, view in PAGES.items()),
+            *(Route(p, self._endpoint(view), methods=["POST"]) for p, view in CHANGES.items()),
+            Route("/{rest:path}", self._endpoint(_nowhere), methods=["GET"]),
+        ]
+        return Gate(Starlette(routes=routes), self._keys)
+
+    def _endpoint(self, view: View) -> Callable[[Request], Awaitable[Response]]:
+        async def endpoint(request: Request) -> Response:
+            form = dict(parse_qsl((await request.body()).decode(errors="replace")))
+            fields = {**request.query_params, **form, **request.path_params}
+            async with self._turn:
+                visit = Visit(self._home, self._folder, fields)
+                return await run_in_threadpool(self._answer, view, visit, request)
+
+        return endpoint
+
+    def _answer(self, view: View, visit: Visit, request: Request) -> Response:
+        with contextlib.suppress(TwiceshyError):  # the overview says what is wrong with it
+            self._home.load_config()
+        is_change, status = request.method == "POST", 200
+        try:
+            before = undoing.latest(self._home) if is_change else None
+            answer = view(visit)
+            if isinstance(answer, Done):
+                return self._go_on(answer, before)
+        except (TwiceshyError, OSError) as error:
+            cause = reason(error) if isinstance(error, OSError) else str(error)
+            answer = Page("problem.html", {"cause": cause, "typed": visit["text"]})
+            status = 404 if isinstance(error, UsageError) and not is_change else 409
+        return HTMLResponse(self._rendered(answer, visit, request.url.path), status)
+
+    def _go_on(self, done: Done, before: int | None) -> Response:
+        entry = undoing.latest(self._home)
+        is_new = entry is not None and entry > (before or 0)
+        self._notice = Notice(secrets.token_hex(4), done, entry if is_new else None)
+        return RedirectResponse(
+            f"{done.path}?notice={self._notice.id}&token={self._keys.token}", 303
+        )
+
+    def _rendered(self, page: Page, visit: Visit, path: str) -> str:
+        waiting = 0
+        with contextlib.suppress(TwiceshyError):
+            waiting = review.count(self._home)
+        notice = self._notice if self._notice and self._notice.id == visit["notice"] else None
+        return self._templates.get_template(page.template).render(
+            path=path, waiting=waiting, notice=notice, by_agent=actor() != USER, **page.values
+        )
+
+
+def _nowhere(_visit: Visit) -> Page:
+    raise UsageError(tr("There is no such page.", "没有这个页面。"))

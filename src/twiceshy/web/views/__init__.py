@@ -1,0 +1,27 @@
+"""Every route. A page changes nothing; a change is only ever posted."""
+
+from twiceshy.web.views import brief, inbox, journal, lesson_changes, lessons, overview
+
+PAGES = {
+    "/": overview.page,
+    "/inbox": inbox.page,
+    "/lessons": lessons.listing,
+    "/lessons/{id}": lessons.one,
+    "/lessons/{id}/guard": lesson_changes.ask_guard,
+    "/lessons/{id}/share": lesson_changes.ask_share,
+    "/lessons/{id}/forget": lesson_changes.ask_forget,
+    "/brief": brief.page,
+    "/journal": journal.page,
+    "/journal/{entry}/undo": journal.ask_undo,
+}
+CHANGES = {
+    "/language": overview.choose_language,
+    "/inbox/{id}/accept": inbox.accept,
+    "/inbox/{id}/reject": inbox.reject,
+    "/inbox/{id}/snooze": inbox.snooze,
+    "/lessons/{id}/edit": lesson_changes.edit,
+    "/lessons/{id}/guard": lesson_changes.guard,
+    "/lessons/{id}/share": lesson_changes.share,
+    "/lessons/{id}/forget": lesson_changes.forget,
+    "/journal/{entry}/undo": journal.undo,
+}

@@ -1,0 +1,30 @@
+"""What waits for a yes or a no."""
+
+from twiceshy.app import phrasing, review, review_decisions
+from twiceshy.core.language import tr
+from twiceshy.web.visit import Done, Page, Visit, proposed
+
+
+def page(visit: Visit) -> Page:
+    items, more = review.waiting(visit.home, everything=bool(visit["all"]))
+    careful = {item["id"]: review_decisions.kept_from_bulk(item) for item in items}
+    return Page("inbox.html", {"items": items, "more": more, "careful": careful})
+
+
+def accept(visit: Visit) -> Done:
+    return _decide(visit, tr("Accepted.", "已接受。"), yes=True)
+
+
+def reject(visit: Visit) -> Done:
+    return _decide(visit, tr("Rejected.", "已拒绝。"), yes=False)
+
+
+def snooze(visit: Visit) -> Done:
+    days = review_decisions.SNOOZE_DAYS
+    until = phrasing.when(review_decisions.snooze(visit.home, [visit["id"]], days))
+    return Done("/inbox", tr(f"Snoozed until {until}.", f"已推迟到 {until}。"))
+
+
+def _decide(visit: Visit, message: str, *, yes: bool) -> Done:
+    decided = review_decisions.decide(visit.home, [visit["id"]], yes=yes)
+    return proposed() if decided.proposed else Done(visit.back("/inbox"), message)

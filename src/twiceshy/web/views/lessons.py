@@ -1,0 +1,48 @@
+"""Finding lessons, and reading one."""
+
+from twiceshy.app import browsing, names, record_phrasing, timeline
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Kind, Status
+from twiceshy.web.visit import Page, Visit
+
+PAGE = 40
+EVERY_STATUS = "all"
+
+
+def listing(visit: Visit) -> Page:
+    query = {name: visit[name] for name in ("q", "status", "kind", "project")}
+    status, start = query["status"] or Status.ACTIVE, visit.number("start")
+    wanted = browsing.Filter(
+        everything=True,
+        statuses=() if status == EVERY_STATUS else (status,),
+        kinds=(query["kind"],) if query["kind"] else (),
+        project=query["project"],
+    )
+    part = slice(start, start + PAGE)
+    found, total = browsing.page(visit.home, query["q"], wanted, visit.folder, part)
+    projects = browsing.project_choices(visit.home)
+    return Page(
+        "lessons.html",
+        {
+            "lessons": found,
+            "total": total,
+            "start": start,
+            "size": PAGE,
+            "query": query,
+            "status": status,
+            "statuses": [*_choices(Status), (EVERY_STATUS, tr("any status", "所有状态"))],
+            "kinds": [("", tr("any kind", "所有类别")), *_choices(Kind)],
+            "projects": [("", tr("any project", "所有项目")), *projects.items()],
+        },
+    )
+
+
+def one(visit: Visit) -> Page:
+    lesson = browsing.show(visit.home, visit["id"])
+    panels = filter(None, [record_phrasing.record(lesson), record_phrasing.impact(lesson)])
+    happenings = timeline.of_lesson(visit.home, lesson)
+    return Page("lesson.html", {"lesson": lesson, "panels": list(panels), "timeline": happenings})
+
+
+def _choices(values: type[Kind | Status]) -> list[tuple[str, str]]:
+    return [(one.value, names.in_words(one.value)) for one in values]

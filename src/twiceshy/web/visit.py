@@ -1,0 +1,56 @@
+"""What a view is given, and what it answers with."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from twiceshy.app.home import Home
+from twiceshy.core.language import tr
+
+_PATH = re.compile(r"/|(/[a-z0-9-]+)+")
+
+
+@dataclass(frozen=True)
+class Visit:
+    home: Home
+    folder: Path  # where `twiceshy ui` was started
+    fields: Mapping[str, str]  # of the path, the query and the form
+
+    def __getitem__(self, name: str) -> str:
+        return self.fields.get(name, "")
+
+    def back(self, otherwise: str) -> str:
+        """The page that the form was on. Only ever a path of ours."""
+        return self["back"] if _PATH.fullmatch(self["back"]) else otherwise
+
+    def number(self, name: str) -> int:
+        """0 unless it is one."""
+        text = self[name]
+        return int(text) if text.isascii() and text.isdecimal() and len(text) < 16 else 0
+
+
+@dataclass(frozen=True)
+class Page:
+    template: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Done:
+    """A change was made. The browser goes on to `path`, and is told there."""
+
+    path: str
+    message: str
+    notes: tuple[str, ...] = ()
+
+
+def proposed() -> Done:
+    return Done(
+        "/inbox",
+        tr(
+            "An agent started this page, so that waits for your yes in your own terminal.",
+            "这个页面由智能体启动，所以这项改动要等你在自己的终端里确认。",
+        ),
+    )
