@@ -1,6 +1,6 @@
 """Every route. A page changes nothing; a change is only ever posted."""
 
-from twiceshy.web.views import brief, inbox, journal, lesson_changes, lessons, overview
+from twiceshy.web.views import brief, inbox, journal, lesson_changes, lessons, overview, skills
 
 PAGES = {
     "/": overview.page,
@@ -11,6 +11,8 @@ PAGES = {
     "/lessons/{id}/share": lesson_changes.ask_share,
     "/lessons/{id}/forget": lesson_changes.ask_forget,
     "/brief": brief.page,
+    "/skills": skills.listing,
+    "/skills/audit": skills.audit,
     "/journal": journal.page,
     "/journal/{entry}/undo": journal.ask_undo,
 }

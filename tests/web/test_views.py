@@ -1,0 +1,126 @@
+"""What each view shows and does."""
+
+import html
+import re
+from datetime import UTC, datetime
+
+from tests.cli.test_chinese import english_in
+from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
+from tests.support.site import served
+from tests.support.skills import LOOP, write_skill
+from twiceshy.app import trends
+from twiceshy.app.home import Home
+from twiceshy.web import plots
+from twiceshy.web.views import PAGES
+
+PLAIN = [path for path in PAGES if path.count("/") == 1]
+
+
+def test_with_nothing_stored_each_view_says_what_comes_next_and_stores_nothing(twiceshy, site):
+    pages = {path: site.get(path) for path in PLAIN}
+    assert {one.status for one in pages.values()} == {200}
+    assert "twiceshy init" in pages.pop("/").text
+    assert [path for path, one in pages.items() if 'class="empty"' not in one.body] == []
+    assert not twiceshy.data.exists()
+
+
+def test_a_repeat_is_a_mistake_that_an_earlier_session_made(twiceshy, shop, site):
+    NO_RUNNER.made_in(NO_RUNNER.made_in(twiceshy.session("codex", shop, days_ago=15)))
+    NO_VARIABLE.made_in(NO_RUNNER.made_in(twiceshy.session("claude-code", shop, days_ago=8)))
+    twiceshy("learn")
+    weeks = trends.weeks(Home.find(), datetime.now(UTC).date())
+    assert [(one.commands, one.rate) for one in weeks if one.commands] == [(4, 0), (4, 25)]
+    assert "1 in 4 commands" in site.get("/").text
+
+
+def test_a_plot_ends_on_a_round_number_and_keeps_a_measured_zero_in_sight():
+    drawn = plots.columns([plots.Value("", amount, "") for amount in (0, 260, 520)])
+    assert drawn.top == 600
+    assert [one.height for one in drawn.columns] == [1, 43.33, 86.67]
+
+
+def test_the_brief_is_the_hooks_word_for_word(twiceshy, shop, blog, site):
+    twiceshy.install()
+    twiceshy.teach(NO_RUNNER, shop)
+    id = twiceshy.remember("标题里不要用 <b> 标签。", blog)
+    (project,) = twiceshy.json("show", id)["projects"]
+    for folder, query in ((shop, {}), (blog, {"project": project["id"]})):
+        (shown,) = re.findall(r"<pre[^>]*>(.*)</pre>", site.get("/brief", **query).body, re.S)
+        given = twiceshy.hook("codex", "SessionStart", {"session_id": "s", "cwd": str(folder)})
+        assert html.unescape(shown) == given.context
+    assert "Given in a brief" in site.get(f"/lessons/{id}").text
+
+
+def test_a_lesson_is_guarded_shared_from_its_own_project_and_forgotten(twiceshy, blog, site):
+    id = twiceshy.remember("Never run `git push --force`.", blog)
+    here = f"/lessons/{id}"
+    assert "would have stopped 0" in site.get(f"{here}/guard").text
+    assert "The guard is on." in site.post(f"{here}/guard").text
+    assert twiceshy.json("show", id)["guard"] == "on"
+    site.post(f"{here}/guard", off=1)
+    assert twiceshy.json("show", id)["guard"] is None
+
+    (form,) = (one for one in site.get(f"{here}/share").links("action") if "seen=" in one)
+    assert "changed since it was shown" in site.post(f"{here}/share", seen="other").text
+    assert not (blog / ".twiceshy").exists()
+    assert site.send("POST", form, Origin=site.origin).status == 303
+    (file,) = (blog / ".twiceshy/lessons").glob("*.md")
+    assert "git push --force" in file.read_text()
+
+    assert site.post("/lessons/force/forget").status == 409  # words are not an id
+    assert "cannot be undone" in site.get(f"{here}/forget").text
+    forgotten = site.post(f"{here}/forget")
+    assert "Forgotten." in forgotten.text
+    assert "Undo" not in forgotten.text
+    assert site.get(here).status == 404
+
+
+def test_lessons_are_filtered_and_paged(twiceshy, shop, blog, site):
+    held = twiceshy.teach(UNSAFE, blog)
+    ids = {twiceshy.remember(f"Never edit part{number}.lock", shop) for number in range(42)}
+
+    def found(**query):
+        return set(re.findall(r'data-item="(\w+)"', site.get("/lessons", **query).body))
+
+    assert (len(found()), found() | found(start=40)) == (40, ids)
+    assert found(status="held") == found(status="all", project="blog") == {held}
+    assert found(q=held.upper(), status="all") == {held}
+    assert found(q='" OR * NEAR(', start="-1") == found(kind="api_error") == set()
+
+
+def test_a_refused_edit_keeps_what_was_typed_and_hidden_characters_show(twiceshy, shop, site):
+    id = twiceshy.remember("Use pnpm, not npm.", shop)
+    twiceshy("review", "reject", id)
+    refused = site.post(f"/lessons/{id}/edit", text="Use \u202eyarn.")
+    assert refused.status == 409
+    assert "Use \\u202eyarn." in refused.text
+
+
+def test_a_skill_is_shown_with_its_audit(twiceshy, home, site):
+    folder = write_skill(home / ".claude/skills", LOOP["en"])
+    report, listing = twiceshy.json("audit", folder), site.get("/skills")
+    assert f"{report['points']}/21" in listing.text
+    (link,) = (one for one in listing.links() if one.startswith("/skills/"))
+    assert report["grades"]["D1"]["evidence"][0]["quote"] in site.send("GET", link).text
+    assert site.get("/skills/audit", path=home).status == 404
+
+
+def test_started_by_an_agent_it_only_proposes_and_withholds_what_is_held(twiceshy, shop):
+    held, rule = twiceshy.teach(UNSAFE, shop), twiceshy.remember("Use pnpm, not npm.", shop)
+    with served(shop, CLAUDECODE="1") as site:
+        for path in (f"/inbox/{held}/accept", f"/lessons/{rule}/forget", f"/lessons/{rule}/guard"):
+            assert "waits for your yes" in site.post(path).text
+        for path in (*PLAIN, f"/lessons/{held}"):
+            assert "--insecure" not in site.get(path, status="all").text, path
+    now = {(one["status"], one["guard"]) for one in twiceshy.lessons()}
+    assert now == {("held", None), ("active", None)}
+
+
+def test_every_view_speaks_chinese(twiceshy, shop, home, site):
+    id = twiceshy.remember("不要运行 `git push --force`", shop)
+    write_skill(home / ".claude/skills", LOOP["zh"])
+    assert "已改用中文" in site.post("/language", to="zh").text
+    for path in PAGES:
+        body = site.get(path.format(id=id, entry=1)).body
+        words = re.sub(r"(?s)<(code|pre|q)\b.*?</\1>|<[^>]*>", "\n", body)
+        assert not english_in(html.unescape(words)), path
