@@ -53,8 +53,8 @@ def test_show_explains_the_sum(twiceshy, shop, blog):
         id = twiceshy.teach(WRONG_FLAG, folder, days_ago=9 - day)
     shown = " ".join(twiceshy("show", id).out.split())
     assert "Impact 7.3 of 10 (promotion takes 7.0)" in shown
-    assert "Scope 7 x 0.4 = 2.8 it came up in 2 projects" in shown
-    assert "Recurrence 8 x 0.3 = 2.4 it was needed in 4 sessions" in shown
+    assert "Scope 7 x 0.4 = 2.8 (it came up in 2 projects)" in shown
+    assert "Recurrence 8 x 0.3 = 2.4 (it was needed in 4 sessions)" in shown
     assert "Universality 7 x 0.3 = 2.1" in shown
 
 
