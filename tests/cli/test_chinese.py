@@ -23,7 +23,8 @@ HAN = re.compile(r"[\u4e00-\u9fff]")
 # Commands, quoted errors and product names stay as they are.
 QUOTED = re.compile(
     r"`[^`]*`|“[^”]*”|Claude Code|twiceshy remember|--scope global|(用法|示例)[：（].*"
-    r"|^ *(\$ |(现象|修复|失败|报错|成功)  ).*|^    (zsh|error|curl|FAILED)\b.*",
+    r"|^ *(\$ |(现象|修复|失败|报错|成功)  ).*|^    (zsh|error|curl|FAILED)\b.*"
+    r"|^twiceshy full .*",
     re.MULTILINE,
 )
 
@@ -115,6 +116,12 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     ):
         says("team", *arguments)
     says("resolve", shared)
+    says("full", "start", "写一个求和脚本")
+    (shop / "清单.json").write_text('{"requirements": [], "items": [], "score": 90}')
+    says("full", "submit", "清单.json", status=1)
+    says("full", "next")
+    says("full", "status")
+    says("full", "run", status=1)
     says("maintain")
     says("digest")
     says("status", "--line")

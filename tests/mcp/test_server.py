@@ -16,6 +16,7 @@ CALLS = {
     "remember": {"text": "Use tabs.", "scope": "global"},
     "reflect": {"context": "Import", "reflection": "It was slow", "lesson": "Batch the rows."},
     "status": {},
+    "full": {"step": "start", "task": "Total the orders."},
 }
 
 
@@ -23,7 +24,7 @@ def ids(text):
     return set(re.findall(r"^\[(\w+)\]", text, re.MULTILINE))
 
 
-def test_four_tools_are_offered_and_looking_writes_nothing(twiceshy, shop):
+def test_the_tools_are_offered_and_looking_writes_nothing(twiceshy, shop):
     with connected(None, shop) as server:
         assert server.name == "twiceshy"
         assert {
@@ -34,6 +35,7 @@ def test_four_tools_are_offered_and_looking_writes_nothing(twiceshy, shop):
             "remember": (["text", "quote", "scope", "domain"], False),
             "reflect": (["context", "reflection", "lesson"], False),
             "status": ([], True),
+            "full": (["step", "task", "submission"], False),
         }
         assert server("search") == "No lesson holds here yet."
         assert "hold here: 0" in server("status")

@@ -13,15 +13,7 @@ from twiceshy.memory.projects import exclusions
 
 def check_welcome(home: Home, folder: Path) -> None:
     """Raises if an agent asks where the user wants nothing given and nothing kept."""
-    if actor() == USER:
-        return
-    if os.environ.get("TWICESHY_OFF", "") not in ("", "0"):
-        why = tr("This session runs with TWICESHY_OFF", "这个会话设置了 TWICESHY_OFF")
-    elif is_excluded(str(folder), exclusions(home.load_config().config.exclude_projects)):
-        why = tr(
-            "This project is in privacy.exclude_projects", "这个项目在 privacy.exclude_projects 中"
-        )
-    else:
+    if actor() == USER or not (why := why_unwelcome(home, folder)):
         return
     raise TwiceshyError(
         tr(
@@ -29,3 +21,13 @@ def check_welcome(home: Home, folder: Path) -> None:
             f"{why}，所以既不提供也不保留任何内容。请继续工作，不要使用 twiceshy 的工具和命令。",
         )
     )
+
+
+def why_unwelcome(home: Home, folder: Path) -> str:
+    if os.environ.get("TWICESHY_OFF", "") not in ("", "0"):
+        return tr("This session runs with TWICESHY_OFF", "这个会话设置了 TWICESHY_OFF")
+    if is_excluded(str(folder), exclusions(home.load_config().config.exclude_projects)):
+        return tr(
+            "This project is in privacy.exclude_projects", "这个项目在 privacy.exclude_projects 中"
+        )
+    return ""

@@ -44,6 +44,7 @@ SECTIONS = {
     Wording("Skills", "技能"): {
         "skill": "skill:skill",
         "audit": "audit:audit",
+        "full": "full:full",
     },
     Wording("History", "历史"): {
         "learn": "learn:learn",

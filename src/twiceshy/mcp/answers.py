@@ -1,6 +1,7 @@
 """What the tools say. Never evidence, commands or warnings, which may be another project's."""
 
 from twiceshy.app import names
+from twiceshy.app.full import wording
 from twiceshy.app.views import Json
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Scope, Status
@@ -79,6 +80,11 @@ def status(report: Json, here: int) -> str:
     if warnings := len(report["warnings"]):
         facts[tr("Warnings in `twiceshy status`", "`twiceshy status` 中的警告")] = warnings
     return "\n".join(tr(f"{name}: {value}", f"{name}：{value}") for name, value in facts.items())
+
+
+def pipeline(report: Json) -> str:
+    facts = (tr(f"{name}: {value}", f"{name}：{value}") for name, value in wording.facts(report))
+    return "\n".join([*facts, *report["reports"]])
 
 
 def _line(lesson: Json) -> str:

@@ -1,4 +1,4 @@
-"""The four tools. None of them can accept, guard or forget a lesson."""
+"""The tools. None of them can accept, guard or forget a lesson, or run a command."""
 
 import contextlib
 import functools
@@ -12,6 +12,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from twiceshy.app import actor, assisting, remembering
 from twiceshy.app import status as health
+from twiceshy.app.full import steps, wording
 from twiceshy.app.home import Home
 from twiceshy.app.views import Json
 from twiceshy.app.welcome import check_welcome
@@ -51,6 +52,12 @@ _STATUS = Wording(
     "Count the lessons that are kept, given and waiting for review.",
     "统计已保存、已给出和待审核的经验。",
 )
+_FULL = Wording(
+    "When the user asks for it, take one deliverable through five gated stages. Steps: start "
+    "(with task), next (says what to do), submit (with submission, as JSON text) and status.",
+    "用户要求时，让一件交付物通过五道关卡。step：start（带上 task）、next（说明该做什么）、"
+    "submit（带上 submission，即 JSON 文本）和 status。",
+)
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 
@@ -71,6 +78,7 @@ def serve(home: Home, folder: Path, host: str) -> None:
         (tools.remember, _REMEMBER, _ADDS),
         (tools.reflect, _REFLECT, _ADDS),
         (tools.status, _STATUS, _READS),
+        (tools.full, _FULL, _ADDS),
     ):
         server.add_tool(
             _checked(tool, home, folder),
@@ -110,6 +118,21 @@ class _Tools:
     def status(self) -> str:
         here = assisting.holding(self._home, self._folder)
         return answers.status(health.status(self._home, self._folder), len(here))
+
+    def full(
+        self,
+        step: Literal["start", "next", "submit", "status"],
+        task: str = "",
+        submission: str = "",
+    ) -> str:
+        place = self._home, self._folder
+        if step == "start":
+            return str(steps.start(*place, task)["instructions"])
+        if step == "next":
+            return str(steps.resume(*place)["instructions"])
+        if step == "submit":
+            return wording.verdict(steps.submit(*place, submission))
+        return answers.pipeline(steps.status(*place))
 
     def _kept(self, lesson: Json, *, is_quoted: bool) -> str:
         here = (one["id"] for one in assisting.holding(self._home, self._folder))

@@ -96,6 +96,20 @@ def through_claude(base, project, argv, answer):
     return {"status": child.returncode, "stdout": out, "stderr": err, "requests": server.requests}
 
 
+def driven(base, project, host, argv, steps):
+    """A command of ours that starts a host with no flags, so that only its settings count."""
+    server = ModelServer(Path(project), steps, hosts.module(host).call)
+    own = claude_code.environment(server.url)
+    if host == "codex":
+        own, folder = {"RIG_API_KEY": "dummy"}, Path(base["HOME"], ".codex")
+        folder.mkdir(exist_ok=True)
+        (folder / "config.toml").write_text("\n".join(codex.flags(server.url, project)[1::2]))
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with started(argv, project, base | own, text=True, **streams) as child:
+        out, err = child.communicate()
+    return {"stdout": out, "stderr": err, "read": server.read}
+
+
 def codex_typed(base, project, steps, prompt):
     """A turn that Codex records as a person's, unlike those of `codex exec`."""
     server = ModelServer(Path(project), steps, codex.call)
@@ -110,6 +124,7 @@ def codex_typed(base, project, steps, prompt):
 JOBS = {
     "session": session,
     "through-claude": through_claude,
+    "driven": driven,
     "codex-hooks": codex_hooks,
     "codex-typed": codex_typed,
 }

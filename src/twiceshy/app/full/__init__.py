@@ -1,0 +1,1 @@
+"""`full`: the pipeline, with the store, the lessons and a host around it."""

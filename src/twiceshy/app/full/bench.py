@@ -1,0 +1,124 @@
+"""One project's run, with what twiceshy knows around it.
+
+Inside a host's sandbox the store is out of reach. The run goes on without it, and its lessons wait.
+"""
+
+import contextlib
+import sqlite3
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from twiceshy.app import remembering, views
+from twiceshy.app.actor import actor
+from twiceshy.app.home import Home
+from twiceshy.app.views import Json
+from twiceshy.app.welcome import why_unwelcome
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import Wording, tr
+from twiceshy.files import disk, editor
+from twiceshy.files.editor import Edit
+from twiceshy.learning.screening import Screen
+from twiceshy.pipeline import guide, recall
+from twiceshy.pipeline.folder import Folder
+from twiceshy.pipeline.state import Run
+from twiceshy.store import journal
+
+_WHY = Wording("to keep the pipeline's reports", "为了记录质量流水线的进展")
+
+
+class Bench:
+    def __init__(self, home: Home, folder: Folder) -> None:
+        self.home, self.folder, self.root = home, folder, folder.root
+        self.redact = Screen(home.load_config().config.redact_patterns).text
+        self._is_private = bool(why_unwelcome(home, folder.root))
+
+    @classmethod
+    def around(cls, home: Home, here: Path) -> "Bench":
+        return cls(home, Folder.around(here))
+
+    def run(self) -> Run:
+        if run := self.folder.load():
+            return run
+        raise TwiceshyError(
+            tr(
+                'No pipeline has been started here. Run `twiceshy full start "TASK"`.',
+                '这里还没有开始流水线。请运行 `twiceshy full start "任务"`。',
+            )
+        )
+
+    def save(self, before: Run, after: Run) -> Run:
+        """Call it with the folder locked."""
+        if self._is_private:
+            after = replace(after, mishaps=before.mishaps)
+        self.write(self.folder.plan_save(before, after))
+        filed = replace(after, filed=self._file_lessons(after))
+        self.write(self.folder.plan_save(after, filed), by=journal.ITSELF)
+        return filed
+
+    def write(self, edits: Sequence[Edit], by: str = "") -> None:
+        if not edits:
+            return
+        for edit in edits:
+            disk.check_writable(edit.path)
+        with contextlib.ExitStack() as stack:
+            db, by = self._store(stack), by or actor()
+            with journal.operation(by):
+                for edit in edits:
+                    editor.apply(db, edit, by, "pipeline", _WHY)
+
+    def instructions(self, run: Run, *, is_resuming: bool = True, host: str = "") -> str:
+        index = self.home.index_file
+        lessons = [] if self._is_private else recall.lessons(index, host or actor(), self.root, run)
+        return guide.instructions(run, self.root, lessons, is_resuming=is_resuming)
+
+    def denial(self, commands: Sequence[str]) -> str:
+        index = self.home.index_file
+        return "" if self._is_private else recall.denial(index, actor(), self.root, commands)
+
+    def status(self, run: Run) -> Json:
+        passed = sum(not one.fault for one in run.results)
+        return {
+            "task": guide.safe(run.task),
+            "folder": str(self.root),
+            "started": views.timestamp(run.started),
+            "stage": run.stage.name.lower(),
+            "title": guide.title(run),
+            "submissions": run.submissions,
+            "claimed": {
+                "checklist": run.checklist and run.checklist.score,
+                "rounds": run.round_scores,
+                "final": run.final_score,
+            },
+            "checked": {
+                "cases": len(run.results),
+                "passed": passed,
+                "tested_weight": run.tested_share,
+            },
+            "lessons": {"filed": run.filed, "waiting": self._waiting(run)},
+            "reports": [str(file) for file in self.folder.reports(run)],
+        }
+
+    def _waiting(self, run: Run) -> int:
+        return 0 if self._is_private else len(run.mishaps) - run.filed
+
+    def _store(self, stack: contextlib.ExitStack) -> sqlite3.Connection | None:
+        if self._is_private:
+            return None
+        try:
+            return stack.enter_context(self.home.store())
+        except (TwiceshyError, OSError):
+            return None
+
+    def _file_lessons(self, run: Run) -> int:
+        """As candidates, which no agent is given until the user accepts them."""
+        for number in range(run.filed, run.filed + self._waiting(run)):
+            one = run.mishaps[number]
+            try:
+                remembering.reflect(self.home, one.context, one.reflection, one.lesson, self.root)
+            except UsageError:  # it speaks of what is never kept
+                continue
+            except (TwiceshyError, OSError):
+                return number
+        return run.filed + self._waiting(run)
