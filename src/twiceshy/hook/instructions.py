@@ -100,7 +100,11 @@ def id_of(line: str) -> str:
 
 
 def _present(folders: list[str], names: tuple[str, ...], disk: Disk) -> list[tuple[str, bytes]]:
-    paths = (f"{folder}/{name}" for folder in folders for name in names)
+    paths = (
+        variable("HOME") + name[1:] if name.startswith("~/") else f"{folder}/{name}"
+        for folder in folders
+        for name in names
+    )
     return [(path, data) for path in paths if (data := disk.read(path)) is not None]
 
 

@@ -51,6 +51,8 @@ def _is_another_hosts(payload: "Json") -> bool:
         return True
     if "conversation_id" in payload or "generation_id" in payload:  # Cursor's or CodeBuddy's
         return True
+    if payload.get("hook_source") == "opencode-plugin":
+        return True
     if "timestamp" not in payload:  # which Claude Code and Codex may yet come to send
         return False
     parts = string(payload, "transcript_path").replace("\\", "/").split("/")

@@ -1,6 +1,6 @@
 """The agent programs that twiceshy works with. A new one is a package and a line here."""
 
-from twiceshy.hosts import claude_code, codebuddy, codex, copilot, gemini, workbuddy
+from twiceshy.hosts import claude_code, codebuddy, codex, copilot, gemini, opencode, workbuddy
 from twiceshy.hosts.base import Host
 
 HOSTS: dict[str, Host] = {
@@ -10,6 +10,7 @@ HOSTS: dict[str, Host] = {
         codex.HOST,
         gemini.HOST,
         copilot.HOST,
+        opencode.HOST,
         codebuddy.HOST,
         workbuddy.HOST,
     )

@@ -1,5 +1,6 @@
 """What twiceshy needs to know about an agent program."""
 
+import contextlib
 import os
 import shutil
 from collections.abc import Callable
@@ -68,7 +69,10 @@ class Host:
 
     def loading(self) -> dict[str, Any]:
         """The rules that `hook.instructions` follows."""
-        folder = {"folder_variable": self.folder_variable, "folder_name": self.folder_name}
+        name = self.folder_name
+        with contextlib.suppress(ValueError):  # on another drive
+            name = os.path.relpath(found, Path.home()) if (found := self.locate()) else name
+        folder = {"folder_variable": self.folder_variable, "folder_name": name}
         if self.variable_moves_home:
             folder["below_variable"] = f"/{self.folder_name}"
         return asdict(self.instructions(self.folder)) | folder

@@ -21,7 +21,6 @@ from twiceshy.hosts.transcripts import BATCH_SIZE, Batch, Place, Stamp
 T = TypeVar("T")
 
 BUSY_SECONDS = 2
-_MAGIC = b"SQLite format 3\0"
 _TICK = 50_000_000  # nanoseconds within which two writes can leave a file with the same time
 _WITHOUT_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"
 
@@ -56,9 +55,6 @@ class Sessions:
 
     def wrote(self, file: Path) -> bool:
         try:
-            with file.open("rb") as opened:
-                if opened.read(len(_MAGIC)) != _MAGIC:
-                    return False
             self.ask(file, lambda db: db.execute(f"{self._select} LIMIT 0").fetchall())
         except OSError:
             return False

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Instructions:
-    # In the host's own folder. The first that is not empty is loaded.
+    # In the host's own folder. The first that is not empty is loaded. `~/` is the home folder.
     user_files: tuple[str, ...]
     # In each folder down to where the session starts. A file of one rank hides the later ranks.
     ranks: tuple[tuple[str, ...], ...]
     hides_across_folders: bool = False
     empty_file_hides: bool = False
+    # It falls back on another host's files. Hiding those from it matters only to one who has it.
+    borrows: bool = False
     reads_above_repository: bool = False
     # Every Markdown file in these is loaded, and hides nothing.
     user_rules: str = ""

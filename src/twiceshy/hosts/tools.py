@@ -10,7 +10,7 @@ from twiceshy.hosts.jsonl import attempt, trim
 Watched = dict[str, int]
 
 SKILL_TOOLS = frozenset({"Skill", "activate_skill", "skill"})
-_WEB_TOOLS = frozenset({"WebFetch", "WebSearch", "web_search"})
+_WEB_TOOLS = frozenset({"WebFetch", "WebSearch", "web_search", "webfetch", "websearch"})
 _CONTENT_KEYS = frozenset(
     {"content", "contents", "diff", "edits", "filetext", "files", "patch", "repl"}
     | {age + what for age in ("old", "new") for what in ("source", "str", "string", "text")}

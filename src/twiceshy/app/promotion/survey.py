@@ -69,8 +69,9 @@ class Survey:
         found = repository(str(edit.path.parent))
         tops = dict.fromkeys([*roots, *([Path(found[0])] if found else [])])
         starts = [edit.path.parent, *tops, *(one for top in tops for one in self.subfolders(top))]
+        hosts = [h for h in HOSTS.values() if not self._rules[h.name]["borrows"] or h.is_present]
         for start in dict.fromkeys(starts):
-            for host in HOSTS.values():
+            for host in hosts:
                 self._check_in(host, start, edit)
 
     def _check_in(self, host: Host, start: Path, edit: Edit) -> None:
@@ -106,7 +107,7 @@ class Survey:
         theirs = [name for rank in rules.ranks for name in rank] if root else rules.user_files
         ours = rules.new_project_files if root else rules.new_user_files
         folder = root or host.folder
-        yield from (folder / name for name in (*theirs, *ours) if (folder / name).exists())
+        yield from filter(Path.exists, (folder / Path(n).expanduser() for n in (*theirs, *ours)))
         yield from (folder / name for name in ours)
 
     def _find_subfolders(self, top: Path) -> list[Path]:

@@ -1,0 +1,54 @@
+"""OpenCode."""
+
+from twiceshy.core.language import Wording
+from twiceshy.hosts import plugin
+from twiceshy.hosts.base import Host, Job
+from twiceshy.hosts.instructions import Instructions
+from twiceshy.hosts.opencode import payload, places
+from twiceshy.hosts.opencode.storage import Storage
+from twiceshy.hosts.own_file import OwnFile
+from twiceshy.hosts.servers import ServerEntry
+
+HOST = Host(
+    name="opencode",
+    title="OpenCode",
+    programs=("opencode",),
+    tested_version="1.19.5",
+    folder_variable="OPENCODE_CONFIG_DIR",
+    folder_name=".config/opencode",
+    locate=places.moved_settings,
+    transcripts=Storage(),
+    hooks=OwnFile(
+        user_file=lambda host: host.folder / "plugins/twiceshy.js",
+        project_file=".opencode/plugins/twiceshy.js",
+        text=lambda site: plugin.text(site, __name__),
+        comment=plugin.COMMENT,
+    ),
+    server=ServerEntry(
+        user_file=places.settings_file,
+        project_file=".opencode/opencode.json",
+        route=("mcp",),
+        settings={"type": "local"},
+        lenient=True,
+        command_is_list=True,
+    ),
+    user_skills=places.skills,
+    project_skills=(".opencode/skills", ".agents/skills", ".claude/skills"),
+    instructions=lambda _: Instructions(
+        user_files=("AGENTS.md", "~/.claude/CLAUDE.md"),
+        ranks=(("AGENTS.md",), ("CLAUDE.md",), ("CONTEXT.md",)),
+        hides_across_folders=True,
+        empty_file_hides=True,
+        borrows=True,
+        new_user_files=("AGENTS.md",),
+        new_project_files=("AGENTS.md",),
+    ),
+    job=lambda task: Job(["run"], task),
+    agent_variables=("OPENCODE", "OPENCODE_PID"),
+    shell_keeps_directory=False,
+    after_install=Wording(
+        "Restart OpenCode, which loads plugins only when it starts.",
+        "请重启 OpenCode，它只在启动时加载插件。",
+    ),
+    payload_after=payload.after,
+)

@@ -1,0 +1,64 @@
+"""The sessions in `opencode.db`."""
+
+import sqlite3
+from functools import partial
+
+from twiceshy.hosts.database import Sessions
+from twiceshy.hosts.jsonl import attempt
+from twiceshy.hosts.opencode import conversation, places, rows
+from twiceshy.hosts.opencode.conversation import Message
+from twiceshy.hosts.opencode.rows import Session
+from twiceshy.hosts.transcripts import Batch, Place
+
+# The size is a guess from the number of messages, since adding them up would read them all.
+_LISTING = """
+    SELECT id, parent_id AS parent,
+        1 + 8192 * (SELECT count(*) FROM message WHERE session_id = session.id) AS size,
+        max(time_updated, coalesce((
+            SELECT time_updated FROM message WHERE session_id = session.id
+            ORDER BY time_created DESC, id DESC LIMIT 1
+        ), 0)) AS modified
+    FROM session
+"""
+_SESSION = """
+    SELECT CAST(directory AS TEXT), CAST(version AS TEXT), CAST(project_id AS TEXT),
+        CAST(parent_id AS TEXT), CAST(permission AS BLOB)
+    FROM session WHERE id = ?
+"""
+_MESSAGES = """
+    SELECT CAST(time_created AS INTEGER), CAST(id AS TEXT), CAST(data AS BLOB) FROM message
+    WHERE session_id = ? AND time_created >= ? AND id IS NOT NULL ORDER BY time_created, id
+"""
+_PARTS = "SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id"
+
+
+def _read(db: sqlite3.Connection, id: str, place: Place) -> Batch:
+    if (session := _session(db, id)) is None:
+        return Batch(place=place)
+    found = db.execute(_MESSAGES, (id, conversation.progress(place).last[0]))
+    messages = (
+        Message((made, one), attempt(rows.INFO, data or b""), partial(_parts, db, one))
+        for made, one, data in found
+    )
+    top = conversation.top(session, partial(_session, db))
+    return conversation.batch(session, top, messages, place)
+
+
+def _session(db: sqlite3.Connection, id: str) -> Session | None:
+    if (row := db.execute(_SESSION, (id,)).fetchone()) is None:
+        return None
+    directory, version, project, parent, rules = row
+    return Session(id, directory, version, parent, project, attempt(rows.RULES, rules or b"[]"))
+
+
+def _parts(db: sqlite3.Connection, message: str) -> list[bytes]:
+    return [data or b"" for (data,) in db.execute(_PARTS, (message,))]
+
+
+SESSIONS = Sessions(
+    locate=places.databases,
+    suffixes=(".db",),
+    tables=frozenset({"session", "message", "part"}),
+    listing=_LISTING,
+    read=_read,
+)

@@ -1,0 +1,96 @@
+const GUARDED = ["bash", "edit", "multiedit", "write", "patch", "apply_patch"];
+const MOST_KEPT = 1000;
+
+function keep(map, key, value) {
+  map.set(key, value);
+  if (map.size > MOST_KEPT) map.delete(map.keys().next().value);
+}
+
+export const Twiceshy = async (host) => {
+  const parents = new Map(); // of subagents' sessions
+  const briefs = new Map(); // promised answers, by session
+  const hints = new Map(); // promised answers, by failed call
+  const stopping = new Set();
+
+  const top = (id) => (parents.has(id) ? top(parents.get(id)) : id);
+  const forward = (event, id, fields) => {
+    const ids = { session_id: top(id), agent_id: parents.has(id) ? id : "" };
+    return ask(event, { ...ids, cwd: host.directory, ...fields }, host.directory);
+  };
+  const start = (id, source) => {
+    keep(briefs, id, forward(parents.has(id) ? "SubagentStart" : "SessionStart", id, { source }));
+  };
+
+  return {
+    event: safely(async ({ event: { type, properties } }) => {
+      const { info, sessionID } = properties;
+      if (type.startsWith("session.") && info?.parentID) keep(parents, info.id, info.parentID);
+      if (type === "session.compacted") start(sessionID, "compact");
+      if (type === "session.idle") {
+        const stop = forward("Stop", sessionID, { transcript_path: sessionID });
+        stopping.add(stop);
+        await stop;
+        stopping.delete(stop);
+      }
+    }),
+    dispose: safely(() => Promise.all(stopping)),
+
+    // OpenCode stores the template of a /command as if the person had typed it.
+    "command.execute.before": safely((_, { parts }) => {
+      for (const part of parts) {
+        if (part.type === "text") part.metadata = { ...part.metadata, twiceshy: "command" };
+      }
+    }),
+
+    "chat.message": safely(async ({ sessionID }, { message, parts }) => {
+      if (!briefs.has(sessionID)) start(sessionID, "startup");
+      await briefs.get(sessionID);
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
+      if (parents.has(sessionID) || !typed.length) return;
+      const prompt = typed.map((part) => part.text).join("\n");
+      const { context, notice } = await forward("UserPromptSubmit", sessionID, { prompt });
+      if (context) {
+        const ids = { id: `${parts.at(-1).id}z`, sessionID, messageID: message.id };
+        parts.push({ ...ids, type: "text", text: context, synthetic: true });
+      }
+      const body = { message: notice, variant: "info" };
+      if (notice) safely(() => host.client.tui.showToast({ body }))();
+    }),
+
+    // Some models refuse a second system message, so the brief joins the last.
+    "experimental.chat.system.transform": safely(async ({ sessionID }, { system }) => {
+      const { context } = (await briefs.get(sessionID)) ?? {};
+      if (context) system.push(`${system.pop() ?? ""}\n\n${context}`);
+    }),
+
+    // An error from here is OpenCode's only way to stop a call.
+    "tool.execute.before": async (input, output) => {
+      const answer = await safely(() => {
+        const { tool, sessionID, callID } = input;
+        const call = { tool, callID, args: output.args };
+        return GUARDED.includes(tool) && forward("PreToolUse", sessionID, call);
+      })();
+      if (answer?.denial) throw new Error(answer.denial);
+    },
+
+    "tool.execute.after": safely(async ({ tool, sessionID, callID, args }, result) => {
+      if (tool !== "bash") return;
+      const call = { tool, callID, args, exit: result.metadata.exit, output: result.output };
+      const { context } = await forward("PostToolUse", sessionID, call);
+      if (context) result.output += `\n${context}`;
+    }),
+
+    // When any other tool fails, the hook above is skipped. This one runs before each request.
+    "experimental.chat.messages.transform": safely(async (_, { messages }) => {
+      for (const { id, sessionID, tool, callID, state } of messages.at(-1).parts) {
+        if (state?.status !== "error" || GUARDED.includes(tool) || hints.has(id)) continue;
+        const call = { tool, callID, args: state.input, error: state.error };
+        keep(hints, id, forward("PostToolUseFailure", sessionID, call));
+      }
+      for (const { id, state } of messages.flatMap((message) => message.parts)) {
+        const { context } = (await hints.get(id)) ?? {};
+        if (context && !state.error.endsWith(context)) state.error += `\n${context}`;
+      }
+    }),
+  };
+};

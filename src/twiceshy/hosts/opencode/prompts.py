@@ -1,0 +1,38 @@
+"""What a person typed, among all that OpenCode stores as the user's."""
+
+import re
+
+from twiceshy.hosts.opencode.rows import Part
+
+# `opencode run` puts quotes around each argument that has a space.
+_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"', re.DOTALL)
+# The templates of its own /commands, and what well-known plugins send in the person's name.
+_NOT_TYPED = (
+    "Please analyze this codebase and create an AGENTS.md",
+    "Create or update `AGENTS.md` for this repository",
+    "You are a code reviewer. Your job is",
+    "<system-reminder>",
+    "<auto-slash-command>",
+    "<command-instruction>",
+    "[SYSTEM ",
+)
+
+
+def typed(parts: list[Part]) -> tuple[str, bool]:
+    """The text, and whether it shows that it was given on a command line."""
+    text = "\n".join(part.text for part in parts if _is_typed(part)).strip()
+    quoted = _QUOTED.fullmatch(text)
+    return (quoted[1].replace('\\"', '"'), True) if quoted and " " in text else (text, False)
+
+
+def is_own_command(parts: list[Part]) -> bool:
+    """The person ran `!command`, which the next message holds as if the agent had."""
+    return any(p.synthetic and p.text.endswith("tool was executed by the user") for p in parts)
+
+
+def _is_typed(part: Part) -> bool:
+    is_added = part.synthetic or part.ignored or "twiceshy" in (part.metadata or ())
+    is_template = part.text.lstrip().startswith(_NOT_TYPED) or (
+        "\nBase directory for this skill: " in part.text
+    )
+    return part.type == "text" and not is_added and not is_template
