@@ -17,7 +17,7 @@ from twiceshy.hosts.stream import file_stamp
 from twiceshy.hosts.transcripts import BATCH_SIZE, Batch, Place, Stamp
 
 _SNIFFED = 4096
-_SESSION_ID = re.compile(rb'"id"\s*:\s*"ses_')
+_SESSION_ID = re.compile(rb'"(?:id|sessionID)"\s*:\s*"ses_')
 _EXPORT_KEY = re.compile(rb'"info"\s*:\s*\{')
 
 
