@@ -116,9 +116,12 @@ def test_a_correction_knows_what_the_person_had_just_stopped(session):
     session.person("Add it").calls(SHELL, {"command": "npm i x"}, "cancelled", error=denied)
     session.message("info", "Request cancelled.").write({"$rewindTo": "x"}).person("No, pnpm")
     session.agent().message("info", "Request cancelled.").person("Wait").agent()
+    session.message("info", "Request cancelled.").calls(SHELL, {"command": "ls"}, "cancelled")
+    session.person("Not that").agent()
     assert [(one.after, one.rejected) for one in reading.only(Prompt, session.file)] == [
         ("", ""),
         ("rejection", "npm i x"),
+        ("interrupt", ""),
         ("interrupt", ""),
     ]
 

@@ -50,7 +50,7 @@ HOST = Host(
     agent_variables=("GEMINI_CLI",),
     shell_keeps_directory=False,
     after_install=Wording(
-        "Start a new session, and trust the folder if it asks. It runs no hook in any other.",
+        "Start a new session, and trust the folder if it asks. Hooks run only in trusted folders.",
         "请开始一个新会话；如果它询问，请信任该文件夹。在未受信任的文件夹里，它不会运行任何钩子。",
     ),
     payload_after=payload.after,

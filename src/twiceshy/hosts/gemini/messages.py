@@ -103,6 +103,8 @@ class Messages:
                 events.append(event)
             if not state.rejected and calls.is_rejected(call):
                 state.objection, state.rejected = Objection.REJECTION, (offset, call.id)
+            elif call.status == "cancelled":  # its notice can come before it
+                state.objection = state.objection or Objection.INTERRUPT
         return events
 
     def _prompt(self, origin: Origin) -> list[Event]:

@@ -64,7 +64,7 @@ class _Chats(Lines):
         return [path for one in folders for path in walking.files_under(one, self.suffixes)]
 
     def wrote(self, file: Path) -> bool:
-        if file.suffix != ".json":
+        if file.suffix.lower() != ".json":
             return super().wrote(file)
         try:
             with file.open("rb") as opened:
@@ -74,7 +74,7 @@ class _Chats(Lines):
         return all(key in head for key in (b'"sessionId"', b'"projectHash"', b'"messages"'))
 
     def batches(self, path: Path, place: Place) -> Iterator[Batch]:
-        if path.suffix != ".json":
+        if path.suffix.lower() != ".json":
             return super().batches(path, place)
         return _document(path, place)
 
