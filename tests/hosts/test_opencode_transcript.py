@@ -238,3 +238,10 @@ def test_an_export_reads_like_the_database_however_a_shell_saved_it(save, home, 
     assert host_of(file) is HOST
     assert TRANSCRIPTS.within(file) == [file]
     assert events(file) == events(save(*TALK))
+
+
+def test_an_export_is_known_when_its_messages_come_first(home):
+    part = {"sessionID": "ses_a"} | text("long " * 2000)
+    message = {"parts": [part], "info": {"role": "user"}}
+    (file := home / "a.json").write_text(json.dumps({"messages": [message], "info": SESSION}))
+    assert host_of(file) is HOST

@@ -18,7 +18,7 @@ from twiceshy.hosts.transcripts import BATCH_SIZE, Batch, Place, Stamp
 
 _SNIFFED = 4096
 _SESSION_ID = re.compile(rb'"(?:id|sessionID)"\s*:\s*"ses_')
-_EXPORT_KEY = re.compile(rb'"info"\s*:\s*\{')
+_EXPORT_KEY = re.compile(rb'"(?:info|parts)"\s*:\s*[\[{]')
 
 
 def wrote(file: Path) -> bool:
