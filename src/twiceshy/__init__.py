@@ -4,11 +4,11 @@ The names in `__all__` are the whole public API; every module is private. Nothin
 until it is asked for, because the hook pays for this file on every tool call.
 """
 
-__all__ = ["TwiceshyError", "learn", "remember", "search"]
+__all__ = ["TwiceshyError", "learn", "recall", "record", "remember", "search"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from twiceshy.app.api import TwiceshyError, learn, remember, search
+    from twiceshy.app.api import TwiceshyError, learn, recall, record, remember, search
 
 
 def __getattr__(name: str) -> object:

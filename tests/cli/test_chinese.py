@@ -8,6 +8,8 @@ import click
 import pytest
 
 import twiceshy as api
+from tests.support import stand_in
+from tests.support.agent import Agent
 from tests.support.mcp_client import connected
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.skills import LOOP, write_skill
@@ -122,6 +124,15 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     says("full", "next")
     says("full", "status")
     says("full", "run", status=1)
+    says("sessions", "list")
+    Agent(twiceshy, "claude-code", shop).brief()
+    says("sessions", "send", guarded, "--to", "all")
+    says("sessions", "list")
+    says("sessions", "jobs")
+    stand_in.install(shop / "bin", monkeypatch, "sleep 300")
+    job = re.findall(r"j[0-9a-f]{6}", says("sessions", "spawn", "整理", "--minutes", "1"))[0]
+    for arguments in (["stop", job], ["log", job], ["jobs"]):
+        says("sessions", *arguments)
     says("maintain")
     says("digest")
     says("status", "--line")

@@ -51,7 +51,7 @@ def test_a_garbage_payload_gets_silence(twiceshy, lesson, host, event):
 
 def test_a_session_id_cannot_name_a_file_outside_the_data_folder(twiceshy, lesson, agent, home):
     assert lesson in agent.fire("SubagentStart", session_id="../../stray").context
-    assert [path.parent for path in home.rglob("*stray")] == [twiceshy.data / "sessions"]
+    assert {path.parent.parent for path in home.rglob("*stray")} == {twiceshy.data}
 
 
 def test_a_host_that_never_ends_its_payload_is_not_kept_waiting(lesson):

@@ -40,10 +40,11 @@ class Server:
 
 
 @contextlib.contextmanager
-def connected(host, folder, **env):
+def connected(host, folder, *options, **env):
     """With no host, the plain command. Like Codex, the client passes on few variables."""
     entry = registered(host)["twiceshy"] if host else {"command": "twiceshy", "args": ["mcp"]}
-    how = StdioServerParameters(command=entry["command"], args=entry["args"], cwd=folder, env=env)
+    arguments = [*entry["args"], *options]
+    how = StdioServerParameters(command=entry["command"], args=arguments, cwd=folder, env=env)
     with (
         open(os.devnull, "w") as errors,
         start_blocking_portal() as portal,

@@ -45,10 +45,12 @@ class Twiceshy:
     def data(self):
         return Home.find().folder
 
-    def __call__(self, *arguments, status=0):
+    def __call__(self, *arguments, status=0, stdin=b""):
         """The command, in this process and with no terminal."""
         streams = {
-            name: io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
+            name: io.TextIOWrapper(
+                io.BytesIO(stdin if name == "stdin" else b""), "utf-8", write_through=True
+            )
             for name in ("stdin", "stdout", "stderr")
         }
         argv = ["twiceshy", *map(str, arguments)]

@@ -1,5 +1,6 @@
 """A shell script in the place of a host's program, for what no real host does on request."""
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -16,3 +17,13 @@ def is_alive(id):
         return Path(f"/proc/{id}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+def working_in(folder):
+    """The processes whose working directory this is."""
+    links = (f"/proc/{id}/cwd" for id in os.listdir("/proc") if id.isdecimal())
+    found = []
+    for link in links:
+        with contextlib.suppress(OSError):
+            found += [link] if os.readlink(link) == str(folder) else []
+    return found

@@ -4,12 +4,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from twiceshy.app import browsing, data_folder, learning, remembering, sources
+from twiceshy.app import browsing, data_folder, learning, other_agents, remembering, sources
 from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Scope
 
-__all__ = ["TwiceshyError", "learn", "remember", "search"]
+__all__ = ["TwiceshyError", "learn", "recall", "record", "remember", "search"]
 
 
 def learn(*paths: str | PathLike[str]) -> list[dict[str, Any]]:
@@ -20,6 +20,19 @@ def learn(*paths: str | PathLike[str]) -> list[dict[str, Any]]:
     home = _home()
     found = sources.named_or_all([Path(path) for path in paths])
     return list(learning.learn(home, found)["lessons"])
+
+
+def record(*events: dict[str, Any]) -> list[dict[str, Any]]:
+    """Learn from what your agent did, in the format of docs/other-agents.md.
+
+    Returns the lessons that became active or were held. If an event is wrong, none is recorded.
+    """
+    return other_agents.record(_home(), events)
+
+
+def recall(event: dict[str, Any]) -> str:
+    """What to tell your agent's model after this event. Usually that is nothing, or ""."""
+    return other_agents.recall(_home(), event)
 
 
 def search(text: str) -> list[dict[str, Any]]:

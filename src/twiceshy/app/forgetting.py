@@ -19,6 +19,7 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import erasing
 from twiceshy.app.publishing import publish
+from twiceshy.app.sessions import job_files
 from twiceshy.app.team import forgetting as shared
 from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
@@ -220,6 +221,7 @@ def _erase_notes(home: Home, gone: Traces) -> None:
     for file in (home.folder / NOTICE, *drafts):
         file.unlink(missing_ok=True)
     backups.remove_drafts(home)
+    job_files.erase(home, gone.phrases)
     with contextlib.suppress(FileNotFoundError):
         lines = home.error_log.read_bytes().splitlines(keepends=True)
         kept = [line for line in lines if not gone.phrases.are_in(os.fsdecode(line))]

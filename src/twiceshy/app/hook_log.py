@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from twiceshy.app.home import Home
-from twiceshy.hook import notes
-from twiceshy.store import deliveries, history
+from twiceshy.hook import notes, presence
+from twiceshy.store import deliveries, history, messages
 from twiceshy.store.database import get_meta, set_meta, transaction
 from twiceshy.store.deliveries import Delivery
 
@@ -63,11 +63,14 @@ def tidy(home: Home, db: sqlite3.Connection) -> None:
     today = str(int(time.time() // 86_400))
     if get_meta(db, "tidied") == today:
         return
-    for folder, days in ((notes.LOG, LOG_DAYS), (notes.NUDGES, 1), (notes.SESSIONS, SESSION_DAYS)):
+    kept = {notes.LOG: LOG_DAYS, notes.NUDGES: 1, notes.SESSIONS: SESSION_DAYS, presence.LIVE: 2}
+    for folder, days in kept.items():
         for file in _files(home, folder):
-            if file.stat().st_mtime < time.time() - days * 86_400:
-                file.unlink()
-                db.execute("DELETE FROM meta WHERE key = ?", (f"{folder} {file.name}",))
+            with contextlib.suppress(FileNotFoundError):  # its session has just ended
+                if file.stat().st_mtime < time.time() - days * 86_400:
+                    file.unlink()
+                    db.execute("DELETE FROM meta WHERE key = ?", (f"{folder} {file.name}",))
+    messages.expire(db, time.time())
     history.drop_waiting(db, time.time())
     set_meta(db, "tidied", today)
 

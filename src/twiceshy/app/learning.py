@@ -9,6 +9,7 @@ from twiceshy.app.home import Home, RestoredError
 from twiceshy.app.learning_pass import Progress, Report
 from twiceshy.app.sources import Source
 from twiceshy.app.views import Json
+from twiceshy.core.events import Event
 from twiceshy.memory.brief import rank
 
 
@@ -19,20 +20,22 @@ def learn(
     on_wait: Callable[[], None] | None = None,
     *,
     dry_run: bool = False,
+    events: Sequence[Event] = (),
 ) -> Json:
     if dry_run:
         with home.rehearsal() as db:
-            return shown(db, learning_pass.read(home, db, sources, progress))
+            return shown(db, learning_pass.read(home, db, sources, progress, events))
     with background.turn(home, on_wait):
         with suppress(RestoredError), home.store() as db:
-            return shown(db, learning_pass.run(home, db, sources, progress))
+            return shown(db, learning_pass.run(home, db, sources, progress, events))
         with home.store() as db:
-            return shown(db, learning_pass.run(home, db, sources, progress))
+            return shown(db, learning_pass.run(home, db, sources, progress, events))
 
 
 def shown(db: sqlite3.Connection, report: Report) -> Json:
     return {
         "transcripts": report.transcripts,
+        "events": report.events,
         "commands": report.commands,
         "failures": report.failures,
         "skipped_lines": report.skipped_lines,

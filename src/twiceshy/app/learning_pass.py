@@ -7,10 +7,11 @@ findings commit together, so the next pass neither misses an event nor counts on
 import gc
 import sqlite3
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +43,7 @@ Progress = Callable[[int, int], None]  # bytes read, and bytes to read
 @dataclass
 class Report:
     transcripts: int = 0  # with something new
+    events: int = 0  # new ones, of those that an agent reported
     commands: int = 0
     failures: int = 0
     skipped_lines: int = 0
@@ -59,11 +61,15 @@ class _Work(NamedTuple):
 
 @tried_twice
 def run(
-    home: Home, db: sqlite3.Connection, sources: Sequence[Source], progress: Progress | None = None
+    home: Home,
+    db: sqlite3.Connection,
+    sources: Sequence[Source],
+    progress: Progress | None = None,
+    events: Sequence[Event] = (),
 ) -> Report:
     """One pass over these transcripts and those that hooks named. The caller holds the lock."""
     hook_log.take_in(home, db)
-    report = read(home, db, [*sources, *_watched(db)], progress)
+    report = read(home, db, [*sources, *_watched(db)], progress, events)
     answers.carry_out(home, db)
     report.learned = [one for one in report.learned if lessons.get(db, one.id)]  # not forgotten
     with transaction(db):
@@ -81,18 +87,26 @@ def run(
 
 
 def read(
-    home: Home, db: sqlite3.Connection, sources: Sequence[Source], progress: Progress | None = None
+    home: Home,
+    db: sqlite3.Connection,
+    sources: Sequence[Source],
+    progress: Progress | None = None,
+    events: Sequence[Event] = (),
 ) -> Report:
+    """`events` were reported by an agent, and are in no transcript."""
     loaded = home.load_config()
     learner = Learner(home, db, loaded.config)
     report = Report(warnings=[*loaded.warnings, *learner.detectors.warnings], nudges=learner.nudges)
     grown = _grown(db, sources)
     total, read_so_far = sum(unread for _, unread in grown), 0
     learned: dict[str, None] = {}
-    works = (
-        _Work(mark, batch, *learner.admit(batch.events))
-        for mark, _ in grown
-        for batch in _batches(mark, report)
+    works = chain(
+        (
+            _Work(mark, batch, *learner.admit(batch.events))
+            for mark, _ in grown
+            for batch in _batches(mark, report)
+        ),
+        _reported(db, learner, events, report),
     )
     with ExitStack() as stack:
         number = workers.worth_starting(total)
@@ -165,6 +179,22 @@ def _batches(mark: Bookmark, report: Report) -> Iterator[Batch]:
         )
     else:
         report.transcripts += 1
+
+
+def _reported(
+    db: sqlite3.Connection, learner: Learner, events: Sequence[Event], report: Report
+) -> Iterator[_Work]:
+    """Each session has a transcript's bookmark, where its failures wait for their fixes."""
+    sessions: dict[str, list[Event]] = defaultdict(list)
+    for event in events:
+        sessions[event.origin.session].append(event)
+    for session, own in sessions.items():
+        host = own[0].origin.host
+        mark = history.bookmark(db, f"/no transcript/{history.event_key(host, session)}")
+        mark.host, mark.size, mark.modified = host, 1, time.time_ns()
+        work = _Work(mark, Batch(events=own), *learner.admit(own))
+        report.events += len(work.keys)
+        yield work
 
 
 def _observed(

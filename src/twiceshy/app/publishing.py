@@ -9,12 +9,13 @@ from filelock import FileLock
 
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import neighbour
+from twiceshy.app.sessions import crossing
 from twiceshy.core import config_files, language
 from twiceshy.core.config import Config
 from twiceshy.hook.index import Index, encode
 from twiceshy.hosts import HOSTS
 from twiceshy.memory import index
-from twiceshy.store import blocks, lessons, projects
+from twiceshy.store import blocks, lessons, messages, projects
 from twiceshy.store.database import get_meta
 
 HAS_TOOLS = (
@@ -31,6 +32,7 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
         from twiceshy.app.promotion.mending import keep_in_step
 
         keep_in_step(home, db)
+    crossing.announce(home, db)
     # Held from before the store is read, so that an older view never replaces a newer one.
     with FileLock(home.folder / "index.lock", mode=0o600):
         loaded = home.load_config()
@@ -40,7 +42,7 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
         config = replace(config, exclude_projects=config.exclude_projects + left)
         tools = [host for host in HOSTS if get_meta(db, HAS_TOOLS + host)]
         settings = (config, own, tools, limit, language.current())
-        stamp = repr((get_meta(db, "store"), state(db), settings))
+        stamp = repr((get_meta(db, "store"), state(db), messages.stamp(db), settings))
         if _stamp_on_disk(home) != stamp:
             entries = index.entries(db, config, own, tools, limit) | {"stamp": stamp}
             home.write(home.index_file, encode(entries))

@@ -81,6 +81,8 @@ def kept_from_bulk(item: Json) -> str:
         return tr("it is held", "它处于暂扣状态")
     if item["deletes"]:
         return tr("it deletes for good", "它会永久删除内容")
+    if item["action"] == "spawn":
+        return tr("it starts an agent", "它会启动一个智能体")
     return tr("it cannot be done now", "它目前无法执行") if item["problem"] else ""
 
 

@@ -8,6 +8,7 @@ from twiceshy.app import archive, backups, faults, guarding
 from twiceshy.app.home import Home
 from twiceshy.app.promotion import promoter
 from twiceshy.app.publishing import publish
+from twiceshy.app.sessions import job_files
 from twiceshy.memory import due, tiers
 from twiceshy.store import copies
 from twiceshy.store.database import may_be_damage, transaction
@@ -47,6 +48,7 @@ STEPS = (
     Step("archive", archive.upkeep),
     Step("deletion", archive.propose_deletion),
     Step("index", lambda home, db, _: publish(home, db), rehearses=False),
+    Step("jobs", lambda home, _, now: job_files.expire(home, now), rehearses=False),
     Step("backups", lambda home, db, _: backups.upkeep(home, db), rehearses=False),
 )
 

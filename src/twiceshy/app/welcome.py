@@ -11,6 +11,10 @@ from twiceshy.hook.project import is_excluded
 from twiceshy.memory.projects import exclusions
 
 
+def is_switched_off() -> bool:
+    return os.environ.get("TWICESHY_OFF", "") not in ("", "0")
+
+
 def check_welcome(home: Home, folder: Path) -> None:
     """Raises if an agent asks where the user wants nothing given and nothing kept."""
     if actor() == USER or not (why := why_unwelcome(home, folder)):
@@ -24,7 +28,7 @@ def check_welcome(home: Home, folder: Path) -> None:
 
 
 def why_unwelcome(home: Home, folder: Path) -> str:
-    if os.environ.get("TWICESHY_OFF", "") not in ("", "0"):
+    if is_switched_off():
         return tr("This session runs with TWICESHY_OFF", "这个会话设置了 TWICESHY_OFF")
     if is_excluded(str(folder), exclusions(home.load_config().config.exclude_projects)):
         return tr(

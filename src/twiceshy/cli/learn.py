@@ -10,6 +10,7 @@ from twiceshy.app import learning, sources
 from twiceshy.app.home import Home
 from twiceshy.app.sources import Source
 from twiceshy.cli import helptext, options, output
+from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
 
@@ -20,7 +21,8 @@ SHOWN = 8
     example="twiceshy learn ~/backup/.claude",
     zh="从智能体会话记录的新内容中学习。\n"
     "安装钩子后，每轮对话结束时都会自动学习。PATH 可以是一份会话记录、"
-    "存放会话记录的文件夹或主目录的副本；不指定则读取所有宿主的历史记录。",
+    "存放会话记录的文件夹或主目录的副本；不指定则读取所有宿主的历史记录。"
+    "PATH 为 - 时，从标准输入读取其他智能体的事件，每行一个 JSON 对象。",
 )
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
 @helptext.option(
@@ -36,8 +38,12 @@ def learn(paths: tuple[Path, ...], deep: bool, dry_run: bool, as_json: bool) -> 
     """Learn from what is new in your agents' transcripts.
 
     Once the hooks are installed this happens by itself after every turn. A PATH is a transcript,
-    a folder of them or a copied home; without one, every host's history is read.
+    a folder of them or a copied home; without one, every host's history is read. With -, any
+    other agent's events are read from standard input, one JSON object a line.
     """
+    if Path("-") in paths:
+        _learn_events(is_alone=len(paths) == 1 and not deep, dry_run=dry_run, as_json=as_json)
+        return
     report = run(sources.named_or_all(paths), dry_run=dry_run, deep=deep)
     if as_json:
         output.print_json(report)
@@ -51,32 +57,64 @@ def learn(paths: tuple[Path, ...], deep: bool, dry_run: bool, as_json: bool) -> 
 
 
 def run(found: Sequence[Source], *, dry_run: bool = False, deep: bool = False) -> output.Json:
-    def on_wait() -> None:
-        click.echo(
-            tr(
-                "Waiting for a learning pass that is already running...",
-                "已有一次学习正在进行，等它结束……",
-            ),
-            err=True,
-        )
-
     with output.progress_bar(tr("Reading history", "正在读取历史记录")) as progress:
         if deep:
             # Only here, so that no other command loads the code that reaches a network.
             from twiceshy.app.deep.asking import learn as learn_deep
 
-            report = learn_deep(Home.find(), found, progress, on_wait, _on_call, dry_run=dry_run)
+            report = learn_deep(Home.find(), found, progress, _on_wait, _on_call, dry_run=dry_run)
         else:
-            report = learning.learn(Home.find(), found, progress, on_wait, dry_run=dry_run)
+            report = learning.learn(Home.find(), found, progress, _on_wait, dry_run=dry_run)
     for warning in report["warnings"]:
         output.warn(warning)
     return report
+
+
+def _learn_events(*, is_alone: bool, dry_run: bool, as_json: bool) -> None:
+    from twiceshy.app import other_agents
+
+    if not is_alone or sys.stdin is None or sys.stdin.isatty():
+        raise UsageError(
+            tr(
+                "Pipe the events in, with no other PATH and no --deep: "
+                "`twiceshy learn - < events.jsonl`",
+                "请通过管道传入事件，不要带其他 PATH 或 --deep：`twiceshy learn - < events.jsonl`",
+            )
+        )
+    report = other_agents.learn_from(Home.find(), sys.stdin.buffer, _on_wait, dry_run=dry_run)
+    for bad in report["bad_lines"][: other_agents.MOST_NAMED]:
+        number, problem = bad["line"], bad["problem"]
+        output.warn(tr(f"Skipped line {number}: {problem}.", f"跳过了第 {number} 行：{problem}。"))
+    for warning in report["warnings"]:
+        output.warn(warning)
+    if as_json:
+        output.print_json(report)
+    else:
+        _print_learned(report)
+        if dry_run:
+            output.say_dry_run()
+    if report["bad_lines"]:
+        raise click.exceptions.Exit(1)
+
+
+def _on_wait() -> None:
+    click.echo(
+        tr(
+            "Waiting for a learning pass that is already running...",
+            "已有一次学习正在进行，等它结束……",
+        ),
+        err=True,
+    )
 
 
 def print_report(report: output.Json) -> None:
     if not report["transcripts"]:
         output.say(tr("There are no new transcripts to read.", "没有新的会话记录可读。"))
         return
+    _print_learned(report)
+
+
+def _print_learned(report: output.Json) -> None:
     active = [lesson for lesson in report["lessons"] if lesson["status"] == "active"]
     held = sum(lesson["status"] == "held" for lesson in report["lessons"])
     output.say(_summary(report, len(active)))
@@ -108,10 +146,14 @@ def _section(title: str, lessons: list[output.Json], rest: str = "twiceshy list"
 
 def _summary(report: output.Json, learned: int) -> str:
     read, commands, failed = report["transcripts"], report["commands"], report["failures"]
+    what = tr(counted(read, "transcript"), f"{read:,} 份会话记录")
+    if "repeated_events" in report:
+        new, old = report["events"], report["repeated_events"]
+        what = tr(counted(new, "new event"), f"{new:,} 个新事件")
+        what += tr(f" ({old:,} seen before)", f"（另有 {old:,} 个已读过）") if old else ""
     text = tr(
-        f"Read {counted(read, 'transcript')}: "
-        f"{counted(commands, 'command')}, of which {failed:,} failed. ",
-        f"读取了 {read:,} 份会话记录：共 {commands:,} 条命令，其中 {failed:,} 条失败。",
+        f"Read {what}: {counted(commands, 'command')}, of which {failed:,} failed. ",
+        f"读取了 {what}：共 {commands:,} 条命令，其中 {failed:,} 条失败。",
     )
     if skipped := report["skipped_lines"]:
         text += tr(

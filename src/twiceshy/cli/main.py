@@ -32,6 +32,7 @@ SECTIONS = {
         "promote": "promote:promote",
         "guard": "guard:guard",
         "team": "team:team",
+        "sessions": "sessions:sessions",
     },
     Wording("Upkeep", "维护"): {
         "digest": "digest:digest",

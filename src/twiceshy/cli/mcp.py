@@ -20,7 +20,14 @@ from twiceshy.hosts import HOSTS
     help="The host that starts it.",
     zh="启动它的宿主。",
 )
-def mcp(host: str | None) -> None:
+@helptext.option(
+    "--folder",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    metavar="DIR",
+    help="The project, for a host that starts its servers elsewhere.",
+    zh="项目所在的文件夹，用于在别处启动服务器的宿主。",
+)
+def mcp(host: str | None, folder: Path | None) -> None:
     """Give an agent MCP tools to search and record lessons.
 
     It speaks on standard input and output, for the project of the working directory.
@@ -28,4 +35,4 @@ def mcp(host: str | None) -> None:
     """
     from twiceshy.mcp import server  # the SDK takes a second to import, and `--help` comes here
 
-    server.serve(Home.find(), Path.cwd(), host or "")
+    server.serve(Home.find(), folder or Path.cwd(), host or "")

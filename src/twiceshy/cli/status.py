@@ -10,7 +10,7 @@ from twiceshy.app.home import Home
 from twiceshy.cli import helptext, options, output, status_panel
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
-from twiceshy.hosts import HOSTS
+from twiceshy.hosts.discovery import title_of
 
 
 @helptext.command(example="twiceshy status --json", zh="查看它是否在正常工作，以及学到了什么。")
@@ -34,7 +34,7 @@ def status(line: bool, as_json: bool) -> None:
     status_panel.print_kinds(report["recorded"])
     status_panel.print_helped(report["helped_most"])
     if failure := report["last_failure"]:
-        host, at = HOSTS[failure["host"]].title, output.when(failure["at"])
+        host, at = title_of(failure["host"]), output.when(failure["at"])
         output.say()
         output.heading(tr(f"Last failure ({host}, {at})", f"最近一次失败（{host}，{at}）"))
         output.say(shorten(failure["command"], 200), lead="$ ", indent=2)

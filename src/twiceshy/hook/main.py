@@ -66,6 +66,10 @@ def _handle(home: str, host: str, event: str, data: bytes) -> None:
             sys.stdout.buffer.write(respond(home, event, moment, payload, dialect))
             sys.stdout.buffer.flush()
     finally:  # a damaged index is mended by the pass
+        if event in ("Stop", "SessionEnd"):
+            from twiceshy.hook.presence import end, touch
+
+            (touch if event == "Stop" else end)(home, wire.string(payload, "session_id"))
         if event in _WAKING:
             paths = (wire.string(payload, k) for k in ("transcript_path", "agent_transcript_path"))
             _wake(home, host, [path for path in paths if path])

@@ -54,6 +54,12 @@ def nudge(moment: Moment, get: "Lookup", told: "Told", waiting: str) -> str:
     return str(text) if sum(kind == NUDGED for kind, _, _, _ in told()) < most else ""
 
 
+def prompt_budget(moment: Moment, get: "Lookup") -> int | None:
+    """The most tokens for all of a session's prompt hints. None in an excluded project."""
+    project = _project(moment, get)
+    return None if project is None else _limits(project, get)[1]
+
+
 def places_of(moment: Moment, get: "Lookup") -> set[str]:
     """No place at all in an excluded project."""
     project = _project(moment, get)

@@ -4,7 +4,7 @@ from twiceshy.hook import notes, wire
 from twiceshy.hook.index import FILE_NAME, Index
 from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, START, Answer, Moment
 from twiceshy.hook.project import real, repository
-from twiceshy.hook.recall import nudge, recall
+from twiceshy.hook.recall import nudge, prompt_budget, recall
 from twiceshy.hook.system import variable
 
 TYPE_CHECKING = False
@@ -21,6 +21,13 @@ def respond(
             moment.start = real(started)
         elif found := repository(moment.cwd):
             moment.start = found[0]
+    return reply(home, event, moment, payload, dialect)
+
+
+def reply(
+    home: str, event: str, moment: Moment, payload: "wire.Json", dialect: "wire.Dialect"
+) -> bytes:
+    """The moment's folders are resolved, which the hook does by changing its own directory."""
 
     def told() -> list[tuple[str, str, tuple[str, ...], int]]:
         return notes.told(home, moment.session)
@@ -30,7 +37,7 @@ def respond(
         if wire.string(payload, "source") != "resume":
             notes.mark(home, moment, notes.UNBRIEFED)
         return b""
-    index, brief, asked = Index(f"{home}/{FILE_NAME}"), "", ""
+    index, brief, news, asked = Index(f"{home}/{FILE_NAME}"), "", "", ""
     try:
         if moment.kind in (START, PROMPT) and (budget := index.get("budget")):
             from twiceshy.hook.budget import left
@@ -38,6 +45,8 @@ def respond(
             moment.tokens_left = left(home, budget[0])
         if briefs_late and moment.kind == PROMPT:
             brief = _brief_if_due(home, moment, index.get, told, briefs_late == "if lost")
+        if moment.kind in (START, PROMPT) and moment.session and not moment.agent:
+            news = _from_other_sessions(home, moment, index.get, told)
         answer = recall(moment, index.get, told)
         if moment.kind == PROMPT and moment.tokens_left:
             asked = nudge(moment, index.get, told, notes.take_nudge(home, moment.session))
@@ -53,8 +62,22 @@ def respond(
     notice = notes.take_notice(home) if moment.kind == PROMPT else ""
     if asked:
         notes.mark(home, moment, notes.NUDGED)
-    texts = (brief, answer.text if answer else "", asked)
+    texts = (brief, news, answer.text if answer else "", asked)
     return dialect.encode(event, "\n".join(filter(None, texts)), notice)
+
+
+def _from_other_sessions(home: str, moment: Moment, get: "Lookup", told: "Told") -> str:
+    """It also makes the session known, so that lessons are queued for it."""
+    from twiceshy.hook import presence
+
+    if not presence.touch(home, moment.session) and prompt_budget(moment, get) is not None:
+        presence.begin(home, moment)
+    inbox = get(f"inbox:{moment.session}") if moment.kind == PROMPT else None
+    if not inbox or (budget := prompt_budget(moment, get)) is None:
+        return ""
+    from twiceshy.hook.inbox import deliver
+
+    return deliver(home, moment, inbox, budget, told)
 
 
 def _brief_if_due(home: str, prompt: Moment, get: "Lookup", told: "Told", had_one: bool) -> str:

@@ -19,3 +19,8 @@ def host_of(file: Path) -> Host | None:
     # Two hosts can share a format, and then only the folder's name tells them apart.
     ordered = sorted(likely or hosts, key=lambda host: host.folder.name not in file.parts)
     return next((host for host in ordered if host.transcripts.wrote(file)), None)
+
+
+def title_of(name: str) -> str:
+    """An agent that reports its own events has only a name."""
+    return HOSTS[name].title if name in HOSTS else name

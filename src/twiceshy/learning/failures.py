@@ -47,7 +47,8 @@ def observe(
     seen = Observation(
         command=shell.without_contents(call.command)[:MAX_STORED_COMMAND], folder=call.cwd
     )
-    keeps_directory = HOSTS[call.origin.host].shell_keeps_directory
+    host = HOSTS.get(call.origin.host)
+    keeps_directory = host is not None and host.shell_keeps_directory
     thread.wandered |= keeps_directory and raw.cwd != raw.origin.folder
     if call.outcome is Outcome.INTERRUPTED:
         seen.verdict = Wording("it was interrupted or ran out of time", "命令被中断或已超时")

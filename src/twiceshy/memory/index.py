@@ -9,7 +9,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.lessons import Cue, Lesson, Scope, Status, Tier
 from twiceshy.hook.places import ANY
 from twiceshy.hosts import HOSTS
-from twiceshy.memory import brief, places
+from twiceshy.memory import brief, inboxes, places
 from twiceshy.memory.guards import compiling
 from twiceshy.memory.projects import exclusions
 from twiceshy.store import lessons, projects
@@ -26,6 +26,7 @@ def entries(
     ranked = sorted(lessons.every(db, Status.ACTIVE), key=brief.rank)
     found: dict[str, Any] = dict(projects.aliases(db))
     found |= compiling.entries(db, ranked)
+    found |= inboxes.entries(db)
     if daily_limit is not None:
         found["budget"] = (daily_limit, {one.id for one in ranked if one.tier is Tier.HOT})
     found["excluded"] = exclusions(config.exclude_projects)

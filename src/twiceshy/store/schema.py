@@ -116,6 +116,16 @@ MIGRATIONS: tuple[str, ...] = (
         UNIQUE (lesson, session, moment, call_id, at)
     );
 
+    CREATE TABLE messages (
+        session TEXT NOT NULL,
+        lesson TEXT NOT NULL,
+        at REAL NOT NULL,
+        was_sent INTEGER NOT NULL,
+        from_host TEXT NOT NULL,
+        from_session TEXT NOT NULL
+    );
+    CREATE TABLE announced (lesson TEXT PRIMARY KEY) WITHOUT ROWID;
+
     CREATE TABLE habits (
         lesson TEXT NOT NULL,
         project TEXT NOT NULL,

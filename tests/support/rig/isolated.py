@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 
 from tests.support.rig import hosts
@@ -121,7 +122,73 @@ def codex_typed(base, project, steps, prompt):
     return server.read
 
 
+@contextlib.contextmanager
+def kept_open(base, project, host, server):
+    """A session that stays running between prompts. It gives the function that types one."""
+    if host == "codex":
+        with codex_app(base, project, server) as call:
+            thread = call("thread/start", {"cwd": project})["thread"]["id"]
+
+            def type_in_codex(text):
+                turn = {"threadId": thread, "input": [{"type": "text", "text": text}]}
+                call("turn/start", turn, until="turn/completed")
+
+            yield type_in_codex
+        return
+    argv = [claude_code.PROGRAM, "-p", "--verbose"]
+    argv += ["--input-format", "stream-json", "--output-format", "stream-json"]
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with started(argv, project, base | claude_code.environment(server.url), **streams) as child:
+
+        def type_in_claude(text):
+            message = {"type": "user", "message": {"role": "user", "content": text}}
+            print(json.dumps(message), file=child.stdin, flush=True)
+            next(line for line in child.stdout if json.loads(line)["type"] == "result")
+
+        yield type_in_claude
+
+
+def beside(base, project, host, other, tools):
+    """Three prompts in one session, with a whole `other` session after the first."""
+    server = ModelServer(Path(project), [{"say": "Done."}] * 3, hosts.module(host).call)
+    with kept_open(base, project, host, server) as type_in:
+        type_in("Good morning.")
+        env = {"PATH": f"{tools}:{base['PATH']}"}
+        session(base, prompt="Carry on.", env=env, resume=False, trust=True, **other)
+        listed = until(base, ["sessions", "list"], lambda all: any(one["waiting"] for one in all))
+        type_in("Go on.")
+        type_in("And again.")
+    return {"read": server.read, "listed": listed}
+
+
+def spawn(base, project, host, steps, arguments, stop_at=None, sandbox="workspace-write"):
+    """A background job, whose host finds the scripted model as it would find the user's."""
+    server = ModelServer(Path(project), steps, hosts.module(host).call)
+    base |= claude_code.environment(server.url) | {"RIG_API_KEY": "dummy"}
+    config = Path(base["HOME"], ".codex/config.toml")
+    settings = "\n".join(codex.flags(server.url, project)[1::2]).replace("workspace-write", sandbox)
+    config.write_text(f"{settings}\n{config.read_text()}")
+    command = ["twiceshy", "sessions", "spawn", "--host", host, *arguments]
+    subprocess.run(command, cwd=project, env=base, check=True, stdout=subprocess.DEVNULL)
+    if stop_at:
+        (job,) = until(base, ["sessions", "jobs"], lambda _: Path(stop_at).exists())
+        subprocess.check_output(["twiceshy", "sessions", "stop", job["id"]], env=base)
+    (job,) = until(base, ["sessions", "jobs"], lambda jobs: jobs[0]["ended"])
+    return {"read": server.read, "job": job}
+
+
+def until(base, report, is_ready):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    command = ["twiceshy", *report, "--json"]
+    while not is_ready(shown := json.loads(subprocess.check_output(command, env=base))):
+        assert time.monotonic() < deadline, shown
+        time.sleep(0.3)
+    return shown
+
+
 JOBS = {
+    "beside": beside,
+    "spawn": spawn,
     "session": session,
     "through-claude": through_claude,
     "driven": driven,

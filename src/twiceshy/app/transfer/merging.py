@@ -143,7 +143,7 @@ class Merger:
             detail = dict(one.detail)
             if "other" in detail:
                 detail["other"] = self._ids.get(detail["other"], detail["other"])
-            if one.action in ACTIONS:
+            if one.action in ACTIONS and one.action != "spawn":  # no file may ask for a job
                 proposals.restore(self._db, one.at, one.action, lesson, detail, one.declined)
 
 

@@ -90,7 +90,8 @@ def _service_error(
 ) -> tuple[Trouble, Signs] | None:
     if trouble and trouble.error_class not in ("", NO_NETWORK):
         return None
-    is_sandboxed = HOSTS[call.origin.host].is_offline_by_default and not call.escalated
+    host = HOSTS.get(call.origin.host)
+    is_sandboxed = host is not None and host.is_offline_by_default and not call.escalated
     if trouble and trouble.error_class and is_sandboxed:
         return None
     blamed = trouble.step if trouble else _first_to_work(steps)

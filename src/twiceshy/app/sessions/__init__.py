@@ -1,0 +1,1 @@
+"""Running sessions, the lessons that pass between them, and background jobs."""

@@ -1,0 +1,66 @@
+"""Queuing a general lesson, when it has just been learned, for the other sessions."""
+
+import sqlite3
+import time
+
+from twiceshy.app.home import Home
+from twiceshy.app.sessions import running
+from twiceshy.core.lessons import Kind, Lesson, Scope
+from twiceshy.store import evidence, lessons, messages
+from twiceshy.store.database import transaction
+from twiceshy.store.messages import Message
+
+NEWS_HOURS = 6  # what happened before that is history, however lately it was read
+MOST_SESSIONS = 50
+
+
+def announce(home: Home, db: sqlite3.Connection) -> None:
+    """Call it outside any transaction."""
+    if not messages.may_have_news(db):
+        return
+    now = time.time()
+    with transaction(db):
+        changed = filter(None, (lessons.get(db, id) for id in messages.take_unannounced(db)))
+        news = []
+        for lesson in filter(_may_be_general, changed):
+            is_news = lesson.last_seen > now - NEWS_HOURS * 3600
+            if is_news and not _is_general(db, lesson):
+                continue  # a second project may yet show that it is
+            messages.mark_announced(db, lesson.id)
+            news += [lesson] if is_news else []
+        sessions = sorted(running.recent(home) if news else [], key=lambda one: one.has_ended)
+        for lesson in news if sessions else ():
+            messages.add(db, _messages(db, lesson, sessions[:MOST_SESSIONS], now))
+
+
+def _may_be_general(lesson: Lesson) -> bool:
+    is_wide = lesson.recall.portable or lesson.scope is not Scope.PROJECT
+    return is_wide and lesson.kind is not Kind.USER_CORRECTION and not lesson.from_team
+
+
+def _is_general(db: sqlite3.Connection, lesson: Lesson) -> bool:
+    """`uv run pytest` gives nothing away, but is how one project is set up. `python3` is not."""
+    if lesson.scope is not Scope.PROJECT:
+        return True
+    for one in evidence.of_lesson(db, lesson.id, 1):
+        after_first_word = one.fix.template.split()[1:] if one.fix else []
+        if one.general and set(one.tags[:1]).isdisjoint(after_first_word):
+            return True
+    return False
+
+
+def _messages(
+    db: sqlite3.Connection, lesson: Lesson, sessions: list[running.Session], now: float
+) -> list[Message]:
+    # Both of these publish, and so import this module.
+    from twiceshy.app.layouts.intake import HOST as IMPORTED
+    from twiceshy.app.remembering import COMMAND_LINE
+
+    seen = [one for one in evidence.of_lesson(db, lesson.id) if one.host != IMPORTED]
+    origins = [(one.host, one.session) for one in seen if one.host != COMMAND_LINE]
+    origin, know = origins[-1] if origins else ("", ""), {session for _, session in origins}
+    return [
+        Message(one.id, lesson.id, now, False, *origin)
+        for one in sessions
+        if seen and one.id not in know and running.belongs(db, lesson, one)
+    ]

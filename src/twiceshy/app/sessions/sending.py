@@ -1,0 +1,138 @@
+"""Showing the running sessions, and sending them a lesson."""
+
+import sqlite3
+import time
+from pathlib import Path
+
+from twiceshy.app import browsing, views
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.publishing import publish
+from twiceshy.app.sessions import running
+from twiceshy.app.sessions.running import Session
+from twiceshy.app.views import Json
+from twiceshy.app.welcome import check_welcome
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Lesson, Status
+from twiceshy.hook import notes
+from twiceshy.memory import inboxes
+from twiceshy.memory.projects import project_here
+from twiceshy.store import messages
+from twiceshy.store.database import transaction
+from twiceshy.store.messages import Message
+
+ALL = "all"
+LEAST_PART = 4  # of an id, to name a session by
+
+
+def listing(home: Home, folder: Path) -> list[Json]:
+    check_welcome(home, folder)
+    with home.store(create=False) as db:
+        return _shown(home, db, _running(home), folder)
+
+
+def send(home: Home, id: str, to: str, folder: Path, *, dry_run: bool = False) -> Json:
+    """Only the user can take a lesson where it does not hold, and only by naming the session."""
+    check_welcome(home, folder)
+    with home.rehearsal() if dry_run else home.store() as db:
+        lesson = _active(db, id)
+        asked = _running(home) if to.lower() == ALL else [_named(_running(home), to)]
+        is_users_choice = to.lower() != ALL and actor() == USER
+        chosen = [one for one in asked if is_users_choice or running.belongs(db, lesson, one)]
+        if not chosen:
+            raise _nobody(lesson, are_some=bool(asked))
+        by, now = "" if actor() == USER else actor(), time.time()
+        with transaction(db):
+            messages.add(db, (Message(one.id, lesson.id, now, True, by) for one in chosen))
+        if not dry_run:
+            publish(home, db)
+        shown = _shown(home, db, chosen, folder)
+        return {"lesson": lesson.id, "sessions": shown, "left_out": len(asked) - len(chosen)}
+
+
+def may_see(db: sqlite3.Connection, asked_in: Path, folder: Path) -> bool:
+    """An agent is told nothing of another project."""
+    if actor() == USER or folder == asked_in.resolve():
+        return True
+    here = project_here(db, asked_in)
+    return here is not None and here == project_here(db, folder)
+
+
+def _running(home: Home) -> list[Session]:
+    return [one for one in running.recent(home) if not one.has_ended]
+
+
+def _shown(home: Home, db: sqlite3.Connection, sessions: list[Session], here: Path) -> list[Json]:
+    queued = inboxes.entries(db)
+
+    def waiting(session: str) -> list[str]:
+        done = {kind for kind, _, _, _ in notes.told(str(home.folder), session)}
+        inbox = queued.get(f"inbox:{session}", [])
+        return list(dict.fromkeys(id for receipt, id, *_ in inbox if receipt not in done))
+
+    return [
+        {
+            "id": one.id,
+            "short_id": inboxes.short_id(one.id),
+            "host": one.host,
+            "folder": str(one.folder) if may_see(db, here, one.folder) else None,
+            "last_active": views.timestamp(one.last_active),
+            "waiting": waiting(one.id),
+        }
+        for one in sessions
+    ]
+
+
+def _active(db: sqlite3.Connection, id: str) -> Lesson:
+    lesson = browsing.named(db, id)
+    if lesson.status is not Status.ACTIVE:
+        raise TwiceshyError(
+            tr(
+                f"{lesson.id} is not active, so no agent is given it. "
+                f"Read it with `twiceshy show {lesson.id}`, and accept it first.",
+                f"{lesson.id} 没有生效，所以不会交给任何智能体。"
+                f"请先用 `twiceshy show {lesson.id}` 查看，再接受它。",
+            )
+        )
+    return lesson
+
+
+def _named(sessions: list[Session], name: str) -> Session:
+    found = [one for one in sessions if name in (one.id, inboxes.short_id(one.id))]
+    if not found and len(name) >= LEAST_PART:
+        found = [one for one in sessions if one.id.startswith(name) or one.id.endswith(name)]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise UsageError(
+            tr(
+                f"{name!r} fits {len(found)} sessions. Use an id from `twiceshy sessions list`.",
+                f"{name!r} 对应 {len(found)} 个会话。请使用 `twiceshy sessions list` 列出的 ID。",
+            )
+        )
+    raise UsageError(
+        tr(
+            f"No session {name!r} is running. `twiceshy sessions list` shows those that are.",
+            f"没有正在运行的会话 {name!r}。`twiceshy sessions list` 会列出正在运行的会话。",
+        )
+    )
+
+
+def _nobody(lesson: Lesson, *, are_some: bool) -> TwiceshyError:
+    if not are_some:
+        return TwiceshyError(
+            tr(
+                "Nothing was sent: no session is running. Start one, and send it then.",
+                "没有发送：当前没有正在运行的会话。请先开始一个会话，再发送。",
+            )
+        )
+    how = f"`twiceshy sessions send {lesson.id} --to SESSION`"
+    return TwiceshyError(
+        tr(
+            f"Nothing was sent: {lesson.id} belongs to another project or host. "
+            f"To send it all the same, run {how} in your own terminal.",
+            f"没有发送：{lesson.id} 属于其他项目或宿主。"
+            f"如果仍要发送，请在你自己的终端里运行 {how}。",
+        )
+    )

@@ -1,0 +1,159 @@
+"""Starting a background job on a host, and looking after it."""
+
+import contextlib
+import secrets
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import msgspec
+from filelock import Timeout
+
+from twiceshy.app import views
+from twiceshy.app.actor import actor
+from twiceshy.app.home import Home
+from twiceshy.app.sessions import job_files, running
+from twiceshy.app.sessions.job_files import Job, State
+from twiceshy.app.sessions.sending import may_see
+from twiceshy.app.views import Json
+from twiceshy.app.welcome import check_welcome
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import tr
+from twiceshy.hosts import HOSTS, jobs
+from twiceshy.safety.redact import Redactor
+from twiceshy.store import proposals
+from twiceshy.store.database import transaction
+
+SPAWN = "spawn"
+MINUTES, MOST_MINUTES = 30, 24 * 60
+MAX_TASK = 20_000  # characters; Windows allows a command line little more
+STOP_SECONDS = 30
+
+
+def plan(home: Home, task: str, host: str, folder: Path, minutes: float) -> Job:
+    """Without a `host`, the one that was used last, or else the first on PATH."""
+    check_welcome(home, folder)
+    if not task.strip() or len(task) > MAX_TASK or "\0" in task:
+        raise UsageError(
+            tr(
+                f"A task is text of 1 to {MAX_TASK:,} characters. "
+                "Put a longer one in a file, and ask the agent to read that.",
+                f"任务应是 1 到 {MAX_TASK:,} 个字符的文本。更长的请写进文件，再让智能体去读。",
+            )
+        )
+    if not 0 < minutes <= MOST_MINUTES:
+        raise UsageError(
+            tr(
+                f"--minutes must be more than 0, and at most {MOST_MINUTES}.",
+                f"--minutes 必须大于 0，且不超过 {MOST_MINUTES}。",
+            )
+        )
+    host = host or _usual_host(home)
+    jobs.prepared(HOSTS[host], task)
+    return Job(
+        id="j" + secrets.token_hex(3),
+        host=host,
+        folder=str(folder.resolve()),
+        task=Redactor(home.load_config().config.redact_patterns).redact(_whole(task)).text,
+        minutes=minutes,
+        started=time.time(),
+    )
+
+
+def propose(home: Home, job: Job) -> str:
+    """For an agent, since a job spends the user's tokens where nobody is watching."""
+    detail = {"task": job.task, "host": job.host, "folder": job.folder, "by": actor()}
+    with home.store() as db, transaction(db):
+        return proposals.add(db, SPAWN, None, minutes=f"{job.minutes:g}", **detail).id
+
+
+def start(home: Home, job: Job, task: str) -> Json:
+    home.make()
+    for made in (job_files.folder(home), job_files.folder(home, job.id)):
+        made.mkdir(mode=0o700, exist_ok=True)
+    supervisor = subprocess.Popen(
+        [sys.executable, "-I", "-m", "twiceshy.app.sessions.supervisor", str(home.folder)],
+        cwd=home.folder,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+    assert supervisor.stdin
+    assert supervisor.stdout
+    with contextlib.suppress(BrokenPipeError), supervisor.stdout, supervisor.stdin:
+        supervisor.stdin.write(msgspec.json.encode((job, _whole(task))))
+        supervisor.stdin.close()
+        supervisor.stdout.read()
+    threading.Thread(target=supervisor.wait, daemon=True).start()  # should we outlive it
+    if not (job_files.folder(home, job.id) / job_files.RECORD).exists():
+        raise TwiceshyError(
+            tr(
+                "The job could not be started. `twiceshy doctor` may show why.",
+                "后台任务未能启动。`twiceshy doctor` 也许能查出原因。",
+            )
+        )
+    return shown(home, job)
+
+
+def listing(home: Home, folder: Path) -> list[Json]:
+    check_welcome(home, folder)
+    with home.store(create=False) as db:
+        every = job_files.every(home)
+        return [shown(home, job) for job in every if may_see(db, folder, Path(job.folder))]
+
+
+def log(home: Home, id: str, folder: Path) -> Json:
+    job = _named(home, id, folder)
+    return job | {"output": job_files.log(home, job["id"])}
+
+
+def stop(home: Home, id: str, folder: Path, *, dry_run: bool = False) -> Json:
+    job = _named(home, id, folder)
+    if dry_run or job["state"] != State.RUNNING:
+        return job
+    (job_files.folder(home, job["id"]) / job_files.STOP).touch(0o600)
+    with contextlib.suppress(Timeout), job_files.lock(home, job["id"]).acquire(STOP_SECONDS):
+        pass
+    return _named(home, id, folder)
+
+
+def shown(home: Home, job: Job) -> Json:
+    return msgspec.structs.asdict(job) | {
+        "state": job.state.value,
+        "started": views.timestamp(job.started),
+        "ended": views.timestamp(job.ended) if job.ended else None,
+        "log": str(job_files.folder(home, job.id) / job_files.LOG),
+    }
+
+
+def _named(home: Home, id: str, folder: Path) -> Json:
+    for job in listing(home, folder):
+        if job["id"] == id.strip().lower():
+            return job
+    raise UsageError(
+        tr(
+            f"There is no job {id!r}. `twiceshy sessions jobs` shows their ids.",
+            f"没有 {id!r} 这个后台任务。`twiceshy sessions jobs` 会列出它们的 ID。",
+        )
+    )
+
+
+def _usual_host(home: Home) -> str:
+    able = [name for name, host in HOSTS.items() if host.job and host.program]
+    if not able:
+        raise TwiceshyError(
+            tr(
+                "No agent that can run a job is on PATH. Install one, such as Claude Code.",
+                "PATH 中没有能执行后台任务的智能体。请安装一个，例如 Claude Code。",
+            )
+        )
+    return next((one.host for one in running.recent(home) if one.host in able), able[0])
+
+
+def _whole(text: str) -> str:
+    """Arguments that are not UTF-8 arrive with halves of characters."""
+    return text.encode(errors="replace").decode()
