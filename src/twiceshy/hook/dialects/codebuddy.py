@@ -1,7 +1,8 @@
 """CodeBuddy Code: Claude Code's events and answers, but a failed call comes as PostToolUse."""
 
+from twiceshy.hook import wire
 from twiceshy.hook.system import variable
-from twiceshy.hook.wire import denial, encode, string
+from twiceshy.hook.wire import denial, string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,6 +40,13 @@ def translated(event: str, payload: "Json") -> "Json":
         error = f"Exit code {code}\n{shell_output(error, string(given, 'command'))}"
     stopped = response.get("interrupted")
     return found | {"tool_response": "", "error": error, "is_interrupt": stopped}
+
+
+def encode(event: str, context: str, notice: str) -> bytes:
+    """An answer with no context would be given to the model as it stands."""
+    if notice and not context:
+        return f'{{"systemMessage":{wire.quote(notice)},"suppressOutput":true}}\n'.encode()
+    return wire.encode(event, context, notice)
 
 
 def shell_output(text: str, command: str) -> str:
