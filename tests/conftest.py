@@ -9,6 +9,9 @@ from hypothesis import HealthCheck, settings
 
 from twiceshy.core import language
 
+# In front of the machine's own crontab, service managers and `gh`.
+STAND_INS = Path(__file__).parent / "support" / "bin"
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -31,7 +34,8 @@ def home(tmp_path, monkeypatch):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
-    monkeypatch.setenv("PATH", os.pathsep.join([str(Path(sys.executable).parent), os.defpath]))
+    folders = [Path(sys.executable).parent, STAND_INS, os.defpath]
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.chdir(home)

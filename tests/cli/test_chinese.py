@@ -10,6 +10,7 @@ import pytest
 import twiceshy as api
 from tests.support import stand_in
 from tests.support.agent import Agent
+from tests.support.loop import bare_remote
 from tests.support.mcp_client import connected
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.skills import LOOP, write_skill
@@ -133,6 +134,11 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     job = re.findall(r"j[0-9a-f]{6}", says("sessions", "spawn", "整理", "--minutes", "1"))[0]
     for arguments in (["stop", job], ["log", job], ["jobs"]):
         says("sessions", *arguments)
+    says("config", "set", "loop.repo", bare_remote(shop.parent))
+    for arguments in (["install", "--yes"], ["run"], ["tick"], ["status"], ["themes"]):
+        says("loop", *arguments)
+    says("doctor")
+    says("loop", "uninstall", "--yes")
     says("maintain")
     says("digest")
     says("status", "--line")

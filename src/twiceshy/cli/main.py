@@ -46,6 +46,7 @@ SECTIONS = {
         "skill": "skill:skill",
         "audit": "audit:audit",
         "full": "full:full",
+        "loop": "loop:loop",
     },
     Wording("History", "历史"): {
         "learn": "learn:learn",

@@ -8,6 +8,7 @@ import click
 from twiceshy.app import data_folder_fallback, settings, setup, setup_projects, sources
 from twiceshy.app.actor import actor
 from twiceshy.app.home import Home
+from twiceshy.app.loop import installing
 from twiceshy.app.setup import Plan, Step
 from twiceshy.cli import helptext, layouts, learn, old_skills, options, output
 from twiceshy.core.errors import TwiceshyError, reason
@@ -142,6 +143,13 @@ def uninstall(names: tuple[str, ...], here: bool, dry_run: bool, yes: bool) -> N
             _say(step, _to_remove(step))
         elif step.is_theirs:
             _say(step, _in_place(step))
+    if not names and not here and installing.launcher(home).exists():
+        output.warn(
+            tr(
+                "The loop stays scheduled until you run `twiceshy loop uninstall`.",
+                "循环的定时任务会保留，直到你运行 `twiceshy loop uninstall`。",
+            )
+        )
     if not plan.changes and not plan.problems:
         output.say(tr("No twiceshy hooks are installed.", "没有安装 twiceshy 的钩子。"))
     if not _go_ahead(plan, dry_run=dry_run, yes=yes):

@@ -430,6 +430,79 @@ class Config:
         2,
         Wording("The most nudges in one session.", "一次会话中最多提醒几次。"),
     )
+    loop_repo: str = _setting(
+        "loop.repo",
+        values.repository,
+        "",
+        Wording(
+            "The git repository of your skills, for the nightly loop: a URL, or a checkout "
+            "whose origin is meant.",
+            "存放技能的 git 仓库，供每晚的循环使用：填网址，或填本地检出目录（指它的 origin）。",
+        ),
+    )
+    loop_at: str = _setting(
+        "loop.at",
+        values.time_of_day,
+        "21:00",
+        Wording(
+            "The local time after which the loop does the day's run.",
+            "循环在当地时间几点之后进行当天的运行。",
+        ),
+    )
+    loop_denylist: str = _setting(
+        "loop.denylist",
+        values.full_path,
+        "",
+        Wording(
+            "A file of extended regular expressions, one a line, that nothing pushed may match.",
+            "禁用词表文件，每行一个扩展正则表达式；推送的内容不得与之匹配。",
+        ),
+    )
+    loop_allow_public: bool = _setting(
+        "loop.allow_public",
+        values.switch,
+        False,
+        Wording(
+            "Whether your rules may go to a repository that `gh` does not report as private.",
+            "`gh` 没有报告仓库是私有的时，是否仍把你的规则推送过去。",
+        ),
+    )
+    loop_sync_command: str = _setting(
+        "loop.sync_command",
+        values.command,
+        "",
+        Wording(
+            "A command to run in the loop's clone when the default branch moves, instead of "
+            "copying skills.",
+            "默认分支更新后，在循环的克隆中运行的命令；设置后不再复制技能。",
+        ),
+    )
+    loop_notify_command: str = _setting(
+        "loop.notify_command",
+        values.command,
+        "",
+        Wording(
+            "A command that is given each of the loop's notices as its last argument.",
+            "用来发送通知的命令；循环的每条通知是它的最后一个参数。",
+        ),
+    )
+    loop_model_turns: int = _setting(
+        "loop.model_turns",
+        values.whole,
+        6,
+        Wording(
+            "The most calls in one run to the model, if one is set up, to word rules; 0 is none.",
+            "配置了模型时，一次运行最多调用它多少次来润色规则；0 表示不调用。",
+        ),
+    )
+    loop_model_seconds: int = _setting(
+        "loop.model_seconds",
+        values.whole,
+        300,
+        Wording(
+            "The most seconds that one run waits for the model.", "一次运行最多等待模型多少秒。"
+        ),
+    )
     llm_route: str = _setting(
         "llm.route",
         values.route,

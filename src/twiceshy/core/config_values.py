@@ -1,6 +1,8 @@
 """The kinds of value that a setting can have. Each raises ValueError saying what it expects."""
 
+import contextlib
 import re
+import shlex
 from collections.abc import Callable
 from pathlib import PureWindowsPath
 
@@ -94,6 +96,32 @@ def repository(value: Plain) -> str:
             "must be a full path, or an address such as git@example.com:acme/lessons.git, "
             "with no password",
             "必须是完整路径，或 git@example.com:acme/lessons.git 这样的地址，且不含密码",
+        )
+    )
+
+
+def time_of_day(value: Plain) -> str:
+    if isinstance(value, str) and re.fullmatch(r"([01]?[0-9]|2[0-3]):[0-5][0-9]", value.strip()):
+        return value.strip().zfill(5)
+    raise ValueError(tr("must be a time such as 21:00", "必须是 21:00 这样的时间"))
+
+
+def full_path(value: Plain) -> str:
+    if isinstance(value, str) and value.isprintable():
+        text = value.strip()
+        if not text or text.startswith(("/", "~")) or PureWindowsPath(text).is_absolute():
+            return text
+    raise ValueError(tr("must be a full path, or start with ~", "必须是完整路径，或以 ~ 开头"))
+
+
+def command(value: Plain) -> str:
+    with contextlib.suppress(ValueError):
+        if isinstance(value, str) and value.isprintable() and all(shlex.split(value)[:1]):
+            return value.strip()
+    raise ValueError(
+        tr(
+            "must be a program and its arguments on one line, with every quote closed",
+            "必须是写在一行里的程序及其参数，且引号要成对",
         )
     )
 

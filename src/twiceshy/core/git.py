@@ -82,7 +82,7 @@ def run(
             )
         ) from None
     finally:
-        _end(process)
+        end(process)
     if process.returncode:
         said = without_credentials((errors or out).decode(errors="replace"))
         lines = [line for line in said.splitlines() if not line.startswith("hint:")]
@@ -104,7 +104,7 @@ def without_credentials(text: str) -> str:
     return _CREDENTIALS.sub(lambda found: found[0].rpartition("@")[2], text)
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def end(process: "subprocess.Popen[bytes]") -> None:
     """With whatever it started, such as ssh."""
     if process.returncode is None:
         with contextlib.suppress(OSError):

@@ -112,6 +112,7 @@ class Saying(Struct, frozen=True, kw_only=True, omit_defaults=True):
     domain: str = ""
     verdict: Verdict = Verdict.NONE
     wording: str = ""  # the model's
+    insisted: bool = False  # the user demanded that it be kept for good
 
 
 class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):

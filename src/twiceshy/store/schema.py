@@ -206,6 +206,16 @@ MIGRATIONS: tuple[str, ...] = (
         INSERT INTO lesson_changes (lesson) VALUES (old.id);
     END;
 
+    CREATE TABLE themes (
+        lesson TEXT PRIMARY KEY,
+        state TEXT NOT NULL,
+        skill TEXT NOT NULL,
+        wording TEXT NOT NULL,
+        branch TEXT NOT NULL,
+        url TEXT NOT NULL,
+        note TEXT NOT NULL
+    );
+
     CREATE TABLE answers (
         event INTEGER PRIMARY KEY,
         at REAL NOT NULL,

@@ -27,7 +27,11 @@ class Run:
 def what_is_missing() -> str | None:
     if not NODE or not all(hosts.module(name).PROGRAM.exists() for name in hosts.NAMES):
         return "the real hosts are not all in tests/live; scripts/install-hosts puts them there"
-    if not UNSHARE or subprocess.run(_isolated("true"), capture_output=True).returncode:
+    return why_no_namespace()
+
+
+def why_no_namespace() -> str | None:
+    if not UNSHARE or subprocess.run(in_namespace("true"), capture_output=True).returncode:
         return "`unshare` cannot make a network namespace here, and real hosts run only in one"
     return None
 
@@ -36,7 +40,7 @@ def ask(job: str, **given: object):
     """Do one of `isolated.JOBS` in a new namespace."""
     folders = [PROGRAMS, Path(sys.executable).parent, Path(NODE).parent, os.defpath]
     done = subprocess.run(
-        _isolated(sys.executable, "-m", "tests.support.rig.isolated", job),
+        in_namespace(sys.executable, "-m", "tests.support.rig.isolated", job),
         input=json.dumps(given, default=str),
         cwd=ROOT,
         env={"PATH": os.pathsep.join(map(str, folders)), "LANG": "C.UTF-8"},
@@ -47,5 +51,5 @@ def ask(job: str, **given: object):
     return json.loads(done.stdout)
 
 
-def _isolated(*argv: str) -> list[str]:
+def in_namespace(*argv: str) -> list[str]:
     return [UNSHARE, "-n" if os.geteuid() == 0 else "-rn", *argv]

@@ -17,9 +17,26 @@ from twiceshy.hosts import HOSTS
 from twiceshy.store import journal
 from twiceshy.store.database import get_meta, set_meta
 
-GROUPS = (hosts.checks, own.checks)
 _TOLD = "problems told"
 _WORSE = Wording("the repair made things worse", "修复之后情况更糟了")
+
+
+def _loop_checks(patient: Patient) -> list[Check]:
+    with contextlib.suppress(TwiceshyError):  # a broken config has a check of its own
+        if not patient.is_quick and (config := patient.home.load_config().config).loop_repo:
+            from twiceshy.app.doctor import loop
+
+            return list(loop.checks(patient, config))
+    return []
+
+
+GROUPS = (hosts.checks, own.checks, _loop_checks)
+
+
+def loop_problems(home: Home) -> list[str]:
+    with home.store(create=False) as db:
+        found = _loop_checks(Patient(home, db, None))
+    return [one.text for one in found if one.health >= Health.WARNING]
 
 
 def examine(home: Home, folder: Path) -> Json:

@@ -63,6 +63,7 @@ class Heard:
     text: str
     certain: bool = False
     place: int = 0  # which of the message's sentences
+    insisted: bool = False
 
 
 class Hearing(NamedTuple):

@@ -12,7 +12,7 @@ from twiceshy.hook import nudge, split
 from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.observation import Observation
 from twiceshy.learning.screening import Screen
-from twiceshy.learning.speech import classifier, hearing, reach
+from twiceshy.learning.speech import classifier, hearing, insisting, reach
 from twiceshy.learning.speech.answers import answer_in
 from twiceshy.learning.speech.hearing import Context, Heard
 from twiceshy.memory import sayings
@@ -73,7 +73,9 @@ def listen(
     talk.begun, talk.commands, talk.calls, talk.failures = True, [], 0, 0
     if len(prompt.text) > MAX_MESSAGE or answer_in(prompt.text):
         return Observation(nudge="")
-    heard, quotable = hearing.hear(screen.text(prompt.text), context, classifier.trained())
+    message = screen.text(prompt.text)
+    heard, quotable = hearing.hear(message, context, classifier.trained())
+    heard = insisting.marked(message, heard, context)
     fresh = (Quotable(sayings.key(one.text), prompt.id, one.place, prompt.at) for one in quotable)
     talk.quotable = [*talk.quotable, *fresh][-QUOTABLE:]
     # Redaction removes invisible characters, so they are looked for in the message as it came.
@@ -111,5 +113,5 @@ def _finding(event: Event, project: str, heard: Heard, *, hidden: bool) -> Findi
         mistake=sayings.key(text),
         certain=heard.certain and len(heard.text) <= MAX_SAID,  # a cut may lose an exception
         threats=(threats.HIDDEN,) if hidden else (),
-        said=Saying(text=text, scope=scope, domain=domain),
+        said=Saying(text=text, scope=scope, domain=domain, insisted=heard.insisted),
     )

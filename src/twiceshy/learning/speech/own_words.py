@@ -31,7 +31,8 @@ _SPEAKER = re.compile(
     r"\s*+(?:\[[^\]\n]{1,30}+\]\s*+)?"
     r"(?!(?i:note|rules?|important|remember|reminder|also|ps|btw|fyi|todo|task|tip|nit|again|hard"
     r"|general|new|one|another|from|going|in|for|always|never|please|style|convention)\b"
-    r"|记住|記住|注意|规则|規則|要求|另外|备注|備註|重要|以后|以後|请|請|约定|約定)"
+    r"|记住|記住|注意|规则|規則|要求|另外|备注|備註|重要|以后|以後|请|請|约定|約定"
+    r"|[写寫记記存加][进進入到]|硬性?[规規要]|[铁鐵]律)"
     r"(?:<?@?[A-Z][\w.-]{1,20}+(?: [A-Z][\w.-]{1,20}+)?>?|[\u4e00-\u9fff]{2,4}+)"
     r"(?: ?[(\[][^)\]\n]{1,30}+[)\]])?[:：]"
 )

@@ -1,0 +1,130 @@
+"""Putting the loop on the machine's schedule, and taking it off."""
+
+import os
+import shlex
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from twiceshy.app import settings
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
+from twiceshy.files import editor
+from twiceshy.hosts import HOSTS
+from twiceshy.loop import clone, denylist, origin, schedule
+from twiceshy.loop.schedule import SCHEDULERS
+from twiceshy.store import journal
+
+_SCRIPT = """\
+#!/bin/sh
+# Written by `twiceshy loop install`. A scheduler passes on next to none of these variables.
+python={python}
+{exports}
+[ -x "$python" ] || exit 0
+# What a tick has to say is in loop.log.
+exec "$python" -I -X utf8 -m twiceshy loop tick >/dev/null 2>&1
+"""
+# Where things are, and never a token.
+_PASSED_ON = (
+    *"HOME LANG LC_ALL LC_MESSAGES TZ XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR".split(),
+    *"DBUS_SESSION_BUS_ADDRESS SSH_AUTH_SOCK SSL_CERT_FILE SSL_CERT_DIR".split(),
+    *"GH_CONFIG_DIR GH_HOST GIT_CONFIG_GLOBAL".split(),
+)
+_PROXIES = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY".split()
+
+
+@dataclass(frozen=True)
+class Plan:
+    repository: str
+    scheduler: str
+    entry: str
+    denylist: editor.Edit  # it changes nothing if the list is there
+
+
+def launcher(home: Home) -> Path:
+    return home.folder / "twiceshy-loop"
+
+
+def scheduler_of(home: Home) -> str | None:
+    if not launcher(home).exists():
+        return None
+    return next((name for name, it in SCHEDULERS.items() if it.is_installed(launcher(home))), None)
+
+
+def plan(home: Home, scheduler: str | None) -> Plan:
+    _refuse_an_agent("install")
+    config = home.load_config().config
+    source = origin.of(config.loop_repo)
+    clone.default_branch(source, Path.home())
+    if not str(home.folder).isprintable():
+        raise TwiceshyError(
+            tr(
+                "No scheduler can name the data folder. Set TWICESHY_HOME to a plainer path.",
+                "定时工具无法表示这个数据文件夹。请把 TWICESHY_HOME 设为更简单的路径。",
+            )
+        )
+    name = schedule.choose(scheduler)
+    file = denylist.located(config.loop_denylist or str(home.folder / "denylist.txt"), source)
+    edit = editor.read(file)
+    if edit.existed:
+        denylist.parse(edit.before, file)
+    else:
+        with home.store(create=False) as db:
+            first = denylist.starter(db, source)
+        edit = replace(editor.plan(file, lambda _: first), mode=0o600)
+    return Plan(source.shown, name, SCHEDULERS[name].entry(launcher(home)), edit)
+
+
+def install(home: Home, planned: Plan) -> None:
+    with home.store() as db, journal.operation(actor()):
+        editor.apply(db, planned.denylist, actor(), "denylist")
+        if not home.load_config().config.loop_denylist:
+            edit = settings.plan_set(home, "loop.denylist", str(planned.denylist.path))
+            settings.apply(home, db, edit)
+        home.write(launcher(home), _script(home), mode=0o700)
+        SCHEDULERS[planned.scheduler].install(db, actor(), launcher(home))
+        for name in set(_present()) - {planned.scheduler}:
+            SCHEDULERS[name].uninstall(db, actor())
+
+
+def plan_uninstall() -> list[str]:
+    """The schedulers that have something of ours."""
+    _refuse_an_agent("uninstall")
+    return _present()
+
+
+def uninstall(home: Home, schedulers: list[str]) -> None:
+    with home.store() as db, journal.operation(actor()):
+        for name in schedulers:
+            SCHEDULERS[name].uninstall(db, actor())
+    launcher(home).unlink(missing_ok=True)
+
+
+def _present() -> list[str]:
+    return [name for name, scheduler in SCHEDULERS.items() if scheduler.is_present()]
+
+
+def _script(home: Home) -> bytes:
+    proxies = [form for name in _PROXIES for form in (name, name.lower())]
+    names = [*_PASSED_ON, *(host.folder_variable for host in HOSTS.values())]
+    names += [name for name in proxies if "@" not in os.environ.get(name, "")]
+    variables = {name: os.environ[name] for name in names if os.environ.get(name)}
+    variables["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+    variables["TWICESHY_HOME"] = str(home.folder)
+    exports = "\n".join(f"export {name}={shlex.quote(value)}" for name, value in variables.items())
+    script = _SCRIPT.format(python=shlex.quote(sys.executable), exports=exports)
+    return script.encode(errors="surrogateescape")
+
+
+def _refuse_an_agent(verb: str) -> None:
+    if actor() != USER:
+        raise TwiceshyError(
+            tr(
+                "An agent is running this command, and the schedule is the user's to change. Ask "
+                f"them to run `twiceshy loop {verb}` in their own terminal.",
+                "这条命令由智能体运行，而定时任务应由用户来更改。"
+                f"请让用户在自己的终端里运行 `twiceshy loop {verb}`。",
+            )
+        )

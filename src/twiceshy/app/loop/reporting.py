@@ -1,0 +1,75 @@
+"""The loop as plain data. `themes` starts no program and uses no network."""
+
+import sqlite3
+from pathlib import Path
+
+from twiceshy.app.home import Home
+from twiceshy.app.loop import installing
+from twiceshy.app.views import Json, timestamp
+from twiceshy.core.language import tr
+from twiceshy.loop import ledger, state
+from twiceshy.loop.ledger import Theme
+from twiceshy.store.themes import State
+
+STATES = (State.PROPOSED, State.WATCHING, State.MERGED, State.REJECTED)
+MOST_WORDS = 5
+
+
+def log_file(home: Home) -> Path:
+    return home.folder / "loop.log"
+
+
+def themes(home: Home) -> list[Json]:
+    """In the order of `STATES`, and within each the most pressing first."""
+    with home.store(create=False) as db:
+        return themes_in(db)
+
+
+def themes_in(db: sqlite3.Connection) -> list[Json]:
+    return sorted(map(_view, ledger.every(db)), key=lambda one: STATES.index(one["state"]))
+
+
+def _view(theme: Theme) -> Json:
+    entry = theme.entry
+    words = dict.fromkeys(one.said.text for one in reversed(theme.sightings) if one.said)
+    is_cut_short = entry.state is State.PUSHING
+    unfinished = tr("The next run finishes proposing it.", "下一次运行会完成对它的提议。")
+    return {
+        "lesson": theme.lesson.id,
+        "text": theme.rule,
+        "state": (State.WATCHING if is_cut_short else entry.state).value,
+        "count": len(theme.sightings),
+        "dates": list(map(str, theme.dates)),
+        "words": list(words)[:MOST_WORDS],
+        "insisted": theme.insisted,
+        "qualifies": theme.qualifies,
+        "skill": entry.skill or None,
+        "branch": entry.branch or None,
+        "pull_request": entry.url or None,
+        "note": unfinished if is_cut_short else str(entry.note) or None,
+    }
+
+
+def status(home: Home, now: float) -> Json:
+    config = home.load_config().config
+    with home.store(create=False) as db:
+        kept, found = state.load(db), themes_in(db)
+    scheduler = installing.scheduler_of(home)
+    return {
+        "repo": config.loop_repo or None,
+        "scheduler": scheduler,
+        "last_tick": timestamp(kept.ticked) if kept.ticked else None,
+        "last_run": timestamp(kept.analysed) if kept.analysed else None,
+        "next_run": timestamp(state.next_run(kept, now, config.loop_at)) if scheduler else None,
+        "synced": kept.synced or None,
+        "errors": list(dict.fromkeys(filter(None, [kept.sync_error, kept.error]))),
+        "themes": {name.value: sum(one["state"] == name for one in found) for name in STATES},
+        "pull_requests": sorted(
+            {
+                one["pull_request"] or one["branch"]
+                for one in found
+                if one["state"] == State.PROPOSED
+            }
+        ),
+        "log": str(log_file(home)),
+    }

@@ -1,0 +1,1 @@
+"""The unattended loop: from what the user keeps repeating to a pull request, and back."""

@@ -1,0 +1,79 @@
+"""What became of each branch, and opening the pull request that a crash left unopened."""
+
+import sqlite3
+from collections import defaultdict
+
+from msgspec.structs import replace
+
+from twiceshy.core.language import tr
+from twiceshy.loop import drafting, ledger, library
+from twiceshy.loop.clone import Clone
+from twiceshy.loop.github import GitHub
+from twiceshy.loop.notifying import Notifier
+from twiceshy.store import lessons, themes
+from twiceshy.store.database import transaction
+from twiceshy.store.themes import Entry, State
+
+_STATES = {"OPEN": State.PROPOSED, "MERGED": State.MERGED, "CLOSED": State.REJECTED}
+
+
+def follow(db: sqlite3.Connection, clone: Clone, github: GitHub | None) -> None:
+    _adopt(db, clone)
+    for branch, entries in branches(db, State.PUSHING, State.PROPOSED).items():
+        if github and (found := github.pull_request(branch)):
+            _mark(db, entries, _STATES.get(found.state, State.PROPOSED), found.url)
+        elif entries[0].state is State.PUSHING and branch not in clone.branches:
+            with transaction(db):  # it never arrived, and is drafted and gated afresh
+                for entry in entries:
+                    themes.save(db, Entry(entry.lesson))
+        elif not github and entries[0].state is State.PROPOSED:
+            _mark(db, entries, _fate_in_git(clone, branch, entries), "")
+
+
+def finish(db: sqlite3.Connection, clone: Clone, github: GitHub | None, notifier: Notifier) -> str:
+    """Open what is pushed. Returns the address of the last pull request."""
+    url = ""
+    for branch, entries in branches(db, State.PUSHING).items():
+        if github:
+            url = github.open(branch, clone.default_branch, clone.message(clone.branches[branch]))
+            notice = tr(f"A pull request waits for you: {url}", f"有一个拉取请求等你审阅：{url}")
+        else:
+            notice = tr(
+                f"Pushed the branch {branch}. Merge it to accept it, or delete it to reject it.",
+                f"已推送分支 {branch}。合并即表示接受，删除即表示拒绝。",
+            )
+        _mark(db, entries, State.PROPOSED, url)
+        notifier.tell(notice)
+    return url
+
+
+def branches(db: sqlite3.Connection, *states: State) -> dict[str, list[Entry]]:
+    found = defaultdict(list)
+    for entry in themes.every(db):
+        if entry.state in states:
+            found[entry.branch].append(entry)
+    return found
+
+
+def _adopt(db: sqlite3.Connection, clone: Clone) -> None:
+    """A store that was restored from a backup has forgotten the branches pushed since."""
+    watched = {t.lesson.id: t for t in ledger.every(db) if t.entry.state is State.WATCHING}
+    for branch in clone.branches:
+        for lesson in filter(None, (lessons.get(db, id) for id in drafting.lessons_of(branch))):
+            if theme := watched.get(lesson.id):
+                themes.save(db, Entry(theme.entry.lesson, State.PUSHING, "", theme.rule, branch))
+
+
+def _fate_in_git(clone: Clone, branch: str, entries: list[Entry]) -> State:
+    commit = clone.branches.get(branch)
+    texts = "\n".join(skill.document.text for skill in library.skills_in(clone).values())
+    is_there = any(entry.wording.rstrip(".!。！") in texts for entry in entries)
+    if is_there or (commit and clone.is_merged(commit)):
+        return State.MERGED
+    return State.PROPOSED if commit else State.REJECTED
+
+
+def _mark(db: sqlite3.Connection, entries: list[Entry], state: State, url: str) -> None:
+    with transaction(db):
+        for entry in entries:
+            themes.save(db, replace(entry, state=state, url=url))

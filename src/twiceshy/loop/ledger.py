@@ -1,0 +1,99 @@
+"""Themes: the rules that the user has stated, each with what became of it in the repository."""
+
+import sqlite3
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from twiceshy.core.language import Wording
+from twiceshy.core.lessons import Decision, Finding, Kind, Lesson, Status
+from twiceshy.core.text import counted
+from twiceshy.learning.speech.insisting import without_demand
+from twiceshy.memory.places import COMMUNICATION
+from twiceshy.store import evidence, lessons, themes
+from twiceshy.store.database import transaction
+from twiceshy.store.themes import Entry, State
+
+SIGHTINGS, DATES = 3, 2
+# Where two lessons have become one, the later of their states in this order is the theme's.
+_ORDER = (State.WATCHING, State.PUSHING, State.PROPOSED, State.MERGED, State.REJECTED)
+
+
+@dataclass(frozen=True)
+class Theme:
+    entry: Entry
+    lesson: Lesson
+    sightings: list[Finding]  # in the user's own words, oldest first
+
+    @property
+    def dates(self) -> list[date]:
+        return sorted(
+            {datetime.fromtimestamp(one.at).astimezone().date() for one in self.sightings}
+        )
+
+    @property
+    def insisted(self) -> bool:
+        return any(one.said and one.said.insisted for one in self.sightings)
+
+    @property
+    def qualifies(self) -> bool:
+        is_repeated = len(self.sightings) >= SIGHTINGS and len(self.dates) >= DATES
+        return _is_rule(self.lesson) and (is_repeated or self.insisted)
+
+    @property
+    def rule(self) -> str:
+        return without_demand(self.lesson.text.en)
+
+    @property
+    def why(self) -> Wording:
+        times, days = len(self.sightings), len(self.dates)
+        if self.insisted:
+            return Wording(
+                "You insisted that this be kept, so it did not wait to be repeated.",
+                "你明确要求记住这一条，所以没有等它重复出现。",
+            )
+        return Wording(
+            f"You said this {counted(times, 'time')}, on {counted(days, 'day')}.",
+            f"你在 {days} 天里说过 {times} 次。",
+        )
+
+
+def update(db: sqlite3.Connection, since: float) -> None:
+    """Watch each rule that was heard since then. It stays watched however old it gets."""
+    with transaction(db):
+        watched = {theme.lesson.id for theme in every(db)}
+        for one in lessons.summaries(db):
+            lesson = lessons.get(db, one.id) if one.last_seen >= since else None
+            if lesson and lesson.id not in watched and _is_rule(lesson) and _heard(db, lesson):
+                themes.save(db, Entry(lesson.id))
+
+
+def every(db: sqlite3.Connection) -> list[Theme]:
+    """Those insisted on first, then the most repeated."""
+    found: dict[str, Theme] = {}
+    for entry in sorted(themes.every(db), key=lambda one: _ORDER.index(one.state)):
+        lesson = lessons.get(db, entry.lesson)
+        if lesson and (entry.state is not State.WATCHING or _is_rule(lesson)):
+            found[lesson.id] = Theme(entry, lesson, _heard(db, lesson))
+    return sorted(
+        found.values(), key=lambda one: (not one.insisted, -len(one.sightings), one.lesson.id)
+    )
+
+
+def _is_rule(lesson: Lesson) -> bool:
+    """A failure's lesson quotes a transcript, and how to talk to the user is for no one skill."""
+    if not lesson.is_said or lesson.from_team or lesson.domain == COMMUNICATION:
+        return False
+    is_lasting = lesson.kind in (Kind.PREFERENCE, Kind.BETTER_APPROACH)
+    stands = lesson.status is Status.ACTIVE or (lesson.status is Status.CANDIDATE and is_lasting)
+    return stands and bool(without_demand(lesson.text.en))
+
+
+def _heard(db: sqlite3.Connection, lesson: Lesson) -> list[Finding]:
+    """Once for each message. An agent's words count only after the user has accepted them."""
+    is_accepted = lesson.decision is Decision.ACCEPTED
+    found = {
+        one.call_id: one
+        for one in evidence.of_lesson(db, lesson.id)
+        if one.said and not one.threats and (is_accepted or not one.said.by_agent)
+    }
+    return list(found.values())

@@ -1,0 +1,105 @@
+"""The skills in the repository's default branch, and which of them a rule belongs in."""
+
+import contextlib
+import sqlite3
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from twiceshy.core import textfile
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.lessons import Finding
+from twiceshy.loop.clone import Clone
+from twiceshy.memory import ideas
+from twiceshy.skills import document, specification
+from twiceshy.store import skill_loads
+
+FOLDER = "skills"
+RELATED = 3  # a word of its name; or one of its description, and another from anywhere in it
+# Nearly every skill and every rule has some of these.
+_COMMON = ideas.words_of(
+    ideas.idea_of(
+        "ask, user, run, skill, rule, file, code, work, task, need, new, 规则, 技能, 用户"
+    )
+)
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    file: str  # its SKILL.md, from the top of the repository
+    data: bytes
+
+    @property
+    def folder(self) -> PurePosixPath:
+        return PurePosixPath(self.file).parent
+
+    @cached_property
+    def text(self) -> tuple[str, textfile.Encoding] | None:
+        """None if it could not be written back as it is."""
+        with contextlib.suppress(TwiceshyError):
+            if len(self.data) <= document.MAX_BYTES:
+                return textfile.decode(self.data, Path(self.file))
+        return None
+
+    @cached_property
+    def document(self) -> document.Document:
+        return document.parse(self.text[0] if self.text else "")
+
+
+def skills_in(clone: Clone) -> dict[str, Skill]:
+    """By name. Where some stand under a `skills` folder, the rest are samples or templates."""
+    paths = [path for path in map(PurePosixPath, clone.files) if path.name.lower() == "skill.md"]
+    paths = [path for path in paths if FOLDER in path.parts[:-2]] or paths
+    folders = {path.parent for path in paths}
+    found: dict[str, Skill] = {}
+    for path in sorted(paths, key=lambda one: (len(one.parts), one)):
+        if folders.isdisjoint(path.parents[1:]):
+            skill = Skill(path.parent.name, str(path), (clone.folder / path).read_bytes())
+            if not skill.name and specification.is_name(skill.document.name):  # the whole of it
+                skill = Skill(skill.document.name, skill.file, skill.data)
+            if skill.name and not skill.name.startswith("."):
+                found.setdefault(skill.name, skill)
+    return found
+
+
+def folder_for_new(skills: Sequence[Skill]) -> PurePosixPath:
+    """Where most of the others are."""
+    homes = Counter(skill.folder.parent for skill in skills if skill.folder.name)
+    return max(homes, key=homes.__getitem__, default=PurePosixPath(FOLDER))
+
+
+def in_use(
+    db: sqlite3.Connection, skills: Sequence[Skill], sightings: Sequence[Finding]
+) -> Skill | None:
+    """The one that had been loaded last, at half of the sightings or more."""
+    named = {skill.document.name: skill for skill in skills} | {one.name: one for one in skills}
+    votes: Counter[str] = Counter()
+    for sighting in sightings:
+        loads = skill_loads.in_session(db, sighting.session)
+        votes.update(
+            [one.skill for one in loads if one.at <= sighting.at and one.skill in named][-1:]
+        )
+    winners = (name for name, count in votes.most_common(1) if 2 * count >= len(sightings))
+    return next((named[name] for name in winners), None)
+
+
+def most_related(skills: Sequence[Skill], rule: str) -> Skill | None:
+    wanted = topics(rule)
+
+    def closeness(skill: Skill) -> int:
+        named = wanted & topics(skill.name.replace("-", " "))
+        described = wanted & topics(skill.document.description) - named
+        in_body = wanted & topics(skill.document.body[:20_000]) - named - described
+        return 3 * len(named) + 2 * len(described) + min(len(in_body), 2)
+
+    scores = {skill.name: closeness(skill) for skill in skills}
+    return max(
+        (s for s in skills if scores[s.name] >= RELATED), key=lambda s: scores[s.name], default=None
+    )
+
+
+def topics(text: str) -> set[str]:
+    return ideas.words_of(ideas.idea_of(text)) - _COMMON

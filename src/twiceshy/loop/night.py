@@ -1,0 +1,113 @@
+"""One run, from the ledger to the pull request."""
+
+import sqlite3
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from twiceshy.core.config import Config
+from twiceshy.core.language import Wording
+from twiceshy.loop import denylist, drafting, following, github, ledger
+from twiceshy.loop.clone import Clone
+from twiceshy.loop.drafting import Addition, Drafter
+from twiceshy.loop.gate import Gate, Outgoing
+from twiceshy.loop.github import GitHub
+from twiceshy.loop.ledger import Theme
+from twiceshy.loop.notifying import Notifier
+from twiceshy.loop.origin import Origin
+from twiceshy.loop.wording import Worder
+from twiceshy.loop.writing import as_rule, is_same
+from twiceshy.safety.redact import Redactor
+from twiceshy.store import themes
+from twiceshy.store.database import transaction
+from twiceshy.store.themes import Entry, State
+
+
+@dataclass
+class Night:
+    outgoing: Outgoing | None = None
+    url: str = ""
+    stopped: dict[str, Wording] = field(default_factory=dict)  # by lesson
+
+
+def run(
+    db: sqlite3.Connection, config: Config, clone: Clone, worder: Worder, notifier: Notifier | None
+) -> Night:
+    """With no notifier it is a dry run, and `db` a copy. The clone is freshly fetched."""
+    hub = github.of(clone.origin)
+    following.follow(db, clone, hub)
+    listed = denylist.load(config.loop_denylist, clone.origin)
+    gate = Gate(listed, Redactor(config.redact_patterns), clone)
+    night = Night(url=following.finish(db, clone, hub, notifier) if notifier else "")
+    additions = _draft(db, config, clone, hub, gate, worder, night)
+    if not additions:
+        return night
+    night.outgoing = outgoing = drafting.outgoing(additions)
+    if notifier:
+        with transaction(db):
+            for one in additions:
+                entry = Entry(one.theme.entry.lesson, State.PUSHING, one.skill, one.wording)
+                themes.save(db, replace(entry, branch=outgoing.branch))
+        files = {change.path: change.data for change in outgoing.changes}
+        clone.push(outgoing.branch, files, outgoing.message)
+        night.url = following.finish(db, clone, hub, notifier)
+    return night
+
+
+def _draft(
+    db: sqlite3.Connection,
+    config: Config,
+    clone: Clone,
+    hub: GitHub | None,
+    gate: Gate,
+    worder: Worder,
+    night: Night,
+) -> list[Addition]:
+    """Each theme meets the gate with those before it, so one that is stopped holds up no other."""
+    every = ledger.every(db)
+    due = [one for one in every if one.entry.state is State.WATCHING and one.qualifies]
+    if not due:
+        return []
+    open_branches = list(following.branches(db, State.PUSHING, State.PROPOSED))
+    drafter = Drafter(db, clone, open_branches, worder)
+    exposure = why_exposed(config, clone.origin, hub)
+    taken = [one for one in every if one.entry.state is not State.WATCHING]
+    additions: list[Addition] = []
+    for theme in due:
+        id, note = theme.lesson.id, Wording()
+        if skill := drafter.saying(as_rule(theme.rule)):
+            note = Wording(f"{skill.file} says this already.", f"{skill.file} 中已有这条规则。")
+        elif twin := _twin(theme, taken):
+            note = Wording(f"It says the same as {twin}.", f"它与 {twin} 说的是同一件事。")
+        elif exposure:
+            note = night.stopped[id] = exposure
+        elif isinstance(drafted := drafter.addition(theme, additions), Wording):
+            note = drafted
+        elif objection := gate.objection(drafting.outgoing([*additions, drafted])):
+            note = night.stopped[id] = Wording(
+                f"The gate stopped it: {objection.en}. Reword it with `twiceshy edit {id}`.",
+                f"它被关卡拦下了：{objection.zh}。可用 `twiceshy edit {id}` 改写。",
+            )
+        else:
+            additions.append(drafted)
+            taken.append(theme)
+        themes.save(db, replace(theme.entry, note=note))
+    return additions
+
+
+def why_exposed(config: Config, origin: Origin, hub: GitHub | None) -> Wording | None:
+    """The rules are the user's own words, so in doubt they stay on this machine."""
+    if config.loop_allow_public or origin.is_local or (hub and hub.is_private()):
+        return None
+    allow = "`twiceshy config set loop.allow_public on`"
+    return Wording(
+        f"`gh` does not report {origin.shown} as private, and rules are your own words. "
+        f"To send them there all the same, run {allow}.",
+        f"`gh` 没有报告 {origin.shown} 是私有仓库，而规则是你的原话。"
+        f"如果仍要发送到那里，请运行 {allow}。",
+    )
+
+
+def _twin(theme: Theme, others: list[Theme]) -> str:
+    """Rules of two projects can stay two lessons, but they would make one line."""
+    return next((one.lesson.id for one in others if is_same(theme.rule, one.rule)), "")

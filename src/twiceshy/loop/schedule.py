@@ -1,0 +1,178 @@
+"""Having the system run the loop's launcher every half hour, and at boot."""
+
+import contextlib
+import os
+import plistlib
+import shutil
+import sqlite3
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
+
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
+from twiceshy.files import editor
+from twiceshy.loop import crontab, programs
+
+_UNIT = "twiceshy-loop"
+_LABEL = "twiceshy.loop"
+_TIMER = """\
+[Unit]
+Description=twiceshy loop, every half hour
+
+[Timer]
+OnCalendar=*:0/30
+OnStartupSec=1min
+
+[Install]
+WantedBy=timers.target
+"""
+
+
+class Scheduler(Protocol):
+    def is_available(self) -> bool: ...
+
+    def entry(self, launcher: Path) -> str:
+        """What `install` writes."""
+
+    def is_installed(self, launcher: Path) -> bool: ...
+
+    def is_present(self) -> bool:
+        """Anything of ours, even if it is out of date."""
+
+    def install(self, db: sqlite3.Connection, actor: str, launcher: Path) -> None: ...
+
+    def uninstall(self, db: sqlite3.Connection, actor: str) -> None: ...
+
+
+class _Cron:
+    def is_available(self) -> bool:
+        return shutil.which("crontab") is not None
+
+    def entry(self, launcher: Path) -> str:
+        return crontab.block(launcher)
+
+    def is_installed(self, launcher: Path) -> bool:
+        return self.is_available() and self.entry(launcher) in crontab.read()
+
+    def is_present(self) -> bool:
+        return self.is_available() and crontab.BEGIN in crontab.read()
+
+    def install(self, db: sqlite3.Connection, actor: str, launcher: Path) -> None:
+        crontab.put(self.entry(launcher))
+
+    def uninstall(self, db: sqlite3.Connection, actor: str) -> None:
+        crontab.put("")
+
+
+@dataclass(frozen=True)
+class _Service:
+    """A service manager, which reads files of ours and must be told of them."""
+
+    files: Callable[[Path], dict[Path, str]]
+    probe: Callable[[], list[str]]  # succeeds if the manager runs
+    check: Callable[[], list[str]]  # succeeds if it has our job
+    start: Callable[[], list[list[str]]]
+    stop: Callable[[], list[str]]
+
+    def is_available(self) -> bool:
+        return _succeeds(self.probe())
+
+    def entry(self, launcher: Path) -> str:
+        return "\n".join(f"# {file}\n{text}" for file, text in self.files(launcher).items())
+
+    def is_installed(self, launcher: Path) -> bool:
+        files = self.files(launcher).items()
+        return all(editor.read(f).before == text for f, text in files) and _succeeds(self.check())
+
+    def is_present(self) -> bool:
+        return any(file.exists() for file in self.files(Path()))
+
+    def install(self, db: sqlite3.Connection, actor: str, launcher: Path) -> None:
+        _succeeds(self.stop())
+        for file, text in self.files(launcher).items():
+            editor.apply(db, _holding(file, text), actor, "schedule")
+        for command in self.start():
+            programs.run(command).checked()
+
+    def uninstall(self, db: sqlite3.Connection, actor: str) -> None:
+        _succeeds(self.stop())
+        for file in self.files(Path()):
+            edit = replace(_holding(file, ""), exists=False)
+            editor.apply(db, edit, actor, "unschedule")
+
+
+def _holding(file: Path, text: str) -> editor.Edit:
+    return editor.plan(file, lambda _: text)
+
+
+def _succeeds(command: list[str]) -> bool:
+    with contextlib.suppress(TwiceshyError):
+        return not programs.run(command).status
+    return False
+
+
+def _units(launcher: Path) -> dict[Path, str]:
+    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user"
+    escapes = {"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$"}
+    command = f'/bin/sh "{str(launcher).translate(str.maketrans(escapes))}"'
+    service = f"[Unit]\nDescription=twiceshy loop\n\n[Service]\nType=oneshot\nExecStart={command}\n"
+    return {folder / f"{_UNIT}.service": service, folder / f"{_UNIT}.timer": _TIMER}
+
+
+def _systemctl(*arguments: str) -> list[str]:
+    return ["systemctl", "--user", *arguments]
+
+
+def _plist_file() -> Path:
+    return Path.home() / "Library" / "LaunchAgents" / f"{_LABEL}.plist"
+
+
+def _plist(launcher: Path) -> dict[Path, str]:
+    job = {
+        "Label": _LABEL,
+        "ProgramArguments": [str(launcher)],
+        "RunAtLoad": True,
+        "StartCalendarInterval": [{"Minute": 0}, {"Minute": 30}],
+    }
+    return {_plist_file(): plistlib.dumps(job).decode()}
+
+
+SCHEDULERS: dict[str, Scheduler] = {
+    "cron": _Cron(),
+    "systemd": _Service(
+        files=_units,
+        probe=lambda: _systemctl("show-environment"),
+        check=lambda: _systemctl("is-active", f"{_UNIT}.timer"),
+        start=lambda: [
+            _systemctl("daemon-reload"),
+            _systemctl("enable", "--now", f"{_UNIT}.timer"),
+        ],
+        stop=lambda: _systemctl("disable", "--now", f"{_UNIT}.timer"),
+    ),
+    "launchd": _Service(
+        files=_plist,
+        probe=lambda: ["launchctl", "list"],
+        check=lambda: ["launchctl", "list", _LABEL],
+        start=lambda: [["launchctl", "bootstrap", f"gui/{os.getuid()}", str(_plist_file())]],
+        stop=lambda: ["launchctl", "bootout", f"gui/{os.getuid()}/{_LABEL}"],
+    ),
+}
+
+
+def choose(name: str | None) -> str:
+    """The one that has our job already, else the first that this machine has."""
+    present = [] if name else [one for one, it in SCHEDULERS.items() if it.is_present()]
+    wanted = [name] if name else [*present, *SCHEDULERS]
+    if found := next((one for one in wanted if SCHEDULERS[one].is_available()), None):
+        return found
+    missing = name or tr("cron, systemd or launchd", "cron、systemd 或 launchd")
+    raise TwiceshyError(
+        tr(
+            f"This machine has no {missing} to use. Have your own scheduler run "
+            "`twiceshy loop tick` every 30 minutes.",
+            f"这台机器上没有可用的 {missing}。请用你自己的定时工具每 30 分钟运行一次 "
+            "`twiceshy loop tick`。",
+        )
+    )

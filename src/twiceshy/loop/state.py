@@ -1,0 +1,72 @@
+"""What the loop remembers from one tick to the next, and which day's run is due."""
+
+import sqlite3
+from datetime import date, datetime, time, timedelta
+
+import msgspec
+
+from twiceshy.store.database import get_meta, set_meta
+
+ATTEMPTS = 3
+DAY = 86_400
+LONG_WINDOW = 14 * DAY
+_KEY = "loop"
+_SUNDAY = 6
+
+
+class Copy(msgspec.Struct, frozen=True):
+    digest: str
+    is_ours: bool = True  # else it was there already, and equal to the repository's
+
+
+class State(msgspec.Struct):
+    ticked: float = 0
+    stamp: date | None = None  # the latest day that was done, or given up
+    analysed: float = 0  # when a run last succeeded
+    trying: date | None = None
+    attempts: int = 0
+    error: str = ""  # of the latest run
+    sync_error: str = ""
+    followed: str = ""  # the commit at which pull requests were last looked up
+    synced: str = ""  # the commit that the hosts have
+    copies: dict[str, Copy] = {}  # by folder
+    told: dict[str, list[str]] = {}  # by topic, what need not be said again while it holds
+
+
+def load(db: sqlite3.Connection) -> State:
+    return msgspec.json.decode(get_meta(db, _KEY) or "{}", type=State)
+
+
+def save(db: sqlite3.Connection, state: State) -> None:
+    set_meta(db, _KEY, msgspec.json.encode(state).decode())
+
+
+def latest_day(now: float, at: str) -> date:
+    """The last day whose hour has come. By the wall clock, so a skipped hour counts as passed."""
+    local = datetime.fromtimestamp(now).astimezone()
+    return local.date() - timedelta(days=local.time() < time.fromisoformat(at))
+
+
+def due_day(state: State, now: float, at: str) -> date | None:
+    """A first tick does not catch up on the days before it, nor wait on a clock that was wrong."""
+    today = latest_day(now, "00:00")
+    if state.stamp is None or state.stamp > today + timedelta(days=1):
+        state.stamp = today - timedelta(days=1)
+    day = latest_day(now, at)
+    return day if day > state.stamp else None
+
+
+def next_run(state: State, now: float, at: str) -> float:
+    if due_day(state, now, at) or state.stamp is None:
+        return now
+    return datetime.combine(state.stamp + timedelta(days=1), time.fromisoformat(at)).timestamp()
+
+
+def window_start(state: State, now: float, at: str) -> float:
+    """Never later than the last run that succeeded, so that no hour goes unread."""
+    if not state.analysed:
+        return now - LONG_WINDOW
+    day = latest_day(now, at)
+    sunday = day - timedelta(days=(day.weekday() - _SUNDAY) % 7)
+    is_long = day == sunday or latest_day(state.analysed, at) < sunday
+    return min(now - (LONG_WINDOW if is_long else DAY), state.analysed)

@@ -1,0 +1,161 @@
+"""Giving the hosts the default branch's skills.
+
+A folder is replaced or removed only while it is, byte for byte, something that git still has.
+"""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
+
+from twiceshy.core.errors import TwiceshyError, reason
+from twiceshy.core.language import tr
+from twiceshy.core.text import listed
+from twiceshy.loop import library, programs
+from twiceshy.loop.clone import Clone
+from twiceshy.loop.notifying import Notifier
+from twiceshy.loop.state import Copy, State
+
+COMMAND_SECONDS = 600
+_LITTER = ("__pycache__", ".DS_Store")  # left by using a skill, and no change to it
+_STAGE = ".twiceshy-sync"
+Files = Mapping[str, Path]  # by the path inside a skill's folder
+
+
+def run_command(clone: Clone, command: str, state: State, notifier: Notifier) -> None:
+    if state.synced == clone.base:
+        return
+    try:
+        programs.run(
+            programs.words_of(command), seconds=COMMAND_SECONDS, folder=clone.folder
+        ).checked()
+    except TwiceshyError as error:
+        notifier.once(state, "sync", {clone.base: f"loop.sync_command: {error}"})
+        raise
+    state.synced = clone.base
+    notifier.tell(
+        tr(
+            f"Ran loop.sync_command at {clone.base[:7]}.",
+            f"已在 {clone.base[:7]} 上运行 loop.sync_command。",
+        )
+    )
+
+
+def copy(clone: Clone, folders: Iterable[Path], state: State, notifier: Notifier) -> None:
+    skills = {name: _files_of(clone, one) for name, one in library.skills_in(clone).items()}
+    changed: dict[str, None] = {}
+    left: dict[str, str] = {}
+    for folder in dict.fromkeys(Path(os.path.realpath(one)) for one in folders):
+        if _is_checkout(folder, clone):
+            left[str(folder)] = tr(
+                f"{folder} is in a checkout of yours, so no skill is copied there. Pull there "
+                "yourself, or set loop.sync_command.",
+                f"{folder} 位于你的检出目录中，所以不会向那里复制技能。"
+                "请自行拉取，或设置 loop.sync_command。",
+            )
+            continue
+        earlier = (path.name for path in map(Path, state.copies) if path.parent == folder)
+        for name in sorted({*skills, *earlier}):
+            target = folder / name
+            try:
+                changed |= {name: None} if _mirror(target, skills.get(name), state) else {}
+            except _ChangedInPlaceError:
+                left[str(target)] = tr(
+                    f"{target} has changes of your own, so it is left as it is. "
+                    "Move it away to get what the repository has.",
+                    f"{target} 中有你自己的改动，所以保持原样。把它移走，即可与仓库一致。",
+                )
+            except OSError as error:
+                left[f"{target} {error.errno}"] = tr(
+                    f"{target} could not be updated: {error.strerror}. Check its permissions.",
+                    f"无法更新 {target}：{reason(error)}。请检查它的权限。",
+                )
+    state.synced = clone.base
+    if changed:
+        names, at = listed(list(changed)), clone.base[:7]
+        notifier.tell(
+            tr(
+                f"Your agents' skills are up to date with {at}: {names}.",
+                f"智能体的技能已更新到 {at}：{names}。",
+            )
+        )
+    notifier.once(state, "sync", left)
+
+
+class _ChangedInPlaceError(Exception):
+    pass
+
+
+def _is_checkout(folder: Path, clone: Clone) -> bool:
+    checkout = clone.origin.checkout
+    return (folder / ".git").exists() or bool(
+        checkout and folder.is_relative_to(checkout.resolve())
+    )
+
+
+def _files_of(clone: Clone, skill: library.Skill) -> Files:
+    inside = (path for path in map(PurePosixPath, clone.files) if skill.folder in path.parents)
+    return {str(path.relative_to(skill.folder)): clone.folder / path for path in inside}
+
+
+def _mirror(target: Path, files: Files | None, state: State) -> bool:
+    """Make the folder hold these files, or be gone. False if there was nothing to do."""
+    key, known = str(target), state.copies.get(str(target))
+    wanted = None if files is None else _digest(files)
+    found = _digest_of(target)
+    if wanted is None and (found is None or not (known and known.is_ours)):
+        state.copies.pop(key, None)
+        return False
+    if found is not None and found == wanted:
+        state.copies[key] = Copy(found, bool(known and known.is_ours))
+        return False
+    if found is not None and (known is None or found != known.digest):
+        raise _ChangedInPlaceError
+    _swap(target, files, found)
+    if wanted is None:
+        del state.copies[key]
+    else:
+        state.copies[key] = Copy(wanted)
+    return True
+
+
+def _swap(target: Path, files: Files | None, found: str | None) -> None:
+    """Built outside the folder that hosts search, so that none meets half a skill."""
+    stage = target.parent.parent / _STAGE
+    shutil.rmtree(stage, ignore_errors=True)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    stage.mkdir()
+    try:
+        for name, source in (files or {}).items():
+            (stage / "new" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, stage / "new" / name)
+        if _digest_of(target) != found:
+            raise _ChangedInPlaceError
+        if found is not None:
+            target.rename(stage / "old")
+        if files is not None:
+            (stage / "new").rename(target)
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
+
+
+def _digest_of(folder: Path) -> str | None:
+    """None if nothing is there; empty for what we would never have put there."""
+    if not os.path.lexists(folder):
+        return None
+    if folder.is_symlink() or not folder.is_dir():
+        return ""
+    found = [path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()]
+    if any(path.is_symlink() or not path.is_file() for path in found):
+        return ""
+    return _digest({path.relative_to(folder).as_posix(): path for path in found})
+
+
+def _digest(files: Files) -> str:
+    whole = hashlib.sha256()
+    for name in sorted(name for name in files if set(name.split("/")).isdisjoint(_LITTER)):
+        with files[name].open("rb") as file:
+            runs = b"x" if os.fstat(file.fileno()).st_mode & 0o100 else b"-"
+            whole.update(os.fsencode(name) + runs + hashlib.file_digest(file, "sha256").digest())
+    return whole.hexdigest()

@@ -1,0 +1,38 @@
+"""Where each lesson stands with the loop. Its count, dates and words are in its evidence."""
+
+import sqlite3
+from enum import StrEnum
+
+import msgspec
+
+from twiceshy.core.language import Wording
+
+
+class State(StrEnum):
+    WATCHING = "watching"
+    PUSHING = "pushing"  # noted first, so that the next run can finish what a crash cut short
+    PROPOSED = "proposed"
+    MERGED = "merged"
+    REJECTED = "rejected"
+
+
+class Entry(msgspec.Struct, frozen=True):
+    lesson: str
+    state: State = State.WATCHING
+    skill: str = ""
+    wording: str = ""  # as it was proposed
+    branch: str = ""
+    url: str = ""
+    note: Wording = Wording()  # why it waits, though it qualifies
+
+
+def every(db: sqlite3.Connection) -> list[Entry]:
+    return [
+        Entry(id, State(state), skill, wording, branch, url, msgspec.json.decode(why, type=Wording))
+        for id, state, skill, wording, branch, url, why in db.execute("SELECT * FROM themes")
+    ]
+
+
+def save(db: sqlite3.Connection, entry: Entry) -> None:
+    row = (*msgspec.structs.astuple(entry)[:-1], msgspec.json.encode(entry.note).decode())
+    db.execute("INSERT OR REPLACE INTO themes VALUES (?, ?, ?, ?, ?, ?, ?)", row)

@@ -1,0 +1,144 @@
+import json
+import plistlib
+import re
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.loop import RULE
+from tests.support.product import git, repository
+from twiceshy.loop import crontab
+
+THEIRS = b"# caf\xe9\r\nMAILTO=me\n\n0 3 * * *   backup  # nightly\n"
+
+
+def results(twiceshy, status=0):
+    checks = json.loads(twiceshy("doctor", "--json", status=status).out)["checks"]
+    return {one["check"]: one["result"] for one in checks if one["subject"] == "loop"}
+
+
+def test_installing_twice_and_uninstalling_leaves_other_lines_as_they_were(twiceshy, skills, home):
+    file = home / "crontab"
+    file.write_bytes(THEIRS)
+    twiceshy("loop", "install", "--dry-run")
+    twiceshy("loop", "install", status=2)
+    assert file.read_bytes() == THEIRS
+    for _ in range(2):
+        twiceshy("loop", "install", "--yes")
+    assert file.read_bytes().startswith(THEIRS)
+    assert re.findall(rb"(?m)^(\*/30 \* \* \* \*|@reboot) ", file.read_bytes()) == [
+        b"*/30 * * * *",
+        b"@reboot",
+    ]
+    assert twiceshy.json("loop", "status")["scheduler"] == "cron"
+    assert "loop uninstall" in twiceshy("uninstall", "--yes").err
+    twiceshy("loop", "uninstall", "--yes")
+    assert (file.read_bytes(), twiceshy.json("loop", "status")["scheduler"]) == (THEIRS, None)
+
+
+def test_crons_own_line_opens_a_pull_request_in_a_bare_environment(
+    twiceshy, skills, github, home, monkeypatch
+):
+    moved = twiceshy.data.rename(home / "it's 100% 数据")
+    monkeypatch.setenv("TWICESHY_HOME", str(moved))
+    monkeypatch.setenv("GH_TOKEN", "never-written")
+    skills.set(at="0:00")
+    skills.say("以后部署前必须先跑数据库迁移。")
+    twiceshy("loop", "install", "--yes")
+    assert b"never-written" not in b"".join(twiceshy.written().values())
+    (line,) = re.findall(r"@reboot (.*)", (home / "crontab").read_text("utf-8"))
+    assert not re.search(r"(?<!\\)%", line)
+    command = ["/bin/sh", "-c", line.replace("\\%", "%")]
+    done = subprocess.run(command, env={"PATH": "/nowhere"}, cwd="/", capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert [pull["title"] for pull in github.pulls] == ["deploy: 部署前必须先跑数据库迁移"]
+    assert (skills.installed / "deploy").is_dir()
+
+
+def test_the_first_denylist_has_the_names_and_lets_an_ordinary_rule_by(twiceshy, skills, home):
+    git(home, "config", "--global", "user.name", "Marisol Quenby")
+    git(home, "config", "--global", "user.email", "mq77@mail.initrode.com")
+    project = repository(home / "blue.finch", "git@example.com:globex/blue.finch.git")
+    twiceshy.session("codex", project).works("ls")
+    skills.say()
+    twiceshy("learn")
+    twiceshy("loop", "install", "--yes")
+    file = twiceshy.data / "denylist.txt"
+    names = {"marisol", "quenby", r"\bmq77\b", "initrode", "globex", r"blue\.finch"}
+    assert names <= set(file.read_text().splitlines())
+    assert twiceshy.json("config", "show")["settings"]["loop.denylist"]["value"] == str(file)
+    twiceshy("loop", "run")
+    assert skills.themes()[RULE]["state"] == "proposed"
+    file.write_text("mine\n")
+    twiceshy("loop", "install", "--yes")
+    assert file.read_text() == "mine\n"
+
+
+def test_a_crontab_that_is_unreadable_or_half_marked_is_left_alone(twiceshy, skills, home):
+    file = home / "crontab"
+    file.mkdir()
+    assert "`crontab` failed" in twiceshy("loop", "install", "--yes", status=1).err
+    file.rmdir()
+    file.write_text(text := f"{crontab.BEGIN}\n0 3 * * * backup\n")
+    assert "do not pair up" in twiceshy("loop", "install", "--yes", status=1).err
+    assert file.read_text() == text
+
+
+@given(st.lists(st.text("a #*\r\x0c\x85")), st.lists(st.text("b #*\r\x0c\x85")))
+def test_the_block_comes_and_goes_without_a_trace(above, below):
+    above, below = ("".join(f"{line}\n" for line in lines) for lines in (above, below))
+    old, new = crontab.block("/old"), crontab.block("/new")
+    text = crontab.with_block(above, old) + below
+    assert crontab.with_block(text, new) == above + new + below
+    assert crontab.with_block(text, "") == above + below
+
+
+def test_without_cron_a_systemd_timer_takes_over(twiceshy, skills, home, monkeypatch):
+    monkeypatch.setattr("twiceshy.loop.schedule._Cron.is_available", lambda _: False)
+    assert "your own scheduler" in twiceshy("loop", "install", "--yes", status=1).err
+    (calls := home / "systemctl.calls").touch()
+    twiceshy("loop", "install", "--yes")
+    units = home / ".config/systemd/user"
+    assert "OnCalendar=*:0/30" in (units / "twiceshy-loop.timer").read_text()
+    assert f'"{twiceshy.data}/twiceshy-loop"' in (units / "twiceshy-loop.service").read_text()
+    assert "--user enable --now twiceshy-loop.timer" in calls.read_text()
+    assert twiceshy.json("loop", "status")["scheduler"] == "systemd"
+    twiceshy("loop", "uninstall", "--yes")
+    assert calls.read_text().endswith("--user disable --now twiceshy-loop.timer\n")
+    assert list(units.glob("*")) == []
+
+
+def test_choosing_launchd_takes_the_loop_out_of_cron(twiceshy, skills, home):
+    (calls := home / "launchctl.calls").touch()
+    twiceshy("loop", "install", "--yes")
+    twiceshy("loop", "install", "--scheduler", "launchd", "--yes")
+    (file,) = (home / "Library/LaunchAgents").iterdir()
+    job = plistlib.loads(file.read_bytes())
+    assert job["ProgramArguments"] == [str(twiceshy.data / "twiceshy-loop")]
+    assert re.search(f"bootstrap gui/\\d+ {file}", calls.read_text())
+    assert (home / "crontab").read_text() == ""
+
+
+@pytest.mark.parametrize("verb", ["install", "uninstall"])
+def test_an_agent_cannot_change_the_schedule(twiceshy, skills, home, monkeypatch, verb):
+    monkeypatch.setenv("CLAUDECODE", "1")
+    assert "their own terminal" in twiceshy("loop", verb, "--yes", status=1).err
+    assert not (home / "crontab").exists()
+
+
+def test_doctor_checks_each_thing_that_the_loop_needs(twiceshy, skills, github, home):
+    twiceshy.install("claude-code")
+    twiceshy("loop", "install", "--yes")
+    names = ["git", "repository", "gh", "sign-in", "privacy", "denylist", "schedule"]
+    assert results(twiceshy) == dict.fromkeys(names, "ok")
+    github.set(private=False)
+    assert results(twiceshy)["privacy"] == "warning"
+    github.hosts_file.unlink()
+    (home / "crontab").unlink()
+    (twiceshy.data / "denylist.txt").unlink()
+    failed = [name for name, result in results(twiceshy, 1).items() if result == "failed"]
+    assert failed == ["sign-in", "denylist", "schedule"]
+    skills.remote.rename(home / "gone")
+    assert results(twiceshy, 1)["repository"] == "failed"
