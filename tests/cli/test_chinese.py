@@ -27,7 +27,7 @@ HAN = re.compile(r"[\u4e00-\u9fff]")
 QUOTED = re.compile(
     r"`[^`]*`|“[^”]*”|Claude Code|twiceshy remember|--scope global|(用法|示例)[：（].*"
     r"|^ *(\$ |(现象|修复|失败|报错|成功)  ).*|^    (zsh|error|curl|FAILED)\b.*"
-    r"|^twiceshy full .*",
+    r"|^twiceshy full .*|## When to Use",
     re.MULTILINE,
 )
 
@@ -105,6 +105,8 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
         says("audit", write_skill(shop, LOOP["zh"]), *flags)
     write_skill(shop / ".claude/skills", LOOP["zh"], description="部署商店。")
     says("skill", "list")
+    says("skill", "extract")
+    says("skill", "new", "seed", "-d", "填充数据库。数据库为空时使用。", "--yes")
     says("skill", "patch", "deploy", "--pitfall", "先执行迁移。", "--yes")
     (shop / "notes.md").write_text("回滚的步骤\n", "utf-8")
     says("skill", "edit", "deploy", "--file", "notes.md", "--from", "notes.md", "--yes")

@@ -63,8 +63,8 @@ def test_the_panel_counts_everything(twiceshy, week):
 def test_skills_have_a_row_only_once_there_is_one(twiceshy):
     assert "Skills" not in twiceshy("status").out
     with Home.find().store() as db:
-        proposals.add(db, "skill", None, why="test")
-    assert "0 made, 1 waiting" in twiceshy("status").out
+        proposals.add(db, "add skill", None, why="test")
+    assert "1 waiting" in twiceshy("status").out
 
 
 def listed(report, section):

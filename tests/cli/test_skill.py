@@ -4,7 +4,6 @@ import pytest
 
 from tests.support.product import files_under
 from tests.support.skills import WORK, write_skill
-from twiceshy.hosts import HOSTS
 
 PITFALL = "Run the migrations first."
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
@@ -27,8 +26,7 @@ def test_list_joins_copies_and_finds_the_projects_skills(twiceshy, deploy, shop,
     write_skill(blog / ".agents/skills", WORK, name="post")
     (write_skill(shop / ".claude/skills", WORK, name="broken") / "SKILL.md").write_bytes(b"\xff\0")
     found = [(s["name"], s["hosts"], s["project"]) for s in twiceshy.json("skill", "list")]
-    readers = [name for name, one in HOSTS.items() if ".agents/skills" in one.project_skills]
-    assert found == [("deploy", ["claude-code", "codex"], None), ("seed", readers, str(shop))]
+    assert found == [("deploy", ["claude-code", "codex"], None), ("seed", ["codex"], str(shop))]
 
 
 def test_a_patch_has_a_version_a_reason_and_an_undo_in_every_copy(twiceshy, deploy):

@@ -1,4 +1,4 @@
-"""Skills to audit: plain work, a simple learning loop, and the lines that perfect it."""
+"""Skills to audit and to change, and work to make one from."""
 
 WORK = "## Deploy\nRun `make deploy`, then open the site.\n"
 LOOP = {
@@ -46,3 +46,20 @@ def write_skill(parent, body, name="deploy", description="Deploys the shop.", fi
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text, "utf-8")
     return folder
+
+
+def works(session, *commands):
+    for command in commands:
+        session.works(command)
+    return session
+
+
+def release(session, version):
+    session.person("Cut a release.").works("git status").edits(session.project / "CHANGELOG.md")
+    steps = (f"bumpver set {version}", "ls", "make dist 2>&1 | tail -5", "twine check dist/*")
+    return works(session, *steps, f"git tag v{version} && git push origin v{version}")
+
+
+def learn_releases(twiceshy, project, host="claude-code"):
+    for days, version in enumerate(["1.4.2", "1.4.1", "1.3.0"], start=1):
+        twiceshy("learn", release(twiceshy.session(host, project, days_ago=days), version).file)

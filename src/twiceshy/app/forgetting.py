@@ -20,11 +20,13 @@ from twiceshy.app.home import Home
 from twiceshy.app.layouts import erasing
 from twiceshy.app.publishing import publish
 from twiceshy.app.sessions import job_files
+from twiceshy.app.skills import pitfalls
 from twiceshy.app.team import forgetting as shared
 from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.files import editor
 from twiceshy.hook.notes import NOTICE
 from twiceshy.memory import conflicts, weighing
 from twiceshy.memory.brief import rank
@@ -54,6 +56,7 @@ def foreseen(home: Home, db: sqlite3.Connection, found: Collection[Lesson], type
     copies = list(erasing.plan(home, db, gone))
     theirs = [folder for place, folder in copies if not place.is_own]
     edits = [*lines.edits.values(), *(e for one in theirs for e in one.changed().values())]
+    edits += pitfalls.plan_erasure(db, found, typed)
     is_readable = all(views.text_of(lesson) == str(lesson.text) for lesson in found)
     return {
         "lessons": views.of_lessons(db, sorted(found, key=rank)),
@@ -62,6 +65,7 @@ def foreseen(home: Home, db: sqlite3.Connection, found: Collection[Lesson], type
         "files": [str(edit.path) for edit in edits],
         "diff": "\n".join(edit.diff() for edit in edits if is_readable),
         "may_remain": forgetting_lines.may_remain(db, found, lines)
+        + pitfalls.may_remain(db, typed)
         + shared.may_remain(home, db, found)
         + [note for copy in copies for note in erasing.may_remain(*copy)],
         "copies": [str(file) for file in backups.every_copy(home)],
@@ -140,6 +144,8 @@ def forget(home: Home, db: sqlite3.Connection, ids: Collection[str], typed: str 
         lines = forgetting_lines.plan(db, config, found, typed)
         gone = replace(gone, ids=gone.ids | lines.strays)
         forgetting_lines.take_out(db, lines)
+        for edit in pitfalls.plan_erasure(db, found, typed):
+            editor.apply(None, edit, USER, FORGET)  # the journal would keep the words
         shared.erase_unsent(home, db, found)
         erasing.erase(home, db, gone)
         names = [tombstones.of_event(*event) for event in gone.events]

@@ -19,7 +19,7 @@ from twiceshy.learning.screening import Screen
 from twiceshy.memory import outcomes
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import Resolver
-from twiceshy.store import actions, history, skill_loads
+from twiceshy.store import actions, history, skill_loads, skills
 
 
 class Learner:
@@ -82,6 +82,9 @@ class Learner:
             origin, words = event.origin, map(self._redact_path, use)
             load = (origin.host, event.id, origin.session, project, event.at, *words)
             skill_loads.add(self._db, skill_loads.Load._make(load))
+        if seen.skill_request:
+            asked = (event.origin.host, event.id, event.origin.session, project, event.at)
+            skills.add_request(self._db, skills.Request(*asked, *seen.skill_request))
         if seen.nudge is not None:
             self.nudges[event.origin.session] = (event.at, seen.nudge)
         if seen.findings and isinstance(event, Prompt) and event.headless and self._is_rerun(event):

@@ -9,6 +9,7 @@ from pathlib import Path
 from twiceshy.app import archive, browsing, upkeep, views
 from twiceshy.app.home import Home
 from twiceshy.app.promotion import promoter
+from twiceshy.app.skills import installed
 from twiceshy.app.views import Json
 from twiceshy.core import config_files
 from twiceshy.core.config import Config
@@ -16,11 +17,10 @@ from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Kind, Lesson, Status, Tier
 from twiceshy.hook.budget import midnight
 from twiceshy.memory.tiers import DAY, HOT_LINES
-from twiceshy.store import deliveries, journal, lessons, proposals
+from twiceshy.store import deliveries, lessons, proposals
 from twiceshy.store.lessons import Summary
 
 MOST_HELPFUL = 3
-SKILL = "skill"  # the action of a proposal to make one, and of writing its file
 
 
 def panel(home: Home, db: sqlite3.Connection, folder: Path, now: float) -> Json:
@@ -40,8 +40,9 @@ def panel(home: Home, db: sqlite3.Connection, folder: Path, now: float) -> Json:
         "hot_cap": HOT_LINES,
         "promotions": _promotions(db, is_shown),
         "skills": {
-            "made": journal.count_targets(db, SKILL),
-            "waiting": sum(proposal.action == SKILL for proposal in waiting),
+            "installed": len({one.name for one in installed.every(db, [installed.top_of(folder)])}),
+            "made": len({one.name for one in installed.generated(db)}),
+            "waiting": sum(proposal.action.endswith(" skill") for proposal in waiting),
         },
         "archive": {"lessons": sum(month["lessons"] for month in months), "months": len(months)},
         "tokens": {"today": deliveries.tokens_since(db, midnight(now)), **_budget(home)},

@@ -10,7 +10,7 @@ from twiceshy.app.home import Home
 from twiceshy.app.views import Json
 from twiceshy.core.lessons import Lesson, Tier
 from twiceshy.memory import tiers
-from twiceshy.store import journal, lessons, proposals
+from twiceshy.store import journal, lessons, proposals, skills
 from twiceshy.store.database import get_meta, set_meta, transaction
 
 _LAST_RUN = "last upkeep"
@@ -39,8 +39,13 @@ def maintain(home: Home, now: float, *, dry_run: bool = False) -> Json:
 
 def after_pass(home: Home, db: sqlite3.Connection, now: float, learned: Sequence[Lesson]) -> bool:
     """Returns whether anything ran. The caller holds the pass's lock."""
+    if skills.requests(db, only_new=True):
+        from twiceshy.app import upkeep_steps
+
+        upkeep_steps.attempt(upkeep_steps.REQUESTS, home, db, now, dry_run=False)
     if _is_due(db, now):
-        _run(home, db, now)
+        # The first pass reads a whole history while the user waits, so skills wait for the next.
+        _run(home, db, now, with_skills=bool(last_run(db).at))
         return True
     if any(lesson.tier is Tier.HOT for lesson in learned):  # the cap does not wait for tomorrow
         with transaction(db):
@@ -59,7 +64,14 @@ def _is_due(db: sqlite3.Connection, now: float) -> bool:
     return bool(lessons.revision(db)) and (not had_lessons or abs(now - at) >= tiers.DAY)
 
 
-def _run(home: Home, db: sqlite3.Connection, now: float, *, dry_run: bool = False) -> Json:
+def _run(
+    home: Home,
+    db: sqlite3.Connection,
+    now: float,
+    *,
+    dry_run: bool = False,
+    with_skills: bool = True,
+) -> Json:
     from twiceshy.app import upkeep_steps
     from twiceshy.app.promotion import lines
 
@@ -68,7 +80,7 @@ def _run(home: Home, db: sqlite3.Connection, now: float, *, dry_run: bool = Fals
     steps = [
         {"name": step.name, "error": upkeep_steps.attempt(step, home, db, now, dry_run=dry_run)}
         for step in upkeep_steps.STEPS
-        if step.rehearses or not dry_run
+        if (step.rehearses or not dry_run) and (with_skills or step is not upkeep_steps.SKILLS)
     ]
     failed = [step["name"] for step in steps if step["error"]]
     set_meta(db, _LAST_RUN, json.dumps([now, failed, bool(lessons.revision(db))]))

@@ -40,11 +40,26 @@ def _cap(home: Home, db: sqlite3.Connection, now: float) -> None:
         tiers.cap(db, home.load_config().config, now)
 
 
+def _skills(home: Home, db: sqlite3.Connection, _now: float) -> None:
+    from twiceshy.app.skills import upkeep
+
+    upkeep.run(home, db)
+
+
+def _requests(home: Home, db: sqlite3.Connection, _now: float) -> None:
+    from twiceshy.app.skills import upkeep
+
+    upkeep.answer_requests(home, db)
+
+
+SKILLS = Step("skills", _skills, rehearses=False)
+REQUESTS = Step("requested skills", _requests, rehearses=False)
 STEPS = (
     Step("tiers", _cool),
     Step("promotion", lambda home, db, _: promoter.upkeep(home, db)),
     Step("cap", _cap),  # after promotion, which makes lessons hot
     Step("guards", lambda home, db, _: guarding.upkeep(home, db)),
+    SKILLS,
     Step("archive", archive.upkeep),
     Step("deletion", archive.propose_deletion),
     Step("index", lambda home, db, _: publish(home, db), rehearses=False),

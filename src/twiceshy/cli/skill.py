@@ -9,7 +9,7 @@ from twiceshy.app.home import Home
 from twiceshy.app.skills import changing, installed, requests
 from twiceshy.app.skills.changing import PATCH, REMOVE, SPLIT, Patch
 from twiceshy.app.skills.requests import Request
-from twiceshy.cli import helptext, options, output
+from twiceshy.cli import helptext, options, output, skill_making
 from twiceshy.cli.edit import edited
 from twiceshy.cli.review import proposed
 from twiceshy.core import textfile
@@ -42,6 +42,10 @@ def skill() -> None:
 
     Every change has a version and a reason, and `twiceshy undo` takes it back.
     """
+
+
+skill.add_command(skill_making.extract)
+skill.add_command(skill_making.new)
 
 
 @skill.command(

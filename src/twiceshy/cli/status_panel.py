@@ -28,8 +28,12 @@ def line(report: output.Json) -> str:
 
 def memory_rows(report: output.Json) -> list[tuple[str, str]]:
     tiers = [(names.of(tier), number) for tier, number in report["tiers"].items() if number]
-    made, waiting = report["skills"]["made"], report["skills"]["waiting"]
-    skills = tr(f"{made:,} made, {waiting:,} waiting", f"已生成 {made:,} 个，待确认 {waiting:,} 个")
+    labels = {
+        "installed": tr("installed", "已安装"),
+        "made": tr("generated", "自动生成"),
+        "waiting": tr("waiting", "待确认"),
+    }
+    skills = [(label, number) for key, label in labels.items() if (number := report["skills"][key])]
     put_away, months = report["archive"]["lessons"], report["archive"]["months"]
     archived = tr(
         f"{counted(put_away, 'lesson')} from {counted(months, 'month')}",
@@ -38,7 +42,7 @@ def memory_rows(report: output.Json) -> list[tuple[str, str]]:
     return [
         (tr("Tiers", "层级"), output.tally(tiers, "条") + _over_the_cap(report)),
         *_promotions(report["promotions"]),
-        (tr("Skills", "技能"), skills if made or waiting else ""),
+        (tr("Skills", "技能"), output.tally(skills, "个")),
         (tr("Archive", "归档"), archived if put_away else ""),
     ]
 

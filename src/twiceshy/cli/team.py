@@ -6,7 +6,7 @@ import click
 
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
-from twiceshy.app.team import offering, places, report, sharing, syncing, trusting
+from twiceshy.app.team import offering, places, report, sharing, skills, syncing, trusting
 from twiceshy.cli import helptext, options, output
 from twiceshy.cli.browse import complete_id
 from twiceshy.cli.review import proposed
@@ -27,7 +27,8 @@ def team() -> None:
 
 @team.command(
     example="twiceshy team share k3f7a2 --dry-run",
-    zh="把一条经验写成供团队使用的文件。\n文件不含证据、路径或姓名，写入前会先检查并展示给你。",
+    zh="把一条经验或一个技能写成供团队使用的文件。\n"
+    "ID 是经验的 ID 或技能的名字。文件不含证据、路径或姓名，写入前会先检查并展示给你。",
 )
 @click.argument("id", shell_complete=complete_id)
 @helptext.option(
@@ -39,23 +40,26 @@ def team() -> None:
 @options.dry_run
 @options.yes
 def share(id: str, to: str | None, dry_run: bool, yes: bool) -> None:
-    """Write a lesson to a file for your team.
+    """Write a lesson or a skill to a file for your team.
 
-    The file holds no evidence, paths or names. It is scanned and shown before it is written.
+    ID is a lesson's id or a skill's name. The file holds no evidence, paths or names. It is scanned
+    and shown before it is written.
     """
     home, here = Home.find(), Path.cwd()
-    offer = sharing.preview(home, id, here, to or "")
+    is_skill = skills.is_named(home, id, here)
+    offer = (skills.preview if is_skill else sharing.preview)(home, id, here, to or "")
     if not offer.edits:
-        return output.say(tr("It is shared already.", "这条经验已经分享过了。"))
+        return output.say(tr("It is shared already.", "已经分享过了。"))
     output.diff(offer.diff())
     for warning in offer.warnings:
         output.warn(warning)
     if dry_run:
         return output.say_dry_run()
     options.confirm(tr("Share it?", "要分享吗？"), yes=yes or actor() != USER)
-    if proposal := sharing.share(home, id, here, to or "", offer):
+    if proposal := (skills.share if is_skill else sharing.share)(home, id, here, to or "", offer):
         return proposed(proposal.id)
-    return output.say(tr("Written. ", "已写入。") + offering.next_step(offer))
+    next_step = skills.next_step if is_skill else offering.next_step
+    return output.say(tr("Written. ", "已写入。") + next_step(offer))
 
 
 @team.command(
@@ -132,6 +136,9 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
             f"发送了 {sent:,} 个文件，收到 {received:,} 条经验，停用 {retired:,} 条。",
         )
     )
+    if names := tr(", ", "、").join(done["skills"]):
+        how = "`twiceshy review`"
+        output.say(tr(f"New skills wait in {how}: {names}", f"新技能已放入 {how}：{names}"))
     if done["unsent"] and not done["may_send"]:
         output.say(
             tr(

@@ -372,8 +372,8 @@ class Config:
         values.whole,
         5,
         Wording(
-            "How often a lesson must be seen before a skill is made from it.",
-            "一条经验出现多少次后，才把它提炼成技能。",
+            "How many related lessons it takes to add up to a skill.",
+            "多少条相关的经验才能构成一个技能。",
         ),
     )
     extraction_auto_install: bool = _setting(
@@ -381,8 +381,8 @@ class Config:
         values.switch,
         True,
         Wording(
-            "Whether such a skill is installed for your agents, as far as autonomy allows.",
-            "在 autonomy 允许的范围内，是否把这样的技能安装给你的智能体。",
+            "Whether an extracted skill is installed. If off, even `skill extract` only proposes.",
+            "是否安装提炼出的技能。关闭后，即使是 `skill extract` 也只会提议。",
         ),
     )
     extraction_require_confirmation: bool = _setting(

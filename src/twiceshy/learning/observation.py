@@ -12,4 +12,6 @@ class Observation(Struct):
     command: str | None = None  # of a shell call, without the contents of any file
     folder: str = ""  # where it started
     verdict: Wording | None = None  # for a failure, why it taught nothing; empty for a finding
+    # The user asked for a skill: the name that they gave, and when the turns before it began.
+    skill_request: tuple[str, list[float]] | None = None
     nudge: str | None = None  # what to ask the agent at the next prompt; "" is no longer anything

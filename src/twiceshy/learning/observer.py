@@ -14,6 +14,9 @@ from twiceshy.learning.observation import Observation
 from twiceshy.learning.screening import Screen
 from twiceshy.learning.signals import capability_gaps, tool_failures
 from twiceshy.learning.speech import listening
+from twiceshy.learning.workflows import asking
+
+TURNS = 6
 
 
 class Conversation(Struct):
@@ -22,6 +25,7 @@ class Conversation(Struct):
     commands: failures.Thread = field(default_factory=failures.Thread)
     tools: list[tool_failures.Failure] = []
     talk: listening.Talk = field(default_factory=listening.Talk)
+    turns: list[float] = []  # when the person last spoke
 
 
 Conversations = dict[str, Conversation]  # one transcript's, by subagent
@@ -57,7 +61,12 @@ class Observer:
     def _hear(self, event: Event, project: str, conversation: Conversation) -> Observation:
         talk = conversation.talk
         if isinstance(event, Prompt):
-            return listening.listen(talk, event, project, self._screen, self._detectors)
+            heard = listening.listen(talk, event, project, self._screen, self._detectors)
+            if not event.headless and (name := asking.name_asked_for(event.text)) is not None:
+                is_clean = self._screen.text(name) == name
+                heard.skill_request = (name if is_clean else "", conversation.turns)
+            conversation.turns = [*conversation.turns[1 - TURNS :], event.at]
+            return heard
         seen = self._observe(event, project, conversation) or Observation()
         listening.note(talk, event, seen)
         if isinstance(event, ToolCall):

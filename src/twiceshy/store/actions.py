@@ -38,6 +38,14 @@ def since(db: sqlite3.Connection, at: float) -> Iterator[Action]:
     return map(Action._make, rows)
 
 
+def edits_by_session(db: sqlite3.Connection, project: str) -> dict[str, list[tuple[float, str]]]:
+    found: dict[str, list[tuple[float, str]]] = {}
+    sql = "SELECT session, at, path FROM edits WHERE project = ? ORDER BY at"
+    for session, at, path in db.execute(sql, (project,)):
+        found.setdefault(session, []).append((at, path))
+    return found
+
+
 def worked_with(db: sqlite3.Connection, word: str) -> list[str]:
     sql = "SELECT command FROM calls WHERE outcome = ? AND instr(command, ?) LIMIT ?"
     return [row[0] for row in db.execute(sql, (Outcome.OK, word, _MOST_TRIED))]

@@ -48,3 +48,13 @@ def leading_up_to(db: sqlite3.Connection, call: Call, seconds: float) -> Iterato
     """The commands of its session in the time before it."""
     sql = "SELECT command FROM calls WHERE at >= ? AND at < ? AND session = ?"
     return (row[0] for row in db.execute(sql, (call.at - seconds, call.at, call.session)))
+
+
+def projects(db: sqlite3.Connection, after: int = 0) -> set[str]:
+    return {row[0] for row in db.execute("SELECT project FROM calls WHERE number > ?", (after,))}
+
+
+def latest(db: sqlite3.Connection, project: str, most: int) -> list[Call]:
+    """Oldest first."""
+    sql = f"SELECT {_COLUMNS} FROM calls WHERE project = ? ORDER BY at DESC, number DESC LIMIT ?"
+    return list(map(Call._make, db.execute(sql, (project, most))))[::-1]

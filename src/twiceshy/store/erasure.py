@@ -96,13 +96,14 @@ def sweep(db: sqlite3.Connection) -> bool:
 
 
 def calls_of(db: sqlite3.Connection, gone: Traces, table: str = "calls") -> list[int]:
-    column = {"calls": "command", "edits": "path", "skill_loads": "skill || ' ' || path"}[table]
+    columns = {"calls": "command", "edits": "path", "skill_loads": "skill || ' ' || path"}
+    column = (columns | {"skill_requests": "name"})[table]
     rows = db.execute(f"SELECT rowid, host, id, {column} FROM {table}")
     return [n for n, host, id, text in rows if (host, id) in gone.events or _mentions(gone, text)]
 
 
 def _erase_history(db: sqlite3.Connection, gone: Traces) -> None:
-    for table in ("calls", "edits", "skill_loads"):
+    for table in ("calls", "edits", "skill_loads", "skill_requests"):
         numbers = json.dumps(calls_of(db, gone, table))
         db.execute(f"DELETE FROM {table} WHERE rowid {_AMONG}", (numbers,))
     events = {id for _, id in gone.events}

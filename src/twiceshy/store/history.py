@@ -146,7 +146,7 @@ def last_failure(db: sqlite3.Connection, project: str | None = None) -> Failure 
 
 def expire(db: sqlite3.Connection, now: float) -> None:
     """Calls age against the newest one, so that a long absence does not empty the store."""
-    for table in ("calls", "edits", "skill_loads"):
+    for table in ("calls", "edits", "skill_loads", "skill_requests"):
         db.execute(
             f"DELETE FROM {table} WHERE at < (SELECT min(max(at), ?) FROM {table}) - ?",
             (now, CALL_DAYS * 86_400),

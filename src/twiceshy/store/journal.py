@@ -129,9 +129,9 @@ def after(db: sqlite3.Connection, at: float) -> Iterator[Entry]:
     return _select(db, "at >= ?", at)
 
 
-def count_targets(db: sqlite3.Connection, action: str) -> int:
-    sql = "SELECT count(DISTINCT target) FROM journal WHERE action = ? AND state = 'done'"
-    return int(db.execute(sql, (action,)).fetchone()[0])
+def targets(db: sqlite3.Connection, action: str) -> list[str]:
+    sql = "SELECT DISTINCT target FROM journal WHERE action = ? AND state = 'done'"
+    return [row[0] for row in db.execute(sql, (action,))]
 
 
 def targets_since(db: sqlite3.Connection, id: int) -> dict[str, list[str]]:

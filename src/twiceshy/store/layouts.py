@@ -92,6 +92,11 @@ def extract(db: sqlite3.Connection, lesson: str, extraction: Extraction) -> None
     touch(db, lesson)
 
 
+def extracted(db: sqlite3.Connection) -> dict[str, str]:
+    """The path of each lesson's skill."""
+    return dict(map(tuple, db.execute("SELECT lesson, path FROM layout_extractions")))
+
+
 def extraction_of(db: sqlite3.Connection, lesson: str) -> Extraction | None:
     sql = "SELECT skill, path, state FROM layout_extractions WHERE lesson = ?"
     row = db.execute(sql, (lesson,)).fetchone()

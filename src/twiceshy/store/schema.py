@@ -64,6 +64,17 @@ MIGRATIONS: tuple[str, ...] = (
     );
     CREATE INDEX skill_loads_by_session ON skill_loads (session, skill);
     CREATE INDEX skill_loads_by_time ON skill_loads (at);
+    CREATE TABLE skill_requests (
+        host TEXT NOT NULL,
+        id TEXT NOT NULL,
+        session TEXT NOT NULL,
+        project TEXT NOT NULL,
+        at REAL NOT NULL,
+        name TEXT NOT NULL,
+        turns TEXT NOT NULL,
+        is_new INTEGER NOT NULL
+    );
+    CREATE TABLE skill_offers (key TEXT PRIMARY KEY, is_refused INTEGER NOT NULL) WITHOUT ROWID;
 
     CREATE TABLE lessons (
         number INTEGER PRIMARY KEY,

@@ -34,6 +34,8 @@ ACTIONS: dict[str, Action] = {
     "layout": using_layout.USE,
     "spawn": spawning.SPAWN,
     "purge": purging.PURGE,
+    "add skill": skills.ADD,
+    "share skill": skills.SHARE,
     "patch skill": skills.PATCH,
     "split skill": skills.SPLIT,
     "remove skill": skills.REMOVE,

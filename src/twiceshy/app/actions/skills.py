@@ -1,11 +1,17 @@
-"""Proposals to patch, split or remove a skill."""
+"""Proposals to add, patch, split, remove or share a skill."""
 
 import sqlite3
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from twiceshy.app.actions.base import Action, Shown
+from twiceshy.app.actions.base import Action, Shown, decline
 from twiceshy.app.home import Home
 from twiceshy.core.language import Wording, tr
+from twiceshy.store import skills
 from twiceshy.store.proposals import Proposal
+
+if TYPE_CHECKING:
+    from twiceshy.app.team.offering import Offer
 
 
 def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
@@ -28,12 +34,59 @@ def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
 
 
 def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
-    from twiceshy.app.skills import requests
+    from twiceshy.app.skills import adding, requests
 
     request = requests.of_proposal(db, proposal)
     requests.carry_out(db, request, request.plan(home.load_config().config))
+    if source := proposal.detail.get("source"):
+        adding.mark_sources(db, request.skill.name, [source], str(request.skill.files[0]))
 
 
+def _show_addition(home: Home, _db: sqlite3.Connection, proposal: Proposal) -> Shown:
+    from twiceshy.app.skills import adding
+
+    new = adding.of_proposal(proposal)
+    text = tr(f"Install the skill {new.name}.", f"安装技能 {new.name}。")
+    diff = adding.plan(new, home.load_config().config).diff()
+    return Shown(tr(f"Why: {new.why}.", f"原因：{new.why}。"), diff, text)
+
+
+def _add(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
+    from twiceshy.app.skills import adding
+
+    new = adding.of_proposal(proposal)
+    adding.carry_out(db, new, adding.plan(new, home.load_config().config))
+
+
+def _refuse_addition(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
+    skills.note_offer(db, proposal.detail["name"], is_refused=True)
+    decline(home, db, proposal)
+
+
+def _offer(home: Home, db: sqlite3.Connection, proposal: Proposal) -> "Offer":
+    from twiceshy.app.team.skills import plan
+
+    detail = proposal.detail
+    return plan(home, db, detail["skill"], Path(detail["folder"]).expanduser(), detail["to"])
+
+
+def _show_share(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
+    from twiceshy.app.team.skills import next_step
+
+    offer = _offer(home, db, proposal)
+    reason = tr(" ", "").join([*offer.warnings, next_step(offer)])
+    return Shown(reason, offer.diff(), proposal.detail["skill"])
+
+
+def _share(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
+    from twiceshy.app.team import offering
+    from twiceshy.app.team.skills import WHY
+
+    offering.write(db, _offer(home, db, proposal), WHY)
+
+
+ADD = Action(Wording("add this skill", "添加这个技能"), _show_addition, _add, _refuse_addition)
+SHARE = Action(Wording("share this skill", "分享这个技能"), _show_share, _share)
 PATCH = Action(Wording("patch this skill", "修补这个技能"), _show, _accept)
 SPLIT = Action(Wording("split this skill", "拆分这个技能"), _show, _accept)
 REMOVE = Action(Wording("remove this skill", "移除这个技能"), _show, _accept)

@@ -51,6 +51,8 @@ class Change:
 
 
 def _diff(edit: Edit) -> str:
+    if not edit.existed:
+        return "\n".join([f"+++ {edit.path}", *(f"+{line}" for line in edit.after.splitlines())])
     return edit.diff() if edit.exists else f"-{edit.path}"
 
 
@@ -140,10 +142,10 @@ def _planned(action: str, skill: Skill, changes: Mapping[str, Callable[[str], st
         _edit(skill, copy, FILE_NAME, lambda text: patching.with_version(own(text), version))
         for copy in skill.files
     ]
-    return Change(action, skill.name, version, _once_each([*support, *mains]))
+    return Change(action, skill.name, version, once_each([*support, *mains]))
 
 
-def _once_each(edits: list[Edit]) -> list[Edit]:
+def once_each(edits: list[Edit]) -> list[Edit]:
     """One host's copy is often a link to another's."""
     return list({edit.real_path: edit for edit in edits if edit.changes}.values())
 
@@ -167,7 +169,7 @@ def plan_removal(skill: Skill, config: Config) -> Change:
     left: list[Path] = []
     for copy in skill.files:
         _check_no_link(skill, copy)
-        for file in _files_in(copy.parent):
+        for file in files_in(copy.parent):
             edit = editor.read(copy) if file == copy else _restorable(file, config)
             if edit is None:
                 left.append(file)
@@ -180,7 +182,7 @@ def plan_removal(skill: Skill, config: Config) -> Change:
         f"These stay, because they are hidden, are not text or hold a secret: {names}.",
         f"这些文件会保留，因为它们是隐藏文件、不是文本或含有机密：{names}。",
     )
-    return Change(REMOVE, skill.name, skill.version, _once_each(edits), [note] if left else [])
+    return Change(REMOVE, skill.name, skill.version, once_each(edits), [note] if left else [])
 
 
 def _check_no_link(skill: Skill, copy: Path) -> None:
@@ -197,7 +199,7 @@ def _check_no_link(skill: Skill, copy: Path) -> None:
         )
 
 
-def _files_in(top: Path) -> Iterator[Path]:
+def files_in(top: Path) -> Iterator[Path]:
     seen = 0
     for folder, folders, files in os.walk(top):
         hidden = [name for name in folders if name.startswith(".")]
@@ -205,8 +207,8 @@ def _files_in(top: Path) -> Iterator[Path]:
         if (seen := seen + len(files)) > MOST_FILES:
             raise TwiceshyError(
                 tr(
-                    f"{top} holds more than {MOST_FILES} files. Delete it by hand.",
-                    f"{top} 中的文件超过了 {MOST_FILES} 个。请手动删除。",
+                    f"{top} holds more than {MOST_FILES} files, too many for twiceshy to handle.",
+                    f"{top} 中的文件超过了 {MOST_FILES} 个，twiceshy 无法处理。",
                 )
             )
         yield from (Path(folder, name) for name in sorted([*files, *hidden]))

@@ -60,6 +60,13 @@ def every(db: sqlite3.Connection, projects: Iterable[Path] = ()) -> list[Skill]:
     ]
 
 
+def generated(db: sqlite3.Connection) -> list[Skill]:
+    """In any project."""
+    files = [Path(target) for target in journal.targets(db, EXTRACT)]
+    known = every(db, [top_of(file.parent) for file in files if file.exists()]) if files else []
+    return [one for one in known if one.is_ours]
+
+
 def named(db: sqlite3.Connection, name: str, here: Path) -> Skill:
     """By its name, or by the path of its folder or its SKILL.md."""
     if any(mark in name for mark in "/\\") or name in (".", ".."):
@@ -67,6 +74,9 @@ def named(db: sqlite3.Connection, name: str, here: Path) -> Skill:
     known = every(db, [top_of(here)])
     found = [one for one in known if one.name.casefold() == name.casefold()]
     found = found or [one for one in known if name and one.document.name == name]
+    if len(ours := [one for one in found if one.is_ours]) == 1 and found[1:]:
+        # The project's copies are those that were shared from it.
+        found = [one for one in found if one in ours or not one.project]
     if len(found) == 1:
         return found[0]
     if found:
@@ -98,7 +108,7 @@ def view(skill: Skill) -> Json:
         "generated": skill.is_ours,
         "path": str(skill.files[0]),
         "paths": list(map(str, skill.files)),
-        "hosts": list(skill.hosts),
+        "hosts": [name for name in skill.hosts if HOSTS[name].is_present],
         "project": str(skill.project) if skill.project else None,
         "lines": len(skill.document.lines),
     }

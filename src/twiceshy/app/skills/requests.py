@@ -17,7 +17,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.safety.redact import Redactor
 from twiceshy.skills.splitting import MOST_LINES
-from twiceshy.store import journal, proposals
+from twiceshy.store import journal, proposals, skills
 from twiceshy.store.proposals import Proposal
 
 TOO_LONG = Wording(f"it had grown past {MOST_LINES} lines", f"它超过了 {MOST_LINES} 行")
@@ -74,6 +74,7 @@ def needs_yes(request: Request, config: Config) -> bool:
 def carry_out(db: sqlite3.Connection, request: Request, change: Change) -> list[Proposal]:
     changing.apply(db, change, request.why)
     if request.action == REMOVE:
+        skills.note_offer(db, request.skill.name, is_refused=True)
         for one in proposals.every(db):
             if one.detail.get("skill") == request.skill.address:
                 proposals.remove(db, one.id)

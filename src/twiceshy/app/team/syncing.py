@@ -5,7 +5,7 @@ from pathlib import Path
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
-from twiceshy.app.team import offering, places
+from twiceshy.app.team import offering, places, skills
 from twiceshy.app.views import Json
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Status
@@ -39,8 +39,9 @@ def sync(home: Home, here: Path, shown: Json) -> Json:
             if sent:  # so that `undo` does not claim to take a sent file back
                 journal.record(db, USER, "send", found.address, {}, reason=_SENT)
         publish(home, db)
+        new = [one.detail["name"] for one in skills.receive(home, db, found.copy)] if found else []
         ids = journal.targets_since(db, start).get(taking.HOST, [])
         changed = list(filter(None, (lessons.get(db, id) for id in ids)))
     retired = [one.id for one in changed if one.status is Status.RETIRED]
     received = [one.id for one in changed if one.id not in retired]
-    return {**preview(home), "sent": sent, "received": received, "retired": retired}
+    return {**preview(home), "sent": sent, "received": received, "retired": retired, "skills": new}

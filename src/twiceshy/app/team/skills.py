@@ -1,0 +1,121 @@
+"""Sharing a skill: into the project's own skill folders, or through the team repository."""
+
+import sqlite3
+from pathlib import Path
+
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.skills import adding, changing, installed
+from twiceshy.app.skills.adding import Addition
+from twiceshy.app.team import offering, places
+from twiceshy.app.team.offering import Inspector, Offer
+from twiceshy.core import git
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording, tr
+from twiceshy.files import editor
+from twiceshy.memory.projects import home_relative
+from twiceshy.skills import document
+from twiceshy.skills.document import FILE_NAME
+from twiceshy.store import journal, lessons, proposals, skills
+from twiceshy.store.database import trial
+from twiceshy.store.proposals import Proposal
+from twiceshy.team.folder import OURS
+
+SHARE = "share skill"
+SKILLS = f"{OURS}/skills"  # in the team repository
+WHY = Wording("you shared it", "你分享了它")
+_FROM_TEAM = Wording("a teammate shared it", "队友分享了它")
+
+
+def is_named(home: Home, name: str, here: Path) -> bool:
+    """Is it a skill's name or folder, and no lesson's id?"""
+    with home.store(create=False) as db:
+        if name.isascii() and lessons.get(db, name.strip("[] ").lower()):
+            return False
+        known = installed.every(db, [installed.top_of(here)])
+    return "/" in name or any(one.name.casefold() == name.casefold() for one in known)
+
+
+def preview(home: Home, name: str, here: Path, to: str) -> Offer:
+    with home.store(create=False) as db, trial(db):
+        return plan(home, db, name, here, to)
+
+
+def plan(home: Home, db: sqlite3.Connection, name: str, here: Path, to: str) -> Offer:
+    """It has no edits if the team has it already."""
+    skill, inspector = installed.named(db, name, here), Inspector(home, here)
+    place = places.destination(home, db, here, to or places.PROJECT)
+    texts = _texts(skill.files[0])
+    for path, text in texts.items():
+        if why := inspector.why_not(text):
+            mend = f"twiceshy skill edit {skill.name}" + f" --file {path}" * (path != FILE_NAME)
+            raise TwiceshyError(
+                tr(
+                    f"Nothing was shared, because {why}. Mend it with `{mend}`.",
+                    f"没有分享任何内容，因为{why}。请用 `{mend}` 修改。",
+                )
+            )
+    folders = adding.folders(place.root) if place.project else [place.root / SKILLS]
+    tops = [(folder / skill.name).relative_to(place.root).as_posix() for folder in folders]
+    files = {f"{top}/{path}": text for top in tops for path, text in texts.items()}
+    offer = Offer(place, changing.once_each(offering.edits_of(place, files)))
+    for top in tops:
+        if place.has(f"{top}/{FILE_NAME}"):
+            offer.warnings.append(tr(f"It replaces {top}.", f"它会替换 {top}。"))
+        if place.project and git.ask(place.root, "check-ignore", "--", f"{top}/{FILE_NAME}"):
+            offer.warnings.append(
+                tr(
+                    f"git ignores {top}. Add it with `git add -f`.",
+                    f"{top} 被 git 忽略了，请用 `git add -f` 添加。",
+                )
+            )
+    return offer
+
+
+def _texts(main: Path) -> dict[str, str]:
+    """Raises if a file is not text. Hidden files and links are no part of what is shared."""
+    own = (one for one in changing.files_in(main.parent) if not one.name.startswith("."))
+    return {
+        FILE_NAME if file == main else file.relative_to(main.parent).as_posix(): editor.read(
+            file, limit=document.MAX_BYTES
+        ).before.replace("\r\n", "\n")
+        for file in own
+        if file == main or not (file.is_symlink() or "__pycache__" in file.parts)
+    }
+
+
+def share(home: Home, name: str, here: Path, to: str, shown: Offer) -> Proposal | None:
+    """Write what was shown; or, if an agent asks, return the proposal that now waits."""
+    with home.store() as db, journal.operation(actor()):
+        if actor() != USER:
+            where = {"skill": installed.named(db, name, here).address, "to": to}
+            folder = home_relative(str(here))
+            return proposals.add(db, SHARE, None, by=actor(), folder=folder, **where)
+        offering.write(db, shown, WHY)
+    return None
+
+
+def next_step(offer: Offer) -> str:
+    if not offer.place.project:
+        return offering.next_step(offer)
+    return tr(
+        "Commit these files and push, and your teammates' agents load it after `git pull`.",
+        "提交这些文件并推送，队友 `git pull` 之后，他们的智能体就会加载它。",
+    )
+
+
+def receive(home: Home, db: sqlite3.Connection, copy: Path) -> list[Proposal]:
+    """Each skill in the team repository that the user lacks is proposed, once."""
+    config, made = home.load_config().config, []
+    own = {one.name for one in installed.every(db)}
+    for main in sorted((copy / SKILLS).glob(f"*/{FILE_NAME}")):
+        if (name := main.parent.name) in own or skills.was_offered(db, name, "team"):
+            continue
+        try:
+            addition = Addition(name, _texts(main), _FROM_TEAM)
+            adding.plan(addition, config)
+        except TwiceshyError:  # invalid or unsafe; it is looked at again once it is mended
+            continue
+        skills.note_offer(db, name, "team")
+        made.append(adding.propose(db, addition))
+    return made

@@ -1,0 +1,1 @@
+"""From stored commands to procedures that were seen to work."""

@@ -1,0 +1,45 @@
+"""The user's requests for a skill, and what has been offered already."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Request(NamedTuple):
+    host: str
+    id: str  # the host's own, of the message
+    session: str
+    project: str
+    at: float
+    name: str  # empty if the user gave none
+    turns: Sequence[float]  # when the latest turns before it began
+
+
+def add_request(db: sqlite3.Connection, request: Request) -> None:
+    sql = "INSERT INTO skill_requests VALUES (?, ?, ?, ?, ?, ?, ?, 1)"
+    db.execute(sql, (*request[:-1], json.dumps(list(request.turns))))
+
+
+def requests(db: sqlite3.Connection, *, only_new: bool = False) -> list[Request]:
+    rows = db.execute("SELECT * FROM skill_requests WHERE is_new OR NOT ? ORDER BY at", (only_new,))
+    return [Request._make([*row[:6], json.loads(row["turns"])]) for row in rows]
+
+
+def mark_requests_seen(db: sqlite3.Connection) -> None:
+    db.execute("UPDATE skill_requests SET is_new = 0 WHERE is_new")
+
+
+def note_offer(db: sqlite3.Connection, *what: str, is_refused: bool = False) -> None:
+    """Upkeep offers each thing once, so it never redoes what the user undid or deleted."""
+    db.execute("REPLACE INTO skill_offers VALUES (?, ?)", (_key(what), is_refused))
+
+
+def was_offered(db: sqlite3.Connection, *what: str, and_refused: bool = False) -> bool:
+    sql = "SELECT 1 FROM skill_offers WHERE key = ? AND is_refused >= ?"
+    return db.execute(sql, (_key(what), and_refused)).fetchone() is not None
+
+
+def _key(what: Sequence[str]) -> str:
+    return hashlib.sha256(json.dumps(what).encode()).hexdigest()[:16]
