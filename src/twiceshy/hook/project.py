@@ -44,14 +44,14 @@ def repository(folder: str) -> tuple[str, str] | None:
     """The top folder of the checkout, and the git folder that all its worktrees share."""
     for top in lineage(folder):
         git = f"{top}/.git"
-        if not exists(git):
-            continue
-        pointer = read(git)
-        if pointer.startswith("gitdir:"):
+        # Codex's sandbox leaves an empty `.git` in each folder that it may write to.
+        if exists(f"{git}/HEAD"):
+            return top, git
+        if exists(git) and (pointer := read(git)).startswith("gitdir:"):
             git = _beside(top, pointer[len("gitdir:") :].strip())
             if common := read(f"{git}/commondir").strip():
                 git = _beside(git, common)
-        return top, git
+            return top, git
     return None
 
 

@@ -16,6 +16,7 @@ from twiceshy.core.language import tr
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.files.splices import Splice
+from twiceshy.hook.project import repository
 from twiceshy.pipeline import reports
 from twiceshy.pipeline.state import Run
 
@@ -36,10 +37,11 @@ class Folder:
     def around(cls, here: Path) -> "Folder":
         """The nearest that has a run, within the repository; or else this one."""
         here = Path(os.path.realpath(here))
+        top = repository(str(here))
         for root in (here, *here.parents):
             if os.path.exists(cls(root).state_file):
                 return cls(root)
-            if os.path.exists(root / ".git"):
+            if top and root == Path(top[0]):
                 break
         return cls(here)
 
