@@ -78,7 +78,7 @@ class Twiceshy:
 
     def install(self, *hosts):
         named = (f"--host={name}" for name in hosts or SESSIONS)
-        consenting = (h.name for h in HOSTS.values() if any(one.consent for one in h.extras))
+        consenting = (name for name in hosts if any(one.consent for one in HOSTS[name].extras))
         allowed = (f"--allow={name}" for name in consenting)
         self("init", *named, *allowed, "--no-history", "--yes")
 

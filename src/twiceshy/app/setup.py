@@ -180,11 +180,12 @@ def left_to_do(plan: Plan) -> list[str]:
         host = step.host
         if obstacle := step.piece.obstacle(step.site):
             chores.append(obstacle)
-        if step.edit.changes:
+        consents = (one for one in plan.steps if one.site is step.site and one.piece.consent)
+        if any(one.edit.changes for one in (step, *consents)):
             chores.append(
                 tr(f"{host.title}: {host.after_install}", f"{host.title}：{host.after_install}")
             )
-    chores += (consent_needed(step.host, step.piece) for step in plan.withheld)
+    chores += consents_needed(plan)
     for host in plan.passed_over:
         command = f"twiceshy init --host {host.name}"
         chores.append(
@@ -194,6 +195,10 @@ def left_to_do(plan: Plan) -> list[str]:
             )
         )
     return chores
+
+
+def consents_needed(plan: Plan) -> list[str]:
+    return [consent_needed(step.host, step.piece) for step in plan.withheld]
 
 
 def consent_needed(host: Host, piece: Piece) -> str:
@@ -220,6 +225,7 @@ def _plan(wanted: Iterable[tuple[Site, Piece]], edit_for: _Planner) -> Plan:
             plan.steps.append(Step(site, piece, edit_for(site, piece)))
         except TwiceshyError as error:
             plan.problems.append(str(error))
+    plan.problems = list(dict.fromkeys(plan.problems))  # several pieces can share a file
     return plan
 
 

@@ -50,8 +50,8 @@ _project = helptext.option(
     "allowed",
     type=click.Choice([h.name for h in HOSTS.values() if any(p.consent for p in h.extras)]),
     multiple=True,
-    help="Give the consent that this host asks for. --yes does not.",
-    zh="给出这个宿主要求的同意。--yes 不包含这一项。",
+    help="Set up this host, and give the consent that it asks for. --yes gives none.",
+    zh="接入这个宿主，并给出它要求的同意。--yes 不包含这一项。",
 )
 @options.dry_run
 @options.yes
@@ -68,7 +68,7 @@ def init(
     It installs hooks, an MCP server and a skill. Running it again changes nothing that is
     already in place.
     """
-    home, hosts = Home.find(), setup.chosen_hosts(names)
+    home, hosts = Home.find(), setup.chosen_hosts((*names, *allowed))
     if not hosts:
         titles = listed([host.title for host in HOSTS.values()])
         output.say(
@@ -89,11 +89,13 @@ def init(
         _say(step, _to_install(step) if step.edit.changes else _in_place(step))
     if plan.changes:
         folder = output.short_path(home.folder)
+        grants = any(step.piece.consent and step.edit.changes for step in plan.steps)
+        your, yours = ("Your other", "你的其他") if grants else ("Your own", "你自己的")
         output.say(
             tr(
-                f"The hooks and the server run scripts in {folder}. Your own settings and "
+                f"The hooks and the server run scripts in {folder}. {your} settings and "
                 "permissions stay as they are, and `twiceshy uninstall` takes ours out again.",
-                f"钩子和服务器运行的脚本都在 {folder} 中。你自己的设置和权限保持不变，"
+                f"钩子和服务器运行的脚本都在 {folder} 中。{yours}设置和权限保持不变，"
                 "`twiceshy uninstall` 可以移除这些内容。",
             )
         )
@@ -107,7 +109,7 @@ def init(
             )
         )
     if not _go_ahead(plan, dry_run=dry_run, yes=yes):
-        _print_chores(setup.left_to_do(plan) if not plan.steps else [])
+        _print_chores(setup.left_to_do(plan) if not plan.steps else setup.consents_needed(plan))
         return
     if obstacle:
         data_folder_fallback.make(home.folder)

@@ -54,5 +54,7 @@ def _loaded(lines: list[Line], moment: Moment, get: "Lookup") -> tuple[str, ...]
         return ()
     from twiceshy.hook import instructions
 
+    if moment.workspace:
+        rules = rules | {"workspaces": (moment.workspace,)}
     files = instructions.loaded(rules, moment.start, instructions.Disk())
     return tuple(sorted(instructions.said(files, wanted)))

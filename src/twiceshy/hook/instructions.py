@@ -36,6 +36,8 @@ class Disk:
 
 def loaded(rules: "Rules", start: str, disk: Disk) -> list[Loaded]:
     """For a session that starts in a folder. With none, the user's own files alone."""
+    if rules["workspace_files"]:
+        return _in_workspace(rules, start, disk)
     own = f"{variable('HOME')}/{rules['folder_name']}"
     if moved := variable(rules["folder_variable"]):
         own = moved + rules.get("below_variable", "")
@@ -97,6 +99,17 @@ def id_of(line: str) -> str:
     id, closed, after = rest.partition("]")
     is_item = bullet.strip() and not bullet.strip("-*+0123456789.)\\ \t")
     return id.removesuffix("\\") if is_item and closed and not after.startswith("(") else ""
+
+
+def _in_workspace(rules: "Rules", start: str, disk: Disk) -> list[Loaded]:
+    folders = [start] if start in rules["workspaces"] else list(rules["workspaces"][:1])
+    found, room = [], rules["cap"]
+    for path, data in _present(folders, rules["workspace_files"], disk):
+        text = data.decode(errors="replace").removeprefix("\ufeff")
+        kept = text[: min(room, rules["file_cap"])]
+        found.append((path, kept, len(kept) < len(text)))
+        room -= len(kept)
+    return found
 
 
 def _present(folders: list[str], names: tuple[str, ...], disk: Disk) -> list[tuple[str, bytes]]:

@@ -13,6 +13,7 @@ class Moment:
         self.session = session
         self.cwd = cwd
         self.start = cwd  # where the session started, if the host says
+        self.workspace = ""  # whose instruction files the host loads, if it has such a folder
         self.agent = ""  # a subagent's id; it shares no context with its parent
         self.call_id = ""
         self.command = ""

@@ -59,7 +59,8 @@ def reply(
         notes.gave(home, moment, answer or Answer("", (), 0))
     if moment.kind == GUARD:
         return dialect.denial(answer.text) if answer else b""
-    notice = notes.take_notice(home) if moment.kind == PROMPT else ""
+    shows_notice = moment.kind == PROMPT and not payload.get("hides_notices")
+    notice = notes.take_notice(home) if shows_notice else ""
     if asked:
         notes.mark(home, moment, notes.NUDGED)
     texts = (brief, news, answer.text if answer else "", asked)

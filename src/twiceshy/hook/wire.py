@@ -88,7 +88,7 @@ def moment_of(host: str, event: str, payload: "Json") -> Moment | None:
     moment = Moment(kind or FAILURE, host, string(payload, "session_id"), string(payload, "cwd"))
     moment.agent = string(payload, "agent_id")
     if kind:
-        moment.text = string(payload, "prompt")
+        moment.workspace, moment.text = string(payload, "workspace"), string(payload, "prompt")
         typed = not moment.text.lstrip().startswith("<task-notification>")
         return moment if typed else None
     if event == "PreToolUse":

@@ -1,6 +1,15 @@
 """The agent programs that twiceshy works with. A new one is a package and a line here."""
 
-from twiceshy.hosts import claude_code, codebuddy, codex, copilot, gemini, opencode, workbuddy
+from twiceshy.hosts import (
+    claude_code,
+    codebuddy,
+    codex,
+    copilot,
+    gemini,
+    openclaw,
+    opencode,
+    workbuddy,
+)
 from twiceshy.hosts.base import Host
 
 HOSTS: dict[str, Host] = {
@@ -11,6 +20,7 @@ HOSTS: dict[str, Host] = {
         gemini.HOST,
         copilot.HOST,
         opencode.HOST,
+        openclaw.HOST,
         codebuddy.HOST,
         workbuddy.HOST,
     )

@@ -1,6 +1,8 @@
 """Which instruction files a host loads, as plain data that `hook.instructions` can follow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+BEHAVIOUR, WORKFLOW, FACT, TOOL_TRAP = "behaviour", "workflow", "fact", "tool trap"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +24,11 @@ class Instructions:
     follows_imports: bool = False  # `@file`
     drops_comments: bool = False
     reaches_every_subagent: bool = True
+    # For a host that loads the files of an agent's own folder, wherever the agent works.
+    workspaces: tuple[str, ...] = ()  # real paths, the usual one first
+    workspace_files: tuple[str, ...] = ()
+    by_subject: dict[str, str] = field(default_factory=dict)  # which of them takes a lesson
+    file_cap: int = 0  # characters of each; `cap` then counts characters too
     # What we may create, best first. Any other file is written only if the user has made it.
     new_user_files: tuple[str, ...]
     new_project_files: tuple[str, ...]

@@ -167,8 +167,11 @@ class Planner:
                 plan.notes.append(_already(home_relative(file)))
             else:
                 waiting.append(host)
+        # In an agent's own workspace only its host's files are written, each for its subject.
+        resident = self.survey.resident(root)
+        served = [host for host in waiting if resident is None or host is resident]
         # A file that serves more hosts comes first; otherwise the host's own order holds.
-        options = sorted(self._options(plan, waiting, project, root), key=lambda one: -len(one[0]))
+        options = sorted(self._options(plan, served, project, root), key=lambda one: -len(one[0]))
         for reached, edit, record in options:
             if all(host in waiting for host in reached):
                 plan.writes.append((edit, record))
@@ -185,7 +188,7 @@ class Planner:
         lesson, options, stopped = plan.lesson, [], set()
         reasons: dict[str, list[str]] = {host.name: [] for host in hosts}
         for host in hosts:
-            for file in dict.fromkeys(self.survey.candidates(host, root)):
+            for file in dict.fromkeys(self.survey.candidates(host, root, lesson)):
                 try:
                     if why := self._would_expose(lesson, file):
                         raise TwiceshyError(_kept_private(why))

@@ -55,14 +55,16 @@ def why_personal(db: sqlite3.Connection, lesson: Lesson) -> Wording | None:
 
 
 def is_about_the_user(lesson: Lesson) -> bool:
-    is_about_talking = lesson.scope is Scope.DOMAIN and lesson.domain == COMMUNICATION
-    return is_about_talking or (lesson.is_said and _is_personal(lesson.text.en))
+    text = lesson.text.en
+    is_personal = lesson.is_said and (_FIRST_PERSON.search(text) or is_private(text))
+    return bool(is_personal) or is_about_talking(lesson)
 
 
-def _is_personal(text: str) -> bool:
-    folded = grammar.folded(text)
-    is_language = grammar.REPLY_LANGUAGE.match(folded) or _REPLY_LANGUAGE.search(folded)
-    return bool(is_language or _FIRST_PERSON.search(text) or is_private(text))
+def is_about_talking(lesson: Lesson) -> bool:
+    if lesson.scope is Scope.DOMAIN and lesson.domain == COMMUNICATION:
+        return True
+    folded = grammar.folded(lesson.text.en) if lesson.is_said else ""
+    return bool(grammar.REPLY_LANGUAGE.match(folded) or _REPLY_LANGUAGE.search(folded))
 
 
 def why_unsafe(lesson: Lesson, config: Config) -> Wording | None:

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from twiceshy.app.promotion import privacy
+from twiceshy.app.promotion.subjects import subject_of
 from twiceshy.core import git
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
@@ -13,9 +14,10 @@ from twiceshy.core.lessons import Lesson
 from twiceshy.files.editor import Edit
 from twiceshy.hook import instructions
 from twiceshy.hook.instructions import Disk, Loaded
-from twiceshy.hook.project import repository
+from twiceshy.hook.project import remote_of, repository
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
+from twiceshy.hosts.instructions import BEHAVIOUR
 from twiceshy.memory.echoes import Mark, Statements
 from twiceshy.memory.projects import home_relative
 
@@ -42,7 +44,7 @@ class Survey:
         self._rules = {name: host.loading() for name, host in HOSTS.items()}
         self._statements = cache(Statements)
         self.subfolders = cache(self._find_subfolders)
-        self.is_shared = cache(privacy.is_shared)
+        self.is_shared = cache(self._is_shared)
 
     def loaded(self, host: Host, root: Path | None, edit: Edit | None = None) -> list[Loaded]:
         disk = _Edited(edit) if edit else Disk()
@@ -92,6 +94,15 @@ class Survey:
         for path, (text, is_cut) in after.items():
             if is_cut and (_is(path, edit) or len(text) < len(before.get(path, ""))):
                 cap, cut = self._rules[host.name]["cap"], home_relative(path)
+                if each := self._rules[host.name]["file_cap"]:
+                    raise TwiceshyError(
+                        tr(
+                            f"{host.title} reads only {each:,} characters of a file, and {cap:,} "
+                            f"in all, and would cut {cut} short. Shorten {name}.",
+                            f"{host.title} 每个文件最多读取 {each:,} 个字符，合计最多 {cap:,} 个，"
+                            f"{cut} 会被截断。请缩短 {name}。",
+                        )
+                    )
                 raise TwiceshyError(
                     tr(
                         f"{host.title} reads only {cap:,} bytes of a project's instructions, and "
@@ -101,14 +112,37 @@ class Survey:
                     )
                 )
 
-    def candidates(self, host: Host, root: Path | None) -> Iterator[Path]:
+    def candidates(
+        self, host: Host, root: Path | None, lesson: Lesson | None = None
+    ) -> Iterator[Path]:
         """The files that are there, then those that we may make."""
         rules = host.instructions(host.folder)
+        if rules.workspaces:
+            folder = root or Path(rules.workspaces[0])
+            # A file in a new one would keep the host from setting that workspace up.
+            if lesson and os.path.realpath(folder) in rules.workspaces and folder.is_dir():
+                yield folder / rules.by_subject[subject_of(lesson)]
+            return
         theirs = [name for rank in rules.ranks for name in rank] if root else rules.user_files
         ours = rules.new_project_files if root else rules.new_user_files
         folder = root or host.folder
         yield from filter(Path.exists, (folder / Path(n).expanduser() for n in (*theirs, *ours)))
         yield from (folder / name for name in ours)
+
+    def resident(self, folder: Path | None) -> Host | None:
+        """The host whose agent has its identity here, which makes it more than a project."""
+        real = os.path.realpath(folder) if folder else ""
+        for name, rules in self._rules.items():
+            if real in rules["workspaces"] and Path(real, rules["by_subject"][BEHAVIOUR]).exists():
+                return HOSTS[name]
+        return None
+
+    def _is_shared(self, file: Path) -> bool:
+        """A host makes its workspace a repository, which nobody gets until it has a remote."""
+        folder = Path(os.path.realpath(file)).parent
+        found = repository(str(folder)) if self.resident(folder) else None
+        is_private = found is not None and Path(found[0]) == folder and not remote_of(found[1])
+        return not is_private and privacy.is_shared(file)
 
     def _find_subfolders(self, top: Path) -> list[Path]:
         """Those with instructions of their own, which share the cap and can be hidden too."""

@@ -1,0 +1,34 @@
+"""OpenClaw."""
+
+from pathlib import Path
+
+from twiceshy.core.language import Wording
+from twiceshy.hosts.base import Host, Job
+from twiceshy.hosts.openclaw import instructions, payload, pieces, settings
+from twiceshy.hosts.openclaw.storage import Storage
+
+HOST = Host(
+    name="openclaw",
+    title="OpenClaw",
+    programs=("openclaw",),
+    tested_version="2026.9.6",
+    folder_variable="OPENCLAW_STATE_DIR",
+    folder_name=".openclaw",
+    locate=settings.usual_folder,
+    transcripts=Storage(),
+    hooks=pieces.CODE,
+    extras=(pieces.MANIFEST, pieces.ENTRY, pieces.CONSENT),
+    server=pieces.SERVER,
+    user_skills=lambda host: (host.folder / "skills", Path.home() / ".agents/skills"),
+    project_skills=(".agents/skills", "skills"),
+    instructions=instructions.described,
+    # It alone works in a given folder, with or without a gateway, but it runs no plugin's hooks.
+    job=lambda task: Job(["agent", "exec", "--message-file", "-"], task),
+    agent_variables=("OPENCLAW_SHELL",),
+    shell_keeps_directory=False,
+    after_install=Wording(
+        "Run `openclaw gateway restart`, so that it loads the plugin.",
+        "请运行 `openclaw gateway restart`，让它加载插件。",
+    ),
+    payload_after=payload.after,
+)

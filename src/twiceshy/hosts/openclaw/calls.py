@@ -1,0 +1,125 @@
+"""From a call and its result to an event."""
+
+import ntpath
+import posixpath
+import re
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from twiceshy.core.events import (
+    Dialect,
+    Event,
+    FileEdit,
+    Origin,
+    Outcome,
+    ShellCall,
+    SkillLoad,
+    ToolCall,
+)
+from twiceshy.hook.dialects.openclaw import EDITING_TOOLS, WEB_TOOLS, command_of, folder_of
+from twiceshy.hook.guard_paths import patched
+from twiceshy.hook.project import repository
+from twiceshy.hook.wire import string
+from twiceshy.hosts import tools
+from twiceshy.hosts.openclaw.rows import Details, Message, Part, arguments_of, details_of
+
+_FRAMING = re.compile(r"(?:^|\n\n)\(?(?:Command|Process) exited with code (\d{1,5})\)?\.?\s*$")
+_NOT_RUN = ("blocked", "denied", "skipped", "approval-pending", "approval-unavailable")
+_LAST_WORDS = 80
+
+
+class Call(NamedTuple):
+    origin: Origin
+    id: str
+    batch: str
+    part: Part
+
+
+def event_of(call: Call, result: Message, at: float, watched: tools.Watched) -> Event | None:
+    name, details = call.part.name, details_of(result)
+    if name == "exec":
+        return _command(call, result, details, at)
+    failed = result.is_error or details.status == "error"
+    if name in EDITING_TOOLS or name == "apply_patch":
+        return None if failed else _edit(call, at)
+    outcome = Outcome.FAILED if failed else Outcome.OK
+    outcome = Outcome.NOT_RUN if details.status in _NOT_RUN else outcome
+    if details.mcp_server:
+        name = f"mcp__{details.mcp_server}__{details.mcp_tool}"
+    name, arguments = WEB_TOOLS.get(name, name), tools.arguments(call.part.arguments)
+    if name == "read" and not failed and arguments.get("path", "").endswith("SKILL.md"):
+        return SkillLoad(origin=call.origin, id=call.id, at=at, path=arguments["path"])
+    if not tools.is_reported(watched, name, outcome):
+        return None
+    error = details.error if isinstance(details.error, str) else _first_text(result)
+    return ToolCall(
+        origin=call.origin,
+        id=call.id,
+        at=at,
+        tool=name,
+        arguments=arguments,
+        outcome=outcome,
+        output=error if outcome is Outcome.FAILED else "",
+        batch=call.batch,
+    )
+
+
+def _command(call: Call, result: Message, details: Details, at: float) -> ShellCall | None:
+    given, origin = arguments_of(call.part), call.origin
+    is_windows = origin.folder[1:2] == ":"
+    # In code mode `exec` runs a cell of JavaScript, whose own calls have their rows.
+    if not string(given, "command") or "code" in given:
+        return None
+    # Older releases throw at a failure, and store the error as JSON.
+    output = details.aggregated or details.error
+    output = output if isinstance(output, str) else _first_text(result)
+    code = details.exit_code
+    if framing := _FRAMING.search(output, max(len(output) - _LAST_WORDS, 0)):
+        output, code = output[: framing.start()], int(framing[1]) if code is None else code
+    paths = ntpath if is_windows else posixpath
+    cwd = paths.normpath(folder_of(given, origin.folder)) if origin.folder else ""
+    return ShellCall(
+        origin=origin if cwd == origin.folder else _working_in(origin, cwd),
+        id=call.id,
+        at=at,
+        command=given["command"] if is_windows else command_of(given),
+        cwd=cwd,
+        outcome=_outcome(details, code),
+        output="" if output == "(no output)" else output,
+        exit_code=code,
+        batch=call.batch,
+        dialect=Dialect.POWERSHELL if is_windows else Dialect.POSIX,
+        escalated=given.get("elevated") is True,
+    )
+
+
+def _working_in(origin: Origin, cwd: str) -> Origin:
+    """An agent lives in its workspace, and goes out to the projects that it works on."""
+    if (found := repository(cwd)) != repository(origin.folder):
+        return replace(origin, folder=found[0] if found else cwd)
+    return origin
+
+
+def _outcome(details: Details, code: int | None) -> Outcome:
+    """Only the exit code tells: most failures are `completed`, and no error to OpenClaw."""
+    if details.status == "running":
+        return Outcome.UNKNOWN
+    if details.timed_out or details.exit_signal:
+        return Outcome.INTERRUPTED
+    if code is None:
+        return Outcome.NOT_RUN
+    return Outcome.FAILED if code else Outcome.OK
+
+
+def _edit(call: Call, at: float) -> FileEdit | None:
+    given, folder = arguments_of(call.part), call.origin.folder
+    named = string(given, "path") or string(given, "file_path")
+    join = ntpath.join if folder[1:2] == ":" else posixpath.join
+    paths = tuple(join(folder, one) for one in (named, *patched(string(given, "input"))) if one)
+    return FileEdit(origin=call.origin, id=call.id, at=at, paths=paths) if paths else None
+
+
+def _first_text(result: Message) -> str:
+    """Later ones are what plugins have added, such as our own hint."""
+    return next(iter(result.texts), "")
