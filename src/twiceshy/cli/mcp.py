@@ -17,6 +17,7 @@ from twiceshy.hosts import HOSTS
 @helptext.option(
     "--host",
     type=click.Choice(list(HOSTS)),
+    metavar="HOST",
     help="The host that starts it.",
     zh="启动它的宿主。",
 )

@@ -24,8 +24,9 @@ _host = helptext.option(
     "names",
     type=click.Choice(list(HOSTS)),
     multiple=True,
-    help="Only this host.",
-    zh="只处理这个宿主。",
+    metavar="HOST",
+    help=f"Only this host: {', '.join(HOSTS)}.",
+    zh=f"只处理这个宿主：{', '.join(HOSTS)}。",
 )
 _project = helptext.option(
     "--project", "here", is_flag=True, help="Only in this repository.", zh="只在当前仓库中。"
