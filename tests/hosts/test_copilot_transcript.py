@@ -41,6 +41,11 @@ def test_what_became_of_a_command(session, text, error, expected):
     assert (call.outcome, call.exit_code, call.output) == expected
 
 
+def test_the_recorded_exit_code_may_have_a_point(session):
+    session.tool("bash", {"command": "make"}, "bad", shellExecution={"exitCode": 3.0})
+    assert [call.exit_code for call in reading.calls(session.file)] == [3]
+
+
 def test_a_call_knows_its_agent_folder_and_batch(session):
     session.fails("make", "bad", by="helper").row("session.context_changed", cwd="/work/blog")
     first, second = reading.calls(session.works("make all").file)

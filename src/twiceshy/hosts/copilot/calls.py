@@ -61,8 +61,9 @@ def _shell(call: Call, result: Result, common: Common, cwd: str, batch: str) -> 
     if not (command := arguments(call).command):
         return []
     output, code = shell_result(_text(result))
-    if result.shell_execution and result.shell_execution.exit_code is not None:
-        code = result.shell_execution.exit_code
+    recorded = result.shell_execution.exit_code if result.shell_execution else None
+    if recorded is not None and abs(recorded) <= 1 << 32:
+        code = int(recorded)
     if code is not None:
         outcome = Outcome.FAILED if code else Outcome.OK
     else:

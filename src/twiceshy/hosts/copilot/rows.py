@@ -65,7 +65,7 @@ class _Error(Struct, gc=False):
 
 
 class _Exit(Struct, rename="camel", gc=False):
-    exit_code: int | None = None
+    exit_code: float | None = None  # it writes many whole numbers with a point
 
 
 class Result(Struct, rename="camel", gc=False):
