@@ -180,8 +180,8 @@ def left_to_do(plan: Plan) -> list[str]:
         host = step.host
         if obstacle := step.piece.obstacle(step.site):
             chores.append(obstacle)
-        consents = (one for one in plan.steps if one.site is step.site and one.piece.consent)
-        if any(one.edit.changes for one in (step, *consents)):
+        own = (one for one in plan.steps if one.site is step.site and one.edit.changes)
+        if any(one.piece.part in (Part.HOOKS, Part.PLUGIN, Part.CONSENT) for one in own):
             chores.append(
                 tr(f"{host.title}: {host.after_install}", f"{host.title}：{host.after_install}")
             )

@@ -26,7 +26,7 @@ _host = helptext.option(
     multiple=True,
     metavar="HOST",
     help=f"Only this host: {', '.join(HOSTS)}.",
-    zh=f"只处理这个宿主：{', '.join(HOSTS)}。",
+    zh=f"只处理这个宿主：{', '.join(f'`{name}`' for name in HOSTS)}。",
 )
 _project = helptext.option(
     "--project", "here", is_flag=True, help="Only in this repository.", zh="只在当前仓库中。"

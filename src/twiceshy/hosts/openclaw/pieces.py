@@ -33,7 +33,9 @@ _MANIFEST = {
 }
 
 
-class _Code(OwnFile):
+class _Manifest(OwnFile):
+    """OpenClaw fails on code with no manifest, so this comes first and goes last."""
+
     def obstacle(self, site: Site) -> str | None:
         found, file = settings.read(site.host.folder), _settings_file(site.host)
         switches = (("plugins", "enabled"), (*_ENTRY, "enabled"), (*_HOOKS, "allowPromptInjection"))
@@ -46,10 +48,7 @@ class _Code(OwnFile):
             f"{file} 中的 {keys[0]} 使 twiceshy 的插件无法工作。请在该文件中修改。",
         )
 
-
-class _Manifest(OwnFile):
     def plan_uninstall(self, site: Site, db: sqlite3.Connection | None) -> Edit:
-        """OpenClaw refuses to start while a plugin has code and no manifest."""
         if CODE.is_theirs(CODE.plan_install(site)):
             return self._read(site)
         return super().plan_uninstall(site, db)
@@ -166,7 +165,7 @@ def _settings_file(host: Host) -> Path:
     return settings.file(host.folder)
 
 
-CODE = _Code(
+CODE = OwnFile(
     user_file=lambda host: host.folder / "extensions" / NAME / "index.mjs",
     text=lambda site: plugin.text(site, "twiceshy.hosts.openclaw"),
     comment=plugin.COMMENT,
