@@ -63,7 +63,6 @@ def test_the_first_denylist_has_the_names_and_lets_an_ordinary_rule_by(twiceshy,
     project = repository(home / "blue.finch", "git@example.com:globex/blue.finch.git")
     twiceshy.session("codex", project).works("ls")
     skills.say()
-    twiceshy("learn")
     twiceshy("loop", "install", "--yes")
     file = twiceshy.data / "denylist.txt"
     names = {"marisol", "quenby", r"\bmq77\b", "initrode", "globex", r"blue\.finch"}

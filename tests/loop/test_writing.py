@@ -45,7 +45,7 @@ def test_every_place_only_adds_lines_and_never_inside_code(lines, end):
 
 @given(st.text('ab "\\:#-`<!>@[\n迁移测试', min_size=1, max_size=60).filter(str.strip))
 def test_any_rule_makes_a_valid_skill(said):
-    name, text = writing.new_skill(writing.as_rule(said), "k3f7a2")
+    name, text = writing.new_skill(writing.as_rule(said))
     assert specification.problems(document.parse(text), name) == []
 
 

@@ -77,9 +77,10 @@ class Drafter:
         return _CROWDED
 
     def _new(self, theme: Theme, rule: str) -> Addition | Wording:
-        name, text = writing.new_skill(rule, theme.lesson.id)
+        name, text = writing.new_skill(rule)
         home = library.folder_for_new(self._all)
-        if any(path.startswith(f"{home / name}/") for path in self._clone.files):
+        is_taken = any(path.startswith(f"{home / name}/") for path in self._clone.files)
+        if is_taken or not self._fits(Change(f"{home / name}/SKILL.md", "", text, text.encode())):
             taken, name = name, f"{name[:56].rstrip('-')}-{theme.lesson.id}"
             text = text.replace(taken, name)
         change = Change(str(home / name / document.FILE_NAME), "", text, text.encode())

@@ -122,13 +122,13 @@ def _last_filled(document: Document, line: int) -> int:
     return line
 
 
-def new_skill(rule: str, fallback: str) -> tuple[str, str]:
-    """Its name and its text. `fallback` names it if the rule has no word that could."""
+def new_skill(rule: str) -> tuple[str, str]:
+    """Its name and its text."""
     about = topics(rule)
     spelled = [word for word in dict.fromkeys(words(rule)) if topics(word) & about]
     roots = (min(topics(word) & about) if has_chinese(word) else word for word in spelled)
     named = [word for word in dict.fromkeys(roots) if re.fullmatch("[a-z][a-z0-9]{1,17}", word)]
-    name = "-".join([*(named[:3] or [fallback]), "rules"])
+    name = "-".join([*(named[:3] or ["standing"]), "rules"])
     if has_chinese(rule):
         description, title = f"任务涉及这条规则时使用：{rule}", "规则"
     else:

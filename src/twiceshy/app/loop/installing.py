@@ -71,7 +71,11 @@ def plan(home: Home, scheduler: str | None) -> Plan:
     if edit.existed:
         denylist.parse(edit.before, file)
     else:
-        with home.store(create=False) as db:
+        from twiceshy.app import learning_pass, sources
+
+        with home.rehearsal() as db:
+            # The loop will learn from all of history, so the list needs all of its projects.
+            learning_pass.read(home, db, sources.named_or_all([]))
             first = denylist.starter(db, source)
         edit = replace(editor.plan(file, lambda _: first), mode=0o600)
     return Plan(source.shown, name, SCHEDULERS[name].entry(launcher(home)), edit)
