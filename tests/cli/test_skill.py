@@ -27,6 +27,7 @@ def test_list_joins_copies_and_finds_the_projects_skills(twiceshy, deploy, shop,
     (write_skill(shop / ".claude/skills", WORK, name="broken") / "SKILL.md").write_bytes(b"\xff\0")
     found = [(s["name"], s["hosts"], s["project"]) for s in twiceshy.json("skill", "list")]
     assert found == [("deploy", ["claude-code", "codex"], None), ("seed", ["codex"], str(shop))]
+    assert "not UTF-8" in twiceshy("skill", "remove", "broken", "--yes", status=1).err
 
 
 def test_a_patch_has_a_version_a_reason_and_an_undo_in_every_copy(twiceshy, deploy):
@@ -120,7 +121,8 @@ def test_removal_takes_only_what_undo_brings_back(twiceshy, deploy, home):
     (deploy[0] / "logo.png").write_bytes(b"\x89PNG\0")
     (deploy[0] / "key.txt").write_text(SECRET)
     before = files_under(home / ".claude")
-    assert "key.txt, logo.png" in twiceshy("skill", "remove", "deploy", "--yes").out
+    told = twiceshy("skill", "remove", "deploy", "--yes").out
+    assert all(one in told for one in ("key.txt, logo.png", f"-{deploy[1]}/scripts/run.sh"))
     assert (twiceshy.json("skill", "list"), deploy[1].exists()) == ([], False)
     assert not any(SECRET.encode() in data for data in twiceshy.written().values())
     twiceshy("undo", "--yes")

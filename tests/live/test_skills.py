@@ -9,6 +9,5 @@ __all__ = ["host", "twiceshy"]
 def test_the_host_lists_an_extracted_skill(twiceshy, host, project, drive):
     learn_releases(twiceshy, project, host)
     twiceshy("skill", "extract", "--yes")
-    assert (
-        "shop-release: The steps that worked to release" in drive(host, project, ["true"]).read[1]
-    )
+    listed = {"claude-code": "- shop-release: The steps", "codex": "shop-release/SKILL.md"}[host]
+    assert listed in drive(host, project, ["true"]).read[1]

@@ -76,9 +76,9 @@ def extract(
     elif not found:
         output.say(
             tr(
-                "No work is ready to become a skill. That takes three or more real steps that "
+                "No new work is ready to become a skill. That takes three or more real steps that "
                 'worked in several sessions, or your saying "save this as a skill" after a task.',
-                "还没有可以做成技能的工作。这需要至少三个实际步骤在多个会话中都成功过，"
+                "还没有可以做成技能的新工作。这需要至少三个实际步骤在多个会话中都成功过，"
                 "或者你在完成一项任务后说“存成 skill”。",
             )
         )

@@ -45,7 +45,9 @@ class Change:
     notes: list[str] = field(default_factory=list)
 
     def diff(self) -> str:
-        """Of the first copy. The others change alike."""
+        """Of the first copy, since the others change alike. But every file that goes is named."""
+        if self.action == REMOVE:
+            return "\n".join(f"-{edit.path}" for edit in self.edits)
         shown = {(one.path.name, one.before, one.after): one for one in reversed(self.edits)}
         return "\n".join(map(_diff, reversed(shown.values())))
 
@@ -53,7 +55,7 @@ class Change:
 def _diff(edit: Edit) -> str:
     if not edit.existed:
         return "\n".join([f"+++ {edit.path}", *(f"+{line}" for line in edit.after.splitlines())])
-    return edit.diff() if edit.exists else f"-{edit.path}"
+    return edit.diff()
 
 
 def apply(db: sqlite3.Connection, change: Change, why: Wording) -> None:

@@ -87,6 +87,9 @@ def named(db: sqlite3.Connection, name: str, here: Path) -> Skill:
                 f"有多个不同的技能都叫 {name}。请给出其中一个的文件夹：{paths}",
             )
         )
+    for folder in _folders([top_of(here)]):
+        if name and os.path.isdir(folder / name):
+            document.read(folder / name)  # to say why it was left out
     raise UsageError(
         tr(
             f"No skill is called {name!r}. `twiceshy skill list` shows those that are installed.",
