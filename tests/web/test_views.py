@@ -5,6 +5,7 @@ import re
 from datetime import UTC, datetime
 
 from tests.cli.test_chinese import english_in
+from tests.support.loop import skills
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.site import served
 from tests.support.skills import LOOP, write_skill
@@ -12,6 +13,8 @@ from twiceshy.app import trends
 from twiceshy.app.home import Home
 from twiceshy.web import plots
 from twiceshy.web.views import PAGES
+
+__all__ = ["skills"]
 
 PLAIN = [path for path in PAGES if path.count("/") == 1]
 
@@ -103,6 +106,16 @@ def test_a_skill_is_shown_with_its_audit(twiceshy, home, site):
     (link,) = (one for one in listing.links() if one.startswith("/skills/"))
     assert report["grades"]["D1"]["evidence"][0]["quote"] in site.send("GET", link).text
     assert site.get("/skills/audit", path=home).status == 404
+
+
+def test_a_theme_is_shown_with_the_users_words(twiceshy, skills, site):
+    skills.say()
+    twiceshy("loop", "run")
+    ((rule, theme),) = skills.themes().items()
+    shown = site.get("/loop").text
+    assert f"proposed {rule.replace('`', '')}" in shown
+    assert "said 3 times on 3 days" in shown
+    assert theme["branch"] in shown
 
 
 def test_started_by_an_agent_it_only_proposes_and_withholds_what_is_held(twiceshy, shop):

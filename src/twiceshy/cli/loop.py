@@ -8,15 +8,8 @@ from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
 from twiceshy.app.loop import installing, reporting, running
 from twiceshy.cli import helptext, options, output
-from twiceshy.core.language import Wording, tr
+from twiceshy.core.language import tr
 from twiceshy.core.text import counted
-
-_STATES = {
-    "proposed": Wording("proposed", "已提议"),
-    "watching": Wording("watching", "观察中"),
-    "merged": Wording("merged", "已合并"),
-    "rejected": Wording("rejected", "已拒绝"),
-}
 
 
 @helptext.group(
@@ -99,7 +92,11 @@ def status(as_json: bool) -> None:
     if as_json:
         return output.print_json(found)
     never, unset = tr("never", "从未"), tr("none", "无")
-    counts = [(str(_STATES[name]), number) for name, number in found["themes"].items() if number]
+    counts = [
+        (str(reporting.STATE_NAMES[name]), number)
+        for name, number in found["themes"].items()
+        if number
+    ]
 
     def when(key: str, otherwise: str) -> str:
         return output.when(found[key]) if found[key] else otherwise
@@ -217,17 +214,10 @@ def themes(as_json: bool) -> None:
             )
         )
     for theme in found:
-        count, days = theme["count"], len(theme["dates"])
         about = [
-            str(_STATES[theme["state"]]),
-            tr(
-                f"said {counted(count, 'time')} on {counted(days, 'day')}",
-                f"{days} 天里说过 {count} 次",
-            ),
-            theme["dates"] and tr("last on ", "最近是 ") + theme["dates"][-1],
-            theme["insisted"] and tr("you insisted", "你明确要求记住"),
-            theme["skill"],
-            theme["pull_request"] or theme["branch"],
+            str(reporting.STATE_NAMES[theme["state"]]),
+            *reporting.about(theme),
+            theme["pull_request"],
         ]
         output.say(theme["text"], lead=output.styled(theme["lesson"], fg="cyan") + "  ")
         for line in filter(None, [tr("; ", "；").join(filter(None, about)), theme["note"]]):

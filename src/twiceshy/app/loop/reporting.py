@@ -6,12 +6,19 @@ from pathlib import Path
 from twiceshy.app.home import Home
 from twiceshy.app.loop import installing
 from twiceshy.app.views import Json, timestamp
-from twiceshy.core.language import tr
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.text import counted
 from twiceshy.loop import ledger, state
 from twiceshy.loop.ledger import Theme
 from twiceshy.store.themes import State
 
 STATES = (State.PROPOSED, State.WATCHING, State.MERGED, State.REJECTED)
+STATE_NAMES = {
+    "proposed": Wording("proposed", "已提议"),
+    "watching": Wording("watching", "观察中"),
+    "merged": Wording("merged", "已合并"),
+    "rejected": Wording("rejected", "已拒绝"),
+}
 MOST_WORDS = 5
 
 
@@ -27,6 +34,21 @@ def themes(home: Home) -> list[Json]:
 
 def themes_in(db: sqlite3.Connection) -> list[Json]:
     return sorted(map(_view, ledger.every(db)), key=lambda one: STATES.index(one["state"]))
+
+
+def about(theme: Json) -> list[str]:
+    count, days = theme["count"], len(theme["dates"])
+    parts = [
+        tr(
+            f"said {counted(count, 'time')} on {counted(days, 'day')}",
+            f"{days} 天里说过 {count} 次",
+        ),
+        theme["dates"] and tr("last on ", "最近是 ") + theme["dates"][-1],
+        theme["insisted"] and tr("you insisted", "你明确要求记住"),
+        theme["skill"],
+        not theme["pull_request"] and theme["branch"],
+    ]
+    return [str(part) for part in parts if part]
 
 
 def _view(theme: Theme) -> Json:

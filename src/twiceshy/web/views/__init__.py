@@ -1,6 +1,15 @@
 """Every route. A page changes nothing; a change is only ever posted."""
 
-from twiceshy.web.views import brief, inbox, journal, lesson_changes, lessons, overview, skills
+from twiceshy.web.views import (
+    brief,
+    inbox,
+    journal,
+    lesson_changes,
+    lessons,
+    loop,
+    overview,
+    skills,
+)
 
 PAGES = {
     "/": overview.page,
@@ -13,6 +22,7 @@ PAGES = {
     "/brief": brief.page,
     "/skills": skills.listing,
     "/skills/audit": skills.audit,
+    "/loop": loop.page,
     "/journal": journal.page,
     "/journal/{entry}/undo": journal.ask_undo,
 }
