@@ -27,7 +27,7 @@ def test_every_setting_is_listed_with_its_default():
 
 def test_every_link_leads_somewhere_and_the_readme_leads_to_every_page():
     def links(file):
-        return {file.parent / link for link in re.findall(r"\]\(([^)#]+)", PAGES[file])}
+        return {file.parent / link for link in re.findall(r"\]\((?!https:)([^)#]+)", PAGES[file])}
 
     assert {link for file in PAGES for link in links(file) if not link.exists()} == set()
     assert links(ROOT / "README.md") >= set(ROOT.glob("docs/*.md"))

@@ -24,7 +24,7 @@ class Page:
     def heading(self, en: str, zh: str, level: int = 2) -> None:
         self._blocks.append(f"{'#' * level} {self.tr(en, zh)}")
 
-    def say(self, en: str, zh: str) -> None:
+    def paragraph(self, en: str, zh: str) -> None:
         self._blocks.append(_inline(self.tr(en, zh)))
 
     def table(self, en: str, zh: str, rows: Iterable[Sequence[str]]) -> None:
@@ -32,7 +32,7 @@ class Page:
         titles = self.tr(en, zh).split("|")
         cells = [[_inline(cell).replace("|", "\\|") for cell in row] for row in rows]
         if not cells:
-            return self.say("None.", "无。")
+            return self.paragraph("None.", "无。")
         lines = (f"| {' | '.join(row)} |" for row in (titles, ["---"] * len(titles), *cells))
         return self._blocks.append("\n".join(lines))
 

@@ -14,7 +14,7 @@ from twiceshy.pipeline.state import MAX_ROUNDS, PASS_MARK, SMALL_GAIN, Run, Tria
 def _checklist(page: Page, run: Run) -> None:
     if not (form := run.checklist):
         return
-    page.say(
+    page.paragraph(
         f"The checklist's score: {form.score:g} (claimed). It has {len(form.items)} distinct "
         "items, which cover every listed requirement (checked).",
         f"清单得分：{form.score:g}（自评）。{len(form.items)} 个验收项互不重复，"
@@ -47,13 +47,13 @@ def _rounds(page: Page, run: Run) -> None:
         ((str(n + 1), f"{score:g}", gains[n]) for n, score in enumerate(run.round_scores)),
     )
     if run.has_levelled_off:
-        page.say(
+        page.paragraph(
             f"It stopped after two rounds that each gained under {SMALL_GAIN}.",
             f"连续两轮的提升都不足 {SMALL_GAIN} 分，迭代结束。",
         )
     elif len(run.rounds) >= MAX_ROUNDS:
-        page.say(f"It stopped at {MAX_ROUNDS} rounds.", f"已满 {MAX_ROUNDS} 轮，迭代结束。")
-    page.say(
+        page.paragraph(f"It stopped at {MAX_ROUNDS} rounds.", f"已满 {MAX_ROUNDS} 轮，迭代结束。")
+    page.paragraph(
         "After the first round, every fix or gain came with a change to the files (checked).",
         "第 1 轮之后，每次修复或提分都伴随着文件的改动（已核验）。",
     )
@@ -65,7 +65,7 @@ def _rounds(page: Page, run: Run) -> None:
             defects = ((d.text, page.of(CHOICES[d.severity]), d.fix) for d in one.defects)
             page.table("Defect|Severity|Fix", "缺陷|级别|修复", defects)
         scores = ", ".join(f"{id} {score:g}" for id, score in one.scores.items())
-        page.say(f"Scores (claimed): {scores}", f"各项得分（自评）：{scores}")
+        page.paragraph(f"Scores (claimed): {scores}", f"各项得分（自评）：{scores}")
 
 
 def _cases(page: Page, run: Run) -> None:
@@ -95,7 +95,7 @@ def _trial(page: Page, trial: Trial) -> None:
     stage, at = STAGES[trial.stage], _when(trial.at)
     page.heading(f"Run at the {stage.en} stage, {at}", f"{stage.zh}阶段的运行，{at}")
     passed, total = sum(not one.fault for one in trial.results), len(trial.results)
-    page.say(
+    page.paragraph(
         f"{passed} of {total} cases passed (checked).",
         f"{total} 个用例中有 {passed} 个通过（已核验）。",
     )
@@ -114,7 +114,7 @@ def _trial(page: Page, trial: Trial) -> None:
     )
     for one in trial.results:
         if one.fault and one.output:
-            page.say(f"The output of {one.case} ends:", f"{one.case} 输出的末尾：")
+            page.paragraph(f"The output of {one.case} ends:", f"{one.case} 输出的末尾：")
             page.quote(one.output)
 
 
@@ -155,7 +155,7 @@ def _audit(page: Page, run: Run) -> None:
     if not (form := run.audit):
         return
     score, share = run.final_score, run.tested_share
-    page.say(
+    page.paragraph(
         f"Final weighted score: {score:g} (claimed; {PASS_MARK} passes). Items that make up "
         f"{share:.0f}% of the weight have cases, and those pass on the final files (checked).",
         f"最终加权得分：{score:g}（自评；{PASS_MARK} 分及格）。"
@@ -209,13 +209,13 @@ def of(run: Run) -> dict[str, str]:
             continue
         page = Page(run.language)
         page.heading(report.title.en, report.title.zh, level=1)
-        page.say(f"Task: {run.task}", f"任务：{run.task}")
-        page.say(
+        page.paragraph(f"Task: {run.task}", f"任务：{run.task}")
+        page.paragraph(
             '"Claimed" is the agent\'s own word. "Checked" is what twiceshy counted or ran itself.',
             "“自评”是智能体自己的说法；“已核验”是 twiceshy 亲自清点或运行的结果。",
         )
         if run.stage <= report.stage:
-            page.say("This stage has not been passed yet.", "这个阶段尚未通过。")
+            page.paragraph("This stage has not been passed yet.", "这个阶段尚未通过。")
         report.fill(page, run)
         if refusals:
             page.heading("Submissions that were refused", "被拒绝的提交")
