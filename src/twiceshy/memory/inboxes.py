@@ -35,7 +35,8 @@ def short_id(session: str) -> str:
 
 def _origin(message: Message) -> str:
     """No project is named: the agent that reads this may work for another client."""
-    host, session = title_of(message.from_host), short_id(message.from_session)
+    host = title_of(message.from_host)
+    session = short_id(message.from_session.removeprefix(f"{message.from_host}:"))
     if message.was_sent and host:
         return tr(f", sent by an agent in {host}", f"，由 {host} 中的智能体发来")
     if message.was_sent:
