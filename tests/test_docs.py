@@ -5,6 +5,7 @@ from pathlib import Path
 
 from twiceshy.cli.main import COMMANDS
 from twiceshy.core.config import SETTINGS, Config
+from twiceshy.hosts import HOSTS
 
 ROOT = Path(__file__).parents[1]
 PAGES = {file: file.read_text("utf-8") for file in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
@@ -23,6 +24,11 @@ def test_every_setting_is_listed_with_its_default():
         r"^\| `([a-z_.]+)` \| `(.*?)` \|", PAGES[ROOT / "docs/configuration.md"], re.M
     )
     assert rows == [(setting.key, setting.shown(Config())) for setting in SETTINGS]
+
+
+def test_every_host_is_listed_with_its_tested_version():
+    rows = re.findall(r"^\| `([a-z-]+)` \| (\S+) \|", PAGES[ROOT / "docs/hosts.md"], re.M)
+    assert dict(rows) == {one.name: one.tested_version or "**untested**" for one in HOSTS.values()}
 
 
 def test_every_link_leads_somewhere_and_the_readme_leads_to_every_page():
