@@ -79,6 +79,8 @@ def test_forgetting_reaches_the_logs(twiceshy, agent_does, shop):
     twiceshy("forget", id, "--yes")
     assert b"armalade" not in b"".join(twiceshy.written().values())
     assert ended(twiceshy, job)["output"] == "Noted.\n"
+    twiceshy("forget", "noted", "--yes")  # which no lesson has
+    assert ended(twiceshy, job)["output"] == ""
 
 
 def test_nothing_starts_on_bad_usage_or_a_dry_run(twiceshy, agent_does, home, monkeypatch):

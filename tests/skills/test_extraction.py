@@ -283,7 +283,7 @@ def test_forgetting_a_lesson_takes_it_out_of_the_skill(twiceshy, shop):
     twiceshy("forget", lesson, "--yes")
     (text,) = installed(twiceshy)
     assert ("uv run" in text, "make dist" in text) == (False, True)
-    assert "shop-release holds these words" in "".join(twiceshy("forget", "bumpver", "--yes"))
+    assert "SKILL.md holds these words" in "".join(twiceshy("forget", "bumpver", "--yes"))
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,14 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from twiceshy.app import background, backups, forgetting_lines, forgetting_tombstones, views
+from twiceshy.app import (
+    background,
+    backups,
+    forgetting_lines,
+    forgetting_records,
+    forgetting_tombstones,
+    views,
+)
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import erasing
@@ -65,8 +72,10 @@ def foreseen(home: Home, db: sqlite3.Connection, found: Collection[Lesson], type
         "files": [str(edit.path) for edit in edits],
         "diff": "\n".join(edit.diff() for edit in edits if is_readable),
         "may_remain": forgetting_lines.may_remain(db, found, lines)
-        + pitfalls.may_remain(db, typed)
+        + pitfalls.may_remain(db, found, typed)
         + shared.may_remain(home, db, found)
+        + forgetting_records.of_loop(db, gone.ids)
+        + forgetting_records.of_pipeline(db, found, typed)
         + [note for copy in copies for note in erasing.may_remain(*copy)],
         "copies": [str(file) for file in backups.every_copy(home)],
         "released": sorted(freed - gone.ids),
@@ -94,9 +103,7 @@ def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesso
         return [], what
     if found := lessons.search(db, what):
         return found, ""
-    if actor() == USER and any(_has_words(file, what) for file in backups.every_copy(home)):
-        return [], what
-    if actor() == USER and erasure.calls_of(db, Traces(frozenset(), frozenset(), phrases)):
+    if actor() == USER and _is_anywhere(home, db, what):
         return [], what
     erasure.sweep(db)  # this may be the second try, after the first was cut short
     raise UsageError(
@@ -104,6 +111,16 @@ def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesso
             f"No lesson has the id or the words {what!r}. `twiceshy list --all` shows them all.",
             f"没有哪条经验的 ID 或内容是 {what!r}。`twiceshy list --all` 会列出所有经验。",
         )
+    )
+
+
+def _is_anywhere(home: Home, db: sqlite3.Connection, text: str) -> bool:
+    """Words that no lesson has."""
+    return (
+        any(_has_words(file, text) for file in backups.every_copy(home))
+        or erasure.is_recorded(db, Phrases([text]))
+        or job_files.holds(home, Phrases([text]))
+        or bool(pitfalls.plan_erasure(db, [], text) or pitfalls.may_remain(db, [], text))
     )
 
 

@@ -16,7 +16,7 @@ from twiceshy.core.lessons import Lesson
 from twiceshy.files.editor import Edit
 from twiceshy.memory import blocks, brief
 from twiceshy.store import blocks as known
-from twiceshy.store import journal, lessons, traces
+from twiceshy.store import lessons, traces
 from twiceshy.store.traces import Phrases
 
 
@@ -87,6 +87,5 @@ def may_remain(db: sqlite3.Connection, found: Collection[Lesson], planned: Plan)
 def _wordings(db: sqlite3.Connection, lesson: Lesson) -> Iterator[str]:
     """A line that was left to the user has no id, and may have any words that the lesson had."""
     told = brief.told(lesson)
-    earlier = (one.detail["after"] for one in journal.entries(db, lesson.id) if one.is_of_lesson)
-    texts = traces.strings([told.en, told.zh, *(after.get("text") for after in earlier)])
+    texts = (told.en, told.zh, *traces.earlier_texts(db, lesson.id))
     return (text for text in texts if len(text.encode()) >= traces.LEAST_BYTES)

@@ -12,7 +12,7 @@ from twiceshy.core.language import Wording
 from twiceshy.store import history, journal, lessons, traces
 from twiceshy.store.database import UNREADABLE, get_meta, set_meta
 from twiceshy.store.packing import unpacked
-from twiceshy.store.traces import Traces
+from twiceshy.store.traces import Phrases, Traces
 
 FORGET = "forget"
 _UNSWEPT = "unswept"
@@ -21,6 +21,12 @@ _OF_BLOCKS = ("promote", "demote", journal.UNDO)
 # FTS5 only notes a deletion, and keeps the words.
 _REBUILD = "INSERT INTO lesson_words (lesson_words) VALUES ('rebuild')"
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_HISTORY = {  # each table with its text
+    "calls": "command",
+    "edits": "path",
+    "skill_loads": "skill || ' ' || path",
+    "skill_requests": "name",
+}
 
 
 def erase(db: sqlite3.Connection, gone: Traces) -> None:
@@ -32,9 +38,7 @@ def erase(db: sqlite3.Connection, gone: Traces) -> None:
         lessons.remove(db, id, merged_into=id)
     for table in _tables_with_a_lesson(db):
         db.execute(f'DELETE FROM "{table}" WHERE lesson {_AMONG}', (ids,))
-    for id, detail in db.execute("SELECT id, detail FROM proposals").fetchall():
-        if _mentions(gone, json.loads(detail)):
-            db.execute("DELETE FROM proposals WHERE id = ?", (id,))
+    db.execute(f"DELETE FROM proposals WHERE id {_AMONG}", (json.dumps(_proposals_of(db, gone)),))
     db.execute(_REBUILD)
     set_meta(db, _UNSWEPT, "1")
 
@@ -96,14 +100,23 @@ def sweep(db: sqlite3.Connection) -> bool:
 
 
 def calls_of(db: sqlite3.Connection, gone: Traces, table: str = "calls") -> list[int]:
-    columns = {"calls": "command", "edits": "path", "skill_loads": "skill || ' ' || path"}
-    column = (columns | {"skill_requests": "name"})[table]
-    rows = db.execute(f"SELECT rowid, host, id, {column} FROM {table}")
+    rows = db.execute(f"SELECT rowid, host, id, {_HISTORY[table]} FROM {table}")
     return [n for n, host, id, text in rows if (host, id) in gone.events or _mentions(gone, text)]
 
 
+def is_recorded(db: sqlite3.Connection, phrases: Phrases) -> bool:
+    """Does a call, an edit or a proposal hold one of them?"""
+    gone = Traces(frozenset(), frozenset(), phrases)
+    return any(calls_of(db, gone, table) for table in _HISTORY) or bool(_proposals_of(db, gone))
+
+
+def _proposals_of(db: sqlite3.Connection, gone: Traces) -> list[str]:
+    rows = db.execute("SELECT id, detail FROM proposals")
+    return [id for id, detail in rows if _mentions(gone, json.loads(detail))]
+
+
 def _erase_history(db: sqlite3.Connection, gone: Traces) -> None:
-    for table in ("calls", "edits", "skill_loads", "skill_requests"):
+    for table in _HISTORY:
         numbers = json.dumps(calls_of(db, gone, table))
         db.execute(f"DELETE FROM {table} WHERE rowid {_AMONG}", (numbers,))
     events = {id for _, id in gone.events}

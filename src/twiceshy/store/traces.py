@@ -58,6 +58,19 @@ def holding(db: sqlite3.Connection, phrases: Phrases) -> list[Lesson]:
     return [one for one in found if phrases.are_in(*texts_of(db, one))]
 
 
+def said(db: sqlite3.Connection, found: Collection[Lesson], typed: str = "") -> Phrases:
+    """The typed words, and all that an agent was ever told of these lessons."""
+    texts = [text for lesson in found for text in (lesson.text.en, lesson.text.zh)]
+    earlier = (text for lesson in found for text in earlier_texts(db, lesson.id))
+    return Phrases([typed, *texts, *(one for one in earlier if len(one.encode()) >= LEAST_BYTES)])
+
+
+def earlier_texts(db: sqlite3.Connection, id: str) -> Iterator[str]:
+    for entry in journal.entries(db, id):
+        if entry.is_of_lesson:
+            yield from strings([(entry.detail[s] or {}).get("text") for s in ("before", "after")])
+
+
 def texts_of(db: sqlite3.Connection, lesson: Lesson) -> list[str]:
     return _texts(db, lesson.id, _of_lesson(lesson))
 
@@ -79,9 +92,7 @@ def _wordings(db: sqlite3.Connection, id: str) -> Iterator[str]:
     """What it says now, and whatever it said before."""
     if lesson := lessons.get(db, id):
         yield from _of_lesson(lesson)
-    for entry in journal.entries(db, id):
-        if entry.is_of_lesson:
-            yield from strings([(entry.detail[s] or {}).get("text") for s in ("before", "after")])
+    yield from earlier_texts(db, id)
 
 
 def _of_lesson(lesson: Lesson) -> Iterator[str]:

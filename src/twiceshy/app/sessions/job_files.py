@@ -94,6 +94,10 @@ def expire(home: Home, now: float) -> None:
             shutil.rmtree(folder(home, job.id), ignore_errors=True)
 
 
+def holds(home: Home, phrases: Phrases) -> bool:
+    return any(phrases.are_in(job.task, log(home, job.id)) for job in every(home) if job.ended)
+
+
 def erase(home: Home, phrases: Phrases) -> None:
     """For `forget`. A running job's log is its host's to write."""
     for job in (one for one in every(home) if one.ended):

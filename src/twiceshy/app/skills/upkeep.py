@@ -14,7 +14,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status
 from twiceshy.memory.tiers import DAY
-from twiceshy.store import calls, layouts, lessons, skills
+from twiceshy.store import calls, layouts, lessons, skills, traces
 from twiceshy.store.database import get_meta, set_meta
 
 _LOOKED_AT = "calls looked at for skills"
@@ -88,7 +88,7 @@ def _drop_closed_pitfalls(db: sqlite3.Connection, config: Config) -> None:
         if not lesson or lesson.status is Status.ACTIVE or not file.exists():
             continue
         skill = installed.named(db, path, Path())
-        lines = pitfalls.lines_of(skill, [lesson])
+        lines = pitfalls.lines_of(skill.document, traces.said(db, [lesson]))
         if lines and not skills.was_offered(db, skill.name, id, "closed"):
             skills.note_offer(db, skill.name, id, "closed")
             patch = Patch(old=f"{lines[0]}\n")
