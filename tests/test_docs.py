@@ -1,22 +1,19 @@
 """The manual names everything that there is, and nothing that there is not."""
 
 import re
-from pathlib import Path
 
-from twiceshy.cli.main import COMMANDS
+from tests.support.manual import PAGES, READMES, ROOT
+from tests.support.terminal import command_paths
 from twiceshy.core.config import SETTINGS, Config
 from twiceshy.hosts import HOSTS
 
-ROOT = Path(__file__).parents[1]
-PAGES = {file: file.read_text("utf-8") for file in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 
-
-def test_every_command_is_listed_and_every_command_named_exists():
-    assert set(re.findall(r"^\| `twiceshy (\w+)", PAGES[ROOT / "docs/commands.md"], re.M)) == {
-        *COMMANDS
-    }
-    named = re.findall(r"`twiceshy ([a-z]+)", "".join(PAGES.values()))
-    assert set(named) - {*COMMANDS} == {"accept", "reject"}  # those two are typed in the chat
+def test_every_command_has_a_row():
+    rows = re.findall(r"^\| `twiceshy .*", PAGES[ROOT / "docs/commands.md"], re.M)
+    for first, *rest in filter(None, command_paths()):
+        own = " ".join(row for row in rows if re.match(rf"\| `twiceshy {first}\b", row))
+        assert own, first
+        assert all(re.search(rf"[` ]{name}[` ]", own) for name in rest), (first, rest)
 
 
 def test_every_setting_is_listed_with_its_default():
@@ -36,4 +33,20 @@ def test_every_link_leads_somewhere_and_the_readme_leads_to_every_page():
         return {file.parent / link for link in re.findall(r"\]\((?!https:)([^)#]+)", PAGES[file])}
 
     assert {link for file in PAGES for link in links(file) if not link.exists()} == set()
-    assert links(ROOT / "README.md") >= set(ROOT.glob("docs/*.md"))
+    assert all(links(readme) >= set(ROOT.glob("docs/*.md")) for readme in READMES)
+
+
+def test_every_link_to_a_section_finds_its_heading():
+    for file, text in PAGES.items():
+        for page, anchor in re.findall(r"\]\((?!https:)([^)#]*)#([^)]+)", text):
+            titles = re.findall(r"^#+ (.*)", PAGES[file.parent / page if page else file], re.M)
+            anchors = [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in titles]
+            assert anchor in anchors, (file.name, page, anchor)
+
+
+def test_both_readmes_give_the_same_figures():
+    def figures(text):
+        prose = re.sub(r"(?s)```.*?```", "", text)
+        return sorted(re.findall(r"\d+(?:\.\d+)?", prose))
+
+    assert figures(PAGES[READMES[0]]) == figures(PAGES[READMES[1]])

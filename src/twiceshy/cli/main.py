@@ -16,42 +16,44 @@ from twiceshy.core.language import Wording, tr
 
 # Each command's module is imported only when it is needed, to keep start-up quick.
 SECTIONS = {
-    Wording("Lessons", "经验"): {
+    Wording("Everyday", "常用"): {
         "status": "status:status",
         "ui": "ui:ui",
+        "review": "review:review",
+        "remember": "remember:remember",
         "list": "browse:list_lessons",
         "search": "browse:search",
         "show": "browse:show",
-        "remember": "remember:remember",
-        "review": "review:review",
+        "undo": "log:undo",
+    },
+    Wording("Changing lessons", "管理经验"): {
         "edit": "edit:edit",
         "resolve": "edit:resolve",
         "forget": "forget:forget",
-        "log": "log:log",
-        "undo": "log:undo",
         "promote": "promote:promote",
         "guard": "guard:guard",
+        "log": "log:log",
+    },
+    Wording("Sharing", "分享与迁移"): {
         "team": "team:team",
         "sessions": "sessions:sessions",
-    },
-    Wording("Upkeep", "维护"): {
-        "digest": "digest:digest",
-        "maintain": "maintain:maintain",
-        "archive": "archive:archive",
-        "export": "transfer:export",
         "import": "transfer:import_lessons",
+        "export": "transfer:export",
         "migrate": "layouts:migrate",
     },
-    Wording("Skills", "技能"): {
+    Wording("Skills and unattended work", "技能与无人值守"): {
         "skill": "skill:skill",
         "audit": "audit:audit",
-        "full": "full:full",
         "loop": "loop:loop",
+        "full": "full:full",
     },
-    Wording("History", "历史"): {
+    Wording("History and upkeep", "历史与维护"): {
         "learn": "learn:learn",
         "replay": "replay:replay",
         "demo": "demo:demo",
+        "digest": "digest:digest",
+        "maintain": "maintain:maintain",
+        "archive": "archive:archive",
     },
     Wording("Set-up", "安装与设置"): {
         "init": "setup:init",
@@ -89,7 +91,7 @@ class _Commands(helptext.Group):
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"]},
     example="twiceshy init",
-    zh="让编程智能体从失败的命令中学习，并在用得上的时候拿回修复办法。",
+    zh="让编程智能体记住犯过的错和你的纠正，并在用得上的时候想起来。",
 )
 @click.version_option(
     package_name="twiceshy",
@@ -98,7 +100,7 @@ class _Commands(helptext.Group):
     zh="显示版本并退出。",
 )
 def twiceshy() -> None:
-    """Coding agents learn from their failed commands, and get the fix back when it matters."""
+    """Coding agents learn from their mistakes and your corrections, and recall them in time."""
 
 
 def main() -> None:
