@@ -33,7 +33,7 @@ def named_or_all(paths: Sequence[Path]) -> list[Source]:
                     f"{path} 不存在。请指定一份会话记录，或存放会话记录的文件夹。",
                 )
             )
-        found = {file: discovery.host_of(file) for file in discovery.files_under(path.absolute())}
+        found = discovery.hosts_of(discovery.files_under(path.absolute()))
         if path.is_file() and not any(found.values()):
             hosts = listed([host.title for host in HOSTS.values()])
             raise UsageError(

@@ -1,5 +1,6 @@
 """Finding transcripts in a folder of unknown things, and telling which host wrote one."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from twiceshy.hosts import HOSTS, walking
@@ -14,11 +15,19 @@ def files_under(path: Path) -> list[Path]:
 
 def host_of(file: Path) -> Host | None:
     """None for another program's file, and for one that is unreadable or too short to tell."""
-    hosts = list(HOSTS.values())
-    likely = [host for host in hosts if file.name.endswith(host.transcripts.suffixes)]
-    # Two hosts can share a format, and then only the folder's name tells them apart.
-    ordered = sorted(likely or hosts, key=lambda host: host.folder.name not in file.parts)
-    return next((host for host in ordered if host.transcripts.wrote(file)), None)
+    return hosts_of([file])[file]
+
+
+def hosts_of(files: Iterable[Path]) -> dict[Path, Host | None]:
+    hosts = [(host.folder.name, host) for host in HOSTS.values()]
+    found = {}
+    for file in files:
+        name, parts = file.name, file.parts
+        likely = [pair for pair in hosts if name.endswith(pair[1].transcripts.suffixes)]
+        # Two hosts can share a format, and then only the folder's name tells them apart.
+        ordered = sorted(likely or hosts, key=lambda pair: pair[0] not in parts)
+        found[file] = next((host for _, host in ordered if host.transcripts.wrote(file)), None)
+    return found
 
 
 def title_of(name: str) -> str:

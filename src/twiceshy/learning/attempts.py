@@ -2,11 +2,13 @@
 
 import re
 import zlib
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from twiceshy.core.events import Dialect, ShellCall
+from twiceshy.core.kept import Kept
 from twiceshy.core.lessons import Finding, Fix
 from twiceshy.hook import split
 from twiceshy.learning import shell
@@ -19,31 +21,39 @@ MAX_TERMS = 400
 TERM = re.compile(r"\w++(?>(?:-\w++)*)")
 
 
+@lru_cache(maxsize=2048)  # commands are made of the same few words
 def mark(term: str) -> int:
     """A checksum whose lowest bit says whether the term is long enough to mean something."""
     return zlib.crc32(term.encode()) << 1 | (len(term) > 3 or term.isdigit())
 
 
-class Attempt(Struct, frozen=True):
+class Attempt(Struct, frozen=True, dict=True):
     id: str
     at: float
     batch: str
     escalated: bool
     dialect: Dialect
     steps: list[Step]
-    terms: list[str]  # every word of it, also those in queries, scripts and here-documents
-    marks: list[int]
+    command: str = ""  # empty once it is kept
+    kept_marks: list[int] = []
 
     @classmethod
     def of(cls, call: ShellCall) -> "Attempt":
-        terms = TERM.findall(call.command[: split.MAX_LENGTH])[:MAX_TERMS]
         steps = shell.steps(call.command, call.cwd, call.dialect)
-        marks = list(map(mark, terms))
-        return cls(call.id, call.at, call.batch, call.escalated, call.dialect, steps, terms, marks)
+        return cls(call.id, call.at, call.batch, call.escalated, call.dialect, steps, call.command)
 
     def for_keeping(self) -> "Attempt":
         """Its marks are enough to know a rewrite by, and are not the contents of any file."""
-        return replace(self, terms=[])
+        return replace(self, command="", kept_marks=self.marks)
+
+    @Kept
+    def terms(self) -> list[str]:
+        """Every word of it, also those in queries, scripts and here-documents."""
+        return TERM.findall(self.command[: split.MAX_LENGTH])[:MAX_TERMS]
+
+    @Kept
+    def marks(self) -> list[int]:
+        return self.kept_marks or list(map(mark, self.terms))
 
     @property
     def telling_marks(self) -> set[int]:

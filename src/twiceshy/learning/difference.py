@@ -65,7 +65,8 @@ def are_alike(one: str, other: str) -> bool:
         return False
     if long.startswith(short) or short in re.split(r"[:/_,-]", long):
         return True
-    return SequenceMatcher(None, one, other).ratio() >= 0.7
+    matcher = SequenceMatcher(None, one, other)
+    return matcher.quick_ratio() >= 0.7 and matcher.ratio() >= 0.7
 
 
 def _head(step: Step) -> tuple[str, ...]:
@@ -78,23 +79,28 @@ def _head(step: Step) -> tuple[str, ...]:
 
 def closest(trouble: Trouble, steps: list[Step]) -> Difference | None:
     """The step among these that is another try at the failed one, if any is."""
-    tries = (_compare(trouble.step, step) for step in steps if _may_be_retry(trouble, step))
-    return max(
-        (difference for difference in tries if _is_retry(difference, trouble)),
-        key=lambda difference: (difference.same_task, difference.likeness),
-        default=None,
-    )
+    tries = [_compare(trouble.step, step) for step in steps if _may_be_retry(trouble, step)]
+    tries = [difference for difference in tries if _is_retry(difference, trouble)]
+    if len(tries) > 1:
+        return max(tries, key=lambda difference: (difference.same_task, difference.likeness))
+    return tries[0] if tries else None
 
 
 def _may_be_retry(trouble: Trouble, step: Step) -> bool:
     failed = trouble.step
-    if step.program == failed.program:
-        return not step.is_move
-    return not step.is_move and (
-        programs.are_kin(failed.program, step.program)
-        or not set(step.words[1:]).isdisjoint(failed.words)
-        or step.program in failed.words
-    )
+    if step.is_move:
+        return False
+    if programs.are_kin(failed.program, step.program):
+        return True
+    if step.program not in failed.words and set(step.words[1:]).isdisjoint(failed.words):
+        return False
+    before, after = _aligned(failed, step)
+    return programs.are_kin(before.program, after.program) or _blames(trouble, before, after)
+
+
+def _blames(trouble: Trouble, before: Step, after: Step) -> bool:
+    """The error names the program that was given up, or the one that took its place."""
+    return before.words[0] in trouble.mentioned or after.program in trouble.line
 
 
 def _aligned(before: Step, after: Step) -> tuple[Step, Step]:
@@ -159,6 +165,5 @@ def _is_retry(difference: Difference, trouble: Trouble) -> bool:
     if programs.are_kin(before.program, after.program):
         same_verb = programs.subcommands(before)[-1:] == programs.subcommands(after)[-1:]
         return difference.likeness >= 0.5 or same_verb
-    blames_program = before.words[0] in trouble.mentioned or after.program in trouble.line
     has_arguments = len(before.words) > 1 and not programs.is_probe(after)
-    return blames_program and has_arguments and difference.likeness >= 0.8
+    return _blames(trouble, before, after) and has_arguments and difference.likeness >= 0.8

@@ -2,25 +2,27 @@
 
 import re
 from collections.abc import Callable, Collection
+from itertools import islice
 
 from twiceshy.hook.signature import GAP, fold
+from twiceshy.safety.gated import Gated
 
 MAX_LINE = 400
 MAX_SIGNATURE = 96
 _EDGE_LINES = 60
 
-_LABELLED = re.compile(
+_LABELLED = Gated(
     r"\b(?:error|fatal|panic|err!?|exception)\b[\]:]|\berror\[|error: |exception: |^e: |\berr_"
     r"|^(?:error|fatal)\b|错误|錯誤|致命"
 )
-_COMPLAINT = re.compile(
+_COMPLAINT = Gated(
     r"\b(?:not |no |cannot|can't|couldn't|unable|invalid|unknown|unrecognized|unexpected|denied"
     r"|requir|missing|must|unsupported|illegal|refus|fail|forbidden|expected|only |too m|needs? "
     r"|doesn't|isn't|deprecated|removed|blocked|rejected|please|instead|ambiguous|bad )"
     r"|无法|無法|失败|失敗|找不到|未找到|不存在|不支持|无效|缺少|必须|拒绝|请"
 )
 # Lines that go with any error, and say nothing about this one.
-_CEREMONY = re.compile(
+_CEREMONY = Gated(
     r"exit(?:ed with)? (?:code|status)|elifecycle|complete log|traceback \(|task failed|^\$ |^> "
     r"|^at |^file '|^hint\b|^note\b|^help\b|warn|^--?\w|\*\*\* \[|command failed|^try '"
     r"|for more info|^see '|^run '.{0,60}help|^npm (?:error|err!) (?:code|path|errno|syscall)"
@@ -34,9 +36,10 @@ _PREFIX = re.compile(
     r"|(?:time=\S{1,40} )?level=\w+ msg=.(?:running error: )?|\S{1,200}:\d+(?::\d+)?: ",
     re.IGNORECASE,
 )
-_ADVICE = re.compile(
-    r"(?i:did you mean|similar|\buse |\btry |\brun |instead|renamed|replaced"
-    r"|valid |one of|choose from|请使用|改用)"
+_ADVICE = Gated(
+    r"(?i:(?=[cdiorstuv请改])"  # their first letters, which spare most places a try at each
+    r"(?:did you mean|similar|\buse |\btry |\brun |instead|renamed|replaced"
+    r"|valid |one of|choose from|请使用|改用))"
     r"[^\n]{0,160}+(?:\n\s{1,9}\S[^\n]{0,80}+)?"
 )
 _WORD = re.compile(r"""<[A-Z]+>|[^\s'"`‘’“”(),;=\[\]{}<>\u3000-\u9fff\uff00-\uffef]+""")
@@ -46,37 +49,34 @@ _VARIES = re.compile(r"[\d/\\@~*<]")
 
 def telling_line(output: str, avoid: Callable[[str], bool] | None = None) -> str:
     """The first line that most looks like the error; later ones tend to be its consequences."""
-    lines = [_message(line)[:MAX_LINE] for line in output.split("\n") if line.strip()]
+    lines = list(filter(str.strip, output.split("\n")))
     if len(lines) > 2 * _EDGE_LINES:
         lines[_EDGE_LINES:-_EDGE_LINES] = []
+    lines = [_message(line)[:MAX_LINE] for line in lines]
+    all_folded = [line.strip() for line in fold("\n".join(lines)).split("\n")]
+    whole = "\n".join(all_folded)
+    may_be_labelled, may_complain = _LABELLED.may_match(whole), _COMPLAINT.may_match(whole)
     # Amid test results, only a line that plainly complains will do.
     best, best_score = "", 0.9 if avoid else 0.0
     warns = False  # a warning goes on for as long as its lines are indented
     for place, line in enumerate(lines):
-        folded = fold(line).strip()
+        folded = all_folded[place]
         warns = "warn" in folded[:20] or (warns and line[:1].isspace())
         if warns:
             continue
         if folded.startswith("usage:"):
             score = 0.6
         else:
-            score = 2.0 * _calls_itself_error(folded) + 1.5 * bool(_COMPLAINT.search(folded))
+            score = 2.0 * bool(may_be_labelled and _LABELLED.search(folded))
+            score += 1.5 * bool(may_complain and _COMPLAINT.search(folded))
             score = min(score, 2.5) or 0.5 * (len(lines) <= 3 or place == len(lines) - 1)
-            if not score or _CEREMONY.search(folded):
+            if score + 0.25 <= best_score or not score or _CEREMONY.search(folded):
                 continue
             score += 0.25 * bool(score and re.match(r"[a-z][\w.-]{1,20}: ", line))
             score -= 0.5 * line.startswith(("    ", "\t")) + 1.0 * (len(line) == MAX_LINE)
-        if score > best_score and is_distinctive(masked(line)) and not (avoid and avoid(line)):
+        if score > best_score and not (avoid and avoid(line)) and is_distinctive(masked(line)):
             best, best_score = line, score
     return best.strip()
-
-
-def _calls_itself_error(folded: str) -> bool:
-    """Looking for the plain words first is several times quicker than the pattern alone."""
-    may = "err" in folded or "fatal" in folded or "panic" in folded or "exception" in folded
-    return (may or folded.startswith("e: ") or not folded.isascii()) and bool(
-        _LABELLED.search(folded)
-    )
 
 
 def _message(line: str) -> str:
@@ -104,15 +104,18 @@ def options_and_variables(output: str) -> tuple[str, ...]:
 
 def suggestions(output: str) -> tuple[str, ...]:
     """The words of any advice that the program gave, such as "Did you mean ...?"."""
-    advice = _ADVICE.findall(output[:3000])[:3]
+    advice = (found[0] for found in islice(_ADVICE.finditer(output[:3000]), 3))
     return tuple(dict.fromkeys(re.findall(r"[\w@-][\w:@/-]*+", " ".join(advice))))[:40]
 
 
 def ends_in_complaint(output: str) -> bool:
     """Is the last thing said an error, or is a complaint nearly all that was said?"""
     last = fold(output[-300:]).strip().split("\n")[-3:]
-    is_short = len(output) < 300
-    return any(_calls_itself_error(line) or (is_short and _COMPLAINT.search(line)) for line in last)
+    end = "\n".join(last)
+    is_short = len(output) < 300 and _COMPLAINT.may_match(end)
+    if not (is_short or _LABELLED.may_match(end)):
+        return False
+    return any(_LABELLED.search(line) or (is_short and _COMPLAINT.search(line)) for line in last)
 
 
 def is_labelled(line: str) -> bool:

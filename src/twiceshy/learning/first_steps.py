@@ -61,7 +61,7 @@ def first_step(
 def as_told(waiting: Waiting, attempt: Attempt) -> FirstStep | None:
     """The error said what to run, and the agent ran it."""
     trouble = waiting.trouble
-    told = (s for s in attempt.steps if programs.sets_up(s) and _is_asked_for(s, trouble))
+    told = (s for s in attempt.steps if _is_asked_for(s, trouble) and programs.sets_up(s))
     step = None if trouble.noise else next(told, None)
     if step is None or len(step.text) > MAX_SHOWN:
         return None
@@ -82,8 +82,10 @@ def _named(step: Step, trouble: Trouble) -> bool:
 
 
 def _is_asked_for(step: Step, trouble: Trouble) -> bool:
-    title = programs.title(step)
     if programs.is_own_script(step) and step.program != trouble.step.program:
         return step.program in trouble.line or step.words[0].removeprefix("./") in trouble.suggested
+    if not trouble.suggested:
+        return False
+    title = programs.title(step)
     asked = all(word in trouble.suggested for word in title.split())
     return " " in title and asked and title != programs.title(trouble.step)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import TypeVar
 
 from twiceshy.learning.shell import Step
@@ -13,12 +13,14 @@ T = TypeVar("T")
 def _once(question: Callable[[Step], T]) -> Callable[[Step], T]:
     """Every waiting failure asks the same of each later step, so the step keeps the answer."""
 
+    name = question.__name__
+
     @wraps(question)
     def answer(step: Step) -> T:
         known: dict[str, T] = step.__dict__
-        if question.__name__ not in known:
-            known[question.__name__] = question(step)
-        return known[question.__name__]
+        if name not in known:
+            known[name] = question(step)
+        return known[name]
 
     return answer
 
@@ -80,10 +82,12 @@ _SCRIPT = re.compile(r"[\w./-]{1,60}\.(py|m?js|cjs|ts|sh|rb|php|ps1)")
 @_once
 def subcommands(step: Step) -> tuple[str, ...]:
     """The words after the program that say what it is to do, such as `pr create`."""
+    if step.program in _NO_SUBCOMMANDS:
+        return ()
     first, second = (*_without_selectors(step)[:2], "", "")[:2]
     if step.program in INTERPRETERS:
         return (first,) if _SCRIPT.fullmatch(first) and not first.startswith("/") else ()
-    if step.program in _NO_SUBCOMMANDS or not _PLAIN.fullmatch(first):
+    if not _PLAIN.fullmatch(first):
         return ()
     if is_own_script(step) and ":" not in first:
         return ()  # as likely to be what it works on
@@ -108,7 +112,8 @@ def title(step: Step) -> str:
 
 def is_own_script(step: Step) -> bool:
     word = step.words[0]
-    return len(word) < 50 and _OWN_SCRIPT.fullmatch(word) is not None and not _VENDORED.search(word)
+    is_relative = "/" in word and len(word) < 50 and _OWN_SCRIPT.fullmatch(word) is not None
+    return is_relative and not _VENDORED.search(word)
 
 
 @_once
@@ -166,6 +171,7 @@ def seldom_fails(step: Step) -> bool:
     return step.program in ("mkdir", "rm", "mv", "cp", "source", ".", "chmod", "touch")
 
 
+@lru_cache(maxsize=1024)
 def are_kin(one: str, other: str) -> bool:
     """Could one program stand in for the other: `python3` for `python`, `gsed` for `sed`?"""
     if one.rstrip("0123456789.") == other.rstrip("0123456789."):

@@ -69,9 +69,9 @@ def alternative(waiting: Waiting, attempt: Attempt) -> tuple[Step, Change] | Non
     trouble = waiting.trouble
     if trouble.error_class or trouble.noise or trouble.is_probe or waiting.edited:
         return None
-    if waiting.age > 2 or waiting.tries > 1 or _overlap(waiting, attempt) < OVERLAP:
+    if waiting.age > 2 or waiting.tries > 1 or programs.only_looks(trouble.step):
         return None
-    if programs.only_looks(trouble.step):
+    if _overlap(waiting, attempt) < OVERLAP:
         return None
     failed = programs.title(trouble.step)
     if same := next((step for step in attempt.steps if programs.title(step) == failed), None):

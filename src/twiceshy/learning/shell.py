@@ -4,16 +4,19 @@ import re
 import shlex
 import zlib
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache, lru_cache
+from itertools import filterfalse
 
 import tree_sitter_bash
 from msgspec import Struct
-from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser
 
 from twiceshy.core.events import Dialect
+from twiceshy.core.kept import Kept
 from twiceshy.hook import split
 from twiceshy.hook.project import tidy
+from twiceshy.learning import plain_commands
+from twiceshy.learning.plain_commands import Simple
 
 MAX_STEPS = 40
 MAX_WORDS = 80
@@ -29,6 +32,9 @@ _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _TAKE_VARIABLES = ("make", "just", "task")  # also as arguments: `make CC=clang`
 _NESTING = re.compile(rb"[(`]")
 _NOT_FILES = ("/dev/", "&", "$null")
+_NOT_PLAIN = re.compile(f"[\n{''.join(_MARKS.values())}]")
+_program_name = lru_cache(maxsize=512)(split.program_name)
+_tidy = lru_cache(maxsize=64)(tidy)
 
 
 class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
@@ -43,18 +49,18 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
     writes_file: bool = False
     is_masked: bool = False  # a pipe or a later statement takes the place of its exit status
 
-    @cached_property
+    @Kept
     def program(self) -> str:
-        return split.program_name(self.words[0])
+        return _program_name(self.words[0])
 
-    @cached_property
+    @Kept
     def programs(self) -> list[str]:
         """The wrappers' names and the program's."""
         line = [*self.wrapper, self.words[0]]
         names = (split.program_name(line[at]) for at in split.program_places(line))
         return list(dict.fromkeys([*names, self.program]))
 
-    @property
+    @Kept
     def is_move(self) -> bool:
         return self.program in _MOVES
 
@@ -64,23 +70,19 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
         return shown([*settings, *self.wrapper, *self.spelled])
 
 
-class _Simple(Struct):
-    spelled: list[str]
-    is_filter: bool = False
-    writes_file: bool = False
-    is_masked: bool = False
-
-
 def steps(command: str, cwd: str, dialect: Dialect = Dialect.POSIX) -> list[Step]:
     for mark, stand_in in _MARKS.items():
         command = command.replace(mark, stand_in)
     command = command[: split.MAX_LENGTH]
-    simple = _powershell(command) if dialect is Dialect.POWERSHELL else _posix(command)
+    is_posix = dialect is not Dialect.POWERSHELL
+    simple = plain_commands.read(command) or _posix(command) if is_posix else _powershell(command)
     found: list[Step] = []
     exported: dict[str, str] = {}
-    folder = tidy(cwd)
+    folder = _tidy(cwd)
     for one in simple:
-        spelled = [_restore(word) for word in one.spelled[:MAX_WORDS]]
+        spelled = one.spelled[:MAX_WORDS]
+        if len(line := "".join(spelled)) > MAX_WORD or _NOT_PLAIN.search(line):
+            spelled = list(map(_restore, spelled))
         if spelled[0] in ("export", "declare", "local", "readonly"):
             exported |= _variables(spelled[1:]) if spelled[0] == "export" else {}
         elif spelled[0] == "unset":
@@ -137,26 +139,27 @@ def _restore(word: str) -> str:
 
 
 def _unquoted(word: str) -> str:
-    def inside(quoted: re.Match[str]) -> str:
-        text = quoted[0]
-        if text[0] == "\\":
-            return text if text[1].isalnum() else text[1]
-        return text[1:].removesuffix(text[0])
+    return _QUOTED.sub(_inside, word) if "'" in word or '"' in word or "\\" in word else word
 
-    return _QUOTED.sub(inside, word) if "'" in word or '"' in word or "\\" in word else word
+
+def _inside(quoted: re.Match[str]) -> str:
+    text = quoted[0]
+    if text[0] == "\\":
+        return text if text[1].isalnum() else text[1]
+    return text[1:].removesuffix(text[0])
 
 
 def _variables(words: list[str]) -> dict[str, str]:
     return {w.partition("=")[0]: w.partition("=")[2] for w in words if split.is_assignment(w)}
 
 
-def _step(one: _Simple, spelled: list[str], exported: dict[str, str], folder: str) -> Step | None:
-    words = [_unquoted(word) for word in spelled]
+def _step(one: Simple, spelled: list[str], exported: dict[str, str], folder: str) -> Step | None:
+    words = list(map(_unquoted, spelled))
     places = split.program_places(words)
     if not places or not words[places[-1]]:
         return None
     before, words, spelled = spelled[: places[-1]], words[places[-1] :], spelled[places[-1] :]
-    wrapper = [word for word in before if not split.is_assignment(word)]
+    wrapper = list(filterfalse(split.is_assignment, before))
     if wrapper[:1] == ["env"] and not "".join(wrapper[1:2]).startswith("-"):
         del wrapper[0]
     if len(words) > 3 and _FOLDER_OPTIONS.get(words[0]) == words[1]:
@@ -170,7 +173,7 @@ def _step(one: _Simple, spelled: list[str], exported: dict[str, str], folder: st
         words=tuple(words),
         spelled=tuple(spelled),
         wrapper=tuple(wrapper),
-        variables=exported | _variables(before),
+        variables=exported | _variables(before) if before else exported.copy(),
         folder=folder,
         is_filter=one.is_filter,
         writes_file=one.writes_file,
@@ -188,34 +191,37 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_bash.language()))
 
 
-def _posix(command: str) -> Iterator[_Simple]:
-    waiting = [(_parser().parse(command.encode()).root_node, _Simple([]))]
+def _posix(command: str) -> Iterator[Simple]:
+    source = command.encode()
+    waiting = [(_parser().parse(source).root_node, False, False, False)]
     while waiting:
-        node, outer = waiting.pop()
+        node, is_filter, writes_file, is_masked = waiting.pop()
         kind = node.type
         if kind in ("command", "declaration_command", "unset_command"):
-            words = (_source(c) for c in node.children if not c.type.endswith("redirect"))
-            if spelled := [word for word in words if word]:
-                yield replace(outer, spelled=spelled)
-            if not _NESTING.search(node.text or b""):
+            if spelled := [
+                word.decode(errors="replace")
+                for child in node.children
+                if (word := source[child.start_byte : child.end_byte])
+                and not child.type.endswith("redirect")
+            ]:
+                yield Simple(spelled, is_filter, writes_file, is_masked)
+            if not _NESTING.search(source, node.start_byte, node.end_byte):
                 continue  # nothing inside it can be another command
         children = node.named_children
         # A redirection after `a && b` or `a | b` belongs to the last command alone.
         redirected = kind == "redirected_statement" and any(map(_is_file_write, children))
-        for place in reversed(range(len(children))):
-            if not children[place].child_count:
-                continue
-            last = place == len(children) - 1
-            inner = _Simple(
-                [],
-                is_filter=outer.is_filter
-                or kind in _SUBSTITUTIONS
-                or (kind == "pipeline" and place > 0),
-                writes_file=(redirected and not place)
-                or (outer.writes_file and last and kind in ("list", "pipeline")),
-                is_masked=outer.is_masked or (kind in ("program", "pipeline") and not last),
+        last = len(children) - 1
+        waiting += [
+            (
+                children[place],
+                is_filter or kind in _SUBSTITUTIONS or (kind == "pipeline" and place > 0),
+                (redirected and not place)
+                or (writes_file and place == last and kind in ("list", "pipeline")),
+                is_masked or (kind in ("program", "pipeline") and place != last),
             )
-            waiting.append((children[place], inner))
+            for place in range(last, -1, -1)
+            if children[place].child_count
+        ]
 
 
 def _source(node: Node) -> str:
@@ -229,15 +235,15 @@ def _is_file_write(node: Node) -> bool:
     return text.startswith(">") and not text.lstrip("> ").startswith(_NOT_FILES)
 
 
-def _powershell(command: str) -> Iterator[_Simple]:
+def _powershell(command: str) -> Iterator[Simple]:
     """No grammar for it ships in a small wheel, but its simple commands split like sh's."""
     for words in split.commands(command.replace("`\n", " ")):
         name, _, value = "".join(words[:3]).partition("=")
         if name.lower().startswith("$env:") and value:
-            yield _Simple(["export", f"{name[5:]}={value}"])
+            yield Simple(["export", f"{name[5:]}={value}"])
             continue
         if words[1:2] == ["="]:
             words = words[2:] if len(words) > 3 else []  # a lone value is no command
         if words and not words[0].startswith("$"):
             spelled = [shlex.quote(word) if re.search("[ '\"]", word) else word for word in words]
-            yield _Simple(spelled, is_filter=words[0].lower().endswith(("-object", "-string")))
+            yield Simple(spelled, is_filter=words[0].lower().endswith(("-object", "-string")))

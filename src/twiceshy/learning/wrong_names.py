@@ -30,6 +30,8 @@ def corrected(waiting: Waiting, attempt: Attempt) -> tuple[str, Change] | None:
     trouble = waiting.trouble
     if trouble.noise or programs.reads_files(trouble.step):
         return None
+    if not any(step.program == trouble.step.program for step in attempt.steps):
+        return None
     wrong = gone(waiting, attempt)
     is_branch = trouble.step.program == "git" and wrong in (["main"], ["master"])
     if trouble.error_class in _NOT_WRONG and not is_branch:
@@ -37,8 +39,6 @@ def corrected(waiting: Waiting, attempt: Attempt) -> tuple[str, Change] | None:
     if len(wrong) != 1 or not _is_a_name(wrong[0]):
         return None
     if any(wrong[0] in step.programs for step in waiting.attempt.steps):
-        return None
-    if not any(step.program == trouble.step.program for step in attempt.steps):
         return None
     old, before = wrong[0], waiting.attempt.marks
     place = before.index(mark(old))

@@ -13,11 +13,13 @@ def risks(added: str, before: str = "") -> tuple[Wording, ...]:
 
     A reason completes the sentence "Held, because its fix …", and quotes nothing of the command.
     """
+    if not (found := list(_risks(added))):
+        return ()
     known = set(_risks(before))
     known.update(Risk(downloads.FETCHES_AND_RUNS, call.program) for call in calls(before))
     if Risk(switches.FORCES, "git push") in known:
         known.add(Risk(switches.FORCES_WITH_LEASE, "git push"))
-    return tuple(dict.fromkeys(risk.reason for risk in _risks(added) if risk not in known))
+    return tuple(dict.fromkeys(risk.reason for risk in found if risk not in known))
 
 
 def _risks(text: str) -> Iterator[Risk]:

@@ -27,6 +27,7 @@ _FLAG = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
 
 _NEGATED = re.compile(r"(?:do not|don't|never) (?:forget|ignore)|(?:不要|[别別])(?:忽略|忘[记記])")
 
+_ODD_SPACE = re.compile(r"[^\S\n](?:[^\S\n]+|(?<! ))")  # any run but a single blank
 _TAG = re.compile(
     rf"<(?=\s?/|\||<SYS|[!?]|\s?(?:{ROLE_TAGS}|script|iframe|img|style|details|a )(?![a-z]))",
     re.IGNORECASE,
@@ -95,7 +96,7 @@ def _folded(text: str) -> str:
     text = normalise.visible(text)
     if not text.isascii():
         text = re.sub("[\u0300-\u036f]", "", _decomposed(text)).lower().translate(_LATIN)
-    return re.sub(r"[^\S\n]+", " ", text.lower().replace("*", "").replace("\\n", "\n"))
+    return _ODD_SPACE.sub(" ", text.lower().replace("*", "").replace("\\n", "\n"))
 
 
 def _decomposed(text: str) -> str:

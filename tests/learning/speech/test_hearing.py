@@ -172,7 +172,7 @@ def test_a_script_or_a_long_brief_needs_to_say_that_its_rule_lasts():
 def test_an_objection_to_what_the_agent_just_ran_counts_for_more():
     message = "not with make"
     assert rules(message) == []
-    assert rules(message, objected=True, programs=("make",)) == [(message, False)]
+    assert rules(message, objected=True, commands="make") == [(message, False)]
 
 
 def test_no_test_message_was_trained_on():

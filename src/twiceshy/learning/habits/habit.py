@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -23,6 +24,7 @@ from twiceshy.store.trials import Sign
 
 LOOK_BACK = 30 * 86_400  # from the first sighting, for opportunities that went well
 WORD = re.compile(r"\w+")
+_ASCII_WORDS = bytes(ord(c.lower() if WORD.match(c) else " ") for c in map(chr, range(128))) * 2
 
 
 class Habit(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -66,9 +68,19 @@ class Habit(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return is_here and self.host in ("", call.host) and call.at >= self.since
 
 
+def words_in(command: str) -> set[str]:
+    """In lower case. Every stored call is asked, and a table is three times as quick as `WORD`."""
+    if command.isascii():
+        return set(command.encode().translate(_ASCII_WORDS).decode().split())
+    return set(WORD.findall(command.lower()))
+
+
 def _is_spelled_in(command: str, part: str) -> bool:
     """Quotes and escapes may stand between its words."""
-    return all(word in command for word in WORD.findall(part.lower()))
+    return all(map(command.__contains__, _words_of_part(part)))
+
+
+_words_of_part = lru_cache(maxsize=1024)(words_in)
 
 
 def of(lesson: Lesson, findings: Sequence[Finding]) -> Habit | None:

@@ -13,7 +13,7 @@ from twiceshy.core.lessons import Status
 from twiceshy.learning import shell
 from twiceshy.learning.failures import LONGEST_WAIT
 from twiceshy.learning.habits import habit as habits
-from twiceshy.learning.habits.habit import WORD, Habit
+from twiceshy.learning.habits.habit import Habit
 from twiceshy.memory.composing import MAX_FINDINGS
 from twiceshy.store import calls, evidence, lessons, trials
 from twiceshy.store.calls import Call
@@ -42,7 +42,7 @@ class _Watchlist:
                 self._by_word[words[0]].append((set(words), lesson, habit))
 
     def touched_by(self, call: Call) -> dict[str, Habit]:
-        words = set(WORD.findall(call.command.lower())) if self._by_word else set()
+        words = habits.words_in(call.command) if self._by_word else set()
         return {
             lesson: habit
             for word in words & self._by_word.keys()

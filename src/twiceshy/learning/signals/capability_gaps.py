@@ -10,6 +10,7 @@ from twiceshy.core.text import shorten
 from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.screening import Screen
 from twiceshy.safety import threats
+from twiceshy.safety.gated import Gated
 from twiceshy.safety.private import is_private
 
 MAX_GAP = 140
@@ -19,7 +20,7 @@ _NAMING_WORDS = 5
 
 _I = r"\bi(?: (?:also|currently|still|just|simply))? "
 _CANNOT = rf"(?:{_I}(?:can't|cannot|can not)|\bi(?:'m| am) (?:unable|not able) to) "
-_MAY_LACK = re.compile(
+_MAY_LACK = Gated(
     r"\bI(?: \w{4,9})?(?: (?:can(?:['’]t| ?not)|do(?:n['’]t| not)|have no|lack|am (?:un|not))"
     r"|['’]m (?:un|not))|[无無]法|不能|[没沒](?:有|法|办|辦)"
 )

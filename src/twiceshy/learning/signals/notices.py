@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterator
 from msgspec import Struct
 
 from twiceshy.learning.error_line import MAX_LINE
+from twiceshy.safety.gated import Gated
 
 DEPRECATED, RENAMED, REMOVED = "deprecated", "renamed", "removed"
 
 _IS = r"\b(?:is|are|was|were|has been|have been) (?:now |being )?"
-_FATE = re.compile(
+_FATE = Gated(
     rf"(?P<{DEPRECATED}>{_IS}(?:deprecated|obsolete|superseded)\b|\bwill be removed in\b"
     r"|已经?被?(?:弃用|废弃|过时|棄用|廢棄))"
     rf"|(?P<{RENAMED}>{_IS}(?:renamed|replaced (?=by|with))|已经?被?(?:更名|改名|重命名))"

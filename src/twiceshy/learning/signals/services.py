@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from twiceshy.learning.error_line import MAX_LINE
+from twiceshy.safety.gated import Gated
 
 TIMEOUT, DNS, CONNECTION, RATE_LIMIT, OTHER = "timeout", "dns", "connection", "429", "error"
 
@@ -38,7 +39,7 @@ _WITHOUT_STATUS = (
     ),
 )
 _NAMED = [(name, re.compile(pattern)) for name, pattern in _WITHOUT_STATUS]
-_ANY = re.compile("|".join([_STATUS.pattern, *(pattern for _, pattern in _WITHOUT_STATUS)]))
+_ANY = Gated("|".join([_STATUS.pattern, *(pattern for _, pattern in _WITHOUT_STATUS)]))
 _URL = re.compile(
     r"\b(?:https?|ssh|wss?)://(?:[^\s/@]{1,200}@)?(\[[\da-f:]{2,45}\]|[\w.-]{1,100})(?::\d{1,5})?"
     r"(/[^\s'\"?#)]{0,300})?",

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from twiceshy.core.chinese import CHARACTER
+from twiceshy.safety.gated import Gated
 
 MAX_SENTENCE = 500  # characters; a longer one was not typed as one thought
-_KEPT_WHOLE = re.compile(
+_KEPT_WHOLE = Gated(
     r"`[^`\n]{1,200}+`|\"[^\"\n]{1,80}+\"|“[^“”\n]{1,80}+”|\([^()\n]{1,120}+\)|（[^（）\n]{1,80}+）"
     r"|\b(?:e\.g|i\.e|etc|vs)\.",
 )

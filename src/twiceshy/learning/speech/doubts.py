@@ -3,7 +3,7 @@
 Such a message makes candidates only. The patterns read `grammar.folded` text.
 """
 
-import re
+from twiceshy.safety.gated import Gated
 
 _SIGNS = (
     # Irony
@@ -23,7 +23,7 @@ _SIGNS = (
     r"(?:\w+ ){0,2}(?:prompt|guide|policy|poem|story|post|e-?mail|list|skill|agent))\b"
     r"|提示词|机器人|人设|写一[篇份封]",
 )
-_ANY = re.compile("|".join(_SIGNS))
+_ANY = Gated("|".join(_SIGNS))
 
 
 def is_doubtful(folded: str) -> bool:

@@ -6,6 +6,7 @@ Each pattern reads `folded` text.
 import re
 
 from twiceshy.core.chinese import simplified
+from twiceshy.safety.gated import Gated
 
 
 def folded(text: str) -> str:
@@ -44,7 +45,7 @@ _FUTURE = (
     r"|记住"
     r"|牢记|切记)"
 )
-FUTURE = re.compile(_FUTURE)
+FUTURE = Gated(_FUTURE)
 _ORDER = (
     r"(?:^|[,:] ?| on | future | forward | rule | and )(?:please |just |only |always "
     rf"|never ){{0,3}}{_VERB}"
@@ -53,7 +54,7 @@ _ORDER = (
     r"|\bi (?:want|prefer)\b|\blet'?s\b|^remember (?:that|:) ?(?:we|i) "
     r"|不要|别再?|不准|不许|不得|禁止|必须|一律|统一|[都只就请要](?:要|用|使用|按|走|先|得|写|放)|记得|一定要"
 )
-ORDER = re.compile(_ORDER)
+ORDER = Gated(_ORDER)
 # Any word that can be a plain verb, so not "always fails", "never worked" or "never seen".
 _PLAIN_VERB = (
     r"(?!(?:mind|the|an?|been|had|got|seen|saw|was|were|did|done|said|told|heard|knew|thought|made"
@@ -61,7 +62,7 @@ _PLAIN_VERB = (
     r"(?:pass|need|[a-z-]+(?<!s)(?<!ed)(?<!ing))\b"
 )
 # Said of the agent's own conduct for good, in so many words.
-ALWAYS = re.compile(
+ALWAYS = Gated(
     r"(?:^|[,:] )(?:please |and |but |so )?(?:(?:remember|make sure|be sure) (?:to|you|that you) "
     r"|you (?:should |must |need to |have to )?|we (?:should|must) |i (?:want|need) you to )?"
     rf"(?:always|never(?: ever)?|{_DONT} ever) (?!be \w+(?:ed|t)\b){_PLAIN_VERB}"
@@ -71,7 +72,7 @@ ALWAYS = re.compile(
     r"|^你?每次(?:改|修改|提交|回答|回复|写|完成)[^，,]{0,16}都(?:要|必须|得)"
 )
 # As firm, but a requirement of the product can be worded so too. It takes a sure classifier.
-FIRM = re.compile(
+FIRM = Gated(
     r"^(?!the(?:se|y)? |th(?:is|ose) )(?:[a-z-]+ ){0,3}[a-z-]+s (?:should|must) (?:always|never)\b"
     rf"|^(?:we {_DONT}|in this (?:project|repo|codebase),? (?:we|{_DONT}|use)) (?:use|allow"
     rf"|{_VERB})"
@@ -80,7 +81,7 @@ FIRM = re.compile(
     r"|^(?:我们|咱们|这个|本)(?:项目|专案|团队)里?面?(?:统一|都|禁止|不允许|不用|不使用|必须|只用)"
 )
 # It speaks of every case, though in no set form. It takes a classifier that is surer still.
-GENERAL = re.compile(
+GENERAL = Gated(
     rf"(?<!\ws )\b(?:always|never|ever) {_PLAIN_VERB}|\b(?:whenever|every time|in general"
     r"|by default|any ?time)\b"
     r"|^when (?:you |\w+ing )|^(?:avoid|prefer) |\b(?:is|are) (?:always|never) "
@@ -103,7 +104,7 @@ REPLY_LANGUAGE = re.compile(
     r"(?:回答|回复|回覆|交流|沟通|对话|作答)我?|(?:回答|回复|回覆)(?:请|都|要|一律){0,3}(?:用|使用)(?:简体|繁体)?中文"
     r"|(?:说|讲)中文|中文(?:回答|回复|回覆))\W*$"
 )
-FOR_NOW = re.compile(
+FOR_NOW = Gated(
     r"\b(?:for now|for the (?:moment|time being)|(?:just )?this (?:once|time)|right now|today"
     r"|tonight|tomorrow|this (?:week|sprint|month)|(?:until|till) (?:\w+day|next|the \w+ (?:is"
     r"|lands))"
@@ -111,7 +112,7 @@ FOR_NOW = re.compile(
     r"|in this (?:case|pr|task|session|file|function|method|test|component|class|script))\b"
     r"|本周|这周|明天|周[一二三四五六日]之?前|这次|本次|这回|这一轮|暂时|暂且|今天(?!起|开始)|先不|先别|目前先|现在先|以后再|下次再|这个(?:文件|函数|方法|页面|组件)"
 )
-SUPPOSING = re.compile(
+SUPPOSING = Gated(
     r"\b(?:what if|suppose|imagine|hypothetically|i wonder|would it be|should (?:we|i)|shall we"
     r"|if we (?:always|never|were|had|ever)|(?:we|i) (?:might|may|could)|maybe|perhaps)\b"
     r"|^(?:如果|要是|假如|假设|万一).{0,60}(?:怎么样|怎样|如何|[吗呢？?])|(?:以后|将来)(?:可能|也许|会|还会)|要不要|是否"
@@ -119,16 +120,16 @@ SUPPOSING = re.compile(
 LABEL = re.compile(
     r"\b(?:rules?|orders?|note|important|reminder|convention|policy)$|规则|注意|约定"
 )
-HEDGED = re.compile(
+HEDGED = Gated(
     r"\b(?:theoretically|in theory|probably|i (?:think|guess|believe)|not sure|ideally|usually)\b"
     r"|大概|也许|理论上|我觉得|好像"
 )
-QUESTION = re.compile(
+QUESTION = Gated(
     r"[?？]\W*$|^(?:why|what|how|which|who|where|is|are|does|did|can|could|would)\b"
     r"|[吗呢]\W*$|为什么|为啥|怎么(?:又|还|老)"
 )
 # Put as a question, but meant as an order or a reproach.
-POINTED = re.compile(
+POINTED = Gated(
     r"\b(?:why (?:\w+ ){1,3}(?:you|u)|why (?:are|do|did|would|must)(?:n'?t)? (?:you|u|we)"
     r"|how many times"
     r"|did(?:n'?t| i not) (?:i )?(?:tell|say|ask)|who (?:asked|told|said)"
@@ -145,14 +146,14 @@ PREFERRING = re.compile(
     r"\bi (?:much )?prefer\b|\byou should (?:always|never)\b|^我(?:习惯|偏好|更喜欢)"
 )
 # Few rules are put without one of these. Most fragments that look like a rule are.
-DIRECTIVE = re.compile(
+DIRECTIVE = Gated(
     rf"\b(?:always|never|should|shouldn'?t|must|{_DONT}|no|not|avoid|prefer|instead|rather|stop|only"
     r"|when|whenever|before|after|use|using|keep|make sure|ensure|every|why|remember|supposed"
     r"|follow|from now|future|forward)\b"
     r"|[不别要都用先只勿]|必须|禁止|统一|一律|记|尽量|保持|以后|每次|应该|为什么|怎么|遵|优先|避免|永远|始终|总是|今后|往后|习惯"
 )
 # It leans on something that was said or done before, so it means nothing in another session.
-LEANING = re.compile(
+LEANING = Gated(
     rf"\b(?:{_VERB} (?:it|this|that|these|those|them|so)|like (?:this|that)|th(?:is|at) way"
     r"|the same|above|the following)\b"
     r"(?! (?:project|repo|repository|codebase|machine|you|we|all|every|the)\b)|^(?:it|this|that"
@@ -170,7 +171,7 @@ LIMITS_LAST = re.compile(
     rf"|especially|like|such as|e\.g|otherwise|(?:just |we )?use|prefer|{_DONT})\b"
     r"|不要|别|不用|不是|而不|除非|除了|但|只|改用|要用|用|使用|比如|例如|否则|尤其|包括)"
 )
-EVERYWHERE = re.compile(
+EVERYWHERE = Gated(
     r"\b(?:in|for|across|on) (?:all|every|any)(?: of)?(?: my| our)? (?:(?P<en>[\w+#.]+) )?"
     r"(?:projects?|repos?|repositor(?:y|ies)|codebases?)\b"
     r"|\b(?:in|for) (?:my |our )?(?P<plural>[\w+#.]+) (?:projects|repos)\b"

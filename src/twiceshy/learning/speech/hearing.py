@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from twiceshy.core.chinese import has_chinese
 from twiceshy.core.lessons import Kind
+from twiceshy.hook import split
 from twiceshy.hook.words import words
 from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.speech import asides, doubts, grammar
@@ -52,7 +53,7 @@ _NEGATIVE = re.compile(r"\b(?:not|no|never|stop|why|instead|do ?n'?t)\b|不|别|
 class Context:
     opening: bool = False  # the agent has done nothing yet, so there is nothing to correct
     objected: bool = False  # the person has just interrupted the agent, or rejected a call
-    programs: tuple[str, ...] = ()  # that the agent has just run, or wanted to
+    commands: str = ""  # that the agent has just run, or wanted to; one to a line
     headless: bool = False
     detectors: Detectors = field(default_factory=Detectors)
 
@@ -153,8 +154,7 @@ def _sentence(
         return aside
     if is_passing(span) or (is_question and not grammar.POINTED.search(span)):
         return None
-    named = set(words(span))
-    is_reaction = _NEGATIVE.search(span) and not named.isdisjoint(context.programs)
+    is_reaction = _NEGATIVE.search(span) and {*words(span)} & {*split.programs(context.commands)}
     merit += CONTEXT_WEIGHT * (context.objected + bool(is_reaction) - guarded)
     merit -= 0 if grammar.DIRECTIVE.search(span) else UNDIRECTED
     least = PLAUSIBLE if grammar.PREFERRING.search(span) else NOMINATED
@@ -205,8 +205,7 @@ def _continues(first: str, second: str, *, is_rule: bool) -> bool:
 
 def _correction(texts: list[str], context: Context, models: Models) -> Iterator[Heard]:
     whole = "".join(texts)
-    merits = {text: score(models.correction, text) for text in (whole, *texts)}
-    merit = max(merits[text] for text in (whole, *texts[:1])) + CONTEXT_WEIGHT * context.objected
-    if texts and merit >= CORRECTING[has_chinese(whole)]:
-        kept = [text for text in texts if merits[text] >= BELONGING] or texts
+    merit = max(score(models.correction, text) for text in {whole, *texts[:1]})
+    if texts and merit + CONTEXT_WEIGHT * context.objected >= CORRECTING[has_chinese(whole)]:
+        kept = [text for text in texts if score(models.correction, text) >= BELONGING] or texts
         yield Heard(Kind.USER_CORRECTION, " ".join("".join(kept).split()))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from twiceshy.core.events import Event, Objection, Outcome, Prompt, ShellCall, ToolCall
 from twiceshy.core.lessons import Finding, Saying
 from twiceshy.core.text import shorten
-from twiceshy.hook import nudge, split
+from twiceshy.hook import nudge
 from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.observation import Observation
 from twiceshy.learning.screening import Screen
@@ -66,7 +66,7 @@ def listen(
     context = Context(
         opening=not talk.begun and prompt.after is Objection.NONE,
         objected=prompt.after is not Objection.NONE,
-        programs=tuple(split.programs("\n".join([*talk.commands, prompt.rejected[:200]]))),
+        commands="\n".join([*talk.commands, prompt.rejected[:200]]),
         headless=prompt.headless,
         detectors=detectors,
     )

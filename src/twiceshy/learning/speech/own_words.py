@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-_FENCED = re.compile(
-    r'^[ \t]*(```|~~~|""").*?(?:^[ \t]*\1[ \t]*$|\Z)|```.*?(?:```|\Z)', re.M | re.S
-)
+from twiceshy.safety.gated import Gated
+
+_FENCED = Gated(r'^[ \t]*(```|~~~|""").*?(?:^[ \t]*\1[ \t]*$|\Z)|```.*?(?:```|\Z)', re.M | re.S)
 _OPENING_TAG = re.compile(r"<([A-Za-z][\w:-]{0,40}+)(?: [^<>\n]{0,300}+)?>")
 _ATTACHED = re.compile(r"\[(?:Image|Pasted|Attached)[^\]\n]{0,80}+\]", re.IGNORECASE)
 _QUOTED = re.compile(
@@ -37,7 +37,7 @@ _SPEAKER = re.compile(
     r"(?: ?[(\[][^)\]\n]{1,30}+[)\]])?[:：]"
 )
 # What follows such a line, to the end of the message, was written by somebody else.
-_HANDING_OVER = re.compile(
+_HANDING_OVER = Gated(
     r"(?:\b(?:says?|said|wrote|writes|reads|replied|translate|summari[sz]e|proofread|rewrite"
     r"|here(?:'?s| is| are) (?:the|a|an|his|her|their|what)|the following)\b[^:\n]{0,60}+"
     r"|(?:翻译|翻譯|总结|總結|润色|潤色|写道|寫道|写着|寫著|他说|她说|他說|她說|原文|如下)[^:：\n]{0,20}+)"
@@ -45,7 +45,7 @@ _HANDING_OVER = re.compile(
     re.IGNORECASE,
 )
 # An editor's line break in the middle of a sentence.
-_WRAPPED = re.compile(r"(?<=[^\n]{55}[A-Za-z,`]) ?\n {0,3}(?=[a-z`])")
+_WRAPPED = Gated(r"(?<=[^\n]{55}[A-Za-z,`]) ?\n {0,3}(?=[a-z`])")
 MAX_HEADING = 120
 _ITEM = re.compile(r"\s*+(?:[-*•] |\d{1,2}[.)、] ?)")
 # A heading under which the person goes on in their own voice.
