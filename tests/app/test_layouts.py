@@ -230,7 +230,7 @@ def test_the_index_and_a_damaged_hot_file_are_rebuilt(twiceshy, shop, home):
     assert "Write dates as ISO 8601." in hot.read_text()
     assert twiceshy.json("review") == []
     assert [one.read_bytes() for one in hot.parent.glob("*damaged*")] == [b"\0" * 40]
-    hot.write_bytes(legacy := "- 日期用 ISO 格式\n".encode("gb18030"))
+    hot.write_bytes(legacy := "- 日期一律用 ISO 格式\n".encode("big5"))
     assert "not UTF-8" in twiceshy("learn").err
     assert (hot.read_bytes(), twiceshy.json("review")) == (legacy, [])
 
@@ -315,10 +315,10 @@ def test_import_keeps_counts_and_dates_and_activates_only_what_is_safe(twiceshy,
 
 
 def test_import_refuses_with_the_cause(twiceshy, home, monkeypatch):
-    log = write(home / "old/ERRORS.md", learning(text="价格用分"), "gb18030")
+    log = write(home / "old/ERRORS.md", learning(text="Grüße zuerst."), "latin-1")
     assert "not UTF-8" in twiceshy("import", log.parent, "--yes", status=1).err
     log.write_bytes(b"x" * (20 * 1024 * 1024 + 1))
-    assert "larger than" in twiceshy("import", log, "--yes", status=1).err
+    assert "larger than 20 MB" in twiceshy("import", log, "--yes", status=1).err
     assert "No lessons" in twiceshy("import", home / "work", "--yes", status=2).err
     monkeypatch.setenv("CLAUDECODE", "1")
     assert "An agent" in twiceshy("import", log, "--yes", status=1).err
@@ -396,3 +396,32 @@ def test_beside_another_skill(twiceshy, shop, mode, learned, written, read):
     assert ("exclusive" in said) == (mode == "exclusive")
     twiceshy.remember(RULE, shop)
     assert (RULE in Agent(twiceshy, "codex", shop).brief()) == (mode != "exclusive")
+
+
+def test_a_gb18030_file_is_read_and_stays_gb18030(twiceshy, shop):
+    old = learning(text="价格一律用分表示。").replace("\n", "\r\n").encode("gb18030")
+    log = write(shop / ".learnings/LEARNINGS.md", "")
+    log.write_bytes(old)
+    twiceshy.remember(rule := "提交信息用中文写 ✅", shop)
+    twiceshy("migrate", "--from", "outputs", "--to", "dotlearnings", "--yes")
+    assert log.read_bytes().startswith(old)
+    assert rule in log.read_bytes().decode("gb18030")
+    assert "价格一律用分表示。" in by_text(twiceshy)
+    twiceshy("undo", "--yes")
+    assert log.read_bytes() == old
+
+
+def test_an_entry_is_not_shown_as_the_users_own_words(twiceshy, home):
+    twiceshy("import", write(home / "old/LEARNINGS.md", learning()), "--yes")
+    out = twiceshy("show", twiceshy.lessons()[0]["id"]).out.partition("Evidence")[2]
+    assert out.count("Prices are whole cents.") == 2  # first and last seen, of three
+    assert "a Markdown layout (dotlearnings)" in out
+    assert ("remember" in out, " you " in out) == (False, False)
+
+
+def test_import_says_what_it_found_and_no_more(twiceshy, home):
+    log = write(home / "old/.learnings/LEARNINGS.md", "# Learnings\n")
+    assert "No entries in ~/old/.learnings" in twiceshy("import", home / "old").out
+    write(log, learning(status="promoted"))
+    out = twiceshy("import", home / "old", "--yes").out
+    assert ("Active: 1." in out, "Retired" in out, "Candidates" in out) == (True, False, False)

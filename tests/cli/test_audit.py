@@ -165,3 +165,10 @@ def test_nothing_is_sent_for_an_agent_or_from_an_excluded_project(
     twiceshy("config", "set", "privacy.exclude_projects", skill.parent)
     assert "you excluded" in twiceshy("audit", skill, "--semantic", status=1).err
     assert endpoint.requests == []
+
+
+def test_a_folder_of_skills_points_to_one_of_them(twiceshy, home, monkeypatch):
+    (home / "deploy").mkdir()
+    (home / "deploy/SKILL.md").write_text("Deploy it.")
+    monkeypatch.chdir(home)
+    assert f"such as {home / 'deploy'}." in twiceshy("audit", ".", status=2).err

@@ -260,3 +260,10 @@ def test_no_text_crashes_the_reader_or_the_editor(read, pieces):
         read(text)
     with contextlib.suppress(TwiceshyError):
         without_key(with_value(text, "notices", "off"), "notices")
+
+
+def test_the_keys_that_a_project_cannot_set_share_one_warning(tmp_path):
+    (tmp_path / ".twiceshy").mkdir()
+    (tmp_path / ".twiceshy/config.yaml").write_text("archive: {auto: no}\nautonomy: auto\n")
+    (warning,) = load(tmp_path / "none.yaml", tmp_path).warnings
+    assert "line 1: a project cannot set archive.auto, autonomy, so they are ignored" in warning

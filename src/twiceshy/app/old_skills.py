@@ -76,7 +76,7 @@ def _given(skill: OldSkill) -> dict[str, Plain]:
     for file in (skill.folder / name for name in FILES):
         try:
             text, _ = textfile.decode(
-                textfile.read_bytes(file, config_files.MAX_BYTES) or b"", file
+                textfile.read_bytes(file, config_files.MAX_BYTES) or b"", file, or_chinese=True
             )
             entries = yaml_read.entries(text)
         except yaml_read.YamlError as error:

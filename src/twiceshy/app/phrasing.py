@@ -88,6 +88,10 @@ def sighting(one: Json) -> tuple[str, Rows]:
     """Where a piece of evidence is from, and what it holds."""
     if one["host"] == "team":
         return tr("from your team", "来自团队"), []
+    if one["host"] == "markdown":
+        layout = one["session"]
+        source = tr(f"a Markdown layout ({layout})", f"Markdown 布局（{layout}）")
+        return source, [(tr("entry", "条目"), one["said"])]
     host = HOSTS.get(one["host"])
     source = (
         tr(f"{host.title}, session {one['session']}", f"{host.title}，会话 {one['session']}")

@@ -115,7 +115,7 @@ def _edits(db: sqlite3.Connection, entries: list[Entry]) -> list[Edit]:
     for entry in entries:
         if entry.is_of_file:
             edit = edits.get(entry.target) or editor.read(
-                Path(entry.target), limit=servers.MAX_BYTES
+                Path(entry.target), limit=servers.MAX_BYTES, or_chinese=True
             )
             edit = editor.without(edit, entry)
             # The lines that shared its block may have gone since.

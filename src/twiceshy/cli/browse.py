@@ -2,6 +2,7 @@
 
 import time
 from datetime import datetime
+from itertools import groupby
 from pathlib import Path
 
 import click
@@ -207,7 +208,8 @@ def _evidence(evidence: list[output.Json]) -> None:
 
 
 def sightings(evidence: list[output.Json]) -> None:
-    for one in evidence:
+    # An entry that was seen five times is five findings, with nothing to tell them apart.
+    for one, _ in groupby(evidence):
         source, rows = phrasing.sighting(one)
         output.say(f"{output.when(one['at'])}  {source}", indent=2)
         output.facts(rows, indent=4)

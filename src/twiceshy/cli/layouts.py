@@ -132,23 +132,30 @@ def _question(report: output.Json) -> str:
 def _print_import(report: output.Json) -> None:
     read, added, merged = report["entries"], report["added"], report["merged"]
     active, waiting, retired = report["active"], report["candidates"], report["retired"]
+    where = tr(", ", "、").join(one["folder"] for one in report["layouts"])
     output.say(
         tr(
             f"Read {counted(read, 'lesson')}: {added:,} new, {merged:,} updated.",
             f"读到 {read:,} 条经验：新增 {added:,} 条，更新 {merged:,} 条。",
         )
-    )
-    if active or waiting or retired:
-        output.say(
-            tr(
-                f"Active: {active:,}. Retired as resolved: {retired:,}. Candidates, which no agent "
-                f"sees until `twiceshy review accept ID`: {waiting:,}. "
-                "`twiceshy list --all` shows them.",
-                f"生效 {active:,} 条；因已解决而停用 {retired:,} 条；候选 {waiting:,} 条，"
-                "运行 `twiceshy review accept ID` 后才会"
-                "交给智能体。`twiceshy list --all` 会列出它们。",
-            )
+        if read
+        else tr(
+            f"No entries in {where}. Templates, and files that the layout does not name, "
+            "are not read.",
+            f"{where} 中没有条目。模板和不属于该布局的文件不会被读取。",
         )
+    )
+    parts = {
+        tr(f"Active: {active:,}.", f"生效 {active:,} 条。"): active,
+        tr(f"Retired as resolved: {retired:,}.", f"因已解决而停用 {retired:,} 条。"): retired,
+        tr(
+            f"Candidates, which no agent sees until `twiceshy review accept ID`: {waiting:,}.",
+            f"候选 {waiting:,} 条，运行 `twiceshy review accept ID` 后才会交给智能体。",
+        ): waiting,
+    }
+    if said := list(filter(parts.get, parts)):
+        said.append(tr("`twiceshy list --all` shows them.", "`twiceshy list --all` 会列出它们。"))
+        output.say(tr(" ", "").join(said))
     for folder in (one["folder"] for one in report["layouts"] if one["untrusted"]):
         output.say(
             tr(

@@ -119,6 +119,7 @@ def _read(file: Path, warnings: list[str], *, is_project: bool) -> dict[str, Val
     except YamlError as error:
         raise _broken(file, error) from error
     layer: dict[str, Value] = {}
+    refused: dict[str, str] = {}
     for entry in entries:
         key, node = entry.key, entry.value
         if key not in _BY_KEY and (node.kind == "map" or (key in _SECTIONS and node.is_null)):
@@ -136,14 +137,7 @@ def _read(file: Path, warnings: list[str], *, is_project: bool) -> dict[str, Val
         if key not in _BY_KEY:
             warnings.append(tr(f"{place}: {_unknown(key)}", f"{place}：{_unknown(key)}"))
         elif is_project and not key.startswith(PROJECT_SECTIONS):
-            warnings.append(
-                tr(
-                    f"{place}: a project cannot set {key}, so it is ignored. "
-                    "Set it for yourself with `twiceshy config set`.",
-                    f"{place}：项目不能设置 {key}，已忽略。"
-                    "你可以用 `twiceshy config set` 为自己设置。",
-                )
-            )
+            refused.setdefault(key, place)
         elif key in layer:
             raise TwiceshyError(
                 tr(
@@ -161,7 +155,20 @@ def _read(file: Path, warnings: list[str], *, is_project: bool) -> dict[str, Val
                         f"{place}：{key} 的值有误：{error}。请改正或删除。",
                     )
                 ) from error
+    if refused:
+        warnings.append(_not_for_a_project(refused))
     return layer
+
+
+def _not_for_a_project(places: dict[str, str]) -> str:
+    """One warning a file, since one that was written for a prompt-only skill has thirty."""
+    place, keys = next(iter(places.values())), tr(", ", "、").join(places)
+    are, them = ("it is", "it") if len(places) == 1 else ("they are", "them")
+    return tr(
+        f"{place}: a project cannot set {keys}, so {are} ignored. "
+        f"Set {them} for yourself with `twiceshy config set`.",
+        f"{place}：项目不能设置 {keys}，已忽略。你可以用 `twiceshy config set` 为自己设置。",
+    )
 
 
 def _broken(file: Path | None, error: YamlError) -> TwiceshyError:

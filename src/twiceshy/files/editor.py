@@ -62,7 +62,9 @@ class Edit:
         return "\n".join(difflib.unified_diff(old, new, name, name, n=0, lineterm=""))
 
 
-def read(path: Path, *, within: Path | None = None, limit: int = MAX_BYTES) -> Edit:
+def read(
+    path: Path, *, within: Path | None = None, limit: int = MAX_BYTES, or_chinese: bool = False
+) -> Edit:
     """An edit that changes nothing yet. A missing file reads as empty."""
     path = path.absolute()
     real_path = _resolved(path)
@@ -74,7 +76,7 @@ def read(path: Path, *, within: Path | None = None, limit: int = MAX_BYTES) -> E
             )
         )
     data = textfile.read_bytes(path, limit)
-    text, encoding = textfile.decode(data or b"", path)
+    text, encoding = textfile.decode(data or b"", path, or_chinese=or_chinese)
     exists = data is not None
     return Edit(path, real_path, encoding, exists, exists, text, text, limit=limit)
 

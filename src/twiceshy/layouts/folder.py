@@ -43,7 +43,9 @@ class Folder:
     def text(self, file: str) -> str:
         """Raises if it cannot be read. A missing file is empty."""
         if file not in self.edits:
-            self.edits[file] = editor.read(self.path(file), within=self.within, limit=MAX_BYTES)
+            self.edits[file] = editor.read(
+                self.path(file), within=self.within, limit=MAX_BYTES, or_chinese=True
+            )
         return self.edits[file].after
 
     def entries(self, file: str) -> list[Found]:

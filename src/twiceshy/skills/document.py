@@ -105,6 +105,14 @@ def no_skill(path: Path) -> UsageError:
                 f"{path} 不存在。请指定技能的文件夹，也就是 SKILL.md 所在的文件夹。",
             )
         )
+    path = path.absolute()
+    if inner := min(path.glob("*/SKILL.md"), default=None):
+        return UsageError(
+            tr(
+                f"There is no SKILL.md in {path}. Name the skills in it, such as {inner.parent}.",
+                f"{path} 里没有 SKILL.md。请指定其中的各个技能，例如 {inner.parent}。",
+            )
+        )
     return UsageError(
         tr(
             f"There is no SKILL.md in {path}. Name a skill's folder, the one that holds that file.",

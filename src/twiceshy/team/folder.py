@@ -88,6 +88,9 @@ def _text(path: Path) -> str:
             )
         )
     try:
-        return textfile.decode(textfile.read_bytes(path, MAX_BYTES) or b"", path)[0]
+        return textfile.decode(textfile.read_bytes(path, MAX_BYTES) or b"", path, or_chinese=True)[
+            0
+        ]
     except TwiceshyError as error:
-        raise MalformedError(str(error).replace(str(path), path.name).rstrip(".。")) from None
+        why = str(error).removeprefix(str(path)).lstrip(",， ")  # whoever shows it names the file
+        raise MalformedError(why.replace(str(path), path.name).rstrip(".。")) from None
