@@ -142,3 +142,25 @@ def test_different_skills_of_one_name_are_told_apart_by_folder(twiceshy, deploy,
     assert "Several" in twiceshy("skill", "remove", "deploy", "--yes", status=2).err
     twiceshy("skill", "remove", ".claude/skills/deploy", "--yes")
     assert (own.exists(), deploy[0].exists()) == (False, True)
+
+
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
+def test_a_removed_file_comes_back_in_its_encoding(twiceshy, deploy, home, codec):
+    (deploy[0] / "notes.md").write_text("回滚\n", codec)
+    before = files_under(home / ".claude")
+    twiceshy("skill", "remove", "deploy", "--yes")
+    twiceshy("undo", "--yes")
+    assert files_under(home / ".claude") == before
+
+
+@pytest.mark.parametrize("verb", ["remove", "edit"])
+def test_a_key_that_would_leave_a_skill_never_enters_the_journal(twiceshy, home, verb):
+    file = write_skill(home / ".claude/skills", "Ask ann@mail.example.org.\n") / "SKILL.md"
+    (home / "new.md").write_text(clean := file.read_text())
+    file.write_text(f"{clean}Log in with {SECRET}.\n")
+    command = ("skill", verb, "deploy", "--yes", *["--from", home / "new.md"] * (verb == "edit"))
+    said = twiceshy(*command, status=1).err
+    assert ("by hand" in said, SECRET in said, SECRET in file.read_text()) == (True, False, True)
+    assert not any(SECRET.encode() in data for data in twiceshy.written().values())
+    file.write_text(clean)
+    twiceshy("skill", "remove", "deploy", "--yes")

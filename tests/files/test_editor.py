@@ -49,8 +49,17 @@ def edit(db, file, change=add_a_line):
     editor.apply(db, editor.plan(file, change), "user", "test")
 
 
+def plan_undo(db, file):
+    """Of its last edit that still stands."""
+    now = editor.read(file)
+    for entry in journal.entries(db, editor._target(now)):
+        if entry.stands and not entry.undoes and (undone := editor.without(now, entry)).changes:
+            return undone
+    return now
+
+
 def undo(db, file):
-    editor.apply(db, editor.plan_undo(db, file), "user", "undo")
+    editor.apply(db, plan_undo(db, file), "user", "undo")
 
 
 def states(db, file):
@@ -204,7 +213,7 @@ def test_a_write_that_fails_halfway_leaves_the_old_file(db, file, tmp_path):
     assert "was left as it was: File too large" in done.stderr
     assert file.read_bytes() == b"mine\n"
     assert list(file.parent.iterdir()) == [file]
-    assert not editor.plan_undo(db, file).changes
+    assert not plan_undo(db, file).changes
 
 
 def test_an_edit_killed_just_after_writing_can_be_undone(db, file, tmp_path):
@@ -329,4 +338,4 @@ def test_any_edits_undo_to_the_same_bytes_one_by_one(db, home, start, encoding, 
     for expected in reversed(history[:-1]):
         undo(db, file)
         assert content() == expected
-    assert not editor.plan_undo(db, file).changes
+    assert not plan_undo(db, file).changes

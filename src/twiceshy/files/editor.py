@@ -116,18 +116,12 @@ def apply(
     journal.mark_undone(db, edit.undoes)
 
 
-def plan_undo(db: sqlite3.Connection, path: Path) -> Edit:
-    """Reverse the last edit of a file that is not yet undone. With none, nothing changes."""
-    edit = read(path)
-    for entry in _edits(db, edit):
-        if entry.stands and not entry.undoes and (undone := without(edit, entry)).changes:
-            return undone
-    return edit
-
-
 def without(edit: Edit, entry: journal.Entry) -> Edit:
     """Reverse a journalled edit too, wherever its lines are by now."""
     edit = replace(edit, undoes=(*edit.undoes, entry.id), mode=entry.detail["mode"] or edit.mode)
+    if not edit.existed and (removed_as := entry.detail.get("encoding")):
+        codec, mark = removed_as
+        edit = replace(edit, encoding=textfile.Encoding(codec, bytes.fromhex(mark)))
     # An entry still `intended` counts too: the process may have died just after writing.
     if entry.detail["after"] == edit.after_hash:
         return _reversed(edit, entry)
@@ -225,6 +219,7 @@ def _detail(edit: Edit, folders: list[Path]) -> dict[str, Any]:
         "splices": [(at, removed, len(inserted)) for at, removed, inserted in splices],
         "anchors": list(map(lines.anchor, splices)),
         "mode": None if edit.exists else edit.real_path.stat().st_mode & 0o777,
+        "encoding": None if edit.exists else (edit.encoding.codec, edit.encoding.mark.hex()),
         "folders_made": len(folders),
         "undoes": edit.undoes,
     }

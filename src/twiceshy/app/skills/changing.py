@@ -25,6 +25,10 @@ from twiceshy.store import journal
 # Each is both a kind of proposal and the journal's action.
 PATCH, SPLIT, REMOVE = "patch skill", "split skill", "remove skill"
 MOST_FILES = 500
+# Skills are full of sample addresses and ids, which redaction masks too.
+_KEYS = (
+    "api_key authorization cookie jwt password private_key secret url_credentials webhook".split()
+)
 
 
 class Patch(NamedTuple):
@@ -102,7 +106,26 @@ def plan_patch(skill: Skill, patch: Patch, config: Config) -> Change:
             return patching.with_pitfall(text, patch.pitfall)
         return patching.replaced(text, patch.old, patch.new, patch.file)
 
-    return _planned(PATCH, skill, {patch.file: change})
+    planned = _planned(PATCH, skill, {patch.file: change})
+    _check_no_key_leaves(planned.edits)
+    return planned
+
+
+def _check_no_key_leaves(edits: list[Edit]) -> None:
+    """The journal keeps whatever an edit takes out."""
+
+    def keys(text: str) -> int:
+        return sum(kind in _KEYS for kind in Redactor().redact(text).kinds)
+
+    if found := next((one for one in edits if keys(one.before) > keys(one.after)), None):
+        raise TwiceshyError(
+            tr(
+                f"{found.path} holds a secret, which twiceshy would have to keep for `undo`. "
+                "Take it out by hand, or delete the file yourself.",
+                f"{found.path} 中含有机密，而为了 `undo`，twiceshy 就得把它保存下来。"
+                "请手动删去它，或自行删除这个文件。",
+            )
+        )
 
 
 def plan_split(skill: Skill) -> Change:
@@ -179,6 +202,7 @@ def plan_removal(skill: Skill, config: Config) -> Change:
             folders = tuple(edit.real_path.parents[: len(file.relative_to(copy.parent).parts)])
             gone = edit.then([Splice(0, edit.after, "")])
             edits.append(replace(gone, exists=False, our_folders=folders))
+    _check_no_key_leaves(edits)
     names = ", ".join(sorted({file.name for file in left})[:8])
     note = tr(
         f"These stay, because they are hidden, are not text or hold a secret: {names}.",
