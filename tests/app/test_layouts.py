@@ -230,9 +230,10 @@ def test_the_index_and_a_damaged_hot_file_are_rebuilt(twiceshy, shop, home):
     assert "Write dates as ISO 8601." in hot.read_text()
     assert twiceshy.json("review") == []
     assert [one.read_bytes() for one in hot.parent.glob("*damaged*")] == [b"\0" * 40]
-    hot.write_bytes(legacy := "- 日期一律用 ISO 格式\n".encode("big5"))
-    assert "not UTF-8" in twiceshy("learn").err
-    assert (hot.read_bytes(), twiceshy.json("review")) == (legacy, [])
+    for legacy in ("- 日期一律用 ISO 格式\n".encode("big5"), "- Café à 9h\n".encode("cp1252")):
+        hot.write_bytes(legacy)
+        assert "not UTF-8" in twiceshy("learn").err
+        assert (hot.read_bytes(), twiceshy.json("review")) == (legacy, [])
 
 
 def test_several_writers_at_once_lose_nothing(twiceshy, shop):

@@ -1,6 +1,6 @@
 """Rebuilding a damaged hot file from the store."""
 
-import contextlib
+import re
 import sqlite3
 import time
 from collections.abc import Collection
@@ -15,6 +15,7 @@ from twiceshy.layouts.tiered import HOT
 from twiceshy.store import layouts, lessons
 
 _KEPT = f"{HOT}.damaged-"
+_NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x19\xff]")
 
 
 def mend(
@@ -48,6 +49,4 @@ def _is_damaged(folder: Folder) -> bool:
     """Text that was only saved in another encoding is not."""
     file = folder.path(HOT)
     data = b"" if file.is_symlink() else textfile.read_bytes(file, MAX_BYTES) or b""
-    with contextlib.suppress(UnicodeDecodeError):
-        return "\0" in data.decode("gb18030")
-    return True
+    return _NOT_TEXT.search(data) is not None
