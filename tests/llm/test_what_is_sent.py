@@ -37,6 +37,13 @@ def test_a_dry_run_shows_exactly_what_a_real_one_sends(twiceshy, endpoint, shop)
     assert plan["would_send"] == endpoint.texts
 
 
+def test_a_dry_run_shows_an_agent_none_of_the_users_messages(twiceshy, endpoint, shop, monkeypatch):
+    twiceshy.session("claude-code", shop).person(long_message(RULE))
+    monkeypatch.setenv("CLAUDECODE", "1")
+    plan = twiceshy.json("learn", "--deep", "--dry-run")["deep"]
+    assert (plan["calls"], plan["would_send"]) == (1, [])
+
+
 def test_no_secret_paste_or_private_remark_is_in_any_request(twiceshy, endpoint, host, shop, home):
     message = long_message(
         RULE,

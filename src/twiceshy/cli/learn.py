@@ -213,4 +213,7 @@ def _print_plan(deep: output.Json) -> None:
     )
     for text in deep["would_send"][:SHOWN]:
         output.say(shorten(text, 160), lead="> ", indent=2)
-    output.say(tr("--json shows all of it.", "加上 --json 可查看全部内容。"), indent=2, dim=True)
+    if deep["would_send"]:
+        output.say(
+            tr("--json shows all of it.", "加上 --json 可查看全部内容。"), indent=2, dim=True
+        )

@@ -1,1 +1,1 @@
-"""The routes to a model. Only `learn --deep` takes one, and only once the user has chosen it."""
+"""The routes to a model. None is taken until the user has chosen one."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from filelock import FileLock, Timeout
 
 from twiceshy.app import learning, learning_pass, views
+from twiceshy.app.actor import USER, actor
 from twiceshy.app.deep import budget, questions
 from twiceshy.app.deep.filing import Recorder
 from twiceshy.app.deep.material import Candidate, Material, Piece
@@ -142,7 +143,7 @@ def _rehearse(material: Material, model: Model, sources: Sequence[Source]) -> Js
         "message_pieces": len(pieces),
         "calls": len(calls),
         "tokens": sum(sizes),
-        "would_send": [text for texts, _ in calls for text in texts],
+        "would_send": [text for texts, _ in calls for text in texts if actor() == USER],
     }
 
 
