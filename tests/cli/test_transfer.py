@@ -11,13 +11,16 @@ from hypothesis import strategies as st
 
 from tests.support.agent import Agent
 from tests.support.keeping import holders, with_little_room
+from tests.support.loop import skills
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from tests.support.product import repository
+from tests.support.skills import learn_releases
 from tests.support.terminal import in_terminal
 from twiceshy.app.home import Home
 from twiceshy.app.transfer import importing, unzipping
 from twiceshy.core.errors import TwiceshyError
 
+__all__ = ["skills"]
 RULE = "Always sign commits as Marigold."
 TOKEN = "ghp_" + "Zq7Lm2Xc9Vb4Nk8Rt1Yw6Hs3Df5Gj0PaUeIo"
 
@@ -59,7 +62,6 @@ def test_an_import_restores_the_export_whole_and_only_once(twiceshy, shop, blog,
     twiceshy.remember("发布：\n1. tag\n---\n2. 推送 <b>now</b>", blog, "--domain", "python")
     with mock.patch.dict(os.environ, CLAUDECODE="1"):
         twiceshy.remember("Keep commits small.", shop)
-        twiceshy("config", "set", "notices", "off")
     agent = Agent(twiceshy, "codex", shop)
     brief = agent.brief()
     agent.ran(NO_RUNNER.right, "ok", 0)
@@ -146,6 +148,43 @@ def test_no_guard_or_file_is_switched_on(twiceshy, shop, file, elsewhere):
             not {"guard", "promoted_to"} & exported(twiceshy, file)["lessons"][0]["lesson"].keys()
         )
     assert not notes.exists()
+
+
+def test_no_file_can_ask_for_a_setting_a_skill_or_trust(twiceshy, shop, file, elsewhere):
+    twiceshy.remember(RULE, shop)
+    whole = exported(twiceshy, file)
+    asked = [
+        {"at": 1, "action": action, "detail": {"by": "codex", **detail}}
+        for action, detail in {
+            "set": {"key": "loop.notify_command", "value": "echo hello"},
+            "trust": {"folder": str(shop)},
+            "promote": {"to": str(shop / "README.md")},
+        }.items()
+    ]
+    whole["proposals"] = whole["lessons"][0]["proposals"] = asked
+    with elsewhere():
+        twiceshy("import", pack(file, whole), "--yes")
+        assert twiceshy.json("review") == []
+
+
+def test_what_the_user_said_no_to_is_not_proposed_again(twiceshy, skills, shop, file, elsewhere):
+    skills.say()
+    learn_releases(twiceshy, shop)
+    twiceshy("maintain")
+    (skill,) = (one["id"] for one in twiceshy.json("review") if one["action"] == "add skill")
+    twiceshy("review", "reject", skill)
+    twiceshy("loop", "run")
+    skills.delete(*skills.branches())
+    twiceshy("loop", "run")
+    whole = exported(twiceshy, file)
+    with elsewhere():
+        twiceshy("import", file, "--yes")
+        assert exported(twiceshy, file.with_stem("again")) == whole
+        skills.set(repo=skills.checkout)
+        twiceshy("loop", "run")
+        twiceshy("maintain")
+        assert skills.branches() == []
+        assert twiceshy.json("skill", "extract", "--dry-run") == []
 
 
 def test_what_was_forgotten_is_not_imported_or_learned_elsewhere(twiceshy, shop, file, elsewhere):

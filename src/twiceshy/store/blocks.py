@@ -28,8 +28,7 @@ def promoted(db: sqlite3.Connection) -> list[Lesson]:
 
 def ever_written(db: sqlite3.Connection, lesson: Lesson) -> list[Promoted]:
     """Its lines now, then those that it once had, or that a lesson merged into it had."""
-    aliases = db.execute("SELECT alias FROM lesson_aliases WHERE lesson = ?", (lesson.id,))
-    ids = [lesson.id, *(row[0] for row in aliases)]
+    ids = [lesson.id, *lessons.aliases(db, lesson.id)]
     steps = (one for id in ids for one in journal.entries(db, id) if one.is_of_lesson)
     earlier = (record for one in steps for record in one.detail["after"].get("promoted_to") or ())
     return [*lesson.promoted_to, *(Promoted(**record) for record in earlier)]

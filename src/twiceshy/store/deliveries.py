@@ -26,6 +26,11 @@ def every(db: sqlite3.Connection) -> list[Delivery]:
     return [Delivery(*row) for row in db.execute("SELECT * FROM deliveries ORDER BY rowid")]
 
 
+def of_lesson(db: sqlite3.Connection, lesson: str) -> list[Delivery]:
+    rows = db.execute("SELECT * FROM deliveries WHERE lesson = ?", (lesson,))
+    return list(map(Delivery._make, rows))
+
+
 def latest(db: sqlite3.Connection, lesson: str, most: int) -> list[Delivery]:
     sql = "SELECT * FROM deliveries WHERE lesson = ? ORDER BY at DESC LIMIT ?"
     return [Delivery(*row) for row in db.execute(sql, (lesson, most))]

@@ -63,6 +63,16 @@ def get(db: sqlite3.Connection, id: str) -> Lesson | None:
     return _lesson(row) if row else None
 
 
+def aliases(db: sqlite3.Connection, id: str) -> list[str]:
+    """The ids of the lessons that were merged into it."""
+    rows = db.execute("SELECT alias FROM lesson_aliases WHERE lesson = ?", (id,))
+    return [row[0] for row in rows]
+
+
+def add_alias(db: sqlite3.Connection, alias: str, id: str) -> None:
+    db.execute("INSERT OR IGNORE INTO lesson_aliases VALUES (?, ?)", (alias, id))
+
+
 def every(db: sqlite3.Connection, status: Status | None = None) -> Iterator[Lesson]:
     rows = db.execute("SELECT * FROM lessons WHERE ? IN (status, '')", (status or "",))
     return map(_lesson, rows)

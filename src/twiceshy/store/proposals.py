@@ -62,6 +62,12 @@ def get(db: sqlite3.Connection, id: str) -> Proposal | None:
     return _proposal(row) if row else None
 
 
+def with_answers(db: sqlite3.Connection, lesson: str | None) -> list[tuple[Proposal, bool]]:
+    """Those about this lesson, or about none, each with whether it was declined."""
+    rows = db.execute("SELECT * FROM proposals WHERE lesson IS ? ORDER BY at, id", (lesson,))
+    return [(_proposal(row), bool(row["declined"])) for row in rows]
+
+
 def _proposal(row: sqlite3.Row) -> Proposal:
     return Proposal(row["id"], row["at"], row["action"], row["lesson"], json.loads(row["detail"]))
 

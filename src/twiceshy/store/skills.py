@@ -41,5 +41,14 @@ def was_offered(db: sqlite3.Connection, *what: str, and_refused: bool = False) -
     return db.execute(sql, (_key(what), and_refused)).fetchone() is not None
 
 
+def refusals(db: sqlite3.Connection) -> list[str]:
+    """As hashes, for an export."""
+    return [row[0] for row in db.execute("SELECT key FROM skill_offers WHERE is_refused")]
+
+
+def add_refusals(db: sqlite3.Connection, keys: Sequence[str]) -> None:
+    db.executemany("REPLACE INTO skill_offers VALUES (?, 1)", ((key,) for key in keys))
+
+
 def _key(what: Sequence[str]) -> str:
     return hashlib.sha256(json.dumps(what).encode()).hexdigest()[:16]

@@ -37,6 +37,10 @@ def link(db: sqlite3.Connection, lesson: str, others: Iterable[str]) -> None:
     db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", ((lesson, one) for one in others))
 
 
+def links_from(db: sqlite3.Connection, lesson: str) -> list[str]:
+    return [row[0] for row in db.execute("SELECT other FROM links WHERE lesson = ?", (lesson,))]
+
+
 def linked(db: sqlite3.Connection, lesson: str, most: int) -> list[str]:
     """In either direction."""
     rows = db.execute(

@@ -36,3 +36,13 @@ def every(db: sqlite3.Connection) -> list[Entry]:
 def save(db: sqlite3.Connection, entry: Entry) -> None:
     row = (*msgspec.structs.astuple(entry)[:-1], msgspec.json.encode(entry.note).decode())
     db.execute("INSERT OR REPLACE INTO themes VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+
+def ended(db: sqlite3.Connection) -> dict[str, State]:
+    """The merged and the rejected, by the ids that their lessons have now."""
+    rows = db.execute(
+        "SELECT coalesce(lesson_aliases.lesson, themes.lesson), state FROM themes "
+        "LEFT JOIN lesson_aliases ON alias = themes.lesson WHERE state IN (?, ?) ORDER BY state",
+        (State.MERGED, State.REJECTED),
+    )
+    return {id: State(state) for id, state in rows}

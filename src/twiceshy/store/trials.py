@@ -49,6 +49,10 @@ def add(db: sqlite3.Connection, trial: Trial) -> None:
         db.execute("INSERT OR IGNORE INTO unscored VALUES (?)", (trial.lesson,))
 
 
+def of_lesson(db: sqlite3.Connection, lesson: str) -> list[Trial]:
+    return list(map(Trial._make, db.execute("SELECT * FROM trials WHERE lesson = ?", (lesson,))))
+
+
 def unscored(db: sqlite3.Connection) -> list[str]:
     """The lessons that changed, or have new evidence, deliveries or trials."""
     return [row[0] for row in db.execute("SELECT lesson FROM unscored")]

@@ -1,6 +1,6 @@
 """What an export holds. It may come from anywhere, so each type says what is allowed."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -18,6 +18,8 @@ ProjectId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{12}\Z")]
 # These become keys of the hook's index, next to those of the briefs.
 Alias = Annotated[str, Meta(pattern=r"\A(git|remote|folder):[0-9a-f]{1,32}\Z")]
 Hex = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
+Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
+_ON_A_LESSON = "accept reject widen replace promote guard unguard edit resolve forget".split()
 
 
 class Version(Struct):
@@ -53,6 +55,12 @@ class Proposal(Struct):
     detail: dict[str, str]
     declined: bool = False
 
+    @property
+    def travels(self) -> bool:
+        """A file may bring questions on its lessons, but ask for no setting, path, skill or job."""
+        names_a_path = "to" in self.detail or "folder" in self.detail
+        return self.declined or (self.action in _ON_A_LESSON and not names_a_path)
+
 
 class Entry(Struct, kw_only=True, omit_defaults=True):
     lesson: Lesson
@@ -62,6 +70,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     deliveries: list[Delivery] = []
     trials: list[Trial] = []
     proposals: list[Proposal] = []
+    pull_request: Literal["", "merged", "rejected"] = ""  # the end of the loop's proposal
 
 
 class Export(Struct, kw_only=True):
@@ -70,4 +79,5 @@ class Export(Struct, kw_only=True):
     projects: list[Project] = []
     lessons: list[Entry]
     proposals: list[Proposal] = []  # about no lesson
+    refused_skills: list[Digest] = []
     forgotten: list[tuple[Hex, Hex]] = []

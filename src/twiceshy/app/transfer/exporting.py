@@ -1,13 +1,13 @@
 """Writing all that was learned and decided to one ZIP file."""
 
 import io
-import json
 import os
 import sqlite3
 import time
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -22,10 +22,26 @@ from twiceshy.core.text import counted
 from twiceshy.files import disk
 from twiceshy.memory.brief import rank
 from twiceshy.safety import threats
-from twiceshy.store import evidence, lessons, projects
+from twiceshy.store import (
+    deliveries,
+    evidence,
+    lessons,
+    projects,
+    proposals,
+    skills,
+    terms,
+    themes,
+    trials,
+)
 from twiceshy.store.retrying import tried_twice
+from twiceshy.store.themes import State
 
 MOST_EVIDENCE = 3  # for each lesson in the Markdown; the JSON has all of it
+_ENDS: dict[State | None, Literal["", "merged", "rejected"]] = {
+    State.MERGED: "merged",
+    State.REJECTED: "rejected",
+}
+_Shape = TypeVar("_Shape", bound=msgspec.Struct)
 
 
 def check(file: Path) -> None:
@@ -78,7 +94,7 @@ def _write(file: Path, data: bytes) -> None:
 
 
 def _gathered(home: Home, db: sqlite3.Connection) -> shape.Export:
-    aliases = sorted(projects.aliases(db).items())
+    aliases, ended = sorted(projects.aliases(db).items()), themes.ended(db)
     return shape.Export(
         format=shape.FORMAT,
         exported_at=views.timestamp(time.time()),
@@ -86,32 +102,35 @@ def _gathered(home: Home, db: sqlite3.Connection) -> shape.Export:
             shape.Project(**one._asdict(), aliases=[name for name, of in aliases if of == id])
             for id, one in projects.every(db).items()
         ],
-        lessons=[_entry(db, lesson) for lesson in sorted(lessons.every(db), key=rank)],
+        lessons=[_entry(db, one, ended.get(one.id)) for one in sorted(lessons.every(db), key=rank)],
         proposals=_proposals(db, None),
+        refused_skills=skills.refusals(db),
         forgotten=sorted(forgetting_tombstones.load(home, db).stones),
     )
 
 
-def _entry(db: sqlite3.Connection, lesson: Lesson) -> shape.Entry:
-    def rows(columns: str, table: str) -> sqlite3.Cursor:
-        return db.execute(f"SELECT {columns} FROM {table} WHERE lesson = ?", (lesson.id,))
-
-    given, tried = (", ".join(kind.__struct_fields__) for kind in (shape.Delivery, shape.Trial))
+def _entry(db: sqlite3.Connection, lesson: Lesson, theme: State | None) -> shape.Entry:
+    id = lesson.id
     return shape.Entry(
         lesson=lesson,
-        evidence=evidence.of_lesson(db, lesson.id),
-        aliases=[row[0] for row in rows("alias", "lesson_aliases")],
-        links=[row[0] for row in rows("other", "links")],
-        deliveries=[shape.Delivery(*row) for row in rows(given, "deliveries")],
-        trials=[shape.Trial(*row) for row in rows(tried, "trials")],
-        proposals=_proposals(db, lesson.id),
+        evidence=evidence.of_lesson(db, id),
+        aliases=lessons.aliases(db, id),
+        links=terms.links_from(db, id),
+        deliveries=_as(shape.Delivery, deliveries.of_lesson(db, id)),
+        trials=_as(shape.Trial, trials.of_lesson(db, id)),
+        proposals=_proposals(db, id),
+        pull_request=_ENDS.get(theme, ""),
     )
 
 
+def _as(kind: type[_Shape], rows: Iterable[NamedTuple]) -> list[_Shape]:
+    return [kind(*(getattr(row, name) for name in kind.__struct_fields__)) for row in rows]
+
+
 def _proposals(db: sqlite3.Connection, lesson: str | None) -> list[shape.Proposal]:
-    sql = "SELECT at, action, detail, declined FROM proposals WHERE lesson IS ? ORDER BY at, id"
-    rows = db.execute(sql, (lesson,))
-    return [shape.Proposal(at, action, json.loads(d), bool(no)) for at, action, d, no in rows]
+    found = proposals.with_answers(db, lesson)
+    every = (shape.Proposal(one.at, one.action, one.detail, declined) for one, declined in found)
+    return [one for one in every if one.travels]
 
 
 def _readable(whole: shape.Export, places: dict[str, str]) -> Iterator[str]:

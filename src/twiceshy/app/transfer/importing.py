@@ -20,7 +20,7 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.hook import project as folders
 from twiceshy.learning.screening import Screen
 from twiceshy.memory.projects import repository_aliases
-from twiceshy.store import journal, projects, tombstones
+from twiceshy.store import journal, projects, skills, tombstones
 from twiceshy.store.database import transaction
 from twiceshy.store.projects import Project
 from twiceshy.store.retrying import tried_twice
@@ -80,6 +80,7 @@ def take_in(home: Home, whole: shape.Export, *, dry_run: bool = False) -> Json:
             merger = Merger(db, config, {one.id: _project(db, one) for one in whole.projects})
             kept = [entry for entry in whole.lessons if not _was_forgotten(entry, forgotten)]
             report = merger.merge(kept, whole.proposals)
+            skills.add_refusals(db, whole.refused_skills)
             tombstones.put(db, whole.forgotten)
         if not dry_run:
             if whole.forgotten:

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import asdict, replace
 
-from twiceshy.app.actions import ACTIONS
 from twiceshy.app.promotion import lines
 from twiceshy.app.transfer import bundle as shape
 from twiceshy.app.views import Json
@@ -16,7 +15,7 @@ from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Lesson, Overruled, Promoted, Status
 from twiceshy.memory import blocks, conflicts, filing, rewording, weighing
-from twiceshy.store import deliveries, evidence, lessons, proposals, terms, trials
+from twiceshy.store import deliveries, evidence, lessons, proposals, terms, themes, trials
 
 IMPORT = "import"
 _WHY = Wording("it was in an import", "它来自一次导入")
@@ -50,8 +49,7 @@ class Merger:
             weighing.weigh(db, id, self._config.semantic_threshold)
         for entry in entries:
             if (id := self._ids[entry.lesson.id]) in self._added:
-                found = db.execute("SELECT other FROM links WHERE lesson = ?", (id,)).fetchall()
-                to_ours = [other for (other,) in found if other not in self._added]
+                to_ours = [other for other in terms.links_from(db, id) if other not in self._added]
                 terms.link(db, id, [*filter(None, map(self._ids.get, entry.links)), *to_ours])
         now = {id: lessons.get(db, id) or came for id, came in self._added.items()}
         return {
@@ -104,7 +102,7 @@ class Merger:
             self._join(lessons.get(db, id) or twin, came, has_news=bool(fresh))
         for alias in (came.id, *entry.aliases):
             if not lessons.get(db, alias):
-                db.execute("INSERT OR IGNORE INTO lesson_aliases VALUES (?, ?)", (alias, id))
+                lessons.add_alias(db, alias, id)
 
     def _join(self, here: Lesson, came: Lesson, *, has_news: bool) -> None:
         is_later = came.decision is not Decision.NONE and came.decided_at > here.decided_at
@@ -127,6 +125,8 @@ class Merger:
             deliveries.add(db, deliveries.Delivery(lesson=id, **asdict(given)))
         for one in entry.trials:
             trials.add(db, trials.Trial(lesson=id, **asdict(one)))
+        if entry.pull_request and id not in themes.ended(db):
+            themes.save(db, themes.Entry(id, themes.State(entry.pull_request)))
         is_new = id in self._added
         if is_new and (lesson := lessons.get(db, id)) and lesson.overruled:
             lost = (one for one in lesson.overruled if one.by in self._ids)
@@ -143,7 +143,7 @@ class Merger:
             detail = dict(one.detail)
             if "other" in detail:
                 detail["other"] = self._ids.get(detail["other"], detail["other"])
-            if one.action in ACTIONS and one.action != "spawn":  # no file may ask for a job
+            if one.travels:
                 proposals.restore(self._db, one.at, one.action, lesson, detail, one.declined)
 
 
