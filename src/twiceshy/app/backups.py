@@ -10,6 +10,7 @@ from filelock import BaseFileLock
 
 from twiceshy.app.home import Home
 from twiceshy.store import copies, erasure
+from twiceshy.store.database import is_real
 from twiceshy.store.retrying import tried_twice
 
 KEPT = 5
@@ -21,8 +22,7 @@ _NAME = re.compile(r"twiceshy-(\d{8}T\d{6}Z)\.db")
 
 def upkeep(home: Home, db: sqlite3.Connection) -> Path | None:
     """Take a backup if one is due, and return it. Call it outside any transaction."""
-    # A dry run's copy of the store has no file.
-    if not db.execute("PRAGMA database_list").fetchone()["file"]:
+    if not is_real(db):
         return None
     with lock(home):
         if any(0 <= time.time() - taken_at(file) < EVERY_SECONDS for file in every(home)):

@@ -21,7 +21,7 @@ from twiceshy.memory.guards import compiling
 from twiceshy.memory.guards import past as guards_past
 from twiceshy.memory.guards.rules import Refusal
 from twiceshy.memory.guards.words import described
-from twiceshy.store import actions, journal, lessons, proposals
+from twiceshy.store import calls, deliveries, journal, lessons, proposals
 from twiceshy.store.database import get_meta, set_meta, transaction
 from twiceshy.store.proposals import Proposal
 from twiceshy.store.retrying import tried_twice
@@ -67,7 +67,7 @@ def compiled(db: sqlite3.Connection, lesson: Lesson) -> Guard:
 def preview(db: sqlite3.Connection, lesson: Lesson) -> Json:
     """An agent is told how many past calls there were, since they may be other projects'."""
     guard = compiled(db, lesson)
-    stopped = guards_past.stopped(db, lesson, guard, actions.since(db, 0))
+    stopped = guards_past.stopped(db, lesson, guard, calls.actions_since(db, 0))
     past = list({(one.host, one.id): one for one in stopped}.values())
     return _view(db, lesson, guard) | {
         "on": lesson.guard is not None and lesson.guard.checks == guard.checks,
@@ -108,7 +108,7 @@ def _view(db: sqlite3.Connection, lesson: Lesson, guard: Guard | None) -> Json:
         "lesson": lesson.id,
         "stops": list(map(described, checks)),
         "checks": to_builtins(checks),
-        "stopped": actions.times_stopped(db, lesson.id),
+        "stopped": deliveries.times_stopped(db, lesson.id),
     }
 
 
@@ -162,7 +162,7 @@ def _possible(db: sqlite3.Connection, lesson: Lesson) -> Guard | None:
 def _broken_after_shown(db: sqlite3.Connection) -> list[str]:
     start = time.time() - LOOK_BACK_DAYS * 86_400
     shown: dict[str, dict[str, float]] = defaultdict(dict)
-    for id, session, at in actions.first_shown(db, start):
+    for id, session, at in deliveries.first_shown(db, start):
         shown[id][session] = at
     rules = [
         (lesson, guard)
@@ -170,7 +170,7 @@ def _broken_after_shown(db: sqlite3.Connection) -> list[str]:
         if lesson.is_said and not lesson.guard and not get_meta(db, _OFFERED + lesson.id)
         if (guard := _possible(db, lesson))
     ]
-    suspects = list(guards_past.suspects(rules, actions.since(db, start))) if rules else []
+    suspects = list(guards_past.suspects(rules, calls.actions_since(db, start))) if rules else []
     broken = []
     for lesson, guard in rules:
         read = shown[lesson.id]

@@ -19,7 +19,7 @@ from twiceshy.learning.screening import Screen
 from twiceshy.memory import outcomes
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import Resolver
-from twiceshy.store import actions, history, skill_loads, skills
+from twiceshy.store import edits, history, skill_loads, skills
 
 
 class Learner:
@@ -77,7 +77,7 @@ class Learner:
             self.failures += seen.verdict is not None
         elif isinstance(event, FileEdit):
             for path in event.paths:
-                actions.add_edit(self._db, event, self._redact_path(path), project)
+                edits.add(self._db, event, self._redact_path(path), project)
         for use in skill_use.in_event(event):
             origin, words = event.origin, map(self._redact_path, use)
             load = (origin.host, event.id, origin.session, project, event.at, *words)

@@ -4,9 +4,11 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from twiceshy.core.events import Outcome
 from twiceshy.hook.places import ANY
 
 _COLUMNS = "host, id, session, project, at, command, outcome, verdict, folder, dialect, escalated"
+_MOST_TRIED = 200
 
 
 class Call(NamedTuple):
@@ -21,6 +23,19 @@ class Call(NamedTuple):
     folder: str
     dialect: str
     escalated: bool
+
+
+class Action(NamedTuple):
+    """A command or an edit, as a guard would have met it."""
+
+    host: str
+    id: str
+    session: str
+    project: str
+    at: float
+    command: str
+    path: str
+    folder: str  # where the command started
 
 
 def newest(db: sqlite3.Connection) -> int:
@@ -58,3 +73,20 @@ def latest(db: sqlite3.Connection, project: str, most: int) -> list[Call]:
     """Oldest first."""
     sql = f"SELECT {_COLUMNS} FROM calls WHERE project = ? ORDER BY at DESC, number DESC LIMIT ?"
     return list(map(Call._make, db.execute(sql, (project, most))))[::-1]
+
+
+def actions_since(db: sqlite3.Connection, at: float) -> Iterator[Action]:
+    """Those that were carried out, newest first."""
+    rows = db.execute(
+        "SELECT host, id, session, project, at, command, '', folder FROM calls "
+        "WHERE at > ?1 AND outcome != ?2 UNION ALL "
+        "SELECT host, id, session, project, at, '', path, '' FROM edits WHERE at > ?1 "
+        "ORDER BY at DESC",
+        (at, Outcome.NOT_RUN),
+    )
+    return map(Action._make, rows)
+
+
+def worked_with(db: sqlite3.Connection, word: str) -> list[str]:
+    sql = "SELECT command FROM calls WHERE outcome = ? AND instr(command, ?) LIMIT ?"
+    return [row[0] for row in db.execute(sql, (Outcome.OK, word, _MOST_TRIED))]

@@ -94,6 +94,11 @@ def scratch_copy(db: sqlite3.Connection) -> sqlite3.Connection:
     return copy
 
 
+def is_real(db: sqlite3.Connection) -> bool:
+    """A dry run's copy of the store has no file, and must touch none."""
+    return bool(db.execute("PRAGMA database_list").fetchone()["file"])
+
+
 def may_be_damage(error: BaseException | None) -> bool:
     """`copies.check` tells for sure."""
     if isinstance(error, TwiceshyError):

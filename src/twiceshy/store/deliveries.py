@@ -3,6 +3,8 @@
 import sqlite3
 from typing import NamedTuple
 
+from twiceshy.hook.moment import GUARD
+
 
 class Delivery(NamedTuple):
     at: float
@@ -34,6 +36,17 @@ def of_lesson(db: sqlite3.Connection, lesson: str) -> list[Delivery]:
 def latest(db: sqlite3.Connection, lesson: str, most: int) -> list[Delivery]:
     sql = "SELECT * FROM deliveries WHERE lesson = ? ORDER BY at DESC LIMIT ?"
     return [Delivery(*row) for row in db.execute(sql, (lesson, most))]
+
+
+def first_shown(db: sqlite3.Connection, after: float) -> list[tuple[str, str, float]]:
+    """Each lesson and session, with when the one was first given to the other."""
+    sql = "SELECT lesson, session, min(at) FROM deliveries WHERE at > ? GROUP BY lesson, session"
+    return list(map(tuple, db.execute(sql, (after,))))
+
+
+def times_stopped(db: sqlite3.Connection, lesson: str) -> int:
+    sql = "SELECT count(*) FROM deliveries WHERE lesson = ? AND moment = ?"
+    return int(db.execute(sql, (lesson, GUARD)).fetchone()[0])
 
 
 def totals(db: sqlite3.Connection) -> tuple[int, int]:

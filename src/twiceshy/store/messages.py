@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from twiceshy.core.lessons import Status
+from twiceshy.store import layouts
 from twiceshy.store.database import get_meta, set_meta
 
 DAYS = 7
@@ -61,4 +62,4 @@ def mark_announced(db: sqlite3.Connection, lesson: str) -> None:
 
 
 def _last_change(db: sqlite3.Connection) -> str:
-    return str(db.execute("SELECT coalesce(max(number), 0) FROM lesson_changes").fetchone()[0])
+    return str(layouts.last_change(db))

@@ -7,7 +7,7 @@ one piece of evidence lets later sightings find it, and could never make it acti
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -16,7 +16,7 @@ from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Recall, Saying, Scope, Status, Tier
 from twiceshy.memory import conflicts, filing, ideas, places, rewording, sayings, weighing
 from twiceshy.memory.composing import MAX_TAGS, MAX_TRIGGERS
-from twiceshy.safety import threats
+from twiceshy.safety import advice, threats
 from twiceshy.store import evidence, lessons, proposals, terms
 from twiceshy.store.database import get_meta
 from twiceshy.store.tombstones import Tombstones
@@ -41,14 +41,8 @@ def words_of(text: Wording) -> str:
 
 
 class Taker:
-    def __init__(
-        self,
-        db: sqlite3.Connection,
-        config: Config,
-        forgotten: Tombstones,
-        why_held: Callable[[Wording], Wording],
-    ) -> None:
-        self._db, self._config, self._forgotten, self._why_held = db, config, forgotten, why_held
+    def __init__(self, db: sqlite3.Connection, config: Config, forgotten: Tombstones) -> None:
+        self._db, self._config, self._forgotten = db, config, forgotten
         self._links = links.load(db)
         self._arrived: list[str] = []
 
@@ -163,7 +157,7 @@ class Taker:
 
     def _adopt(self, before: Lesson, project: str, shared: Shared) -> None:
         db, facts, text = self._db, shared.facts, shared.text.map(threats.defuse)
-        held, wide = self._why_held(text), Scope.DOMAIN if facts.domain else Scope.GLOBAL
+        held, wide = advice.why_held(text), Scope.DOMAIN if facts.domain else Scope.GLOBAL
         cue = facts.prompts if facts.mistake else sayings.cue(text.en)
         lesson = replace(
             before,

@@ -13,7 +13,6 @@ from twiceshy.app import editing, forgetting_tombstones
 from twiceshy.app.layouts.entries import file_name
 from twiceshy.app.layouts.places import TIERED, Place
 from twiceshy.app.remembering import MAX_TEXT
-from twiceshy.app.transfer.vetting import risks_in_prose
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Lesson, Saying, Scope, Status
 from twiceshy.core.text import shorten
@@ -23,6 +22,7 @@ from twiceshy.memory import decisions, places, sayings
 from twiceshy.memory.composing import MAX_TAGS
 from twiceshy.memory.filing import Filer
 from twiceshy.safety import threats
+from twiceshy.safety.advice import risks_in_prose
 from twiceshy.store import evidence, history, lessons, projects, proposals
 
 HOST = "markdown"  # stands for the host in the evidence

@@ -21,6 +21,7 @@ from twiceshy.memory.projects import home_relative
 from twiceshy.safety import threats
 from twiceshy.store import blocks as known
 from twiceshy.store import journal
+from twiceshy.store.database import is_real
 
 _FORGOTTEN = Wording("the lesson was forgotten", "这条经验已被忘掉")
 
@@ -83,11 +84,6 @@ def _unless_empty(edit: Edit, folders_made: int | None) -> Edit:
         return edit
     folders = tuple(edit.real_path.parents[:folders_made])
     return dataclasses.replace(changed(edit, ""), exists=False, our_folders=folders)
-
-
-def is_real(db: sqlite3.Connection) -> bool:
-    """A dry run's copy of the store has no file, and must touch none."""
-    return bool(db.execute("PRAGMA database_list").fetchone()["file"])
 
 
 def write(db: sqlite3.Connection, edit: Edit, action: str, why: Wording) -> None:

@@ -20,7 +20,7 @@ from twiceshy.memory.blocks import Entry
 from twiceshy.memory.due import DEMOTE, PROMOTE
 from twiceshy.store import blocks as known
 from twiceshy.store import journal, lessons
-from twiceshy.store.database import transaction
+from twiceshy.store.database import is_real, transaction
 
 _NO_LONGER = Wording("the lesson no longer belongs there", "这条经验已不该留在那里")
 _CHANGED = Wording("the lesson has changed", "这条经验有了变化")
@@ -40,7 +40,7 @@ def keep_in_step(home: Home, db: sqlite3.Connection, *, daily: bool = False) -> 
                 lines.erase(db, file, lines.rewritten(edit, dict.fromkeys(gone, ""), file, made))
             _Mender(db, config, survey, file, recorded, daily=daily).mend()
         except TwiceshyError as error:
-            if file in recorded and lines.is_real(db):
+            if file in recorded and is_real(db):
                 faults.record(home, error)
     known.mark_in_step(db, stamp)
 

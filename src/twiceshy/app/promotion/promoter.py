@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from twiceshy.app import browsing, faults
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
-from twiceshy.app.promotion import lines, mending
+from twiceshy.app.promotion import files, lines, mending
 from twiceshy.app.promotion.plan import Plan, Planner
 from twiceshy.app.publishing import project_configs, publish
 from twiceshy.core.config import Config
@@ -25,7 +25,7 @@ from twiceshy.memory.due import PROMOTE, Ground
 from twiceshy.memory.projects import home_relative
 from twiceshy.store import blocks as known
 from twiceshy.store import journal, lessons, proposals
-from twiceshy.store.database import transaction
+from twiceshy.store.database import is_real, transaction
 from twiceshy.store.proposals import Proposal
 
 MOST_PROPOSALS = 10  # that wait at one time
@@ -119,7 +119,7 @@ def upkeep(home: Home, db: sqlite3.Connection) -> None:
                 with journal.operation(journal.ITSELF):
                     apply(db, planned, GROUNDS[ground])
             except TwiceshyError as error:
-                if lines.is_real(db):
+                if is_real(db):
                     faults.record(home, error)
     for proposal in proposals.every(db):
         if proposal.action == PROMOTE and "why" in proposal.detail and proposal.id not in wanted:
@@ -134,8 +134,7 @@ def by_file(db: sqlite3.Connection) -> dict[str, list[str]]:
             wanted.setdefault(record.file, {})[lesson.id] = ()
     found = {}
     for file, ids in sorted(wanted.items()):
-        text = (instructions.Disk().read(os.path.expanduser(file)) or b"").decode(errors="replace")
-        if there := instructions.said([(file, text, False)], ids):
+        if there := instructions.said([(file, files.text_of(file), False)], ids):
             found[file] = sorted(there)
     return found
 

@@ -16,7 +16,7 @@ from twiceshy.learning.workflows.acts import Session
 from twiceshy.learning.workflows.finding import Tip
 from twiceshy.learning.workflows.procedure import Procedure
 from twiceshy.memory.projects import exclusions, project_here
-from twiceshy.store import actions, calls, evidence, lessons, projects, skills
+from twiceshy.store import calls, edits, evidence, lessons, projects, skills
 from twiceshy.store.calls import Call
 from twiceshy.store.projects import Project
 
@@ -67,9 +67,9 @@ def _sessions(db: sqlite3.Connection, config: Config, project: Project) -> list[
     by_session: dict[str, list[Call]] = defaultdict(list)
     for call in calls.latest(db, project.id, MOST_CALLS):
         by_session[call.session].append(call)
-    edits = actions.edits_by_session(db, project.id)
+    edited = edits.by_session(db, project.id)
     return [
-        acts.session(some, edits.get(id, ()), project.root)
+        acts.session(some, edited.get(id, ()), project.root)
         for id, some in by_session.items()
         if not is_excluded(tidy(os.path.expanduser(some[0].folder)), excluded)
     ]

@@ -9,8 +9,8 @@ from twiceshy.app.home import Home
 from twiceshy.app.team import places
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
-from twiceshy.core.language import Wording, tr
-from twiceshy.core.text import counted, listed
+from twiceshy.core.language import tr
+from twiceshy.core.text import counted
 from twiceshy.memory.projects import home_relative
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import journal, projects
@@ -26,13 +26,6 @@ def keep_in_step(home: Home, db: sqlite3.Connection) -> None:
         contextvars.Context().run(_keep_in_step, home, db)
     except (TwiceshyError, OSError) as error:
         faults.record(home, error)
-
-
-def why_held(text: Wording) -> Wording:
-    from twiceshy.app.transfer.vetting import risks_in_prose
-
-    does = listed(risks_in_prose(f"{text.en}; {text.zh}"))
-    return Wording(f"what it advises {does.en}", f"它建议的做法{does.zh}") if does else Wording()
 
 
 def _keep_in_step(home: Home, db: sqlite3.Connection) -> None:
@@ -54,7 +47,7 @@ def _keep_in_step(home: Home, db: sqlite3.Connection) -> None:
     ]
     with journal.operation(journal.ITSELF), transaction(db):
         set_meta(db, _STAMP, stamp)
-        arrived = taking.Taker(db, config, forgotten, why_held).take(files)
+        arrived = taking.Taker(db, config, forgotten).take(files)
         blocked = [f for _, f in files if f.problems and _is_news(db, f"{f.path} {f.digest}")]
     if number := len(arrived):
         en, zh = f"{counted(number, 'lesson')} came from your team", f"团队带来了 {number:,} 条经验"

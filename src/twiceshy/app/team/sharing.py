@@ -12,7 +12,7 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.promotion import privacy
 from twiceshy.app.publishing import publish
-from twiceshy.app.team import offering, places, receiving, signatures
+from twiceshy.app.team import offering, places, signatures
 from twiceshy.app.team.offering import SHARE, Inspector, Offer
 from twiceshy.app.team.places import PROJECT, TEAM, Place
 from twiceshy.core.errors import TwiceshyError, UsageError
@@ -20,6 +20,7 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status
 from twiceshy.memory import decisions
 from twiceshy.memory.projects import home_relative, project_here
+from twiceshy.safety import advice
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import evidence, journal, lessons, projects, proposals
 from twiceshy.store.database import transaction, trial
@@ -155,7 +156,7 @@ def why_not(lesson: Lesson, shared: Shared, inspector: Inspector) -> str:
         lesson_file.parse(lesson_file.render(shared))
     except lesson_file.MalformedError as error:
         return str(error)
-    return inspector.why_not(shared.decoded) or str(receiving.why_held(shared.text))
+    return inspector.why_not(shared.decoded) or str(advice.why_held(shared.text))
 
 
 def retirements(

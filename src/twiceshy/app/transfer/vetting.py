@@ -9,10 +9,9 @@ from msgspec.structs import replace
 from twiceshy.app.transfer.bundle import LATEST, Entry, Proposal
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Status
-from twiceshy.core.text import listed
 from twiceshy.learning.screening import Screen
 from twiceshy.memory import conflicts
-from twiceshy.safety import safeguards, threats
+from twiceshy.safety import advice, threats
 
 MAX_TEXT, MAX_STRING = 2_000, 100_000
 _LESSON, _NAME = re.compile(r"[a-z0-9]{6}"), re.compile(r"[^\x00-\x1f]{0,4096}")
@@ -26,9 +25,6 @@ _IDS = {
     "archived": re.compile(r"(\d{4}-\d\d)?"),
 }
 _SAID = re.compile(r"said [0-9a-f]{16}")
-_CODE = re.compile(r"`([^`]++)`")
-_CLAUSE_END = re.compile(r"[.;,!?]\s|[。；，！？]")
-_FORBIDS = re.compile(r"\b(?:never|not|no|avoid|without)\b|n't\b|不|别|禁止|勿|避免", re.IGNORECASE)
 
 
 class InvalidError(ValueError):
@@ -89,10 +85,11 @@ def _scanned(finding: Finding, raw: Finding) -> Finding:
     said, fix = raw.said, finding.fix
     words = (said.text, said.wording) if said else (raw.cause.en, raw.cause.zh)
     finding = replace(finding, threats=tuple(dict.fromkeys(finding.threats + _injected(*words))))
-    if said and risks_in_prose(said.text):
+    if said and advice.risks_in_prose(said.text):
         return replace(finding, certain=False)
     if fix and not fix.risks:
-        return replace(finding, fix=replace(fix, risks=_risks_in_code(fix.advice, [finding])))
+        risks = advice.risks_in_code(fix.advice, [finding.command])
+        return replace(finding, fix=replace(fix, risks=risks))
     return finding
 
 
@@ -101,27 +98,9 @@ def _why_held(lesson: Lesson, raw: Lesson, findings: list[Finding]) -> Wording:
     if injected := _injected(raw.text.en, raw.text.zh, raw.fix.en, raw.fix.zh):
         return threats.suspicion(injected)
     if lesson.is_said or lesson.edited:
-        risks = risks_in_prose(f"{lesson.text.en}; {lesson.text.zh}")
-    else:
-        risks = _risks_in_code(lesson.text, findings)
-    does = listed(risks)
-    return Wording(f"what it advises {does.en}", f"它建议的做法{does.zh}") if risks else Wording()
+        return advice.why_held(lesson.text)
+    return advice.held_for(advice.risks_in_code(lesson.text, [one.command for one in findings[:8]]))
 
 
 def _injected(*texts: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(kind for text in texts if text for kind in threats.scan(text)))
-
-
-def _risks_in_code(text: Wording, findings: list[Finding]) -> tuple[Wording, ...]:
-    code = "\n".join(_CODE.findall(f"{text.en}\n{text.zh}"))
-    return safeguards.risks(code, "\n".join(finding.command for finding in findings[:8]))
-
-
-def risks_in_prose(text: str) -> tuple[Wording, ...]:
-    """A rule may name a risk in order to forbid it."""
-    advised = [part for part in _CLAUSE_END.split(text) if not _FORBIDS.search(_CODE.sub("", part))]
-    code = [span for part in advised for span in _CODE.findall(part)]
-    # Without backticks, a command may start at any word.
-    words = [part.split() for part in advised]
-    tails = [" ".join(part[at : at + 12]) for part in words for at in range(len(part))]
-    return tuple(dict.fromkeys(risk for one in code + tails for risk in safeguards.risks(one)))

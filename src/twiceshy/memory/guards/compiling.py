@@ -19,7 +19,7 @@ from twiceshy.hook.places import ANY
 from twiceshy.memory import composing, places
 from twiceshy.memory.guards import failures, rules
 from twiceshy.memory.guards.rules import Refusal
-from twiceshy.store import actions, evidence
+from twiceshy.store import calls, evidence
 
 
 def compiled(db: sqlite3.Connection, lesson: Lesson) -> Guard:
@@ -34,7 +34,7 @@ def compiled(db: sqlite3.Connection, lesson: Lesson) -> Guard:
 
 
 def _was_run(db: sqlite3.Connection, program: str) -> bool:
-    return any(program in split.programs(line) for line in actions.worked_with(db, program))
+    return any(program in split.programs(line) for line in calls.worked_with(db, program))
 
 
 def _basis(lesson: Lesson) -> str:

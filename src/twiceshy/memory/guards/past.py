@@ -13,7 +13,7 @@ from twiceshy.hook.recall import recall
 from twiceshy.memory import places
 from twiceshy.memory.guards import compiling
 from twiceshy.store import projects
-from twiceshy.store.actions import Action
+from twiceshy.store.calls import Action
 
 
 def suspects(guarded: list[tuple[Lesson, Guard]], done: Iterable[Action]) -> Iterator[Action]:

@@ -1,0 +1,18 @@
+"""The paths of the files that agents edited."""
+
+import sqlite3
+
+from twiceshy.core.events import FileEdit
+
+
+def add(db: sqlite3.Connection, edit: FileEdit, path: str, project: str) -> None:
+    row = (edit.origin.host, edit.id, edit.origin.session, project, edit.at, path)
+    db.execute("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?)", row)
+
+
+def by_session(db: sqlite3.Connection, project: str) -> dict[str, list[tuple[float, str]]]:
+    found: dict[str, list[tuple[float, str]]] = {}
+    sql = "SELECT session, at, path FROM edits WHERE project = ? ORDER BY at"
+    for session, at, path in db.execute(sql, (project,)):
+        found.setdefault(session, []).append((at, path))
+    return found
