@@ -105,6 +105,7 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
         says("audit", write_skill(shop, LOOP["zh"]), *flags)
     write_skill(shop / ".claude/skills", LOOP["zh"], description="部署商店。")
     says("skill", "list")
+    says("skill", "retro", "deploy", "--note", "先连上内网。", "--rating", "2")
     says("skill", "extract")
     says("skill", "new", "seed", "-d", "填充数据库。数据库为空时使用。", "--yes")
     says("skill", "patch", "deploy", "--pitfall", "先执行迁移。", "--yes")

@@ -27,6 +27,7 @@ from twiceshy.app.home import Home
 from twiceshy.app.layouts import erasing
 from twiceshy.app.publishing import publish
 from twiceshy.app.sessions import job_files
+from twiceshy.app.skills import erasing as skill_lessons
 from twiceshy.app.skills import pitfalls
 from twiceshy.app.team import forgetting as shared
 from twiceshy.app.views import Json
@@ -63,7 +64,7 @@ def foreseen(home: Home, db: sqlite3.Connection, found: Collection[Lesson], type
     copies = list(erasing.plan(home, db, gone))
     theirs = [folder for place, folder in copies if not place.is_own]
     edits = [*lines.edits.values(), *(e for one in theirs for e in one.changed().values())]
-    edits += pitfalls.plan_erasure(db, found, typed)
+    edits += [*pitfalls.plan_erasure(db, found, typed), *skill_lessons.plan(gone)]
     is_readable = all(views.text_of(lesson) == str(lesson.text) for lesson in found)
     return {
         "lessons": views.of_lessons(db, sorted(found, key=rank)),
@@ -73,6 +74,7 @@ def foreseen(home: Home, db: sqlite3.Connection, found: Collection[Lesson], type
         "diff": "\n".join(edit.diff() for edit in edits if is_readable),
         "may_remain": forgetting_lines.may_remain(db, found, lines)
         + pitfalls.may_remain(db, found, typed)
+        + skill_lessons.may_remain(gone)
         + shared.may_remain(home, db, found)
         + forgetting_records.of_loop(db, gone.ids)
         + forgetting_records.of_pipeline(db, found, typed)
@@ -100,6 +102,8 @@ def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesso
         return found, what
     # The very words, in a line that has no lesson, come before a lesson that is only like them.
     if actor() == USER and forgetting_lines.plan(db, home.load_config().config, [], what).edits:
+        return [], what
+    if actor() == USER and skill_lessons.holds(what):
         return [], what
     if found := lessons.search(db, what):
         return found, ""
@@ -163,6 +167,7 @@ def forget(home: Home, db: sqlite3.Connection, ids: Collection[str], typed: str 
         forgetting_lines.take_out(db, lines)
         for edit in pitfalls.plan_erasure(db, found, typed):
             editor.apply(None, edit, USER, FORGET)  # the journal would keep the words
+        skill_lessons.erase(gone)
         shared.erase_unsent(home, db, found)
         erasing.erase(home, db, gone)
         names = [tombstones.of_event(*event) for event in gone.events]

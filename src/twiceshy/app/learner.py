@@ -7,6 +7,7 @@ from functools import partial
 from twiceshy.app import faults, forgetting_tombstones, hook_log
 from twiceshy.app.home import Home
 from twiceshy.app.layouts.neighbour import Division
+from twiceshy.app.skills.tracking import Tracker
 from twiceshy.core.config import Config
 from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall
 from twiceshy.core.lessons import Lesson
@@ -31,6 +32,7 @@ class Learner:
         self._redact_path = Screen(config.redact_patterns).folder
         self._projects = Resolver(db, config.exclude_projects, self._redact_path)
         self._division = Division(home)
+        self._runs = Tracker(db)
         self._unsaved: set[int] = set()  # events that were admitted, but are not yet committed
         self.detectors = detectors.load(config, home.folder)
         self.observer = partial(
@@ -78,10 +80,11 @@ class Learner:
         elif isinstance(event, FileEdit):
             for path in event.paths:
                 edits.add(self._db, event, self._redact_path(path), project)
+        self._runs.note(event, seen)
         for use in skill_use.in_event(event):
             origin, words = event.origin, map(self._redact_path, use)
             load = (origin.host, event.id, origin.session, project, event.at, *words)
-            skill_loads.add(self._db, skill_loads.Load._make(load))
+            self._runs.begin(skill_loads.Load._make(load), origin.agent)
         if seen.skill_request:
             asked = (event.origin.host, event.id, event.origin.session, project, event.at)
             skills.add_request(self._db, skills.Request(*asked, *seen.skill_request))
@@ -104,6 +107,7 @@ class Learner:
 
     def settle(self) -> list[Lesson]:
         """Finish what must commit with the events recorded. Returns the newly active or held."""
+        self._runs.save()
         return self._filer.rewrite()
 
     def score(self) -> None:

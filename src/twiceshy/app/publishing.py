@@ -10,6 +10,7 @@ from filelock import FileLock
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import neighbour
 from twiceshy.app.sessions import crossing
+from twiceshy.app.skills import indexing
 from twiceshy.core import config_files, language
 from twiceshy.core.config import Config
 from twiceshy.hook.index import Index, encode
@@ -42,14 +43,16 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
         config = replace(config, exclude_projects=config.exclude_projects + left)
         tools = [host for host in HOSTS if get_meta(db, HAS_TOOLS + host)]
         settings = (config, own, tools, limit, language.current())
-        stamp = repr((get_meta(db, "store"), state(db), messages.stamp(db), settings))
-        if _stamp_on_disk(home) != stamp:
+        skills = indexing.survey(db, config)
+        stamp = repr((get_meta(db, "store"), state(db), messages.stamp(db), skills.stamp, settings))
+        if _on_disk(home, "stamp") != stamp:
             entries = index.entries(db, config, own, tools, limit) | {"stamp": stamp}
+            entries |= indexing.entries(db, config, skills, _on_disk(home, indexing.KEPT))
             home.write(home.index_file, encode(entries))
 
 
 def is_published(home: Home) -> bool:
-    return _stamp_on_disk(home) is not None
+    return _on_disk(home, "stamp") is not None
 
 
 def state(db: sqlite3.Connection) -> tuple[int, int]:
@@ -66,10 +69,10 @@ def project_configs(home: Home, db: sqlite3.Connection) -> dict[str, Config]:
     }
 
 
-def _stamp_on_disk(home: Home) -> object:
+def _on_disk(home: Home, key: str) -> object:
     with (
         contextlib.suppress(OSError, ValueError, EOFError, TypeError),
         contextlib.closing(Index(str(home.index_file))) as on_disk,
     ):
-        return on_disk.get("stamp")
+        return on_disk.get(key)
     return None

@@ -9,7 +9,7 @@ from twiceshy.app.home import Home
 from twiceshy.app.phrasing import Rows
 from twiceshy.app.views import Json
 from twiceshy.core.language import Wording, tr
-from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, START
+from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, SKILL, START
 from twiceshy.hosts import HOSTS
 from twiceshy.store import deliveries
 
@@ -18,6 +18,7 @@ _GIVEN = {
     START: Wording("Given in a brief", "在简报中给出"),
     PROMPT: Wording("Given at a prompt", "在提问时给出"),
     FAILURE: Wording("Given after a failure", "在失败之后给出"),
+    SKILL: Wording("Given as a skill loaded", "在加载技能时给出"),
     GUARD: Wording("Stopped a call", "拦下了一次调用"),
 }
 

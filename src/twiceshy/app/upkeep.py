@@ -10,10 +10,12 @@ from twiceshy.app.home import Home
 from twiceshy.app.views import Json
 from twiceshy.core.lessons import Lesson, Tier
 from twiceshy.memory import tiers
-from twiceshy.store import journal, lessons, proposals, skills
+from twiceshy.store import journal, lessons, proposals, skill_runs, skills
 from twiceshy.store.database import get_meta, set_meta, transaction
 
 _LAST_RUN = "last upkeep"
+_LAST_COUNTED = "lesson that our skill was last reviewed after"
+LESSONS_BETWEEN_REVIEWS = 10
 
 
 class LastRun(NamedTuple):
@@ -43,6 +45,7 @@ def after_pass(home: Home, db: sqlite3.Connection, now: float, learned: Sequence
         from twiceshy.app import upkeep_steps
 
         upkeep_steps.attempt(upkeep_steps.REQUESTS, home, db, now, dry_run=False)
+    _look_back(home, db, now)
     if _is_due(db, now):
         # The first pass reads a whole history while the user waits, so skills wait for the next.
         _run(home, db, now, with_skills=bool(last_run(db).at))
@@ -52,6 +55,20 @@ def after_pass(home: Home, db: sqlite3.Connection, now: float, learned: Sequence
             tiers.cap(db, home.load_config().config, now)
         return True
     return False
+
+
+def _look_back(home: Home, db: sqlite3.Connection, now: float) -> None:
+    number, newest = lessons.added_after(db, int(get_meta(db, _LAST_COUNTED) or 0))
+    has_runs, is_review_due = skill_runs.has_new(db), number >= LESSONS_BETWEEN_REVIEWS
+    if not (has_runs or is_review_due):
+        return
+    from twiceshy.app import upkeep_steps
+
+    if has_runs:
+        upkeep_steps.attempt(upkeep_steps.RUNS, home, db, now, dry_run=False)
+    if is_review_due:
+        set_meta(db, _LAST_COUNTED, str(newest))
+        upkeep_steps.attempt(upkeep_steps.OWN_SKILL, home, db, now, dry_run=False)
 
 
 def last_run(db: sqlite3.Connection) -> LastRun:

@@ -40,9 +40,10 @@ def _cap(home: Home, db: sqlite3.Connection, now: float) -> None:
         tiers.cap(db, home.load_config().config, now)
 
 
-def _skills(home: Home, db: sqlite3.Connection, _now: float) -> None:
-    from twiceshy.app.skills import upkeep
+def _skills(home: Home, db: sqlite3.Connection, now: float) -> None:
+    from twiceshy.app.skills import retiring, upkeep
 
+    retiring.run(db, home.load_config().config, now)
     upkeep.run(home, db)
 
 
@@ -52,6 +53,20 @@ def _requests(home: Home, db: sqlite3.Connection, _now: float) -> None:
     upkeep.answer_requests(home, db)
 
 
+def _runs(home: Home, db: sqlite3.Connection, _now: float) -> None:
+    from twiceshy.app.skills import retro
+
+    retro.of_new_runs(home, db)
+
+
+def _own_skill(home: Home, db: sqlite3.Connection, _now: float) -> None:
+    from twiceshy.app.skills import retro
+
+    retro.of_own_skill(home, db)
+
+
+RUNS = Step("skills' runs", _runs, rehearses=False)
+OWN_SKILL = Step("own skill", _own_skill, rehearses=False)
 SKILLS = Step("skills", _skills, rehearses=False)
 REQUESTS = Step("requested skills", _requests, rehearses=False)
 STEPS = (

@@ -9,7 +9,7 @@ from twiceshy.app.home import Home
 from twiceshy.app.skills import changing, installed, requests
 from twiceshy.app.skills.changing import PATCH, REMOVE, SPLIT, Patch
 from twiceshy.app.skills.requests import Request
-from twiceshy.cli import helptext, options, output, skill_making
+from twiceshy.cli import helptext, options, output, skill_making, skill_retro
 from twiceshy.cli.edit import edited
 from twiceshy.cli.review import proposed
 from twiceshy.core import textfile
@@ -46,6 +46,7 @@ def skill() -> None:
 
 skill.add_command(skill_making.extract)
 skill.add_command(skill_making.new)
+skill.add_command(skill_retro.retro)
 
 
 @skill.command(
@@ -62,6 +63,7 @@ def list_skills(as_json: bool) -> None:
     for one in found:
         output.say(_about(one), lead=output.styled(one["name"], fg="cyan") + "  ", dim=True)
         output.say(shorten(one["description"], 96), indent=2)
+        output.say(skill_retro.use_in_words(one["use"]), indent=2, dim=True)
     return None
 
 

@@ -394,6 +394,33 @@ class Config:
             "即使 autonomy 为 auto，这样的技能是否也要等你确认。",
         ),
     )
+    skill_hints: bool = _setting(
+        "skills.hints",
+        values.switch,
+        True,
+        Wording(
+            "Whether a prompt or a failure that clearly matches a skill gets a pointer to it.",
+            "提问或失败明确匹配某个技能时，是否提示智能体使用它。",
+        ),
+    )
+    skill_slow_turns: int = _setting(
+        "skills.slow_turns",
+        values.whole,
+        20,
+        Wording(
+            "A skill's run that takes more turns than this is analysed, even if it went well.",
+            "技能的一次运行超过这么多轮时，即使顺利也要复盘。",
+        ),
+    )
+    skill_unused_days: int = _setting(
+        "skills.unused_days",
+        values.whole,
+        60,
+        Wording(
+            "Days without use after which removing a generated skill is proposed; 0 is never.",
+            "自动生成的技能多少天没用后，向你提议移除；0 表示从不。",
+        ),
+    )
     team_repository: str = _setting(
         "team.repository",
         values.repository,

@@ -1,6 +1,7 @@
 """A moment at which a host asks what we know, and our answer, in no host's terms."""
 
 START, PROMPT, FAILURE, GUARD = "start", "prompt", "failure", "guard"
+SKILL = "skill"  # one has been loaded
 TOOL = "tool:"  # before a tool's name, so that it is not taken for a program's
 
 
@@ -19,6 +20,7 @@ class Moment:
         self.command = ""
         self.tool = ""  # the one that failed, unless it was the shell
         self.paths: list[str] = []  # that an editing tool is about to change
+        self.skills: list[str] = []  # that the call has loaded
         self.text = ""  # the prompt, or the command's output
         self.surely_failed = False  # otherwise only the output can tell
 

@@ -1,7 +1,7 @@
 """Choosing what to say. `memory.index` writes the entries that are read here."""
 
 from twiceshy.hook import project as projects
-from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, START, TOOL, Answer, Moment
+from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, SKILL, START, TOOL, Answer, Moment
 from twiceshy.hook.places import ANY, domains_of, holds
 from twiceshy.hook.system import exists
 
@@ -25,6 +25,8 @@ MAX_PROMPT_HINTS = 2
 def recall(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
     if moment.kind == FAILURE:
         return _for_failure(moment, get, told)
+    if moment.kind == SKILL:
+        return None
     if moment.kind == GUARD:
         from twiceshy.hook.guard import stop
 
@@ -98,7 +100,7 @@ def _for_failure(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
     programs = split.programs(moment.command)[:MAX_PROGRAMS]
     for lesson in _recognised(moment, project, programs, get):
         given = sum(
-            kind == FAILURE and lesson in lessons for kind, _, lessons, _ in _held(moment, told)
+            kind == FAILURE and lesson in lessons for kind, _, lessons, _ in held(moment, told)
         )
         if given >= MAX_REPEATS:
             return None
@@ -165,7 +167,7 @@ def _for_prompt(moment: Moment, project: str, get: "Lookup", told: "Told") -> An
                     matched[lesson] = None
     if not matched:
         return None
-    known = {lesson for _, _, lessons, _ in _held(moment, told) for lesson in lessons}
+    known = {lesson for _, _, lessons, _ in held(moment, told) for lesson in lessons}
     room = _limits(project, get)[1] - sum(cost for kind, _, _, cost in told() if kind == PROMPT)
     hints: list[Answer] = []
     for lesson in matched:
@@ -182,7 +184,7 @@ def _for_prompt(moment: Moment, project: str, get: "Lookup", told: "Told") -> An
     return Answer("\n".join(h.text for h in hints), lessons, sum(h.tokens for h in hints))
 
 
-def _held(moment: Moment, told: "Told") -> list[tuple[str, str, tuple[str, ...], int]]:
+def held(moment: Moment, told: "Told") -> list[tuple[str, str, tuple[str, ...], int]]:
     """What this agent still has in its context: a start, as after compaction, begins anew."""
     own = [entry for entry in told() if entry[1] == moment.agent]
     starts = [place for place, entry in enumerate(own) if entry[0] == START]

@@ -38,8 +38,9 @@ def reply(
             notes.mark(home, moment, notes.UNBRIEFED)
         return b""
     index, brief, news, asked = Index(f"{home}/{FILE_NAME}"), "", "", ""
+    transcript, of_skills = wire.string(payload, "transcript_path"), ""
     try:
-        if moment.kind in (START, PROMPT) and (budget := index.get("budget")):
+        if (moment.kind in (START, PROMPT) or moment.skills) and (budget := index.get("budget")):
             from twiceshy.hook.budget import left
 
             moment.tokens_left = left(home, budget[0])
@@ -50,9 +51,14 @@ def reply(
         answer = recall(moment, index.get, told)
         if moment.kind == PROMPT and moment.tokens_left:
             asked = nudge(moment, index.get, told, notes.take_nudge(home, moment.session))
+        if _may_concern_a_skill(moment, answer, index.get):
+            from twiceshy.hook.skills import say
+
+            of_skills = say(
+                home, moment, index.get, told, lambda: wire.surely_failed(moment, transcript)
+            )
     finally:
         index.close()
-    transcript = wire.string(payload, "transcript_path")
     if answer and moment.kind == FAILURE and wire.surely_succeeded(moment, transcript):
         answer = None
     if answer or moment.kind == START:
@@ -63,8 +69,17 @@ def reply(
     notice = notes.take_notice(home) if shows_notice else ""
     if asked:
         notes.mark(home, moment, notes.NUDGED)
-    texts = (brief, news, answer.text if answer else "", asked)
+    texts = (brief, news, answer.text if answer else "", of_skills, asked)
     return dialect.encode(event, "\n".join(filter(None, texts)), notice)
+
+
+def _may_concern_a_skill(moment: Moment, answer: Answer | None, get: "Lookup") -> bool:
+    """A lesson that knows the failure is better than a pointer."""
+    if moment.kind == PROMPT or moment.skills:
+        return True
+    signs = get("skill signs") if moment.kind == FAILURE and not answer else None
+    text = f"{moment.command}\n{moment.text[:8000].lower()}" if signs else ""
+    return any(sign in text for sign in signs or ())
 
 
 def _from_other_sessions(home: str, moment: Moment, get: "Lookup", told: "Told") -> str:

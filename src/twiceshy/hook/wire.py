@@ -2,7 +2,7 @@
 
 import sys
 
-from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, START, Moment
+from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, SKILL, START, Moment
 from twiceshy.hook.system import read, variable
 
 TYPE_CHECKING = False
@@ -93,6 +93,35 @@ def moment_of(host: str, event: str, payload: "Json") -> Moment | None:
         return moment if typed else None
     if event == "PreToolUse":
         return _before_call(moment, payload)
+    if event in ("PostToolUse", "PostToolBatch"):
+        moment.skills = _loaded(payload)
+    if failure := _after_call(moment, event, payload):
+        return failure
+    moment.kind = SKILL
+    return moment if moment.skills else None
+
+
+def _loaded(payload: "Json") -> list[str]:
+    """Only Claude Code's batch tells of a skill or a file read, and so needs no further hook."""
+    calls, found = payload.get("tool_calls"), []
+    for call in calls if isinstance(calls, list) else [payload]:
+        tool = string(call, "tool_name")
+        given = call.get("tool_input") if tool else None
+        text = string(given, "file_path" if tool == "Read" else "command")
+        if tool != "Skill" and not (tool in ("Read", *_SHELL_TOOLS) and "SKILL.md" in text):
+            continue
+        if "error" in call or string(call, "tool_response").startswith((_REFUSAL, "Exit code")):
+            continue
+        from twiceshy.hook import skill_reads
+
+        if tool == "Skill":
+            found += skill_reads.called(given)
+        else:
+            found += skill_reads.at(text) if tool == "Read" else skill_reads.in_command(text)
+    return [name for name, _ in found]
+
+
+def _after_call(moment: Moment, event: str, payload: "Json") -> Moment | None:
     call = _refused_call(payload) if event == "PostToolBatch" else payload
     tool = string(call, "tool_name")
     if not tool or tool in EDITING_TOOLS or call.get("is_interrupt"):
@@ -143,14 +172,23 @@ def _refused_call(payload: "Json") -> "Json":
 
 
 def surely_succeeded(moment: Moment, transcript: str) -> bool:
-    """Codex leaves the exit code out of its payload, but has written it down by now."""
-    if moment.host != "codex" or not moment.call_id:
+    if _exit_code(moment, transcript) != "0":
         return False
     from twiceshy.hook.split import may_hide_failure
 
+    return not may_hide_failure(moment.command)
+
+
+def surely_failed(moment: Moment, transcript: str) -> bool:
+    return moment.surely_failed or _exit_code(moment, transcript) in set("123456789")
+
+
+def _exit_code(moment: Moment, transcript: str) -> str:
+    """Its first digit. Codex leaves it out of its payload, but has written it down by now."""
+    if moment.host != "codex" or not moment.call_id:
+        return ""
     _, found, rest = read(transcript, 262_144).rpartition(f'"id":"{moment.call_id}"')
-    succeeded = bool(found) and '"exit_code":0' in rest.partition("\n")[0]
-    return succeeded and not may_hide_failure(moment.command)
+    return rest.partition("\n")[0].partition('"exit_code":')[2][:1] if found else ""
 
 
 def encode(event: str, context: str, notice: str) -> bytes:

@@ -95,6 +95,14 @@ def of_call(db: sqlite3.Connection, host: str, call_id: str) -> list[Finding]:
     return [_decode(row[0]) for row in db.execute(sql, (host, call_id))]
 
 
+def in_session(db: sqlite3.Connection, session: str, start: float, end: float) -> dict[str, str]:
+    """The lesson of each call or message in that time."""
+    sql = (
+        "SELECT call_id, lesson FROM evidence WHERE session = ? AND at BETWEEN ? AND ? ORDER BY at"
+    )
+    return dict(map(tuple, db.execute(sql, (session, start, end))))
+
+
 def last_seen(db: sqlite3.Connection, lesson: str) -> float:
     return float(
         _first(db, "SELECT coalesce(max(at), 0) FROM evidence WHERE lesson = ?", lesson) or 0

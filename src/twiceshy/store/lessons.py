@@ -140,6 +140,13 @@ def remove(db: sqlite3.Connection, id: str, merged_into: str) -> None:
     db.execute("UPDATE OR IGNORE deliveries SET lesson = ? WHERE lesson = ?", (merged_into, id))
 
 
+def added_after(db: sqlite3.Connection, number: int) -> tuple[int, int]:
+    """How many of the lessons after that one are active, and the number of the last."""
+    sql = "SELECT count(*), coalesce(max(number), 0) FROM lessons WHERE number > ? AND status = ?"
+    count, newest = db.execute(sql, (number, Status.ACTIVE)).fetchone()
+    return count, newest
+
+
 def revision(db: sqlite3.Connection) -> int:
     """A number that grows whenever a lesson changes."""
     return int(get_meta(db, "revision") or 0)

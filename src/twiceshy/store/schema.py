@@ -62,6 +62,26 @@ MIGRATIONS: tuple[str, ...] = (
         skill TEXT NOT NULL,
         path TEXT NOT NULL
     );
+    CREATE TABLE skill_runs (
+        host TEXT NOT NULL,
+        id TEXT NOT NULL,
+        skill TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        ended REAL NOT NULL,
+        turns INTEGER NOT NULL,
+        errors INTEGER NOT NULL,
+        mistakes INTEGER NOT NULL,
+        blocks INTEGER NOT NULL,
+        ending TEXT NOT NULL,
+        rating INTEGER NOT NULL,
+        is_open INTEGER NOT NULL,
+        is_new INTEGER NOT NULL,
+        PRIMARY KEY (host, id, skill)
+    );
+    CREATE INDEX new_skill_runs ON skill_runs (is_new) WHERE is_new;
+    CREATE TRIGGER load_removed AFTER DELETE ON skill_loads BEGIN
+        DELETE FROM skill_runs WHERE host = old.host AND id = old.id AND skill = old.skill;
+    END;
     CREATE INDEX skill_loads_by_session ON skill_loads (session, skill);
     CREATE INDEX skill_loads_by_time ON skill_loads (at);
     CREATE TABLE skill_requests (

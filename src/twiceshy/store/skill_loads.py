@@ -18,7 +18,8 @@ class Load(NamedTuple):
     path: str  # of its SKILL.md, redacted; empty if the host gave only a name
 
 
-def add(db: sqlite3.Connection, load: Load) -> None:
+def add(db: sqlite3.Connection, load: Load) -> bool:
+    """False if it was known already."""
     same = db.execute(
         "UPDATE skill_loads SET path = coalesce(nullif(path, ''), ?) "
         "WHERE session = ? AND skill = ? AND abs(at - ?) <= ?",
@@ -26,6 +27,7 @@ def add(db: sqlite3.Connection, load: Load) -> None:
     )
     if not same.rowcount:
         db.execute("INSERT INTO skill_loads VALUES (?, ?, ?, ?, ?, ?, ?)", load)
+    return not same.rowcount
 
 
 def in_session(db: sqlite3.Connection, session: str) -> list[Load]:

@@ -7,6 +7,7 @@ from twiceshy.app.actions import (
     guarding,
     promoting,
     purging,
+    skill_notes,
     skills,
     spawning,
     standing,
@@ -39,4 +40,5 @@ ACTIONS: dict[str, Action] = {
     "patch skill": skills.PATCH,
     "split skill": skills.SPLIT,
     "remove skill": skills.REMOVE,
+    "keep skill lesson": skill_notes.KEEP,
 }

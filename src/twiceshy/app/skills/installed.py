@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from twiceshy.app.home import Home
+from twiceshy.app.skills import use
 from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
@@ -16,7 +17,7 @@ from twiceshy.hosts import HOSTS
 from twiceshy.memory.projects import home_relative
 from twiceshy.skills import document, patching
 from twiceshy.skills.document import Document
-from twiceshy.store import journal
+from twiceshy.store import journal, projects
 
 EXTRACT = "extract skill"  # the journal's action for a skill that we generated
 
@@ -67,6 +68,14 @@ def generated(db: sqlite3.Connection) -> list[Skill]:
     return [one for one in known if one.is_ours]
 
 
+def made_for(db: sqlite3.Connection, skill: Skill) -> list[str] | None:
+    """The projects whose steps a generated skill holds. None if it is for any."""
+    name = skill.document.metadata.get("project")
+    if not name or "generated-by" not in skill.document.metadata:
+        return None
+    return [one.id for one in projects.every(db).values() if one.name == name]
+
+
 def named(db: sqlite3.Connection, name: str, here: Path) -> Skill:
     """By its name, or by the path of its folder or its SKILL.md."""
     if any(mark in name for mark in "/\\") or name in (".", ".."):
@@ -100,7 +109,8 @@ def named(db: sqlite3.Connection, name: str, here: Path) -> Skill:
 
 def listing(home: Home, here: Path) -> list[Json]:
     with home.store(create=False) as db:
-        return list(map(view, every(db, [top_of(here)])))
+        used = use.summaries(db)
+        return [view(one) | {"use": used(one.name)} for one in every(db, [top_of(here)])]
 
 
 def view(skill: Skill) -> Json:

@@ -15,6 +15,7 @@ from twiceshy.app.skills.changing import PATCH, REMOVE, SPLIT, Change, Patch
 from twiceshy.app.skills.installed import Skill
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
+from twiceshy.hosts.skill import NAME as OWN
 from twiceshy.safety.redact import Redactor
 from twiceshy.skills.splitting import MOST_LINES
 from twiceshy.store import journal, proposals, skills
@@ -72,7 +73,12 @@ def needs_yes(request: Request, config: Config) -> bool:
 
 
 def carry_out(db: sqlite3.Connection, request: Request, change: Change) -> list[Proposal]:
-    changing.apply(db, change, request.why)
+    if request.skill.name == OWN and request.action != REMOVE:
+        from twiceshy.app.skills import own
+
+        own.apply_checked(db, request.skill, change, request.why)
+    else:
+        changing.apply(db, change, request.why)
     if request.action == REMOVE:
         skills.note_offer(db, request.skill.name, is_refused=True)
         for one in proposals.every(db):

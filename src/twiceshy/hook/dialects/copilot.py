@@ -50,6 +50,8 @@ def _call(event: str, payload: "Json") -> "Json":
     call: Json = {"tool_name": SHELLS.get(tool) or RENAMED.get(tool, tool), "tool_input": given}
     if event != "PostToolUse":
         return call | {"error": string(payload, "error")}
+    if tool == "skill":
+        return call | {"tool_name": "Skill"}
     output, code = shell_result(string(payload.get("toolResult"), "textResultForLlm"))
     if tool not in SHELLS or code is None:
         return {}

@@ -20,6 +20,8 @@ def understood(event: str, payload: "wire.Json") -> "wire.Json":
     if event not in ("PreToolUse", "PostToolUse"):
         return payload
     tool = wire.string(payload, "tool_name")
+    if tool == "activate_skill":
+        return payload | {"tool_name": "Skill"}
     if tool != SHELL:
         return payload | {"tool_name": "Edit"} if tool in EDITORS else {}
     payload["tool_name"] = "PowerShell" if sys.platform == "win32" else "Bash"

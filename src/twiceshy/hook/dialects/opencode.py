@@ -25,6 +25,8 @@ def understood(event: str, payload: "Json") -> "Json":
         payload["cwd"] = working_folder(string(payload, "cwd"), string(given, "workdir"))
         call = payload | {"tool_name": "Bash", "tool_input": given}
         return call if event == "PreToolUse" else _after_command(event, call)
+    if tool == "skill" and event == "PostToolUse":
+        return payload | {"tool_name": "Skill", "tool_input": given}
     if patch := string(given, "patchText") if tool in EDITORS else "":
         return payload | {"tool_name": "apply_patch", "tool_input": {"command": patch}}
     if tool in EDITORS:

@@ -33,7 +33,7 @@ def hooks(project_file: str = "") -> SettingsHooks:
             "SessionStart": None,
             "UserPromptSubmit": None,
             "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
-            "PostToolUse": "Bash|PowerShell|WebFetch|WebSearch",
+            "PostToolUse": "Bash|PowerShell|WebFetch|WebSearch|Skill",
             "PostToolUseFailure": None,
             "Stop": None,
             "SessionEnd": None,

@@ -19,7 +19,7 @@ EVENTS: dict[str, tuple[str, tuple[str, ...]]] = {
     "preCompact": ("SessionStart", ()),
     "userPromptSubmitted": ("UserPromptSubmit", ()),
     "preToolUse": ("PreToolUse", (*SHELLS, *EDITORS)),
-    "postToolUse": ("PostToolUse", (*SHELLS,)),
+    "postToolUse": ("PostToolUse", (*SHELLS, "skill")),
     "postToolUseFailure": ("PostToolUseFailure", ()),
     "agentStop": ("Stop", ()),
     "sessionEnd": ("SessionEnd", ()),

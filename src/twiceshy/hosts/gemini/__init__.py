@@ -25,7 +25,7 @@ HOST = Host(
             "PreCompress": "manual",  # `auto` fires before every request, compressed or not
             "BeforeAgent": None,
             "BeforeTool": "^(run_shell_command|replace|write_file)$",
-            "AfterTool": "^run_shell_command$",
+            "AfterTool": "^(run_shell_command|activate_skill)$",
             "AfterAgent": None,
             "SessionEnd": None,
         },

@@ -74,7 +74,7 @@ export const Twiceshy = async (host) => {
     },
 
     "tool.execute.after": safely(async ({ tool, sessionID, callID, args }, result) => {
-      if (tool !== "bash") return;
+      if (tool !== "bash" && tool !== "skill") return;
       const call = { tool, callID, args, exit: result.metadata.exit, output: result.output };
       const { context } = await forward("PostToolUse", sessionID, call);
       if (context) result.output += `\n${context}`;

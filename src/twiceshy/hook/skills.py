@@ -1,0 +1,121 @@
+"""What is said of skills: their lessons as they load, and a pointer to one that matches.
+
+`app.skills.index_entries` writes the entries that are read here.
+"""
+
+from twiceshy.hook import notes
+from twiceshy.hook.moment import FAILURE, PROMPT, SKILL, Answer, Moment
+from twiceshy.hook.project import repository
+from twiceshy.hook.recall import held, places_of
+from twiceshy.hook.system import exists, variable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from twiceshy.hook.recall import Lookup, Told
+
+MOST_TOKENS = 700
+_LOADED, _POINTED = "loaded ", "pointed "
+
+
+def say(
+    home: str, moment: Moment, get: "Lookup", told: "Told", has_failed: "Callable[[], bool]"
+) -> str:
+    names = dict.fromkeys(_typed(moment) if moment.kind == PROMPT else moment.skills)
+    if known := [name for name in names if get(f"skill:{name}") is not None]:
+        return "\n".join(filter(None, (_lessons(home, moment, one, get, told) for one in known)))
+    if moment.kind == PROMPT:
+        found = _asked_for(moment, get)
+    else:
+        found = _failed_at(moment, get) if moment.kind == FAILURE else []
+    if not found or (moment.kind == FAILURE and not has_failed()):
+        return ""
+    return _pointer(home, moment, found, get, told)
+
+
+def _typed(moment: Moment) -> list[str]:
+    """The skills that the person calls by name, whose text the host puts in by itself."""
+    words = moment.text[:2000].split()
+    if moment.host == "codex":
+        return [word[1:].rstrip(".,:;!?") for word in words if word[0] == "$"][:8]
+    return [word[1:].rpartition(":")[2] for word in words[:1] if word[0] == "/"]
+
+
+def _lessons(home: str, moment: Moment, name: str, get: "Lookup", told: "Told") -> str:
+    here = places_of(moment, get)
+    if not here or any(kind == _LOADED + name for kind, _, _, _ in held(moment, told)):
+        return ""
+    notes.mark(home, moment, _LOADED + name)
+    heading, spent, entries = get(f"skill:{name}")
+    lines, ids, of_ours = [], [], 0
+    for id, text, tokens in entries:
+        if id:  # one of ours is given as the store has it now, and only where it holds
+            lesson = get(f"lesson:{id}")
+            if not lesson or here.isdisjoint(lesson[0]):
+                continue
+            text, tokens = lesson[1]
+        if spent + tokens <= min(MOST_TOKENS, moment.tokens_left):
+            lines.append(f"- {text}")
+            spent += tokens
+            ids += [id] if id else []
+            of_ours += tokens if id else 0
+    if ids:
+        load = Moment(SKILL, moment.host, moment.session, moment.cwd)
+        load.agent, load.call_id = moment.agent, moment.call_id
+        notes.gave(home, load, Answer("", tuple(ids), of_ours))
+    return "\n".join([heading, *lines]) if lines else ""
+
+
+def _asked_for(moment: Moment, get: "Lookup") -> list[tuple[float, int]]:
+    """Each match's strength, and the skill's number."""
+    skills = get(f"skill prompts:{moment.host}")
+    if not skills or moment.text.lstrip().startswith(("/", "<")):
+        return []
+    from twiceshy.hook.skill_match import request, strength
+
+    said = request(moment.text)
+    return [(how, number) for number, *cues in skills if (how := strength(said, *cues))]
+
+
+def _failed_at(moment: Moment, get: "Lookup") -> list[tuple[float, int]]:
+    found: list[tuple[float, int]] = []
+    for number, steps, errors in get(f"skill failures:{moment.host}") or ():
+        found += [(len(error), number) for error in errors if error in moment.text[:8000].lower()]
+        found += [(len(step), number) for step in steps if _is_only_step(step, moment.command)]
+    return found
+
+
+def _is_only_step(step: str, command: str) -> bool:
+    """Of several, nothing says which one failed."""
+    if step not in command:
+        return False
+    from twiceshy.hook import split
+
+    run = [words for words in split.commands(command) if words[:1] != ["cd"]]
+    starts = split.program_places(run[0]) if len(run) == 1 else ()
+    return any(f"{' '.join(run[0][at:])} ".startswith(f"{step} ") for at in starts)
+
+
+def _pointer(
+    home: str, moment: Moment, found: list[tuple[float, int]], get: "Lookup", told: "Told"
+) -> str:
+    here, top = places_of(moment, get), (repository(moment.start) or (moment.start,))[0]
+    usable: dict[str, tuple[float, str, int]] = {}
+    for how, number in sorted(found):
+        name, places, file, text, tokens = get(f"skill pointer:{number}")
+        if file.startswith("~/"):
+            file = variable("HOME") + file[1:]
+        elif file.startswith("./"):
+            file = top + file[1:]
+        if not here.isdisjoint(places) and exists(file):
+            usable[name] = how, text, tokens
+    best = [name for name in usable if usable[name][0] == max(usable.values())[0]]
+    if len(best) != 1:
+        return ""
+    (name,), marks = best, {kind for kind, _, _, _ in told()}
+    _, text, tokens = usable[name]
+    if _LOADED + name in marks or _POINTED + name in marks or tokens > moment.tokens_left:
+        return ""
+    notes.mark(home, moment, _POINTED + name)
+    return text
