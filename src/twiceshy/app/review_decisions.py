@@ -14,6 +14,7 @@ from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Status
+from twiceshy.safety import threats
 from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.database import transaction
 from twiceshy.store.proposals import Proposal
@@ -81,6 +82,9 @@ def kept_from_bulk(item: Json) -> str:
         return tr("it is held", "它处于暂扣状态")
     if item["deletes"]:
         return tr("it deletes for good", "它会永久删除内容")
+    new_words = item["diff"] if item["action"] == "edit" else item["text"]
+    if item["action"] not in ("reject", "resolve") and (kinds := threats.scan(new_words)):
+        return str(threats.suspicion(kinds))
     if item["action"] == "spawn":
         return tr("it starts an agent", "它会启动一个智能体")
     return tr("it cannot be done now", "它目前无法执行") if item["problem"] else ""
