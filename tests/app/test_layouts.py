@@ -426,3 +426,60 @@ def test_import_says_what_it_found_and_no_more(twiceshy, home):
     write(log, learning(status="promoted"))
     out = twiceshy("import", home / "old", "--yes").out
     assert ("Active: 1." in out, "Retired" in out, "Candidates" in out) == (True, False, False)
+
+
+def test_withdrawing_trust_withdraws_what_a_tracked_layout_made_active(twiceshy, shop):
+    log = write(shop / ".learnings/LEARNINGS.md", learning(status="promoted"))
+    git(shop, "add", ".")
+    mine = twiceshy.remember(RULE, shop)
+    use(twiceshy, "dotlearnings")
+    written = log.read_bytes()
+    for _ in range(2):
+        twiceshy("team", "trust", "--yes")
+        twiceshy("learn")
+        assert by_text(twiceshy)["Prices are whole cents."]["status"] == "active"
+        twiceshy("team", "trust", "--off", "--yes")
+        assert [one["id"] for one in twiceshy.json("list")] == [mine]
+    twiceshy("review", "accept", by_text(twiceshy)["Prices are whole cents."]["id"])
+    twiceshy("learn")
+    assert (len(twiceshy.json("list")), log.read_bytes()) == (2, written)
+
+
+def test_undo_takes_back_the_yes_to_a_layout(twiceshy, shop):
+    log = write(shop / ".learnings/LEARNINGS.md", learning())
+    twiceshy.remember("Always keep imports sorted.", shop)
+    use(twiceshy, "dotlearnings")
+    assert "said yes to using" in twiceshy("undo", "--yes").out
+    twiceshy.remember(RULE, shop)
+    twiceshy("learn")
+    assert RULE not in log.read_text()
+
+
+def test_undoing_a_migration_proposes_to_forget_nothing(twiceshy, shop):
+    log = write(shop / ".learnings/LEARNINGS.md", learning())
+    twiceshy.remember(RULE, shop)
+    use(twiceshy, "dotlearnings")
+    write(shop / "outputs/learnings/2026-03-09.md", DAILY)
+    before = log.read_bytes()
+    twiceshy("migrate", "--from", "outputs", "--to", "dotlearnings", "--yes")
+    twiceshy("learn")
+    assert "**Priority**: high" in holding("mise", log.parent).read_text()
+    twiceshy("undo", "--yes")
+    twiceshy("learn")
+    assert (asked(twiceshy, "forget"), holders("mise", log.parent)) == ([], [])
+    assert log.read_bytes() == before
+
+
+def test_maintain_says_what_it_read_and_a_corrected_fix_replaces_the_old(twiceshy, shop):
+    more = "### Suggested Action\nRound in the cart.\n\n"
+    log = write(shop / ".learnings/LEARNINGS.md", learning(more=more))
+    twiceshy.remember(RULE, shop)
+    use(twiceshy, "dotlearnings")
+    change(log, "in the cart", "at the till")
+    write(log.with_name("ERRORS.md"), "Grüße", "latin-1")
+    printed = twiceshy("maintain")
+    assert ("Read from Markdown  1" in printed.out, "not UTF-8" in printed.err) == (True, True)
+    change(log, "Count: 3", "Count: 4")
+    twiceshy("learn")
+    lesson = by_text(twiceshy)["Prices are whole cents. → Round at the till."]
+    assert (lesson["fix"], lesson["count"]) == ("Round at the till.", 4)

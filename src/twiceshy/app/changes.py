@@ -208,6 +208,10 @@ def _what(entry: Entry) -> str:
         return tr(f"edited {target}", f"编辑了 {target}")
     if entry.is_of_lesson and detail["before"] is None and entry.action != "import":
         return tr(f"learned {target}", f"学到了 {target}")
+    if entry.is_of_layout and detail["layout_used"]:
+        return tr(f"said yes to using {target}", f"同意使用 {target}")
+    if entry.is_of_layout:
+        return tr(f"took back the yes to {target}", f"撤回了对使用 {target} 的同意")
     if merged := detail.get("merged"):
         return tr(f"merged {merged} into {target}", f"把 {merged} 并入了 {target}")
     if declined := detail.get("declined"):

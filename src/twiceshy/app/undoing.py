@@ -7,6 +7,7 @@ from pathlib import Path
 from twiceshy.app import changes, setup, undoing_lessons
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
+from twiceshy.app.layouts import undoing as undoing_layouts
 from twiceshy.app.promotion import lines
 from twiceshy.app.publishing import publish
 from twiceshy.app.views import Json
@@ -64,6 +65,8 @@ def undo(home: Home, id: int) -> None:
             editor.apply(db, edit, USER, journal.UNDO, _why(entries))
             if not edit.changes:
                 journal.mark_undone(db, edit.undoes)
+        if any(entry.action == "migrate" for entry in entries):
+            undoing_layouts.drop_links(db, edits)
         _restore_for_good(home, db, entries)
         # The config may be broken again now; the next command that reads it says where.
         with contextlib.suppress(TwiceshyError):
@@ -143,6 +146,8 @@ def _restore(home: Home, db: sqlite3.Connection, entries: list[Entry]) -> None:
     # A broken config must not stand in the way of undoing the edit that broke it.
     config = home.load_config().config if of_lessons else Config()
     undoing_lessons.restore(db, of_lessons, config, _why(entries))
+    for entry in (one for one in entries if one.is_of_layout):
+        undoing_layouts.restore_yes(db, entry, _why(entries))
     for entry in (one for one in entries if one.is_answer):
         if "declined" in entry.detail:
             proposals.reopen(db, Proposal(*entry.detail["declined"]))

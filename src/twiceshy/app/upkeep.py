@@ -34,7 +34,10 @@ def maintain(home: Home, now: float, *, dry_run: bool = False) -> Json:
         from twiceshy.app.publishing import publish
 
         report = _run(home, db, now)
-        syncing.sync(home, db)
+        start, known = journal.last_id(db), {proposal.id for proposal in proposals.every(db)}
+        report["warnings"] = syncing.sync(home, db)
+        report["read"] = sorted({e.target for e in journal.since(db, start) if e.is_of_lesson})
+        report["proposed"] += [one.id for one in proposals.every(db) if one.id not in known]
         publish(home, db)
         return report
 
@@ -108,6 +111,8 @@ def _run(
         "dry_run": dry_run,
         "steps": steps,
         **{name: done.get(action, []) for action, name in upkeep_steps.COUNTED.items()},
+        "read": [],
+        "warnings": [],
         "files": lines.edited_since(db, start),
         "proposed": [proposal.id for proposal in proposals.every(db) if proposal.id not in known],
     }

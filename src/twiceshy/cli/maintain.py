@@ -17,6 +17,7 @@ _ROWS = {
     "merged": Wording("Merged", "已合并"),
     "demoted": Wording("Demoted", "已移出热层"),
     "archived": Wording("Archived", "已归档"),
+    "read": Wording("Read from Markdown", "已从 Markdown 读回"),
     "proposed": Wording("Proposed", "新的提议"),
 }
 
@@ -48,6 +49,8 @@ def _print(report: output.Json, failed: list[output.Json]) -> None:
     rows = [(str(label), _ids(report[key])) for key, label in _ROWS.items()]
     rows += ((tr("Edited", "已编辑"), output.short_path(file)) for file in report["files"])
     output.facts(rows)
+    for warning in report["warnings"]:
+        output.warn(warning)
     for step in failed:
         name, error = step["name"], step["error"]
         output.warn(tr(f"The step `{name}` failed: {error}", f"`{name}` 这一步失败了：{error}"))

@@ -161,7 +161,7 @@ def trust(off: bool, dry_run: bool, yes: bool) -> None:
     found = trusting.preview(home, here)
     checkout = found["checkout"]
     done = (
-        tr(f"{checkout} is not trusted.", f"{checkout} 未被信任。")
+        tr(f"{checkout} is not trusted.", f"现在不信任 {checkout}。")
         if off
         else tr(f"{checkout} is trusted.", f"已信任 {checkout}。")
     )

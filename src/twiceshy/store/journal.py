@@ -51,8 +51,12 @@ class Entry:
         return "declined" in self.detail or "snoozed" in self.detail
 
     @property
+    def is_of_layout(self) -> bool:
+        return "layout_used" in self.detail
+
+    @property
     def is_reversible(self) -> bool:
-        return self.is_of_file or self.is_of_lesson or self.is_answer
+        return self.is_of_file or self.is_of_lesson or self.is_answer or self.is_of_layout
 
     @property
     def undoes(self) -> list[int]:

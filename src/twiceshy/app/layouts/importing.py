@@ -150,6 +150,8 @@ def problems(place: Place, read: Read) -> list[Json]:
 
 def approve(db: sqlite3.Connection, place: Place) -> None:
     record = place.record(db)
+    if not record.is_approved and place.top:
+        journal.record(db, USER, "layout", place.name, {"layout_used": True})
     record.is_approved = True
     layouts.save(db, place.name, record)
     for proposal in proposals.every(db):

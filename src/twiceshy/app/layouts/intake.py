@@ -10,8 +10,10 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from twiceshy.app import editing, forgetting_tombstones
+from twiceshy.app.layouts import vouching
 from twiceshy.app.layouts.entries import file_name
 from twiceshy.app.layouts.places import TIERED, Place
+from twiceshy.app.layouts.vouching import HOST
 from twiceshy.app.remembering import MAX_TEXT
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Lesson, Saying, Scope, Status
@@ -25,7 +27,6 @@ from twiceshy.safety import threats
 from twiceshy.safety.advice import risks_in_prose
 from twiceshy.store import evidence, history, lessons, projects, proposals
 
-HOST = "markdown"  # stands for the host in the evidence
 _MOVED = Wording("its entry says so", "它的条目如此标明")
 
 
@@ -37,6 +38,7 @@ class Intake:
         self._config, self._filer = place.config, Filer(db, place.config)
         self._screen = Screen(place.config.redact_patterns)
         self._forgotten = forgetting_tombstones.load(place.home, db)
+        self._activated: list[str] = []
         self.added: list[str] = []
         self.changed: set[str] = set()
 
@@ -71,6 +73,7 @@ class Intake:
         if is_waiting and lesson.is_said and self._is_harmless(lesson):
             lesson = decisions.accept(self._db, lesson, self._config)
             self.changed.add(id)
+            self._activated.append(id)
             if self._place.type == TIERED:
                 lessons.save(self._db, replace(lesson, tier=entry.tier), "import", _MOVED)
 
@@ -85,6 +88,8 @@ class Intake:
                 *risks_in_prose(str(lesson.text))
             }
             if may_change and not is_risky and (not injected or not self._place.is_tracked):
+                if "fix" in fields and not injected:
+                    lesson = self._with_fix(lesson, entry)
                 editing.reword(db, lesson, text, self._config, injected)
             elif not injected:
                 proposals.add(db, "edit", lesson.id, text=text, entry=where)
@@ -107,6 +112,8 @@ class Intake:
             self.changed.add(lesson.id)
 
     def finish(self) -> None:
+        if self._activated and self._place.is_tracked:
+            vouching.note(self._db, self._place.root, self._activated)
         history.log_safety(self._db, "redacted", self._screen.redactions)
 
     def _new_words(self, lesson: Lesson, entry: Entry, fields: Collection[str]) -> str:
@@ -115,6 +122,14 @@ class Intake:
             return _words(entry)
         is_quoted = old and old in entry.text
         return entry.text.replace(old, entry.fix) if is_quoted else _words(replace(entry, id=""))
+
+    def _with_fix(self, lesson: Lesson, entry: Entry) -> Lesson:
+        """In its entries' evidence too, from which it may be written again."""
+        fix = Wording(self._cleaned(entry.fix))
+        for finding in evidence.of_lesson(self._db, lesson.id):
+            if finding.host == HOST:
+                evidence.put(self._db, replace(finding, remedy=fix), lesson.id, "")
+        return replace(lesson, fix=fix)
 
     def _close(self, lesson: Lesson, entry: Entry) -> None:
         if entry.state is State.DECLINED and lesson.status is not Status.REJECTED:

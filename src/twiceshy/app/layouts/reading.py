@@ -82,7 +82,7 @@ class Reader:
                 now := self._given(link.lesson),
                 entries.differing(was, now) & {"text", "state"},
             )
-        if lesson and not entry.id:
+        if lesson and entry.id != link.lesson:  # not one that this store wrote
             self._intake.activate(lesson.id, entry)
         return link._replace(file=found.file, line=found.line, seen=seen, given=given)
 
@@ -95,7 +95,8 @@ class Reader:
             blank = entries.checksums(Entry(kind=ours.kind, text=""))
             given = entries.checksums(ours)
             layouts.touch(self.db, lesson.id)
-            return link._replace(given=entries.mixed(given, seen, entries.differing(given, blank)))
+            due = entries.differing(given, blank) - {"priority"}  # a migration carries the source's
+            return link._replace(given=entries.mixed(given, seen, due))
         # A store that was restored may learn it again, and must not have a copy of it by then.
         if entry.id and self.place.is_own:
             return link

@@ -4,6 +4,7 @@ import sqlite3
 import time
 
 from twiceshy.app.home import Home
+from twiceshy.app.layouts.vouching import HOST as IMPORTED
 from twiceshy.app.sessions import running
 from twiceshy.core.lessons import Kind, Lesson, Scope
 from twiceshy.store import evidence, lessons, messages
@@ -52,8 +53,7 @@ def _is_general(db: sqlite3.Connection, lesson: Lesson) -> bool:
 def _messages(
     db: sqlite3.Connection, lesson: Lesson, sessions: list[running.Session], now: float
 ) -> list[Message]:
-    # Both of these publish, and so import this module.
-    from twiceshy.app.layouts.intake import HOST as IMPORTED
+    # This one publishes, and so imports this module.
     from twiceshy.app.remembering import COMMAND_LINE
 
     seen = [one for one in evidence.of_lesson(db, lesson.id) if one.host != IMPORTED]

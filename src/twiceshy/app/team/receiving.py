@@ -6,6 +6,7 @@ from pathlib import Path
 
 from twiceshy.app import faults, forgetting_tombstones, notices
 from twiceshy.app.home import Home
+from twiceshy.app.layouts import vouching
 from twiceshy.app.team import places
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
@@ -31,6 +32,7 @@ def keep_in_step(home: Home, db: sqlite3.Connection) -> None:
 def _keep_in_step(home: Home, db: sqlite3.Connection) -> None:
     config, tops = home.load_config().config, trust.trusted(home.folder)
     _mention_waiting(home, db, tops)
+    vouching.withdraw(home, db)
     team = places.of_team(home, config)
     roots = [*tops, *(team.roots if team else ())]
     stamp = _stamp(roots, config)  # before reading, so that the next look sees any later change

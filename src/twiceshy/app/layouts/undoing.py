@@ -1,0 +1,31 @@
+"""What `undo` has to put back of layouts, beside their files."""
+
+import os
+import sqlite3
+from collections.abc import Iterable
+
+from twiceshy.app.actor import USER
+from twiceshy.core.language import Wording
+from twiceshy.files.editor import Edit
+from twiceshy.store import journal, layouts
+
+
+def restore_yes(db: sqlite3.Connection, entry: journal.Entry, why: Wording) -> None:
+    is_used = not entry.detail["layout_used"]
+    if record := layouts.record(db, entry.target):
+        record.is_approved = is_used
+        layouts.save(db, entry.target, record)
+    detail = {"layout_used": is_used, "undoes": [entry.id]}
+    journal.record(db, USER, journal.UNDO, entry.target, detail, reason=why)
+    journal.mark_undone(db, [entry.id])
+
+
+def drop_links(db: sqlite3.Connection, edits: Iterable[Edit]) -> None:
+    """Entries that go with an undone migration are no wish to forget their lessons."""
+    by_file = {str(edit.path): edit for edit in edits}
+    for name in layouts.records(db):
+        for link in layouts.links(db, folder=name):
+            edit = by_file.get(os.path.normpath(os.path.expanduser(f"{name}/{link.file}")))
+            mark = f"<!-- twiceshy:{link.key} "
+            if edit and mark in edit.before and mark not in edit.after:
+                layouts.link(db, [link._replace(file="")])
