@@ -21,7 +21,7 @@ class Page:
     def of(self, wording: Wording) -> str:
         return self.tr(wording.en, wording.zh or wording.en)
 
-    def heading(self, en: str, zh: str, level: int = 2) -> None:
+    def section(self, en: str, zh: str, level: int = 2) -> None:
         self._blocks.append(f"{'#' * level} {self.tr(en, zh)}")
 
     def paragraph(self, en: str, zh: str) -> None:

@@ -20,7 +20,7 @@ def _checklist(page: Page, run: Run) -> None:
         f"清单得分：{form.score:g}（自评）。{len(form.items)} 个验收项互不重复，"
         "覆盖了列出的全部需求（已核验）。",
     )
-    page.heading("Requirements", "需求")
+    page.section("Requirements", "需求")
     page.table(
         "Id|Requirement|Items",
         "ID|需求|验收项",
@@ -29,7 +29,7 @@ def _checklist(page: Page, run: Run) -> None:
             for one in form.requirements
         ),
     )
-    page.heading("Items", "验收项")
+    page.section("Items", "验收项")
     page.table(
         "Id|Item|How to check it|Weight",
         "ID|验收项|检查方法|权重",
@@ -58,7 +58,7 @@ def _rounds(page: Page, run: Run) -> None:
         "第 1 轮之后，每次修复或提分都伴随着文件的改动（已核验）。",
     )
     for one in run.rounds:
-        page.heading(f"Round {one.round}", f"第 {one.round} 轮")
+        page.section(f"Round {one.round}", f"第 {one.round} 轮")
         critique = ((page.of(CHOICES[side]), text) for side, text in one.critique.items())
         page.table("Side|Critique", "方面|评审意见", critique)
         if one.defects:
@@ -93,7 +93,7 @@ def _trials(page: Page, run: Run) -> None:
 
 def _trial(page: Page, trial: Trial) -> None:
     stage, at = STAGES[trial.stage], _when(trial.at)
-    page.heading(f"Run at the {stage.en} stage, {at}", f"{stage.zh}阶段的运行，{at}")
+    page.section(f"Run at the {stage.en} stage, {at}", f"{stage.zh}阶段的运行，{at}")
     passed, total = sum(not one.fault for one in trial.results), len(trial.results)
     page.paragraph(
         f"{passed} of {total} cases passed (checked).",
@@ -121,10 +121,10 @@ def _trial(page: Page, trial: Trial) -> None:
 def _risks(page: Page, run: Run) -> None:
     if not (form := run.pitfalls):
         return
-    page.heading("Where the agent looked (claimed)", "排查范围（自评）")
+    page.section("Where the agent looked (claimed)", "排查范围（自评）")
     areas = ((page.of(CHOICES[area]), text) for area, text in form.areas.items())
     page.table("Area|Findings", "方面|排查结果", areas)
-    page.heading("Risks (claimed)", "风险（自评）")
+    page.section("Risks (claimed)", "风险（自评）")
     page.table(
         "Id|Area|Severity|Risk|State",
         "ID|方面|级别|风险|状态",
@@ -141,10 +141,10 @@ def _risks(page: Page, run: Run) -> None:
 def _fixes(page: Page, run: Run) -> None:
     if not run.pitfalls:
         return
-    page.heading("Fixes (claimed)", "修复（自评）")
+    page.section("Fixes (claimed)", "修复（自评）")
     fixes = ((one.id, one.text, one.fix) for one in run.pitfalls.risks if one.fix)
     page.table("Id|Risk|Fix", "ID|风险|修复", fixes)
-    page.heading("Files changed or added (checked)", "改动或新增的文件（已核验）")
+    page.section("Files changed or added (checked)", "改动或新增的文件（已核验）")
     page.table("File", "文件", ([code(name)] for name in run.changed))
     for trial in run.trials:
         if trial.stage is Stage.PITFALLS:
@@ -161,10 +161,10 @@ def _audit(page: Page, run: Run) -> None:
         f"最终加权得分：{score:g}（自评；{PASS_MARK} 分及格）。"
         f"占权重 {share:.0f}% 的验收项有用例，且在最终的文件上通过（已核验）。",
     )
-    page.heading("Modules (claimed)", "模块（自评）")
+    page.section("Modules (claimed)", "模块（自评）")
     modules = ((m.name, ", ".join(map(code, m.files)), m.findings) for m in form.modules)
     page.table("Module|Files|Findings", "模块|文件|审计结论", modules)
-    page.heading("Scores", "得分")
+    page.section("Scores", "得分")
     rows, failing, tested = [], run.failing_items, run.tested_items
     for item in run.items:
         points, basis = f"{form.scores.get(item.id, 0):g}", page.tr("claimed", "自评")
@@ -208,7 +208,7 @@ def of(run: Run) -> dict[str, str]:
         if run.stage <= report.stage and not (refusals or has_begun):
             continue
         page = Page(run.language)
-        page.heading(report.title.en, report.title.zh, level=1)
+        page.section(report.title.en, report.title.zh, level=1)
         page.paragraph(f"Task: {run.task}", f"任务：{run.task}")
         page.paragraph(
             '"Claimed" is the agent\'s own word. "Checked" is what twiceshy counted or ran itself.',
@@ -218,7 +218,7 @@ def of(run: Run) -> dict[str, str]:
             page.paragraph("This stage has not been passed yet.", "这个阶段尚未通过。")
         report.fill(page, run)
         if refusals:
-            page.heading("Submissions that were refused", "被拒绝的提交")
+            page.section("Submissions that were refused", "被拒绝的提交")
             rows = ((_when(r.at), " ".join(map(page.of, r.problems))) for r in refusals)
             page.table("When|Why", "时间|原因", rows)
         found[page.of(report.name)] = str(page)
