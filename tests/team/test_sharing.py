@@ -298,3 +298,13 @@ def test_a_layout_that_we_make_follows_the_mode_and_copies_no_shared_lesson(brun
     tracked = subprocess.run(["git", "show"], cwd=bruno.shop, capture_output=True, text=True).stdout
     assert ("cents" in tracked, "Chinese" in tracked) == (mode == "team-shared", False)
     assert RULE not in (bruno.shop / ".learnings/LEARNINGS.md").read_text("utf-8")
+
+
+def test_check_reads_gb18030_and_names_an_unreadable_file_once(twiceshy, origin):
+    carol = Member("carol", origin)
+    carol.writes("fine.md", RULE)
+    (carol.shop / LESSONS / "logs.md").write_bytes("日志一律用英文写。".encode("gb18030"))
+    (carol.shop / LESSONS / "old.md").write_bytes("Grüße zuerst.".encode("latin-1"))
+    printed = carol("team", "check", status=1)
+    assert (printed.count("old.md"), printed.count("logs.md")) == (1, 0)
+    assert "old.md: line 1: this is not UTF-8" in printed
