@@ -34,9 +34,9 @@ def test_thousands_of_similar_keys_are_kept_apart(opened):
 
 @pytest.mark.parametrize(
     "data",
-    [b"", STAMP, b"not an index" * 9, encode({"a": 1}).replace(b"cpython-3", b"cpython-2")],
-    ids=["empty", "cut short", "other bytes", "another Python's"],
+    [b"", STAMP, b"not an index" * 9, encode({"a": 1}).replace(b"marshal 4", b"marshal 5")],
+    ids=["empty", "cut short", "other bytes", "another format"],
 )
-def test_a_file_that_is_not_this_interpreters_index_is_refused(opened, data):
+def test_a_file_that_is_not_an_index_of_this_format_is_refused(opened, data):
     with pytest.raises(OSError, match="not an index"):
         opened(data)

@@ -6,7 +6,6 @@ A look-up costs the same with 20 lessons as with 20,000, and replacing one file 
 """
 
 import marshal
-import sys
 
 from twiceshy.hook.system import digest
 
@@ -16,15 +15,17 @@ if TYPE_CHECKING:
     from typing import Any
 
 FILE_NAME = "recall.index"
-# `marshal` promises nothing across Python versions.
-STAMP = f"twiceshy index 1 {sys.implementation.cache_tag}\n".encode()
+# Plain data in one fixed version of `marshal`, so that a program which uses our API from another
+# Python writes an index that the hooks can read.
+_MARSHAL = 4
+STAMP = f"twiceshy index 1 marshal {_MARSHAL}\n".encode()
 _SLOT = 16
 _TABLE = len(STAMP) + 8
 
 
 class Index:
     def __init__(self, path: str) -> None:
-        """Raises OSError if the file is missing, cut short, or not written for this interpreter."""
+        """Raises OSError if the file is missing, cut short, or in another format."""
         self._file = open(path, "rb", buffering=0)  # noqa: SIM115 - held until `close`
         head = self._file.read(_TABLE)
         self._slots = int.from_bytes(head[-4:])
@@ -55,7 +56,7 @@ def encode(entries: "Mapping[str, Any]") -> bytes:
     slots, values = [b""] * count, []
     offset = _TABLE + count * _SLOT
     for key, value in entries.items():
-        packed, hashed = marshal.dumps(value), digest(key)
+        packed, hashed = marshal.dumps(value, _MARSHAL), digest(key)
         place = hashed % count
         while slots[place]:
             place = (place + 1) % count
