@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from tests.support.gemini import GeminiSession
 from tests.support.product import files_under, shop, twiceshy
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.pieces import Site
@@ -95,3 +96,13 @@ def test_trust_is_judged_as_the_host_judges_it(home, shop, rules, anywhere, in_s
     assert trusted() == [anywhere, in_shop]
     save(home / ".gemini/settings.json", {"security": {"folderTrust": {"enabled": False}}})
     assert trusted() == [True, True]
+
+
+@pytest.mark.parametrize(("excluded", "commands"), [("[]", 1), ("['~/clients']", 0)])
+def test_a_chat_of_an_unknown_folder_may_be_an_excluded_projects(
+    twiceshy, home, excluded, commands
+):
+    session = GeminiSession(home, home / "clients/acme")
+    (session.own / ".project_root").unlink()
+    twiceshy("config", "set", "privacy.exclude_projects", excluded)
+    assert twiceshy.json("learn", str(session.works("ls").as_document()))["commands"] == commands

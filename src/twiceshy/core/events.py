@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+UNKNOWN_FOLDERS = "/unknown"  # a session whose folder cannot be traced is given one under this
+
 
 class Origin(Struct, frozen=True):
     """The conversation that an event belongs to."""

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from twiceshy.core.events import Origin
+from twiceshy.core.events import UNKNOWN_FOLDERS, Origin
 from twiceshy.hook import project as folders
 from twiceshy.hook.project import PERSONAL, alias, tidy
 from twiceshy.store import projects
@@ -19,7 +19,8 @@ def exclusions(patterns: Sequence[str]) -> tuple[str, ...]:
     """The user's patterns as the hook compares them, also by the path that a link leads to."""
     expanded = [os.path.expanduser(pattern) for pattern in patterns]
     real = [os.path.realpath(pattern) for pattern in expanded if os.path.isabs(pattern)]
-    return tuple(dict.fromkeys(map(tidy, expanded + real)))
+    unknown = [UNKNOWN_FOLDERS] if patterns else []  # any of those may be an excluded one
+    return tuple(dict.fromkeys(map(tidy, expanded + real + unknown)))
 
 
 class Resolver:

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from msgspec import Struct
 from msgspec.json import Decoder
 
+from twiceshy.core.events import UNKNOWN_FOLDERS
 from twiceshy.hosts.gemini import settings
 from twiceshy.hosts.jsonl import CHUNK, LONGEST_LINE, attempt
 
@@ -36,7 +37,7 @@ class Project:
         for name in self._candidates():
             if hashlib.sha256(name.encode(errors="replace")).hexdigest() == hashed:
                 return name
-        return f"/unknown/gemini-{''.join(filter(str.isalnum, hashed))[:8]}"
+        return f"{UNKNOWN_FOLDERS}/gemini-{''.join(filter(str.isalnum, hashed))[:8]}"
 
     def is_headless(self, prompt: str) -> bool:
         """The terminal logs what is typed into it. Of a chat copied out alone, nothing is known."""
