@@ -45,8 +45,10 @@ def recognises(line: bytes) -> bool:
 def _typed(text: str) -> str:
     """WorkBuddy stores a prompt inside its context, and CodeBuddy stores it bare."""
     if text.lstrip().startswith("<"):
-        _, opened, query = text.rpartition("<user_query>")
-        text = query.partition("</user_query>")[0] if opened else text
+        before, opened, query = text.rpartition("<user_query>")
+        # Inside a block that is still open, the tag is a command's output or a quotation.
+        if opened and not without_wrapping(before).startswith(_NOT_TYPED):
+            text = query.partition("</user_query>")[0]
     text = "" if text.lstrip().startswith(("<command-", "<bash-")) else without_wrapping(text)
     return "" if text.startswith(_NOT_TYPED) else text
 
