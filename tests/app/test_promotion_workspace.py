@@ -33,6 +33,7 @@ def configure(workspace, **keys):
     [
         (PERSONAL, "SOUL.md"),
         ("Never apologise; be concise.", "SOUL.md"),
+        ("Always answer briefly.", "SOUL.md"),
         ("以后回答简洁一点，不要道歉。", "SOUL.md"),
         ("Always run the tests before a commit.", "AGENTS.md"),
         ("No emoji in commit messages.", "AGENTS.md"),

@@ -9,7 +9,8 @@ from twiceshy.hosts.instructions import BEHAVIOUR, FACT, TOOL_TRAP, WORKFLOW
 _MANNER = re.compile(
     r"(?i)\b(?:tone|apologi[sz]\w*|emojis?|flatter\w*|sycophan\w*|polite|blunt|honest|jokes?"
     r"|small talk|filler|disclaimers?|(?:call|address|ask|tell|interrupt) me|be (?:concise|brief"
-    r"|direct|terse|friendly|formal)|(?:keep|make) (?:your )?(?:answers|replies|explanations))\b"
+    r"|direct|terse|friendly|formal)|(?:keep|make) (?:your )?(?:answers|replies|explanations)"
+    r"|(?:answer|reply|respond) (?:briefly|concisely|directly|politely|plainly))\b"
     r"|语气|語氣|道歉|表情|客套|奉承|啰嗦|废话|称呼|叫我|问我|問我|(?:回[答复覆]|说话).{0,6}(?:简[洁短]|直接)"
 )
 _WORK = re.compile(
