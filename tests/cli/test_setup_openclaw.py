@@ -12,8 +12,8 @@ from tests.support.product import files_under
 from tests.support.terminal import in_terminal
 from twiceshy.files import json5
 from twiceshy.hosts import HOSTS
+from twiceshy.hosts.neighbours import at
 from twiceshy.hosts.openclaw import pieces
-from twiceshy.hosts.openclaw.settings import at
 from twiceshy.hosts.pieces import Site
 
 INIT = ("init", "--host", "openclaw", "--no-history")

@@ -2,7 +2,7 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,8 +10,7 @@ from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.files.editor import Edit
 from twiceshy.files.json_text import JsonError, JsonText, Route
-from twiceshy.files.splices import Splice
-from twiceshy.hosts.pieces import Part, Piece, Site, is_our_hook
+from twiceshy.hosts.pieces import Part, Piece, Site, explained, is_blank, is_our_hook, json_start
 
 TIMEOUT_SECONDS = 5
 # Codex allows SessionEnd no longer, and warns in every session about a hook that asks for more.
@@ -36,9 +35,8 @@ class SettingsHooks(Piece):
     def plan_install(self, site: Site) -> Edit:
         """Codex trusts a hook by its place, so ours go last and are then only updated in place."""
         edit = self._read(site)
-        if _is_blank(edit.after):
-            edit = edit.then([Splice(0, "", "{}" if edit.after else "{}\n")])
-        with _explained(edit):
+        edit = edit.then(json_start(edit.after))
+        with explained(edit):
             document = self._parsed(edit.after)
             installed = set()
             for event, group, index, text in _ours(document.value):
@@ -52,9 +50,9 @@ class SettingsHooks(Piece):
 
     def plan_uninstall(self, site: Site, db: sqlite3.Connection | None) -> Edit:
         edit = self._unwound(db, self._read(site))
-        if _is_blank(edit.after):
+        if is_blank(edit.after):
             return edit
-        with _explained(edit):
+        with explained(edit):
             document = self._parsed(edit.after)
             for event, group, index, _ in reversed(_ours(document.value)):
                 events = document.value["hooks"]
@@ -70,8 +68,8 @@ class SettingsHooks(Piece):
         title = site.host.title
         try:
             edit = self._read(site)
-            with _explained(edit):
-                settings = self._parsed("{}" if _is_blank(edit.before) else edit.before).value
+            with explained(edit):
+                settings = self._parsed("{}" if is_blank(edit.before) else edit.before).value
         except TwiceshyError as error:
             return str(error)
         if self.only_keys and edit.encoding.mark:
@@ -155,20 +153,3 @@ def _check_shape(document: JsonText, ours: Iterable[str]) -> None:
                 require(
                     list, group["hooks"], [*route, "hooks"], '"hooks" here', '此处 "hooks" 的值'
                 )
-
-
-def _is_blank(text: str) -> bool:
-    return not text.strip(" \t\r\n")
-
-
-@contextlib.contextmanager
-def _explained(edit: Edit) -> Iterator[None]:
-    try:
-        yield
-    except JsonError as error:
-        raise TwiceshyError(
-            tr(
-                f"{edit.path}, {error}. The file was left alone: correct it, then try again.",
-                f"{edit.path}，{error}。文件未作改动，请改正后重试。",
-            )
-        ) from error

@@ -1,4 +1,4 @@
-"""What a host's other settings say about our hooks."""
+"""Reading a host's other settings, and what they say about our hooks."""
 
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -26,6 +26,13 @@ def parsed(text: str) -> dict[str, Any]:
     except JsonError:
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def at(value: object, *route: str) -> Any:
+    """The value at these keys, or None."""
+    for step in route:
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
 
 
 def project_of(site: Site) -> Path:

@@ -1,19 +1,23 @@
 """What `init` puts into a host. A piece is our part of one file."""
 
+import contextlib
 import re
 import shlex
 import sqlite3
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path, PurePath, PureWindowsPath
 from typing import ClassVar
 
 from twiceshy.core.errors import TwiceshyError
-from twiceshy.core.language import Wording
+from twiceshy.core.language import Wording, tr
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
+from twiceshy.files.json_text import JsonError
+from twiceshy.files.splices import Splice
+from twiceshy.files.toml_text import TomlError
 from twiceshy.hosts.base import Host
 
 HOOK_NAME, SERVER_NAME = "twiceshy-hook", "twiceshy-mcp"
@@ -155,3 +159,25 @@ class Piece:
 
     def _unwound(self, db: sqlite3.Connection | None, edit: Edit) -> Edit:
         return edit if db is None else editor.unwound(db, edit, f"install {self.part}")
+
+
+def is_blank(text: str) -> bool:
+    return not text.strip(" \t\r\n")
+
+
+def json_start(text: str) -> list[Splice]:
+    """What makes an object of a settings file that is missing or blank."""
+    return [Splice(0, "", "{}" if text else "{}\n")] if is_blank(text) else []
+
+
+@contextlib.contextmanager
+def explained(edit: Edit) -> Iterator[None]:
+    try:
+        yield
+    except (JsonError, TomlError) as error:
+        raise TwiceshyError(
+            tr(
+                f"{edit.path}, {error}. The file was left alone: correct it, then try again.",
+                f"{edit.path}，{error}。文件未作改动，请改正后重试。",
+            )
+        ) from error

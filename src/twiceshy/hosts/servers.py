@@ -1,8 +1,7 @@
 """Our entry among a host's MCP servers."""
 
-import contextlib
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, TypeGuard
@@ -14,7 +13,15 @@ from twiceshy.files.editor import Edit
 from twiceshy.files.json_text import JsonError, JsonText
 from twiceshy.files.splices import Splice, between
 from twiceshy.files.toml_text import TomlError
-from twiceshy.hosts.pieces import SERVER_NAME, Part, Piece, Site, is_our_server
+from twiceshy.hosts.pieces import (
+    SERVER_NAME,
+    Part,
+    Piece,
+    Site,
+    explained,
+    is_our_server,
+    json_start,
+)
 
 NAME = "twiceshy"
 MAX_BYTES = 256 * 1024 * 1024  # Claude Code keeps caches and history in the same file
@@ -28,7 +35,7 @@ class Standing(StrEnum):
 
 class _Json:
     def __init__(self, text: str, route: tuple[str, ...], lenient: bool) -> None:
-        self._start = [] if text.strip(" \t\r\n") else [Splice(0, "", "{}" if text else "{}\n")]
+        self._start = json_start(text)
         text = "".join(one.inserted for one in self._start) + text
         self._document, self._route = JsonText(text, lenient=lenient), [*route, NAME]
         self.value = self._document.value
@@ -67,7 +74,7 @@ class ServerEntry(Piece):
         edit = self._read(site, MAX_BYTES)
         if not site.project:  # the host will put keys in it, and keep this mode
             edit = replace(edit, mode=0o600)
-        with _explained(edit):
+        with explained(edit):
             document, servers = self._parsed(edit)
             if NAME in servers and not _is_ours(servers[NAME]):
                 raise TwiceshyError(
@@ -92,7 +99,7 @@ class ServerEntry(Piece):
         edit = self._unwound(db, self._read(site, MAX_BYTES))
         if SERVER_NAME not in edit.after:
             return edit
-        with _explained(edit):
+        with explained(edit):
             document, servers = self._parsed(edit)
             return edit.then(document.remove()) if _is_ours(servers.get(NAME)) else edit
 
@@ -148,17 +155,3 @@ def _is_ours(entry: object) -> TypeGuard[dict[str, Any]]:
     command, more = entry.get("command"), entry.get("args")
     first = command if isinstance(command, list) else [command]
     return is_our_server(first + (more if isinstance(more, list) else []))
-
-
-@contextlib.contextmanager
-def _explained(edit: Edit) -> Iterator[None]:
-    try:
-        yield
-    except (JsonError, TomlError) as error:
-        raise TwiceshyError(
-            tr(
-                f"{edit.path}, {error}. The file and its MCP servers were left alone: "
-                "correct it, then try again.",
-                f"{edit.path}，{error}。文件及其中的 MCP 服务器未作改动，请改正后重试。",
-            )
-        ) from error

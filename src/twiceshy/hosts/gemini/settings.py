@@ -4,28 +4,17 @@ import os
 from pathlib import Path
 from typing import Any
 
-from twiceshy.core import textfile
-from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
-from twiceshy.files.editor import MAX_BYTES
-from twiceshy.files.json_text import JsonError, JsonText
 from twiceshy.hosts.hooks import SettingsHooks
 from twiceshy.hosts.instructions import Instructions
+from twiceshy.hosts.neighbours import at, settings_in
 from twiceshy.hosts.pieces import Site, is_our_hook
 
 USUAL_FILE = "GEMINI.md"
 
 
 def read(file: Path, *route: str) -> Any:
-    """The value at these keys. None if it is not there, or the file is missing or broken."""
-    try:
-        text, _ = textfile.decode(textfile.read_bytes(file, MAX_BYTES) or b"{}", file)
-        value = JsonText(text, lenient=True).value
-    except (TwiceshyError, JsonError):
-        return None
-    for key in route:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+    return at(settings_in(file), *route)
 
 
 def keys(file: Path, *route: str) -> dict[str, Any]:

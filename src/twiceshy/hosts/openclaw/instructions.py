@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from twiceshy.hosts.instructions import BEHAVIOUR, FACT, TOOL_TRAP, WORKFLOW, Instructions
+from twiceshy.hosts.neighbours import at
 from twiceshy.hosts.openclaw import settings
-from twiceshy.hosts.openclaw.settings import at
 
 USUAL_FILE_CAP, USUAL_CAP = 20_000, 60_000
 _WITHOUT_TOOLS_FILE = (2026, 8)  # the first release that no longer loads TOOLS.md

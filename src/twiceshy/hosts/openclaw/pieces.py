@@ -1,23 +1,20 @@
 """Our plugin's files, and its entries in `openclaw.json`."""
 
-import contextlib
 import json
 import sqlite3
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.files.editor import Edit
-from twiceshy.files.json_text import JsonError, JsonText
-from twiceshy.files.splices import Splice
+from twiceshy.files.json_text import JsonText
 from twiceshy.hosts import plugin
 from twiceshy.hosts.base import Host
+from twiceshy.hosts.neighbours import at
 from twiceshy.hosts.openclaw import settings
-from twiceshy.hosts.openclaw.settings import at
 from twiceshy.hosts.own_file import OwnFile
-from twiceshy.hosts.pieces import Part, Piece, Site
+from twiceshy.hosts.pieces import Part, Piece, Site, explained, json_start
 from twiceshy.hosts.servers import NAME, ServerEntry
 
 _ENTRY = ("plugins", "entries", NAME)
@@ -57,9 +54,9 @@ class _Manifest(OwnFile):
 class _Keys(Piece):
     def plan_install(self, site: Site) -> Edit:
         edit = replace(self._read(site), mode=0o600)  # OpenClaw will put keys in it
-        if not edit.after.strip():
-            edit = edit.then([Splice(0, "", "{}" if edit.after else "{}\n")])
-        with _parsed(edit) as document:
+        edit = edit.then(json_start(edit.after))
+        with explained(edit):
+            document = JsonText(edit.after, lenient=True)
             self._add(edit.path, document)
         return edit.then(document.splices)
 
@@ -67,7 +64,8 @@ class _Keys(Piece):
         edit = self._unwound(db, self._read(site))
         if NAME not in edit.after:
             return edit
-        with _parsed(edit) as document:
+        with explained(edit):
+            document = JsonText(edit.after, lenient=True)
             self._remove(document)
         return edit.then(document.splices)
 
@@ -114,7 +112,7 @@ class _Server(ServerEntry):
     def plan_install(self, site: Site) -> Edit:
         edit = super().plan_install(site)
         if edit.changes:
-            _check_route(edit.path, settings.read(site.host.folder) or {}, self.route)
+            _check_route(edit.path, settings.read(site.host.folder), self.route)
         return edit
 
 
@@ -146,19 +144,6 @@ def _check_route(file: Path, found: object, route: tuple[str, ...]) -> None:
                 )
             )
         found = found.get(route[depth], {}) if depth < len(route) else None
-
-
-@contextlib.contextmanager
-def _parsed(edit: Edit) -> Iterator[JsonText]:
-    try:
-        yield JsonText(edit.after, lenient=True)
-    except JsonError as error:
-        raise TwiceshyError(
-            tr(
-                f"{edit.path}, {error}. The file was left alone: correct it, then try again.",
-                f"{edit.path}，{error}。文件未作改动，请改正后重试。",
-            )
-        ) from error
 
 
 def _settings_file(host: Host) -> Path:

@@ -4,9 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from twiceshy.core import textfile
-from twiceshy.core.errors import TwiceshyError
-from twiceshy.files import editor, json5
+from twiceshy.hosts.neighbours import settings_in
 
 
 def usual_folder() -> Path:
@@ -20,20 +18,8 @@ def file(folder: Path) -> Path:
     return expanded(moved).absolute() if moved else folder / "openclaw.json"
 
 
-def read(folder: Path) -> object:
-    """None if there are none, or they cannot be read."""
-    path = file(folder)
-    try:
-        data = textfile.read_bytes(path, editor.MAX_BYTES)
-        return json5.decode(textfile.decode(data, path)[0]) if data else None
-    except (TwiceshyError, ValueError, RecursionError):
-        return None
-
-
-def at(value: object, *route: str) -> Any:
-    for step in route:
-        value = value.get(step) if isinstance(value, dict) else None
-    return value
+def read(folder: Path) -> dict[str, Any]:
+    return settings_in(file(folder))
 
 
 def expanded(path: str) -> Path:
