@@ -106,3 +106,20 @@ def test_a_chat_of_an_unknown_folder_may_be_an_excluded_projects(
     (session.own / ".project_root").unlink()
     twiceshy("config", "set", "privacy.exclude_projects", excluded)
     assert twiceshy.json("learn", str(session.works("ls").as_document()))["commands"] == commands
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "key"),
+    [
+        ("settings.json", {"mcp": {"excluded": ["Twiceshy"]}}, "`mcp.excluded`"),
+        ("settings.json", {"mcp": {"allowed": ["db"]}}, "`mcp.allowed`"),
+        ("mcp-server-enablement.json", {"twiceshy": {"enabled": False}}, "`enabled`"),
+        ("settings.json", {"mcp": {"allowed": ["twiceshy"], "excluded": ["db"]}}, ""),
+    ],
+)
+def test_a_server_that_the_user_keeps_out_stays_out_and_is_reported(twiceshy, name, value, key):
+    save(GEMINI.folder / name, value)
+    assert key in twiceshy("init", "--host", "gemini", "--yes").out
+    assert json.loads((GEMINI.folder / name).read_text()).items() >= value.items()
+    check = json.loads(twiceshy("doctor", "--json", status=1).out)["checks"][0]
+    assert (check["result"], key in check["text"]) == ("warning" if key else "ok", True)

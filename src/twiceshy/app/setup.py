@@ -175,11 +175,10 @@ def follow_settings(home: Home, db: sqlite3.Connection) -> None:
 
 def left_to_do(plan: Plan) -> list[str]:
     """What only the user can do before the hooks run."""
-    chores = []
+    chores: list[str] = []
     for step in (step for step in plan.steps if step.piece is step.host.hooks):
         host = step.host
-        if obstacle := step.piece.obstacle(step.site):
-            chores.append(obstacle)
+        chores += filter(None, (one.obstacle(step.site) for one in (host.hooks, host.server)))
         own = (one for one in plan.steps if one.site is step.site and one.edit.changes)
         if any(one.piece.part in (Part.HOOKS, Part.PLUGIN, Part.CONSENT) for one in own):
             chores.append(

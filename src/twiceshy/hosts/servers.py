@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, TypeGuard
 
 from twiceshy.core.errors import TwiceshyError
@@ -104,13 +105,33 @@ class ServerEntry(Piece):
             return edit.then(document.remove()) if _is_ours(servers.get(NAME)) else edit
 
     def standing(self, site: Site) -> Standing:
+        entry = self._entry(site)
+        if any(entry.get(key) != value for key, value in self._command(site).items()):
+            return Standing.MISSING
+        return Standing.DISABLED if self._off_switch(site, entry) else Standing.REGISTERED
+
+    def _off_switch(self, site: Site, entry: dict[str, Any]) -> tuple[Path, str] | None:
+        """The file and the key with which the user keeps the host from starting it."""
+        return (self.file(site), "enabled") if entry.get("enabled") is False else None
+
+    def obstacle(self, site: Site) -> str | None:
+        if not (switch := self._off_switch(site, self._entry(site))):
+            return None
+        file, key = switch
+        return tr(
+            f"`{key}` in {file} keeps {site.host.title} from starting our MCP server, so its "
+            "agent cannot search or record lessons. To allow that, change it there.",
+            f"{file} 中的 `{key}` 使 {site.host.title} 不会启动我们的 MCP 服务器，"
+            "它的智能体因此无法搜索或记录经验。如需启用，请在该文件中修改。",
+        )
+
+    def _entry(self, site: Site) -> dict[str, Any]:
+        """Empty unless it is ours."""
         try:
             entry = self._parsed(self._read(site, MAX_BYTES))[1].get(NAME)
         except (TwiceshyError, JsonError, TomlError):
-            return Standing.MISSING
-        if not _is_ours(entry) or any(entry.get(k) != v for k, v in self._command(site).items()):
-            return Standing.MISSING
-        return Standing.DISABLED if entry.get("enabled") is False else Standing.REGISTERED
+            return {}
+        return entry if _is_ours(entry) else {}
 
     def _command(self, site: Site) -> dict[str, object]:
         words = site.server_arguments()

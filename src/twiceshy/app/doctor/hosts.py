@@ -74,10 +74,11 @@ def _installed(patient: Patient, host: Host, sites: list[Site]) -> Check:
     ]
     mendable = [site for site, piece in lacking if not piece.consent]
     is_vital = any(piece.part in (Part.HOOKS, Part.PLUGIN) for _, piece in lacking)
+    unused = [] if patient.is_quick else [host.server.obstacle(site) for site in sites]
     return verdict(
         host.name,
         "installed",
-        (_lack(site, piece) for site, piece in lacking),
+        [*(_lack(site, piece) for site, piece in lacking), *filter(None, unused)],
         tr("Hooks, MCP server and skill are in place.", "钩子、MCP 服务器和技能都已就绪。"),
         Health.FAILED if is_vital else Health.WARNING,
         partial(setup.mend, patient.home, mendable) if mendable else None,

@@ -4,7 +4,6 @@ from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.gemini import payload, settings
 from twiceshy.hosts.gemini.transcript import CHATS
-from twiceshy.hosts.servers import ServerEntry
 
 HOST = Host(
     name="gemini",
@@ -37,7 +36,7 @@ HOST = Host(
             "AfterAgent": "Stop",
         },
     ),
-    server=ServerEntry(
+    server=settings.GeminiServer(
         user_file=lambda host: host.folder / "settings.json",
         project_file=".gemini/settings.json",
         route=("mcpServers",),

@@ -1,4 +1,4 @@
-"""What Gemini CLI's settings say about our hooks, trust, and its instruction files."""
+"""What Gemini CLI's settings say about our hooks and server, trust, and its instruction files."""
 
 import os
 from pathlib import Path
@@ -9,6 +9,7 @@ from twiceshy.hosts.hooks import SettingsHooks
 from twiceshy.hosts.instructions import Instructions
 from twiceshy.hosts.neighbours import at, settings_in
 from twiceshy.hosts.pieces import Site, is_our_hook
+from twiceshy.hosts.servers import NAME, ServerEntry
 
 USUAL_FILE = "GEMINI.md"
 
@@ -81,6 +82,21 @@ class GeminiHooks(SettingsHooks):
             f"在你信任 {site.project} 之前，Gemini CLI 不会在那里运行任何钩子。"
             "请在那里启动 `gemini`，然后输入 /permissions trust。",
         )
+
+
+class GeminiServer(ServerEntry):
+    def _off_switch(self, site: Site, entry: dict[str, Any]) -> tuple[Path, str] | None:
+        for file in dict.fromkeys([self.file(site), self.user_file(site.host)]):
+            allowed, excluded = (
+                [one.strip().lower() for one in _strings(read(file, "mcp", key))]
+                for key in ("allowed", "excluded")
+            )
+            if NAME in excluded:
+                return file, "mcp.excluded"
+            if allowed and NAME not in allowed:
+                return file, "mcp.allowed"
+        file = site.host.folder / "mcp-server-enablement.json"  # which `/mcp disable` writes
+        return (file, "enabled") if read(file, NAME, "enabled") is False else None
 
 
 def _trust(folder: Path) -> list[tuple[Path, bool]]:
