@@ -110,3 +110,18 @@ def test_a_pass_tells_the_user_once_of_hooks_that_were_lost(twiceshy, settings):
     (twiceshy.data / NOTICE).unlink()
     twiceshy("learn")
     assert not (twiceshy.data / NOTICE).exists()
+
+
+def test_a_damaged_database_is_not_blamed_on_permissions(twiceshy, home):
+    twiceshy.install("opencode")
+    file = home / ".local/share/opencode/opencode.db"
+    file.parent.mkdir(parents=True)
+    file.write_bytes(b"damaged" * 999)
+    said = unwell(examined(twiceshy, status=1))["transcripts"]
+    assert ("may be damaged" in said, "permissions" in said) == (True, False)
+
+
+def test_a_file_that_fails_several_checks_is_named_once(twiceshy, home):
+    twiceshy.install("gemini")
+    (home / ".gemini/settings.json").write_text('{"model": ')
+    assert twiceshy("doctor", status=1).out.count("line 1") == 1

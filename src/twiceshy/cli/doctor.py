@@ -49,10 +49,11 @@ def doctor(fix: bool, dry_run: bool, as_json: bool) -> None:
 def _print(report: output.Json) -> None:
     for title, checks in groupby(report["checks"], key=lambda one: one["title"]):
         output.heading(title)
-        for check in checks:
-            mark, colour = _MARKS[check["result"]]
-            for line in check["text"].splitlines():
-                output.say(line, lead=output.styled(str(mark), fg=colour), indent=2)
+        # A file that does not parse fails several checks in the same words.
+        lines = ((one["result"], line) for one in checks for line in one["text"].splitlines())
+        for result, line in dict.fromkeys(lines):
+            mark, colour = _MARKS[result]
+            output.say(line, lead=output.styled(str(mark), fg=colour), indent=2)
     for error in report["errors"]:
         output.warn(error)
     for check in report["rolled_back_for"]:
@@ -62,7 +63,7 @@ def _print(report: output.Json) -> None:
                 f"修复已撤回，因为它引起了这个问题：{check['text']}",
             )
         )
-    if mended := [f"{one['title']} (`{one['check']}`)" for one in report["repaired"]]:
+    if mended := list(dict.fromkeys(one["title"] for one in report["repaired"])):
         output.say()
         output.say(tr(f"Repaired: {', '.join(mended)}.", f"已修复：{'、'.join(mended)}。"))
     if report["dry_run"]:

@@ -1,6 +1,7 @@
 """The checks of each host."""
 
 import contextlib
+import os
 import re
 import subprocess
 from collections.abc import Iterator
@@ -155,9 +156,16 @@ def _unreadable(host: Host) -> Iterator[str]:
         try:
             next(transcripts.batches(path, Place()))
         except OSError as error:
+            file = error.filename or path
+            step = tr("Check its permissions.", "请检查它的权限。")
+            if os.access(file, os.R_OK):
+                step = tr(
+                    f"It may be damaged. If {host.title} still opens it, upgrade twiceshy.",
+                    f"它可能已损坏。如果 {host.title} 仍能打开它，请升级 twiceshy。",
+                )
             yield tr(
-                f"{path} cannot be read: {error.strerror or error}. Check its permissions.",
-                f"无法读取 {path}：{reason(error)}。请检查它的权限。",
+                f"{file} cannot be read: {error.strerror or error}. {step}",
+                f"无法读取 {file}：{reason(error)}。{step}",
             )
 
 
