@@ -3,6 +3,7 @@
 import contextlib
 import json
 import subprocess
+import uuid
 
 import pytest
 
@@ -25,13 +26,13 @@ def repository(home, monkeypatch):
     return home / "my 商店"
 
 
-def brief(twiceshy, folder):
+def brief(twiceshy, folder, event="SubagentStart", **keys):
     settings = json.loads((folder / ".codex/hooks.json").read_text())
     done = subprocess.run(
-        settings["hooks"]["SubagentStart"][0]["hooks"][0]["command"],
+        settings["hooks"][event][0]["hooks"][0]["command"],
         shell=True,
         cwd=folder,
-        input=json.dumps({"session_id": "s", "cwd": str(folder)}),
+        input=json.dumps({"session_id": "s", "cwd": str(folder)} | keys),
         capture_output=True,
         text=True,
     )
@@ -78,3 +79,16 @@ def test_only_this_repositorys_history_is_read(twiceshy, home, repository):
 def test_outside_a_repository_it_says_what_to_do(twiceshy):
     refused = twiceshy("init", "--project", "--host", "codex", "--yes", status=2)
     assert "leave out --project" in refused.err
+
+
+def test_an_agent_is_nudged_if_every_project_with_the_hooks_has_the_tools(twiceshy, repository):
+    def is_nudged():
+        keys = {"session_id": uuid.uuid4().hex, "prompt": "Why are you using npm?"}
+        return "`remember`" in brief(twiceshy, repository, "UserPromptSubmit", **keys)
+
+    twiceshy("init", "--project", "--host", "codex", "--yes")
+    assert is_nudged()
+    with (repository / ".codex/config.toml").open("a") as file:
+        file.write("enabled = false\n")
+    twiceshy("init", "--project", "--host", "codex", "--yes")
+    assert not is_nudged()

@@ -19,9 +19,7 @@ from twiceshy.memory import index
 from twiceshy.store import blocks, lessons, messages, projects
 from twiceshy.store.database import get_meta
 
-HAS_TOOLS = (
-    "tools "  # with a host's name, set in the store while our MCP server is registered there
-)
+HAS_TOOLS = "tools "  # with a host's name: it has our MCP server wherever it has our hooks
 
 
 def publish(home: Home, db: sqlite3.Connection) -> None:

@@ -253,12 +253,18 @@ def _take(step: Step, edit_for: _Planner, write: Callable[[Piece, Edit], None]) 
 
 def _note_tools(home: Home, db: sqlite3.Connection, taken_out: Collection[str] = ()) -> None:
     """An agent is nudged only where it has the tools to answer with."""
+    hooked = hooked_sites(home)
     for host in HOSTS.values():
-        standing = host.server.standing(Site(host, home.folder))
-        set_meta(db, HAS_TOOLS + host.name, "1" if standing is servers.Standing.REGISTERED else "")
-    everywhere = [site.host.name for site in hooked_sites(home) if not site.project]
+        own = [site for site in hooked if site.host is host]
+        has_tools = _has_server(Site(host, home.folder)) or (own and all(map(_has_server, own)))
+        set_meta(db, HAS_TOOLS + host.name, "1" if has_tools else "")
+    everywhere = [site.host.name for site in hooked if not site.project]
     setup_projects.note_hooked(home, everywhere, taken_out)
     publish(home, db)
+
+
+def _has_server(site: Site) -> bool:
+    return site.host.server.standing(site) is servers.Standing.REGISTERED
 
 
 def _store_if_usable(home: Home, stack: contextlib.ExitStack) -> sqlite3.Connection | None:
