@@ -92,3 +92,15 @@ def test_an_agent_is_nudged_if_every_project_with_the_hooks_has_the_tools(twices
         file.write("enabled = false\n")
     twiceshy("init", "--project", "--host", "codex", "--yes")
     assert not is_nudged()
+
+
+def test_undo_takes_the_aliases_out_and_puts_them_back_with_the_hooks(twiceshy, repository):
+    twiceshy.remember(RULE, repository, "--scope", "global")
+    before = files_under(repository)
+    twiceshy("init", "--project", "--host", "codex", "--yes")
+    twiceshy("undo", "--yes")
+    assert files_under(repository) == before
+    twiceshy("init", "--project", "--host", "codex", "--yes")
+    twiceshy("uninstall", "--project", "--yes")
+    twiceshy("undo", "--yes")
+    assert RULE in brief(twiceshy, repository)

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from twiceshy.app.publishing import HAS_TOOLS, publish
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.files.editor import Edit
+from twiceshy.hook.project import repository
 from twiceshy.hosts import HOSTS, servers, skill
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.pieces import Part, Piece, Site
@@ -72,9 +73,11 @@ def pieces(site: Site) -> list[Piece]:
 
 def sites(home: Home) -> list[Site]:
     """Everywhere that we may have been set up."""
-    places = [None, *setup_projects.every(home)]
-    every = (Site(host, home.folder, place) for host in HOSTS.values() for place in places)
-    return list(filter(pieces, every))
+    return [site for one in (None, *setup_projects.every(home)) for site in _sites_in(home, one)]
+
+
+def _sites_in(home: Home, project: Path | None) -> list[Site]:
+    return list(filter(pieces, (Site(host, home.folder, project) for host in HOSTS.values())))
 
 
 def hooked_sites(home: Home) -> list[Site]:
@@ -128,9 +131,7 @@ def plan_uninstall(home: Home, names: Sequence[str], project: Path | None = None
                 "uninstall`。",
             )
         )
-    every = (
-        [Site(host, home.folder, project) for host in HOSTS.values()] if project else sites(home)
-    )
+    every = _sites_in(home, project) if project else sites(home)
     chosen = [site for site in every if site.host.name in names or not names]
     # Backwards, so that a folder made by the first step is empty when that step is reversed.
     wanted = ((site, piece) for site in chosen for piece in reversed(pieces(site)))
@@ -162,15 +163,34 @@ def uninstall(home: Home, plan: Plan) -> None:
 
 
 def is_a_hosts(home: Home, edit: Edit) -> bool:
-    """Is it of a file that holds a host's hooks or servers?"""
-    files = (p.file(site) for site in sites(home) for p in pieces(site) if p.part is not Part.SKILL)
-    return any(Path(os.path.realpath(file)) == edit.real_path for file in files)
+    return any(_sites_of(home, edit))
 
 
 def follow_settings(home: Home, db: sqlite3.Connection) -> None:
-    """After an undo has put our entries back into such a file, or taken them out."""
+    """Make the launchers and the index fit what the hosts' settings now hold."""
     launcher.write(home)
     _note_tools(home, db, HOSTS)
+
+
+def follow_undo(home: Home, db: sqlite3.Connection, edits: Iterable[Edit]) -> None:
+    """An undo may have put our entries back into a host's settings, or taken them out."""
+    touched = {site.project for edit in edits if edit.changes for site in _sites_of(home, edit)}
+    for root in filter(None, touched):
+        if any(site.host.hooks.is_installed(site) for site in _sites_in(home, root)):
+            setup_projects.add(home, root)
+        else:
+            setup_projects.remove(home, root)
+    if touched:
+        follow_settings(home, db)
+
+
+def _sites_of(home: Home, edit: Edit) -> Iterator[Site]:
+    """Those that keep hooks or servers in its file."""
+    found = repository(str(edit.path.parent))
+    for site in _sites_in(home, None) + (_sites_in(home, Path(found[0])) if found else []):
+        files = (piece.file(site) for piece in pieces(site) if piece.part is not Part.SKILL)
+        if any(Path(os.path.realpath(file)) == edit.real_path for file in files):
+            yield site
 
 
 def left_to_do(plan: Plan) -> list[str]:

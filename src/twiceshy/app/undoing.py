@@ -70,8 +70,7 @@ def undo(home: Home, id: int) -> None:
         _restore_for_good(home, db, entries)
         # The config may be broken again now; the next command that reads it says where.
         with contextlib.suppress(TwiceshyError):
-            if any(edit.changes and setup.is_a_hosts(home, edit) for edit in edits):
-                setup.follow_settings(home, db)
+            setup.follow_undo(home, db, edits)
             publish(home, db)
 
 
