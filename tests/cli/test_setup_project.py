@@ -10,6 +10,7 @@ import pytest
 from tests.support.mistakes import NO_VARIABLE
 from tests.support.product import files_under
 from twiceshy.hosts import HOSTS
+from twiceshy.hosts.pieces import Site
 
 RULE = "Prices are whole cents."
 
@@ -104,3 +105,19 @@ def test_undo_takes_the_aliases_out_and_puts_them_back_with_the_hooks(twiceshy, 
     twiceshy("uninstall", "--project", "--yes")
     twiceshy("undo", "--yes")
     assert RULE in brief(twiceshy, repository)
+
+
+@pytest.mark.parametrize("windows", [False, True])
+def test_a_moved_data_folder_is_noticed_and_followed(
+    twiceshy, home, repository, monkeypatch, windows
+):
+    twiceshy("init", "--project", "--host", "codex", "--yes")
+    twiceshy.remember(RULE, repository, "--scope", "global")
+    moved = twiceshy.data.rename(home / "别处 data")
+    monkeypatch.setenv("TWICESHY_HOME", str(moved))
+    assert "cannot start twiceshy" in twiceshy("status").out
+    twiceshy("doctor", "--fix", status=1)  # Codex has yet to trust the hooks
+    monkeypatch.delenv("TWICESHY_HOME")
+    command = Site(HOSTS["codex"], moved, repository, windows).hook_command("SubagentStart")
+    payload = json.dumps({"session_id": "s", "cwd": str(repository)})
+    assert RULE in subprocess.check_output(command, shell=True, input=payload, text=True)

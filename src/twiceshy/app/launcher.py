@@ -93,12 +93,14 @@ def _console_encoding() -> str:
 
 
 def works(file: Path) -> bool:
-    """Is it there, and the interpreter that it names?"""
+    """Is it there, with the interpreter that it names, and not moved from its data folder?"""
     try:
         lines = file.read_text("utf-8", "surrogateescape").splitlines()
-        python = next(line.removeprefix("python=") for line in lines if line.startswith("python="))
-        return Path(shlex.split(python)[0]).exists() and os.access(file, os.X_OK)
-    except (OSError, StopIteration, ValueError, IndexError):
+        named = dict(line.partition("=")[::2] for line in lines)
+        is_moved = "data" in named and not file.parent.samefile(shlex.split(named["data"])[0])
+        python = Path(shlex.split(named["python"])[0])
+        return python.exists() and os.access(file, os.X_OK) and not is_moved
+    except (OSError, ValueError, LookupError):
         return False
 
 
