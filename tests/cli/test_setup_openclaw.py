@@ -17,7 +17,7 @@ from twiceshy.hosts.openclaw import pieces
 from twiceshy.hosts.pieces import Site
 
 INIT = ("init", "--host", "openclaw", "--no-history")
-ALLOW = ("init", "--allow", "openclaw", "--no-history")
+ALLOW = (*INIT, "--allow", "openclaw")
 OWN = """// My assistant
 {
   gateway: { auth: { token: 'sesame' } }, // keep it safe
@@ -53,10 +53,10 @@ def test_yes_is_no_consent_and_the_flag_is(twiceshy, file, home):
     (home / ".codex").mkdir()
     for options in (["--dry-run"], ["--yes"]):
         out = flat(twiceshy(*INIT, *options).out)
-        assert "`twiceshy init --allow openclaw`" in out
+        assert "`twiceshy init --host openclaw --allow openclaw`" in out
         assert "sesame" not in out
     twiceshy("doctor", "--fix", "--yes")
-    assert "init --allow openclaw" in flat(twiceshy("doctor").out)
+    assert "init --host openclaw --allow openclaw" in flat(twiceshy("doctor").out)
     twiceshy(*ALLOW, status=2)
     assert "allowConversationAccess" in twiceshy(*ALLOW, "--dry-run").out
     assert not granted(file)
@@ -198,3 +198,10 @@ def test_any_layout_keeps_its_values_and_comments(file, home, gaps, comma):
         file.write_bytes(piece.plan_uninstall(site, None).after.encode())
     left = file.read_text()
     assert (json5.decode(left), left.count("/")) == (json5.decode(text), text.count("/"))
+
+
+def test_consenting_leaves_no_other_host_out(twiceshy, home):
+    (home / ".codex").mkdir()
+    twiceshy("init", "--allow", "openclaw", "--yes")
+    hosts = twiceshy.json("status")["hosts"]
+    assert [one["name"] for one in hosts if one["installed"]] == ["codex", "openclaw"]

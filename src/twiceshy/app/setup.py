@@ -57,9 +57,10 @@ class Plan:
         return any(step.edit.changes for step in self.steps)
 
 
-def chosen_hosts(names: Sequence[str]) -> list[Host]:
+def chosen_hosts(names: Sequence[str], also: Sequence[str] = ()) -> list[Host]:
     """Those named, or else those on this machine."""
-    return [host for host in HOSTS.values() if (host.name in names if names else host.is_present)]
+    names = names or [name for name, host in HOSTS.items() if host.is_present]
+    return [host for name, host in HOSTS.items() if name in (*names, *also)]
 
 
 def pieces(site: Site) -> list[Piece]:
@@ -221,7 +222,7 @@ def consents_needed(plan: Plan) -> list[str]:
 
 
 def consent_needed(host: Host, piece: Piece) -> str:
-    command = f"twiceshy init --allow {host.name}"
+    command = f"twiceshy init --host {host.name} --allow {host.name}"
     return tr(
         f"{host.title} needs your consent. {piece.consent} To give it, run `{command}` in your "
         "own terminal.",

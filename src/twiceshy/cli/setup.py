@@ -51,8 +51,8 @@ _project = helptext.option(
     "allowed",
     type=click.Choice([h.name for h in HOSTS.values() if any(p.consent for p in h.extras)]),
     multiple=True,
-    help="Set up this host, and give the consent that it asks for. --yes gives none.",
-    zh="接入这个宿主，并给出它要求的同意。--yes 不包含这一项。",
+    help="Give the consent that this host asks for. --yes gives none.",
+    zh="给出这个宿主要求的同意。--yes 不包含这一项。",
 )
 @options.dry_run
 @options.yes
@@ -69,7 +69,7 @@ def init(
     It installs hooks, an MCP server and a skill. Running it again changes nothing that is
     already in place.
     """
-    home, hosts = Home.find(), setup.chosen_hosts((*names, *allowed))
+    home, hosts = Home.find(), setup.chosen_hosts(names, allowed)
     if not hosts:
         titles = listed([host.title for host in HOSTS.values()])
         output.say(
