@@ -9,6 +9,7 @@ from tests.support.mistakes import NO_RUNNER, WRONG_FLAG
 from tests.support.product import files_under
 from twiceshy.app import launcher
 from twiceshy.app.home import Home
+from twiceshy.hosts import HOSTS
 
 THEIRS = b'{\r\n\t"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}\r\n}'
 
@@ -145,3 +146,13 @@ def test_uninstall_with_nothing_installed_says_so_and_writes_nothing(twiceshy, h
     before = files_under(home)
     assert "No twiceshy hooks" in twiceshy("uninstall").out
     assert files_under(home) == before
+
+
+def test_with_every_host_nothing_is_said_over_and_over(twiceshy, home):
+    every = [f"--host={name}" for name in HOSTS]
+    assert twiceshy("init", *every, "--dry-run").out.count("+name: twiceshy") == 1
+    twiceshy.install(*HOSTS)
+    (said,) = twiceshy("init", *every, "--no-history").out.splitlines()
+    assert all(host.title in said for host in HOSTS.values())
+    (home / ".codex/hooks.json").write_text("{")
+    assert "Codex," not in twiceshy("init", *every, "--no-history", status=1).out

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,6 +56,13 @@ class Plan:
     @property
     def changes(self) -> bool:
         return any(step.edit.changes for step in self.steps)
+
+    @property
+    def ready(self) -> list[Host]:
+        """Those that have every piece already."""
+        in_place = Counter(step.host.name for step in self.steps if not step.edit.changes)
+        wanted = {step.host.name: len(pieces(step.site)) for step in self.steps}
+        return [HOSTS[name] for name, number in wanted.items() if in_place[name] == number]
 
 
 def chosen_hosts(names: Sequence[str], also: Sequence[str] = ()) -> list[Host]:

@@ -1,6 +1,8 @@
 """`init` and `uninstall`."""
 
 import sys
+from collections.abc import Callable
+from itertools import groupby
 from pathlib import Path
 
 import click
@@ -86,8 +88,12 @@ def init(
     setup.settle_consent(
         plan, lambda step: step.host.name in allowed or (may_ask and _agrees(step))
     )
-    for step in plan.steps:
-        _say(step, _to_install(step) if step.edit.changes else _in_place(step))
+    _print_steps(plan, _to_install)
+    if ready := [host.title for host in plan.ready]:
+        titles = listed(ready)
+        output.say(
+            tr(f"twiceshy is already set up in {titles}.", f"已经接入，无需改动：{titles}。")
+        )
     if plan.changes:
         folder = output.short_path(home.folder)
         grants = any(step.piece.consent and step.edit.changes for step in plan.steps)
@@ -141,11 +147,7 @@ def uninstall(names: tuple[str, ...], here: bool, dry_run: bool, yes: bool) -> N
     """Take out what `init` installed. Your lessons are kept."""
     home = Home.find()
     plan = setup.plan_uninstall(home, names, setup_projects.root_of(Path.cwd()) if here else None)
-    for step in plan.steps:
-        if step.edit.changes:
-            _say(step, _to_remove(step))
-        elif step.is_theirs:
-            _say(step, _in_place(step))
+    _print_steps(plan, _to_remove)
     if not names and not here and installing.launcher(home).exists():
         output.warn(
             tr(
@@ -186,7 +188,8 @@ def _fall_back(usual: Home, obstacle: OSError) -> Home:
 
 
 def _agrees(step: Step) -> bool:
-    _say(step, str(step.piece.consent))
+    title, consent = step.host.title, step.piece.consent
+    output.say(tr(f"{title}: {consent}", f"{title}：{consent}"))
     return click.confirm(tr("Do you allow that?", "你同意吗？"), default=False)
 
 
@@ -213,8 +216,13 @@ def _offer_autonomy(home: Home) -> None:
     settings.choose_autonomy(home, auto=click.confirm(question, default=False))
 
 
-def _say(step: Step, text: str) -> None:
-    output.say(tr(f"{step.host.title}: {text}", f"{step.host.title}：{text}"))
+def _print_steps(plan: Plan, change: Callable[[Step], str]) -> None:
+    steps = [step for step in plan.steps if step.edit.changes or step.is_theirs]
+    margin = max((len(step.host.title) for step in steps), default=0) + 2
+    for title, own in groupby(steps, key=lambda step: step.host.title):
+        for number, step in enumerate(own):
+            text = change(step) if step.edit.changes else _left_alone(step)
+            output.say(text, lead=("" if number else title).ljust(margin))
 
 
 def _to_install(step: Step) -> str:
@@ -228,20 +236,12 @@ def _to_install(step: Step) -> str:
     }[step.piece.part]
 
 
-def _in_place(step: Step) -> str:
+def _left_alone(step: Step) -> str:
     file = output.short_path(step.edit.path)
-    if step.is_theirs:
-        return tr(
-            f"{file} has your own text, so it stays as it is",
-            f"{file} 中有你自己写的内容，所以保持原样",
-        )
-    return {
-        Part.HOOKS: tr(f"the hooks are already in {file}", f"钩子已在 {file} 中"),
-        Part.PLUGIN: tr(f"the plugin is already in {file}", f"插件已在 {file} 中"),
-        Part.CONSENT: tr(f"your consent is already in {file}", f"你的同意已记录在 {file} 中"),
-        Part.SERVER: tr(f"the MCP server is already in {file}", f"MCP 服务器已在 {file} 中"),
-        Part.SKILL: tr(f"the skill {file} is up to date", f"技能 {file} 已是最新"),
-    }[step.piece.part]
+    return tr(
+        f"{file} has your own text, so it stays as it is",
+        f"{file} 中有你自己写的内容，所以保持原样",
+    )
 
 
 def _to_remove(step: Step) -> str:
@@ -257,14 +257,25 @@ def _to_remove(step: Step) -> str:
 
 def _go_ahead(plan: Plan, *, dry_run: bool, yes: bool) -> bool:
     if dry_run:
-        for step in plan.steps:
-            if step.edit.changes:
-                click.echo(f"\n{step.diff()}")
+        _print_diffs(plan)
     if dry_run or not plan.steps:
         _raise_problems(plan)
         return False
     options.confirm(tr("Go ahead?", "继续吗？"), yes=yes or not plan.changes)
     return True
+
+
+def _print_diffs(plan: Plan) -> None:
+    """Every host gets the same skill, which is shown once."""
+    first: dict[tuple[str, str], Path] = {}
+    for step in (step for step in plan.steps if step.edit.changes):
+        path, texts = step.edit.path, (step.edit.before, step.edit.after)
+        if texts not in first:
+            click.echo(f"\n{step.diff()}")
+        elif first[texts] != path:
+            same = tr(f"The same as for {first[texts]}.", f"与 {first[texts]} 的改动相同。")
+            click.echo(f"\n--- {path}\n+++ {path}\n{same}")
+        first.setdefault(texts, path)
 
 
 def _raise_problems(plan: Plan) -> None:
