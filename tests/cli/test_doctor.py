@@ -68,10 +68,16 @@ def test_settings_that_do_not_parse_are_left_alone(twiceshy, settings):
     assert settings.read_text() == '{"model": '
 
 
+def test_thresholds_that_count_different_things_are_not_compared(twiceshy):
+    twiceshy.install("claude-code")
+    twiceshy("config", "set", "promotion.threshold", "9")
+    assert "extraction.threshold" not in twiceshy("doctor").out
+
+
 @pytest.mark.parametrize(
     ("config", "check", "named"),
     [
-        ("promotion: {threshold: 9}", "thresholds", "extraction.threshold"),
+        ("llm: {timeout: 90, daily_seconds: 60}", "thresholds", "llm.daily_seconds"),
         ("impact_score: {weights: {scope: 0.9}}", "thresholds", "1.5"),
         ("privacy: {exclude_projects: [/no/such]}", "paths", "/no/such"),
         ("autonmy: ask", "config", "autonomy"),

@@ -21,7 +21,6 @@ from twiceshy.store import blocks
 _AT_MOST = (
     ("recall.hint_tokens", "recall.prompt_tokens"),
     ("recall.brief_tokens", "budget.daily_tokens"),
-    ("promotion.threshold", "extraction.threshold"),
     ("retention.days", "archive.max_age"),
     ("llm.timeout", "llm.daily_seconds"),
 )
