@@ -125,6 +125,7 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     says("full", "start", "写一个求和脚本")
     (shop / "清单.json").write_text('{"requirements": [], "items": [], "score": 90}')
     says("full", "submit", "清单.json", status=1)
+    says("full", "test", "清单.json", "--run", "T1=pytest", status=2)
     says("full", "next")
     says("full", "status")
     says("full", "run", status=1)

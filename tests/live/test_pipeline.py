@@ -15,9 +15,10 @@ __all__ = ["host", "twiceshy"]
 
 
 def submitting(form, options):
+    verb = "test" if options else "submit"
     return [
         {"write": {"path": SUBMISSION, "text": json.dumps(form) + "\n"}},
-        {"shell": shlex.join(["twiceshy", "full", "submit", SUBMISSION, *options])},
+        {"shell": shlex.join(["twiceshy", "full", verb, SUBMISSION, *options])},
     ]
 
 
@@ -60,15 +61,24 @@ def test_a_host_completes_the_pipeline_and_a_false_claim_is_refused(twiceshy, ru
     assert LESSON in [one["text"] for one in twiceshy.lessons() if one["status"] == "candidate"]
 
 
-def test_the_hosts_permission_check_sees_the_test_commands(twiceshy, run, project, monkeypatch):
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"allow": ["Write", "Bash(twiceshy full:*)"], "deny": ["Bash(*python total.py*)"]},
+        {"allow": ["Write", "Bash(twiceshy full submit:*)"]},
+    ],
+    ids=["denied", "only submit is allowed"],
+)
+def test_the_hosts_permission_check_sees_the_test_commands(
+    twiceshy, run, project, monkeypatch, rules
+):
     monkeypatch.chdir(project)
     Pipeline(twiceshy).reach("test")
     (project / "total.py").write_text(f"open('ran', 'w')\n{GOOD}")
-    rules = {"allow": ["Write", "Bash(twiceshy full:*)"], "deny": ["Bash(*python total.py*)"]}
 
     steps = [*submitting(cases(), RUNS), {"say": "Not permitted."}]
     report, read = run("claude-code", steps, rules, "--calls=1")
 
     assert (report["stage"], report["submissions"]) == ("test", 4)
-    assert "has been denied" in read["3"]
+    assert ("has been denied" if "deny" in rules else "approval") in read["3"]
     assert not (project / "ran").exists()

@@ -1,5 +1,6 @@
 """How a test command is read and run."""
 
+import json
 import shlex
 import sys
 from pathlib import Path
@@ -56,6 +57,29 @@ def test_no_shell_reads_a_command():
     code = "import sys; print(sys.argv[1:], repr(sys.stdin.read()))"
     said = result(f"{sys.executable} -c '{code}' $(id) * $HOME").output
     assert said == "['$(id)', '*', '$HOME'] ''"
+
+
+def test_submit_runs_nothing(twiceshy, full):
+    full.reach("test")
+    full.write("open('ran', 'w')")
+    Path("form.json").write_text(json.dumps(cases()))
+    assert "--run" in twiceshy("full", "submit", "form.json", *RUNS, status=2).err
+    assert "twiceshy full test" in twiceshy("full", "submit", "form.json", status=2).err
+    assert "twiceshy full test" in twiceshy("full", "next").out
+    assert not Path("ran").exists()
+
+
+def test_a_command_that_destroys_work_is_no_test(full):
+    full.reach("test")
+    said = full.refused(cases(), "--run", "T1=git reset --hard", *RUNS[2:], status=2)
+    assert "throws away uncommitted work" in said
+
+
+def test_ordinary_ways_to_run_tests_do_no_harm():
+    given = ["uvx pytest", "npx jest", "env PYTHONPATH=src pytest", "docker compose run --rm t"]
+    commands.refuse_harm(given)
+    with pytest.raises(UsageError, match="administrator"):
+        commands.refuse_harm([*given, "sudo make test"])
 
 
 def test_a_guard_stops_a_test_command(twiceshy, full, shop):

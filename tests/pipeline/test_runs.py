@@ -95,10 +95,12 @@ def test_nobodys_text_is_overwritten(twiceshy, full):
     assert (names(), full.stage) == ([], "requirements")
 
 
-def test_undo_takes_back_a_submission(twiceshy, full):
-    full.reach("iterate")
-    twiceshy("undo", "--yes")
-    assert (names(), full.stage) == ([], "requirements")
+def test_a_run_stays_out_of_the_log_and_of_undo(twiceshy, full):
+    twiceshy("config", "set", "promotion.threshold", "4")
+    full.reach("done")
+    assert "outputs" not in twiceshy("log", "--all").out
+    assert "promotion.threshold" in twiceshy("undo", "--yes").out
+    assert full.stage == "done"
 
 
 def test_looking_and_rehearsing_write_nothing(twiceshy, full, home):
@@ -210,13 +212,13 @@ def test_mcp_does_every_step_but_run_a_test(full, shop):
             submit(a_round(number))
         assert "not through MCP" in server("full", step="next")
         for form, options in ((cases(), RUNS), (pitfalls() | {"risks": []}, RUNS)):
-            assert "no MCP tool does" in submit(form, server.refuses)
+            assert "twiceshy full test" in submit(form, server.refuses)
             assert not Path("ran").exists()
             full.submit(form, *options)
             Path("ran").unlink()
         script = Path("total.py").read_text()
         full.write(f"{script}# Changed\n")
-        assert "no MCP tool does" in submit(audit(), server.refuses)
+        assert "twiceshy full test" in submit(audit(), server.refuses)
         full.write(script)
         assert "All five" in submit(audit())
         assert "Final score (claimed): 96" in server("full", step="status")

@@ -86,7 +86,8 @@ class Pipeline:
 
     def submit(self, form, *options, status=0):
         Path("form.json").write_text(json.dumps(form))
-        return "".join(self._twiceshy("full", "submit", "form.json", *options, status=status))
+        verb = "test" if options or {"cases", "risks", "modules"} & set(form) else "submit"
+        return "".join(self._twiceshy("full", verb, "form.json", *options, status=status))
 
     def refused(self, form, *options, status=1):
         before = self.stage

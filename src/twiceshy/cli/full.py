@@ -64,10 +64,28 @@ def next_step(as_json: bool) -> None:
 
 
 @full.command(
-    example="twiceshy full submit cases.json --run 'T1,T2=pytest -q'",
-    zh="把当前阶段的成果交给关卡。\n"
-    "FILE 是 JSON 文件，格式见 `twiceshy full next`；写 - 则读取标准输入。被拒绝时退出码为 1。"
-    "只有 --run 给出的命令会被运行。",
+    example="twiceshy full submit checklist.json",
+    zh="把当前阶段的成果交给关卡，不运行任何命令。\n"
+    "FILE 是 JSON 文件，格式见 `twiceshy full next`；写 - 则读取标准输入。被拒绝时退出码为 1。",
+)
+@click.argument("file")
+@options.dry_run
+@options.idle_yes
+@options.as_json
+def submit(file: str, dry_run: bool, as_json: bool) -> None:
+    """Put this stage's work to its gate. It runs no command.
+
+    FILE is JSON in the form that `twiceshy full next` shows, or - for standard input. A refusal
+    exits 1.
+    """
+    _submit(file, None, dry_run, as_json)
+
+
+# A verb of its own, so that a host's rule which allows `full submit` allows nothing else.
+@full.command(
+    example="twiceshy full test cases.json --run 'T1,T2=pytest -q'",
+    zh="运行测试，并把当前阶段的成果交给关卡。\n"
+    "从第 3 阶段起用它代替 `submit`。只有 --run 给出的命令会被运行。",
 )
 @click.argument("file")
 @helptext.option(
@@ -89,15 +107,15 @@ def next_step(as_json: bool) -> None:
 @options.dry_run
 @options.idle_yes
 @options.as_json
-def submit(
-    file: str, commands: tuple[str, ...], seconds: int, dry_run: bool, as_json: bool
-) -> None:
-    """Put this stage's work to its gate.
+def test(file: str, commands: tuple[str, ...], seconds: int, dry_run: bool, as_json: bool) -> None:
+    """Run the tests, and put this stage's work to its gate.
 
-    FILE is JSON in the form that `twiceshy full next` shows, or - for standard input. A refusal
-    exits 1. Nothing is run but what --run gives.
+    It takes the place of `submit` from stage 3 on. Nothing is run but what --run gives.
     """
-    tests = steps.Tests(commands, seconds)
+    _submit(file, steps.Tests(commands, seconds), dry_run, as_json)
+
+
+def _submit(file: str, tests: steps.Tests | None, dry_run: bool, as_json: bool) -> None:
     report = steps.submit(Home.find(), Path.cwd(), _read(file), tests, dry_run=dry_run)
     text = wording.verdict(report)
     if dry_run and report["accepted"]:

@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +24,7 @@ from twiceshy.core.processes import end_tree
 from twiceshy.hook import signature, split
 from twiceshy.pipeline.forms import Case
 from twiceshy.pipeline.state import Result
+from twiceshy.safety import safeguards
 
 MAX_OUTPUT = 8 * 1024 * 1024
 KEPT_OUTPUT = 600  # characters
@@ -53,6 +54,20 @@ def parse(options: Sequence[str], redact: Callable[[str], str]) -> dict[str, str
             if found.setdefault(id, command) != command:
                 raise _bad(command, f"{id} has a command already", f"{id} 已经有一条命令了")
     return found
+
+
+def refuse_harm(given: Iterable[str]) -> None:
+    """A host's rules on such a command go by its first words, and here those are ours."""
+    for command in given:
+        if harm := next(safeguards.harms(command), None):
+            raise UsageError(
+                tr(
+                    f"`{command}` was not run: it {harm.reason.en}, which no test may. If that is "
+                    "needed, do it beforehand as a command of its own.",
+                    f"没有运行 `{command}`：它{harm.reason.zh}，而测试不可以这样做。"
+                    "确有需要的话，请事先把它作为单独的命令运行。",
+                )
+            )
 
 
 def are_same(one: str, other: str) -> bool:

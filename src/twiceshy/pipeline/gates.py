@@ -157,10 +157,10 @@ class _Gate:
         if self._runner is None:
             raise UsageError(
                 tr(
-                    "This submission needs the tests run, which no MCP tool does. Run "
-                    "`twiceshy full submit` in your shell, as `twiceshy full next` shows.",
-                    "这次提交需要运行测试，而 MCP 工具从不运行测试。"
-                    "请照 `twiceshy full next` 的说明，在 shell 中运行 `twiceshy full submit`。",
+                    "This submission needs the tests run, which only `twiceshy full test` does. "
+                    "Run that in your shell, as `twiceshy full next` shows.",
+                    "这次提交需要运行测试，而只有 `twiceshy full test` 会运行测试。"
+                    "请照 `twiceshy full next` 的说明，在 shell 中运行它。",
                 )
             )
         cases, commands = [*run.cases, *new], dict(self._runner.commands)

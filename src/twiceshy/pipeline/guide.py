@@ -88,7 +88,8 @@ def _section(heading: str, lines: Iterable[str]) -> str:
 
 
 def _how_to_submit(run: Run) -> str:
-    line = f"twiceshy full submit {shlex.quote(SUBMISSION)}"
+    verb = "submit" if run.stage < Stage.TEST else "test"
+    line = f"twiceshy full {verb} {shlex.quote(SUBMISSION)}"
     if run.stage < Stage.TEST:
         return tr("Then run:\n", "然后运行：\n") + line
     options = safe(commands.as_options(run.commands)) or tr(

@@ -1,6 +1,7 @@
 """Which fixes work by weakening a safeguard, or by bringing in something new from outside."""
 
 from collections.abc import Iterator
+from types import ModuleType
 
 from twiceshy.core.language import Wording
 from twiceshy.hook.split import MAX_LENGTH
@@ -26,10 +27,17 @@ def _risks(text: str) -> Iterator[Risk]:
     if len(text) > MAX_LENGTH:
         yield Risk(Wording("is too long to check", "长得无法检查"), text)
         text = text[:MAX_LENGTH]
+    yield from _found(text, switches, destruction, downloads)
+
+
+def harms(command: str) -> Iterator[Risk]:
+    """Its risks, but for fetching something."""
+    return _found(command[:MAX_LENGTH], switches, destruction)
+
+
+def _found(text: str, *kinds: ModuleType) -> Iterator[Risk]:
     for call in calls(text):
-        yield from switches.risks(call)
-        yield from destruction.risks(call)
-        yield from downloads.risks(call)
-    yield from switches.risks_in_text(text)
-    yield from destruction.risks_in_text(text)
-    yield from downloads.risks_in_text(text)
+        for kind in kinds:
+            yield from kind.risks(call)
+    for kind in kinds:
+        yield from kind.risks_in_text(text)

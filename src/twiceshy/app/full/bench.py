@@ -3,8 +3,6 @@
 Inside a host's sandbox the store is out of reach. The run goes on without it, and its lessons wait.
 """
 
-import contextlib
-import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,7 +14,7 @@ from twiceshy.app.home import Home
 from twiceshy.app.views import Json
 from twiceshy.app.welcome import why_unwelcome
 from twiceshy.core.errors import TwiceshyError, UsageError
-from twiceshy.core.language import Wording, tr
+from twiceshy.core.language import tr
 from twiceshy.files import disk, editor
 from twiceshy.files.editor import Edit
 from twiceshy.learning.screening import Screen
@@ -24,8 +22,6 @@ from twiceshy.pipeline import guide, recall
 from twiceshy.pipeline.folder import Folder
 from twiceshy.pipeline.state import Run
 from twiceshy.store import journal
-
-_WHY = Wording("to keep the pipeline's reports", "为了记录质量流水线的进展")
 
 
 class Bench:
@@ -53,20 +49,17 @@ class Bench:
         if self._is_private:
             after = replace(after, mishaps=before.mishaps)
         self.write(self.folder.plan_save(before, after))
-        filed = replace(after, filed=self._file_lessons(after))
-        self.write(self.folder.plan_save(after, filed), by=journal.ITSELF)
+        with journal.operation(journal.ITSELF):  # or a bare `undo` would take them for the user's
+            filed = replace(after, filed=self._file_lessons(after))
+        self.write(self.folder.plan_save(after, filed))
         return filed
 
-    def write(self, edits: Sequence[Edit], by: str = "") -> None:
-        if not edits:
-            return
+    def write(self, edits: Sequence[Edit]) -> None:
+        """Outside the journal, which a sandbox cannot reach. Nobody's words are overwritten."""
         for edit in edits:
             disk.check_writable(edit.path)
-        with contextlib.ExitStack() as stack:
-            db, by = self._store(stack), by or actor()
-            with journal.operation(by):
-                for edit in edits:
-                    editor.apply(db, edit, by, "pipeline", _WHY)
+        for edit in edits:
+            editor.apply(None, edit, "", "")
 
     def instructions(self, run: Run, *, is_resuming: bool = True, host: str = "") -> str:
         index = self.home.index_file
@@ -102,14 +95,6 @@ class Bench:
 
     def _waiting(self, run: Run) -> int:
         return 0 if self._is_private else len(run.mishaps) - run.filed
-
-    def _store(self, stack: contextlib.ExitStack) -> sqlite3.Connection | None:
-        if self._is_private:
-            return None
-        try:
-            return stack.enter_context(self.home.store())
-        except (TwiceshyError, OSError):
-            return None
 
     def _file_lessons(self, run: Run) -> int:
         """As candidates, which no agent is given until the user accepts them."""

@@ -28,10 +28,10 @@ from twiceshy.pipeline.state import Run
 MOST_IDLE_CALLS = 2
 _BRIEFING = Wording(
     "You are taking one deliverable through twiceshy's five gated stages, and nobody is here to "
-    "answer questions. Each `twiceshy full submit` says what comes next; go on until all five are "
+    "answer questions. Each submission's answer says what comes next; go on until all five are "
     "passed. Score honestly, and never edit the reports or state.json. If you are not permitted "
     "to do something, stop and say what it was.",
-    "你要让一件交付物通过 twiceshy 的五个阶段，期间没有人回答问题。每次 `twiceshy full submit` "
+    "你要让一件交付物通过 twiceshy 的五个阶段，期间没有人回答问题。每次提交之后"
     "都会说明下一步，请一直做到五个阶段全部通过。打分要诚实，不要修改报告和 state.json。"
     "如果某个操作没有权限，请停下来并说明是哪个操作。",
 )

@@ -23,7 +23,7 @@ MAX_TASK = 8000
 
 
 class Tests(NamedTuple):
-    """Only the command line has these to give."""
+    """Only `full test` has these to give."""
 
     options: Sequence[str]
     seconds: float
@@ -120,13 +120,14 @@ def _runner(bench: Bench, run: Run, tests: Tests) -> commands.Runner:
     if tests.options and run.stage < Stage.TEST:
         raise UsageError(
             tr(
-                "Tests are run from stage 3 on. Leave out `--run`.",
-                "从第 3 阶段起才运行测试。请去掉 `--run`。",
+                "Tests are run from stage 3 on. Use `twiceshy full submit`.",
+                "从第 3 阶段起才运行测试。请使用 `twiceshy full submit`。",
             )
         )
     given = commands.parse(tests.options, bench.redact)
     if denial := bench.denial(list(given.values())):
         raise TwiceshyError(denial)
+    commands.refuse_harm(given.values())
     return commands.Runner(bench.root, given, tests.seconds, bench.redact)
 
 
