@@ -5,10 +5,12 @@ import pytest
 import skills_ref
 
 from tests.support.endpoint import endpoint
-from tests.support.product import blog, host, shop, twiceshy
+from tests.support.product import blog, files_under, host, shop, twiceshy
 from tests.support.skills import learn_releases, release, works, write_skill
 from tests.support.team import alice, bruno, origin
+from twiceshy.app.home import Home
 from twiceshy.skills import document
+from twiceshy.store import layouts
 
 __all__ = ["alice", "blog", "bruno", "endpoint", "host", "origin", "shop", "twiceshy"]
 
@@ -165,6 +167,52 @@ def test_the_user_asks_and_the_next_pass_proposes_that_task(twiceshy, shop, host
     (text,) = installed(twiceshy)
     assert steps({"text": text}) == [f"`{step}`" for step in DEPLOY]
     assert document.parse(text).name == name
+
+
+@pytest.mark.parametrize(
+    ("first", "is_step"),
+    [
+        ("psql -c 'select * from orders' > '订单 1.csv'", True),
+        ("curl https://example.com/orders -o '订单 1.csv'", True),
+        ("psql -c 'select * from orders' > other.csv", False),
+    ],
+)
+def test_a_query_is_a_step_if_another_needs_its_file(twiceshy, shop, ran, first, is_step):
+    rest = ["iconv -t gbk '订单 1.csv' -o out.csv", "rclone copy out.csv fin:", "depot announce"]
+    session = twiceshy.session("claude-code", shop).person("Send the orders.")
+    works(session, first, *rest).person("Save this as a skill.")
+    (found,) = ran()
+    assert steps(found) == [f"`{step}`" for step in [first] * is_step + rest]
+
+
+@pytest.mark.parametrize("going", [("undo",), ("skill", "remove", "shop-release")])
+def test_a_layouts_mark_goes_and_comes_with_the_skill(twiceshy, shop, going):
+    def layout():
+        twiceshy("learn")
+        return b"".join(files_under(twiceshy.data / "outputs").values()).decode()
+
+    learn_releases(twiceshy, shop)
+    fails_at_checking(twiceshy, shop)
+    twiceshy("skill", "extract", "--yes")
+    assert "[extracted" in layout()
+    twiceshy(*going, "--yes")
+    assert "[extracted" not in layout()
+    assert "SKILL.md · removed" in layout()
+    if going[0] == "skill":
+        twiceshy("undo", "--yes")
+        assert "[extracted" in layout()
+
+
+def test_undoing_a_patch_takes_its_lessons_mark(twiceshy, shop):
+    learn_releases(twiceshy, shop)
+    twiceshy("skill", "extract", "--yes")
+    id = fails_at_checking(twiceshy, shop)
+    twiceshy("skill", "extract", "--yes")
+    twiceshy("skill", "patch", "shop-release", "--pitfall", "Tag last.", "--yes")
+    for state in ("installed", "removed"):
+        twiceshy("undo", "--yes")
+        with Home.find().store() as db:
+            assert layouts.extraction_of(db, id).state == state
 
 
 def test_one_runs_branch_files_and_title_are_not_baked_in(twiceshy, shop, ran):

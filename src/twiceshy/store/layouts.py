@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
+INSTALLED, REMOVED = "installed", "removed"  # the states of an extraction
+
 
 class Record(msgspec.Struct, omit_defaults=True):
     type: str

@@ -24,13 +24,18 @@ _AREAS = {
 }
 
 
+def skill_named(extraction: layouts.Extraction, place: Place) -> str:
+    return extraction.skill if place.is_shared else extraction.path
+
+
 def entry_of(db: sqlite3.Connection, lesson: Lesson, place: Place) -> Entry:
     extraction = layouts.extraction_of(db, lesson.id)
     is_active = lesson.status is Status.ACTIVE
     state = {Status.RETIRED: State.RESOLVED, Status.REJECTED: State.DECLINED}.get(lesson.status)
     is_high = lesson.tier is Tier.HOT or lesson.sessions >= place.config.promotion_threshold
     areas = (area for area, tags in _AREAS.items() if not tags.isdisjoint(lesson.tags))
-    skill = extraction and (extraction.skill if place.is_shared else extraction.path)
+    stands = extraction and extraction.state == layouts.INSTALLED
+    skill = skill_named(extraction, place) if extraction and stands else ""
     return Entry(
         id=lesson.id,
         kind=lesson.kind,
@@ -45,7 +50,7 @@ def entry_of(db: sqlite3.Connection, lesson: Lesson, place: Place) -> Entry:
         or (State.EXTRACTED if skill else State.PROMOTED if lesson.promoted_to else State.OPEN),
         confirmed=is_active,
         promoted_to=", ".join(sorted({PurePath(one.file).name for one in lesson.promoted_to})),
-        skill=skill or "",
+        skill=skill,
         priority="low" if not is_active else "high" if is_high else "medium",
         area=next(areas, "config" if lesson.is_said else "infra"),
         count=lesson.count,

@@ -108,7 +108,7 @@ class Writer:
 
     def _note(self, entry: Entry, fields: Iterable[str]) -> None:
         self._promoted += [entry] * bool(entry.promoted_to and "promoted_to" in fields)
-        self._extracted += [entry] * bool(entry.skill and "skill" in fields)
+        self._extracted += [entry] * ("skill" in fields)
 
     def _log(self, at: str) -> None:
         """Lessons are named by id, so that a log is no copy of their words."""
@@ -121,7 +121,8 @@ class Writer:
             )
         for entry in self._extracted:
             if extraction := layouts.extraction_of(self.db, entry.id):
-                skills[extraction.skill, entry.skill, extraction.state].append(entry.id)
+                path = entries.skill_named(extraction, self.place)
+                skills[extraction.skill, path, extraction.state].append(entry.id)
         for (skill, path, state), ids in skills.items():
             self.folder.append(
                 self.place.log(config.extraction_log, "../extractions/extraction-log.md"),

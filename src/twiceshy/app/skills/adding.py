@@ -20,7 +20,7 @@ from twiceshy.hosts import HOSTS
 from twiceshy.memory.projects import home_relative
 from twiceshy.skills import document, patching, specification
 from twiceshy.skills.document import FILE_NAME
-from twiceshy.store import journal, lessons, proposals, skills
+from twiceshy.store import journal, layouts, lessons, proposals, skills
 from twiceshy.store.proposals import Proposal
 
 ADD = "add skill"  # the kind of proposal, and the journal's action for one that is not generated
@@ -96,7 +96,7 @@ def carry_out(db: sqlite3.Connection, addition: Addition, change: Change) -> Non
 
 def mark_sources(db: sqlite3.Connection, name: str, ids: Sequence[str], path: str) -> None:
     sources = [lesson.id for id in ids if (lesson := lessons.get(db, id))]
-    log_extraction(db, name, sources, path, "installed")
+    log_extraction(db, name, sources, path, layouts.INSTALLED)
 
 
 def propose(db: sqlite3.Connection, addition: Addition, **detail: str) -> Proposal:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
-from twiceshy.app.skills import changing, installed
+from twiceshy.app.skills import changing, installed, marks
 from twiceshy.app.skills.changing import PATCH, REMOVE, SPLIT, Change, Patch
 from twiceshy.app.skills.installed import Skill
 from twiceshy.core.config import Config
@@ -80,6 +80,7 @@ def carry_out(db: sqlite3.Connection, request: Request, change: Change) -> list[
     else:
         changing.apply(db, change, request.why)
     if request.action == REMOVE:
+        marks.follow(db, [edit.real_path for edit in change.edits])
         skills.note_offer(db, request.skill.name, is_refused=True)
         for one in proposals.every(db):
             if one.detail.get("skill") == request.skill.address:

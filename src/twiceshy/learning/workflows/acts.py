@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from twiceshy.core.events import Dialect, Outcome
@@ -18,6 +18,7 @@ LONGEST_PAUSE = 3600  # seconds between two steps of one task
 _TOKEN = re.compile(r"""&&|\|\||[;|\n]|(?:\\.|'[^']*'|"(?:[^"\\]|\\.)*"|&(?!&)|[^\s;|&])+""", re.S)
 _ENDS = ("&&", "||", ";", "\n")
 _TO_A_FILE = re.compile(r"<(?![A-Z]+>)|>>?(?!&|/dev/|$)|>>?$")
+_SAVES = (">", "-o", "--output")
 _NOISE = ("2>&1", "2>/dev/null", ">/dev/null", "\\\n")
 
 
@@ -54,6 +55,7 @@ def session(calls: Sequence[Call], edits: Iterable[tuple[float, str]], root: str
     start, root = tidy(calls[0].folder), tidy(root)
     top = root if root and f"{start}/".startswith(f"{root}/") else start
     acts = [act for call in calls if call.outcome != Outcome.NOT_RUN for act in _acts(call, top)]
+    acts = _with_suppliers(acts)
     steps = [act for act in acts if act.worked and act.role is not Role.PROBE]
     inside = ((at, _below(tidy(path), top)) for at, path in edits)
     own = [(at, path) for at, path in inside if not path.startswith(("/", "~"))]
@@ -63,6 +65,24 @@ def session(calls: Sequence[Call], edits: Iterable[tuple[float, str]], root: str
 def keys_in(command: str, dialect: Dialect = Dialect.POSIX) -> set[str]:
     found = (step for step in shell.steps(command, "", dialect) if not step.is_filter)
     return {roles.key(one) for one in found if roles.of(one) not in (Role.NONE, Role.PROBE)}
+
+
+def _with_suppliers(acts: list[Act]) -> list[Act]:
+    """A query or a download is a step, and no probe, if a later step needs the file it saved."""
+    needed: set[str] = set()
+    found = []
+    for act in reversed(acts):
+        saved = (_bare(then) for word, then in pairwise(act.words) if word in _SAVES)
+        files = (name for name in saved if "." in name)  # `-o json` names a format
+        supplies = act.role is Role.PROBE and not needed.isdisjoint(files)
+        found.append(replace(act, role=Role.ROUTINE) if supplies else act)
+        if act.worked and found[-1].role is not Role.PROBE:
+            needed.update(map(_bare, act.words[1:]))
+    return found[::-1]
+
+
+def _bare(word: str) -> str:
+    return word.strip("'\"").removeprefix("./")
 
 
 def _without_reruns(steps: list[Act]) -> list[Act]:
