@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.loop import RULE
+from tests.support.loop import DEPLOY, FILE, RULE
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.loop import denylist
 from twiceshy.loop.gate import Change, Gate, Outgoing
@@ -30,6 +30,8 @@ def test_a_hit_stops_that_rule_alone_and_is_told_once(twiceshy, skills, listed):
     assert said in twiceshy("loop", "run", "--dry-run", status=1).err
     assert said in twiceshy("loop", "run", status=1).err
     assert skills.branches() == []
+    skills.commit({FILE: DEPLOY + "3. Watch it.\n"})
+    assert "in line 15 " in twiceshy("loop", "run", status=1).err
     skills.say()
     twiceshy("loop", "run", status=1)
     assert skills.added(*skills.branches()) == ["## Rules", f"- {RULE}"]
@@ -126,3 +128,25 @@ def test_any_list_is_read_or_refused_with_its_line(text, sample):
     except TwiceshyError as error:
         refusal = str(error)
     assert re.search(r"line \d", refusal)
+
+
+@pytest.mark.parametrize("private", ["TOKEN=ghp_" + "aB3dE6" * 6, "the host 10.2.3.4"])
+def test_a_rule_with_a_redacted_gap_waits_to_be_reworded(twiceshy, skills, private):
+    skills.say(f"Always deploy with {private} from now on.")
+    assert "left a gap" in twiceshy("loop", "run", status=1).err
+    assert skills.branches() == []
+    (theme,) = skills.themes().values()
+    twiceshy("edit", theme["lesson"], RULE, "--yes")
+    twiceshy("loop", "run")
+    assert skills.added(*skills.branches())[-1].endswith(RULE)
+
+
+def test_a_run_with_no_denylist_says_so(twiceshy, skills):
+    skills.say()
+    assert "no denylist" in twiceshy("loop", "run", "--dry-run").err
+
+
+def test_status_says_when_an_error_arose(twiceshy, skills, home):
+    skills.set(sync_command="false")
+    twiceshy("loop", "tick", status=1)
+    assert "At the last tick: `false` failed" in twiceshy("loop", "status").err

@@ -1,4 +1,5 @@
 import json
+import os
 import plistlib
 import re
 import subprocess
@@ -33,9 +34,37 @@ def test_installing_twice_and_uninstalling_leaves_other_lines_as_they_were(twice
         b"@reboot",
     ]
     assert twiceshy.json("loop", "status")["scheduler"] == "cron"
-    assert "loop uninstall" in twiceshy("uninstall", "--yes").err
     twiceshy("loop", "uninstall", "--yes")
     assert (file.read_bytes(), twiceshy.json("loop", "status")["scheduler"]) == (THEIRS, None)
+
+
+@pytest.mark.parametrize("hosts", [[], ["claude-code"]])
+def test_uninstalling_twiceshy_takes_the_schedule_too(twiceshy, skills, home, hosts):
+    (file := home / "crontab").write_bytes(THEIRS)
+    for host in hosts:
+        twiceshy.install(host)
+    twiceshy("loop", "install", "--yes")
+    scheduled = file.read_bytes()
+    twiceshy("uninstall", "--host=codex", "--yes")
+    assert "off the schedule" in twiceshy("uninstall", "--dry-run").out
+    twiceshy("uninstall", status=2)
+    assert file.read_bytes() == scheduled
+    twiceshy("uninstall", "--yes")
+    assert file.read_bytes() == THEIRS
+    twiceshy("undo", "--yes")
+    assert file.read_bytes() == scheduled
+    assert os.access(twiceshy.data / "twiceshy-loop", os.X_OK)
+
+
+@pytest.mark.parametrize("scheduler", ["cron", "systemd"])
+def test_undo_never_leaves_the_loop_scheduled_without_its_denylist(
+    twiceshy, skills, home, scheduler
+):
+    (home / "systemctl.calls").touch()
+    twiceshy("loop", "install", "--scheduler", scheduler, "--yes")
+    twiceshy("undo", "--yes")
+    assert not (twiceshy.data / "denylist.txt").exists()
+    assert "not scheduled" in twiceshy("loop", "uninstall").out
 
 
 def test_crons_own_line_opens_a_pull_request_in_a_bare_environment(
@@ -61,12 +90,15 @@ def test_the_first_denylist_has_the_names_and_lets_an_ordinary_rule_by(twiceshy,
     git(home, "config", "--global", "user.name", "Marisol Quenby")
     git(home, "config", "--global", "user.email", "mq77@mail.initrode.com")
     project = repository(home / "blue.finch", "git@example.com:globex/blue.finch.git")
+    for author in ("Priya Raman", "renovate[bot]"):
+        git(project, "commit", "--allow-empty", "-m", "Work", f"--author={author} <a@example.com>")
     twiceshy.session("codex", project).works("ls")
     skills.say()
     twiceshy("loop", "install", "--yes")
     file = twiceshy.data / "denylist.txt"
     names = {"marisol", "quenby", r"\bmq77\b", "initrode", "globex", r"blue\.finch"}
-    assert names <= set(file.read_text().splitlines())
+    assert names | {"priya raman"} <= set(file.read_text().splitlines())
+    assert "renovate" not in file.read_text()
     assert twiceshy.json("config", "show")["settings"]["loop.denylist"]["value"] == str(file)
     twiceshy("loop", "run")
     assert skills.themes()[RULE]["state"] == "proposed"

@@ -118,3 +118,10 @@ def test_a_tick_that_cannot_get_the_lock_leaves(twiceshy, skills):
         assert b"running already" in twiceshy.process("loop", "tick")
         twiceshy.process("loop", "run", status=1)
     assert not skills.installed.exists()
+
+
+def test_a_host_that_reads_anothers_folder_gets_no_second_copy(twiceshy, skills, home):
+    (home / ".config/opencode").mkdir(parents=True)
+    twiceshy("loop", "tick")
+    assert (skills.installed / "deploy").is_dir()
+    assert list((home / ".config/opencode").iterdir()) == []

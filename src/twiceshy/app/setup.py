@@ -149,12 +149,12 @@ def plan_uninstall(home: Home, names: Sequence[str], project: Path | None = None
     shared = {skill.piece(site.host).file(site) for site in staying}
     wanted = ((site, piece) for site, piece in wanted if piece.file(site) not in shared)
     with contextlib.ExitStack() as stack:
-        return _plan(wanted, _remover(_store_if_usable(home, stack)))
+        return _plan(wanted, _remover(store_if_usable(home, stack)))
 
 
 def uninstall(home: Home, plan: Plan) -> None:
     with contextlib.ExitStack() as stack, journal.operation(actor()):
-        db = _store_if_usable(home, stack)
+        db = store_if_usable(home, stack)
         _apply(plan, _remover(db), lambda piece, edit: piece.uninstall(db, edit, actor()))
         if db and home.store_file.exists():
             # Our entries are out by now, even if the config is broken or the disk is full.
@@ -296,7 +296,7 @@ def _has_server(site: Site) -> bool:
     return site.host.server.standing(site) is servers.Standing.REGISTERED
 
 
-def _store_if_usable(home: Home, stack: contextlib.ExitStack) -> sqlite3.Connection | None:
+def store_if_usable(home: Home, stack: contextlib.ExitStack) -> sqlite3.Connection | None:
     """A damaged store must not keep the hooks in."""
     try:
         return stack.enter_context(home.store(create=False))

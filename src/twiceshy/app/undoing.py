@@ -72,6 +72,17 @@ def undo(home: Home, id: int) -> None:
         with contextlib.suppress(TwiceshyError):
             setup.follow_undo(home, db, edits)
             publish(home, db)
+        _follow(home, db, [edit.real_path for edit in edits if edit.changes])
+
+
+def _follow(home: Home, db: sqlite3.Connection, files: list[Path]) -> None:
+    """What is kept outside the journal, and rests on one of these files."""
+    from twiceshy.app.loop import installing
+    from twiceshy.app.skills import marks
+
+    marks.follow(db, files)
+    if installing.launcher(home).resolve() in files:
+        installing.follow_launcher(home)
 
 
 def _chosen(db: sqlite3.Connection, id: int | None) -> list[Entry]:

@@ -78,7 +78,7 @@ def uninstall(dry_run: bool, yes: bool) -> None:
     if dry_run:
         return output.say_dry_run()
     options.confirm(tr("Go ahead?", "继续吗？"), yes=yes or not schedulers)
-    installing.uninstall(Home.find(), schedulers)
+    installing.uninstall(Home.find())
     return output.say(tr("Done.", "已完成。")) if schedulers else None
 
 

@@ -137,30 +137,30 @@ def init(
 
 
 @helptext.command(
-    example="twiceshy uninstall --yes", zh="移除钩子、MCP 服务器和技能。你的经验会保留。"
+    example="twiceshy uninstall --yes",
+    zh="移除钩子、MCP 服务器、技能和循环的定时任务。你的经验会保留。",
 )
 @_host
 @_project
 @options.dry_run
 @options.yes
 def uninstall(names: tuple[str, ...], here: bool, dry_run: bool, yes: bool) -> None:
-    """Take out what `init` installed. Your lessons are kept."""
+    """Take out what `init` and `loop install` put in. Your lessons are kept."""
     home = Home.find()
     plan = setup.plan_uninstall(home, names, setup_projects.root_of(Path.cwd()) if here else None)
     _print_steps(plan, _to_remove)
-    if not names and not here and installing.launcher(home).exists():
-        output.warn(
-            tr(
-                "The loop stays scheduled until you run `twiceshy loop uninstall`.",
-                "循环的定时任务会保留，直到你运行 `twiceshy loop uninstall`。",
-            )
-        )
-    if not plan.changes and not plan.problems:
+    has_loop = not names and not here and installing.launcher(home).exists()
+    if has_loop:
+        output.say(tr("Take the loop off the schedule.", "取消循环的定时任务。"))
+    elif not plan.changes and not plan.problems:
         output.say(tr("No twiceshy hooks are installed.", "没有安装 twiceshy 的钩子。"))
-    if not _go_ahead(plan, dry_run=dry_run, yes=yes):
+    if not _go_ahead(plan, dry_run=dry_run, yes=yes, has_more=has_loop):
         return
-    setup.uninstall(home, plan)
-    if plan.changes:
+    with journal.operation(actor()):
+        setup.uninstall(home, plan)
+        if has_loop:
+            installing.uninstall(home)
+    if plan.changes or has_loop:
         output.say(
             tr(
                 f"Done. Your lessons are still in {output.short_path(home.folder)}.",
@@ -255,13 +255,13 @@ def _to_remove(step: Step) -> str:
     }[step.piece.part]
 
 
-def _go_ahead(plan: Plan, *, dry_run: bool, yes: bool) -> bool:
+def _go_ahead(plan: Plan, *, dry_run: bool, yes: bool, has_more: bool = False) -> bool:
     if dry_run:
         _print_diffs(plan)
-    if dry_run or not plan.steps:
+    if dry_run or not (plan.steps or has_more):
         _raise_problems(plan)
         return False
-    options.confirm(tr("Go ahead?", "继续吗？"), yes=yes or not plan.changes)
+    options.confirm(tr("Go ahead?", "继续吗？"), yes=yes or not (plan.changes or has_more))
     return True
 
 

@@ -5,6 +5,7 @@ import getpass
 import os
 import re
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from twiceshy.safety import normalise
 from twiceshy.store import projects
 
 MAX_BYTES = 256 << 10
+_MOST_COLLEAGUES = 30
 _WORD = re.compile("[A-Za-z0-9]*")
 # They name nobody, and would stop ordinary rules or the pull request's own text.
 _COMMON = frozenset(
@@ -124,8 +126,8 @@ def starter(db: sqlite3.Connection, origin: Origin) -> str:
     with contextlib.suppress(OSError, KeyError):
         people.append(getpass.getuser())
     known = [one for one in projects.every(db).values() if one.root]
-    roots = (Path(os.path.expanduser(one.root)) for one in known)
-    remotes = (git.ask(root, "config", "remote.origin.url") for root in roots if root.is_dir())
+    roots = [root for one in known if (root := Path(os.path.expanduser(one.root))).is_dir()]
+    remotes = (git.ask(root, "config", "remote.origin.url") for root in roots)
     paths = (
         one.path for one in (origin, *(Origin(r.strip()) for r in remotes if r)) if not one.is_local
     )
@@ -138,6 +140,7 @@ def starter(db: sqlite3.Connection, origin: Origin) -> str:
     )
     groups = {
         tr("You", "你"): people,
+        tr("Colleagues", "同事"): _colleagues(roots, name.strip()),
         tr("Organisations", "组织"): owners,
         tr("Projects", "项目"): [one.name for one in known],
     }
@@ -145,6 +148,14 @@ def starter(db: sqlite3.Connection, origin: Origin) -> str:
         f"\n# {title}\n" + "".join(sorted({f"{_literal(n)}\n" for n in names if _is_telling(n)}))
         for title, names in groups.items()
     )
+
+
+def _colleagues(roots: list[Path], own_name: str) -> list[str]:
+    """By their whole names, since a part of one is often a plain word, as Mark and Will are."""
+    logs = (git.ask(root, "log", "-200", "--no-show-signature", "--format=%aN") for root in roots)
+    authors = Counter(name for log in logs for name in (log or "").splitlines())
+    others = (name for name, _ in authors.most_common() if name != own_name)
+    return [name for name in others if not name.endswith("[bot]")][:_MOST_COLLEAGUES]
 
 
 def _is_telling(name: str) -> bool:

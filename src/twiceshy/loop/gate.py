@@ -10,6 +10,7 @@ from twiceshy.loop.clone import Clone
 from twiceshy.loop.denylist import Denylist
 from twiceshy.safety import threats
 from twiceshy.safety.redact import Redactor
+from twiceshy.safety.rules.base import REDACTED, TOKEN
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,12 @@ class Gate:
         if self._redactor.redact(text).kinds:
             return Wording(
                 "redaction finds a secret or a personal detail", "含有脱敏规则认出的机密或个人信息"
+            )
+        # The line would be of no use, and the words around a secret often give some of it away.
+        if REDACTED in text or TOKEN in text:
+            return Wording(
+                "redaction has left a gap where a secret or a personal detail stood",
+                "留有脱敏去掉机密或个人信息后的空缺",
             )
         for line, word in self._denylist.hits(text):
             if not self._is_public_already(word):

@@ -4,7 +4,6 @@ import contextlib
 import os
 import plistlib
 import shutil
-import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -41,9 +40,9 @@ class Scheduler(Protocol):
     def is_present(self) -> bool:
         """Anything of ours, even if it is out of date."""
 
-    def install(self, db: sqlite3.Connection, actor: str, launcher: Path) -> None: ...
+    def install(self, launcher: Path) -> None: ...
 
-    def uninstall(self, db: sqlite3.Connection, actor: str) -> None: ...
+    def uninstall(self) -> None: ...
 
 
 class _Cron:
@@ -59,10 +58,10 @@ class _Cron:
     def is_present(self) -> bool:
         return self.is_available() and crontab.BEGIN in crontab.read()
 
-    def install(self, db: sqlite3.Connection, actor: str, launcher: Path) -> None:
+    def install(self, launcher: Path) -> None:
         crontab.put(self.entry(launcher))
 
-    def uninstall(self, db: sqlite3.Connection, actor: str) -> None:
+    def uninstall(self) -> None:
         crontab.put("")
 
 
@@ -89,22 +88,26 @@ class _Service:
     def is_present(self) -> bool:
         return any(file.exists() for file in self.files(Path()))
 
-    def install(self, db: sqlite3.Connection, actor: str, launcher: Path) -> None:
+    def install(self, launcher: Path) -> None:
         _succeeds(self.stop())
         for file, text in self.files(launcher).items():
-            editor.apply(db, _holding(file, text), actor, "schedule")
+            _write(_holding(file, text))
         for command in self.start():
             programs.run(command).checked()
 
-    def uninstall(self, db: sqlite3.Connection, actor: str) -> None:
+    def uninstall(self) -> None:
         _succeeds(self.stop())
         for file in self.files(Path()):
-            edit = replace(_holding(file, ""), exists=False)
-            editor.apply(db, edit, actor, "unschedule")
+            _write(replace(_holding(file, ""), exists=False))
 
 
 def _holding(file: Path, text: str) -> editor.Edit:
     return editor.plan(file, lambda _: text)
+
+
+def _write(edit: editor.Edit) -> None:
+    """Outside the journal: the launcher stands for the schedule there, whichever has it."""
+    editor.apply(None, edit, "", "")
 
 
 def _succeeds(command: list[str]) -> bool:

@@ -1,16 +1,21 @@
-"""Putting the loop on the machine's schedule, and taking it off."""
+"""Putting the loop on the machine's schedule, and taking it off.
 
+The launcher is journalled and the schedule follows it, so `undo` moves both.
+"""
+
+import contextlib
 import os
+import re
 import shlex
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from twiceshy.app import settings
+from twiceshy.app import settings, setup
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError
-from twiceshy.core.language import tr
+from twiceshy.core.language import Wording, tr
 from twiceshy.files import editor
 from twiceshy.hosts import HOSTS
 from twiceshy.loop import clone, denylist, origin, schedule
@@ -20,6 +25,7 @@ from twiceshy.store import journal
 _SCRIPT = """\
 #!/bin/sh
 # Written by `twiceshy loop install`. A scheduler passes on next to none of these variables.
+# Scheduler: {scheduler}
 python={python}
 {exports}
 [ -x "$python" ] || exit 0
@@ -33,6 +39,8 @@ _PASSED_ON = (
     *"GH_CONFIG_DIR GH_HOST GIT_CONFIG_GLOBAL".split(),
 )
 _PROXIES = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY".split()
+_SCHEDULING = Wording("to schedule the loop", "为了把循环加入定时任务")
+_UNSCHEDULING = Wording("to take the loop off the schedule", "为了取消循环的定时任务")
 
 
 @dataclass(frozen=True)
@@ -87,10 +95,18 @@ def install(home: Home, planned: Plan) -> None:
         if not home.load_config().config.loop_denylist:
             edit = settings.plan_set(home, "loop.denylist", str(planned.denylist.path))
             settings.apply(home, db, edit)
-        home.write(launcher(home), _script(home), mode=0o700)
-        SCHEDULERS[planned.scheduler].install(db, actor(), launcher(home))
-        for name in set(_present()) - {planned.scheduler}:
-            SCHEDULERS[name].uninstall(db, actor())
+        script = editor.plan(launcher(home), lambda _: _script(home, planned.scheduler))
+        editor.apply(db, replace(script, mode=0o700), actor(), "schedule", _SCHEDULING)
+    follow_launcher(home)
+
+
+def follow_launcher(home: Home) -> None:
+    """Only the scheduler that it names has the job, and none if it is gone."""
+    named = re.findall(r"(?m)^# Scheduler: (\w+)$", editor.read(launcher(home)).before)
+    for name in SCHEDULERS.keys() & named:
+        SCHEDULERS[name].install(launcher(home))
+    for name in set(_present()) - set(named):
+        SCHEDULERS[name].uninstall()
 
 
 def plan_uninstall() -> list[str]:
@@ -99,18 +115,20 @@ def plan_uninstall() -> list[str]:
     return _present()
 
 
-def uninstall(home: Home, schedulers: list[str]) -> None:
-    with home.store() as db, journal.operation(actor()):
-        for name in schedulers:
-            SCHEDULERS[name].uninstall(db, actor())
-    launcher(home).unlink(missing_ok=True)
+def uninstall(home: Home) -> None:
+    for name in _present():
+        SCHEDULERS[name].uninstall()
+    gone = replace(editor.plan(launcher(home), lambda _: ""), exists=False)
+    with contextlib.ExitStack() as stack, journal.operation(actor()):
+        db = setup.store_if_usable(home, stack)
+        editor.apply(db, gone, actor(), "unschedule", _UNSCHEDULING)
 
 
 def _present() -> list[str]:
     return [name for name, scheduler in SCHEDULERS.items() if scheduler.is_present()]
 
 
-def _script(home: Home) -> bytes:
+def _script(home: Home, scheduler: str) -> str:
     proxies = [form for name in _PROXIES for form in (name, name.lower())]
     names = [*_PASSED_ON, *(host.folder_variable for host in HOSTS.values())]
     names += [name for name in proxies if "@" not in os.environ.get(name, "")]
@@ -118,8 +136,7 @@ def _script(home: Home) -> bytes:
     variables["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     variables["TWICESHY_HOME"] = str(home.folder)
     exports = "\n".join(f"export {name}={shlex.quote(value)}" for name, value in variables.items())
-    script = _SCRIPT.format(python=shlex.quote(sys.executable), exports=exports)
-    return script.encode(errors="surrogateescape")
+    return _SCRIPT.format(python=shlex.quote(sys.executable), exports=exports, scheduler=scheduler)
 
 
 def _refuse_an_agent(verb: str) -> None:

@@ -77,6 +77,10 @@ def status(home: Home, now: float) -> Json:
     with home.store(create=False) as db:
         kept, found = state.load(db), themes_in(db)
     scheduler = installing.scheduler_of(home)
+    errors = {
+        kept.sync_error: tr("At the last tick: ", "上次触发时："),
+        kept.error: tr("In the last run: ", "上次运行时："),
+    }
     return {
         "repo": config.loop_repo or None,
         "scheduler": scheduler,
@@ -84,7 +88,7 @@ def status(home: Home, now: float) -> Json:
         "last_run": timestamp(kept.analysed) if kept.analysed else None,
         "next_run": timestamp(state.next_run(kept, now, config.loop_at)) if scheduler else None,
         "synced": kept.synced or None,
-        "errors": list(dict.fromkeys(filter(None, [kept.sync_error, kept.error]))),
+        "errors": [f"{when}{error}" for error, when in errors.items() if error],
         "themes": {name.value: sum(one["state"] == name for one in found) for name in STATES},
         "pull_requests": sorted(
             {

@@ -13,11 +13,11 @@ from twiceshy.app import faults, learning, learning_pass, sources
 from twiceshy.app.deep import budget
 from twiceshy.app.home import Home
 from twiceshy.app.loop import reporting
+from twiceshy.app.skills import adding
 from twiceshy.app.views import Json, timestamp
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
-from twiceshy.core.language import tr
-from twiceshy.hosts import HOSTS
+from twiceshy.core.language import Wording, tr
 from twiceshy.llm import routes
 from twiceshy.llm.base import ModelError
 from twiceshy.loop import following, github, ledger, night, origin, state, syncing
@@ -25,6 +25,11 @@ from twiceshy.loop.clone import Clone
 from twiceshy.loop.notifying import Notifier
 from twiceshy.loop.state import ATTEMPTS, State
 from twiceshy.loop.wording import Worder
+
+_NO_DENYLIST = Wording(
+    "There is no denylist, so nothing looks for private names. `twiceshy loop install` starts one.",
+    "还没有禁用词表，所以不会检查私密的名称。`twiceshy loop install` 会生成一份。",
+)
 
 
 def tick(home: Home, now: float) -> Json:
@@ -86,15 +91,17 @@ def _sync(home: Home, config: Config, kept: State, notifier: Notifier) -> None:
     if config.loop_sync_command:
         syncing.run_command(clone, config.loop_sync_command, kept, notifier)
     else:
-        syncing.copy(clone, _skill_folders(), kept, notifier)
+        syncing.copy(clone, _skill_folders(kept), kept, notifier)
     if kept.followed != clone.base:
         with home.store() as db:
             following.follow(db, clone, github.of(clone.origin))
         kept.followed = clone.base
 
 
-def _skill_folders() -> list[Path]:
-    return [host.user_skills(host)[0] for host in HOSTS.values() if host.folder.is_dir()]
+def _skill_folders(kept: State) -> list[Path]:
+    """Also those that a host needed before another came, so that no copy goes stale."""
+    earlier = (Path(one).parent for one in kept.copies)
+    return [*adding.folders(None), *filter(Path.is_dir, earlier)]
 
 
 def _attempt(home: Home, config: Config, kept: State, notifier: Notifier, day: date) -> None:
@@ -151,12 +158,16 @@ def _analyse(
     reasons: dict[str, list[str]] = {}
     for id, why in done.stopped.items():
         reasons.setdefault(str(why), []).append(id)
+    # By rule and not by reason, whose line number moves whenever the skill changes.
     stopped = {
-        why: tr(f"Not pushed: {', '.join(ids)}. {why}", f"未推送：{'、'.join(ids)}。{why}")
+        " ".join(sorted(ids)): tr(
+            f"Not pushed: {', '.join(ids)}. {why}", f"未推送：{'、'.join(ids)}。{why}"
+        )
         for why, ids in reasons.items()
     }
     if notifier:
         notifier.once(kept, "gate", stopped)
+    is_unguarded = bool(done.outgoing) and not config.loop_denylist
     return {
         "dry_run": notifier is None,
         "since": timestamp(since),
@@ -172,7 +183,7 @@ def _analyse(
         "notices": [one for one in notifier.said if one not in stopped.values()]
         if notifier
         else [],
-        "warnings": worder.warnings,
+        "warnings": worder.warnings + [str(_NO_DENYLIST)] * is_unguarded,
     }
 
 
