@@ -173,6 +173,12 @@ def test_notes_are_sorted_and_a_rating_counts(twiceshy, skill, file):
     assert "- Migrate first." in (skill / "SKILL.md").read_text()
 
 
+def test_a_note_may_forbid_a_risk_but_not_advise_it(twiceshy, skill, file):
+    note(twiceshy, "Just git push --force.", status=1)
+    note(twiceshy, "Never use `git push --force`.")
+    assert file.read_text().count("--force") == 1
+
+
 def test_an_agents_note_waits(twiceshy, skill, file, monkeypatch):
     with monkeypatch.context() as agent:
         agent.setenv("CLAUDECODE", "1")

@@ -8,7 +8,7 @@ from twiceshy.core.text import listed
 from twiceshy.safety import safeguards
 
 _CODE = re.compile(r"`([^`]++)`")
-_CLAUSE_END = re.compile(r"[.;,!?]\s|[。；，！？]")
+_CLAUSE_END = re.compile(r"[.;,!?]{1,3}(?:\s|$)|[。；，！？]")
 _FORBIDS = re.compile(r"\b(?:never|not|no|avoid|without)\b|n't\b|不|别|禁止|勿|避免", re.IGNORECASE)
 
 

@@ -20,7 +20,7 @@ from twiceshy.files.editor import Edit
 from twiceshy.files.splices import between
 from twiceshy.hook.project import repository
 from twiceshy.memory import brief
-from twiceshy.safety import safeguards, threats
+from twiceshy.safety import advice, threats
 from twiceshy.safety.redact import Redactor
 from twiceshy.skills import lessons_file
 from twiceshy.skills.lessons_file import MOST, NOTE, Entry
@@ -66,10 +66,7 @@ def objection(text: str, config: Config) -> str:
         return str(threats.suspicion(kinds))
     if changing.holds_secret(text, config):
         return tr("it holds a secret or a personal detail", "其中含有机密或个人信息")
-    risk = next(
-        (one for part in (text, *text.split("`")[1::2]) for one in safeguards.risks(part)), None
-    )
-    return tr(f"it {risk.en}", f"它{risk.zh}") if risk else ""
+    return str(advice.why_held(Wording(text)))
 
 
 def plain(text: str, config: Config) -> str:
