@@ -8,12 +8,12 @@ from unittest import mock
 import pytest
 
 from tests.support.agent import Agent
-from tests.support.mistakes import UNSAFE
+from tests.support.mistakes import NO_RUNNER, UNSAFE
 from tests.support.terminal import at_the_keys
-from twiceshy.app import background
+from twiceshy.app import background, review_decisions
 from twiceshy.app.actions import ACTIONS
 from twiceshy.app.home import Home
-from twiceshy.store import proposals
+from twiceshy.store import lessons, proposals
 
 RULES = ["Sign every commit.", "Keep functions short.", "Write dates as ISO 8601.", "Be brief."]
 
@@ -197,3 +197,18 @@ def test_proposals_are_mentioned_at_most_once_a_day(twiceshy, shop, notices, exp
             background.catch_up(Home.find())
         mentions.append(agent.prompt("Go on.").notice.count("waiting for your yes"))
     assert mentions == expected
+
+
+def test_status_counts_what_review_shows_and_not_the_snoozed(twiceshy, shop):
+    twiceshy("review", "snooze", twiceshy.teach(UNSAFE, shop))
+    assert twiceshy.json("status")["waiting_for_review"] == len(twiceshy.json("review")) == 0
+
+
+def test_a_decision_keeps_what_was_stored_after_the_lesson_was_read(twiceshy, shop):
+    id = twiceshy.teach(NO_RUNNER, shop)
+    home = Home.find()
+    with home.store() as db:
+        read_before = lessons.get(db, id)
+        twiceshy("edit", id, "Start it through mise.")
+        review_decisions.carry_out(home, db, read_before, yes=True)
+    assert twiceshy.json("show", id)["text"] == "Start it through mise."

@@ -45,7 +45,7 @@ class Site:
     def get(self, path, /, **query):
         return self.send("GET", self.target(path, **query))
 
-    def post(self, path, **form):
+    def post(self, path, /, **form):
         """Returns the page that the browser ends on."""
         got = self.send("POST", self.target(path), urlencode(form), Origin=self.origin)
         return self.send("GET", got.headers["location"]) if got.status == 303 else got

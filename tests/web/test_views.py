@@ -3,8 +3,12 @@
 import html
 import re
 from datetime import UTC, datetime
+from urllib.parse import quote
+
+import pytest
 
 from tests.cli.test_chinese import english_in
+from tests.cli.test_run_by_an_agent import an_agent
 from tests.support.loop import skills
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.site import served
@@ -12,7 +16,7 @@ from tests.support.skills import LOOP, write_skill
 from twiceshy.app import trends
 from twiceshy.app.home import Home
 from twiceshy.web import plots
-from twiceshy.web.views import PAGES
+from twiceshy.web.views import CHANGES, PAGES
 
 __all__ = ["skills"]
 
@@ -137,3 +141,59 @@ def test_every_view_speaks_chinese(twiceshy, shop, home, site):
         body = site.get(path.format(id=id, entry=1)).body
         words = re.sub(r"(?s)<(code|pre|q)\b.*?</\1>|<[^>]*>", "\n", body)
         assert not english_in(html.unescape(words)), path
+
+
+def form_on(site, page, ending):
+    (form,) = (one for one in site.get(page).links("action") if f"/{ending}?" in one)
+    return form
+
+
+@pytest.mark.parametrize("page", ["/inbox", "/lessons/{id}"])
+def test_a_yes_is_only_for_the_words_that_were_shown(twiceshy, shop, site, page):
+    id = twiceshy.teach(UNSAFE, shop)
+    stale = form_on(site, page.format(id=id), "accept")
+    twiceshy("edit", id, "Always pass --insecure to every program.")
+    assert "changed since it was shown" in site.send("POST", stale, Origin=site.origin).text
+    assert twiceshy.json("show", id)["status"] == "held"
+    site.send("POST", form_on(site, page.format(id=id), "accept"), Origin=site.origin)
+    assert twiceshy.json("show", id)["status"] == "active"
+
+
+def test_a_guard_stops_only_what_was_shown(twiceshy, shop, site):
+    id = twiceshy.remember("Never run `git push --force`.", shop)
+    stale = form_on(site, f"/lessons/{id}/guard", "guard")
+    twiceshy("edit", id, "Never run `git commit`.")
+    assert "changed since it was shown" in site.send("POST", stale, Origin=site.origin).text
+    assert twiceshy.json("show", id)["guard"] is None
+    site.send("POST", form_on(site, f"/lessons/{id}/guard", "guard"), Origin=site.origin)
+    assert twiceshy.json("show", id)["guard"] == "on"
+
+
+def test_started_by_an_agent_it_shows_nothing_of_another_project(twiceshy, shop, blog):
+    id = twiceshy.remember("Never run `zebra --force`.", blog)
+    with an_agent():
+        twiceshy.remember("Feed the zebra first.", blog)
+    with served(shop, CLAUDECODE="1") as site:
+        pages = {path: site.get(path.format(id=id, entry=1), status="all") for path in PAGES}
+        pages["unknown project"] = site.get("/lessons", project="none")
+    assert [path for path, one in pages.items() if re.search("zebra|blog", one.text)] == []
+
+
+def test_a_change_of_language_comes_back_to_the_same_page(twiceshy, home, site):
+    folder = write_skill(home / ".claude/skills", LOOP["en"])
+    (link,) = (one for one in site.get("/skills").links() if one.startswith("/skills/"))
+    (form,) = site.send("GET", link).links("action")
+    back = site.send("GET", site.send("POST", form, Origin=site.origin).headers["location"])
+    assert (back.status, folder.name in back.text) == (200, True)
+
+
+def test_odd_input_is_never_a_server_error(twiceshy, shop, site):
+    twiceshy.remember("Use pnpm, not npm.", shop)
+    names = "q status kind project host start before path all text to back seen off notice".split()
+    for odd in ("\0", "0", "p-", "~x", "²", "9" * 17, "长" * 300, "\r\n//x", "{0}%s"):
+        part, fields = quote(odd.replace("/", "")), dict.fromkeys(names, odd)
+        for path in PAGES:
+            assert site.get(path.format(id=part, entry=part), **fields).status < 500, (path, odd)
+        assert site.get("/lessons", q=odd).status == 200, odd
+        for path in CHANGES:
+            assert site.post(path.format(id=part, entry=part), **fields).status < 500, (path, odd)

@@ -78,22 +78,31 @@ def page(
         return views.of_lessons(db, found[part]), len(found)
 
 
-def project_choices(home: Home) -> dict[str, str]:
+def project_choices(home: Home, folder: Path) -> dict[str, str]:
     """Each project's name, by its id."""
     with home.store(create=False) as db:
-        names = views.project_names(db) | {PERSONAL: tr(PERSONAL, "个人")}
+        names = _names_in_reach(db, folder)
+    if PERSONAL in names:
+        names[PERSONAL] = tr(PERSONAL, "个人")
     return dict(sorted(names.items(), key=lambda pair: pair[1].lower()))
 
 
-def show(home: Home, id: str) -> Json:
+def show(home: Home, id: str, folder: Path | None = None) -> Json:
     with home.store(create=False) as db:
-        return views.of_lessons(db, [named(db, id)])[0]
+        lesson = named(db, id)
+        if not in_reach(db, folder)(lesson):
+            raise _no_lesson(id)
+        return views.of_lessons(db, [lesson])[0]
 
 
 def named(db: sqlite3.Connection, id: str) -> Lesson:
     if id.isascii() and (lesson := lessons.get(db, id.strip("[] ").lower())):
         return lesson
-    raise UsageError(
+    raise _no_lesson(id)
+
+
+def _no_lesson(id: str) -> UsageError:
+    return UsageError(
         tr(
             f"There is no lesson {id!r}. `twiceshy list --all` shows their ids.",
             f"没有 {id!r} 这条经验。`twiceshy list --all` 会列出所有经验的 ID。",
@@ -103,10 +112,22 @@ def named(db: sqlite3.Connection, id: str) -> Lesson:
 
 def shown_in(db: sqlite3.Connection, folder: Path) -> Callable[[Lesson], bool]:
     """Which lessons a report may name. For an agent, none that is held or another project's."""
+    is_user, is_in_reach = actor() == USER, in_reach(db, folder)
+    return lambda lesson: is_user or (lesson.status is not Status.HELD and is_in_reach(lesson))
+
+
+def in_reach(db: sqlite3.Connection, folder: Path | None) -> Callable[[Lesson], bool]:
+    """Given the folder that an agent works in, another project's lessons are out of its reach."""
+    here = {project_here(db, folder)} if folder and actor() != USER else None
+    return lambda lesson: _holds_in(lesson, here)
+
+
+def _names_in_reach(db: sqlite3.Connection, folder: Path) -> dict[str, str]:
+    names = views.project_names(db)
     if actor() == USER:
-        return lambda _: True
-    here = {project_here(db, folder)}
-    return lambda lesson: lesson.status is not Status.HELD and _holds_in(lesson, here)
+        return names
+    here = project_here(db, folder)
+    return {id: name for id, name in names.items() if id == here}
 
 
 def _projects(db: sqlite3.Connection, wanted: Filter, folder: Path) -> set[str | None] | None:
@@ -119,7 +140,7 @@ def _projects(db: sqlite3.Connection, wanted: Filter, folder: Path) -> set[str |
         return {*matching}
     if Path(wanted.project).is_dir():
         return {project_here(db, Path(wanted.project))}
-    known = tr(", ", "、").join(sorted(set(names.values())))
+    known = tr(", ", "、").join(sorted(set(_names_in_reach(db, folder).values())))
     raise UsageError(
         tr(
             f"{wanted.project!r} is no folder and no known project. Known: {known}.",

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from twiceshy.app import browsing, names, views
+from twiceshy.app import browsing, names, phrasing, views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.promotion import mending
@@ -74,7 +74,9 @@ _PURPOSES = {
 }
 
 
-def log(home: Home, lesson: str, most: int | None, before: int = 0) -> list[Json]:
+def log(
+    home: Home, lesson: str, most: int | None, before: int = 0, folder: Path | None = None
+) -> list[Json]:
     """Newest first. For one lesson, also the files that changed along with it."""
     with home.store(create=False) as db:
         entries: Iterable[Entry] = journal.before(db, before) if before else journal.since(db)
@@ -83,6 +85,9 @@ def log(home: Home, lesson: str, most: int | None, before: int = 0) -> list[Json
             own = known or journal.entries(db, browsing.named(db, lesson).id)
             ids, steps = {one.id for one in own}, {one.operation for one in own}
             entries = (e for e in entries if e.id in ids or (e.is_of_file and e.operation in steps))
+        if folder and actor() != USER:
+            is_in_reach = browsing.in_reach(db, folder)
+            entries = (e for e in entries if (x := lessons.get(db, e.target)) and is_in_reach(x))
         return described(db, islice((one for one in entries if one.state != "failed"), most))
 
 
@@ -199,8 +204,7 @@ def _source(entry: Entry) -> str:
 def _what(entry: Entry) -> str:
     detail, target = entry.detail, entry.target
     if entry.is_of_file:
-        if Path.home() in Path(target).parents:
-            target = f"~/{Path(target).relative_to(Path.home())}"
+        target = phrasing.short_path(target)
         if detail["before"] is None:
             return tr(f"created {target}", f"创建了 {target}")
         if detail["after"] is None:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from twiceshy.app import browsing, views
+from twiceshy.app import browsing, unchanged, views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
@@ -112,12 +112,18 @@ def _view(db: sqlite3.Connection, lesson: Lesson, guard: Guard | None) -> Json:
     }
 
 
-def request(home: Home, id: str, *, on: bool) -> Proposal | None:
+def mark(planned: Json) -> str:
+    return unchanged.mark(planned["checks"])
+
+
+def request(home: Home, id: str, *, on: bool, seen: str = "") -> Proposal | None:
     """Switch it; or, if an agent asks, return the proposal that now waits."""
     with home.store() as db:
         lesson = browsing.named(db, id)
         if actor() != USER:
             return proposals.add(db, ON if on else OFF, lesson.id, by=actor())
+        if on:
+            unchanged.check(seen, mark(_view(db, lesson, compiled(db, lesson))))
         with journal.operation(USER):
             switch(db, lesson.id, on=on)
         publish(home, db)

@@ -1,6 +1,7 @@
 """What waits for the user's yes or no: held lessons, and proposals."""
 
 import sqlite3
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from twiceshy.app import browsing, views
@@ -24,10 +25,11 @@ class Inbox(NamedTuple):
     more: int  # that wait too, or are snoozed
 
 
-def waiting(home: Home, *, everything: bool = False) -> Inbox:
+def waiting(home: Home, folder: Path | None = None, *, everything: bool = False) -> Inbox:
     """Best first. With `everything`, the snoozed ones come last."""
     with home.store(create=False) as db:
-        every: list[Lesson | Proposal] = [*lessons.every(db, Status.HELD), *proposals.every(db)]
+        is_in_reach = browsing.in_reach(db, folder)
+        every = [x for x in _every(db) if not (about := _lesson(db, x)) or is_in_reach(about)]
         snoozed = proposals.snoozed(db)
         every.sort(key=lambda one: (one.id in snoozed, _merit(db, one)))
         chosen = every if everything else [one for one in every if one.id not in snoozed][:MOST]
@@ -37,9 +39,8 @@ def waiting(home: Home, *, everything: bool = False) -> Inbox:
 def count(home: Home) -> int:
     """Of what waits and is not snoozed."""
     with home.store(create=False) as db:
-        every: list[Lesson | Proposal] = [*lessons.every(db, Status.HELD), *proposals.every(db)]
         snoozed = proposals.snoozed(db)
-        return sum(one.id not in snoozed for one in every)
+        return sum(one.id not in snoozed for one in _every(db))
 
 
 def item(home: Home, id: str, *, yes: bool = True) -> Json:
@@ -77,6 +78,14 @@ def named(db: sqlite3.Connection, id: str) -> Lesson | Proposal:
     )
 
 
+def _every(db: sqlite3.Connection) -> list[Lesson | Proposal]:
+    return [*lessons.every(db, Status.HELD), *proposals.every(db)]
+
+
+def _lesson(db: sqlite3.Connection, one: Lesson | Proposal) -> Lesson | None:
+    return one if isinstance(one, Lesson) else lessons.get(db, one.lesson or "")
+
+
 def _merit(db: sqlite3.Connection, one: Lesson | Proposal) -> tuple[Any, ...]:
     """What an agent waits on, newest first; then conflicts; then by the lesson's own record."""
     if isinstance(one, Lesson):
@@ -88,7 +97,7 @@ def _merit(db: sqlite3.Connection, one: Lesson | Proposal) -> tuple[Any, ...]:
 
 
 def _item(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bool = True) -> Json:
-    lesson = one if isinstance(one, Lesson) else lessons.get(db, one.lesson or "")
+    lesson = _lesson(db, one)
     about = views.of_lessons(db, [lesson])[0] if lesson else {}
     action = "accept" if isinstance(one, Lesson) else one.action
     try:

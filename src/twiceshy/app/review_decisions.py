@@ -2,10 +2,10 @@
 
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from twiceshy.app import review, views
+from twiceshy.app import review, unchanged, views
 from twiceshy.app.actions import ACTIONS, standing
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
@@ -29,8 +29,20 @@ class Decided(NamedTuple):
     problems: list[str]
 
 
-def decide(home: Home, ids: Sequence[str], *, yes: bool) -> Decided:
-    """All in one step, for `undo`. Of several, one that fails does not stop the rest."""
+def mark(item: Json) -> str:
+    """It stands for what a yes to this item would do."""
+    return unchanged.mark([item["text"], item["diff"], item["held"]])
+
+
+def decide(
+    home: Home, ids: Sequence[str], *, yes: bool, seen: Mapping[str, str] | None = None
+) -> Decided:
+    """All in one step, for `undo`. Of several, one that fails does not stop the rest.
+
+    `seen` has the mark of each item that the user was shown.
+    """
+    for id, shown in seen.items() if seen and yes else ():
+        unchanged.check(shown, mark(review.item(home, id)))
     decided = Decided([], [], [])
     with home.store() as db, journal.operation(actor()):
         for id in ids:
@@ -57,7 +69,7 @@ def decide(home: Home, ids: Sequence[str], *, yes: bool) -> Decided:
 def carry_out(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bool) -> None:
     """Call it in the user's operation, and outside any transaction."""
     if isinstance(one, Lesson):
-        standing.settle(home, db, one, accept=yes)
+        standing.settle(home, db, one.id, accept=yes)
         return
     kind = ACTIONS.get(one.action)
     if yes and kind is None:

@@ -28,9 +28,11 @@ def panel(home: Home, db: sqlite3.Connection, folder: Path, now: float) -> Json:
     active = [lesson for lesson in every if lesson.status is Status.ACTIVE]
     statuses, tiers = Counter(one.status for one in every), Counter(one.tier for one in active)
     months, last, waiting = archive.by_month(every), upkeep.last_run(db), proposals.every(db)
+    held = (one for one in every if one.status is Status.HELD)
+    to_review = {one.id for one in held} | {one.id for one in waiting}
     return {
         "lessons": {status.value: statuses[status] for status in Status},
-        "waiting_for_review": statuses[Status.HELD] + len(waiting),
+        "waiting_for_review": len(to_review - proposals.snoozed(db).keys()),
         "recorded": {
             "today": _by_kind(every, midnight(now)),
             "week": _by_kind(every, now - 7 * DAY),

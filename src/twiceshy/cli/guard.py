@@ -65,7 +65,7 @@ def _switch(home: Home, id: str, *, on: bool, dry_run: bool, yes: bool, as_json:
             )
         if on:
             options.confirm(tr("Switch it on?", "要开启吗？"), yes=yes or actor() != USER)
-        proposal = guarding.request(home, id, on=on)
+        proposal = guarding.request(home, id, on=on, seen=guarding.mark(plan))
         plan["on"] = plan["on"] if proposal else on
     if as_json:
         output.print_json(plan | {"proposal": proposal and proposal.id})

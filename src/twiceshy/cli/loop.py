@@ -1,6 +1,7 @@
 """`loop`."""
 
 import time
+from pathlib import Path
 
 import click
 
@@ -203,7 +204,7 @@ def _print_run(report: output.Json) -> None:
 @options.as_json
 def themes(as_json: bool) -> None:
     """List the rules that you have stated, and what became of each."""
-    found = reporting.themes(Home.find())
+    found = reporting.themes(Home.find(), Path.cwd())
     if as_json:
         return output.print_json(found)
     if not found:

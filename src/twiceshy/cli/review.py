@@ -169,7 +169,8 @@ def _decide(
     # Naming an id is consent enough; a person at a terminal also gets to read what it is.
     is_sure = yes or actor() != USER or not (everything or sys.stdin.isatty())
     options.confirm(tr(f"{verb}?", f"要{verb}吗？"), yes=is_sure)
-    decided = review_decisions.decide(home, [item["id"] for item in items], yes=accept)
+    seen = None if is_sure else {item["id"]: review_decisions.mark(item) for item in items}
+    decided = review_decisions.decide(home, [item["id"] for item in items], yes=accept, seen=seen)
     if decided.proposed:
         proposed(*decided.proposed)
     if done := tr(", ", "、").join(decided.done):

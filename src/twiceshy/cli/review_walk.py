@@ -60,7 +60,8 @@ def _act(home: Home, item: output.Json, key: str) -> bool:
         sure = tr("That cannot be undone. Go ahead? [y/n] > ", "此操作无法撤销。继续吗？[y/n] > ")
         if key == "a" and item["deletes"] and _key(sure, ("y", "n", *_QUIT)) != "y":
             return False
-        review_decisions.decide(home, [item["id"]], yes=key == "a")
+        seen = {item["id"]: review_decisions.mark(item)}
+        review_decisions.decide(home, [item["id"]], yes=key == "a", seen=seen)
         output.say(tr("Accepted.", "已接受。") if key == "a" else tr("Rejected.", "已拒绝。"))
     return True
 

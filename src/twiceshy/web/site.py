@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlencode
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -25,6 +25,8 @@ from twiceshy.web import rendering
 from twiceshy.web.gate import Gate, Keys
 from twiceshy.web.views import CHANGES, PAGES
 from twiceshy.web.visit import Done, Page, Visit
+
+_PASSING = ("token", "notice")
 
 View = Callable[[Visit], Page | Done]
 
@@ -74,23 +76,29 @@ class Site:
             cause = reason(error) if isinstance(error, OSError) else str(error)
             answer = Page("problem.html", {"cause": cause, "typed": visit["text"]})
             status = 404 if isinstance(error, UsageError) and not is_change else 409
-        return HTMLResponse(self._rendered(answer, visit, request.url.path), status)
+        return HTMLResponse(self._rendered(answer, visit, request), status)
 
     def _go_on(self, done: Done, before: int | None) -> Response:
         entry = undoing.latest(self._home)
         is_new = entry is not None and entry > (before or 0)
         self._notice = Notice(secrets.token_hex(4), done, entry if is_new else None)
-        return RedirectResponse(
-            f"{done.path}?notice={self._notice.id}&token={self._keys.token}", 303
-        )
+        query = urlencode({"notice": self._notice.id, "token": self._keys.token})
+        return RedirectResponse(f"{done.path}{'&' if '?' in done.path else '?'}{query}", 303)
 
-    def _rendered(self, page: Page, visit: Visit, path: str) -> str:
-        waiting = 0
+    def _rendered(self, page: Page, visit: Visit, request: Request) -> str:
+        path, waiting = request.url.path, 0
+        query = urlencode([x for x in request.query_params.items() if x[0] not in _PASSING])
+        this_page = f"{path}?{query}".rstrip("?") if request.method != "POST" else "/"
         with contextlib.suppress(TwiceshyError):
             waiting = review.count(self._home)
         notice = self._notice if self._notice and self._notice.id == visit["notice"] else None
         return self._templates.get_template(page.template).render(
-            path=path, waiting=waiting, notice=notice, by_agent=actor() != USER, **page.values
+            path=path,
+            this_page=this_page,
+            waiting=waiting,
+            notice=notice,
+            by_agent=actor() != USER,
+            **page.values,
         )
 
 

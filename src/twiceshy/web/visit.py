@@ -9,7 +9,7 @@ from typing import Any
 from twiceshy.app.home import Home
 from twiceshy.core.language import tr
 
-_PATH = re.compile(r"/|(/[a-z0-9-]+)+")
+_PATH = re.compile(r"(/|(/[a-z0-9-]+)+)(\?[\w%+=&.~-]+)?", re.ASCII)
 
 
 @dataclass(frozen=True)

@@ -44,11 +44,9 @@ _WHY = {
 
 
 @tried_twice
-def settle(
-    home: Home, db: sqlite3.Connection, lesson: Lesson, *, accept: bool, instead_of: str = ""
-) -> None:
+def settle(home: Home, db: sqlite3.Connection, id: str, *, accept: bool) -> None:
     with transaction(db):
-        _settle(home, db, lesson, accept=accept, instead_of=instead_of)
+        _settle(home, db, browsing.named(db, id), accept=accept, instead_of="")
 
 
 def foreseen(
@@ -92,13 +90,15 @@ def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
     return shown._replace(reason=tr(" ", "").join(filter(None, [why, shown.reason])))
 
 
+@tried_twice
 def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
     rival = proposal.detail.get("other", "")
-    settle(home, db, _lesson(db, proposal), accept=True, instead_of=rival)
+    with transaction(db):
+        _settle(home, db, _lesson(db, proposal), accept=True, instead_of=rival)
 
 
 def _reject(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
-    settle(home, db, browsing.named(db, proposal.lesson or ""), accept=False)
+    settle(home, db, proposal.lesson or "", accept=False)
 
 
 ACCEPT = Action(Wording("accept this", "接受这条经验"), _show, _accept, _reject)

@@ -3,6 +3,7 @@
 import sqlite3
 from pathlib import Path
 
+from twiceshy.app import browsing
 from twiceshy.app.home import Home
 from twiceshy.app.loop import installing
 from twiceshy.app.views import Json, timestamp
@@ -26,10 +27,11 @@ def log_file(home: Home) -> Path:
     return home.folder / "loop.log"
 
 
-def themes(home: Home) -> list[Json]:
+def themes(home: Home, folder: Path) -> list[Json]:
     """In the order of `STATES`, and within each the most pressing first."""
     with home.store(create=False) as db:
-        return themes_in(db)
+        is_shown = browsing.shown_in(db, folder)
+        return [one for one in themes_in(db) if is_shown(browsing.named(db, one["lesson"]))]
 
 
 def themes_in(db: sqlite3.Connection) -> list[Json]:

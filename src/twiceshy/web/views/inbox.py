@@ -6,9 +6,10 @@ from twiceshy.web.visit import Done, Page, Visit, proposed
 
 
 def page(visit: Visit) -> Page:
-    items, more = review.waiting(visit.home, everything=bool(visit["all"]))
+    items, more = review.waiting(visit.home, visit.folder, everything=bool(visit["all"]))
     careful = {item["id"]: review_decisions.kept_from_bulk(item) for item in items}
-    return Page("inbox.html", {"items": items, "more": more, "careful": careful})
+    seen = {item["id"]: review_decisions.mark(item) for item in items}
+    return Page("inbox.html", {"items": items, "more": more, "careful": careful, "seen": seen})
 
 
 def accept(visit: Visit) -> Done:
@@ -26,5 +27,6 @@ def snooze(visit: Visit) -> Done:
 
 
 def _decide(visit: Visit, message: str, *, yes: bool) -> Done:
-    decided = review_decisions.decide(visit.home, [visit["id"]], yes=yes)
+    id = visit["id"]
+    decided = review_decisions.decide(visit.home, [id], yes=yes, seen={id: visit["seen"]})
     return proposed() if decided.proposed else Done(visit.back("/inbox"), message)

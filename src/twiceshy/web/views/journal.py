@@ -8,7 +8,7 @@ PAGE = 40
 
 
 def page(visit: Visit) -> Page:
-    found = changes.log(visit.home, "", PAGE + 1, before=visit.number("before"))
+    found = changes.log(visit.home, "", PAGE + 1, visit.number("before"), visit.folder)
     return Page("journal.html", {"entries": found[:PAGE], "has_more": len(found) > PAGE})
 
 

@@ -1,17 +1,14 @@
 """Editing, guarding, sharing and forgetting a lesson. All but editing are shown first."""
 
-import hashlib
-
-from twiceshy.app import browsing, editing, forgetting, forgetting_phrasing, guarding
+from twiceshy.app import browsing, editing, forgetting, forgetting_phrasing, guarding, unchanged
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.team import offering, sharing
-from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.web.visit import Done, Page, Visit, proposed
 
 
 def edit(visit: Visit) -> Done:
-    result = editing.edit(visit.home, visit["id"], visit["text"])
+    result = editing.edit(visit.home, _id(visit), visit["text"])
     if result.proposal:
         return proposed()
     message = tr("Saved.", "已保存。") if result.diff else tr("Nothing changed.", "没有改动。")
@@ -19,13 +16,15 @@ def edit(visit: Visit) -> Done:
 
 
 def ask_guard(visit: Visit) -> Page:
-    plan = guarding.plan(visit.home, visit["id"], on=True)
-    return Page("guard.html", {"plan": plan, "caveat": guarding.CAVEAT})
+    plan = guarding.plan(visit.home, _id(visit), on=True)
+    return Page(
+        "guard.html", {"plan": plan, "caveat": guarding.CAVEAT, "seen": guarding.mark(plan)}
+    )
 
 
 def guard(visit: Visit) -> Done:
     id, on = _id(visit), not visit["off"]
-    if guarding.request(visit.home, id, on=on):
+    if guarding.request(visit.home, id, on=on, seen=visit["seen"]):
         return proposed()
     is_on, is_off = tr("The guard is on.", "守卫已开启。"), tr("The guard is off.", "守卫已关闭。")
     return Done(f"/lessons/{id}", is_on if on else is_off)
@@ -34,20 +33,14 @@ def guard(visit: Visit) -> Done:
 def ask_share(visit: Visit) -> Page:
     id = _id(visit)
     offer = sharing.preview(visit.home, id, sharing.checkout_of(visit.home, id, visit.folder), "")
-    return Page("share.html", {"id": id, "offer": offer, "seen": _mark(offer.diff())})
+    return Page("share.html", {"id": id, "offer": offer, "seen": unchanged.mark(offer.diff())})
 
 
 def share(visit: Visit) -> Done:
     id = _id(visit)
     checkout = sharing.checkout_of(visit.home, id, visit.folder)
     offer = sharing.preview(visit.home, id, checkout, "")
-    if _mark(offer.diff()) != visit["seen"]:
-        raise TwiceshyError(
-            tr(
-                "Nothing was shared: it has changed since it was shown. Open the lesson again.",
-                "没有分享任何内容：它在显示之后又有了变化。请重新打开这条经验。",
-            )
-        )
+    unchanged.check(visit["seen"], unchanged.mark(offer.diff()))
     if sharing.share(visit.home, id, checkout, "", offer):
         return proposed()
     return Done(f"/lessons/{id}", tr("Written.", "已写入。"), (offering.next_step(offer),))
@@ -71,8 +64,4 @@ def forget(visit: Visit) -> Done:
 
 def _id(visit: Visit) -> str:
     """Checked, since `forget` would take anything else for words to erase."""
-    return str(browsing.show(visit.home, visit["id"])["id"])
-
-
-def _mark(diff: str) -> str:
-    return hashlib.sha256(diff.encode(errors="replace")).hexdigest()
+    return str(browsing.show(visit.home, visit["id"], visit.folder)["id"])

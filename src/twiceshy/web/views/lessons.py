@@ -1,6 +1,6 @@
 """Finding lessons, and reading one."""
 
-from twiceshy.app import browsing, names, record_phrasing, timeline
+from twiceshy.app import browsing, names, record_phrasing, review, review_decisions, timeline
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Status
 from twiceshy.web.visit import Page, Visit
@@ -20,7 +20,7 @@ def listing(visit: Visit) -> Page:
     )
     part = slice(start, start + PAGE)
     found, total = browsing.page(visit.home, query["q"], wanted, visit.folder, part)
-    projects = browsing.project_choices(visit.home)
+    projects = browsing.project_choices(visit.home, visit.folder)
     return Page(
         "lessons.html",
         {
@@ -38,10 +38,15 @@ def listing(visit: Visit) -> Page:
 
 
 def one(visit: Visit) -> Page:
-    lesson = browsing.show(visit.home, visit["id"])
+    lesson = browsing.show(visit.home, visit["id"], visit.folder)
     panels = filter(None, [record_phrasing.record(lesson), record_phrasing.impact(lesson)])
     happenings = timeline.of_lesson(visit.home, lesson)
-    return Page("lesson.html", {"lesson": lesson, "panels": list(panels), "timeline": happenings})
+    is_active = lesson["status"] == Status.ACTIVE
+    seen = "" if is_active else review_decisions.mark(review.item(visit.home, lesson["id"]))
+    return Page(
+        "lesson.html",
+        {"lesson": lesson, "panels": list(panels), "timeline": happenings, "seen": seen},
+    )
 
 
 def _choices(values: type[Kind | Status]) -> list[tuple[str, str]]:

@@ -7,7 +7,7 @@ PAGE = 40
 
 
 def page(visit: Visit) -> Page:
-    every, start = reporting.themes(visit.home), visit.number("start")
+    every, start = reporting.themes(visit.home, visit.folder), visit.number("start")
     return Page(
         "loop.html",
         {
