@@ -12,3 +12,15 @@ Set to "if lost" in a prompt's, it spares the first prompt, for a host that brie
 It leaves out `tool_use_id` if the host gives none. It sets `hides_notices` if the host cannot
 show the user a line, which then waits for another host, and `workspace` if the host has one.
 """
+
+
+def within(start: str, folder: str) -> str:
+    """Where a command runs, given the folder that its call names."""
+    if folder.startswith(("/", "\\")) or folder[1:2] == ":":
+        return folder
+    return f"{start}/{folder}" if start and folder not in ("", ".") else start
+
+
+def is_unique(call_id: str) -> bool:
+    """Some providers number each conversation's calls, as in `call_0` or `functions.bash:0`."""
+    return len(call_id) >= 16 and ":" not in call_id and not call_id.startswith("functions")

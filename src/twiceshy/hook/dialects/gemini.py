@@ -3,6 +3,7 @@
 import sys
 
 from twiceshy.hook import wire
+from twiceshy.hook.dialects import within
 
 SHELL = "run_shell_command"
 EDITORS = ("replace", "write_file")
@@ -53,12 +54,6 @@ def typed(prompt: str) -> str:
     if prompt.startswith("<hook_context>"):
         prompt = prompt.partition("</hook_context>")[2]
     return prompt.partition("\n--- Content from referenced ")[0].strip()
-
-
-def within(start: str, folder: str) -> str:
-    if folder.startswith(("/", "\\")) or folder[1:2] == ":":
-        return folder
-    return start if folder in ("", ".") else f"{start}/{folder}"
 
 
 def unwrapped(result: str) -> str:

@@ -1,5 +1,6 @@
 """What our plugin forwards from OpenClaw, and the answers that it hands on."""
 
+from twiceshy.hook.dialects import is_unique, within
 from twiceshy.hook.wire import quote, string
 
 TYPE_CHECKING = False
@@ -9,7 +10,6 @@ if TYPE_CHECKING:
 EDITING_TOOLS = {"edit": "Edit", "write": "Write"}
 WEB_TOOLS = {"web_fetch": "WebFetch", "web_search": "WebSearch"}
 WRAPPER = "tool_call"  # through which the model reaches MCP tools and most of OpenClaw's own
-_SHORTEST_UNIQUE_ID = 16
 
 
 def understood(event: str, payload: "Json") -> "Json":
@@ -64,11 +64,6 @@ def is_personal(session_key: str) -> bool:
     )
 
 
-def is_unique(call_id: str) -> bool:
-    """The model's provider makes the id, and some only count a conversation's calls."""
-    return len(call_id) >= _SHORTEST_UNIQUE_ID and not call_id.startswith("functions")
-
-
 def command_of(given: object) -> str:
     """With its `env` written in, since that may be all that a fix changes."""
     command = string(given, "command")
@@ -86,9 +81,7 @@ def command_of(given: object) -> str:
 
 
 def folder_of(given: object, start: str) -> str:
-    folder = string(given, "workdir")
-    is_absolute = folder.startswith("/") or folder[1:2] == ":"
-    return folder if is_absolute else f"{start}/{folder}" if folder and start else start
+    return within(start, string(given, "workdir"))
 
 
 def _quoted(word: str) -> str:

@@ -1,5 +1,6 @@
 """What our plugin forwards from OpenCode: a call as OpenCode has it, beside the usual ids."""
 
+from twiceshy.hook.dialects import is_unique
 from twiceshy.hook.wire import quote, string
 
 TYPE_CHECKING = False
@@ -42,11 +43,6 @@ def _after_command(event: str, call: "Json") -> "Json":
     if event != "PostToolUse" or not isinstance(code, int):  # it never ran, or was stopped
         return {}
     return call | {"tool_response": f"Exit code {code}\n{output}" if code else {"stdout": output}}
-
-
-def is_unique(call_id: str) -> bool:
-    """Some providers number each conversation's calls, as in `call_0` or `functions.bash:0`."""
-    return len(call_id) >= 16 and ":" not in call_id
 
 
 def tool_name(tool: str) -> str:

@@ -7,6 +7,7 @@ from msgspec.json import Decoder
 
 from twiceshy.core.events import Dialect, Event, FileEdit, Origin, Outcome, ShellCall, ToolCall
 from twiceshy.hook.dialects import gemini as framing
+from twiceshy.hook.dialects import within
 from twiceshy.hosts import tools
 from twiceshy.hosts.gemini import rows
 from twiceshy.hosts.gemini.rows import Arguments, Call
@@ -55,7 +56,7 @@ def event(
         return _shell(call, origin, at, batch)
     if call.name in framing.EDITORS:
         path = _given(call).file_path if call.status == "success" else ""
-        paths = (framing.within(origin.folder, path),)
+        paths = (within(origin.folder, path),)
         return FileEdit(origin=origin, id=call.id, at=at, paths=paths) if path else None
     tool, (outcome, output) = _tool(call), _tool_result(call)
     if not tools.is_reported(watched, tool, outcome):
@@ -85,7 +86,7 @@ def _shell(call: Call, origin: Origin, at: float, batch: str) -> ShellCall | Non
         id=call.id,
         at=at,
         command=given.command,
-        cwd=framing.within(origin.folder, given.dir_path or given.directory or ""),
+        cwd=within(origin.folder, given.dir_path or given.directory or ""),
         outcome=outcome,
         output=output,
         exit_code=exit_code,

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from twiceshy.core.events import Compaction, Event, Objection, Origin, Prompt, Reply
-from twiceshy.hook.dialects.openclaw import WRAPPER, is_personal, is_shared, is_unique
+from twiceshy.hook.dialects import is_unique
+from twiceshy.hook.dialects.openclaw import WRAPPER, is_personal, is_shared
 from twiceshy.hosts import jsonl, markup
 from twiceshy.hosts.jsonl import BrokenLineError, UnknownLineError
 from twiceshy.hosts.openclaw import calls, prompts, rows

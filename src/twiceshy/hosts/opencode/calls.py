@@ -10,6 +10,7 @@ from twiceshy.core.events import (
     SkillLoad,
     ToolCall,
 )
+from twiceshy.hook.dialects import is_unique
 from twiceshy.hook.dialects import opencode as dialect
 from twiceshy.hook.guard_paths import patched
 from twiceshy.hosts import tools
@@ -24,7 +25,7 @@ class Call:
         self.given = attempt(rows.INPUT, state.input) or Input()
         self.at = (state.time.end or asked_at) / 1000
         self.id = part.call
-        if not dialect.is_unique(part.call):
+        if not is_unique(part.call):
             self.id += f"@{state.time.start or asked_at:.0f}"
         self._batch = f"{asked_at:.0f}"
 
