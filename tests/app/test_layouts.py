@@ -1,3 +1,4 @@
+import contextlib
 import shutil
 import threading
 import time
@@ -395,6 +396,10 @@ def test_beside_another_skill(twiceshy, shop, mode, learned, written, read):
     days = files_under(twiceshy.data / "outputs").values()
     assert b"".join(days).count(b"### [") == written
     assert ("exclusive" in said) == (mode == "exclusive")
+    with contextlib.chdir(shop):
+        assert ("exclusive" in "".join(twiceshy.json("status")["warnings"])) == (
+            mode == "exclusive"
+        )
     twiceshy.remember(RULE, shop)
     assert (RULE in Agent(twiceshy, "codex", shop).brief()) == (mode != "exclusive")
 

@@ -9,11 +9,13 @@ from pathlib import Path
 from twiceshy.app import background, faults, launcher, settings, setup, setup_projects, views
 from twiceshy.app.doctor.checks import OURS, Check, Health, Patient, verdict
 from twiceshy.app.home import Home
+from twiceshy.app.layouts import neighbour
 from twiceshy.app.publishing import is_published, publish
 from twiceshy.core.config import SETTINGS, Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.hook.project import repository
 from twiceshy.learning import detectors
 from twiceshy.store import blocks
 
@@ -41,6 +43,9 @@ def checks(patient: Patient) -> Iterator[Check]:
         yield verdict(OURS, "thresholds", _disagreements(config), agree, Health.WARNING)
         resolve = tr("Every path resolves.", "所有路径都有效。")
         yield verdict(OURS, "paths", _dead_paths(patient, config), resolve, Health.WARNING)
+        found = folder and repository(str(folder.resolve()))
+        if found and neighbour.mode(config, Path(found[0])) == neighbour.EXCLUSIVE:
+            yield Check(OURS, "coexistence", Health.WARNING, neighbour.standing_down(found[0]))
     yield _files(patient)
     yield _faults(home)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from twiceshy.app.home import Home
 from twiceshy.core.config import Config
+from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind
 from twiceshy.hook.project import repository
 from twiceshy.store import projects
@@ -41,6 +42,14 @@ def stood_down(db: sqlite3.Connection, config: Config, own: dict[str, Config]) -
         one.root
         for one in projects.every(db).values()
         if one.root and mode(own.get(one.id, config), Path(one.root).expanduser()) == EXCLUSIVE
+    )
+
+
+def standing_down(top: str) -> str:
+    return tr(
+        f"Nothing is learned or given in {top}, because it has .learnings/ and "
+        "coexistence.mode is exclusive.",
+        f"{top} 中有 .learnings/，而 coexistence.mode 是 exclusive，所以在那里不学习也不提供经验。",
     )
 
 

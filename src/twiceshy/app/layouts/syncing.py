@@ -14,7 +14,6 @@ from twiceshy.app.layouts.writing import Writer
 from twiceshy.app.publishing import project_configs
 from twiceshy.core import language
 from twiceshy.core.errors import TwiceshyError
-from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
 from twiceshy.layouts.folder import Folder
 from twiceshy.memory.projects import home_relative
@@ -33,14 +32,7 @@ def sync(home: Home, db: sqlite3.Connection) -> list[str]:
     since = _since(db, config.backend)
     own = project_configs(home, db)
     for top in neighbour.stood_down(db, config, own):
-        warnings.append(
-            tr(
-                f"Nothing is learned or given in {top}, because it has .learnings/ and "
-                "coexistence.mode is exclusive.",
-                f"{top} 中有 .learnings/，而 coexistence.mode 是 exclusive，"
-                "所以在那里不学习也不提供经验。",
-            )
-        )
+        warnings.append(neighbour.standing_down(top))
         _tell_once(home, db, top, warnings[-1:])
     followed = list(places.followed(home, db, config, own))
     for place in followed:
