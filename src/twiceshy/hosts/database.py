@@ -145,7 +145,7 @@ class Sessions:
         return sessions
 
     def _opened(self, file: Path, way: str) -> sqlite3.Connection:
-        db = sqlite3.connect(f"{file.as_uri()}?mode=ro{way}", BUSY_SECONDS, uri=True)
+        db = sqlite3.connect(f"{file.as_uri()}?mode=ro{way}", timeout=BUSY_SECONDS, uri=True)
         try:
             db.text_factory = lambda data: data.decode(errors="replace")
             if _WITHOUT_LOCKS in way:  # the log's index is then kept in memory
