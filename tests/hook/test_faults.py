@@ -24,6 +24,10 @@ GARBAGE = [
     b'{"session_id": 7, "cwd": [], "prompt": {}, "tool_name": "Bash", "tool_response": 1}',
     b'{"cwd": "/no\\u0000where", "prompt": "\\ud800", "tool_name": "Bash", "tool_response": "x"}',
 ]
+WITHOUT_SETSID = """import posix
+def refuse(*arguments, **options): raise NotImplementedError
+posix.posix_spawn = refuse
+"""
 DAMAGE = {
     "missing": None,
     "cut short": lambda data: data[: len(data) // 2],
@@ -60,8 +64,11 @@ def test_a_host_that_never_ends_its_payload_is_not_kept_waiting(lesson):
         assert hook.wait(PATIENCE_SECONDS) == 0
 
 
-def test_the_hook_does_not_wait_for_the_pass_that_it_starts(twiceshy, agent):
+@pytest.mark.parametrize("python", ["", WITHOUT_SETSID], ids=["as built", "without setsid"])
+def test_the_hook_does_not_wait_for_the_pass_that_it_starts(twiceshy, agent, python):
     twiceshy.install()
+    file = launcher.path(Home.find())
+    file.write_text(file.read_text().replace("import sys; ", f"{python}import sys; "))
     NO_RUNNER.made_in(agent.session)
     with FileLock(twiceshy.data / "index.lock"):  # the pass cannot end without it
         agent.stop(wait=False)

@@ -88,10 +88,26 @@ def _wake(home: str, host: str, transcripts: list[str]) -> None:
 
         detach(argv)
     else:
-        os.posix_spawn(
-            sys.executable,
-            argv,
-            os.environ,
-            file_actions=[(os.POSIX_SPAWN_OPEN, fd, "/dev/null", os.O_RDWR, 0) for fd in (0, 1, 2)],
-            setsid=True,
-        )
+        quiet = [(os.POSIX_SPAWN_OPEN, fd, "/dev/null", os.O_RDWR, 0) for fd in (0, 1, 2)]
+        try:
+            os.posix_spawn(argv[0], argv, os.environ, file_actions=quiet, setsid=True)
+        except NotImplementedError:  # a Python built for an old C library, as conda's is
+            _fork(argv)
+
+
+def _fork(argv: list[str]) -> None:
+    if sys.platform == "win32":
+        return
+    started, starting = os.pipe()
+    if os.fork():
+        os.close(starting)
+        os.read(started, 1)  # until it has left our process group, which a host may end
+        return
+    try:
+        os.setsid()
+        nowhere = os.open("/dev/null", os.O_RDWR)
+        for fd in (0, 1, 2):
+            os.dup2(nowhere, fd)
+        os.execv(argv[0], argv)
+    finally:
+        os._exit(0)
