@@ -1,7 +1,7 @@
 """Finding lessons."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from twiceshy.hook.project import PERSONAL
 from twiceshy.memory.brief import rank
 from twiceshy.memory.projects import project_here
 from twiceshy.store import lessons
+from twiceshy.store.lessons import Summary
 
 
 @dataclass(frozen=True)
@@ -32,36 +33,43 @@ class Filter:
     since: float | None = None
     until: float | None = None
 
-    def admits(self, lesson: Lesson) -> bool:
+    def admits(self, lesson: Lesson | Summary) -> bool:
         statuses = self.statuses or (() if self.everything else (Status.ACTIVE,))
-        choices = ((lesson.kind, self.kinds), (lesson.status, statuses), (lesson.tier, self.tiers))
         return (
-            all(value in wanted for value, wanted in choices if wanted)
+            (not self.kinds or lesson.kind in self.kinds)
+            and (not statuses or lesson.status in statuses)
+            and (not self.tiers or lesson.tier in self.tiers)
             and (self.everything or not lesson.archived)
-            and all(tag.lower() in lesson.tags for tag in self.tags)
+            and (not self.tags or all(tag.lower() in lesson.tags for tag in self.tags))
             and (self.since is None or lesson.last_seen >= self.since)
             and (self.until is None or lesson.first_seen < self.until)
         )
 
 
-def listing(home: Home, wanted: Filter, folder: Path) -> tuple[list[Json], int]:
+def listing(
+    home: Home, wanted: Filter, folder: Path, *, in_full: bool = True
+) -> tuple[list[Json], int]:
     """The lessons that pass the filter, best first, and how many others there are."""
     check_welcome(home, folder)
     with home.store(create=False) as db:
         projects = _projects(db, wanted, folder)
-        every = sorted(lessons.every(db), key=rank)
-        found = [one for one in every if wanted.admits(one) and _holds_in(one, projects)]
-        return views.of_lessons(db, found), len(every) - len(found)
+        every = lessons.summaries(db)
+        found = [one for one in every if _holds_in(one, projects) and wanted.admits(one)]
+        view = views.of_lessons if in_full else views.outlines
+        return view(db, _whole(db, sorted(found, key=rank))), len(every) - len(found)
 
 
-def search(home: Home, text: str, folder: Path, *, everything: bool = False) -> list[Json]:
+def search(
+    home: Home, text: str, folder: Path, *, everything: bool = False, in_full: bool = True
+) -> list[Json]:
     """The user searches every project; an agent, only the one that it works in."""
     check_welcome(home, folder)
     with home.store(create=False) as db:
         projects = None if actor() == USER else {project_here(db, folder)}
         wanted = Filter(everything)
         found = (one for one in lessons.search(db, text) if wanted.admits(one))
-        return views.of_lessons(db, (one for one in found if _holds_in(one, projects)))
+        view = views.of_lessons if in_full else views.outlines
+        return view(db, (one for one in found if _holds_in(one, projects)))
 
 
 def page(
@@ -71,11 +79,19 @@ def page(
     check_welcome(home, folder)
     with home.store(create=False) as db:
         projects, is_shown = _projects(db, wanted, folder), shown_in(db, folder)
-        every = lessons.search(db, text) if text.strip() else sorted(lessons.every(db), key=rank)
+        every: Sequence[Lesson | Summary]
         if by_id := lessons.get(db, text.strip("[] ").lower()):
             every = [by_id]
+        elif text.strip():
+            every = lessons.search(db, text)
+        else:
+            every = sorted(lessons.summaries(db), key=rank)
         found = [x for x in every if wanted.admits(x) and _holds_in(x, projects) and is_shown(x)]
-        return views.of_lessons(db, found[part]), len(found)
+        return views.of_lessons(db, _whole(db, found[part])), len(found)
+
+
+def _whole(db: sqlite3.Connection, some: Iterable[Lesson | Summary]) -> Iterator[Lesson]:
+    return filter(None, (lessons.get(db, one.id) for one in some))
 
 
 def project_choices(home: Home, folder: Path) -> dict[str, str]:
@@ -110,7 +126,7 @@ def _no_lesson(id: str) -> UsageError:
     )
 
 
-def shown_in(db: sqlite3.Connection, folder: Path) -> Callable[[Lesson], bool]:
+def shown_in(db: sqlite3.Connection, folder: Path) -> Callable[[Lesson | Summary], bool]:
     """Which lessons a report may name. For an agent, none that is held or another project's."""
     is_user, is_in_reach = actor() == USER, in_reach(db, folder)
     return lambda lesson: is_user or (lesson.status is not Status.HELD and is_in_reach(lesson))
@@ -149,7 +165,7 @@ def _projects(db: sqlite3.Connection, wanted: Filter, folder: Path) -> set[str |
     )
 
 
-def _holds_in(lesson: Lesson, projects: set[str | None] | None) -> bool:
+def _holds_in(lesson: Lesson | Summary, projects: set[str | None] | None) -> bool:
     return (
         projects is None
         or lesson.scope is not Scope.PROJECT

@@ -44,8 +44,14 @@ def of_lessons(db: sqlite3.Connection, lessons: Iterable[Lesson]) -> list[Json]:
     ]
 
 
+def outlines(db: sqlite3.Connection, lessons: Iterable[Lesson]) -> list[Json]:
+    """Only what a line in a list shows, without the evidence, the record and the impact."""
+    names = project_names(db)
+    return [_outline(db, lesson, names) | {"text": text_of(lesson)} for lesson in lessons]
+
+
 def text_of(lesson: Lesson) -> str:
-    return str(WITHHELD if actor() != USER and _is_unsaid(lesson) else lesson.text)
+    return str(WITHHELD if _is_unsaid(lesson) and actor() != USER else lesson.text)
 
 
 def _is_unsaid(lesson: Lesson) -> bool:
@@ -56,12 +62,7 @@ def _is_unsaid(lesson: Lesson) -> bool:
     )
 
 
-def _of_lesson(
-    db: sqlite3.Connection, lesson: Lesson, names: dict[str, str], config: Config, *, withheld: bool
-) -> Json:
-    if withheld:
-        lesson = replace(lesson, text=WITHHELD, symptom="", cause=Wording(), fix=Wording(), tags=())
-    findings = [] if withheld else evidence.of_lesson(db, lesson.id)
+def _outline(db: sqlite3.Connection, lesson: Lesson, names: dict[str, str]) -> Json:
     return {
         "id": lesson.id,
         "kind": lesson.kind.value,
@@ -70,6 +71,21 @@ def _of_lesson(
         "archived": lesson.archived or None,
         "scope": lesson.scope.value,
         "domain": lesson.domain or None,
+        "projects": [{"id": id, "name": names.get(id, id)} for id in lesson.projects],
+        "count": lesson.count,
+        "sessions": lesson.sessions,
+        "missing_files": named_files.gone(db, lesson),
+    }
+
+
+def _of_lesson(
+    db: sqlite3.Connection, lesson: Lesson, names: dict[str, str], config: Config, *, withheld: bool
+) -> Json:
+    if withheld:
+        lesson = replace(lesson, text=WITHHELD, symptom="", cause=Wording(), fix=Wording(), tags=())
+    findings = [] if withheld else evidence.of_lesson(db, lesson.id)
+    return {
+        **_outline(db, lesson, names),
         "overruled": [
             {
                 "where": names.get(
@@ -80,15 +96,12 @@ def _of_lesson(
             for one in lesson.overruled
         ],
         "see_also": terms.linked(db, lesson.id, MOST_LINKS),
-        "projects": [{"id": id, "name": names.get(id, id)} for id in lesson.projects],
         "text": str(lesson.text),
         "symptom": lesson.symptom,
         "cause": str(lesson.cause),
         "fix": str(lesson.fix),
         "reason": str(lesson.reason),
         "tags": list(lesson.tags),
-        "count": lesson.count,
-        "sessions": lesson.sessions,
         "first_seen": timestamp(lesson.first_seen),
         "last_seen": timestamp(lesson.last_seen),
         **record_view.of_impact(lesson, config),
@@ -98,7 +111,6 @@ def _of_lesson(
         "from_team": lesson.from_team,
         "promoted_to": [one.file for one in lesson.promoted_to],
         "cited": layouts.citations(db, lesson.id),
-        "missing_files": named_files.gone(db, lesson),
         "evidence": list(map(_of_finding, findings)),
     }
 

@@ -23,7 +23,7 @@ _DAY = click.DateTime(["%Y-%m-%d", "%Y/%m/%d"])
 
 def complete_id(_context: object, _parameter: object, start: str) -> list[CompletionItem]:
     try:
-        found, _ = browsing.listing(Home.find(), Filter(everything=True), Path.cwd())
+        found, _ = browsing.listing(Home.find(), Filter(everything=True), Path.cwd(), in_full=False)
     except TwiceshyError:
         return []
     matching = (one for one in found if one["id"].startswith(start))
@@ -116,7 +116,7 @@ def list_lessons(
         time.mktime(until.replace(hour=23, minute=59, second=59).timetuple()) + 1 if until else None
     )
     wanted = Filter(everything, kinds, statuses, tiers, tags, project, first, last)
-    found, others = browsing.listing(Home.find(), wanted, Path.cwd())
+    found, others = browsing.listing(Home.find(), wanted, Path.cwd(), in_full=as_json)
     if as_json:
         return output.print_json(found)
     output.lessons(found)
@@ -163,7 +163,9 @@ def search(words: tuple[str, ...], everything: bool, as_json: bool) -> None:
 
     Put `--` before words that start with a dash.
     """
-    found = browsing.search(Home.find(), " ".join(words), Path.cwd(), everything=everything)
+    found = browsing.search(
+        Home.find(), " ".join(words), Path.cwd(), everything=everything, in_full=as_json
+    )
     if as_json:
         output.print_json(found)
     elif found:

@@ -33,11 +33,12 @@ def styled(text: str, **style: Any) -> str:
 
 def say(text: str = "", *, lead: str = "", indent: int = 0, **style: Any) -> None:
     """`lead` starts the first line, and the others line up after it."""
-    text = "".join(c if c.isprintable() or c == "\u3000" else " " for c in text)
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() or c == "\u3000" else " " for c in text)
     lead = " " * indent + lead
-    margin = width(click.unstyle(lead))
-    columns = min(shutil.get_terminal_size().columns, MAX_WIDTH)
-    lines = wrapped(text, max(columns - margin, 20)) if sys.stdout.isatty() else [text]
+    margin, lines = width(click.unstyle(lead)), [text]
+    if sys.stdout.isatty():
+        lines = wrapped(text, max(min(shutil.get_terminal_size().columns, MAX_WIDTH) - margin, 20))
     for line in lines:
         click.echo((lead + (styled(line, **style) if style and line else line)).rstrip())
         lead = " " * margin

@@ -28,7 +28,7 @@ def tr(en: str, zh: str) -> str:
     return zh if current() == CHINESE else en
 
 
-class Wording(Struct, frozen=True, array_like=True, omit_defaults=True):
+class Wording(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """Text that is kept in both languages, so that a change of language reaches it too."""
 
     en: str = ""

@@ -53,7 +53,7 @@ class Decision(StrEnum):
     REJECTED = "rejected"
 
 
-class Trigger(Struct, frozen=True, omit_defaults=True):
+class Trigger(Struct, frozen=True, omit_defaults=True, gc=False):
     """How the hook knows a failure again."""
 
     signatures: tuple[str, ...]  # any one of them
@@ -64,14 +64,14 @@ class Trigger(Struct, frozen=True, omit_defaults=True):
     unless: str = ""  # a command that holds this text already follows the lesson
 
 
-class Cue(Struct, frozen=True):
+class Cue(Struct, frozen=True, gc=False):
     """A prompt matches when it holds `needed` of these phrases."""
 
     phrases: tuple[str, ...]
     needed: int
 
 
-class Recall(Struct, frozen=True, omit_defaults=True):
+class Recall(Struct, frozen=True, omit_defaults=True, gc=False):
     """When a lesson is handed back."""
 
     triggers: tuple[Trigger, ...] = ()
@@ -148,7 +148,7 @@ class Overruled(Struct, frozen=True):
     by: str  # a lesson's id
 
 
-class Rate(Struct, frozen=True, array_like=True):
+class Rate(Struct, frozen=True, array_like=True, gc=False):
     mistakes: int = 0
     opportunities: int = 0
 
@@ -161,7 +161,7 @@ class Ending(StrEnum):
     FIX_FAILS = "fix_fails"
 
 
-class Outcomes(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Outcomes(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """What came of a lesson. Times are those of the events."""
 
     shown: int = 0
@@ -204,7 +204,7 @@ class Guard(Struct, frozen=True):
     basis: str  # a hash of the words that it was compiled from
 
 
-class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     id: str
     kind: Kind
     status: Status

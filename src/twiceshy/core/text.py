@@ -14,7 +14,7 @@ _PIECE = rf" *[{_OPENING}]*(?:[{_HAN}]|[^ {_HAN}{_OPENING}{_CLOSING}]*)[{_CLOSIN
 
 def tokens(text: str) -> int:
     """About how many tokens a model reads. It errs high, since commands tokenise badly."""
-    wide = sum(not character.isascii() for character in text)
+    wide = len(text) - len(text.encode("ascii", "ignore"))
     return math.ceil((len(text) - wide) / 3.5 + wide * 1.2)
 
 
@@ -29,6 +29,8 @@ def shorten(text: str, most: int) -> str:
 
 def width(text: str) -> int:
     """In a terminal's columns, of which a Chinese character takes two."""
+    if text.isascii():
+        return len(text)
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
 
 

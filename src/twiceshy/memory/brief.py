@@ -10,8 +10,10 @@ from twiceshy.core.text import tokens
 from twiceshy.hook.brief import Draft, Line
 from twiceshy.hook.nudge import REFLECTION, RULE
 from twiceshy.memory import places
+from twiceshy.store.lessons import Summary
 
 MOST_LINES = 150  # that the hook of any one host chooses from
+_NO_RECORD = Outcomes()
 _PERSONAL = re.compile(r"(?i)\b(?:i|me|my|mine)\b|[?？]|我(?![们們])")
 _HEADING = Wording(
     "[twiceshy] Lessons from earlier sessions. "
@@ -25,10 +27,10 @@ _LEFT_OUT = Wording(
 
 
 def rank(
-    lesson: Lesson, *, by_record: bool = True
+    lesson: Lesson | Summary, *, by_record: bool = True
 ) -> tuple[bool, bool, int, int, bool, float, str]:
     """Best first: what the user asked for, then what keeps coming back or is seen to help."""
-    outcomes, is_hot = lesson.outcomes if by_record else Outcomes(), lesson.tier is Tier.HOT
+    outcomes, is_hot = lesson.outcomes if by_record else _NO_RECORD, lesson.tier is Tier.HOT
     return (
         not is_hot,
         not (is_hot and lesson.is_said),

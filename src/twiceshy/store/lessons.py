@@ -7,7 +7,7 @@ import msgspec
 
 from twiceshy.core.chinese import simplified
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Kind, Lesson, Outcomes, Status, Tier
+from twiceshy.core.lessons import Kind, Lesson, Outcomes, Scope, Status, Tier
 from twiceshy.hook.words import is_chinese, words
 from twiceshy.store import journal
 from twiceshy.store.database import get_meta, set_meta
@@ -25,10 +25,11 @@ _decode = msgspec.json.Decoder(Lesson).decode
 
 class _Help(msgspec.Struct, frozen=True, gc=False):
     helped: int = 0
+    failed: int = 0
 
 
 class Summary(msgspec.Struct, frozen=True, gc=False):
-    """The fields that lessons are counted by, which are many times quicker to read."""
+    """The fields that lessons are counted, filtered and ranked by, which are quicker to read."""
 
     id: str
     kind: Kind
@@ -38,6 +39,12 @@ class Summary(msgspec.Struct, frozen=True, gc=False):
     tier: Tier = Tier.WARM
     archived: str = ""
     outcomes: _Help = _Help()
+    scope: Scope = Scope.PROJECT
+    projects: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    is_said: bool = False
+    count: int = 1
+    sessions: int = 1
 
 
 def summaries(db: sqlite3.Connection) -> list[Summary]:
@@ -74,8 +81,9 @@ def add_alias(db: sqlite3.Connection, alias: str, id: str) -> None:
 
 
 def every(db: sqlite3.Connection, status: Status | None = None) -> Iterator[Lesson]:
-    rows = db.execute("SELECT * FROM lessons WHERE ? IN (status, '')", (status or "",))
-    return map(_lesson, rows)
+    if status:
+        return map(_lesson, db.execute("SELECT lesson FROM lessons WHERE status = ?", (status,)))
+    return map(_lesson, db.execute("SELECT lesson FROM lessons"))
 
 
 def overruled_by(db: sqlite3.Connection, id: str) -> list[Lesson]:

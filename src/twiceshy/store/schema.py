@@ -24,6 +24,7 @@ MIGRATIONS: tuple[str, ...] = (
         skipped INTEGER NOT NULL,
         barren_lines INTEGER NOT NULL
     );
+    CREATE INDEX transcripts_by_host ON transcripts (host, modified, events, skipped);
     CREATE TABLE watched (path TEXT PRIMARY KEY, host TEXT NOT NULL, at REAL NOT NULL)
         WITHOUT ROWID;
 
@@ -102,6 +103,8 @@ MIGRATIONS: tuple[str, ...] = (
         status TEXT NOT NULL,
         lesson TEXT NOT NULL
     );
+    CREATE INDEX lessons_by_status ON lessons (status);
+    CREATE INDEX promoted_lessons ON lessons (number) WHERE instr(lesson, '"promoted_to":');
     CREATE VIRTUAL TABLE lesson_words USING fts5 (words, tokenize = 'porter unicode61');
     CREATE TABLE lesson_aliases (alias TEXT PRIMARY KEY, lesson TEXT NOT NULL) WITHOUT ROWID;
 
@@ -288,6 +291,7 @@ MIGRATIONS: tuple[str, ...] = (
         operation TEXT NOT NULL
     );
     CREATE INDEX journal_by_target ON journal (target);
+    CREATE INDEX journal_by_action ON journal (action);
     CREATE INDEX journal_by_operation ON journal (operation);
     """,
 )
