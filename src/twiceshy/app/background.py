@@ -1,5 +1,6 @@
 """One pass at a time. Run as a module, this is the pass that a hook starts."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -77,6 +78,7 @@ def _announce(home: Home, learned: Sequence[Lesson]) -> None:
 
 def main() -> None:
     home = Home(Path(sys.argv[1]))
+    gc.set_threshold(100_000)  # it is short-lived, and nearly all that it loads stays in use
     try:
         if sys.platform != "win32":
             os.nice(5)

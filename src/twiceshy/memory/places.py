@@ -54,8 +54,10 @@ def claimed(lesson: Lesson) -> tuple[str, ...]:
 
 
 def barred(lesson: Lesson) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(one.place for one in lesson.overruled))
+    return tuple(dict.fromkeys(one.place for one in lesson.overruled)) if lesson.overruled else ()
 
 
 def held_in(lesson: Lesson) -> tuple[str, ...]:
+    if not lesson.overruled:
+        return claimed(lesson)
     return tuple(place for place in claimed(lesson) if place not in barred(lesson))

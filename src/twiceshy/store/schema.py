@@ -165,9 +165,10 @@ MIGRATIONS: tuple[str, ...] = (
         project TEXT NOT NULL,
         habit BLOB NOT NULL,
         shows_fix INTEGER NOT NULL,
-        PRIMARY KEY (lesson, project)
+        word TEXT NOT NULL,
+        PRIMARY KEY (lesson, project, word)
     );
-    CREATE INDEX habits_by_project ON habits (project);
+    CREATE INDEX habits_by_word ON habits (project, word);
     CREATE TABLE trials (
         lesson TEXT NOT NULL,
         session TEXT NOT NULL,

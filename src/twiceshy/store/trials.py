@@ -1,7 +1,8 @@
 """How each lesson fared in each session. It outlasts the calls that it was drawn from."""
 
+import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -73,21 +74,35 @@ def shows_fix(db: sqlite3.Connection, lesson: str) -> bool:
 
 
 def replace_habit(
-    db: sqlite3.Connection, lesson: str, habit: bytes, where: tuple[str, ...], *, shows_fix: bool
+    db: sqlite3.Connection,
+    lesson: str,
+    habit: bytes,
+    keys: Iterable[tuple[str, str]],
+    *,
+    shows_fix: bool,
 ) -> None:
-    """Drops the trials that can be drawn again from the calls that remain."""
+    """Each key is a project and a word. Drops the trials that can be drawn again."""
     db.execute("DELETE FROM habits WHERE lesson = ?", (lesson,))
-    rows = ((lesson, project, habit, shows_fix) for project in where)
-    db.executemany("INSERT INTO habits VALUES (?, ?, ?, ?)", rows)
+    rows = ((lesson, project, habit, shows_fix, word) for project, word in keys)
+    db.executemany("INSERT INTO habits VALUES (?, ?, ?, ?, ?)", rows)
     sql = (
         "DELETE FROM trials WHERE lesson = ? AND EXISTS (SELECT 1 FROM calls WHERE at = trials.at)"
     )
     db.execute(sql, (lesson,))
 
 
-def habits_in(db: sqlite3.Connection, project: str) -> Iterator[tuple[str, bytes]]:
-    rows = db.execute("SELECT lesson, habit FROM habits WHERE project IN (?, ?)", (project, ANY))
-    return map(tuple, rows)
+def habits_in(
+    db: sqlite3.Connection, project: str, words: Collection[str] | None
+) -> Iterator[tuple[str, bytes]]:
+    """With `words`, only those that are filed under one of them, or under none."""
+    sql, values = (
+        "SELECT DISTINCT lesson, habit FROM habits WHERE project IN (?, ?)",
+        [project, ANY],
+    )
+    if words is not None:
+        sql += " AND word IN (SELECT value FROM json_each(?))"
+        values.append(json.dumps(["", *words]))
+    return map(tuple, db.execute(sql, values))
 
 
 def shown(db: sqlite3.Connection, lesson: str) -> tuple[int, float | None, float]:

@@ -51,6 +51,11 @@ class Habit(Struct, frozen=True, kw_only=True, omit_defaults=True):
         texts = [*self.titles, *self.programs, " ".join(fix)]
         return [words for text in texts if (words := WORD.findall(text.lower()))]
 
+    def first_words(self) -> set[str]:
+        """A command that has none of them shows nothing of it. Every command has the empty one."""
+        first = {words[0] for words in self.word_lists()}
+        return first if first and not self.is_about_any_command else {""}
+
     def may_be_judged_by(self, call: Call) -> bool:
         """A quick test that the call could be more than one more opportunity."""
         way, warned, command = self.right, self.wrong, call.command.lower()

@@ -5,6 +5,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import product
 
 import msgspec
 
@@ -21,6 +22,7 @@ from twiceshy.store.database import get_meta, set_meta
 from twiceshy.store.trials import Sign, Trial
 
 _PLACE = "watched call"
+_FEW_CALLS = 1_000  # for so few, only the habits that share a word with them are read
 _RAN = (Outcome.OK, Outcome.FAILED, Outcome.BLOCKED)
 # Some hosts keep one shell for a whole session, where these outlast their command.
 _PREPARES = re.compile(
@@ -61,9 +63,14 @@ def catch_up(db: sqlite3.Connection) -> None:
         watchlist = _Watchlist(fresh)
         _watch(db, calls.since(db, since, projects, up_to=place), lambda _: watchlist)
 
+    words = None
+    if newest - place <= _FEW_CALLS:
+        words = {word for call in calls.after(db, place) for word in habits.words_in(call.command)}
+
     @cache
     def of_project(project: str) -> _Watchlist:
-        return _Watchlist((id, _decode(habit)) for id, habit in trials.habits_in(db, project))
+        found = trials.habits_in(db, project, words)
+        return _Watchlist((id, _decode(habit)) for id, habit in found)
 
     if newest > place:
         _watch(db, calls.after(db, place), of_project)
@@ -80,8 +87,8 @@ def _renew(db: sqlite3.Connection, id: str) -> Habit | None:
     encoded = msgspec.msgpack.encode(habit) if habit else b""
     if encoded == trials.habit_of(db, id):
         return None
-    where = habit.projects if habit else ()
-    trials.replace_habit(db, id, encoded, where, shows_fix=bool(habit and habit.right))
+    keys = product(habit.projects, habit.first_words()) if habit else ()
+    trials.replace_habit(db, id, encoded, keys, shows_fix=bool(habit and habit.right))
     return habit
 
 
