@@ -12,7 +12,7 @@ def history(twiceshy, shop, monkeypatch):
     """In pieces so small that a failure and its fix go to different workers."""
     monkeypatch.setattr(stream, "BATCH_SIZE", 700)
     monkeypatch.setattr(learning_pass, "BATCH_SIZE", 700)
-    monkeypatch.setattr(learning_pass, "COMMIT_BYTES", 1500)
+    monkeypatch.setattr(learning_pass, "COMMIT_BYTES", 750)
     for host in ("claude-code", "codex"):
         for mistake in (NO_RUNNER, NO_VARIABLE, WRONG_FLAG):
             mistake.made_in(twiceshy.session(host, shop)).person("Never log request bodies.")
@@ -28,12 +28,12 @@ def test_workers_learn_the_same(twiceshy, history, monkeypatch):
 
 
 def test_the_pass_carries_on_when_its_workers_die(twiceshy, history, monkeypatch):
-    begin = workers.Worker.begin
+    send = workers.Worker._send
 
-    def begin_and_die(worker, tasks):
-        begin(worker, tasks)
-        if worker._process:
-            worker._process.kill()
+    def send_and_die(worker, message):
+        send(worker, message)
+        if isinstance(message, bytes):  # its first tasks
+            worker.kill()
 
-    monkeypatch.setattr(workers.Worker, "begin", begin_and_die)
+    monkeypatch.setattr(workers.Worker, "_send", send_and_die)
     assert twiceshy.json("learn") == history

@@ -83,8 +83,10 @@ def log(
         if lesson:
             known = journal.entries(db, lesson.lower()) if lesson.isascii() else []
             own = known or journal.entries(db, browsing.named(db, lesson).id)
-            ids, steps = {one.id for one in own}, {one.operation for one in own}
-            entries = (e for e in entries if e.id in ids or (e.is_of_file and e.operation in steps))
+            steps = {one.operation for one in own}
+            files = [e for step in steps for e in journal.of_operation(db, step) if e.is_of_file]
+            found = {one.id: one for one in (*own, *files) if not before or one.id < before}
+            entries = (found[id] for id in sorted(found, reverse=True))
         if folder and actor() != USER:
             is_in_reach = browsing.in_reach(db, folder)
             entries = (e for e in entries if (x := lessons.get(db, e.target)) and is_in_reach(x))

@@ -24,7 +24,7 @@ from twiceshy.app.layouts import syncing
 from twiceshy.app.learner import Learner
 from twiceshy.app.publishing import publish
 from twiceshy.app.sources import Source
-from twiceshy.app.workers import Done, Task, Worker
+from twiceshy.app.workers import Crew, Done, Task
 from twiceshy.core.errors import reason
 from twiceshy.core.events import Event
 from twiceshy.core.language import tr
@@ -114,10 +114,7 @@ def read(
             stack.callback(gc.set_threshold, *gc.get_threshold())
             gc.set_threshold(workers.ALLOCATIONS)
             db.execute("PRAGMA cache_size = -32000")  # in KB; new rows land all over the indexes
-        crew = [
-            stack.enter_context(closing(Worker(learner.observer, apart=bool(number))))
-            for _ in range(number or 1)
-        ]
+        crew = stack.enter_context(closing(Crew(learner.observer, number)))
         # Only storing takes a transaction, which gives other commands their turn to write.
         for chunk, results in _observed(_chunks(works), crew):
             with transaction(db):
@@ -198,31 +195,27 @@ def _reported(
 
 
 def _observed(
-    chunks: Iterable[list[_Work]], idle: list[Worker]
+    chunks: Iterable[list[_Work]], crew: Crew
 ) -> Iterator[tuple[list[_Work], list[Done]]]:
     """Each chunk with what it taught, in order, while the workers are already on the next."""
-    busy: deque[tuple[list[_Work], Worker]] = deque()
+    busy: deque[tuple[list[_Work], Callable[[], list[Done]]]] = deque()
 
     def oldest() -> tuple[list[_Work], list[Done]]:
-        chunk, worker = busy.popleft()
-        idle.append(worker)
-        return chunk, worker.finish()
+        chunk, result = busy.popleft()
+        return chunk, result()
 
     for chunk in chunks:
         # A transcript that goes on in this chunk needs what its earlier part left waiting.
         while busy and busy[-1][0][-1].mark is chunk[0].mark:
             yield oldest()
-        ready = [] if idle else [oldest()]
-        worker = idle.pop()
         before = [None, *(work.mark for work in chunk)]
-        worker.begin(
-            [
-                Task(work.admitted, None if work.mark is mark else work.mark.waiting)
-                for work, mark in zip(chunk, before, strict=False)
-            ]
-        )
-        busy.append((chunk, worker))
-        yield from ready
+        tasks = [
+            Task(work.admitted, None if work.mark is mark else work.mark.waiting)
+            for work, mark in zip(chunk, before, strict=False)
+        ]
+        busy.append((chunk, crew.begin(tasks)))
+        if len(busy) > crew.room:
+            yield oldest()
     while busy:
         yield oldest()
 
@@ -233,7 +226,8 @@ def _chunks(works: Iterable[_Work]) -> Iterator[list[_Work]]:
     for work in works:
         chunk.append(work)
         size += work.batch.size
-        if size >= COMMIT_BYTES:
+        # Workers wait for one another where a transcript is cut, so that is put off.
+        if size >= COMMIT_BYTES * (1 if work.batch.size < BATCH_SIZE else 2):
             yield chunk
             chunk, size = [], 0
     if chunk:

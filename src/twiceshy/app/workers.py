@@ -12,6 +12,8 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 from typing import NamedTuple
 
 import msgspec
@@ -56,58 +58,85 @@ def worth_starting(unread_bytes: int) -> int:
     return number if number > 1 else 0
 
 
-class Worker:
-    """Takes one list of tasks at a time. Without a process, or once that fails, it works here."""
+class Crew:
+    """Each list of tasks goes to the first worker that is free. Without one, it is done here."""
 
-    def __init__(self, make_observer: Callable[[], Observer], *, apart: bool) -> None:
+    def __init__(self, make_observer: Callable[[], Observer], number: int) -> None:
         self._observer = make_observer()
-        self._tasks: list[Task] = []
+        self.room = 2 * number or 1  # lists worth having under way, since some take far longer
+        self._workers = [Worker(make_observer) for _ in range(number)]
+        self._free: SimpleQueue[Worker] = SimpleQueue()
+        for worker in self._workers:
+            self._free.put(worker)
+        self._waiters = ThreadPoolExecutor(number) if number else None
+
+    def begin(self, tasks: list[Task]) -> Callable[[], list[Done]]:
+        """Returns what waits for the result."""
+        if not self._waiters:
+            return lambda: observe(self._observer, tasks)
+        answer = self._waiters.submit(self._ask, tasks)
+        return lambda: answer.result() or observe(self._observer, tasks)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.kill()
+        if self._waiters:
+            self._waiters.shutdown(cancel_futures=True)
+        for worker in self._workers:
+            worker.close()
+
+    def _ask(self, tasks: list[Task]) -> list[Done] | None:
+        worker = self._free.get()
+        try:
+            return worker.ask(tasks)
+        finally:
+            self._free.put(worker)
+
+
+class Worker:
+    def __init__(self, make_observer: Callable[[], Observer]) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        if apart:
-            with contextlib.suppress(OSError):
-                self._process = subprocess.Popen(
-                    [sys.executable, "-I", "-c", f"import {__name__}; {__name__}.serve()"],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                )
+        with contextlib.suppress(OSError):
+            self._process = subprocess.Popen(
+                [sys.executable, "-I", "-c", f"import {__name__}; {__name__}.serve()"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
             self._send(make_observer)
 
-    def begin(self, tasks: list[Task]) -> None:
-        self._tasks = tasks
-        if self._process:
+    def ask(self, tasks: list[Task]) -> list[Done] | None:
+        """None if its process has failed."""
+        if not (self._process and self._process.stdout):
+            return None
+        try:
             try:
                 self._send(msgspec.msgpack.encode(tasks))  # several times quicker than pickling
             except UnicodeEncodeError:
                 self._send(tasks)
+            return list(pickle.load(self._process.stdout))
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.kill()
+            return None
 
-    def finish(self) -> list[Done]:
-        if self._process and self._process.stdout:
-            try:
-                return list(pickle.load(self._process.stdout))
-            except (OSError, EOFError, pickle.UnpicklingError):
-                self.close()
-        return observe(self._observer, self._tasks)
+    def kill(self) -> None:
+        if self._process:
+            self._process.kill()
 
     def close(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            process.kill()
-            with contextlib.suppress(OSError), process:
+        if self._process:
+            with contextlib.suppress(OSError), self._process:
                 pass
 
     def _send(self, message: object) -> None:
         if self._process and self._process.stdin:
-            try:
-                self._process.stdin.write(pickle.dumps(message))
-                self._process.stdin.flush()
-            except OSError:
-                self.close()
+            self._process.stdin.write(pickle.dumps(message))
+            self._process.stdin.flush()
 
 
 def serve() -> None:
-    observer = pickle.load(sys.stdin.buffer)()
     gc.set_threshold(ALLOCATIONS)
+    observer = pickle.load(sys.stdin.buffer)()
     with contextlib.suppress(EOFError):
         while True:
             tasks = pickle.load(sys.stdin.buffer)
