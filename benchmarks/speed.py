@@ -63,10 +63,11 @@ def hooks(ours: Installation, rounds: int) -> Iterator[Figure]:
     def call(command: str, **more: object) -> dict[str, object]:
         return {"tool_name": "Bash", "tool_input": {"command": command}, **more}
 
-    known = call(f"{TOOLS[0]} --fast", error=ERROR)
+    known, output = call(f"{TOOLS[0]} --fast", error=ERROR), {"stdout": "test passed\n" * 300}
     for name, event, keys, *target in (
         ("before a command", "PreToolUse", call("go test ./..."), TOOL_HOOK),
-        ("after one", "PostToolUse", call("ls", tool_response={"stdout": "ok\n" * 999}), TOOL_HOOK),
+        ("after one", "PostToolUse", call("ls", tool_response=output), TOOL_HOOK),
+        ("after a pipeline", "PostToolUse", call("make | tail", tool_response=output), TOOL_HOOK),
         ("after a new failure", "PostToolUseFailure", call("make", error="No rule"), TOOL_HOOK),
         ("after a known failure", "PostToolUseFailure", known, TOOL_HOOK),
         ("at a prompt", "UserPromptSubmit", {"prompt": "Fix the 登录 page, please."}),

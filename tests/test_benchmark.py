@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks import speed
 from benchmarks.history import History
+from tests.support.product import Twiceshy
 
 
 def test_every_part_runs_and_a_miss_fails_it(monkeypatch, capsys):
@@ -18,9 +19,9 @@ def test_every_part_runs_and_a_miss_fails_it(monkeypatch, capsys):
     assert "With 2 transcripts read" in out
 
 
-def test_its_history_reads_cleanly_and_has_the_stated_proportions(home, twiceshy):
+def test_its_history_reads_cleanly_and_has_the_stated_proportions(home):
     History(home).write(10e6)
-    report = twiceshy.json("learn")
+    report = Twiceshy(home).json("learn")
     assert report["skipped_lines"] == 0
     assert report["commands"] == pytest.approx(650, rel=0.4)
     assert report["failures"] == pytest.approx(report["commands"] / 10, rel=0.4)

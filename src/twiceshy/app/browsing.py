@@ -132,7 +132,7 @@ def shown_in(db: sqlite3.Connection, folder: Path) -> Callable[[Lesson | Summary
     return lambda lesson: is_user or (lesson.status is not Status.HELD and is_in_reach(lesson))
 
 
-def in_reach(db: sqlite3.Connection, folder: Path | None) -> Callable[[Lesson], bool]:
+def in_reach(db: sqlite3.Connection, folder: Path | None) -> Callable[[Lesson | Summary], bool]:
     """Given the folder that an agent works in, another project's lessons are out of its reach."""
     here = {project_here(db, folder)} if folder and actor() != USER else None
     return lambda lesson: _holds_in(lesson, here)
