@@ -26,6 +26,8 @@ def test_failures_are_of_the_one_public_type(home):
         api.learn(home / "nowhere")
     with pytest.raises(api.TwiceshyError, match="nothing to remember"):
         api.remember(" ")
+    with pytest.raises(api.TwiceshyError, match="project, domain or global"):
+        api.remember("Be brief.", scope="everywhere")
 
 
 def test_the_package_has_a_version_and_no_other_names():

@@ -96,7 +96,7 @@ def test_a_bad_line_is_named_and_costs_only_itself(pipe, wrong, problem):
     failure, fix = made(NO_VARIABLE)
     report = pipe(lines(failure, wrong) + b"\n{oops\n" + lines(fix | {"ouput": ""}), status=1)
     assert [one["line"] for one in report["bad_lines"]] == [2, 4]
-    assert problem in report["bad_lines"][0]["problem"]
+    assert problem in report["bad_lines"][0]["why"]
     assert report["warnings"] == ["Unknown fields were ignored: `ouput`."]
     assert len(report["lessons"]) == 1
 

@@ -77,7 +77,7 @@ def test_repeated_work_becomes_a_valid_skill_for_each_host(twiceshy, shop, host,
     assert "twine check" in section(made["text"], "Verification")
     assert (made["name"], made["lessons"], len(made["paths"])) == ("shop-release", [lesson], 2)
     assert [skills_ref.validate(Path(path).parent) for path in made["paths"]] == [[], []]
-    assert twiceshy.json("status")["skills"] == {"installed": 1, "made": 1, "waiting": 0}
+    assert twiceshy.json("status")["skills"] == {"installed": 1, "generated": 1, "waiting": 0}
     assert twiceshy.json("skill", "extract", "--yes") == []
     twiceshy("undo", "--yes")
     assert installed(twiceshy) == []

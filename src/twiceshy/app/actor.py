@@ -1,13 +1,20 @@
 """Who is running this command. It stops accidents; an agent with a shell could get round it."""
 
 import os
+from contextlib import AbstractContextManager
 
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording, tr
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.servers_shared import SharedServerEntry
 from twiceshy.store import journal
 
 USER = "user"
 SOME_AGENT = "agent"  # of a host that did not say which it is
+NOTHING_CHANGED = Wording(
+    "An agent is running this command, so nothing was changed.",
+    "这条命令由智能体运行，所以没有作任何改动。",
+)
 _served = ""
 
 
@@ -29,6 +36,24 @@ def actor() -> str:
     if journal.current_actor() == USER:
         return USER
     return next(filter(_is_at_work, HOSTS), USER)
+
+
+def one_command() -> AbstractContextManager[None]:
+    """All that is changed inside is one step, for `undo`."""
+    return journal.operation(actor())
+
+
+def refuse_an_agent(command: str) -> None:
+    """For what cannot wait as a proposal."""
+    if actor() != USER:
+        raise TwiceshyError(tr(" ", "").join([str(NOTHING_CHANGED), ask_the_user(command)]))
+
+
+def ask_the_user(command: str) -> str:
+    return tr(
+        f"Ask the user to run `twiceshy {command}` in their own terminal.",
+        f"请让用户在自己的终端里运行 `twiceshy {command}`。",
+    )
 
 
 def _is_at_work(host: str) -> bool:

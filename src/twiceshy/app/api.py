@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from twiceshy.app import browsing, data_folder, learning, other_agents, remembering, sources
 from twiceshy.app.home import Home
-from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import tr
 from twiceshy.core.lessons import Scope
 
 __all__ = ["TwiceshyError", "learn", "recall", "record", "remember", "search"]
@@ -41,10 +42,18 @@ def search(text: str) -> list[dict[str, Any]]:
 
 
 def remember(
-    text: str, *, scope: Literal["project", "global"] = "project", domain: str = ""
+    text: str, *, scope: Literal["project", "domain", "global"] = "project", domain: str = ""
 ) -> dict[str, Any]:
     """Keep a rule for the project of the working directory, for a domain, or for every project."""
-    return remembering.remember(Home.find(), text, Scope(scope), Path.cwd(), domain=domain)
+    home = _home()
+    if scope not in list(Scope):
+        raise UsageError(
+            tr(
+                f"The scope is project, domain or global, not {scope!r}.",
+                f"scope 应是 project、domain 或 global，而不是 {scope!r}。",
+            )
+        )
+    return remembering.remember(home, text, Scope(scope), Path.cwd(), domain=domain)
 
 
 def _home() -> Home:

@@ -13,6 +13,7 @@ from collections.abc import Collection
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from twiceshy.app import (
     background,
@@ -41,12 +42,16 @@ from twiceshy.memory.brief import rank
 from twiceshy.store import erasure, journal, lessons, proposals, tombstones, traces
 from twiceshy.store.database import UNREADABLE, may_be_damage, open_copy, transaction
 from twiceshy.store.erasure import FORGET
-from twiceshy.store.proposals import Proposal
 from twiceshy.store.retrying import tried_twice
 from twiceshy.store.tombstones import Tombstones
 from twiceshy.store.traces import Phrases, Traces
 
 _ASKED = Wording("you asked for it to be erased", "你要求抹除它")
+
+
+class Outcome(NamedTuple):
+    proposed: list[str]
+    left: list[str]  # where the text may still be, and why
 
 
 def plan(home: Home, what: str) -> Json:
@@ -142,17 +147,17 @@ def _has_words(copy: Path, text: str) -> bool:
     return False
 
 
-def propose(home: Home, planned: Json) -> list[Proposal]:
-    """For an agent, which may only ask."""
-    detail = {"text": planned["text"]} if planned["text"] else {}
-    with home.store() as db, transaction(db):
-        ids = (lesson["id"] for lesson in planned["lessons"])
-        return [proposals.add(db, FORGET, id, by=actor(), **detail) for id in ids]
-
-
-def carry_out(home: Home, planned: Json) -> list[str]:
-    with home.store() as db, journal.operation(USER):
-        return forget(home, db, [lesson["id"] for lesson in planned["lessons"]], planned["text"])
+def request(home: Home, planned: Json) -> Outcome:
+    """Erase it; or, if an agent asks, propose that."""
+    ids, text = [lesson["id"] for lesson in planned["lessons"]], planned["text"]
+    with home.store() as db:
+        if actor() != USER:
+            detail = {"text": text} if text else {}
+            with transaction(db):
+                asked = [proposals.add(db, FORGET, id, by=actor(), **detail) for id in ids]
+            return Outcome([one.id for one in asked], [])
+        with journal.operation(USER):
+            return Outcome([], forget(home, db, ids, text))
 
 
 def forget(home: Home, db: sqlite3.Connection, ids: Collection[str], typed: str = "") -> list[str]:

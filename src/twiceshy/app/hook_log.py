@@ -11,7 +11,7 @@ from pathlib import Path
 from twiceshy.app.home import Home
 from twiceshy.hook import notes, presence
 from twiceshy.store import deliveries, history, messages
-from twiceshy.store.database import get_meta, set_meta, transaction
+from twiceshy.store.database import get_meta, remove_meta, set_meta, transaction
 from twiceshy.store.deliveries import Delivery
 
 LOG_DAYS = 2
@@ -69,7 +69,7 @@ def tidy(home: Home, db: sqlite3.Connection) -> None:
             with contextlib.suppress(FileNotFoundError):  # its session has just ended
                 if file.stat().st_mtime < time.time() - days * 86_400:
                     file.unlink()
-                    db.execute("DELETE FROM meta WHERE key = ?", (f"{folder} {file.name}",))
+                    remove_meta(db, f"{folder} {file.name}")
     messages.expire(db, time.time())
     history.drop_waiting(db, time.time())
     set_meta(db, "tidied", today)

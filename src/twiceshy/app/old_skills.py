@@ -8,6 +8,7 @@ from functools import reduce
 from pathlib import Path
 
 from twiceshy.app import settings
+from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.core import config_files, textfile, yaml_read
 from twiceshy.core.config import SETTINGS, Setting
@@ -42,7 +43,9 @@ class OldSkill:
 
 
 def find(home: Home, here: Path) -> Iterator[OldSkill]:
-    """Each is compared with the settings as they are by then."""
+    """Each is compared with the settings as they are by then. An agent is offered none."""
+    if actor() != USER:
+        return
     top, hosts = trust.checkout_of(here) or here, HOSTS.values()
     own = [folder for host in hosts for folder in host.user_skills(host)]
     near = [top / name for host in hosts for name in host.project_skills]

@@ -67,7 +67,7 @@ def read(source: IO[bytes]) -> Stream:
             assert isinstance(given, dict)
             stream.unknown |= neutral.unknown_fields(given, one)
         except UsageError as error:
-            stream.problems.append({"line": number, "problem": str(error)})
+            stream.problems.append({"line": number, "why": str(error)})
     return stream
 
 

@@ -17,6 +17,10 @@ def when(timestamp: str) -> str:
     return datetime.fromisoformat(timestamp).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
+def snoozed(until: str) -> str:
+    return tr(f"Snoozed until {when(until)}.", f"已推迟到 {when(until)}。")
+
+
 def short_path(path: Path | str) -> str:
     return (
         f"~/{Path(path).relative_to(Path.home())}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from twiceshy.app import review, unchanged, views
 from twiceshy.app.actions import ACTIONS, standing
-from twiceshy.app.actor import USER, actor
+from twiceshy.app.actor import USER, actor, refuse_an_agent
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
 from twiceshy.app.views import Json
@@ -104,15 +104,7 @@ def kept_from_bulk(item: Json) -> str:
 
 def snooze(home: Home, ids: Sequence[str], days: int, *, dry_run: bool = False) -> str:
     """Returns when they come back."""
-    if actor() != USER:
-        raise TwiceshyError(
-            tr(
-                "An agent is running this command, so nothing was snoozed. Ask the user to run "
-                "`twiceshy review` in their own terminal.",
-                "这条命令由智能体运行，所以没有推迟任何内容。"
-                "请让用户在自己的终端里运行 `twiceshy review`。",
-            )
-        )
+    refuse_an_agent("review")
     until = time.time() + days * 86_400
     why = Wording(f"for {days} day{'s' * (days != 1)}", f"{days} 天")
     store = home.rehearsal() if dry_run else home.store()

@@ -11,12 +11,11 @@ from twiceshy.app.views import Json
 from twiceshy.core import config, config_files
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.files import editor
-from twiceshy.files.editor import Edit
+from twiceshy.files.editor import Edit as Edit
 from twiceshy.hook.notes import NOTICE
 from twiceshy.hook.project import repository
 from twiceshy.store import journal, proposals
 from twiceshy.store.database import get_meta, set_meta
-from twiceshy.store.proposals import Proposal
 
 _OFFERED = "autonomy offered"
 
@@ -58,13 +57,13 @@ def plan_template(home: Home) -> Edit:
     return editor.plan(home.config_file, lambda text: text or config_files.template())
 
 
-def change(home: Home, edit: Edit, action: proposals.Action, **detail: str) -> Proposal | None:
-    """Make the edit; or, if an agent asks for it, propose it to the user."""
+def change(home: Home, edit: Edit, action: proposals.Action, **detail: str) -> str:
+    """Make the edit; or, if an agent asks for it, propose it and return the proposal's id."""
     with home.store() as db, journal.operation(actor()):
         if actor() != USER:
-            return proposals.add(db, action, None, by=actor(), **detail)
+            return proposals.add(db, action, None, by=actor(), **detail).id
         apply(home, db, edit)
-    return None
+    return ""
 
 
 def may_offer_autonomy(home: Home) -> bool:

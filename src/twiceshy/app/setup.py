@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from twiceshy.app import launcher, setup_projects
-from twiceshy.app.actor import USER, actor
+from twiceshy.app.actor import USER, actor, refuse_an_agent
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import HAS_TOOLS, publish
 from twiceshy.core.errors import TwiceshyError
@@ -131,15 +131,7 @@ def mend(home: Home, broken: Sequence[Site]) -> None:
 
 def plan_uninstall(home: Home, names: Sequence[str], project: Path | None = None) -> Plan:
     """With no project, everywhere."""
-    if actor() != USER:
-        raise TwiceshyError(
-            tr(
-                "An agent is running this command, and it would switch off every guard. Ask the "
-                "user to run `twiceshy uninstall` in their own terminal.",
-                "这条命令由智能体运行，而它会关闭所有守卫。请让用户在自己的终端里运行 `twiceshy "
-                "uninstall`。",
-            )
-        )
+    refuse_an_agent("uninstall")
     every = _sites_in(home, project) if project else sites(home)
     chosen = [site for site in every if site.host.name in names or not names]
     # Backwards, so that a folder made by the first step is empty when that step is reversed.

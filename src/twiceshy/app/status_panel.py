@@ -43,7 +43,7 @@ def panel(home: Home, db: sqlite3.Connection, folder: Path, now: float) -> Json:
         "promotions": _promotions(db, is_shown),
         "skills": {
             "installed": len({one.name for one in installed.every(db, [installed.top_of(folder)])}),
-            "made": len({one.name for one in installed.generated(db)}),
+            "generated": len({one.name for one in installed.generated(db)}),
             "waiting": sum(proposal.action.endswith(" skill") for proposal in waiting),
         },
         "archive": {"lessons": sum(month["lessons"] for month in months), "months": len(months)},

@@ -10,7 +10,7 @@ from twiceshy.app.phrasing import Rows
 from twiceshy.app.views import Json
 from twiceshy.core.language import Wording, tr
 from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, SKILL, START
-from twiceshy.hosts import HOSTS
+from twiceshy.hosts.discovery import title_of
 from twiceshy.store import deliveries
 
 MOST = 50  # of each kind
@@ -55,7 +55,7 @@ def _given(home: Home, id: str) -> Iterator[Happening]:
     with home.store(create=False) as db:
         found = deliveries.latest(db, id, MOST)
     for one in found:
-        host = HOSTS[one.host].title if one.host in HOSTS else one.host
+        host = title_of(one.host)
         title = str(_GIVEN.get(one.moment, _GIVEN[PROMPT]))
         yield Happening(views.timestamp(one.at), "given", title, host, [])
 

@@ -5,7 +5,7 @@ import sqlite3
 from pathlib import Path
 
 from twiceshy.app import changes, setup, undoing_lessons
-from twiceshy.app.actor import USER, actor
+from twiceshy.app.actor import USER, actor, refuse_an_agent
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import undoing as undoing_layouts
 from twiceshy.app.promotion import lines
@@ -86,15 +86,7 @@ def _follow(home: Home, db: sqlite3.Connection, files: list[Path]) -> None:
 
 
 def _chosen(db: sqlite3.Connection, id: int | None) -> list[Entry]:
-    if actor() != USER:
-        raise TwiceshyError(
-            tr(
-                "An agent is running this command, so nothing was undone. Ask the user to run "
-                "`twiceshy undo` in their own terminal.",
-                "这条命令由智能体运行，所以没有撤销任何改动。"
-                "请让用户在自己的终端里运行 `twiceshy undo`。",
-            )
-        )
+    refuse_an_agent("undo")
     named = journal.last_by(db, USER) if id is None else journal.get(db, id)
     if named is None and id is None:
         return []

@@ -5,17 +5,14 @@ from pathlib import Path
 import click
 
 from twiceshy.app import settings
-from twiceshy.app.actor import actor
+from twiceshy.app.actor import one_command
 from twiceshy.app.home import Home
 from twiceshy.app.team import ignores
 from twiceshy.cli import helptext, options, output
-from twiceshy.cli.review import proposed
+from twiceshy.cli.review_items import proposed
 from twiceshy.core.config import SETTINGS
 from twiceshy.core.config_files import DEFAULT
 from twiceshy.core.language import tr
-from twiceshy.files.editor import Edit
-from twiceshy.store import journal
-from twiceshy.store.proposals import Proposal
 
 
 def _complete_key(_context: object, _parameter: object, start: str) -> list[str]:
@@ -61,12 +58,12 @@ def set_value(key: str, value: str, dry_run: bool) -> None:
     """Change one setting. A list is written '[a, b]'."""
     home = Home.find()
     edit = settings.plan_set(home, key, value)
-    with journal.operation(actor()):
+    with one_command():
         if _is_due(edit, dry_run=dry_run):
             proposal = settings.change(home, edit, "set", key=key, value=value)
             file = output.short_path(edit.path)
             _report(tr(f"Set {key} in {file}.", f"已在 {file} 中设置 {key}。"), proposal)
-        if key == "gitignore.mode" and not dry_run and (path := ignores.follow(home, Path.cwd())):
+        if not dry_run and (path := ignores.follow(home, key, Path.cwd())):
             file = output.short_path(path)
             output.say(tr(f"Updated {file}.", f"已更新 {file}。"))
 
@@ -107,7 +104,7 @@ def reset(key: str, dry_run: bool, yes: bool) -> None:
         _report(one if key else every, proposal)
 
 
-def _is_due(edit: Edit, *, dry_run: bool) -> bool:
+def _is_due(edit: settings.Edit, *, dry_run: bool) -> bool:
     if not edit.changes:
         output.say(
             tr(
@@ -116,12 +113,12 @@ def _is_due(edit: Edit, *, dry_run: bool) -> bool:
             )
         )
     elif dry_run:
-        click.echo(edit.diff())
+        output.diff(edit.diff())
     return edit.changes and not dry_run
 
 
-def _report(done: str, proposal: Proposal | None) -> None:
+def _report(done: str, proposal: str) -> None:
     if proposal:
-        proposed(proposal.id)
+        proposed(proposal)
     else:
         output.say(done)

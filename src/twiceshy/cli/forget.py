@@ -3,7 +3,6 @@
 import click
 
 from twiceshy.app import forgetting, forgetting_phrasing
-from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.cli import helptext, options, output, review_items
 from twiceshy.cli.browse import complete_id
@@ -29,15 +28,15 @@ def forget(what: tuple[str, ...], dry_run: bool, yes: bool) -> None:
     plan = forgetting.plan(home, " ".join(what))
     _print(plan)
     if dry_run:
-        output.say_dry_run()
-    elif actor() != USER:
-        review_items.proposed(*(proposal.id for proposal in forgetting.propose(home, plan)))
-    else:
-        question = tr("Erase it? This cannot be undone.", "要抹除吗？此操作无法撤销。")
-        options.confirm(question, yes=yes, default=False)
-        for left in forgetting.carry_out(home, plan):
-            output.warn(left)
-        output.say(tr("Forgotten.", "已忘掉。"))
+        return output.say_dry_run()
+    question = tr("Erase it? This cannot be undone.", "要抹除吗？此操作无法撤销。")
+    options.confirm_unless_proposed(question, yes=yes, default=False)
+    outcome = forgetting.request(home, plan)
+    if outcome.proposed:
+        return review_items.proposed(*outcome.proposed)
+    for left in outcome.left:
+        output.warn(left)
+    return output.say(tr("Forgotten.", "已忘掉。"))
 
 
 def _print(plan: output.Json) -> None:

@@ -7,7 +7,7 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.cli import helptext, options, output
 from twiceshy.cli.browse import complete_id
-from twiceshy.cli.review import proposed
+from twiceshy.cli.review_items import proposed
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
@@ -64,7 +64,7 @@ def _switch(home: Home, id: str, *, on: bool, dry_run: bool, yes: bool, as_json:
                 )
             )
         if on:
-            options.confirm(tr("Switch it on?", "要开启吗？"), yes=yes or actor() != USER)
+            options.confirm_unless_proposed(tr("Switch it on?", "要开启吗？"), yes=yes)
         proposal = guarding.request(home, id, on=on, seen=guarding.mark(plan))
         plan["on"] = plan["on"] if proposal else on
     if as_json:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import importing, migrating
 from twiceshy.cli import helptext, options, output
@@ -100,7 +99,7 @@ def import_layouts(home: Home, path: Path, *, dry_run: bool, yes: bool, as_json:
 
 
 def offer_import(home: Home, *, yes: bool) -> None:
-    sources = importing.near(home, Path.cwd()) if actor() == USER else []
+    sources = importing.near(home, Path.cwd())
     if not sources:
         return
     output.say()

@@ -83,7 +83,7 @@ def _learn_events(*, is_alone: bool, dry_run: bool, as_json: bool) -> None:
         )
     report = other_agents.learn_from(Home.find(), sys.stdin.buffer, _on_wait, dry_run=dry_run)
     for bad in report["bad_lines"][: other_agents.MOST_NAMED]:
-        number, problem = bad["line"], bad["problem"]
+        number, problem = bad["line"], bad["why"]
         output.warn(tr(f"Skipped line {number}: {problem}.", f"跳过了第 {number} 行：{problem}。"))
     for warning in report["warnings"]:
         output.warn(warning)

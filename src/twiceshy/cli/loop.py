@@ -106,7 +106,7 @@ def status(as_json: bool) -> None:
         [
             (
                 tr("Repository", "仓库"),
-                found["repo"] or f"{unset} (`twiceshy config set loop.repo URL`)",
+                found["repository"] or f"{unset} (`twiceshy config set loop.repo URL`)",
             ),
             (
                 tr("Schedule", "定时任务"),
@@ -130,16 +130,26 @@ def status(as_json: bool) -> None:
     example="twiceshy loop tick",
     zh="同步技能；如果当天的分析到期了，就运行它。\n定时任务调用的就是这条命令。",
 )
+@options.dry_run
 @options.idle_yes
 @options.as_json
-def tick(as_json: bool) -> None:
+def tick(dry_run: bool, as_json: bool) -> None:
     """Sync the skills, and do the day's run if it is due.
 
     This is what the schedule calls.
     """
-    report = running.tick(Home.find(), time.time())
+    report = (running.foreseen_tick if dry_run else running.tick)(Home.find(), time.time())
     if as_json:
         output.print_json(report)
+    elif dry_run:
+        both = tr(
+            "It would sync the skills, and do the day's run.", "将同步技能，并进行当天的运行。"
+        )
+        sync = tr(
+            "It would only sync the skills: no run is due.", "只会同步技能，还没到运行的时间。"
+        )
+        output.say(both if report["day"] else sync)
+        output.say_dry_run()
     elif report["busy"]:
         output.say(tr("The loop is running already.", "循环已经在运行。"))
     else:

@@ -6,14 +6,13 @@ from pathlib import Path
 import click
 
 from twiceshy.app import old_skills
-from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.cli import output
 from twiceshy.core.language import tr
 
 
 def offer_settings(home: Home, *, yes: bool) -> None:
-    for skill in old_skills.find(home, Path.cwd()) if actor() == USER else ():
+    for skill in old_skills.find(home, Path.cwd()):
         folder = output.short_path(skill.folder)
         output.say()
         output.say(

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from twiceshy.app.actor import USER, actor
 from twiceshy.cli import helptext
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
@@ -20,6 +21,11 @@ yes = helptext.option("-y", "--yes", is_flag=True, help="Do not ask.", zh="不�
 idle_yes = helptext.option(
     "-y", "--yes", is_flag=True, expose_value=False, help="Do not ask.", zh="不再询问。"
 )
+
+
+def confirm_unless_proposed(question: str, *, yes: bool, default: bool = True) -> None:
+    """An agent is not asked, since its change will only be proposed."""
+    confirm(question, yes=yes or actor() != USER, default=default)
 
 
 def confirm(question: str, *, yes: bool, default: bool = True) -> None:

@@ -14,10 +14,10 @@ from twiceshy.app import names
 from twiceshy.app.phrasing import missing_files, seen, where
 from twiceshy.app.phrasing import short_path as short_path
 from twiceshy.app.phrasing import when as when
+from twiceshy.app.views import Json as Json
 from twiceshy.core.language import tr
 from twiceshy.core.text import padded, width, wrapped
 
-Json = dict[str, Any]
 MAX_WIDTH = 100
 _COLOURS = {"held": "yellow", "rejected": "red"}
 

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.promotion import promoter
 from twiceshy.cli import helptext, options, output
 from twiceshy.cli.browse import complete_id
-from twiceshy.cli.review import proposed
+from twiceshy.cli.review_items import proposed
 from twiceshy.core.language import tr
 
 
@@ -41,13 +40,13 @@ def promote(id: str, to: str | None, dry_run: bool, yes: bool) -> None:
     for line in filter(None, [plan.summary(), *plan.notes]):
         output.say(line)
     if plan.writes:
-        click.echo(plan.diff())
+        output.diff(plan.diff())
     for warning in plan.warnings:
         output.warn(warning)
     if dry_run or not plan.changes:
         output.say(tr("Nothing was changed.", "没有作任何改动。"))
         return
-    options.confirm(tr("Go ahead?", "继续吗？"), yes=yes or actor() != USER)
+    options.confirm_unless_proposed(tr("Go ahead?", "继续吗？"), yes=yes)
     if proposal := promoter.promote(home, plan, folder, to):
         proposed(proposal.id)
     else:

@@ -4,8 +4,8 @@ import sys
 
 import click
 
+from twiceshy.app import phrasing, review_decisions
 from twiceshy.app import review as inbox
-from twiceshy.app import review_decisions
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.cli import helptext, options, output, review_items, review_walk
@@ -13,8 +13,6 @@ from twiceshy.cli.browse import complete_id
 from twiceshy.cli.review_items import proposed
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
-
-__all__ = ["proposed", "review"]
 
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=complete_id)
 _all = helptext.option(
@@ -121,8 +119,8 @@ def snooze(ids: tuple[str, ...], everything: bool, days: int, dry_run: bool) -> 
     """Put a decision off for some days."""
     home = Home.find()
     if chosen := [item["id"] for item in _chosen(home, ids, everything=everything, accept=True)]:
-        until = output.when(review_decisions.snooze(home, chosen, days, dry_run=dry_run))
-        output.say(tr(f"Snoozed until {until}.", f"已推迟到 {until}。"))
+        until = review_decisions.snooze(home, chosen, days, dry_run=dry_run)
+        output.say(phrasing.snoozed(until))
         if dry_run:
             output.say_dry_run()
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from twiceshy.app import phrasing
 from twiceshy.app import review as inbox
+from twiceshy.app.actor import NOTHING_CHANGED
 from twiceshy.app.home import Home
 from twiceshy.cli import browse, output
 from twiceshy.core.language import tr
@@ -12,8 +14,7 @@ _INDENT = 2
 
 def show(item: output.Json, *, with_evidence: bool = True) -> None:
     output.say(item["text"], lead=output.styled(item["id"], fg="yellow") + "  ", bold=True)
-    until = item["snoozed_until"] and output.when(item["snoozed_until"])
-    snoozed = until and tr(f"Snoozed until {until}.", f"已推迟到 {until}。")
+    snoozed = item["snoozed_until"] and phrasing.snoozed(item["snoozed_until"])
     for line in filter(None, [item["reason"], item["problem"], snoozed]):
         output.say(line, indent=_INDENT)
     if with_evidence:
@@ -22,12 +23,7 @@ def show(item: output.Json, *, with_evidence: bool = True) -> None:
 
 
 def proposed(*ids: str) -> None:
-    output.say(
-        tr(
-            "An agent is running this command, so nothing was changed.",
-            "这条命令由智能体运行，所以没有作任何改动。",
-        )
-    )
+    output.say(str(NOTHING_CHANGED))
     to_pass_on([inbox.item(Home.find(), id) for id in ids])
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import click
 
-from twiceshy.app import editing, review_decisions
+from twiceshy.app import editing, phrasing, review_decisions
 from twiceshy.app import review as inbox
 from twiceshy.app.home import Home
 from twiceshy.cli import edit, output, review_items
@@ -55,7 +55,7 @@ def _act(home: Home, item: output.Json, key: str) -> bool:
         return False
     if key == "z":
         until = review_decisions.snooze(home, [item["id"]], review_decisions.SNOOZE_DAYS)
-        output.say(tr(f"Snoozed until {output.when(until)}.", f"已推迟到 {output.when(until)}。"))
+        output.say(phrasing.snoozed(until))
     elif key in ("a", "r"):
         sure = tr("That cannot be undone. Go ahead? [y/n] > ", "此操作无法撤销。继续吗？[y/n] > ")
         if key == "a" and item["deletes"] and _key(sure, ("y", "n", *_QUIT)) != "y":

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.sessions import sending, spawning
 from twiceshy.cli import helptext, options, output
@@ -59,9 +58,9 @@ def list_sessions(as_json: bool) -> None:
 
 @sessions.command(
     example="twiceshy sessions send k3f7a2 --to all",
-    zh="让一条经验在某个会话的下一次输入时送达。\nLESSON 是经验的 ID。不会打断正在进行的工作。",
+    zh="让一条经验在某个会话的下一次输入时送达。\n不会打断正在进行的工作。",
 )
-@click.argument("lesson", shell_complete=complete_id)
+@click.argument("lesson", metavar="ID", shell_complete=complete_id)
 @helptext.option(
     "--to",
     required=True,
@@ -75,7 +74,7 @@ def list_sessions(as_json: bool) -> None:
 def send(lesson: str, to: str, dry_run: bool, as_json: bool) -> None:
     """Queue a lesson for a session's next prompt.
 
-    LESSON is its id. Work that is under way is not interrupted.
+    Work that is under way is not interrupted.
     """
     sent = sending.send(Home.find(), lesson, to, Path.cwd(), dry_run=dry_run)
     if as_json:
@@ -131,12 +130,11 @@ def spawn(task: str, host: str | None, minutes: float, dry_run: bool, as_json: b
     """
     home = Home.find()
     job = spawning.plan(home, task, host or "", Path.cwd(), minutes)
-    if not dry_run and actor() != USER:
-        id = spawning.propose(home, job)
-        return output.print_json({"proposal": id}) if as_json else proposed(id)
-    shown = spawning.shown(home, job) if dry_run else spawning.start(home, job, task)
+    shown = spawning.shown(home, job) if dry_run else spawning.request(home, job, task)
     if as_json:
         return output.print_json(shown)
+    if "proposal" in shown:
+        return proposed(shown["proposal"])
     title, folder = title_of(job.host), output.short_path(job.folder)
     what = tr(
         f"{title} in {folder}, with a limit of {minutes:g} min",

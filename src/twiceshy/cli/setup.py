@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from twiceshy.app import data_folder_fallback, settings, setup, setup_projects, sources
-from twiceshy.app.actor import actor
+from twiceshy.app.actor import one_command
 from twiceshy.app.home import Home
 from twiceshy.app.loop import installing
 from twiceshy.app.setup import Plan, Step
@@ -19,7 +19,6 @@ from twiceshy.core.text import listed
 from twiceshy.hook import project
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.pieces import Part
-from twiceshy.store import journal
 
 _host = helptext.option(
     "--host",
@@ -120,7 +119,7 @@ def init(
         return
     if obstacle:
         data_folder_fallback.make(home.folder)
-    with journal.operation(actor()):
+    with one_command():
         setup.install(home, plan)
         old_skills.offer_settings(home, yes=yes)
         if not yes and sys.stdin.isatty() and settings.may_offer_autonomy(home):
@@ -156,7 +155,7 @@ def uninstall(names: tuple[str, ...], here: bool, dry_run: bool, yes: bool) -> N
         output.say(tr("No twiceshy hooks are installed.", "没有安装 twiceshy 的钩子。"))
     if not _go_ahead(plan, dry_run=dry_run, yes=yes, has_more=has_loop):
         return
-    with journal.operation(actor()):
+    with one_command():
         setup.uninstall(home, plan)
         if has_loop:
             installing.uninstall(home)

@@ -11,7 +11,7 @@ from twiceshy.app.skills.changing import PATCH, REMOVE, SPLIT, Patch
 from twiceshy.app.skills.requests import Request
 from twiceshy.cli import helptext, options, output, skill_making, skill_retro
 from twiceshy.cli.edit import edited
-from twiceshy.cli.review import proposed
+from twiceshy.cli.review_items import proposed
 from twiceshy.core import textfile
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
@@ -196,7 +196,7 @@ def _submit(request: Request, *, dry_run: bool, yes: bool) -> None:
             output.say(note)
     if dry_run:
         return output.say_dry_run()
-    options.confirm(tr("Go ahead?", "继续吗？"), yes=yes or actor() != USER)
+    options.confirm_unless_proposed(tr("Go ahead?", "继续吗？"), yes=yes)
     waiting = requests.submit(home, request, change)
     if asked := [one.id for one in waiting if "by" in one.detail]:
         return proposed(*asked)

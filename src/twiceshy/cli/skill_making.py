@@ -10,7 +10,7 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.skills import installed
 from twiceshy.cli import helptext, options, output
-from twiceshy.cli.review import proposed
+from twiceshy.cli.review_items import proposed
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 
@@ -192,7 +192,7 @@ def new(
         output.diff(change.diff())
     if dry_run:
         return output.say_dry_run()
-    options.confirm(tr("Go ahead?", "继续吗？"), yes=yes or actor() != USER)
+    options.confirm_unless_proposed(tr("Go ahead?", "继续吗？"), yes=yes)
     if proposal := adding.submit(home, addition, change):
         return proposed(proposal.id)
     _say_written(name, adding.paths(change))

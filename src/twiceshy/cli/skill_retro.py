@@ -32,9 +32,9 @@ _RESULTS = {
 
 @helptext.command(
     example='twiceshy skill retro deploy --rating 2 --note "Staging needs the VPN."',
-    zh="复盘一个技能最近的运行，保存其中的经验。\nDIR 是技能的文件夹或它的名字。",
+    zh="复盘一个技能最近的运行，保存其中的经验。\nNAME 是技能的名字或它的文件夹。",
 )
-@click.argument("folder", metavar="DIR")
+@click.argument("folder", metavar="NAME")
 @helptext.option(
     "--note",
     default="",
@@ -62,7 +62,7 @@ def retro(
 ) -> None:
     """Look back at a skill's latest runs, and keep what they taught.
 
-    DIR is the skill's folder or its name.
+    NAME is the skill's name or its folder.
     """
     from twiceshy.app.skills.looking_back import Category
     from twiceshy.app.skills.retro import Feedback, by_hand

@@ -30,7 +30,7 @@ def memory_rows(report: output.Json) -> list[tuple[str, str]]:
     tiers = [(names.of(tier), number) for tier, number in report["tiers"].items() if number]
     labels = {
         "installed": tr("installed", "已安装"),
-        "made": tr("generated", "自动生成"),
+        "generated": tr("generated", "自动生成"),
         "waiting": tr("waiting", "待确认"),
     }
     skills = [(label, number) for key, label in labels.items() if (number := report["skills"][key])]

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.actor import USER, actor
+from twiceshy.app.actor import ask_the_user
 from twiceshy.app.home import Home
 from twiceshy.app.team import offering, places, report, sharing, skills, syncing, trusting
 from twiceshy.cli import helptext, options, output
 from twiceshy.cli.browse import complete_id
-from twiceshy.cli.review import proposed
+from twiceshy.cli.review_items import proposed
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 
@@ -55,7 +55,7 @@ def share(id: str, to: str | None, dry_run: bool, yes: bool) -> None:
         output.warn(warning)
     if dry_run:
         return output.say_dry_run()
-    options.confirm(tr("Share it?", "要分享吗？"), yes=yes or actor() != USER)
+    options.confirm_unless_proposed(tr("Share it?", "要分享吗？"), yes=yes)
     if proposal := (skills.share if is_skill else sharing.share)(home, id, here, to or "", offer):
         return proposed(proposal.id)
     next_step = skills.next_step if is_skill else offering.next_step
@@ -140,14 +140,7 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
         how = "`twiceshy review`"
         output.say(tr(f"New skills wait in {how}: {names}", f"新技能已放入 {how}：{names}"))
     if done["unsent"] and not done["may_send"]:
-        output.say(
-            tr(
-                "An agent is running this command, so nothing was sent. Ask the user to run "
-                "`twiceshy team sync` in their own terminal.",
-                "这条命令由智能体运行，所以没有发送任何内容。"
-                "请让用户在自己的终端里运行 `twiceshy team sync`。",
-            )
-        )
+        output.say(tr("An agent may not send. ", "智能体不能发送。") + ask_the_user("team sync"))
     return None
 
 
@@ -174,7 +167,7 @@ def trust(off: bool, dry_run: bool, yes: bool) -> None:
         _left_out(found["problems"])
     if dry_run:
         return output.say_dry_run()
-    options.confirm(tr("Trust it?", "要信任吗？"), yes=yes or off or actor() != USER, default=False)
+    options.confirm_unless_proposed(tr("Trust it?", "要信任吗？"), yes=yes or off, default=False)
     proposal = trusting.change(home, here, on=not off)
     return proposed(proposal.id) if proposal else output.say(done)
 

@@ -14,6 +14,7 @@ from twiceshy.learning import error_line, programs
 from twiceshy.learning.catalogue.base import NAME, About, ErrorClass
 from twiceshy.learning.catalogue.match import error_class_named
 from twiceshy.learning.diagnosis import Trouble
+from twiceshy.learning.sighting import seen_in
 
 MAX_NAME = 60
 MAX_COMMAND = 200
@@ -35,11 +36,7 @@ def first_sight(call: ShellCall, project: str, trouble: Trouble) -> Finding:
     step, title = trouble.step, programs.title(trouble.step)
     finding = Finding(
         kind=Kind.COMMAND_FAILURE,
-        host=call.origin.host,
-        session=call.origin.session,
-        call_id=call.id,
-        at=call.at,
-        project=project,
+        **seen_in(call, project),
         mistake=f"{step.program}: {signature.fold(trouble.signature)}",
         command=shorten(step.text, MAX_COMMAND),
         folder=step.folder,

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
@@ -141,6 +141,14 @@ def trial(db: sqlite3.Connection) -> Iterator[None]:
         db.rollback()
 
 
+@contextmanager
+def savepoint(db: sqlite3.Connection) -> Iterator[Callable[[], object]]:
+    """Inside a transaction. Calling what it yields takes back what was done since."""
+    db.execute("SAVEPOINT part")
+    yield lambda: db.execute("ROLLBACK TO part")
+    db.execute("RELEASE part")
+
+
 def get_meta(db: sqlite3.Connection, key: str) -> str:
     row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
     return str(row[0]) if row else ""
@@ -148,6 +156,10 @@ def get_meta(db: sqlite3.Connection, key: str) -> str:
 
 def set_meta(db: sqlite3.Connection, key: str, value: str) -> None:
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+
+def remove_meta(db: sqlite3.Connection, key: str) -> None:
+    db.execute("DELETE FROM meta WHERE key = ?", (key,))
 
 
 def connect(path: Path | str) -> sqlite3.Connection:

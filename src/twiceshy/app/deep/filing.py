@@ -11,6 +11,7 @@ from twiceshy.app.deep.material import Candidate, Piece
 from twiceshy.app.deep.questions import MOST_RULES, Answer
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Finding, Kind, Saying, Status, Verdict
+from twiceshy.learning.sighting import seen_in
 from twiceshy.learning.speech import grammar, reach
 from twiceshy.learning.speech.hearing import Heard
 from twiceshy.learning.speech.listening import MAX_SAID
@@ -18,7 +19,7 @@ from twiceshy.memory import sayings
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.weighing import REPEATED
 from twiceshy.store import evidence, lessons, usage
-from twiceshy.store.database import transaction
+from twiceshy.store.database import savepoint, transaction
 
 FIRST_PART = 1_000_000  # beyond the places that the ordinary pass gives to a message's findings
 
@@ -99,12 +100,8 @@ class Recorder:
         wording = self._wording(answer, text)
         return Finding(
             kind=Kind.PREFERENCE,
-            host=prompt.origin.host,
-            session=prompt.origin.session,
-            call_id=prompt.id,
+            **seen_in(prompt, piece.project),
             part=FIRST_PART + place,
-            at=prompt.at,
-            project=piece.project,
             mistake=sayings.key(text),
             said=Saying(
                 text=text, scope=scope, domain=domain, verdict=Verdict.LASTING, wording=wording
@@ -113,15 +110,14 @@ class Recorder:
 
     def _add(self, finding: Finding) -> None:
         db, filer = self._db, Filer(self._db, self._config)
-        db.execute("SAVEPOINT found")
-        id = filer.file(finding)
-        known = lessons.get(db, id)
-        if known and known.status is not Status.CANDIDATE:
-            db.execute("ROLLBACK TO found")  # a new sighting could bring a retired rule back
-        else:
-            filer.rewrite()
-            self.proposed[id] = None
-        db.execute("RELEASE found")
+        with savepoint(db) as take_back:
+            id = filer.file(finding)
+            known = lessons.get(db, id)
+            if known and known.status is not Status.CANDIDATE:
+                take_back()  # a new sighting could bring a retired rule back
+            else:
+                filer.rewrite()
+                self.proposed[id] = None
 
     def _wording(self, answer: Answer, said: str) -> str:
         """Without one, the user is asked about their own words."""

@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twiceshy.app import background
-from twiceshy.app.actor import USER
+from twiceshy.app.actor import USER, actor, refuse_an_agent
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import places
 from twiceshy.app.layouts.places import DOTLEARNINGS, OUTPUTS, TIERED, Place
 from twiceshy.app.layouts.reading import Read, Reader
 from twiceshy.app.publishing import publish
-from twiceshy.app.transfer.importing import check_is_the_user
 from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.events import Origin
@@ -40,7 +39,7 @@ def is_layout(path: Path) -> bool:
 
 def detect(home: Home, path: Path) -> list[Source]:
     """`path` is a layout's folder, one of its files, or a folder that has layouts in it."""
-    check_is_the_user()
+    refuse_an_agent("import")
     path, config = Path(os.path.abspath(path)), home.load_config().config
     inside = [(type, path / layout.IN_PROJECT) for type, layout in LAYOUTS.items()]
     inside += [(OUTPUTS, path / "learnings"), (TIERED, path / "self-improving")]
@@ -85,6 +84,8 @@ def _best(home: Home, path: Path) -> Source | None:
 
 def near(home: Home, folder: Path) -> list[Source]:
     """The layouts in the home folder and in this project that hold entries and have had no yes."""
+    if actor() != USER:
+        return []
     top = trust.checkout_of(folder) or folder
     config = home.load_config(top).config
     found = [places.in_project(home, config, type, top, "") for type in LAYOUTS]

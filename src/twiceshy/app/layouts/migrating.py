@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from twiceshy.app import background
-from twiceshy.app.actor import USER, actor
+from twiceshy.app.actor import USER, refuse_an_agent
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import entries, importing, places, saving
 from twiceshy.app.layouts.places import DOTLEARNINGS, Place
@@ -34,15 +34,7 @@ def migrate(home: Home, source: str, target: str, here: Path, *, dry_run: bool) 
     if dry_run:
         with home.rehearsal() as db:
             return _migrate(home, db, source, target, here, dry_run=True)
-    if actor() != USER:
-        raise TwiceshyError(
-            tr(
-                "An agent is running this command, so nothing was written. Ask the user to run "
-                "`twiceshy migrate` in their own terminal.",
-                "这条命令由智能体运行，所以没有写入任何内容。"
-                "请让用户在自己的终端里运行 `twiceshy migrate`。",
-            )
-        )
+    refuse_an_agent("migrate")
     with background.turn(home), home.store() as db, journal.operation(USER):
         report = _migrate(home, db, source, target, here, dry_run=False)
         publish(home, db)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from twiceshy.app import settings, setup
-from twiceshy.app.actor import USER, actor
+from twiceshy.app.actor import actor, refuse_an_agent
 from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
@@ -62,7 +62,7 @@ def scheduler_of(home: Home) -> str | None:
 
 
 def plan(home: Home, scheduler: str | None) -> Plan:
-    _refuse_an_agent("install")
+    refuse_an_agent("loop install")
     config = home.load_config().config
     source = origin.of(config.loop_repo)
     clone.default_branch(source, Path.home())
@@ -111,7 +111,7 @@ def follow_launcher(home: Home) -> None:
 
 def plan_uninstall() -> list[str]:
     """The schedulers that have something of ours."""
-    _refuse_an_agent("uninstall")
+    refuse_an_agent("loop uninstall")
     return _present()
 
 
@@ -137,15 +137,3 @@ def _script(home: Home, scheduler: str) -> str:
     variables["TWICESHY_HOME"] = str(home.folder)
     exports = "\n".join(f"export {name}={shlex.quote(value)}" for name, value in variables.items())
     return _SCRIPT.format(python=shlex.quote(sys.executable), exports=exports, scheduler=scheduler)
-
-
-def _refuse_an_agent(verb: str) -> None:
-    if actor() != USER:
-        raise TwiceshyError(
-            tr(
-                "An agent is running this command, and the schedule is the user's to change. Ask "
-                f"them to run `twiceshy loop {verb}` in their own terminal.",
-                "这条命令由智能体运行，而定时任务应由用户来更改。"
-                f"请让用户在自己的终端里运行 `twiceshy loop {verb}`。",
-            )
-        )

@@ -84,7 +84,7 @@ def status(home: Home, now: float) -> Json:
         kept.error: tr("In the last run: ", "上次运行时："),
     }
     return {
-        "repo": config.loop_repo or None,
+        "repository": config.loop_repo or None,
         "scheduler": scheduler,
         "last_tick": timestamp(kept.ticked) if kept.ticked else None,
         "last_run": timestamp(kept.analysed) if kept.analysed else None,

@@ -63,6 +63,12 @@ def tick(home: Home, now: float) -> Json:
         }
 
 
+def foreseen_tick(home: Home, now: float) -> Json:
+    with home.store(create=False) as db:
+        day = state.due_day(state.load(db), now, home.load_config().config.loop_at)
+    return {"busy": False, "day": day and str(day), "notices": [], "errors": []}
+
+
 def run(home: Home, now: float, *, dry_run: bool) -> Json:
     config = home.load_config().config
     origin.of(config.loop_repo)

@@ -12,7 +12,7 @@ import msgspec
 from filelock import Timeout
 
 from twiceshy.app import views
-from twiceshy.app.actor import actor
+from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.sessions import job_files, running
 from twiceshy.app.sessions.job_files import Job, State
@@ -62,11 +62,14 @@ def plan(home: Home, task: str, host: str, folder: Path, minutes: float) -> Job:
     )
 
 
-def propose(home: Home, job: Job) -> str:
-    """For an agent, since a job spends the user's tokens where nobody is watching."""
+def request(home: Home, job: Job, task: str) -> Json:
+    """An agent only proposes, since a job spends the user's tokens where nobody is watching."""
+    if actor() == USER:
+        return start(home, job, task)
     detail = {"task": job.task, "host": job.host, "folder": job.folder, "by": actor()}
     with home.store() as db, transaction(db):
-        return proposals.add(db, SPAWN, None, minutes=f"{job.minutes:g}", **detail).id
+        asked = proposals.add(db, SPAWN, None, minutes=f"{job.minutes:g}", **detail)
+    return {"proposal": asked.id}
 
 
 def start(home: Home, job: Job, task: str) -> Json:

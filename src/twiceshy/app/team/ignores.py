@@ -8,9 +8,9 @@ from twiceshy.files import editor
 from twiceshy.team import folder, ignoring, trust
 
 
-def follow(home: Home, here: Path) -> Path | None:
+def follow(home: Home, key: str, here: Path) -> Path | None:
     """The file that changed. A project with no `.twiceshy/` has nothing to ignore yet."""
-    top = trust.checkout_of(here)
+    top = trust.checkout_of(here) if key == "gitignore.mode" else None
     if actor() != USER or top is None or not (top / folder.OURS).is_dir():
         return None
     edit = ignoring.plan(top, home.load_config(top).config.gitignore_mode)

@@ -8,14 +8,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from twiceshy.app import forgetting_tombstones
-from twiceshy.app.actor import USER, actor
+from twiceshy.app.actor import USER, refuse_an_agent
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
 from twiceshy.app.transfer import bundle as shape
 from twiceshy.app.transfer import unzipping, vetting
 from twiceshy.app.transfer.merging import Merger
 from twiceshy.app.views import Json
-from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.hook import project as folders
 from twiceshy.learning.screening import Screen
@@ -27,21 +27,9 @@ from twiceshy.store.retrying import tried_twice
 from twiceshy.store.tombstones import Tombstones
 
 
-def check_is_the_user() -> None:
-    if actor() != USER:
-        raise TwiceshyError(
-            tr(
-                "An agent is running this command, so nothing was imported. Ask the user to run "
-                "`twiceshy import` in their own terminal.",
-                "这条命令由智能体运行，所以没有导入任何内容。"
-                "请让用户在自己的终端里运行 `twiceshy import`。",
-            )
-        )
-
-
 def read(home: Home, path: Path) -> shape.Export:
     """All that the path holds, made safe to store."""
-    check_is_the_user()
+    refuse_an_agent("import")
     whole, screen = _parsed(path), Screen(home.load_config().config.redact_patterns)
     try:
         entries = [vetting.screened(entry, screen) for entry in whole.lessons]

@@ -9,6 +9,7 @@ from twiceshy.core.lessons import Finding, Fix, Kind
 from twiceshy.core.text import shorten
 from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.screening import Screen
+from twiceshy.learning.sighting import seen_in
 from twiceshy.safety import threats
 from twiceshy.safety.gated import Gated
 from twiceshy.safety.private import is_private
@@ -82,11 +83,7 @@ def observe(reply: Reply, project: str, screen: Screen, detectors: Detectors) ->
         lacking = _NAMING.findall(_FILLERS.sub(" ", _folded(sentence[span[1] : end])))
         return Finding(
             kind=kind,
-            host=reply.origin.host,
-            session=reply.origin.session,
-            call_id=reply.id,
-            at=reply.at,
-            project=project,
+            **seen_in(reply, project),
             mistake=f"gap {' '.join(lacking[:_NAMING_WORDS]) or _folded(gap)}",
             symptom=gap,
             cause=Wording(f'The agent said "{gap}"', f"智能体说“{gap}”"),

@@ -16,6 +16,7 @@ from twiceshy.learning.catalogue.match import noise_in
 from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.observation import Observation
 from twiceshy.learning.screening import Screen
+from twiceshy.learning.sighting import seen_in
 from twiceshy.learning.signals import api_errors, notices, outdated, services, tool_changes
 from twiceshy.learning.signals.notices import Notice
 from twiceshy.learning.signals.services import Fault
@@ -131,11 +132,7 @@ def _first_sight(call: ToolCall, project: str, detectors: Detectors) -> Failure 
     notice = next((n for at, n in said if outdated.explains(at, n, signature.fold(line))), None)
     finding = Finding(
         kind=Kind.COMMAND_FAILURE,
-        host=call.origin.host,
-        session=call.origin.session,
-        call_id=call.id,
-        at=call.at,
-        project=project,
+        **seen_in(call, project),
         mistake=f"{call.tool}: {signature.fold(masked)}",
         command=call.tool,
         symptom=quoted,

@@ -12,6 +12,7 @@ from twiceshy.hook import nudge
 from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.observation import Observation
 from twiceshy.learning.screening import Screen
+from twiceshy.learning.sighting import seen_in
 from twiceshy.learning.speech import classifier, hearing, insisting, reach
 from twiceshy.learning.speech.answers import answer_in
 from twiceshy.learning.speech.hearing import Context, Heard
@@ -104,12 +105,8 @@ def _finding(event: Event, project: str, heard: Heard, *, hidden: bool) -> Findi
     scope, domain = reach.of(heard)
     return Finding(
         kind=heard.kind,
-        host=event.origin.host,
-        session=event.origin.session,
-        call_id=event.id,
+        **seen_in(event, project),
         part=heard.place,
-        at=event.at,
-        project=project,
         mistake=sayings.key(text),
         certain=heard.certain and len(heard.text) <= MAX_SAID,  # a cut may lose an exception
         threats=(threats.HIDDEN,) if hidden else (),

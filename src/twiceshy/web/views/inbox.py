@@ -22,8 +22,8 @@ def reject(visit: Visit) -> Done:
 
 def snooze(visit: Visit) -> Done:
     days = review_decisions.SNOOZE_DAYS
-    until = phrasing.when(review_decisions.snooze(visit.home, [visit["id"]], days))
-    return Done("/inbox", tr(f"Snoozed until {until}.", f"已推迟到 {until}。"))
+    until = review_decisions.snooze(visit.home, [visit["id"]], days)
+    return Done("/inbox", phrasing.snoozed(until))
 
 
 def _decide(visit: Visit, message: str, *, yes: bool) -> Done:

@@ -1,7 +1,6 @@
 """Editing, guarding, sharing and forgetting a lesson. All but editing are shown first."""
 
 from twiceshy.app import browsing, editing, forgetting, forgetting_phrasing, guarding, unchanged
-from twiceshy.app.actor import USER, actor
 from twiceshy.app.team import offering, sharing
 from twiceshy.core.language import tr
 from twiceshy.web.visit import Done, Page, Visit, proposed
@@ -54,12 +53,10 @@ def ask_forget(visit: Visit) -> Page:
 
 
 def forget(visit: Visit) -> Done:
-    plan = forgetting.plan(visit.home, _id(visit))
-    if actor() != USER:
-        forgetting.propose(visit.home, plan)
+    outcome = forgetting.request(visit.home, forgetting.plan(visit.home, _id(visit)))
+    if outcome.proposed:
         return proposed()
-    left = forgetting.carry_out(visit.home, plan)
-    return Done("/lessons", tr("Forgotten.", "已忘掉。"), tuple(left))
+    return Done("/lessons", tr("Forgotten.", "已忘掉。"), tuple(outcome.left))
 
 
 def _id(visit: Visit) -> str:
