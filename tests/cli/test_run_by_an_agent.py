@@ -132,6 +132,7 @@ def test_an_agent_in_a_switched_off_session_is_turned_away(twiceshy, shop, monke
 
 def test_an_agent_cannot_take_the_hooks_out(twiceshy, monkeypatch):
     twiceshy.install()
+    before = twiceshy.json("status")["hosts"]
     monkeypatch.setenv("CLAUDECODE", "1")
     assert "own terminal" in twiceshy("uninstall", "--yes", status=1).err
-    assert all(host["installed"] for host in twiceshy.json("status")["hosts"])
+    assert twiceshy.json("status")["hosts"] == before

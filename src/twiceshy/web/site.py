@@ -26,6 +26,7 @@ from twiceshy.web.gate import Gate, Keys
 from twiceshy.web.views import CHANGES, PAGES
 from twiceshy.web.visit import Done, Page, Visit
 
+_PROBLEM = "problem.html"
 _PASSING = ("token", "notice")
 
 View = Callable[[Visit], Page | Done]
@@ -74,7 +75,7 @@ class Site:
                 return self._go_on(answer, before)
         except (TwiceshyError, OSError) as error:
             cause = reason(error) if isinstance(error, OSError) else str(error)
-            answer = Page("problem.html", {"cause": cause, "typed": visit["text"]})
+            answer = Page(_PROBLEM, {"cause": cause, "typed": visit["text"]})
             status = 404 if isinstance(error, UsageError) and not is_change else 409
         return HTMLResponse(self._rendered(answer, visit, request), status)
 
@@ -88,7 +89,7 @@ class Site:
     def _rendered(self, page: Page, visit: Visit, request: Request) -> str:
         path, waiting = request.url.path, 0
         query = urlencode([x for x in request.query_params.items() if x[0] not in _PASSING])
-        this_page = f"{path}?{query}".rstrip("?") if request.method != "POST" else "/"
+        this_page = f"{path}?{query}".rstrip("?") if page.template != _PROBLEM else "/"
         with contextlib.suppress(TwiceshyError):
             waiting = review.count(self._home)
         notice = self._notice if self._notice and self._notice.id == visit["notice"] else None
