@@ -300,6 +300,13 @@ def test_a_skill_that_overlaps_is_offered_a_patch(twiceshy, shop, name, body, ad
     assert twiceshy.json("skill", "extract", "--yes") == []
 
 
+def test_a_skill_is_not_offered_the_steps_that_it_was_made_from(twiceshy, ran):
+    work = ("make lint", "make build", "git tag v1", "python3 scripts/deploy.py --target staging")
+    assert ran(work, work, work)
+    twiceshy("skill", "extract", "--yes")
+    assert twiceshy.json("skill", "extract", "--dry-run") == []
+
+
 def test_a_pitfall_comes_as_a_small_patch_and_goes_with_its_lesson(twiceshy, shop):
     twiceshy("config", "set", "autonomy", "auto")
     learn_releases(twiceshy, shop)

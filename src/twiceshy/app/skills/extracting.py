@@ -127,6 +127,9 @@ def _covers(skill: Skill, draft: Draft) -> bool:
 
 def _has_steps(skill: Skill, draft: Draft) -> bool:
     text, points = " ".join(skill.document.body.lower().split()), draft.found.procedure.points
+    # A key is not always spelled as its step is: `python3 x.py` is known as `python x.py`.
+    written = (line for line in draft.found.procedure.lines if line.command.lower() in text)
+    text = " ".join([text, *(line.key.lower() for line in written)])
     found = [key for key in points if re.search(rf"(?<![\w-]){re.escape(key.lower())}\b", text)]
     if skill.is_ours or len(points) > 1:
         return len(found) >= _COVERED * len(points)
