@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import time
 
 import pytest
@@ -32,6 +33,18 @@ def test_a_new_set_up_lacks_only_a_first_hook(twiceshy, settings, shop):
     later = time.time() + 3 * 86_400
     os.utime(session.file, (later, later))
     assert "used since" in unwell(examined(twiceshy))["firing"]
+
+
+def test_another_locale_finds_nothing_to_mend(twiceshy, settings, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "zh_CN.UTF-8")
+    assert unwell(examined(twiceshy)).keys() == {"firing"}
+
+
+def test_it_gives_a_hooks_time_as_status_does(twiceshy, settings, shop):
+    session = NO_RUNNER.made_in(twiceshy.session("claude-code", shop))
+    twiceshy.hook("claude-code", "Stop", {"transcript_path": str(session.file)})
+    (at,) = re.findall(r"hooks last ran ([^;]+)", twiceshy("status").out)
+    assert f"Hooks ran at {at}." in twiceshy("doctor").out
 
 
 def test_with_nothing_set_up_it_changes_nothing(twiceshy, home):

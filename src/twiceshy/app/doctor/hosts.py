@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from twiceshy.app import setup, setup_projects, views
+from twiceshy.app import phrasing, setup, setup_projects, views
 from twiceshy.app.doctor.checks import Check, Health, Patient, verdict
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
@@ -120,7 +120,7 @@ def _heard(patient: Patient, host: Host, *, everywhere: bool) -> Check:
     if not (heard := float(get_meta(patient.db, f"heard {host.name}") or 0)):
         text = tr("No hook has been seen running yet. ", "还没见到钩子运行。")
         return Check(host.name, "firing", Health.WARNING, f"{text}{host.after_install}")
-    at = views.timestamp(heard)
+    at = phrasing.when(views.timestamp(heard))
     stamps = map(host.transcripts.stamp, host.transcripts.history(host) if everywhere else ())
     if any(one and one.modified / 1e9 > heard + UNHEARD_SECONDS for one in stamps):
         text = tr(
