@@ -108,7 +108,9 @@ def test_a_skill_is_shown_with_its_audit(twiceshy, home, site):
     report, listing = twiceshy.json("audit", folder), site.get("/skills")
     assert f"{report['points']}/21" in listing.text
     (link,) = (one for one in listing.links() if one.startswith("/skills/"))
-    assert report["grades"]["D1"]["evidence"][0]["quote"] in site.send("GET", link).text
+    shown = site.send("GET", link).text
+    assert report["grades"]["D1"]["evidence"][0]["quote"] in shown
+    assert "Claude Code" in shown
     assert site.get("/skills/audit", path=home).status == 404
 
 

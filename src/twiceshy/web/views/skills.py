@@ -7,6 +7,7 @@ from twiceshy.app.skills import installed
 from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
+from twiceshy.hosts.discovery import title_of
 from twiceshy.skills.audit.rubric import DIMENSIONS, GRADE_NAMES
 from twiceshy.web.visit import Page, Visit
 
@@ -24,7 +25,8 @@ def listing(visit: Visit) -> Page:
 def audit(visit: Visit) -> Page:
     every = installed.listing(visit.home, visit.folder)
     if skill := next((one for one in every if one["path"] == visit["path"]), None):
-        words = {"dimensions": DIMENSIONS, "grades": GRADE_NAMES}
+        hosts = list(map(title_of, skill["hosts"]))
+        words = {"dimensions": DIMENSIONS, "grades": GRADE_NAMES, "hosts": hosts}
         return Page("skill.html", {"skill": _audited(visit, skill), **words})
     raise UsageError(tr("No such skill is installed.", "没有安装这个技能。"))
 
