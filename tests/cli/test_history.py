@@ -19,6 +19,19 @@ def test_learn_says_what_it_read_learned_and_held(twiceshy, shop):
     assert "no new transcripts" in twiceshy("learn").out
 
 
+def test_init_says_which_lessons_are_too_old_for_a_brief(twiceshy, shop):
+    NO_RUNNER.made_in(twiceshy.session("claude-code", shop, days_ago=120))
+    WRONG_FLAG.made_in(twiceshy.session("claude-code", shop, days_ago=2))
+    out = " ".join(twiceshy("init", "--yes").out.split())
+    assert "Learned 2 lessons" in out
+    assert "not given when a session starts: 1 lesson." in out
+
+
+def test_a_first_init_with_no_history_says_what_comes_next(twiceshy, home):
+    (home / ".claude").mkdir()
+    assert ["twiceshy demo" in twiceshy("init", "--yes").out for _ in range(2)] == [True, False]
+
+
 def test_learn_reads_a_copied_home_and_nothing_else(twiceshy, home, shop):
     NO_RUNNER.made_in(twiceshy.session("claude-code", shop))
     WRONG_FLAG.made_in(twiceshy.session("codex", shop))

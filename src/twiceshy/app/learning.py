@@ -11,6 +11,7 @@ from twiceshy.app.sources import Source
 from twiceshy.app.views import Json
 from twiceshy.core.events import Event
 from twiceshy.memory.brief import rank
+from twiceshy.store import lessons
 
 
 def learn(
@@ -33,6 +34,8 @@ def learn(
 
 
 def shown(db: sqlite3.Connection, report: Report) -> Json:
+    # Upkeep, at the end of the pass, may already have cooled what an old history taught.
+    learned = [lessons.get(db, one.id) or one for one in sorted(report.learned, key=rank)]
     return {
         "transcripts": report.transcripts,
         "events": report.events,
@@ -40,5 +43,5 @@ def shown(db: sqlite3.Connection, report: Report) -> Json:
         "failures": report.failures,
         "skipped_lines": report.skipped_lines,
         "warnings": report.warnings,
-        "lessons": views.of_lessons(db, sorted(report.learned, key=rank)),
+        "lessons": views.of_lessons(db, learned),
     }

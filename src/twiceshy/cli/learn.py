@@ -123,6 +123,15 @@ def _print_learned(report: output.Json) -> None:
     most = tr("The mistakes that come back most", "最常重犯的错误")
     _section(most if len(mistakes) > SHOWN else tr("New lessons", "新的经验"), mistakes)
     _section(tr("Rules that you stated", "你说过的规则"), rules)
+    if cold := sum(lesson["tier"] == "cold" for lesson in active):
+        output.say()
+        output.say(
+            tr(
+                f"From long ago, so not given when a session starts: {counted(cold, 'lesson')}. "
+                "Each is given if its failure returns.",
+                f"有 {cold:,} 条经验来自很久以前，会话开始时不给出，只在同样的失败再现时给出。",
+            )
+        )
     if held:
         output.say()
         output.say(

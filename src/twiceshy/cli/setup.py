@@ -129,7 +129,15 @@ def init(
         history = sources.history_of(hosts)
         if plan.project:
             history = setup_projects.history_in(plan.project, history)
-        learn.print_report(learn.run(history))
+        report = learn.run(history)
+        learn.print_report(report)
+        if plan.changes and not report["transcripts"]:
+            output.say(
+                tr(
+                    "From now on it learns after every turn. `twiceshy demo` shows how.",
+                    "今后每轮对话结束时都会自动学习。`twiceshy demo` 可以演示这个过程。",
+                )
+            )
     layouts.offer_import(home, yes=yes)
     _print_chores(setup.left_to_do(plan))
     _raise_problems(plan)

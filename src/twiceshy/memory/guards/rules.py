@@ -49,7 +49,7 @@ def compiled(text: str, was_run: WasRun, domain: str = "") -> tuple[Check, ...]:
         words = grammar.restored(unread[0])
         raise Refusal(
             Wording(
-                f'"{words}" is not plainly about a command or a path, and nothing else',
+                f'"{words}" is not simply about a command or a path',
                 f"“{words}”不是只关于某条命令或某个路径的明确说法",
             )
         )
