@@ -535,10 +535,9 @@ class Config:
         values.route,
         "none",
         Wording(
-            "How `learn --deep` reaches a model: none, claude-code, or openai for any "
+            "How twiceshy reaches a model: none, claude-code, or openai for any "
             "OpenAI-compatible endpoint.",
-            "`learn --deep` 通过什么调用模型：none、claude-code，"
-            "或 openai（任何兼容 OpenAI 的接口）。",
+            "twiceshy 通过什么调用模型：none、claude-code，或 openai（任何兼容 OpenAI 的接口）。",
         ),
     )
     llm_endpoint: str = _setting(
