@@ -92,16 +92,29 @@ def _console_encoding() -> str:
     return "oem" if sys.platform == "win32" else "utf-8"
 
 
-def works(file: Path) -> bool:
+def works(file: Path, *, try_it: bool = False) -> bool:
     """Is it there, with the interpreter that it names, and not moved from its data folder?"""
     try:
         lines = file.read_text("utf-8", "surrogateescape").splitlines()
         named = dict(line.partition("=")[::2] for line in lines)
         is_moved = "data" in named and not file.parent.samefile(shlex.split(named["data"])[0])
         python = Path(shlex.split(named["python"])[0])
-        return python.exists() and os.access(file, os.X_OK) and not is_moved
+        is_there = python.exists() and os.access(file, os.X_OK) and not is_moved
+        return is_there and (not try_it or python == Path(sys.executable) or _has_us(python))
     except (OSError, ValueError, LookupError):
         return False
+
+
+def _has_us(python: Path) -> bool:
+    """After an upgrade, a Python can be there and yet find none of its packages."""
+    import subprocess
+
+    command = [str(python), "-I", "-c", "import twiceshy.app.background"]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+    except subprocess.TimeoutExpired:
+        return False
+    return not done.returncode
 
 
 def remove(file: Path) -> None:

@@ -4,11 +4,16 @@ import contextlib
 import os
 import secrets
 import stat
-from collections.abc import Callable, Iterable
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+
+TURN_SECONDS = 10
+_DRAFT = ".twiceshy-{}.tmp"
 
 
 def check_writable(file: Path) -> None:
@@ -49,25 +54,25 @@ def replace(
     new_mode: int,
     *,
     keep_rights: bool = True,
+    durable: bool = True,
 ) -> None:
     """`last_check` runs after the slow work, as close to the rename as it can."""
     existed = keep_rights and file.exists()
     file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".twiceshy-{secrets.token_hex(6)}.tmp")
     # Private until it has the old file's mode, since settings hold keys.
     mode = 0o600 if existed else new_mode
-    try:
+    with _draft_in(file.parent) as draft:
         with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as out:
             out.write(data)
             out.flush()
             if existed:
                 _copy_rights(file, draft)
-            os.fsync(out.fileno())
+            if durable:
+                os.fsync(out.fileno())
         last_check()
         os.replace(draft, file)
-    finally:
-        draft.unlink(missing_ok=True)
-    _sync(file.parent)
+    if durable:
+        _sync(file.parent)
 
 
 def remove(file: Path) -> None:
@@ -84,6 +89,38 @@ def remove_if_empty(folders: Iterable[Path]) -> None:
     for folder in folders:
         with contextlib.suppress(OSError):
             folder.rmdir()
+
+
+@contextlib.contextmanager
+def _draft_in(folder: Path) -> Iterator[Path]:
+    """Our writers take turns, so none comes between another's last check and its rename.
+
+    They can then share one name, and each clears away the draft of one that was killed.
+    """
+    with contextlib.ExitStack() as stack:
+        name = "draft" if _took_turn(folder, stack) else secrets.token_hex(6)
+        draft = folder / _DRAFT.format(name)
+        draft.unlink(missing_ok=True)
+        stack.callback(draft.unlink, missing_ok=True)
+        yield draft
+
+
+def _took_turn(folder: Path, until: contextlib.ExitStack) -> bool:
+    """The lock is on the folder itself, which leaves no file behind. Not every system has that."""
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        until.callback(os.close, descriptor)
+        deadline = time.monotonic() + TURN_SECONDS
+        while time.monotonic() < deadline:
+            with contextlib.suppress(BlockingIOError):
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return True
+            time.sleep(0.01)
+    return False
 
 
 def _copy_rights(source: Path, draft: Path) -> None:

@@ -16,6 +16,7 @@ LONGEST_LINE = 64 << 20
 CHUNK = 1 << 20
 NULL = msgspec.Raw(b"null")
 
+_LATEST = 2**32  # in 2106. A time that no calendar can show would break every report.
 _LONGEST_KEPT_LINE = 64 << 10
 _MOST_KEPT_ROWS = 256
 # Whole pairs and escaped backslashes are matched too, so that neither passes for a lone half.
@@ -62,7 +63,12 @@ def seconds(timestamp: str | None, otherwise: float) -> float:
         moment = datetime.fromisoformat(timestamp or "")
     except ValueError:
         return otherwise
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    at = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return at if 0 <= at < _LATEST else otherwise
+
+
+def from_milliseconds(number: float, otherwise: float = 0) -> float:
+    return number / 1000 if 0 < number < _LATEST * 1000 else otherwise
 
 
 def skip_line(file: BinaryIO) -> tuple[int, bool]:

@@ -17,6 +17,7 @@ _SUNDAY = 6
 class Copy(msgspec.Struct, frozen=True):
     digest: str
     is_ours: bool = True  # else it was there already, and equal to the repository's
+    next: str = ""  # the digest of what is about to take its place
 
 
 class State(msgspec.Struct):

@@ -6,8 +6,10 @@ A folder is replaced or removed only while it is, byte for byte, something that 
 import hashlib
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path, PurePosixPath
+
+from msgspec.structs import replace
 
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
@@ -42,7 +44,14 @@ def run_command(clone: Clone, command: str, state: State, notifier: Notifier) ->
     )
 
 
-def copy(clone: Clone, folders: Iterable[Path], state: State, notifier: Notifier) -> None:
+def copy(
+    clone: Clone,
+    folders: Iterable[Path],
+    state: State,
+    notifier: Notifier,
+    save: Callable[[], None],
+) -> None:
+    """`save` stores the state, so that after a kill our own copy is not taken for the user's."""
     skills = {name: _files_of(clone, one) for name, one in library.skills_in(clone).items()}
     changed: dict[str, None] = {}
     left: dict[str, str] = {}
@@ -55,11 +64,12 @@ def copy(clone: Clone, folders: Iterable[Path], state: State, notifier: Notifier
                 "请自行拉取，或设置 loop.sync_command。",
             )
             continue
+        shutil.rmtree(folder.parent / _STAGE, ignore_errors=True)  # left by a kill
         earlier = (path.name for path in map(Path, state.copies) if path.parent == folder)
         for name in sorted({*skills, *earlier}):
             target = folder / name
             try:
-                changed |= {name: None} if _mirror(target, skills.get(name), state) else {}
+                changed |= {name: None} if _mirror(target, skills.get(name), state, save) else {}
             except _ChangedInPlaceError:
                 left[str(target)] = tr(
                     f"{target} has changes of your own, so it is left as it is. "
@@ -99,11 +109,13 @@ def _files_of(clone: Clone, skill: library.Skill) -> Files:
     return {str(path.relative_to(skill.folder)): clone.folder / path for path in inside}
 
 
-def _mirror(target: Path, files: Files | None, state: State) -> bool:
+def _mirror(target: Path, files: Files | None, state: State, save: Callable[[], None]) -> bool:
     """Make the folder hold these files, or be gone. False if there was nothing to do."""
     key, known = str(target), state.copies.get(str(target))
     wanted = None if files is None else _digest(files)
     found = _digest_of(target)
+    if found and known and found == known.next:
+        known = state.copies[key] = Copy(found)
     if wanted is None and (found is None or not (known and known.is_ours)):
         state.copies.pop(key, None)
         return False
@@ -112,6 +124,9 @@ def _mirror(target: Path, files: Files | None, state: State) -> bool:
         return False
     if found is not None and (known is None or found != known.digest):
         raise _ChangedInPlaceError
+    if wanted is not None:
+        state.copies[key] = replace(known or Copy(wanted), next=wanted)
+        save()
     _swap(target, files, found)
     if wanted is None:
         del state.copies[key]
@@ -123,7 +138,6 @@ def _mirror(target: Path, files: Files | None, state: State) -> bool:
 def _swap(target: Path, files: Files | None, found: str | None) -> None:
     """Built outside the folder that hosts search, so that none meets half a skill."""
     stage = target.parent.parent / _STAGE
-    shutil.rmtree(stage, ignore_errors=True)
     target.parent.mkdir(parents=True, exist_ok=True)
     stage.mkdir()
     try:

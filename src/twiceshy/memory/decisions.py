@@ -36,4 +36,11 @@ def _decided(db: sqlite3.Connection, lesson: Lesson, decision: Decision, config:
         lessons.save(db, lesson, "reject", _REJECTED)
     proposals.remove(db, lesson.id)
     weighing.weigh(db, lesson.id, config.semantic_threshold)
+    lesson = lessons.get(db, lesson.id) or lesson
+    winners = filter(None, (lessons.get(db, one.by) for one in lesson.overruled))
+    ahead = max((max(one.decided_at, one.last_seen) for one in winners), default=0)
+    if ahead > lesson.decided_at:  # the clock was set back, yet this is the user's latest word
+        lesson = replace(lesson, decided_at=ahead + 0.001)
+        lessons.save(db, lesson, "accept", _ACCEPTED)
+        weighing.weigh(db, lesson.id, config.semantic_threshold)
     return lessons.get(db, lesson.id) or lesson

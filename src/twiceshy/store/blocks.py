@@ -4,11 +4,39 @@ import os
 import sqlite3
 from pathlib import Path
 
+import msgspec
+
 from twiceshy.core.lessons import Lesson, Promoted
 from twiceshy.store import journal, lessons
 from twiceshy.store.database import get_meta, set_meta
 
-_FILE, _STAMP = "block in ", "blocks in step"
+_FILE, _STAMP, _BEGUN = "block in ", "blocks in step", "line begun "
+
+
+class Begun(msgspec.Struct, frozen=True):
+    """A line that is being written, and that its lesson does not record yet."""
+
+    lesson: str
+    record: Promoted
+    actor: str
+    operation: str
+
+
+def begin(db: sqlite3.Connection, line: Begun) -> None:
+    set_meta(db, _key(line), msgspec.json.encode(line).decode())
+
+
+def end(db: sqlite3.Connection, line: Begun) -> None:
+    db.execute("DELETE FROM meta WHERE key = ?", (_key(line),))
+
+
+def begun(db: sqlite3.Connection) -> list[Begun]:
+    rows = db.execute("SELECT value FROM meta WHERE key GLOB ?", (_BEGUN + "*",))
+    return [msgspec.json.decode(value, type=Begun) for (value,) in rows]
+
+
+def _key(line: Begun) -> str:
+    return f"{_BEGUN}{line.lesson} {line.record.file}"
 
 
 def note(db: sqlite3.Connection, file: str, folders_made: int | None) -> None:

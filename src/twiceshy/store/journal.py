@@ -77,6 +77,11 @@ def current_actor() -> str:
     return (_operation.get() or (ITSELF,))[0]
 
 
+def current_operation() -> tuple[str, str]:
+    """Its actor and its name, with which another process can finish it."""
+    return _operation.get() or (ITSELF, secrets.token_hex(8))
+
+
 def record(
     db: sqlite3.Connection,
     actor: str,

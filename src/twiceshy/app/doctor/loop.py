@@ -111,7 +111,7 @@ def _schedule(patient: Patient) -> _Found:
             "The loop is not scheduled. `twiceshy loop install` does that.",
             "循环还没有加入定时任务。请运行 `twiceshy loop install`。",
         )
-    if name is None or not launcher.works(script):
+    if name is None or not launcher.works(script, try_it=not patient.is_quick):
         return Health.FAILED, tr(
             "The loop's schedule is gone, or names a Python that is. Run `twiceshy loop install`.",
             "循环的定时任务已不存在，或它指向的 Python 已不存在。请运行 `twiceshy loop install`。",

@@ -124,7 +124,7 @@ def _broken_starts(patient: Patient) -> Iterator[str]:
     home = patient.home
     if not (sites := setup.hooked_sites(home)):
         return
-    if not launcher.works(launcher.path(home)):
+    if not launcher.works(launcher.path(home), try_it=not patient.is_quick):
         yield tr("The hooks cannot start twiceshy.", "钩子无法启动 twiceshy。")
     if not launcher.works(launcher.server_path(home)):
         yield tr("The MCP server cannot start.", "MCP 服务器无法启动。")

@@ -95,7 +95,8 @@ class Reader:
             blank = entries.checksums(Entry(kind=ours.kind, text=""))
             given = entries.checksums(ours)
             layouts.touch(self.db, lesson.id)
-            due = entries.differing(given, blank) - {"priority"}  # a migration carries the source's
+            # A migration carries the source's priority, and a heading may show the kind.
+            due = entries.differing(given, blank) - {"priority", "title"}
             return link._replace(given=entries.mixed(given, seen, due))
         # A store that was restored may learn it again, and must not have a copy of it by then.
         if entry.id and self.place.is_own:

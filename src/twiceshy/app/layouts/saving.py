@@ -1,6 +1,7 @@
 """Putting a layout's changes on disk, beside writers that take no lock."""
 
 import contextlib
+import errno
 import os
 import sqlite3
 import sys
@@ -56,9 +57,14 @@ def ignoring(place: Place) -> list[editor.Edit]:
 
 def _create(edit: editor.Edit) -> None:
     """Without waiting for the disk, since a first pass makes hundreds and the store has it all."""
+
+    def check_absent() -> None:
+        if os.path.lexists(edit.path):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(edit.path))
+
     for folder in reversed(disk.missing_folders(edit.path)):
         folder.mkdir(mode=0o700, exist_ok=True)
-    _append(edit.path, edit.encoding.encode(edit.after), "xb")
+    disk.replace(edit.path, edit.encoding.encode(edit.after), check_absent, 0o600, durable=False)
 
 
 def _rescue(place: Place, replaced: list[tuple[editor.Edit, BinaryIO]]) -> None:
@@ -70,9 +76,9 @@ def _rescue(place: Place, replaced: list[tuple[editor.Edit, BinaryIO]]) -> None:
             old.seek(len(edit.encoding.encode(edit.before)))
             if late := old.read():
                 edit.path.parent.mkdir(parents=True, exist_ok=True)
-                _append(edit.path, late, "ab")
+                _append(edit.path, late)
 
 
-def _append(file: Path, data: bytes, mode: str) -> None:
-    with open(file, mode, opener=lambda path, flags: os.open(path, flags, 0o600)) as out:
+def _append(file: Path, data: bytes) -> None:
+    with open(file, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as out:
         out.write(data)

@@ -35,8 +35,9 @@ def sync(home: Home, db: sqlite3.Connection) -> list[str]:
         warnings.append(neighbour.standing_down(top))
         _tell_once(home, db, top, warnings[-1:])
     followed = list(places.followed(home, db, config, own))
+    behind: list[Place] = []
     for place in followed:
-        round = _Round(db, place, 0 if config.auto_migrate else since, followed)
+        round = _Round(db, place, 0 if config.auto_migrate else since, followed, behind)
         for tries_left in reversed(range(TRIES)):
             try:
                 round.run()
@@ -44,6 +45,7 @@ def sync(home: Home, db: sqlite3.Connection) -> list[str]:
             except (TwiceshyError, OSError) as error:  # mostly, another writer came between
                 if not tries_left:
                     round.warnings.append(faults.summary(error))
+                    behind += [place] if place.is_backend else []
         warnings += round.warnings
         _tell_once(home, db, place.name, round.warnings)
     return list(dict.fromkeys(warnings))
@@ -75,8 +77,14 @@ def _tell_once(home: Home, db: sqlite3.Connection, about: str, warnings: list[st
 
 class _Round:
     def __init__(
-        self, db: sqlite3.Connection, place: Place, since: int, followed: list[Place]
+        self,
+        db: sqlite3.Connection,
+        place: Place,
+        since: int,
+        followed: list[Place],
+        behind: list[Place],
     ) -> None:
+        self._behind = behind  # could not be written just now, and will get their own lessons later
         self._db, self._place, self._since, self._followed = db, place, since, followed
         self._theirs: dict[str, twins.Theirs] = {}
         self._homes = {one.name for one in ([place] if place.top else followed)}
@@ -177,6 +185,7 @@ class _Round:
         return (
             entries.is_worth_writing(lesson, place)
             and (not place.project or entries.is_of(lesson, place))
+            and (bool(place.project) or not any(entries.is_of(lesson, one) for one in self._behind))
             and not any(self._neighbour(project).has(lesson) for project in lesson.projects)
             and entries.is_fit(self._db, lesson, place)
         )

@@ -97,7 +97,7 @@ def _sync(home: Home, config: Config, kept: State, notifier: Notifier) -> None:
     if config.loop_sync_command:
         syncing.run_command(clone, config.loop_sync_command, kept, notifier)
     else:
-        syncing.copy(clone, _skill_folders(kept), kept, notifier)
+        syncing.copy(clone, _skill_folders(kept), kept, notifier, lambda: _save(home, kept))
     if kept.followed != clone.base:
         with home.store() as db:
             following.follow(db, clone, github.of(clone.origin))

@@ -10,17 +10,18 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Lesson, Promoted, Scope, Status
+from twiceshy.core.lessons import Lesson, Promoted, Scope, Status, Tier
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.files.splices import between
 from twiceshy.hook.places import ANY, DOMAIN
 from twiceshy.memory import blocks, brief, places
 from twiceshy.memory.blocks import Entry
+from twiceshy.memory.due import PROMOTE
 from twiceshy.memory.projects import home_relative
 from twiceshy.safety import threats
 from twiceshy.store import blocks as known
-from twiceshy.store import journal
+from twiceshy.store import journal, lessons
 from twiceshy.store.database import is_real
 
 _FORGOTTEN = Wording("the lesson was forgotten", "这条经验已被忘掉")
@@ -65,6 +66,12 @@ def changed(edit: Edit, text: str) -> Edit:
 def with_record(lesson: Lesson, file: str, record: Promoted | None) -> Lesson:
     others = (one for one in lesson.promoted_to if one.file != file)
     return replace(lesson, promoted_to=(*others, *filter(None, [record])))
+
+
+def finish(db: sqlite3.Connection, line: known.Begun, lesson: Lesson, why: Wording) -> None:
+    lesson = with_record(lesson, line.record.file, line.record)
+    lessons.save(db, replace(lesson, tier=Tier.HOT), PROMOTE, why)
+    known.end(db, line)
 
 
 def rewritten(edit: Edit, lines: dict[Entry, str], file: str, folders_made: int | None) -> Edit:

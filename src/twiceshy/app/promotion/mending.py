@@ -1,5 +1,6 @@
 """Keeping the lines that we wrote in step with their lessons."""
 
+import contextvars
 import sqlite3
 from collections.abc import Collection, Iterator
 
@@ -24,11 +25,13 @@ from twiceshy.store.database import is_real, transaction
 
 _NO_LONGER = Wording("the lesson no longer belongs there", "这条经验已不该留在那里")
 _CHANGED = Wording("the lesson has changed", "这条经验有了变化")
+_RESUMED = Wording("its promotion had been cut short", "它的晋升此前被中断了")
 _FOUND = Wording("its line was found in another file", "在另一个文件中发现了它的那一行")
 
 
 def keep_in_step(home: Home, db: sqlite3.Connection, *, daily: bool = False) -> None:
     """A problem is recorded for `status`: nobody may be watching."""
+    finish_begun(db)
     stamp, config, survey = known.stamp(db), home.load_config().config, Survey()
     recorded, forgotten = files.recorded(db), forgetting_tombstones.load(home, db)
     for file in (*recorded, *(files.others(db, config, survey, far=daily) if recorded else ())):
@@ -43,6 +46,23 @@ def keep_in_step(home: Home, db: sqlite3.Connection, *, daily: bool = False) -> 
             if file in recorded and is_real(db):
                 faults.record(home, error)
     known.mark_in_step(db, stamp)
+
+
+def finish_begun(db: sqlite3.Connection) -> None:
+    for line in known.begun(db):
+        contextvars.Context().run(_finish, db, line)
+
+
+def _finish(db: sqlite3.Connection, line: known.Begun) -> None:
+    """A promotion was cut short. If its line is there, it is recorded as part of the same step."""
+    file = line.record.file
+    with journal.operation(line.actor, line.operation), transaction(db):
+        own = (one for one in files.text_of(file).splitlines() if f"[{line.lesson}]" in one)
+        lesson = lessons.get(db, line.lesson)
+        if lesson and line.record.line in map(lines.hashed, own):
+            lines.finish(db, line, lesson, _RESUMED)
+        else:
+            known.end(db, line)
 
 
 def foreseen(home: Home, db: sqlite3.Connection, start: int) -> tuple[str, list[str]]:

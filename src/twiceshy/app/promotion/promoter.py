@@ -86,15 +86,16 @@ def promote(home: Home, planned: Plan, folder: Path, to: str) -> Proposal | None
 def apply(db: sqlite3.Connection, planned: Plan, why: Wording) -> None:
     """Each file is recorded as soon as it is written, in case the next one fails."""
     id = planned.lesson.id
+    mending.finish_begun(db)
     for edit, record in planned.writes:
         if not edit.existed:
             known.note(db, record.file, len(disk.missing_folders(edit.real_path)))
         elif "twiceshy:begin" not in edit.before or record.file not in known.files(db):
             known.note(db, record.file, None)
+        known.begin(db, line := known.Begun(id, record, *journal.current_operation()))
         lines.write(db, edit, PROMOTE, why)
         with transaction(db):
-            lesson = lines.with_record(browsing.named(db, id), record.file, record)
-            lessons.save(db, replace(lesson, tier=Tier.HOT), PROMOTE, why)
+            lines.finish(db, line, browsing.named(db, id), why)
     with transaction(db):
         lessons.save(db, replace(browsing.named(db, id), tier=Tier.HOT), PROMOTE, why)
         for proposal in proposals.every(db):

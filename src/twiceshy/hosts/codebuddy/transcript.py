@@ -15,6 +15,7 @@ from twiceshy.hosts.jsonl import (
     UnknownLineError,
     attempt,
     decode,
+    from_milliseconds,
     trim,
 )
 from twiceshy.hosts.markup import both_ends, without_wrapping
@@ -91,7 +92,7 @@ class Reader:
         row.id = row.id or f"{self._name}:{offset}"
         state.folder = state.folder or row.cwd or ""
         if row.timestamp and 0 < row.timestamp < _LAST_MILLISECOND:
-            state.at = row.timestamp / 1000
+            state.at = from_milliseconds(row.timestamp, state.at)
         if kind == "function_call_result":
             return self._finish(row)
         if kind == "message":

@@ -18,6 +18,7 @@ from twiceshy.hosts.jsonl import (
     UnknownLineError,
     attempt,
     decode,
+    from_milliseconds,
     seconds,
 )
 from twiceshy.hosts.markup import both_ends
@@ -155,7 +156,7 @@ class Reader:
             self._note_rejection(offset)
         id_ = end.call_id or end.id
         if id_ and end.type in ("CommandExecution", "exec_command_end"):
-            started = payload.started_at_ms / 1000 if payload.started_at_ms else at
+            started = from_milliseconds(payload.started_at_ms or 0, at)
             return self._calls.command_ended(id_, end, started, state.cwd, origin, at)
         if id_ and end.type in ("FileChange", "patch_apply_end"):
             return self._calls.patch_ended(id_, end, state.cwd, origin, at)

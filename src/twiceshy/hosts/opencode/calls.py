@@ -14,7 +14,7 @@ from twiceshy.hook.dialects import is_unique
 from twiceshy.hook.dialects import opencode as dialect
 from twiceshy.hook.guard_paths import patched
 from twiceshy.hosts import tools
-from twiceshy.hosts.jsonl import attempt
+from twiceshy.hosts.jsonl import attempt, from_milliseconds
 from twiceshy.hosts.opencode import rows
 from twiceshy.hosts.opencode.rows import Input, Part, Result, State
 
@@ -23,7 +23,7 @@ class Call:
     def __init__(self, part: Part, state: State, origin: Origin, asked_at: float) -> None:
         self.tool, self.state, self._origin = part.tool, state, origin
         self.given = attempt(rows.INPUT, state.input) or Input()
-        self.at = (state.time.end or asked_at) / 1000
+        self.at = from_milliseconds(state.time.end or 0, from_milliseconds(asked_at))
         self.id = part.call
         if not is_unique(part.call):
             self.id += f"@{state.time.start or asked_at:.0f}"

@@ -14,7 +14,7 @@ from msgspec import Raw
 from twiceshy.core.events import Compaction, Event, Objection, Origin, Prompt, Reply
 from twiceshy.hook.dialects import opencode as dialect
 from twiceshy.hosts import tools
-from twiceshy.hosts.jsonl import attempt
+from twiceshy.hosts.jsonl import attempt, from_milliseconds
 from twiceshy.hosts.opencode import prompts, rows
 from twiceshy.hosts.opencode.calls import Call
 from twiceshy.hosts.opencode.rows import Info, Part, Session
@@ -131,14 +131,14 @@ class _Reader:
         return events
 
     def _user(self, info: Info, parts: list[Part]) -> Iterator[Event]:
-        at, (text, is_argument) = info.time.created / 1000, prompts.typed(parts)
+        at, (text, is_argument) = from_milliseconds(info.time.created), prompts.typed(parts)
         if text and not self._origin.agent:
             yield self._prompt(_id(info, text), at, text, self._headless or is_argument)
         self._objection, self._rejected = Objection.NONE, ""
 
     def _assistant(self, info: Info, parts: list[Part]) -> Iterator[Event]:
         self._objection, self._rejected = Objection.NONE, ""
-        at = info.time.created / 1000
+        at = from_milliseconds(info.time.created)
         if self._is_persons:
             return
         if bytes(info.summary) == b"true":
