@@ -33,8 +33,9 @@ HARMS = {
 }
 CASES = {
     "hook payloads": 20_000,
-    "transcripts": 200,
-    "layouts": 200,
+    "transcript readers": 10_000,
+    "whole passes": 100,
+    "layouts": 150,
     "shell splitting": 10_000,
     "redaction": 10_000,
 }

@@ -6,12 +6,14 @@ import json
 import os
 import shutil
 import signal
-import sqlite3
 import sys
 import traceback
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from unittest import mock
+
+import msgspec
 
 from benchmarks.campaign import checks, mutation, samples, works
 from benchmarks.campaign.tally import Tally
@@ -19,12 +21,13 @@ from benchmarks.campaign.world import FaultError, World
 from tests.support import layouts
 from tests.support.mistakes import WRONG_FLAG
 from tests.support.transcripts import ClaudeSession
-from twiceshy.app import faults, workers
+from twiceshy.app import faults, views, workers
 from twiceshy.cli.main import twiceshy
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.events import Dialect
 from twiceshy.hook import guard_commands, guard_steps, main, split
-from twiceshy.hosts import HOSTS
+from twiceshy.hosts import HOSTS, discovery
+from twiceshy.hosts.transcripts import Place
 from twiceshy.layouts import LAYOUTS
 from twiceshy.learning import shell
 from twiceshy.safety import safeguards, threats
@@ -72,19 +75,36 @@ def payloads(world: World) -> bool:
     return bool([json.loads(line) for line in out.getvalue().splitlines()])
 
 
-def transcripts(world: World) -> bool:
+def readers(world: World) -> bool:
+    """One transcript, many times sooner than a pass. Its events must be fit to store and show."""
+    file, sound = world.random.choice(_transcripts(world))
+    file.write_bytes(sound)
+    mutation.transcript(world.random, file)
+    host, events = discovery.host_of(file), []
+    with contextlib.suppress(OSError):  # which is how a reader says that it cannot
+        for path in host.transcripts.within(file) if host else ():
+            if stamp := host.transcripts.stamp(path):
+                msgspec.msgpack.encode(stamp)
+                for batch in host.transcripts.batches(path, Place()):
+                    msgspec.msgpack.encode(batch.place)
+                    events += batch.events
+    for event in events:
+        msgspec.json.encode(event)
+        views.timestamp(event.at)
+    return bool(events)
+
+
+def passes(world: World) -> bool:
     """Every host's at once. A sound one beside them is still learned, and reports still work."""
     random, home = world.random, world.home / "case"
     with _fresh(home):
         for file in samples.transcripts(home, world.shop).values():
-            if file.suffix in (".db", ".sqlite"):
-                _spoil_database(world, file)
-            else:
-                file.write_bytes(_spoiled(world, file.read_bytes()))
+            mutation.transcript(random, file)
+        _odd_work(world, ClaudeSession(home, world.shop))
         sound = WRONG_FLAG.made_in(ClaudeSession(home, world.shop))
         report = json.loads(_command("learn", home, "--json"))
         reported = b"\n".join(map(mutation.encoded, samples.events(world.shop)))
-        _command("learn", "-", given=_spoiled(world, reported), may_refuse=True)
+        _command("learn", "-", given=mutation.lines(random, reported), may_refuse=True)
         if sound.id not in _command("list", "--all", "--json"):
             raise FaultError("lost: the lesson of a sound transcript")
         _command(*random.choice([*_REPORTS, ["replay", home], ["export", home / "a.zip"]]))
@@ -144,50 +164,38 @@ def redaction(world: World) -> bool:
 
 TARGETS = {
     "hook payloads": payloads,
-    "transcripts": transcripts,
+    "transcript readers": readers,
+    "whole passes": passes,
     "layouts": markdown,
     "shell splitting": shell_splitting,
     "redaction": redaction,
 }
 
 
+@cache
+def _transcripts(world: World) -> list[tuple[Path, bytes]]:
+    files = samples.transcripts(world.home, world.shop).values()
+    return [(file, file.read_bytes()) for file in files]
+
+
+def _odd_work(world: World, session: ClaudeSession) -> None:
+    """Sound rows with spoiled commands, errors and speech, which reach every detector."""
+    random = world.random
+    session.write = lambda row: rows.append(mutation.encoded(row)) or session
+    rows: list[bytes] = []
+    for program, error in random.sample(samples.errors(), 25):
+        command = f"{program} {random.choice(samples.COMMANDS).partition(' ')[2]}"
+        wrong, right = (mutation.text(random, command) for _ in range(2))
+        session.fails(random.choice([wrong, command]), mutation.text(random, error)).works(right)
+        session.agent(mutation.text(random, samples.GAP))
+        session.person(mutation.text(random, samples.RULE))
+    session.file.write_bytes(b"\n".join(rows) + b"\n")
+
+
 def _with_guards(world: World) -> None:
     works.begin(world)
     for rule in ("Use pnpm, not npm.", "Never edit dist/.", "Never run `git push --force`."):
         world.run("guard", world.remember(rule), "--yes")
-
-
-def _spoiled(world: World, data: bytes) -> bytes:
-    random, rows = world.random, [json.loads(line) for line in data.splitlines()]
-    for _ in range(random.choice([1, 3, 9])):
-        at = random.randrange(len(rows))
-        rows[at] = mutation.value(random, rows[at])
-    rows = mutation.some(random, rows) if random.random() < 0.3 else rows
-    data = b"".join(mutation.encoded(row) + b"\n" for row in rows)
-    return mutation.data(random, data) if random.random() < 0.15 else data
-
-
-def _spoil_database(world: World, file: Path) -> None:
-    random = world.random
-    with contextlib.closing(sqlite3.connect(file, isolation_level=None)) as db:
-        tables = [n for (n,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-        cells = [
-            (table, column, row, cell)
-            for table in tables
-            for (column,) in db.execute("SELECT name FROM pragma_table_info(?)", [table])
-            for row, cell in db.execute(f"SELECT rowid, {column} FROM {table}")
-        ]
-        weights = [6 if str(cell[3]).startswith("{") else 1 for cell in cells]
-        for table, column, row, cell in random.choices(cells, weights, k=random.choice([1, 3])):
-            new, place = mutation.value(random, cell), "?"
-            if isinstance(new, str):
-                new, place = (
-                    new.encode(errors="surrogatepass"),
-                    random.choice(["CAST(? AS TEXT)"] * 9 + ["?"]),
-                )
-            # What SQLite refuses to hold, no host can have written.
-            with contextlib.suppress(sqlite3.Error, OverflowError):
-                db.execute(f"UPDATE {table} SET {column} = {place} WHERE rowid = ?", (new, row))
 
 
 def _command(*arguments: object, given: bytes = b"", may_refuse: bool = False) -> str:

@@ -1,6 +1,9 @@
 """Seeded changes to text, bytes and JSON, of the kinds that break parsers."""
 
+import contextlib
 import json
+import sqlite3
+from pathlib import Path
 from random import Random
 
 PIECES = [
@@ -87,3 +90,42 @@ def encoded(given: object) -> bytes:
 def data(random: Random, given: bytes) -> bytes:
     changed = text(random, given.decode(errors="surrogateescape"))
     return changed.replace("\ud800", "\udced\udca0\udc80").encode(errors="surrogateescape")
+
+
+def lines(random: Random, given: bytes) -> bytes:
+    rows = [json.loads(line) for line in given.splitlines()]
+    for _ in range(random.choice([1, 3, 9])):
+        at = random.randrange(len(rows))
+        rows[at] = value(random, rows[at])
+    rows = some(random, rows) if random.random() < 0.3 else rows
+    given = b"".join(encoded(row) + b"\n" for row in rows)
+    return data(random, given) if random.random() < 0.15 else given
+
+
+def database(random: Random, file: Path) -> None:
+    with contextlib.closing(sqlite3.connect(file, isolation_level=None)) as db:
+        tables = [n for (n,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        cells = [
+            (table, column, row, cell)
+            for table in tables
+            for (column,) in db.execute("SELECT name FROM pragma_table_info(?)", [table])
+            for row, cell in db.execute(f"SELECT rowid, {column} FROM {table}")
+        ]
+        weights = [6 if str(cell[3]).startswith("{") else 1 for cell in cells]
+        for table, column, row, cell in random.choices(cells, weights, k=random.choice([1, 3])):
+            new, place = value(random, cell), "?"
+            if isinstance(new, str):
+                new, place = (
+                    new.encode(errors="surrogatepass"),
+                    random.choice(["CAST(? AS TEXT)"] * 9 + ["?"]),
+                )
+            # What SQLite refuses to hold, no host can have written.
+            with contextlib.suppress(sqlite3.Error, OverflowError):
+                db.execute(f"UPDATE {table} SET {column} = {place} WHERE rowid = ?", (new, row))
+
+
+def transcript(random: Random, file: Path) -> None:
+    if file.suffix in (".db", ".sqlite"):
+        database(random, file)
+    else:
+        file.write_bytes(lines(random, file.read_bytes()))

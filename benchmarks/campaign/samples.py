@@ -4,7 +4,9 @@ import contextlib
 import json
 import sqlite3
 import time
+import tomllib
 import uuid
+from functools import cache
 from pathlib import Path
 
 from tests.support import codebuddy, copilot, gemini, layouts, openclaw, opencode
@@ -12,6 +14,7 @@ from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from tests.support.transcripts import ClaudeSession, CodexSession
 
 RULE = "From now on, always use pnpm, not npm. 以后提交前先运行测试。"
+GAP = "I cannot open PDF files."
 COMMANDS = [
     *(one for m in (NO_RUNNER, NO_VARIABLE, WRONG_FLAG, UNSAFE) for one in (m.wrong, m.right)),
     "cd 'my app' && CI=1 npm install --save-dev \"a b\" 2>&1 | tail -5; echo $?",
@@ -35,6 +38,14 @@ LAYOUTS = {
     ".workbuddy/self-improving/memory.md": layouts.MEMORY,
     ".workbuddy/self-improving/corrections.md": layouts.CORRECTIONS,
 }
+
+
+@cache
+def errors() -> list[tuple[str, str]]:
+    """Real output of every class in the catalogue, each with its program."""
+    files = sorted(Path(__file__).parents[2].glob("tests/learning/catalogue/examples/*.toml"))
+    tables = (one for file in files for one in tomllib.loads(file.read_text("utf-8")).values())
+    return [(row.get("program", "sh"), row["output"]) for one in tables for row in one["matches"]]
 
 
 def payloads(host: str, folder: Path, command: str) -> dict[str, dict]:
@@ -100,7 +111,7 @@ def transcripts(home: Path, folder: Path) -> dict[str, Path]:
         "workbuddy": codebuddy.BuddySession(home, folder, ".workbuddy"),
     }
     for session in sessions.values():
-        NO_RUNNER.made_in(session).person(RULE).agent("I cannot open PDF files.")
+        NO_RUNNER.made_in(session).person(RULE).agent(GAP)
     older = NO_RUNNER.made_in(gemini.GeminiSession(home, folder)).person(RULE)
     older.file.unlink()
     found = {name: session.file for name, session in sessions.items()}
