@@ -8,6 +8,7 @@ import pytest
 from tests.support.mistakes import NO_RUNNER
 from twiceshy.app import faults, launcher, setup
 from twiceshy.app.home import Home
+from twiceshy.hook import notes
 from twiceshy.hook.notes import NOTICE
 
 
@@ -33,6 +34,17 @@ def test_a_new_set_up_lacks_only_a_first_hook(twiceshy, settings, shop):
     later = time.time() + 3 * 86_400
     os.utime(session.file, (later, later))
     assert "used since" in unwell(examined(twiceshy))["firing"]
+
+
+def test_hooks_that_start_no_pass_are_noticed(twiceshy, settings, shop, monkeypatch):
+    session = NO_RUNNER.made_in(twiceshy.session("claude-code", shop))
+    then = time.time() - 3600
+    with monkeypatch.context() as earlier:
+        earlier.setattr(time, "time", lambda: then)
+        notes.transcript_grew(str(twiceshy.data), "claude-code", str(session.file))
+    assert "none has run" in unwell(examined(twiceshy))["learning"]
+    twiceshy("learn")
+    assert "learning" not in unwell(examined(twiceshy))
 
 
 def test_another_locale_finds_nothing_to_mend(twiceshy, settings, monkeypatch):

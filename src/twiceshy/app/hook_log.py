@@ -28,6 +28,20 @@ def length(home: Home) -> int:
     return total
 
 
+def unanswered_since(home: Home, db: sqlite3.Connection) -> float | None:
+    """When a hook first asked for a pass that has not come."""
+    with contextlib.suppress(OSError, ValueError):
+        last = float(get_meta(db, "last pass") or 0)
+        if any(file.stat().st_mtime > last for file in _files(home, notes.OFF)):
+            return None  # such a session notes its transcript, and starts no pass
+        for file in _files(home, notes.LOG):
+            with file.open("rb") as log:
+                log.seek(int(get_meta(db, f"log {file.name}") or 0))
+                if asked := next((one for one in log if f"\t{notes.GREW}\t".encode() in one), b""):
+                    return float(asked.partition(b"\t")[0])
+    return None
+
+
 def take_in(home: Home, db: sqlite3.Connection) -> None:
     with transaction(db):
         for file in _files(home, notes.LOG):

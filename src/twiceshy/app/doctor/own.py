@@ -2,15 +2,27 @@
 
 import math
 import os
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from twiceshy.app import background, faults, launcher, settings, setup, setup_projects, views
+from twiceshy.app import (
+    background,
+    faults,
+    hook_log,
+    launcher,
+    settings,
+    setup,
+    setup_projects,
+    views,
+)
 from twiceshy.app.doctor.checks import OURS, Check, Health, Patient, verdict
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import neighbour
+from twiceshy.app.phrasing import when
 from twiceshy.app.publishing import is_published, publish
+from twiceshy.app.views import timestamp
 from twiceshy.core.config import SETTINGS, Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
@@ -20,6 +32,7 @@ from twiceshy.learning import detectors
 from twiceshy.store import blocks
 
 # The first of each pair makes no sense above the second.
+LONGEST_PASS = 1800  # seconds
 _AT_MOST = (
     ("recall.hint_tokens", "recall.prompt_tokens"),
     ("recall.brief_tokens", "budget.daily_tokens"),
@@ -48,6 +61,7 @@ def checks(patient: Patient) -> Iterator[Check]:
             yield Check(OURS, "coexistence", Health.WARNING, neighbour.standing_down(found[0]))
     yield _files(patient)
     yield _faults(home)
+    yield _learning(patient)
 
 
 def _disagreements(config: Config) -> Iterator[str]:
@@ -160,3 +174,17 @@ def _faults(home: Home) -> Check:
 def _try_again(home: Home) -> None:
     background.catch_up(home)
     faults.set_aside(home)
+
+
+def _learning(patient: Patient) -> Check:
+    since = hook_log.unanswered_since(patient.home, patient.db)
+    if since is None or time.time() - since < LONGEST_PASS:
+        return Check(OURS, "learning", Health.OK, tr("Learning keeps up.", "学习没有积压。"))
+    at = when(timestamp(since))
+    text = tr(
+        f"Hooks have asked for a learning pass since {at}, and none has run. `twiceshy learn` runs "
+        "one now, and shows what stops it.",
+        f"钩子从 {at} 起就在请求学习，但一直没有运行。"
+        "`twiceshy learn` 会立即学习，并显示受阻的原因。",
+    )
+    return Check(OURS, "learning", Health.WARNING, text)
