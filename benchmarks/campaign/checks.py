@@ -20,8 +20,11 @@ TABLES = {
     # Without outcomes, since the checks themselves ask for hints.
     "lessons": "SELECT one.id, key, value FROM lessons one, json_each(lesson) "
     "WHERE key != 'outcomes'",
-    "search": "SELECT id FROM lessons JOIN lesson_words ON lesson_words.rowid = number",
-    "evidence": "SELECT host, call_id, part, session, lesson FROM evidence",
+    # By its text, since a lesson's id comes from whichever sighting was read first.
+    "search": "SELECT json_extract(lesson, '$.text') FROM lessons "
+    "JOIN lesson_words ON lesson_words.rowid = number",
+    "evidence": "SELECT host, call_id, part, session, json_extract(one.lesson, '$.text') "
+    "FROM evidence LEFT JOIN lessons one ON one.id = evidence.lesson",
     "calls": "SELECT host, id, command, outcome FROM calls",
     "edits": "SELECT host, id, path FROM edits",
     "redactions": "SELECT kind, sum(count) FROM safety_log WHERE action = 'redacted' GROUP BY 1",

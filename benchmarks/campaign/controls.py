@@ -46,7 +46,8 @@ def prints_when_python_is_gone() -> None:
 def _killing(scene, plant: Callable[[], None], harm: str) -> Callable[[World], Tally]:
     def control(world: World) -> Tally:
         trial, tally = harms.Trial(world, scene), Tally()
-        for step in range(3, len(trial.steps)):
+        middle = len(trial.steps) // 3  # about where the work proper is
+        for step in sorted(range(1, len(trial.steps)), key=lambda step: abs(step - middle)):
             with tally.run(step):
                 with world.patched(plant):
                     ended = harms.killed(trial, forks.Aim(step, calls=1))

@@ -15,7 +15,7 @@ import pytest
 from tests.support.keeping import killed_at
 from tests.support.layouts import write
 from tests.support.loop import FILE, skills
-from tests.support.mistakes import NO_RUNNER
+from tests.support.mistakes import NO_RUNNER, WRONG_FLAG
 from tests.support.product import files_under, git, repository
 from tests.support.promoting import RULE, holding
 from twiceshy.app import launcher
@@ -24,6 +24,7 @@ from twiceshy.app.layouts import saving, syncing
 from twiceshy.app.loop import running
 from twiceshy.app.promotion import lines
 from twiceshy.files import disk
+from twiceshy.hosts.codex import transcript as codex
 from twiceshy.loop import syncing as loop_syncing
 
 __all__ = ["skills"]
@@ -185,3 +186,13 @@ def test_a_time_that_no_calendar_has_breaks_no_report(twiceshy, host, shop, stam
     twiceshy("learn")
     ((evidence,),) = (one["evidence"] for one in twiceshy.lessons())
     assert evidence["at"].startswith("20")
+
+
+def test_a_bug_in_one_hosts_reader_stops_no_other_and_loses_nothing(twiceshy, shop):
+    NO_RUNNER.made_in(twiceshy.session("codex", shop))
+    WRONG_FLAG.made_in(twiceshy.session("claude-code", shop))
+    with mock.patch.object(codex.Reader, "read", side_effect=TypeError("private words")):
+        assert "could not be read: a bug (TypeError)." in twiceshy("learn").err
+    assert len(twiceshy.lessons()) == 1
+    twiceshy("learn")
+    assert len(twiceshy.lessons()) == 2

@@ -199,3 +199,11 @@ def test_an_export_is_known_when_its_messages_come_first(home):
     message = {"parts": [part], "info": {"role": "user"}}
     (file := home / "a.json").write_text(json.dumps({"messages": [message], "info": SESSION}))
     assert host_of(file) is HOST
+
+
+@pytest.mark.parametrize("column", ["directory", "version", "project_id"])
+def test_a_session_with_an_empty_column_is_still_read(save, data, column):
+    path = save(agent(bash("ls")), folder="C:/shop")
+    with closing(sqlite3.connect(data / "opencode.db", isolation_level=None)) as db:
+        db.execute(f"UPDATE session SET {column} = NULL")
+    assert [call.command for call in events(path)] == ["ls"]

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from twiceshy.app import answers, hook_log, upkeep, workers
+from twiceshy.app import answers, faults, hook_log, upkeep, workers
 from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import syncing
@@ -104,7 +104,7 @@ def read(
         (
             _Work(mark, batch, *learner.admit(batch.events))
             for mark, _ in grown
-            for batch in _batches(mark, report)
+            for batch in _batches(home, mark, report)
         ),
         _reported(db, learner, events, report),
     )
@@ -151,7 +151,7 @@ def _grown(db: sqlite3.Connection, sources: Sequence[Source]) -> list[tuple[Book
     return sorted(grown, key=lambda pair: (pair[0].modified, pair[0].path))
 
 
-def _batches(mark: Bookmark, report: Report) -> Iterator[Batch]:
+def _batches(home: Home, mark: Bookmark, report: Report) -> Iterator[Batch]:
     try:
         place = msgspec.msgpack.decode(mark.place, type=Place)
     except msgspec.DecodeError:  # never read
@@ -173,6 +173,12 @@ def _batches(mark: Bookmark, report: Report) -> Iterator[Batch]:
                 f"{mark.path} could not be read: {error.strerror}.",
                 f"无法读取 {mark.path}：{reason(error)}。",
             )
+        )
+    except Exception as error:  # or one transcript would stop every pass
+        faults.record(home, error)
+        why = faults.summary(error)
+        report.warnings.append(
+            tr(f"{mark.path} could not be read: {why}.", f"无法读取 {mark.path}：{why}。")
         )
     else:
         report.transcripts += 1

@@ -48,7 +48,8 @@ def _session(db: sqlite3.Connection, id: str) -> Session | None:
     if (row := db.execute(_SESSION, (id,)).fetchone()) is None:
         return None
     directory, version, project, parent, rules = row
-    return Session(id, directory, version, parent, project, attempt(rows.RULES, rules or b"[]"))
+    permission = attempt(rows.RULES, rules or b"[]")
+    return Session(id, directory or "", version or "", parent, project or "global", permission)
 
 
 def _parts(db: sqlite3.Connection, message: str) -> list[bytes]:
