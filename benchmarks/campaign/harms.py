@@ -110,6 +110,7 @@ def read_only(trial: Trial, runs: int) -> Tally:
     world = trial.world
     if not world.can_mount and os.geteuid() == 0:
         return Tally(skipped="root can write anywhere, and nothing can be mounted")
+    world.restore()
     changed = (name for name, data in trial.after.items() if trial.before.get(name) != data)
     above = {next(p for p in (world.home / name).parents if p.is_dir()) for name in changed}
     folders = [world.data, world.home, *sorted(above - {world.data})]
