@@ -110,9 +110,9 @@ class Learner:
         self._runs.save()
         return self._filer.rewrite()
 
-    def score(self) -> None:
+    def score(self, spread: watching.Spread | None = None) -> None:
         """Bring outcomes up to date with all that is stored. Call it after `settle`."""
-        watching.catch_up(self._db)
+        watching.catch_up(self._db, spread)
         # While it was retired, its words may have become such as must be held.
         self._filer.touch(outcomes.score(self._db))
         self._filer.rewrite()

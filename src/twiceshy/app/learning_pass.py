@@ -124,8 +124,8 @@ def read(
             read_so_far += sum(work.batch.size for work in chunk)
             if progress:
                 progress(min(read_so_far, total), total)
-    with transaction(db):
-        learner.score()
+        with transaction(db):
+            learner.score(crew.spread if number else None)
     report.commands, report.failures = learner.commands, learner.failures
     found = filter(None, (lessons.get(db, id) for id in learned))
     report.learned = list({one.id: one for one in found if not one.closed_at}.values())

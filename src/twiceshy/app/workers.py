@@ -14,13 +14,15 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from twiceshy.core.events import Event
 from twiceshy.learning.observation import Observation
 from twiceshy.learning.observer import Conversations, Observer
+
+T = TypeVar("T")
 
 MOST_WORKERS = 4  # beyond this, they would wait for the process that reads and stores
 ALLOCATIONS = 100_000  # between garbage collections; learning makes next to no cycles
@@ -72,10 +74,11 @@ class Crew:
 
     def begin(self, tasks: list[Task]) -> Callable[[], list[Done]]:
         """Returns what waits for the result."""
-        if not self._waiters:
-            return lambda: observe(self._observer, tasks)
-        answer = self._waiters.submit(self._ask, tasks)
-        return lambda: answer.result() or observe(self._observer, tasks)
+        return self._begin(tasks, lambda: observe(self._observer, tasks))
+
+    def spread(self, job: Callable[[], list[T]]) -> Callable[[], list[T]]:
+        """The same for any other work that can be pickled."""
+        return self._begin(job, job)
 
     def close(self) -> None:
         for worker in self._workers:
@@ -85,10 +88,16 @@ class Crew:
         for worker in self._workers:
             worker.close()
 
-    def _ask(self, tasks: list[Task]) -> list[Done] | None:
+    def _begin(self, job: object, here: Callable[[], list[T]]) -> Callable[[], list[T]]:
+        if not self._waiters:
+            return here
+        answer = self._waiters.submit(self._ask, job)
+        return lambda: here() if (result := answer.result()) is None else result
+
+    def _ask(self, job: object) -> list[Any] | None:
         worker = self._free.get()
         try:
-            return worker.ask(tasks)
+            return worker.ask(job)
         finally:
             self._free.put(worker)
 
@@ -105,15 +114,15 @@ class Worker:
             )
             self._send(make_observer)
 
-    def ask(self, tasks: list[Task]) -> list[Done] | None:
+    def ask(self, job: object) -> list[Any] | None:
         """None if its process has failed."""
         if not (self._process and self._process.stdout):
             return None
         try:
-            try:
-                self._send(msgspec.msgpack.encode(tasks))  # several times quicker than pickling
-            except UnicodeEncodeError:
-                self._send(tasks)
+            if isinstance(job, list):
+                with contextlib.suppress(UnicodeEncodeError):
+                    job = msgspec.msgpack.encode(job)  # several times quicker than pickling
+            self._send(job)
             return list(pickle.load(self._process.stdout))
         except (OSError, EOFError, pickle.UnpicklingError):
             self.kill()
@@ -139,8 +148,9 @@ def serve() -> None:
     observer = pickle.load(sys.stdin.buffer)()
     with contextlib.suppress(EOFError):
         while True:
-            tasks = pickle.load(sys.stdin.buffer)
-            if isinstance(tasks, bytes):
-                tasks = msgspec.msgpack.decode(tasks, type=list[Task])
-            sys.stdout.buffer.write(pickle.dumps(observe(observer, tasks)))
+            job = pickle.load(sys.stdin.buffer)
+            if isinstance(job, bytes):
+                job = msgspec.msgpack.decode(job, type=list[Task])
+            result = job() if callable(job) else observe(observer, job)
+            sys.stdout.buffer.write(pickle.dumps(result))
             sys.stdout.buffer.flush()

@@ -2,15 +2,17 @@
 
 import re
 import sqlite3
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
-from itertools import product
+from functools import cache, partial
+from itertools import islice, product
+from math import inf
+from typing import Any
 
 import msgspec
 
 from twiceshy.core.events import Dialect, Outcome
-from twiceshy.core.lessons import Status
+from twiceshy.core.lessons import Finding, Status
 from twiceshy.learning import shell
 from twiceshy.learning.failures import LONGEST_WAIT
 from twiceshy.learning.habits import habit as habits
@@ -21,6 +23,11 @@ from twiceshy.store.calls import Call
 from twiceshy.store.database import get_meta, set_meta
 from twiceshy.store.trials import Sign, Trial
 
+# Starts a job in another process, and returns what waits for its result.
+Spread = Callable[[Callable[[], list[Any]]], Callable[[], list[Any]]]
+_Evidence = Callable[[str, str], list[Finding]]  # by host and call
+
+_PART, _MOST_PARTS = 3_000, 6  # calls in one job, and jobs under way
 _PLACE = "watched call"
 _FEW_CALLS = 1_000  # for so few, only the habits that share a word with them are read
 _RAN = (Outcome.OK, Outcome.FAILED, Outcome.BLOCKED)
@@ -53,7 +60,7 @@ class _Watchlist:
         }
 
 
-def catch_up(db: sqlite3.Connection) -> None:
+def catch_up(db: sqlite3.Connection, spread: Spread | None = None) -> None:
     """New calls are held against every habit, and new habits against the calls before them."""
     place, newest = int(get_meta(db, _PLACE) or 0), calls.newest(db)
     fresh = [(id, habit) for id in trials.unscored(db) if (habit := _renew(db, id))]
@@ -69,11 +76,11 @@ def catch_up(db: sqlite3.Connection) -> None:
 
     @cache
     def of_project(project: str) -> _Watchlist:
-        found = trials.habits_in(db, project, words)
-        return _Watchlist((id, _decode(habit)) for id, habit in found)
+        return _decoded(trials.habits_in(db, project, words))
 
     if newest > place:
-        _watch(db, calls.after(db, place), of_project)
+        new = calls.after(db, place)
+        _watch(db, _spread(db, new, spread) if spread else new, of_project)
         set_meta(db, _PLACE, str(newest))
 
 
@@ -95,23 +102,59 @@ def _renew(db: sqlite3.Connection, id: str) -> Habit | None:
 def _watch(
     db: sqlite3.Connection, some: Iterable[Call], watchlist_of: Callable[[str], _Watchlist]
 ) -> None:
-    tried: dict[tuple[str, str], float] = {}
+    _keep(db, _trials(some, watchlist_of, partial(evidence.of_call, db)))
+
+
+def _spread(db: sqlite3.Connection, some: Iterator[Call], spread: Spread) -> Iterator[Call]:
+    """Other processes see to the calls that worked. Yields the rest, which need the store."""
+    busy: deque[Callable[[], list[tuple[Trial, Call]]]] = deque()
+    while part := list(islice(some, _PART)):
+        projects = {call.project for call in part}
+        known = {project: list(trials.habits_in(db, project, None)) for project in projects}
+        worked = [tuple(call) for call in part if not call.verdict]  # quicker to send than a Call
+        busy.append(spread(partial(_without_store, known, worked)))
+        yield from (call for call in part if call.verdict)
+        if len(busy) > _MOST_PARTS:
+            _keep(db, busy.popleft()())
+    for result in busy:
+        _keep(db, result())
+
+
+def _without_store(
+    known: dict[str, list[tuple[str, bytes]]], rows: list[tuple[Any, ...]]
+) -> list[tuple[Trial, Call]]:
+    watchlists = {project: _decoded(stored) for project, stored in known.items()}
+    return list(_trials(map(Call._make, rows), watchlists.__getitem__, lambda *_: []))
+
+
+def _decoded(stored: Iterable[tuple[str, bytes]]) -> _Watchlist:
+    return _Watchlist((id, _decode(habit)) for id, habit in stored)
+
+
+def _keep(db: sqlite3.Connection, found: Iterable[tuple[Trial, Call]]) -> None:
+    for trial, call in found:
+        if trial.sign is not Sign.NEEDLESS or not _was_prepared(db, call):
+            trials.add(db, trial)
+
+
+def _trials(
+    some: Iterable[Call], watchlist_of: Callable[[str], _Watchlist], evidence_of: _Evidence
+) -> Iterator[tuple[Trial, Call]]:
+    tried: dict[tuple[str, str], float] = {}  # when each session first had each opportunity
     for call in some:
         if call.outcome not in _RAN:
             continue
-        for lesson, sign in _signs(db, call, watchlist_of(call.project), tried):
+        for lesson, sign in _signs(call, watchlist_of(call.project), tried, evidence_of):
             if sign is Sign.TRIED:
-                key = lesson, call.session
-                tried[key] = min(tried.get(key, call.at), call.at)
-            elif sign is not Sign.NEEDLESS or not _was_prepared(db, call):
-                call_id = call.id if sign is Sign.FAILED else ""
-                trials.add(db, Trial(lesson, call.session, sign, call_id, call.at))
-    for (lesson, session), at in tried.items():
-        trials.add(db, Trial(lesson, session, Sign.TRIED, "", at))
+                if tried.get((lesson, call.session), inf) <= call.at:
+                    continue
+                tried[lesson, call.session] = call.at
+            call_id = call.id if sign is Sign.FAILED else ""
+            yield Trial(lesson, call.session, sign, call_id, call.at), call
 
 
 def _signs(
-    db: sqlite3.Connection, call: Call, watchlist: _Watchlist, tried: dict[tuple[str, str], float]
+    call: Call, watchlist: _Watchlist, tried: dict[tuple[str, str], float], evidence_of: _Evidence
 ) -> Iterator[tuple[str, Sign]]:
     for lesson, habit in watchlist.of_any_command:
         if habit.covers(call):
@@ -123,7 +166,7 @@ def _signs(
     ]
     if open_questions:
         steps = shell.steps(call.command, call.folder, Dialect(call.dialect))
-        seen = evidence.of_call(db, call.host, call.id) if call.verdict else []
+        seen = evidence_of(call.host, call.id) if call.verdict else []
         for lesson, habit in open_questions:
             yield from ((lesson, sign) for sign in habits.signs(habit, call, steps, seen))
 
