@@ -15,9 +15,9 @@ from tests.support.transcripts import ClaudeSession, CodexSession, Json, Session
 
 MESSAGES = Path(__file__).parents[1] / "training" / "messages"
 PROJECTS = 14
-TURNS = 5.5  # in a session, on average
-STEPS = 14  # tool calls in a turn
-CODEX = 0.27  # of the sessions
+TURNS = 5  # in a session, on average
+STEPS = 16  # tool calls in a turn
+CODEX = 0.22  # of the sessions
 FAILS = 0.1
 
 COMMANDS = (
@@ -160,7 +160,9 @@ class History:
         parts |= {"n": pick.randint(1, 9), "root": session.project, "code": self._text(800)}
         parts |= {"file": "src/{a}/{b}.py".format(**parts), "prose": self._prose(1)}
         if pick.random() >= FAILS:
-            output = self._text(1_200) + " ✓" * (pick.random() < 0.3)
+            output = self._text(1_000) + " ✓" * (pick.random() < 0.3)
+            if pick.random() < 0.6:  # a listing or a log, not a file
+                output = "\n".join(map(str.strip, output.split("\n")))
             session.works(pick.choice(COMMANDS).format(**parts), output)
             return
         command, output, fix = (text.format(**parts) for text in pick.choice(FAILURES))
@@ -171,9 +173,9 @@ class History:
     def _prompt(self) -> str:
         pick = self._random
         language = "zh" if pick.random() < 0.15 else "en"
-        labels = pick.choices(("none", "fix", "rule"), (88, 10, 2), k=pick.choice((1, 1, 2, 3, 6)))
+        labels = pick.choices(("none", "fix", "rule"), (92, 7, 1), k=pick.choice((1, 1, 1, 1, 3)))
         said = ". ".join(pick.choice(self._said[language, label]) for label in labels)
-        return said + f"\n```\n{self._text(600)}\n```" * (pick.random() < 0.1)
+        return said + f"\n```\n{self._text(600)}\n```" * (pick.random() < 0.2)
 
     def _prose(self, sentences: int) -> str:
         return ". ".join(self._random.choices(self._said["en", "none"], k=sentences))
