@@ -24,9 +24,10 @@ from unittest import mock
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.support.transcripts import ClaudeSession, CodexSession
-from twiceshy.app import faults, learning
+from twiceshy.app import faults
 from twiceshy.app.home import Home
-from twiceshy.app.sources import Source
+from twiceshy.app.passes import learning
+from twiceshy.app.passes.sources import Source
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Status, Tier
 from twiceshy.core.text import tokens

@@ -21,7 +21,9 @@ from benchmarks.campaign.world import FaultError, World
 from tests.support import layouts
 from tests.support.mistakes import WRONG_FLAG
 from tests.support.transcripts import ClaudeSession
-from twiceshy.app import faults, views, workers
+from twiceshy.app import faults
+from twiceshy.app.passes import workers
+from twiceshy.app.reports import views
 from twiceshy.cli.main import twiceshy
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.events import Dialect

@@ -18,8 +18,8 @@ from tests.support.loop import FILE, skills
 from tests.support.mistakes import NO_RUNNER, WRONG_FLAG
 from tests.support.product import files_under, git, repository
 from tests.support.promoting import RULE, holding
-from twiceshy.app import launcher
 from twiceshy.app.home import Home
+from twiceshy.app.install import launcher
 from twiceshy.app.layouts import saving, syncing
 from twiceshy.app.loop import running
 from twiceshy.app.promotion import lines

@@ -15,7 +15,7 @@ import twiceshy as api
 from tests.support.agent import Agent
 from tests.support.mcp_client import connected
 from tests.support.mistakes import NO_VARIABLE, UNSAFE, WRONG_FLAG
-from twiceshy.app import other_agents
+from twiceshy.app.passes import other_agents
 
 ROOT = Path(__file__).parents[2]
 RULE = "以后一律用 pnpm，不要用 npm。"

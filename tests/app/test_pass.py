@@ -8,8 +8,9 @@ import pytest
 
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, WRONG_FLAG
-from twiceshy.app import background, learning, learning_pass, sources
+from twiceshy.app import background
 from twiceshy.app.home import Home
+from twiceshy.app.passes import learning, learning_pass, sources
 from twiceshy.hook import notes
 from twiceshy.hosts import jsonl, stream
 from twiceshy.store import history

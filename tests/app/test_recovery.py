@@ -22,8 +22,8 @@ from tests.support.keeping import (
     with_little_room,
 )
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE
-from twiceshy.app import backups
 from twiceshy.app.home import Home
+from twiceshy.app.maintenance import backups
 from twiceshy.store import history
 from twiceshy.store.retrying import tried_twice
 
@@ -234,7 +234,7 @@ def test_what_was_forgotten_stays_so_after_a_restore(twiceshy, home, shop, store
 
 def test_forgetting_reaches_into_a_store_that_was_set_aside(twiceshy, store, before):
     die_after(store, "UPDATE evidence SET finding = '{' WHERE host = 'codex'")
-    twiceshy("list", "--all", status=1)
+    twiceshy("export", twiceshy.data.parent / "all.zip", status=1)
     assert b"Marigold" in set_aside(twiceshy)[0]
     assert twiceshy("forget", "Marigold", "--yes").err == ""
     assert (len(set_aside(twiceshy)), holders("marigold", twiceshy.data)) == (1, [])
@@ -242,7 +242,7 @@ def test_forgetting_reaches_into_a_store_that_was_set_aside(twiceshy, store, bef
 
 def test_forgetting_owns_up_to_pages_that_it_cannot_read(twiceshy, store, before):
     spoil_table(store, "evidence")
-    twiceshy("list", "--all", status=1)
+    twiceshy("export", twiceshy.data.parent / "all.zip", status=1)
     assert "may still hold the text" in twiceshy("forget", "Marigold", "--yes").err
     with closing(sqlite3.connect(*twiceshy.data.glob("damaged/*/twiceshy.db"))) as db:
         assert db.execute("SELECT count(*) FROM lessons").fetchone() == (2,)

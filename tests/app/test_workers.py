@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, WRONG_FLAG
-from twiceshy.app import learning_pass, workers
+from twiceshy.app.passes import learning_pass, workers
 from twiceshy.hosts import stream
 from twiceshy.learning.habits import watching
 

@@ -15,7 +15,7 @@ from tests.support.mcp_client import connected
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.skills import LOOP, write_skill
 from tests.support.terminal import command_paths, in_terminal
-from twiceshy.app import names
+from twiceshy.app.reports import names
 from twiceshy.core import language
 from twiceshy.core.lessons import Kind, Status, Tier
 from twiceshy.core.text import width

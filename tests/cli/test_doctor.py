@@ -6,8 +6,9 @@ import time
 import pytest
 
 from tests.support.mistakes import NO_RUNNER
-from twiceshy.app import faults, launcher, setup
+from twiceshy.app import faults
 from twiceshy.app.home import Home
+from twiceshy.app.install import launcher, setup
 from twiceshy.hook import notes
 from twiceshy.hook.notes import NOTICE
 

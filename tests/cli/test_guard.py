@@ -11,8 +11,9 @@ from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG, Mistake
 from tests.support.product import SILENCE
 from tests.support.terminal import in_terminal
-from twiceshy.app import guarding, launcher
+from twiceshy.app.decisions import guarding
 from twiceshy.app.home import Home
+from twiceshy.app.install import launcher
 from twiceshy.store import deliveries
 
 NPM, DIST = "Use pnpm, not npm.", "Never edit dist/"

@@ -10,8 +10,9 @@ import pytest
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, UNSAFE
 from tests.support.terminal import at_the_keys
-from twiceshy.app import background, review_decisions
+from twiceshy.app import background
 from twiceshy.app.actions import ACTIONS
+from twiceshy.app.decisions import review_decisions
 from twiceshy.app.home import Home
 from twiceshy.store import lessons, proposals
 

@@ -7,8 +7,8 @@ import pytest
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, WRONG_FLAG
 from tests.support.product import files_under
-from twiceshy.app import launcher
 from twiceshy.app.home import Home
+from twiceshy.app.install import launcher
 from twiceshy.hosts import HOSTS
 
 THEIRS = b'{\r\n\t"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}\r\n}'

@@ -11,8 +11,8 @@ import skills_ref
 from tests.support.agent import Agent
 from tests.support.mcp_client import registered
 from tests.support.product import files_under
-from twiceshy.app import launcher, setup
 from twiceshy.app.home import Home
+from twiceshy.app.install import launcher, setup
 from twiceshy.files import editor
 from twiceshy.hook.index import Index
 from twiceshy.hosts import HOSTS, skill

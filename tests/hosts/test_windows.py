@@ -6,7 +6,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
 
-from twiceshy.app import launcher, setup
+from twiceshy.app.install import launcher, setup
 from twiceshy.hook import project, windows
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.pieces import Site, is_our_hook

@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 
 from twiceshy.app.home import Home
-from twiceshy.app.replay import play
+from twiceshy.app.passes.replay import play
 from twiceshy.core.config import Config
 from twiceshy.core.events import FileEdit, Origin, Outcome, Prompt, Reply, ShellCall, ToolCall
 from twiceshy.core.lessons import Kind

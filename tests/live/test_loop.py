@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.product import host, twiceshy
-from twiceshy.app import launcher
 from twiceshy.app.home import Home
+from twiceshy.app.install import launcher
 from twiceshy.hosts.pieces import HOOK_LAUNCHER
 
 __all__ = ["host", "twiceshy"]

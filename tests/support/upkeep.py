@@ -4,8 +4,8 @@ import time
 
 from msgspec.structs import replace
 
-from twiceshy.app import upkeep
 from twiceshy.app.home import Home
+from twiceshy.app.maintenance import upkeep
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Tier
 from twiceshy.store import lessons

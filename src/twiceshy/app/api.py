@@ -4,8 +4,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from twiceshy.app import browsing, data_folder, learning, other_agents, remembering, sources
+from twiceshy.app import data_folder
+from twiceshy.app.decisions import remembering
 from twiceshy.app.home import Home
+from twiceshy.app.passes import learning, other_agents, sources
+from twiceshy.app.reports import browsing
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Scope

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from twiceshy.app import browsing
 from twiceshy.app.actor import SOME_AGENT, actor
 from twiceshy.app.home import Home
-from twiceshy.app.views import Json
+from twiceshy.app.reports import browsing
+from twiceshy.app.reports.views import Json
 from twiceshy.core.lessons import Lesson, Scope
 from twiceshy.hook.places import ANY, domains_of, holds
 from twiceshy.memory import places

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from twiceshy.app import data_folder, faults, hook_log, notices
+from twiceshy.app import data_folder, faults, notices
 from twiceshy.app.home import Home
+from twiceshy.app.passes import hook_log
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Status
 from twiceshy.core.text import counted, shorten
@@ -47,7 +48,7 @@ def catch_up(home: Home) -> None:
     while noted != hook_log.length(home):
         try:
             with home.lock("pass").acquire(timeout=0), home.store() as db:
-                from twiceshy.app import learning_pass
+                from twiceshy.app.passes import learning_pass
 
                 noted = hook_log.length(home)
                 _announce(home, learning_pass.run(home, db, []).learned)

@@ -129,7 +129,7 @@ class Home:
             return db, self.store_inode()
 
     def _restored(self, inode: int) -> bool:
-        from twiceshy.app import recovery
+        from twiceshy.app.maintenance import recovery
 
         return recovery.recover(self, inode)
 

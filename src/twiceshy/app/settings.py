@@ -7,7 +7,7 @@ from pathlib import Path
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
-from twiceshy.app.views import Json
+from twiceshy.app.reports.views import Json
 from twiceshy.core import config, config_files
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.files import editor

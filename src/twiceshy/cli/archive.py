@@ -2,9 +2,9 @@
 
 import time
 
-from twiceshy.app import archive as shelves
-from twiceshy.app import names
 from twiceshy.app.home import Home
+from twiceshy.app.maintenance import archive as shelves
+from twiceshy.app.reports import names
 from twiceshy.cli import helptext, options, output
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Status

@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 from click.shell_completion import CompletionItem
 
-from twiceshy.app import browsing, phrasing, record_phrasing
-from twiceshy.app.browsing import Filter
 from twiceshy.app.home import Home
+from twiceshy.app.reports import browsing, phrasing, record_phrasing
+from twiceshy.app.reports.browsing import Filter
 from twiceshy.cli import helptext, options, output
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr

@@ -1,7 +1,7 @@
 """`demo`."""
 
-from twiceshy.app import demo as scripted
 from twiceshy.app.home import Home
+from twiceshy.app.passes import demo as scripted
 from twiceshy.cli import helptext, options, output
 from twiceshy.cli.replay import print_summary
 from twiceshy.core.language import tr

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import digest as news
-from twiceshy.app import names
 from twiceshy.app.home import Home
+from twiceshy.app.reports import digest as news
+from twiceshy.app.reports import names
 from twiceshy.cli import helptext, options, output
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten

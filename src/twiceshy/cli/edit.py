@@ -4,9 +4,10 @@ import sys
 
 import click
 
-from twiceshy.app import browsing, editing
 from twiceshy.app.actor import USER, actor
+from twiceshy.app.decisions import editing
 from twiceshy.app.home import Home
+from twiceshy.app.reports import browsing
 from twiceshy.cli import helptext, options, output, review_items
 from twiceshy.cli.browse import complete_id
 from twiceshy.core.errors import TwiceshyError, UsageError

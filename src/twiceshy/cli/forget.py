@@ -2,7 +2,7 @@
 
 import click
 
-from twiceshy.app import forgetting, forgetting_phrasing
+from twiceshy.app.forget import forgetting, forgetting_phrasing
 from twiceshy.app.home import Home
 from twiceshy.cli import helptext, options, output, review_items
 from twiceshy.cli.browse import complete_id

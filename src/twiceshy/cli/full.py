@@ -7,7 +7,7 @@ import click
 
 from twiceshy.app.full import driving, steps, wording
 from twiceshy.app.home import Home
-from twiceshy.app.views import Json
+from twiceshy.app.reports.views import Json
 from twiceshy.cli import helptext, options, output
 from twiceshy.core import textfile
 from twiceshy.core.errors import TwiceshyError, UsageError

@@ -2,9 +2,10 @@
 
 import click
 
-from twiceshy.app import guarding, phrasing
 from twiceshy.app.actor import USER, actor
+from twiceshy.app.decisions import guarding
 from twiceshy.app.home import Home
+from twiceshy.app.reports import phrasing
 from twiceshy.cli import helptext, options, output
 from twiceshy.cli.browse import complete_id
 from twiceshy.cli.review_items import proposed

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import learning, sources
 from twiceshy.app.home import Home
-from twiceshy.app.sources import Source
+from twiceshy.app.passes import learning, sources
+from twiceshy.app.passes.sources import Source
 from twiceshy.cli import helptext, options, output
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
@@ -71,7 +71,7 @@ def run(found: Sequence[Source], *, dry_run: bool = False, deep: bool = False) -
 
 
 def _learn_events(*, is_alone: bool, dry_run: bool, as_json: bool) -> None:
-    from twiceshy.app import other_agents
+    from twiceshy.app.passes import other_agents
 
     if not is_alone or sys.stdin is None or sys.stdin.isatty():
         raise UsageError(

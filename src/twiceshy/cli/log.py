@@ -2,8 +2,9 @@
 
 import click
 
-from twiceshy.app import changes, undoing
+from twiceshy.app.decisions import undoing
 from twiceshy.app.home import Home
+from twiceshy.app.reports import changes
 from twiceshy.cli import helptext, options, output
 from twiceshy.cli.browse import complete_id
 from twiceshy.core.language import tr

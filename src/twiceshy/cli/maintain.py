@@ -4,8 +4,8 @@ import time
 
 import click
 
-from twiceshy.app import upkeep
 from twiceshy.app.home import Home
+from twiceshy.app.maintenance import upkeep
 from twiceshy.cli import helptext, options, output
 from twiceshy.core.language import Wording, tr
 

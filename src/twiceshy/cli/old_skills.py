@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import old_skills
 from twiceshy.app.home import Home
+from twiceshy.app.install import old_skills
 from twiceshy.cli import output
 from twiceshy.core.language import tr
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import click
 
-from twiceshy.app import names
-from twiceshy.app.phrasing import missing_files, seen, where
-from twiceshy.app.phrasing import short_path as short_path
-from twiceshy.app.phrasing import when as when
-from twiceshy.app.views import Json as Json
+from twiceshy.app.reports import names
+from twiceshy.app.reports.phrasing import missing_files, seen, where
+from twiceshy.app.reports.phrasing import short_path as short_path
+from twiceshy.app.reports.phrasing import when as when
+from twiceshy.app.reports.views import Json as Json
 from twiceshy.core.language import tr
 from twiceshy.core.text import padded, width, wrapped
 

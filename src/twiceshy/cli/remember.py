@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import remembering, review
 from twiceshy.app.actor import USER, actor
+from twiceshy.app.decisions import remembering, review
 from twiceshy.app.home import Home
 from twiceshy.cli import helptext, options, output, review_items
 from twiceshy.core.language import Wording, tr

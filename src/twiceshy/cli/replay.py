@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import replay as replaying
-from twiceshy.app import sources
 from twiceshy.app.home import Home
+from twiceshy.app.passes import replay as replaying
+from twiceshy.app.passes import sources
 from twiceshy.cli import helptext, options, output
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted

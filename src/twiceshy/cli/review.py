@@ -4,10 +4,11 @@ import sys
 
 import click
 
-from twiceshy.app import phrasing, review_decisions
-from twiceshy.app import review as inbox
 from twiceshy.app.actor import USER, actor
+from twiceshy.app.decisions import review as inbox
+from twiceshy.app.decisions import review_decisions
 from twiceshy.app.home import Home
+from twiceshy.app.reports import phrasing
 from twiceshy.cli import helptext, options, output, review_items, review_walk
 from twiceshy.cli.browse import complete_id
 from twiceshy.cli.review_items import proposed

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from twiceshy.app import phrasing
-from twiceshy.app import review as inbox
 from twiceshy.app.actor import NOTHING_CHANGED
+from twiceshy.app.decisions import review as inbox
 from twiceshy.app.home import Home
+from twiceshy.app.reports import phrasing
 from twiceshy.cli import browse, output
 from twiceshy.core.language import tr
 

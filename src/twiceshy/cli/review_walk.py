@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import click
 
-from twiceshy.app import editing, phrasing, review_decisions
-from twiceshy.app import review as inbox
+from twiceshy.app.decisions import editing, review_decisions
+from twiceshy.app.decisions import review as inbox
 from twiceshy.app.home import Home
+from twiceshy.app.reports import phrasing
 from twiceshy.cli import edit, output, review_items
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr

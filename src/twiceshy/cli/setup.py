@@ -7,11 +7,13 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import data_folder_fallback, settings, setup, setup_projects, sources
+from twiceshy.app import data_folder_fallback, settings
 from twiceshy.app.actor import one_command
 from twiceshy.app.home import Home
+from twiceshy.app.install import setup, setup_projects
+from twiceshy.app.install.setup import Plan, Step
 from twiceshy.app.loop import installing
-from twiceshy.app.setup import Plan, Step
+from twiceshy.app.passes import sources
 from twiceshy.cli import helptext, layouts, learn, old_skills, options, output
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from twiceshy.app.home import Home
-from twiceshy.app.phrasing import when
+from twiceshy.app.reports.phrasing import when
 from twiceshy.cli import helptext, options, output
 from twiceshy.cli.output import Json
 from twiceshy.core.errors import UsageError

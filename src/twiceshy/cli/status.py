@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import host_phrasing, names
-from twiceshy.app import status as health
 from twiceshy.app.home import Home
+from twiceshy.app.reports import host_phrasing, names
+from twiceshy.app.reports import status as health
 from twiceshy.cli import helptext, options, output, status_panel
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten

@@ -1,8 +1,8 @@
 """What the tools say. Never evidence, commands or warnings, which may be another project's."""
 
-from twiceshy.app import names
 from twiceshy.app.full import wording
-from twiceshy.app.views import Json
+from twiceshy.app.reports import names
+from twiceshy.app.reports.views import Json
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Scope, Status
 from twiceshy.core.text import tokens

@@ -10,11 +10,12 @@ from typing import Literal
 from mcp.server import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
-from twiceshy.app import actor, assisting, remembering
-from twiceshy.app import status as health
+from twiceshy.app import actor, assisting
+from twiceshy.app.decisions import remembering
 from twiceshy.app.full import steps, wording
 from twiceshy.app.home import Home
-from twiceshy.app.views import Json
+from twiceshy.app.reports import status as health
+from twiceshy.app.reports.views import Json
 from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import Wording, tr

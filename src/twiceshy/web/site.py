@@ -16,8 +16,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from twiceshy.app import review, undoing
 from twiceshy.app.actor import USER, actor
+from twiceshy.app.decisions import review, undoing
 from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import tr

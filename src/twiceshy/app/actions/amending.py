@@ -3,9 +3,10 @@
 import sqlite3
 from functools import partial
 
-from twiceshy.app import browsing, changes, editing, views
 from twiceshy.app.actions.base import Action, Shown
+from twiceshy.app.decisions import editing
 from twiceshy.app.home import Home
+from twiceshy.app.reports import browsing, changes, views
 from twiceshy.app.team import sharing
 from twiceshy.app.team.offering import Offer
 from twiceshy.core.language import Wording

@@ -2,9 +2,10 @@
 
 import sqlite3
 
-from twiceshy.app import browsing, guarding
 from twiceshy.app.actions.base import Action, Shown
+from twiceshy.app.decisions import guarding
 from twiceshy.app.home import Home
+from twiceshy.app.reports import browsing
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, shorten

@@ -4,11 +4,11 @@ import os
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app import browsing
 from twiceshy.app.actions.base import Action, Shown
 from twiceshy.app.home import Home
 from twiceshy.app.promotion import promoter
 from twiceshy.app.promotion.plan import Plan, Planner
+from twiceshy.app.reports import browsing
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status

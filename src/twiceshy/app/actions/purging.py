@@ -2,9 +2,11 @@
 
 import sqlite3
 
-from twiceshy.app import archive, forgetting, views
 from twiceshy.app.actions.base import Action, Shown
+from twiceshy.app.forget import forgetting
 from twiceshy.app.home import Home
+from twiceshy.app.maintenance import archive
+from twiceshy.app.reports import views
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status

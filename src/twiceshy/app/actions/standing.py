@@ -5,9 +5,9 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from twiceshy.app import browsing, changes, views
 from twiceshy.app.actions.base import Action, Shown
 from twiceshy.app.home import Home
+from twiceshy.app.reports import browsing, changes, views
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope

@@ -8,17 +8,18 @@ from collections.abc import Callable, Iterator, Sequence
 
 from filelock import FileLock, Timeout
 
-from twiceshy.app import learning, learning_pass, views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.deep import budget, questions
 from twiceshy.app.deep.filing import Recorder
 from twiceshy.app.deep.material import Candidate, Material, Piece
 from twiceshy.app.deep.questions import DATA_TOKENS, Answer, MalformedError
 from twiceshy.app.home import Home
-from twiceshy.app.learning_pass import Progress
+from twiceshy.app.passes import learning, learning_pass
+from twiceshy.app.passes.learning_pass import Progress
+from twiceshy.app.passes.sources import Source
 from twiceshy.app.publishing import publish
-from twiceshy.app.sources import Source
-from twiceshy.app.views import Json
+from twiceshy.app.reports import views
+from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, tokens

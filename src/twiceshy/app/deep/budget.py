@@ -4,7 +4,7 @@ import sqlite3
 import time
 
 from twiceshy.app.home import Home
-from twiceshy.app.views import Json
+from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from twiceshy.app import hook_log
 from twiceshy.app.deep.questions import DATA_TOKENS
 from twiceshy.app.home import Home
-from twiceshy.app.sources import Source
+from twiceshy.app.passes import hook_log
+from twiceshy.app.passes.sources import Source
 from twiceshy.core.config import Config
 from twiceshy.core.events import Prompt
 from twiceshy.core.lessons import Finding, Kind, Lesson, Status

@@ -9,7 +9,7 @@ from twiceshy.app.actor import actor
 from twiceshy.app.doctor import hosts, own
 from twiceshy.app.doctor.checks import Check, Health, Patient
 from twiceshy.app.home import Home
-from twiceshy.app.views import Json
+from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording
 from twiceshy.files import editor

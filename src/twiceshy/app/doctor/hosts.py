@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from twiceshy.app import phrasing, setup, setup_projects, views
 from twiceshy.app.doctor.checks import Check, Health, Patient, verdict
+from twiceshy.app.install import setup, setup_projects
+from twiceshy.app.reports import phrasing, views
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted

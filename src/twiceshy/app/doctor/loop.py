@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from twiceshy.app import launcher
 from twiceshy.app.doctor.checks import Check, Health, Patient
+from twiceshy.app.install import launcher
 from twiceshy.app.loop import installing
 from twiceshy.core import git
 from twiceshy.core.config import Config

@@ -7,22 +7,16 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from twiceshy.app import (
-    background,
-    faults,
-    hook_log,
-    launcher,
-    settings,
-    setup,
-    setup_projects,
-    views,
-)
+from twiceshy.app import background, faults, settings
 from twiceshy.app.doctor.checks import OURS, Check, Health, Patient, verdict
 from twiceshy.app.home import Home
+from twiceshy.app.install import launcher, setup, setup_projects
 from twiceshy.app.layouts import neighbour
-from twiceshy.app.phrasing import when
+from twiceshy.app.passes import hook_log
 from twiceshy.app.publishing import is_published, publish
-from twiceshy.app.views import timestamp
+from twiceshy.app.reports import views
+from twiceshy.app.reports.phrasing import when
+from twiceshy.app.reports.views import timestamp
 from twiceshy.core.config import SETTINGS, Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app import remembering, views
 from twiceshy.app.actor import actor
+from twiceshy.app.decisions import remembering
 from twiceshy.app.home import Home
-from twiceshy.app.views import Json
+from twiceshy.app.reports import views
+from twiceshy.app.reports.views import Json
 from twiceshy.app.welcome import why_unwelcome
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr

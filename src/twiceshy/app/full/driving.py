@@ -15,7 +15,7 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.full import steps
 from twiceshy.app.full.bench import Bench
 from twiceshy.app.home import Home
-from twiceshy.app.views import Json
+from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.hosts import HOSTS, jobs

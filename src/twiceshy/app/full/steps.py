@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from twiceshy.app.full.bench import Bench
 from twiceshy.app.home import Home
-from twiceshy.app.views import Json
+from twiceshy.app.reports.views import Json
 from twiceshy.core import language
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr

@@ -1,6 +1,6 @@
 """A status and a verdict as text, the same in a terminal and over MCP."""
 
-from twiceshy.app.views import Json
+from twiceshy.app.reports.views import Json
 from twiceshy.core.language import Wording, tr
 
 _MOST_OUTPUTS = 5

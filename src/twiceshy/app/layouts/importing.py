@@ -12,7 +12,7 @@ from twiceshy.app.layouts import places
 from twiceshy.app.layouts.places import DOTLEARNINGS, OUTPUTS, TIERED, Place
 from twiceshy.app.layouts.reading import Read, Reader
 from twiceshy.app.publishing import publish
-from twiceshy.app.views import Json
+from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.events import Origin
 from twiceshy.core.language import tr

@@ -9,12 +9,13 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from twiceshy.app import editing, forgetting_tombstones
+from twiceshy.app.decisions import editing
+from twiceshy.app.decisions.remembering import MAX_TEXT
+from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.layouts import vouching
 from twiceshy.app.layouts.entries import file_name
 from twiceshy.app.layouts.places import TIERED, Place
 from twiceshy.app.layouts.vouching import HOST
-from twiceshy.app.remembering import MAX_TEXT
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Lesson, Saying, Scope, Status
 from twiceshy.core.text import shorten

@@ -14,7 +14,7 @@ from twiceshy.app.layouts import entries, importing, places, saving
 from twiceshy.app.layouts.places import DOTLEARNINGS, Place
 from twiceshy.app.layouts.reading import Read, Reader
 from twiceshy.app.publishing import publish
-from twiceshy.app.views import Json
+from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Scope, Status

@@ -3,10 +3,10 @@
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app import browsing
 from twiceshy.app.home import Home
 from twiceshy.app.loop import installing
-from twiceshy.app.views import Json, timestamp
+from twiceshy.app.reports import browsing
+from twiceshy.app.reports.views import Json, timestamp
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted
 from twiceshy.loop import ledger, state

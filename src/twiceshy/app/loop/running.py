@@ -9,12 +9,13 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from twiceshy.app import faults, learning, learning_pass, sources
+from twiceshy.app import faults
 from twiceshy.app.deep import budget
 from twiceshy.app.home import Home
 from twiceshy.app.loop import reporting
+from twiceshy.app.passes import learning, learning_pass, sources
+from twiceshy.app.reports.views import Json, timestamp
 from twiceshy.app.skills import adding
-from twiceshy.app.views import Json, timestamp
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr

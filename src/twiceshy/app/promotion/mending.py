@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
-from twiceshy.app import faults, forgetting_tombstones
+from twiceshy.app import faults
+from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
 from twiceshy.app.promotion import files, lines
 from twiceshy.app.promotion.privacy import why_personal, why_unsafe

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app import browsing, faults
+from twiceshy.app import faults
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.promotion import files, lines, mending
 from twiceshy.app.promotion.plan import Plan, Planner
 from twiceshy.app.publishing import project_configs, publish
+from twiceshy.app.reports import browsing
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr

@@ -54,7 +54,7 @@ def _messages(
     db: sqlite3.Connection, lesson: Lesson, sessions: list[running.Session], now: float
 ) -> list[Message]:
     # This one publishes, and so imports this module.
-    from twiceshy.app.remembering import COMMAND_LINE
+    from twiceshy.app.decisions.remembering import COMMAND_LINE
 
     seen = [one for one in evidence.of_lesson(db, lesson.id) if one.host != IMPORTED]
     origins = [(one.host, one.session) for one in seen if one.host != COMMAND_LINE]

@@ -4,13 +4,13 @@ import sqlite3
 import time
 from pathlib import Path
 
-from twiceshy.app import browsing, views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
+from twiceshy.app.reports import browsing, views
+from twiceshy.app.reports.views import Json
 from twiceshy.app.sessions import running
 from twiceshy.app.sessions.running import Session
-from twiceshy.app.views import Json
 from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr

@@ -11,13 +11,13 @@ from pathlib import Path
 import msgspec
 from filelock import Timeout
 
-from twiceshy.app import views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
+from twiceshy.app.reports import views
+from twiceshy.app.reports.views import Json
 from twiceshy.app.sessions import job_files, running
 from twiceshy.app.sessions.job_files import Job, State
 from twiceshy.app.sessions.sending import may_see
-from twiceshy.app.views import Json
 from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr

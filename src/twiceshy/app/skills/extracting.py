@@ -8,13 +8,13 @@ from pathlib import Path
 
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
+from twiceshy.app.reports.views import Json
 from twiceshy.app.skills import adding, drafting, installed, material, requests
 from twiceshy.app.skills.adding import Addition
 from twiceshy.app.skills.changing import PATCH, Change, Patch
 from twiceshy.app.skills.drafting import Draft
 from twiceshy.app.skills.installed import Skill
 from twiceshy.app.skills.requests import Request
-from twiceshy.app.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr

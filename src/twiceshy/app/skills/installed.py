@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from twiceshy.app.home import Home
+from twiceshy.app.reports.views import Json
 from twiceshy.app.skills import use
-from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.hook.project import repository

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from twiceshy.app import notices
 from twiceshy.app.home import Home
+from twiceshy.app.reports.views import Json, timestamp
 from twiceshy.app.skills import changing, own_check
 from twiceshy.app.skills.changing import Change
 from twiceshy.app.skills.installed import Skill
-from twiceshy.app.views import Json, timestamp
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.files import editor

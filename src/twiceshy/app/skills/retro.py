@@ -7,15 +7,16 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from twiceshy.app import background, faults, remembering
+from twiceshy.app import background, faults
 from twiceshy.app.actor import USER, actor
+from twiceshy.app.decisions import remembering
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
+from twiceshy.app.reports.views import Json
 from twiceshy.app.skills import installed, keeping, looking_back, own, requests, shared_folder, use
 from twiceshy.app.skills.changing import Patch
 from twiceshy.app.skills.installed import Skill
 from twiceshy.app.skills.looking_back import Category, Sorted
-from twiceshy.app.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr

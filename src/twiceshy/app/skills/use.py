@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
-from twiceshy.app.views import Json, timestamp
+from twiceshy.app.reports.views import Json, timestamp
 from twiceshy.store import skill_runs
 from twiceshy.store.skill_runs import Ending, Run
 

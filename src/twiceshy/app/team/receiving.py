@@ -4,7 +4,8 @@ import contextvars
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app import faults, forgetting_tombstones, notices
+from twiceshy.app import faults, notices
+from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import vouching
 from twiceshy.app.team import places

@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from twiceshy.app import browsing, views
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.promotion import privacy
 from twiceshy.app.publishing import publish
+from twiceshy.app.reports import browsing, views
+from twiceshy.app.reports.views import Json
 from twiceshy.app.team import offering, places, receiving, sharing, syncing
-from twiceshy.app.views import Json
 from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app import browsing
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.promotion import privacy
 from twiceshy.app.publishing import publish
+from twiceshy.app.reports import browsing
 from twiceshy.app.team import offering, places, signatures
 from twiceshy.app.team.offering import SHARE, Inspector, Offer
 from twiceshy.app.team.places import PROJECT, TEAM, Place

@@ -5,8 +5,8 @@ from pathlib import Path
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
+from twiceshy.app.reports.views import Json
 from twiceshy.app.team import offering, places, skills
-from twiceshy.app.views import Json
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Status
 from twiceshy.store import journal, lessons

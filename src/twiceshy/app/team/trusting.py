@@ -6,8 +6,8 @@ from pathlib import Path
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
+from twiceshy.app.reports.views import Json
 from twiceshy.app.team import report
-from twiceshy.app.views import Json
 from twiceshy.core.language import tr
 from twiceshy.memory.projects import home_relative
 from twiceshy.safety.redact import Redactor

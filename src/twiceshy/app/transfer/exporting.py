@@ -11,9 +11,10 @@ from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 
-from twiceshy.app import forgetting_tombstones, names, views
 from twiceshy.app.actor import USER, actor
+from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
+from twiceshy.app.reports import names, views
 from twiceshy.app.transfer import bundle as shape
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import tr

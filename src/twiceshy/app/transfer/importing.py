@@ -7,14 +7,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app import forgetting_tombstones
 from twiceshy.app.actor import USER, refuse_an_agent
+from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
+from twiceshy.app.reports.views import Json
 from twiceshy.app.transfer import bundle as shape
 from twiceshy.app.transfer import unzipping, vetting
 from twiceshy.app.transfer.merging import Merger
-from twiceshy.app.views import Json
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.hook import project as folders

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec.structs import asdict, replace
 
 from twiceshy.app.promotion import lines
+from twiceshy.app.reports.views import Json
 from twiceshy.app.transfer import bundle as shape
-from twiceshy.app.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording

@@ -1,6 +1,6 @@
 """What the next session will be told."""
 
-from twiceshy.app import browsing, next_brief
+from twiceshy.app.reports import browsing, next_brief
 from twiceshy.hosts import HOSTS
 from twiceshy.web.visit import Page, Visit
 

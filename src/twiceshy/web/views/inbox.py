@@ -1,6 +1,7 @@
 """What waits for a yes or a no."""
 
-from twiceshy.app import phrasing, review, review_decisions
+from twiceshy.app.decisions import review, review_decisions
+from twiceshy.app.reports import phrasing
 from twiceshy.core.language import tr
 from twiceshy.web.visit import Done, Page, Visit, proposed
 

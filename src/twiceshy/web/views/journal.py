@@ -1,6 +1,7 @@
 """The journal, and undo."""
 
-from twiceshy.app import changes, undoing
+from twiceshy.app.decisions import undoing
+from twiceshy.app.reports import changes
 from twiceshy.core.language import tr
 from twiceshy.web.visit import Done, Page, Visit
 

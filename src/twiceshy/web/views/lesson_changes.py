@@ -1,6 +1,8 @@
 """Editing, guarding, sharing and forgetting a lesson. All but editing are shown first."""
 
-from twiceshy.app import browsing, editing, forgetting, forgetting_phrasing, guarding, unchanged
+from twiceshy.app.decisions import editing, guarding, unchanged
+from twiceshy.app.forget import forgetting, forgetting_phrasing
+from twiceshy.app.reports import browsing
 from twiceshy.app.team import offering, sharing
 from twiceshy.core.language import tr
 from twiceshy.web.visit import Done, Page, Visit, proposed

@@ -1,6 +1,7 @@
 """Finding lessons, and reading one."""
 
-from twiceshy.app import browsing, names, record_phrasing, review, review_decisions, timeline
+from twiceshy.app.decisions import review, review_decisions
+from twiceshy.app.reports import browsing, names, record_phrasing, timeline
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Status
 from twiceshy.web.visit import Page, Visit

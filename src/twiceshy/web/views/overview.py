@@ -2,7 +2,8 @@
 
 from datetime import date, datetime
 
-from twiceshy.app import host_phrasing, settings, status, trends
+from twiceshy.app import settings
+from twiceshy.app.reports import host_phrasing, status, trends
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.web import plots

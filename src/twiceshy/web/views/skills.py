@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from twiceshy.app import auditing
+from twiceshy.app.reports.views import Json
 from twiceshy.app.skills import installed
-from twiceshy.app.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.hosts.discovery import title_of

@@ -1,0 +1,1 @@
+"""What a person decides about a lesson, and taking it back."""

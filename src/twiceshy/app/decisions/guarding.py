@@ -1,0 +1,191 @@
+"""Switching guards on and off, and proposing one for a rule that was read and then broken."""
+
+import contextlib
+import sqlite3
+import time
+from collections import defaultdict
+
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.decisions import unchanged
+from twiceshy.app.home import Home
+from twiceshy.app.publishing import publish
+from twiceshy.app.reports import browsing, views
+from twiceshy.app.reports.views import Json
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Guard, Lesson, Status
+from twiceshy.memory.brief import rank
+from twiceshy.memory.guards import compiling
+from twiceshy.memory.guards import past as guards_past
+from twiceshy.memory.guards.rules import Refusal
+from twiceshy.memory.guards.words import described
+from twiceshy.store import calls, deliveries, journal, lessons, proposals
+from twiceshy.store.database import get_meta, set_meta, transaction
+from twiceshy.store.proposals import Proposal
+from twiceshy.store.retrying import tried_twice
+
+ON, OFF = "guard", "unguard"  # the kinds of proposal
+SHOWN_CALLS = 10
+LOOK_BACK_DAYS = 30
+CAVEAT = Wording(
+    "A guard is a reminder, not a sandbox: it reads the command as written, and cannot see what "
+    "a script, an alias or another tool does.",
+    "守卫只是提醒，不是沙箱：它只看命令本身的写法，看不到脚本、别名或其他工具在做什么。",
+)
+_EXAMPLES = Wording(
+    'State a rule with `twiceshy remember`, in words like "Never run `git push --force`", '
+    '"Use pnpm, not npm", "Always pass --noEmit to tsc" or "Never edit dist/", and guard that.',
+    "请先用 `twiceshy remember` 记下一条规则，再为它开启守卫。可用的写法有：“不要运行 "
+    "`git push --force`”“用 pnpm，不要用 npm”“运行 tsc 时必须加 --noEmit”“不要修改 dist/”。",
+)
+_OFFERED = "guard offered "  # with a lesson's id, set in the store once the user has had the choice
+
+
+def compiled(db: sqlite3.Connection, lesson: Lesson) -> Guard:
+    if lesson.status is not Status.ACTIVE:
+        raise TwiceshyError(
+            tr(
+                f"Only an active lesson can have a guard, and {lesson.id} is not active. "
+                f"`twiceshy show {lesson.id}` says why.",
+                f"只有生效的经验才能开启守卫，而 {lesson.id} 没有生效。"
+                f"`twiceshy show {lesson.id}` 会说明原因。",
+            )
+        )
+    try:
+        return compiling.compiled(db, lesson)
+    except Refusal as refusal:
+        raise TwiceshyError(
+            tr(
+                f"{lesson.id} cannot become a guard, because {refusal.why}. {_EXAMPLES}",
+                f"{lesson.id} 无法成为守卫，因为{refusal.why}。{_EXAMPLES}",
+            )
+        ) from None
+
+
+def preview(db: sqlite3.Connection, lesson: Lesson) -> Json:
+    """An agent is told how many past calls there were, since they may be other projects'."""
+    guard = compiled(db, lesson)
+    stopped = guards_past.stopped(db, lesson, guard, calls.actions_since(db, 0))
+    past = list({(one.host, one.id): one for one in stopped}.values())
+    return _view(db, lesson, guard) | {
+        "on": lesson.guard is not None and lesson.guard.checks == guard.checks,
+        "would_have_stopped": len(past),
+        "past": [
+            {
+                "host": one.host,
+                "session": one.session,
+                "call_id": one.id,
+                "at": views.timestamp(one.at),
+                "command": one.command or None,
+                "path": one.path or None,
+            }
+            for one in (past[:SHOWN_CALLS] if actor() == USER else ())
+        ],
+    }
+
+
+def plan(home: Home, id: str, *, on: bool) -> Json:
+    with home.store(create=False) as db:
+        lesson = browsing.named(db, id)
+        if on:
+            return preview(db, lesson)
+        return _view(db, lesson, lesson.guard) | {"on": lesson.guard is not None}
+
+
+def listing(home: Home) -> list[Json]:
+    with home.store(create=False) as db:
+        guarded = sorted((one for one in lessons.every(db) if one.guard), key=rank)
+        return [_view(db, one, one.guard) | {"on": compiling.is_on(db, one)} for one in guarded]
+
+
+def _view(db: sqlite3.Connection, lesson: Lesson, guard: Guard | None) -> Json:
+    (shown,) = views.of_lessons(db, [lesson])
+    may_see = lesson.status is Status.ACTIVE or actor() == USER
+    checks = guard.checks if guard and may_see else ()
+    return {name: shown[name] for name in ("text", "status", "scope", "domain", "projects")} | {
+        "lesson": lesson.id,
+        "stops": list(map(described, checks)),
+        "checks": to_builtins(checks),
+        "stopped": deliveries.times_stopped(db, lesson.id),
+    }
+
+
+def mark(planned: Json) -> str:
+    return unchanged.mark(planned["checks"])
+
+
+def request(home: Home, id: str, *, on: bool, seen: str = "") -> Proposal | None:
+    """Switch it; or, if an agent asks, return the proposal that now waits."""
+    with home.store() as db:
+        lesson = browsing.named(db, id)
+        if actor() != USER:
+            return proposals.add(db, ON if on else OFF, lesson.id, by=actor())
+        if on:
+            unchanged.check(seen, mark(_view(db, lesson, compiled(db, lesson))))
+        with journal.operation(USER):
+            switch(db, lesson.id, on=on)
+        publish(home, db)
+    return None
+
+
+@tried_twice
+def switch(db: sqlite3.Connection, id: str, *, on: bool) -> None:
+    with transaction(db):
+        lesson = browsing.named(db, id)
+        if on:
+            why = Wording("you switched its guard on", "你开启了它的守卫")
+            lessons.save(db, replace(lesson, guard=compiled(db, lesson)), ON, why)
+        else:
+            why = Wording("you switched its guard off", "你关闭了它的守卫")
+            lessons.save(db, replace(lesson, guard=None), OFF, why)
+        set_meta(db, _OFFERED + lesson.id, "yes")
+        for proposal in proposals.every(db):
+            if proposal.lesson == lesson.id and proposal.action in (ON, OFF):
+                proposals.remove(db, proposal.id)
+
+
+def upkeep(_home: Home, db: sqlite3.Connection) -> None:
+    """It only ever proposes, whatever the autonomy."""
+    broken = _broken_after_shown(db)
+    with transaction(db):
+        for proposal in proposals.every(db):
+            lesson = lessons.get(db, proposal.lesson or "") if proposal.action == ON else None
+            if lesson and not _possible(db, lesson):
+                proposals.remove(db, proposal.id)
+        for id in broken:
+            proposals.add(db, ON, id, why="broken")
+            set_meta(db, _OFFERED + id, "yes")
+
+
+def _possible(db: sqlite3.Connection, lesson: Lesson) -> Guard | None:
+    with contextlib.suppress(TwiceshyError):
+        return compiled(db, lesson)
+    return None
+
+
+def _broken_after_shown(db: sqlite3.Connection) -> list[str]:
+    start = time.time() - LOOK_BACK_DAYS * 86_400
+    shown: dict[str, dict[str, float]] = defaultdict(dict)
+    for id, session, at in deliveries.first_shown(db, start):
+        shown[id][session] = at
+    rules = [
+        (lesson, guard)
+        for lesson in filter(None, (lessons.get(db, id) for id in shown))
+        if lesson.is_said and not lesson.guard and not get_meta(db, _OFFERED + lesson.id)
+        if (guard := _possible(db, lesson))
+    ]
+    suspects = list(guards_past.suspects(rules, calls.actions_since(db, start))) if rules else []
+    broken = []
+    for lesson, guard in rules:
+        read = shown[lesson.id]
+        later = (
+            one
+            for one in suspects
+            if one.session in read and one.at > max(read[one.session], lesson.decided_at)
+        )
+        if any(guards_past.stopped(db, lesson, guard, later)):
+            broken.append(lesson.id)
+    return broken

@@ -1,0 +1,1 @@
+"""`forget`: erasing a lesson or a text from everything that twiceshy wrote."""

@@ -1,0 +1,258 @@
+"""Forgetting: afterwards no file of ours holds the text.
+
+The store itself is erased last. So whatever stops it half way, the lesson is still there to be
+forgotten again.
+"""
+
+import contextlib
+import mmap
+import os
+import re
+import sqlite3
+from collections.abc import Collection
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from twiceshy.app import background
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.forget import forgetting_lines, forgetting_records, forgetting_tombstones
+from twiceshy.app.home import Home
+from twiceshy.app.layouts import erasing
+from twiceshy.app.maintenance import backups
+from twiceshy.app.publishing import publish
+from twiceshy.app.reports import views
+from twiceshy.app.reports.views import Json
+from twiceshy.app.sessions import job_files
+from twiceshy.app.skills import erasing as skill_lessons
+from twiceshy.app.skills import pitfalls
+from twiceshy.app.team import forgetting as shared
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Lesson
+from twiceshy.files import editor
+from twiceshy.hook.notes import NOTICE
+from twiceshy.memory import conflicts, weighing
+from twiceshy.memory.brief import rank
+from twiceshy.store import erasure, journal, lessons, proposals, tombstones, traces
+from twiceshy.store.database import UNREADABLE, may_be_damage, open_copy, transaction
+from twiceshy.store.erasure import FORGET
+from twiceshy.store.retrying import tried_twice
+from twiceshy.store.tombstones import Tombstones
+from twiceshy.store.traces import Phrases, Traces
+
+_ASKED = Wording("you asked for it to be erased", "你要求抹除它")
+
+
+class Outcome(NamedTuple):
+    proposed: list[str]
+    left: list[str]  # where the text may still be, and why
+
+
+def plan(home: Home, what: str) -> Json:
+    """What would go. `what` is a lesson's id, or words."""
+    with home.store(create=False) as db:
+        found, typed = _matching(home, db, what)
+        return foreseen(home, db, found, typed)
+
+
+def foreseen(home: Home, db: sqlite3.Connection, found: Collection[Lesson], typed: str) -> Json:
+    gone = traces.of_lessons(db, [lesson.id for lesson in found], typed)
+    alike = traces.holding(db, Phrases([typed, *(lesson.text.en for lesson in found)]))
+    freed = {one.id for lesson in found for one in lessons.overruled_by(db, lesson.id)}
+    lines = forgetting_lines.plan(db, home.load_config().config, found, typed)
+    copies = list(erasing.plan(home, db, gone))
+    theirs = [folder for place, folder in copies if not place.is_own]
+    edits = [*lines.edits.values(), *(e for one in theirs for e in one.changed().values())]
+    edits += [*pitfalls.plan_erasure(db, found, typed), *skill_lessons.plan(gone)]
+    is_readable = all(views.text_of(lesson) == str(lesson.text) for lesson in found)
+    return {
+        "lessons": views.of_lessons(db, sorted(found, key=rank)),
+        "text": typed,
+        "calls": len(erasure.calls_of(db, gone)),
+        "files": [str(edit.path) for edit in edits],
+        "diff": "\n".join(edit.diff() for edit in edits if is_readable),
+        "may_remain": forgetting_lines.may_remain(db, found, lines)
+        + pitfalls.may_remain(db, found, typed)
+        + skill_lessons.may_remain(gone)
+        + shared.may_remain(home, db, found)
+        + forgetting_records.of_loop(db, gone.ids)
+        + forgetting_records.of_pipeline(db, found, typed)
+        + [note for copy in copies for note in erasing.may_remain(*copy)],
+        "copies": [str(file) for file in backups.every_copy(home)],
+        "released": sorted(freed - gone.ids),
+        "also_in": sorted(one.id for one in alike if one.id not in gone.ids),
+    }
+
+
+def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesson], str]:
+    """The lessons; and the text, if it is what they hold rather than only a way to find them."""
+    what = what.encode(errors="replace").decode()
+    if lesson := lessons.get(db, what.strip("[] ").lower()):
+        return [lesson], ""
+    if sum(2 - letter.isascii() for letter in what if letter.isalnum()) < 2:
+        raise UsageError(
+            tr(
+                "Give a lesson's id, or at least one word that it holds.",
+                "请给出经验的 ID，或它包含的至少一个词。",
+            )
+        )
+    phrases = Phrases([what])
+    if found := traces.holding(db, phrases):
+        return found, what
+    # The very words, in a line that has no lesson, come before a lesson that is only like them.
+    if actor() == USER and forgetting_lines.plan(db, home.load_config().config, [], what).edits:
+        return [], what
+    if actor() == USER and skill_lessons.holds(what):
+        return [], what
+    if found := lessons.search(db, what):
+        return found, ""
+    if actor() == USER and _is_anywhere(home, db, what):
+        return [], what
+    erasure.sweep(db)  # this may be the second try, after the first was cut short
+    raise UsageError(
+        tr(
+            f"No lesson has the id or the words {what!r}. `twiceshy list --all` shows them all.",
+            f"没有哪条经验的 ID 或内容是 {what!r}。`twiceshy list --all` 会列出所有经验。",
+        )
+    )
+
+
+def _is_anywhere(home: Home, db: sqlite3.Connection, text: str) -> bool:
+    """Words that no lesson has."""
+    return (
+        any(_has_words(file, text) for file in backups.every_copy(home))
+        or erasure.is_recorded(db, Phrases([text]))
+        or job_files.holds(home, Phrases([text]))
+        or bool(pitfalls.plan_erasure(db, [], text) or pitfalls.may_remain(db, [], text))
+    )
+
+
+def _has_words(copy: Path, text: str) -> bool:
+    """By its bytes, since it may be too damaged to open."""
+    words = re.compile(rb"\s+".join(re.escape(w.encode()) for w in text.split()), re.IGNORECASE)
+    for file in (copy, Path(f"{copy}-wal")):
+        with (
+            contextlib.suppress(OSError, ValueError),  # missing or empty
+            file.open("rb") as opened,
+            mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as data,
+        ):
+            if words.search(data):
+                return True
+    return False
+
+
+def request(home: Home, planned: Json) -> Outcome:
+    """Erase it; or, if an agent asks, propose that."""
+    ids, text = [lesson["id"] for lesson in planned["lessons"]], planned["text"]
+    with home.store() as db:
+        if actor() != USER:
+            detail = {"text": text} if text else {}
+            with transaction(db):
+                asked = [proposals.add(db, FORGET, id, by=actor(), **detail) for id in ids]
+            return Outcome([one.id for one in asked], [])
+        with journal.operation(USER):
+            return Outcome([], forget(home, db, ids, text))
+
+
+def forget(home: Home, db: sqlite3.Connection, ids: Collection[str], typed: str = "") -> list[str]:
+    """Call it outside any transaction. Returns where the text may still be, and why."""
+    config = home.load_config().config
+    # A running pass would write back the failures that it holds in memory.
+    with background.turn(home), backups.lock(home):
+        found = list(filter(None, (lessons.get(db, id) for id in ids)))
+        gone = traces.of_lessons(db, [lesson.id for lesson in found], typed)
+        lines = forgetting_lines.plan(db, config, found, typed)
+        gone = replace(gone, ids=gone.ids | lines.strays)
+        forgetting_lines.take_out(db, lines)
+        for edit in pitfalls.plan_erasure(db, found, typed):
+            editor.apply(None, edit, USER, FORGET)  # the journal would keep the words
+        skill_lessons.erase(gone)
+        shared.erase_unsent(home, db, found)
+        erasing.erase(home, db, gone)
+        names = [tombstones.of_event(*event) for event in gone.events]
+        known = forgetting_tombstones.load(home, db)
+        known = known.adding([*names, *map(tombstones.of_lesson, gone.ids)])
+        forgetting_tombstones.write(home, known)
+        left = [why for file in backups.every_copy(home) if (why := _erase_copy(file, gone, known))]
+        _erase_notes(home, gone)
+        _erase_store(db, found, gone, known, config.semantic_threshold)
+        publish(home, db)
+        if not tried_twice(erasure.sweep)(db):
+            left.append(
+                tr(
+                    f"Another program is reading {home.store_file}, so the text stays in its free "
+                    "pages for now. Close that program and run `twiceshy learn`.",
+                    f"另一个程序正在读取 {home.store_file}，所以这些内容暂时还留在它的空闲页中。"
+                    "请关闭那个程序，再运行 `twiceshy learn`。",
+                )
+            )
+    return left
+
+
+@tried_twice
+def _erase_store(
+    db: sqlite3.Connection, found: list[Lesson], gone: Traces, known: Tombstones, threshold: float
+) -> None:
+    with transaction(db):
+        for target in [lesson.id for lesson in found] or ["-"]:
+            journal.record(db, journal.current_actor(), FORGET, target, {}, reason=_ASKED)
+        for id in erase(db, gone, known):
+            weighing.weigh(db, id, threshold)
+
+
+def erase(db: sqlite3.Connection, gone: Traces, known: Tombstones) -> list[str]:
+    """In any store. Returns the rules that had been overruled."""
+    freed = [one.id for id in gone.ids for one in lessons.overruled_by(db, id)]
+    for id in gone.ids:
+        conflicts.release(db, id)
+    tombstones.put(db, known.stones)
+    erasure.erase(db, gone)
+    return freed
+
+
+def _erase_copy(file: Path, gone: Traces, known: Tombstones) -> str:
+    with contextlib.suppress(TwiceshyError, OSError, sqlite3.Error):
+        if _erase_in(file, gone, known):
+            return ""
+    return tr(
+        f"{file} could not be opened or wholly rewritten, and may still hold the text. "
+        "Delete it, and any -wal file beside it, if you do not need it.",
+        f"无法打开或完整改写 {file}，其中可能还留有这些内容。"
+        "如果不再需要，请删除它以及旁边的 -wal 文件。",
+    )
+
+
+@tried_twice
+def _erase_in(file: Path, gone: Traces, known: Tombstones) -> bool:
+    with closing(open_copy(file)) as db:
+        try:
+            with transaction(db):
+                # Back then it may have had other words, or another lesson may have had these.
+                ids = gone.ids | {lesson.id for lesson in traces.holding(db, gone.phrases)}
+                ids |= {text for text in gone.phrases.texts if lessons.get(db, text)}  # a typed id
+                then = traces.of_lessons(db, ids)
+                phrases = Phrases(gone.phrases.texts | then.phrases.texts)
+                erase(db, Traces(then.ids, gone.events | then.events, phrases), known)
+            return erasure.sweep(db)
+        except (*UNREADABLE, sqlite3.Error) as error:
+            if not may_be_damage(error):
+                raise
+    # A connection that has met damage may refuse to write.
+    with closing(open_copy(file)) as db:
+        return erasure.erase_from_damaged(db, gone) and erasure.sweep(db)
+
+
+def _erase_notes(home: Home, gone: Traces) -> None:
+    """The notice holds lessons cut short, and a killed write may have left its draft."""
+    drafts = (f for own in (NOTICE, home.index_file.name) for f in home.folder.glob(f".{own}.*"))
+    for file in (home.folder / NOTICE, *drafts):
+        file.unlink(missing_ok=True)
+    backups.remove_drafts(home)
+    job_files.erase(home, gone.phrases)
+    with contextlib.suppress(FileNotFoundError):
+        lines = home.error_log.read_bytes().splitlines(keepends=True)
+        kept = [line for line in lines if not gone.phrases.are_in(os.fsdecode(line))]
+        if kept != lines:
+            home.write(home.error_log, b"".join(kept))

@@ -1,0 +1,296 @@
+"""Putting our hooks, MCP server and skill into the hosts' settings, and taking them out."""
+
+import contextlib
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from twiceshy.app.actor import USER, actor, refuse_an_agent
+from twiceshy.app.home import Home
+from twiceshy.app.install import launcher, setup_projects
+from twiceshy.app.publishing import HAS_TOOLS, publish
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
+from twiceshy.files.editor import Edit
+from twiceshy.hook.project import repository
+from twiceshy.hosts import HOSTS, servers, skill
+from twiceshy.hosts.base import Host
+from twiceshy.hosts.pieces import Part, Piece, Site
+from twiceshy.store import journal
+from twiceshy.store.database import set_meta
+
+ATTEMPTS = 4  # at a file that its host is rewriting
+
+_Planner = Callable[[Site, Piece], Edit]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    site: Site
+    piece: Piece
+    edit: Edit
+
+    @property
+    def host(self) -> Host:
+        return self.site.host
+
+    @property
+    def is_theirs(self) -> bool:
+        return self.piece.is_theirs(self.edit)
+
+    def diff(self) -> str:
+        return self.edit.diff() if self.piece.part is Part.SKILL else servers.diff(self.edit)
+
+
+@dataclass
+class Plan:
+    steps: list[Step] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # one step's must not stop the others
+    project: Path | None = None
+    passed_over: list[Host] = field(default_factory=list)  # they take no hooks from a project
+    withheld: list[Step] = field(default_factory=list)  # for want of consent
+
+    @property
+    def changes(self) -> bool:
+        return any(step.edit.changes for step in self.steps)
+
+    @property
+    def ready(self) -> list[Host]:
+        """Those that have every piece already."""
+        in_place = Counter(step.host.name for step in self.steps if not step.edit.changes)
+        wanted = {step.host.name: len(pieces(step.site)) for step in self.steps}
+        return [HOSTS[name] for name, number in wanted.items() if in_place[name] == number]
+
+
+def chosen_hosts(names: Sequence[str], also: Sequence[str] = ()) -> list[Host]:
+    """Those named, or else those on this machine."""
+    names = names or [name for name, host in HOSTS.items() if host.is_present]
+    return [host for name, host in HOSTS.items() if name in (*names, *also)]
+
+
+def pieces(site: Site) -> list[Piece]:
+    """None for a project, if the host takes no hooks from one."""
+    host = site.host
+    every = [host.hooks, *host.extras, host.server, skill.piece(host)]
+    if not site.project:
+        return every
+    return [piece for piece in every if piece.project_file and host.hooks.project_file]
+
+
+def sites(home: Home) -> list[Site]:
+    """Everywhere that we may have been set up."""
+    return [site for one in (None, *setup_projects.every(home)) for site in _sites_in(home, one)]
+
+
+def _sites_in(home: Home, project: Path | None) -> list[Site]:
+    return list(filter(pieces, (Site(host, home.folder, project) for host in HOSTS.values())))
+
+
+def hooked_sites(home: Home) -> list[Site]:
+    return [site for site in sites(home) if site.host.hooks.is_installed(site)]
+
+
+def hooked_hosts(home: Home) -> list[Host]:
+    return list({site.host.name: site.host for site in hooked_sites(home)}.values())
+
+
+def plan_install(home: Home, hosts: Sequence[Host], project: Path | None = None) -> Plan:
+    home.load_config()  # a broken config would keep the hooks silent, so say so before anything
+    wanted = [Site(host, home.folder, project) for host in hosts]
+    plan = _plan(((site, piece) for site in wanted for piece in pieces(site)), _installer)
+    plan.project, plan.passed_over = project, [site.host for site in wanted if not pieces(site)]
+    return plan
+
+
+def settle_consent(plan: Plan, agrees: Callable[[Step], bool]) -> None:
+    """Leave out what needs a consent that the user does not give. An agent cannot give it."""
+    for step in [step for step in plan.steps if step.piece.consent and step.edit.changes]:
+        if actor() != USER or not agrees(step):
+            plan.steps.remove(step)
+            plan.withheld.append(step)
+
+
+def install(home: Home, plan: Plan) -> None:
+    with home.store() as db, journal.operation(actor()):
+        launcher.write(home)
+        publish(home, db)
+        if plan.project:
+            setup_projects.add(home, plan.project)
+        _apply(plan, _installer, lambda piece, edit: piece.install(db, edit, actor()))
+        _note_tools(home, db)
+
+
+def mend(home: Home, broken: Sequence[Site]) -> None:
+    """Put back what `init` put there, short of a consent."""
+    wanted = ((site, one) for site in broken for one in pieces(site) if not one.consent)
+    install(home, _plan(wanted, _installer))
+
+
+def plan_uninstall(home: Home, names: Sequence[str], project: Path | None = None) -> Plan:
+    """With no project, everywhere."""
+    refuse_an_agent("uninstall")
+    every = _sites_in(home, project) if project else sites(home)
+    chosen = [site for site in every if site.host.name in names or not names]
+    # Backwards, so that a folder made by the first step is empty when that step is reversed.
+    wanted = ((site, piece) for site in chosen for piece in reversed(pieces(site)))
+    # Some hosts load skills from the same folder.
+    staying = (site for site in every if site not in chosen and site.host.hooks.is_installed(site))
+    shared = {skill.piece(site.host).file(site) for site in staying}
+    wanted = ((site, piece) for site, piece in wanted if piece.file(site) not in shared)
+    with contextlib.ExitStack() as stack:
+        return _plan(wanted, _remover(store_if_usable(home, stack)))
+
+
+def uninstall(home: Home, plan: Plan) -> None:
+    with contextlib.ExitStack() as stack, journal.operation(actor()):
+        db = store_if_usable(home, stack)
+        _apply(plan, _remover(db), lambda piece, edit: piece.uninstall(db, edit, actor()))
+        if db and home.store_file.exists():
+            # Our entries are out by now, even if the config is broken or the disk is full.
+            with contextlib.suppress(TwiceshyError, OSError, sqlite3.Error):
+                _note_tools(home, db, {s.host.name for s in plan.steps if not s.site.project})
+    # Sessions that are still open go on calling the launcher, until it is gone.
+    hooked = hooked_sites(home)
+    for root in {step.site.project for step in plan.steps} - {site.project for site in hooked}:
+        if root:
+            setup_projects.remove(home, root)
+    if not hooked:
+        launcher.remove(launcher.path(home))
+    if all(site.host.server.standing(site) is servers.Standing.MISSING for site in sites(home)):
+        launcher.remove(launcher.server_path(home))
+
+
+def is_a_hosts(home: Home, edit: Edit) -> bool:
+    return any(_sites_of(home, edit))
+
+
+def follow_settings(home: Home, db: sqlite3.Connection) -> None:
+    """Make the launchers and the index fit what the hosts' settings now hold."""
+    launcher.write(home)
+    _note_tools(home, db, HOSTS)
+
+
+def follow_undo(home: Home, db: sqlite3.Connection, edits: Iterable[Edit]) -> None:
+    """An undo may have put our entries back into a host's settings, or taken them out."""
+    touched = {site.project for edit in edits if edit.changes for site in _sites_of(home, edit)}
+    for root in filter(None, touched):
+        if any(site.host.hooks.is_installed(site) for site in _sites_in(home, root)):
+            setup_projects.add(home, root)
+        else:
+            setup_projects.remove(home, root)
+    if touched:
+        follow_settings(home, db)
+
+
+def _sites_of(home: Home, edit: Edit) -> Iterator[Site]:
+    """Those that keep hooks or servers in its file."""
+    found = repository(str(edit.path.parent))
+    for site in _sites_in(home, None) + (_sites_in(home, Path(found[0])) if found else []):
+        files = (piece.file(site) for piece in pieces(site) if piece.part is not Part.SKILL)
+        if any(Path(os.path.realpath(file)) == edit.real_path for file in files):
+            yield site
+
+
+def left_to_do(plan: Plan) -> list[str]:
+    """What only the user can do before the hooks run."""
+    chores: list[str] = []
+    for step in (step for step in plan.steps if step.piece is step.host.hooks):
+        host = step.host
+        chores += filter(None, (one.obstacle(step.site) for one in (host.hooks, host.server)))
+        own = (one for one in plan.steps if one.site is step.site and one.edit.changes)
+        if any(one.piece.part in (Part.HOOKS, Part.PLUGIN, Part.CONSENT) for one in own):
+            chores.append(
+                tr(f"{host.title}: {host.after_install}", f"{host.title}：{host.after_install}")
+            )
+    chores += consents_needed(plan)
+    for host in plan.passed_over:
+        command = f"twiceshy init --host {host.name}"
+        chores.append(
+            tr(
+                f"{host.title} takes no hooks from a project. `{command}` sets it up for all.",
+                f"{host.title} 不会加载项目里的钩子。`{command}` 可以为所有项目接入它。",
+            )
+        )
+    return chores
+
+
+def consents_needed(plan: Plan) -> list[str]:
+    return [consent_needed(step.host, step.piece) for step in plan.withheld]
+
+
+def consent_needed(host: Host, piece: Piece) -> str:
+    command = f"twiceshy init --host {host.name} --allow {host.name}"
+    return tr(
+        f"{host.title} needs your consent. {piece.consent} To give it, run `{command}` in your "
+        "own terminal.",
+        f"{host.title} 需要你的同意。{piece.consent}如果同意，请在你自己的终端里运行 `{command}`。",
+    )
+
+
+def _installer(site: Site, piece: Piece) -> Edit:
+    return piece.plan_install(site)
+
+
+def _remover(db: sqlite3.Connection | None) -> _Planner:
+    return lambda site, piece: piece.plan_uninstall(site, db)
+
+
+def _plan(wanted: Iterable[tuple[Site, Piece]], edit_for: _Planner) -> Plan:
+    plan = Plan()
+    for site, piece in wanted:
+        try:
+            plan.steps.append(Step(site, piece, edit_for(site, piece)))
+        except TwiceshyError as error:
+            plan.problems.append(str(error))
+    plan.problems = list(dict.fromkeys(plan.problems))  # several pieces can share a file
+    return plan
+
+
+def _apply(plan: Plan, edit_for: _Planner, write: Callable[[Piece, Edit], None]) -> None:
+    """A step that fails moves from the plan's steps to its problems."""
+    for step in [step for step in plan.steps if step.edit.changes]:
+        try:
+            _take(step, edit_for, write)
+        except TwiceshyError as error:
+            plan.steps.remove(step)
+            plan.problems.append(str(error))
+
+
+def _take(step: Step, edit_for: _Planner, write: Callable[[Piece, Edit], None]) -> None:
+    """An open session rewrites its host's settings at any time, also while the user is asked."""
+    edit = step.edit
+    for attempt in range(1, ATTEMPTS + 1):
+        try:
+            write(step.piece, edit)
+            return
+        except TwiceshyError:
+            stale, edit = edit, edit_for(step.site, step.piece)
+            if edit == stale or attempt == ATTEMPTS:
+                raise
+
+
+def _note_tools(home: Home, db: sqlite3.Connection, taken_out: Collection[str] = ()) -> None:
+    """An agent is nudged only where it has the tools to answer with."""
+    hooked = hooked_sites(home)
+    for host in HOSTS.values():
+        own = [site for site in hooked if site.host is host]
+        has_tools = _has_server(Site(host, home.folder)) or (own and all(map(_has_server, own)))
+        set_meta(db, HAS_TOOLS + host.name, "1" if has_tools else "")
+    everywhere = [site.host.name for site in hooked if not site.project]
+    setup_projects.note_hooked(home, everywhere, taken_out)
+    publish(home, db)
+
+
+def _has_server(site: Site) -> bool:
+    return site.host.server.standing(site) is servers.Standing.REGISTERED
+
+
+def store_if_usable(home: Home, stack: contextlib.ExitStack) -> sqlite3.Connection | None:
+    """A damaged store must not keep the hooks in."""
+    try:
+        return stack.enter_context(home.store(create=False))
+    except TwiceshyError:
+        return None

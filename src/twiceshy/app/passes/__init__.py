@@ -1,0 +1,1 @@
+"""The learning pass, and the other ways in which events come in."""

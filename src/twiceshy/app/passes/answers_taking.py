@@ -1,0 +1,88 @@
+"""Doing what the user typed in chat, and telling them what came of it."""
+
+import sqlite3
+import time
+
+from twiceshy.app import faults, notices
+from twiceshy.app.actor import USER
+from twiceshy.app.decisions import review, review_decisions
+from twiceshy.app.home import Home
+from twiceshy.app.publishing import publish
+from twiceshy.app.reports import browsing
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Lesson, Status
+from twiceshy.store import journal, lessons, proposals
+from twiceshy.store.answers import Answer
+from twiceshy.store.journal import Entry
+from twiceshy.store.proposals import Proposal
+
+RECENT_SECONDS = 86_400  # nobody waits to hear why an older answer came to nothing
+_DONE = {
+    "accept": Wording("accepted {}.", "已接受 {}。"),
+    "reject": Wording("rejected {}.", "已拒绝 {}。"),
+    "forget": Wording("forgot {}.", "已忘掉 {}。"),
+}
+
+
+def take(home: Home, db: sqlite3.Connection, answer: Answer) -> None:
+    try:
+        _take(home, db, answer)
+    except sqlite3.Error:
+        raise  # it stays for the next pass
+    except Exception as error:  # any other would come back with every pass
+        if not isinstance(error, TwiceshyError):
+            faults.record(home, error)
+        why = str(error) if isinstance(error, TwiceshyError) else "`twiceshy status`"
+        if answer.at > time.time() - RECENT_SECONDS:
+            typed = f"`twiceshy {answer.verb} {answer.id}`"
+            notices.tell(home, tr(f"{typed} was not done. {why}", f"{typed} 未执行。{why}"))
+    else:
+        notices.tell(home, str(_DONE[answer.verb]).format(answer.id))
+
+
+def _take(home: Home, db: sqlite3.Connection, answer: Answer) -> None:
+    name = f"{journal.IN_CHAT}{answer.at} {answer.event}"
+    # A killed pass has begun it. All that can be left is the rest of a proposal, or of forgetting.
+    if begun := journal.of_operation(db, name):
+        is_left = (lessons if answer.verb == "forget" else proposals).get(db, answer.id)
+        if not is_left or any(entry.state == "undone" for entry in begun):
+            return
+    one = browsing.named(db, answer.id) if answer.verb == "forget" else review.named(db, answer.id)
+    if _is_newer(db, one, answer):
+        raise TwiceshyError(
+            tr(
+                f"{one.id} is newer than your message, or has changed since. "
+                "Look at it again, and answer once more.",
+                f"{one.id} 是在你发出消息之后才出现或改动的。请再看一遍，然后重新回复。",
+            )
+        )
+    if answer.verb == "forget":
+        one = Proposal("", answer.at, "forget", one.id, {})
+    with journal.operation(USER, name):
+        review_decisions.carry_out(home, db, one, yes=answer.verb != "reject")
+        publish(home, db)
+
+
+def _is_newer(db: sqlite3.Connection, one: Lesson | Proposal, answer: Answer) -> bool:
+    if isinstance(one, Lesson):
+        since, target = one.first_seen, one.id
+    else:
+        since, target = one.at, one.lesson or one.id
+    later = (entry for entry in journal.entries(db, target) if _asked_at(entry) > answer.at)
+    return since > answer.at or any(_outdates(entry, answer) for entry in later)
+
+
+def _asked_at(entry: Entry) -> float:
+    is_answer = entry.operation.startswith(journal.IN_CHAT)
+    return float(entry.operation.split()[1]) if is_answer else entry.at
+
+
+def _outdates(entry: Entry, answer: Answer) -> bool:
+    if entry.actor == USER:
+        return True
+    if not entry.is_of_lesson:
+        return False
+    after = entry.detail["after"]
+    is_another_question = "text" in after or after.get("status") == Status.HELD
+    return entry.detail["before"] is None or (answer.verb == "accept" and is_another_question)

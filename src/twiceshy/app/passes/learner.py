@@ -1,0 +1,120 @@
+"""The store's side of learning: which events count, and filing what they taught."""
+
+import sqlite3
+from collections.abc import Iterable
+from functools import partial
+
+from twiceshy.app import faults
+from twiceshy.app.forget import forgetting_tombstones
+from twiceshy.app.home import Home
+from twiceshy.app.layouts.neighbour import Division
+from twiceshy.app.passes import hook_log
+from twiceshy.app.skills.tracking import Tracker
+from twiceshy.core.config import Config
+from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall
+from twiceshy.core.lessons import Lesson
+from twiceshy.hosts import skill_use
+from twiceshy.learning import detectors
+from twiceshy.learning.habits import watching
+from twiceshy.learning.observation import Observation
+from twiceshy.learning.observer import Observer
+from twiceshy.learning.screening import Screen
+from twiceshy.memory import outcomes
+from twiceshy.memory.filing import Filer
+from twiceshy.memory.projects import Resolver
+from twiceshy.store import edits, history, skill_loads, skills
+
+
+class Learner:
+    def __init__(self, home: Home, db: sqlite3.Connection, config: Config) -> None:
+        self._db = db
+        self.is_off = hook_log.off_switch(home)
+        self._forgotten = forgetting_tombstones.load(home, db)
+        self._filer = Filer(db, config)
+        self._redact_path = Screen(config.redact_patterns).folder
+        self._projects = Resolver(db, config.exclude_projects, self._redact_path)
+        self._division = Division(home)
+        self._runs = Tracker(db)
+        self._unsaved: set[int] = set()  # events that were admitted, but are not yet committed
+        self.detectors = detectors.load(config, home.folder)
+        self.observer = partial(
+            Observer, config.redact_patterns, self.detectors, partial(faults.record, home)
+        )
+        self.nudges: dict[str, tuple[float, str]] = {}  # each session's latest, with its time
+        self.commands = 0
+        self.failures = 0
+
+    def admit(self, events: Iterable[Event]) -> tuple[list[tuple[Event, str]], list[int]]:
+        """The events to learn from, each with its project; and the keys of all that are new.
+
+        Those that the user keeps from us are among the keys, or a fork would bring them back.
+        """
+        keyed = [(history.event_key(event.origin.host, event.id), event) for event in events]
+        seen = history.seen_among(self._db, [key for key, _ in keyed])
+        admitted, keys = [], []
+        for key, event in keyed:
+            if key in seen or key in self._unsaved:
+                continue
+            self._unsaved.add(key)
+            keys.append(key)
+            origin = event.origin
+            cwd = event.cwd if isinstance(event, ShellCall) else origin.folder
+            is_forgotten = self._forgotten.has_event(origin.host, event.id)
+            is_barred = is_forgotten or self.is_off(origin.session)
+            project = None if is_barred else self._projects.of(origin, cwd)
+            if project and not self._division.leaves_all(origin.folder):
+                admitted.append((event, project))
+            elif isinstance(event, Prompt):
+                keys.append(history.withheld_key(origin.host, event.id))
+        return admitted, keys
+
+    def mark_seen(self, keys: list[int]) -> None:
+        history.mark_seen(self._db, keys)
+        self._unsaved.difference_update(keys)
+
+    def record(self, event: Event, project: str, seen: Observation | None) -> None:
+        if seen is None:
+            return
+        if isinstance(event, ShellCall) and seen.command is not None:
+            history.add_call(self._db, event, seen.command, project, seen.verdict, seen.folder)
+            self.commands += 1
+            self.failures += seen.verdict is not None
+        elif isinstance(event, FileEdit):
+            for path in event.paths:
+                edits.add(self._db, event, self._redact_path(path), project)
+        self._runs.note(event, seen)
+        for use in skill_use.in_event(event):
+            origin, words = event.origin, map(self._redact_path, use)
+            load = (origin.host, event.id, origin.session, project, event.at, *words)
+            self._runs.begin(skill_loads.Load._make(load), origin.agent)
+        if seen.skill_request:
+            asked = (event.origin.host, event.id, event.origin.session, project, event.at)
+            skills.add_request(self._db, skills.Request(*asked, *seen.skill_request))
+        if seen.nudge is not None:
+            self.nudges[event.origin.session] = (event.at, seen.nudge)
+        if seen.findings and isinstance(event, Prompt) and event.headless and self._is_rerun(event):
+            return
+        for finding in seen.findings:
+            if not self._division.leaves(event.origin.folder, finding.kind):
+                self._filer.file(finding)
+        for finding in filter(self._filer.is_known, seen.repeats):
+            self._filer.file(finding)
+
+    def _is_rerun(self, prompt: Prompt) -> bool:
+        """A script that sends one prompt every night has said it once."""
+        keys = [history.event_key("headless", " ".join(prompt.text.split()))]
+        is_rerun = bool(history.seen_among(self._db, keys))
+        history.mark_seen(self._db, keys)
+        return is_rerun
+
+    def settle(self) -> list[Lesson]:
+        """Finish what must commit with the events recorded. Returns the newly active or held."""
+        self._runs.save()
+        return self._filer.rewrite()
+
+    def score(self, spread: watching.Spread | None = None) -> None:
+        """Bring outcomes up to date with all that is stored. Call it after `settle`."""
+        watching.catch_up(self._db, spread)
+        # While it was retired, its words may have become such as must be held.
+        self._filer.touch(outcomes.score(self._db))
+        self._filer.rewrite()

@@ -1,0 +1,1 @@
+"""What the doors show. Nothing here changes a lesson."""

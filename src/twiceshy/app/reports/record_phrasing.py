@@ -1,0 +1,114 @@
+"""A lesson's record and impact in plain words."""
+
+from twiceshy.app.reports.phrasing import Rows, when
+from twiceshy.app.reports.views import Json
+from twiceshy.core.language import tr
+from twiceshy.core.text import counted
+
+
+def record(lesson: Json) -> tuple[str, Rows]:
+    record = lesson["outcomes"]
+    rows = [(tr("Given", "给出"), _times(record["shown"]))]
+    if record["shown"]:
+        rows += [
+            (tr("Helped", "奏效"), _helped(record)),
+            (tr("Recurred", "再犯"), _recurred(lesson)),
+        ]
+    if failed := record["failed"]:
+        how = tr(
+            f"{_times(failed)} its fix was used, and the same error came",
+            f"有 {failed:,} 次用了它的修复办法，却仍是同样的错误",
+        )
+        rows.append((tr("Failed", "失效"), how))
+    if record["last_used"]:
+        rows.append((tr("Last used", "上次使用"), when(record["last_used"])))
+    if record["rate"]:
+        rows += _rate(record["rate"])
+    return tr("Record", "使用记录"), rows
+
+
+def _times(number: int) -> str:
+    if number < 2:
+        return tr("once", "1 次") if number else tr("not yet", "还没有")
+    return tr(f"{number:,} times", f"{number:,} 次")
+
+
+def _helped(record: Json) -> str:
+    number = record["helped"]
+    if not record["fix_is_visible"]:
+        return tr(
+            "cannot be told: no command shows whether it was followed",
+            "无法判断：从命令中看不出是否照做了",
+        )
+    if not number:
+        return _times(0)
+    return tr(
+        f"in {counted(number, 'session')}, its fix was used after it was given, and worked",
+        f"在 {number:,} 个会话中，给出之后它的修复办法被采用并成功了",
+    )
+
+
+def _recurred(lesson: Json) -> str:
+    number = lesson["outcomes"]["recurred"]
+    if not number:
+        return tr("never", "没有")
+    if any(one["by"] for one in lesson["evidence"]):
+        return tr(
+            f"{_times(number)} you had to say it again after it was given",
+            f"给出之后，你又重申了 {number:,} 次",
+        )
+    return tr(
+        f"{_times(number)} the mistake was made again after it was given",
+        f"给出之后，同样的错误又犯了 {number:,} 次",
+    )
+
+
+def _rate(rate: Json) -> list[tuple[str, str]]:
+    before, after, least = (
+        _share(rate["before"]),
+        _share(rate["after"]),
+        rate["least_opportunities"],
+    )
+    if rate["too_early"]:
+        so_far = rate["after"]["opportunities"]
+        after = tr(
+            f"too early to tell: {so_far} of the {least} sessions that it takes",
+            f"现在下结论还太早：需要 {least} 个会话，目前有 {so_far} 个",
+        )
+    else:
+        after = tr(f"{after}, since it was first given", f"首次给出之后，{after}")
+    before = tr(
+        f"{before}, of those that ran such a command before it was first given",
+        f"首次给出之前，运行过这类命令的 {before}",
+    )
+    return [(tr("Before", "之前"), before), (tr("Since", "之后"), after)]
+
+
+def _share(rate: Json) -> str:
+    mistakes, sessions = rate["mistakes"], rate["opportunities"]
+    return tr(
+        f"the mistake came in {mistakes:,} of {counted(sessions, 'session')}",
+        f"{sessions:,} 个会话中有 {mistakes:,} 个犯了这个错",
+    )
+
+
+def impact(lesson: Json) -> tuple[str, Rows] | None:
+    score, threshold = lesson["impact"], lesson["impact_threshold"]
+    if score is None:
+        return None
+    title = tr(
+        f"Impact {score:.1f} of 10 (promotion takes {threshold:.1f})",
+        f"影响力 {score:.1f}（满分 10，达到 {threshold:.1f} 可晋升）",
+    )
+    labels = {
+        "scope": tr("Scope", "范围"),
+        "recurrence": tr("Recurrence", "重复度"),
+        "universality": tr("Universality", "通用性"),
+    }
+    rows = [(labels[name], _term(part)) for name, part in lesson["impact_parts"].items()]
+    return title, rows
+
+
+def _term(part: Json) -> str:
+    points, weight, why = part["points"], part["weight"], part["why"]
+    return f"{points:>2} x {weight:g} = {points * weight:.1f}" + tr(f"  ({why})", f"（{why}）")

@@ -1,0 +1,105 @@
+"""Is it working? What has been read, learned and given, and what needs attention."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.deep import budget
+from twiceshy.app.doctor import examining
+from twiceshy.app.home import Home
+from twiceshy.app.install import setup
+from twiceshy.app.reports import names, status_panel, views
+from twiceshy.app.reports.views import Json
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Status
+from twiceshy.hosts import HOSTS
+from twiceshy.hosts.base import Host
+from twiceshy.hosts.pieces import Site
+from twiceshy.memory.projects import project_here
+from twiceshy.store import deliveries, evidence, history, lessons
+from twiceshy.store.database import get_meta
+
+
+def status(home: Home, folder: Path) -> Json:
+    with home.store(create=False) as db:
+        hooked = setup.hooked_sites(home)
+        hosts = [_host(home, db, host, hooked) for host in HOSTS.values()]
+        panel = status_panel.panel(home, db, folder, time.time())
+        given, tokens = deliveries.totals(db)
+        last_pass = float(get_meta(db, "last pass") or 0)
+        return {
+            "home": str(home.folder),
+            "hosts": hosts,
+            **panel,
+            "given": {"lessons": given, "tokens": tokens},
+            "redacted": history.safety_totals(db, "redacted"),
+            "held": history.safety_totals(db, "held"),
+            "last_pass": views.timestamp(last_pass) if last_pass else None,
+            "model": budget.status(home, db),
+            "last_failure": _last_failure(db, folder),
+            "warnings": [
+                *dict.fromkeys(one.text for one in examining.problems(home, db, folder)),
+                *_of_upkeep(panel),
+            ],
+        }
+
+
+def _host(home: Home, db: sqlite3.Connection, host: Host, hooked: list[Site]) -> Json:
+    own = [site for site in hooked if site.host is host]
+    reading, heard = history.reading(db, host.name), get_meta(db, f"heard {host.name}")
+    return {
+        "name": host.name,
+        "title": host.title,
+        "present": host.is_present,
+        "installed": bool(own),
+        "projects": [str(site.project) for site in own if site.project],
+        "mcp": host.server.standing(own[0] if own else Site(host, home.folder)).value,
+        "last_hook": views.timestamp(float(heard)) if heard else None,
+        "transcripts": reading.transcripts,
+        "events": reading.events,
+        "skipped_lines": reading.skipped,
+        "format_may_have_changed": bool(reading.barren),
+    }
+
+
+def _last_failure(db: sqlite3.Connection, folder: Path) -> Json | None:
+    failure = history.last_failure(db, None if actor() == USER else project_here(db, folder) or "")
+    if failure is None:
+        return None
+    lesson = lessons.get(db, evidence.lesson_of_call(db, failure.host, failure.id) or "")
+    if lesson and lesson.status is Status.HELD and actor() != USER:
+        return None
+    if lesson is None:
+        verdict = tr(
+            f"It taught nothing, because {failure.verdict}.",
+            f"没有从中学到经验，因为{failure.verdict}。",
+        )
+    elif lesson.status is Status.ACTIVE:
+        verdict = tr(f"It is evidence for lesson {lesson.id}.", f"它是经验 {lesson.id} 的证据。")
+    elif lesson.status is Status.CANDIDATE:
+        verdict = tr(
+            f"It is candidate {lesson.id}, not yet a lesson: {lesson.reason}.",
+            f"它是候选 {lesson.id}，还不算经验：{lesson.reason}。",
+        )
+    else:
+        verdict = tr(
+            f"It belongs to lesson {lesson.id}, which is {lesson.status}: {lesson.reason}.",
+            f"它属于经验 {lesson.id}（{names.of(lesson.status)}）：{lesson.reason}。",
+        )
+    return {
+        "host": failure.host,
+        "at": views.timestamp(failure.at),
+        "command": failure.command,
+        "lesson": lesson.id if lesson else None,
+        "verdict": verdict,
+    }
+
+
+def _of_upkeep(panel: Json) -> Iterator[str]:
+    if steps := ", ".join(panel["failed_steps"]):
+        yield tr(
+            f"The last upkeep failed at `{steps}`. `twiceshy maintain` tries again, and says why.",
+            f"上次维护在 `{steps}` 这一步失败了。`twiceshy maintain` 会重试并说明原因。",
+        )
