@@ -250,7 +250,7 @@ def test_other_wordings_make_the_same_guard(rule, other):
             )
         ),
         *(
-            (rule, "not plainly")
+            (rule, "not simply about")
             for rule in (
                 *("Never force push to main.", "Never git push to main", "Use tabs, not spaces."),
                 *(
