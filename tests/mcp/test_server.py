@@ -26,7 +26,7 @@ def ids(text):
 
 def test_the_tools_are_offered_and_looking_writes_nothing(twiceshy, shop):
     with connected(None, shop) as server:
-        assert server.name == "twiceshy"
+        assert (server.name, server.offers) == ("twiceshy", {"tools"})
         assert {
             tool.name: (list(tool.input_schema["properties"]), tool.annotations.read_only_hint)
             for tool in server.tools

@@ -24,6 +24,7 @@ class Server:
     def __init__(self, portal, client):
         self._portal, self._client = portal, client
         self.name, self.instructions = client.server_info.name, client.instructions
+        self.offers = set(client.server_capabilities.model_dump(exclude_none=True))
         self.tools = portal.call(client.list_tools).tools
 
     def __call__(self, tool, **arguments):

@@ -3,12 +3,11 @@
 import contextlib
 import functools
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
 from mcp.server import MCPServer
-from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from mcp.types import CallToolResult, ToolAnnotations
 
 from twiceshy.app import actor, assisting
 from twiceshy.app.decisions import remembering
@@ -21,7 +20,7 @@ from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Scope
 from twiceshy.hosts.servers import NAME
-from twiceshy.mcp import answers
+from twiceshy.mcp import answers, stdio
 
 _INSTRUCTIONS = Wording(
     "Lessons and the user's rules from earlier sessions. Search them, record a lasting rule or a "
@@ -70,9 +69,7 @@ def serve(home: Home, folder: Path, host: str) -> None:
     with contextlib.suppress(TwiceshyError):
         check_welcome(home, folder)
         instructions = str(_INSTRUCTIONS)
-    server = MCPServer(
-        NAME, instructions=instructions, version=version("twiceshy"), log_level="WARNING"
-    )
+    server = MCPServer(NAME, log_level="WARNING")
     tools = _Tools(home, folder)
     for tool, about, annotations in (
         (tools.search, _SEARCH, _READS),
@@ -87,7 +84,7 @@ def serve(home: Home, folder: Path, host: str) -> None:
             annotations=annotations,
             structured_output=False,  # the model would read every answer twice
         )
-    server.run("stdio")
+    stdio.serve_tools(server, instructions)
 
 
 class _Tools:
@@ -147,7 +144,7 @@ def _checked(tool: Callable[..., str], home: Home, folder: Path) -> Callable[...
     def call(**arguments: str) -> CallToolResult:
         try:
             check_welcome(home, folder)
-            return CallToolResult(content=[TextContent(text=tool(**arguments))])
+            return stdio.answer(tool(**arguments))
         except TwiceshyError as error:
             problem = str(error)
         except OSError as error:
@@ -155,7 +152,7 @@ def _checked(tool: Callable[..., str], home: Home, folder: Path) -> Callable[...
                 f"{reason(error)}. Carry on, and tell the user to run `twiceshy status`.",
                 f"{reason(error)}。请继续工作，并告诉用户运行 `twiceshy status`。",
             )
-        return CallToolResult(content=[TextContent(text=problem)], is_error=True)
+        return stdio.answer(problem, is_error=True)
 
     return call
 
