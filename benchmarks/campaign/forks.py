@@ -94,6 +94,8 @@ def _be_child(work: Callable[[], object], output: int, steps: "_Steps") -> None:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(output, 1)
         os.dup2(output, 2)
+        # The inherited streams remember whether the campaign's own output can seek.
+        sys.stdout, sys.stderr = (os.fdopen(n, "w", closefd=False) for n in (1, 2))
         steps.watch()
         work()
     except SystemExit as ended:
