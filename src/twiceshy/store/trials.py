@@ -4,6 +4,8 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from twiceshy.core.lessons import Rate
@@ -12,6 +14,7 @@ from twiceshy.hook.places import ANY
 
 # The hook and the host each stamp a prompt by their own reading of the clock.
 SAME_PROMPT_SECONDS = 5
+_BATCH = 20_000
 
 
 class Sign(StrEnum):
@@ -39,15 +42,17 @@ _MISTAKES = f"""SELECT * FROM evidence WHERE lesson = :id AND call_id NOT IN (
     SELECT call_id FROM trials WHERE lesson = :id AND sign = '{Sign.FAILED}')"""
 
 
-def add(db: sqlite3.Connection, trial: Trial) -> None:
+def add(db: sqlite3.Connection, some: Iterable[Trial]) -> None:
     """Keeps a session's last success and its first of anything else, in whatever order given."""
-    changed = db.execute(
+    sql = (
         "INSERT INTO trials VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = excluded.at "
-        f"WHERE CASE WHEN {_WORKED} THEN excluded.at > at ELSE excluded.at < at END",
-        trial,
+        f"WHERE CASE WHEN {_WORKED} THEN excluded.at > at ELSE excluded.at < at END"
     )
-    if changed.rowcount:
-        db.execute("INSERT OR IGNORE INTO unscored VALUES (?)", (trial.lesson,))
+    rest = iter(some)
+    while batch := sorted(islice(rest, _BATCH)):  # so that each page is visited once
+        for lesson, own in groupby(batch, attrgetter("lesson")):
+            if db.executemany(sql, own).rowcount:
+                db.execute("INSERT OR IGNORE INTO unscored VALUES (?)", (lesson,))
 
 
 def of_lesson(db: sqlite3.Connection, lesson: str) -> list[Trial]:

@@ -123,8 +123,7 @@ class Merger:
         db, id = self._db, self._ids[entry.lesson.id]
         for given in entry.deliveries:
             deliveries.add(db, deliveries.Delivery(lesson=id, **asdict(given)))
-        for one in entry.trials:
-            trials.add(db, trials.Trial(lesson=id, **asdict(one)))
+        trials.add(db, (trials.Trial(lesson=id, **asdict(one)) for one in entry.trials))
         if entry.pull_request and id not in themes.ended(db):
             themes.save(db, themes.Entry(id, themes.State(entry.pull_request)))
         is_new = id in self._added

@@ -132,9 +132,12 @@ def _decoded(stored: Iterable[tuple[str, bytes]]) -> _Watchlist:
 
 
 def _keep(db: sqlite3.Connection, found: Iterable[tuple[Trial, Call]]) -> None:
-    for trial, call in found:
-        if trial.sign is not Sign.NEEDLESS or not _was_prepared(db, call):
-            trials.add(db, trial)
+    counted = (
+        trial
+        for trial, call in found
+        if trial.sign is not Sign.NEEDLESS or not _was_prepared(db, call)
+    )
+    trials.add(db, counted)
 
 
 def _trials(
