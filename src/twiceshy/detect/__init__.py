@@ -1,0 +1,1 @@
+"""From events to claims. Nothing here reads or writes the store."""

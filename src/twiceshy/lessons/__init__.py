@@ -1,0 +1,1 @@
+"""From claims to lessons: the tally, the verdict and the wording."""
