@@ -43,7 +43,7 @@ LAYOUTS = {
 @cache
 def errors() -> list[tuple[str, str]]:
     """Real output of every class in the catalogue, each with its program."""
-    files = sorted(Path(__file__).parents[2].glob("tests/learning/catalogue/examples/*.toml"))
+    files = sorted(Path(__file__).parents[2].glob("tests/detect/catalogue/examples/*.toml"))
     tables = (one for file in files for one in tomllib.loads(file.read_text("utf-8")).values())
     return [(row.get("program", "sh"), row["output"]) for one in tables for row in one["matches"]]
 

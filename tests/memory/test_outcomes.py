@@ -11,9 +11,9 @@ import pytest
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG, Mistake
 from twiceshy.app.home import Home
 from twiceshy.app.passes import learner
+from twiceshy.detect.catalogue.loading import all_classes
 from twiceshy.hook import notes
 from twiceshy.hook.moment import Answer, Moment
-from twiceshy.learning.catalogue import CLASSES
 from twiceshy.learning.habits import wrong
 from twiceshy.store import lessons
 
@@ -348,4 +348,4 @@ def test_a_named_file_that_is_gone_is_flagged(story, twiceshy, shop):
 
 
 def test_the_lasting_errors_are_in_the_catalogue():
-    assert {known.name for known in CLASSES} >= wrong.LASTING | wrong.OF_A_PROGRAM
+    assert {known.name for known in all_classes()} >= wrong.LASTING | wrong.OF_A_PROGRAM

@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from twiceshy.core.events import Outcome, ShellCall
 from twiceshy.core.language import Wording
+from twiceshy.detect.catalogue import match as catalogue
+from twiceshy.detect.catalogue.match import Match
 from twiceshy.hook import complaints, signature, split
 from twiceshy.learning import error_line, programs
-from twiceshy.learning.catalogue import match as catalogue
-from twiceshy.learning.catalogue.match import Match
 from twiceshy.learning.shell import Step
 
 SILENT = "silent"

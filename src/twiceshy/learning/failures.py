@@ -6,12 +6,12 @@ from msgspec.structs import replace
 from twiceshy.core.events import Outcome, ShellCall
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding
+from twiceshy.detect.catalogue.match import noise_named
 from twiceshy.hook import complaints
 from twiceshy.hook.project import tidy
 from twiceshy.hosts import HOSTS
 from twiceshy.learning import diagnosis, directories, findings, fixes, programs, screening, shell
 from twiceshy.learning.attempts import Attempt, Waiting
-from twiceshy.learning.catalogue.match import noise_named
 from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.diagnosis import Harmless, Trouble
 from twiceshy.learning.observation import Observation

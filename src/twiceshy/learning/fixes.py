@@ -8,6 +8,8 @@ from twiceshy.core.events import Dialect
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Fix
 from twiceshy.core.text import shorten
+from twiceshy.detect.catalogue.base import About
+from twiceshy.detect.catalogue.match import error_class_named
 from twiceshy.learning import (
     arguments,
     changes,
@@ -20,8 +22,6 @@ from twiceshy.learning import (
     wrong_names,
 )
 from twiceshy.learning.attempts import Attempt, Waiting
-from twiceshy.learning.catalogue.base import About
-from twiceshy.learning.catalogue.match import error_class_named
 from twiceshy.learning.changes import Change
 from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.difference import Difference, closest

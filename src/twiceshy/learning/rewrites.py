@@ -3,10 +3,10 @@
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Fix
 from twiceshy.core.text import shorten
+from twiceshy.detect.catalogue.base import About, ErrorClass
+from twiceshy.detect.catalogue.match import error_class_named
 from twiceshy.learning import findings, programs
 from twiceshy.learning.attempts import TERM, Attempt, Waiting, mark
-from twiceshy.learning.catalogue.base import About, ErrorClass
-from twiceshy.learning.catalogue.match import error_class_named
 from twiceshy.learning.changes import MAX_SHOWN, Change
 from twiceshy.learning.shell import ELIDED, Step
 

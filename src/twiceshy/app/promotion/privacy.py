@@ -9,9 +9,9 @@ from twiceshy.core import git
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Lesson, Scope
+from twiceshy.detect.catalogue.base import About
+from twiceshy.detect.catalogue.match import error_class_named
 from twiceshy.hook.project import repository
-from twiceshy.learning.catalogue.base import About
-from twiceshy.learning.catalogue.match import error_class_named
 from twiceshy.learning.speech import grammar
 from twiceshy.memory.composing import MAX_FINDINGS
 from twiceshy.memory.places import COMMUNICATION

@@ -3,16 +3,16 @@
 from msgspec.structs import replace
 
 from twiceshy.core.lessons import Trigger
-from twiceshy.learning.catalogue import CLASSES
-from twiceshy.learning.catalogue.base import ErrorClass
-from twiceshy.learning.catalogue.match import error_class_named
+from twiceshy.detect.catalogue.base import ErrorClass
+from twiceshy.detect.catalogue.loading import all_classes
+from twiceshy.detect.catalogue.match import error_class_named
 from twiceshy.team.folder import File
 
 _MARK = "@"
 
 
 def abridged(trigger: Trigger) -> Trigger:
-    same = (one.name for one in CLASSES if _of(one, trigger) == trigger.signatures)
+    same = (one.name for one in all_classes() if _of(one, trigger) == trigger.signatures)
     name = next(same, "")
     return replace(trigger, signatures=(_MARK + name,)) if name else trigger
 

@@ -8,11 +8,11 @@ from msgspec import Struct
 
 from twiceshy.core.events import Dialect, Outcome
 from twiceshy.core.lessons import Finding, Lesson, Scope
+from twiceshy.detect.catalogue.base import About
+from twiceshy.detect.catalogue.match import error_class_named
 from twiceshy.hook import split
 from twiceshy.hook.places import ANY
 from twiceshy.learning import programs, shell
-from twiceshy.learning.catalogue.base import About
-from twiceshy.learning.catalogue.match import error_class_named
 from twiceshy.learning.failures import MAX_STORED_COMMAND
 from twiceshy.learning.findings import SHELL_MOVED
 from twiceshy.learning.habits import right, wrong

@@ -7,8 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from twiceshy.core.lessons import Finding, Fix, Kind
+from twiceshy.detect.catalogue import match as catalogue
 from twiceshy.learning import programs
-from twiceshy.learning.catalogue import match as catalogue
 from twiceshy.learning.changes import option_name
 from twiceshy.learning.habits import right
 from twiceshy.learning.shell import Step

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from twiceshy.core.events import Outcome, ShellCall, ToolCall
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Fix, Kind, Trigger
+from twiceshy.detect.catalogue.match import noise_in
 from twiceshy.hook import signature, wire
 from twiceshy.hook.moment import TOOL
 from twiceshy.hosts.tools import is_remote
 from twiceshy.learning import diagnosis, error_line, screening, shell
-from twiceshy.learning.catalogue.match import noise_in
 from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.observation import Observation
 from twiceshy.learning.screening import Screen

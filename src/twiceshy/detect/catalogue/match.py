@@ -3,20 +3,18 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Generic, TypeVar
+from typing import Generic
 
 import re2
 
+from twiceshy.detect.catalogue.base import NAME, ErrorClass, Noise
+from twiceshy.detect.catalogue.loading import Entry, all_classes, all_noise
 from twiceshy.hook import signature
-from twiceshy.learning.catalogue import CLASSES, NOISE
-from twiceshy.learning.catalogue.base import NAME, ErrorClass, Noise
 
 _WORD = r"([^\s':,()]+(?::[\w-]+)*)"
 _PLACEHOLDERS = ("$", "{", "%", "<")  # source code that prints the error, not the error
 _WARNS = "warn"
 _LABELS = ("error", "fatal:")
-_BY_NAME = {error_class.name: error_class for error_class in CLASSES}
-Entry = TypeVar("Entry", ErrorClass, Noise)
 
 
 @dataclass(frozen=True)
@@ -48,12 +46,28 @@ class _Phrases(Generic[Entry]):
 
 @cache
 def _classes() -> _Phrases[ErrorClass]:
-    return _Phrases(CLASSES)
+    return _Phrases(all_classes())
 
 
 @cache
 def _noise() -> _Phrases[Noise]:
-    return _Phrases(NOISE)
+    return _Phrases(all_noise())
+
+
+@cache
+def _by_name() -> dict[str, ErrorClass]:
+    return {error_class.name: error_class for error_class in all_classes()}
+
+
+@cache
+def _command_pattern(patterns: tuple[str, ...]) -> "re2._Regexp":
+    return re2.compile("|".join(f"(?:{pattern})" for pattern in patterns))
+
+
+def _fits(error_class: ErrorClass, command: str) -> bool:
+    """Whether the command holds what the class blames."""
+    text = command.encode(errors="replace").decode()  # RE2 refuses a lone surrogate
+    return _command_pattern(error_class.command_has).search(text) is not None
 
 
 @cache
@@ -66,12 +80,14 @@ def _name_pattern(phrase: str) -> "re2._Regexp":
     return re2.compile(f"{literal(before)}{lead if before else ''}{_WORD} ?{literal(after)}")
 
 
-def matches(output: str, programs: Collection[str]) -> Iterator[Match]:
+def matches(output: str, programs: Collection[str], command: str = "") -> Iterator[Match]:
     """The classes that explain the output of a command with these programs, most specific first."""
     for error_class, phrase, line in _classes().found_in(_folded(output)):
         if error_class.programs and not any(name in error_class.programs for name in programs):
             continue
         if error_class.context not in _folded(output):
+            continue
+        if command and error_class.command_has and not _fits(error_class, command):
             continue
         if error_class.in_warnings and _WARNS in line[:20]:
             rest = (one for one in _folded(output).split("\n") if _WARNS not in one[:20])
@@ -85,8 +101,8 @@ def matches(output: str, programs: Collection[str]) -> Iterator[Match]:
                 yield Match(error_class, name, line)
 
 
-def classify(output: str, programs: Collection[str]) -> Match | None:
-    return next(matches(output, programs), None)
+def classify(output: str, programs: Collection[str], command: str = "") -> Match | None:
+    return next(matches(output, programs, command), None)
 
 
 def noise_in(output: str) -> Noise | None:
@@ -106,11 +122,11 @@ def speaks_of_failure(output: str) -> bool:
 
 
 def error_class_named(name: str) -> ErrorClass | None:
-    return _BY_NAME.get(name)
+    return _by_name().get(name) if name else None
 
 
 def noise_named(name: str) -> Noise:
-    return next(noise for noise in NOISE if noise.name == name)
+    return next(noise for noise in all_noise() if noise.name == name)
 
 
 @lru_cache(maxsize=2)

@@ -1,11 +1,13 @@
 """What an entry in the catalogue of errors says."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from twiceshy.core.language import Wording
 
 NAME = "{name}"
+PROGRAM = "{program}"
 
 
 class About(StrEnum):
@@ -18,37 +20,39 @@ class About(StrEnum):
     PROJECT = "project"  # this repository's layout, scripts and set-up
 
 
-@dataclass(frozen=True, kw_only=True)
-class ErrorClass:
+class ErrorClass(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A kind of mistake that can be told from one line of output.
 
     `phrases` are signatures (see `hook.signature`): folded text with `*` for what varies. `{name}`
     marks the one word that tells two mistakes of this class apart, such as the missing program.
     Without it, the class is one mistake per program, or just one when `any_program` is set.
 
-    `cause` and `remedy` may use `{name}` (if every phrase has it) and `{program}`. They are all
-    that an agent reads, so they must be true whenever a phrase matches.
+    `cause` and `remedy` may use `{name}` (if every phrase has it) and `{program}`. Agents read
+    them, so they must be true whenever the class matches. Either is left out where it is not.
     """
 
     name: str
     about: About
     phrases: tuple[str, ...]
     # A clause that stands alone, without a full stop: "`{name}` is not on PATH here".
-    cause: Wording
-    # The usual way out, as one sentence; given where no more exact fix was seen.
-    remedy: Wording
+    cause: Wording = Wording()
+    # The way out, as one sentence.
+    remedy: Wording = Wording()
     tags: tuple[str, ...] = ()
     # Only these programs print it. Needed where a phrase is too common to be trusted alone.
     programs: tuple[str, ...] = ()
     any_program: bool = False
     # Folded text that must be somewhere in the output too. Not for phrases with `{name}`.
     context: str = ""
+    # RE2 patterns for what the cause blames. The command, if known, must hold one of them.
+    command_has: tuple[str, ...] = ()
     # Programs also print it as a warning and carry on, and then it is not why they failed.
     in_warnings: bool = False
     # From these programs the error is just the answer "there is none".
     harmless_for: tuple[str, ...] = ()
+    # That command fails so every time, until the machine or the project changes.
+    lasting: bool = False
     # The remedy is always the right one, and the mistake will come back unless the agent is told.
-    # One sighting is then enough, and the remedy is given rather than that run's own workaround.
     certain: bool = False
 
     def signatures(self, name: str) -> tuple[str, ...]:
@@ -56,8 +60,7 @@ class ErrorClass:
         return tuple(one.replace(NAME, name) for one in self.phrases if (NAME in one) == bool(name))
 
 
-@dataclass(frozen=True, kw_only=True)
-class Noise:
+class Noise(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A kind of failure that no lesson could have prevented."""
 
     name: str

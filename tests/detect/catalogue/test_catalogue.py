@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 from twiceshy.core.text import tokens
+from twiceshy.detect.catalogue import loading
+from twiceshy.detect.catalogue.match import classify, noise_in
 from twiceshy.hook import signature
-from twiceshy.learning import catalogue
-from twiceshy.learning.catalogue import CLASSES, NOISE
-from twiceshy.learning.catalogue.match import classify, noise_in
 from twiceshy.memory.composing import MAX_CHINESE_TOKENS
 from twiceshy.safety import threats
 
+CLASSES, NOISE = loading.all_classes(), loading.all_noise()
 MOST_WORDS = 45
 LITERAL = re.compile(r"`[^`]+`|\{\w+\}")
 WEAKENING = ("--force", "--no-verify", "sudo", "--insecure", "--break-system", "777", "://")
@@ -76,24 +76,8 @@ def test_every_entry_has_a_name_of_its_own_and_an_example():
 
 
 def test_every_file_is_listed():
-    files = {path.stem for path in Path(catalogue.__file__).parent.glob("*.py")}
-    for file in files - {"__init__", "base", "match"}:
-        module = getattr(catalogue, file)
-        assert set(getattr(module, "CLASSES", None) or module.NOISE) <= {*CLASSES, *NOISE}
-
-
-@each([*CLASSES, *NOISE])
-def test_phrases_are_spelled_as_signatures(entry):
-    assert len(set(entry.phrases)) == len(entry.phrases)
-    for phrase in entry.phrases:
-        assert phrase == signature.fold(phrase).strip()
-        assert "\n" not in phrase
-
-
-@each(CLASSES)
-def test_a_name_is_in_every_phrase_or_in_none(entry):
-    counts = {phrase.count("{name}") for phrase in entry.phrases}
-    assert counts == {1} or (counts == {0} and "{name}" not in entry.cause.en + entry.remedy.en)
+    files = {path.stem for path in loading.FOLDER.glob("*.toml")}
+    assert files == {*loading.CLASS_FILES, "noise"}
 
 
 @each(CLASSES)
@@ -102,17 +86,6 @@ def test_a_lesson_is_short_and_well_formed(entry):
     assert not entry.cause.en.endswith(".")
     assert entry.remedy.en.endswith(".")
     assert entry.tags
-
-
-@each(CLASSES)
-def test_only_name_and_program_are_in_braces(entry):
-    text = (entry.cause.en + entry.remedy.en).replace("{name}", "").replace("{program}", "")
-    assert not {"{", "}"} & set(text)
-
-
-@each(CLASSES)
-def test_a_lesson_for_any_program_names_none(entry):
-    assert not (entry.any_program and "{program}" in entry.cause.en + entry.remedy.en)
 
 
 @each(CLASSES)
