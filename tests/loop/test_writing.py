@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy.learning.detectors import Detectors
+from twiceshy.detect.detectors import Detectors
 from twiceshy.learning.speech import insisting
 from twiceshy.learning.speech.hearing import Context
 from twiceshy.loop import writing

@@ -4,7 +4,8 @@ import re
 from itertools import pairwise
 
 from twiceshy.core.language import Wording
-from twiceshy.learning import programs
+from twiceshy.detect import programs
+from twiceshy.detect.shell import ELIDED
 from twiceshy.learning.changes import (
     Change,
     as_code,
@@ -16,7 +17,6 @@ from twiceshy.learning.changes import (
 )
 from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.difference import Difference, are_alike
-from twiceshy.learning.shell import ELIDED
 from twiceshy.learning.surroundings import OF_SURROUNDINGS
 
 MAX_DIFFERENT = 3  # with more of the command gone or new, the agent did something else instead

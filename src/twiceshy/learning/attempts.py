@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from twiceshy.core.events import Dialect, ShellCall
 from twiceshy.core.kept import Kept
 from twiceshy.core.lessons import Finding, Fix
+from twiceshy.detect import shell
+from twiceshy.detect.shell import Step
 from twiceshy.hook import split
-from twiceshy.learning import shell
 from twiceshy.learning.diagnosis import Trouble
-from twiceshy.learning.shell import Step
 from twiceshy.learning.signals.notices import Notice
 from twiceshy.learning.signals.services import Fault
 

@@ -6,11 +6,11 @@ from msgspec import Struct
 
 from twiceshy.core.events import Outcome, ShellCall
 from twiceshy.core.language import Wording
+from twiceshy.detect import error_line, programs
 from twiceshy.detect.catalogue import match as catalogue
 from twiceshy.detect.catalogue.match import Match
+from twiceshy.detect.shell import Step
 from twiceshy.hook import complaints, signature, split
-from twiceshy.learning import error_line, programs
-from twiceshy.learning.shell import Step
 
 SILENT = "silent"
 UNFINISHED_WORK = ("red_test", "broken_code")

@@ -6,10 +6,10 @@ from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
+from twiceshy.detect import programs
+from twiceshy.detect.shell import Step
 from twiceshy.hook import split
-from twiceshy.learning import programs
 from twiceshy.learning.diagnosis import Trouble
-from twiceshy.learning.shell import Step
 
 # Wrappers that watch a command without changing what it does.
 _WATCHERS = ("timeout", "gtimeout", "time", "nice", "nohup", "xargs")

@@ -1,12 +1,12 @@
 """Mistakes of place: the command was right, but ran in another folder than it was written for."""
 
 from twiceshy.core.language import Wording
+from twiceshy.detect import programs
+from twiceshy.detect.shell import Step
 from twiceshy.hook import complaints
-from twiceshy.learning import programs
 from twiceshy.learning.attempts import Attempt, Waiting
 from twiceshy.learning.changes import MAX_SHOWN, Change
 from twiceshy.learning.difference import Difference
-from twiceshy.learning.shell import Step
 
 _OF_PLACE = ("missing_path", "wrong_directory", "missing_script", "missing_module")
 

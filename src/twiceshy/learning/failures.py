@@ -6,16 +6,17 @@ from msgspec.structs import replace
 from twiceshy.core.events import Outcome, ShellCall
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding
+from twiceshy.detect import programs, screening, shell
 from twiceshy.detect.catalogue.match import noise_named
+from twiceshy.detect.detectors import Detectors
+from twiceshy.detect.observation import Observation
+from twiceshy.detect.screening import Screen
 from twiceshy.hook import complaints
 from twiceshy.hook.project import tidy
 from twiceshy.hosts import HOSTS
-from twiceshy.learning import diagnosis, directories, findings, fixes, programs, screening, shell
+from twiceshy.learning import diagnosis, directories, findings, fixes
 from twiceshy.learning.attempts import Attempt, Waiting
-from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.diagnosis import Harmless, Trouble
-from twiceshy.learning.observation import Observation
-from twiceshy.learning.screening import Screen
 from twiceshy.learning.signals import commands
 
 LOOK_AHEAD = 12  # commands

@@ -8,13 +8,13 @@ from twiceshy.core.events import ShellCall
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Cue, Finding, Fix, Kind, Trigger
 from twiceshy.core.text import shorten
+from twiceshy.detect import error_line, programs
 from twiceshy.detect.catalogue.base import NAME, About, ErrorClass
 from twiceshy.detect.catalogue.match import error_class_named
+from twiceshy.detect.sighting import seen_in
 from twiceshy.hook import recall, signature
 from twiceshy.hook.words import words
-from twiceshy.learning import error_line, programs
 from twiceshy.learning.diagnosis import Trouble
-from twiceshy.learning.sighting import seen_in
 
 MAX_NAME = 60
 MAX_COMMAND = 200

@@ -4,12 +4,12 @@ import re
 from typing import NamedTuple
 
 from twiceshy.core.language import Wording
-from twiceshy.learning import programs, shell
+from twiceshy.detect import programs, shell
+from twiceshy.detect.shell import ELIDED, Step
 from twiceshy.learning.attempts import Attempt, Waiting
 from twiceshy.learning.changes import MAX_SHOWN, Change, is_impersonal, is_near
 from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.difference import Difference
-from twiceshy.learning.shell import ELIDED, Step
 
 # Something is absent that an install or a build supplies, whichever command asks for it next.
 _LACKS = ("dependencies_not_installed", "missing_module", "missing_program", "missing_variable")

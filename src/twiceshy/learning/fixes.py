@@ -8,15 +8,16 @@ from twiceshy.core.events import Dialect
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Fix
 from twiceshy.core.text import shorten
+from twiceshy.detect import programs
 from twiceshy.detect.catalogue.base import About
 from twiceshy.detect.catalogue.match import error_class_named
+from twiceshy.detect.shell import Step
 from twiceshy.learning import (
     arguments,
     changes,
     directories,
     findings,
     first_steps,
-    programs,
     rewrites,
     surroundings,
     wrong_names,
@@ -25,7 +26,6 @@ from twiceshy.learning.attempts import Attempt, Waiting
 from twiceshy.learning.changes import Change
 from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.difference import Difference, closest
-from twiceshy.learning.shell import Step
 from twiceshy.safety import safeguards
 
 # Each knows one kind of change. The first answer wins, so that a new wrapper is not mistaken for

@@ -7,11 +7,11 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from twiceshy.core.events import Event, FileEdit, Outcome, Prompt, Reply, ShellCall, ToolCall
+from twiceshy.detect.detectors import Detectors
+from twiceshy.detect.observation import Observation
+from twiceshy.detect.screening import Screen
 from twiceshy.hook.guard import MARK
 from twiceshy.learning import failures
-from twiceshy.learning.detectors import Detectors
-from twiceshy.learning.observation import Observation
-from twiceshy.learning.screening import Screen
 from twiceshy.learning.signals import capability_gaps, tool_failures
 from twiceshy.learning.speech import listening
 from twiceshy.learning.workflows import asking

@@ -3,12 +3,13 @@
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Fix
 from twiceshy.core.text import shorten
+from twiceshy.detect import programs
 from twiceshy.detect.catalogue.base import About, ErrorClass
 from twiceshy.detect.catalogue.match import error_class_named
-from twiceshy.learning import findings, programs
+from twiceshy.detect.shell import ELIDED, Step
+from twiceshy.learning import findings
 from twiceshy.learning.attempts import TERM, Attempt, Waiting, mark
 from twiceshy.learning.changes import MAX_SHOWN, Change
-from twiceshy.learning.shell import ELIDED, Step
 
 MAX_TRIES = 4  # a command written anew must come this soon to count as the same task
 OVERLAP = 0.5  # of the shorter command's words

@@ -3,8 +3,9 @@
 import re
 
 from twiceshy.core.language import Wording
+from twiceshy.detect import programs
+from twiceshy.detect.shell import ELIDED, Step
 from twiceshy.hook import split
-from twiceshy.learning import programs
 from twiceshy.learning.changes import (
     MAX_SHOWN,
     Change,
@@ -17,7 +18,6 @@ from twiceshy.learning.changes import (
 )
 from twiceshy.learning.diagnosis import Trouble
 from twiceshy.learning.difference import Difference
-from twiceshy.learning.shell import ELIDED, Step
 
 # Errors that no argument can cause.
 OF_SURROUNDINGS = (

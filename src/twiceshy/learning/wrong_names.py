@@ -2,7 +2,7 @@
 
 from difflib import SequenceMatcher
 
-from twiceshy.learning import programs
+from twiceshy.detect import programs
 from twiceshy.learning.attempts import TERM, Attempt, Waiting, mark
 from twiceshy.learning.changes import Change, leave_out, use
 from twiceshy.learning.difference import are_alike

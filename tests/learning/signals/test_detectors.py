@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Kind
-from twiceshy.learning import detectors
+from twiceshy.detect import detectors
 
 KINDS = {"command_failure", "api_error", "knowledge_outdated", "capability_gap"}
 GOOD = "---\npatterns:\n  - 'quota \\d+'\n  - 配额\nsuppress: [staging]\n---\nMy notes.\n"

@@ -18,7 +18,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Decision, Lesson, Status
-from twiceshy.learning.screening import Screen
+from twiceshy.detect.screening import Screen
 from twiceshy.memory import conflicts, rewording, weighing
 from twiceshy.safety import threats
 from twiceshy.store import history, journal, lessons, proposals, terms

@@ -19,7 +19,7 @@ from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.events import Origin
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Finding, Kind, Lesson, Recall, Saying, Scope
-from twiceshy.learning.screening import Screen
+from twiceshy.detect.screening import Screen
 from twiceshy.learning.speech import classifier, hearing
 from twiceshy.memory import decisions, named_files, places, sayings
 from twiceshy.memory.filing import Filer

@@ -11,7 +11,7 @@ from twiceshy.app.deep.material import Candidate, Piece
 from twiceshy.app.deep.questions import MOST_RULES, Answer
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Finding, Kind, Saying, Status, Verdict
-from twiceshy.learning.sighting import seen_in
+from twiceshy.detect.sighting import seen_in
 from twiceshy.learning.speech import grammar, reach
 from twiceshy.learning.speech.hearing import Heard
 from twiceshy.learning.speech.listening import MAX_SAID

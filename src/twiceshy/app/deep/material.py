@@ -16,11 +16,11 @@ from twiceshy.core.config import Config
 from twiceshy.core.events import Prompt
 from twiceshy.core.lessons import Finding, Kind, Lesson, Status
 from twiceshy.core.text import tokens
+from twiceshy.detect import detectors
+from twiceshy.detect.screening import Screen
 from twiceshy.hook.project import is_excluded
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.transcripts import BATCH_SIZE, Place
-from twiceshy.learning import detectors
-from twiceshy.learning.screening import Screen
 from twiceshy.learning.speech.clauses import sentences
 from twiceshy.learning.speech.hearing import LONG
 from twiceshy.learning.speech.listening import MAX_MESSAGE

@@ -21,8 +21,8 @@ from twiceshy.core.config import SETTINGS, Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.detect import detectors
 from twiceshy.hook.project import repository
-from twiceshy.learning import detectors
 from twiceshy.store import blocks
 
 # The first of each pair makes no sense above the second.

@@ -16,9 +16,9 @@ from twiceshy.app.reports.views import Json
 from twiceshy.app.welcome import why_unwelcome
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
+from twiceshy.detect.screening import Screen
 from twiceshy.files import disk, editor
 from twiceshy.files.editor import Edit
-from twiceshy.learning.screening import Screen
 from twiceshy.pipeline import guide, recall
 from twiceshy.pipeline.folder import Folder
 from twiceshy.pipeline.state import Run

@@ -17,9 +17,9 @@ from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.events import Origin
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Status
+from twiceshy.detect.screening import Screen
 from twiceshy.layouts import LAYOUTS
 from twiceshy.layouts.folder import Folder
-from twiceshy.learning.screening import Screen
 from twiceshy.memory.projects import Resolver
 from twiceshy.store import journal, layouts, lessons, proposals
 from twiceshy.store.database import transaction

@@ -19,8 +19,8 @@ from twiceshy.app.layouts.vouching import HOST
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Lesson, Saying, Scope, Status
 from twiceshy.core.text import shorten
+from twiceshy.detect.screening import Screen
 from twiceshy.layouts.base import Entry, State
-from twiceshy.learning.screening import Screen
 from twiceshy.memory import decisions, places, sayings
 from twiceshy.memory.composing import MAX_TAGS
 from twiceshy.memory.filing import Filer

@@ -13,12 +13,12 @@ from twiceshy.app.skills.tracking import Tracker
 from twiceshy.core.config import Config
 from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall
 from twiceshy.core.lessons import Lesson
+from twiceshy.detect import detectors
+from twiceshy.detect.observation import Observation
+from twiceshy.detect.screening import Screen
 from twiceshy.hosts import skill_use
-from twiceshy.learning import detectors
 from twiceshy.learning.habits import watching
-from twiceshy.learning.observation import Observation
 from twiceshy.learning.observer import Observer
-from twiceshy.learning.screening import Screen
 from twiceshy.memory import outcomes
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import Resolver

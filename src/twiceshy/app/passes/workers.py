@@ -19,7 +19,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from twiceshy.core.events import Event
-from twiceshy.learning.observation import Observation
+from twiceshy.detect.observation import Observation
 from twiceshy.learning.observer import Conversations, Observer
 
 T = TypeVar("T")

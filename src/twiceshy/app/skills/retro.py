@@ -20,9 +20,9 @@ from twiceshy.app.skills.looking_back import Category, Sorted
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
+from twiceshy.detect.screening import Screen
 from twiceshy.hook.skill_reads import is_name
 from twiceshy.hosts.skill import NAME
-from twiceshy.learning.screening import Screen
 from twiceshy.safety import threats
 from twiceshy.skills import lessons_file
 from twiceshy.skills.lessons_file import NOTE

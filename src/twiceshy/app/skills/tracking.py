@@ -3,8 +3,8 @@
 import sqlite3
 
 from twiceshy.core.events import Event, FileEdit, Outcome, Prompt, Reply, ShellCall, ToolCall
-from twiceshy.learning import programs, shell
-from twiceshy.learning.observation import Observation
+from twiceshy.detect import programs, shell
+from twiceshy.detect.observation import Observation
 from twiceshy.store import skill_loads, skill_runs
 from twiceshy.store.skill_loads import Load
 from twiceshy.store.skill_runs import ASKING, CLOSED, WORKING, Ending, Run

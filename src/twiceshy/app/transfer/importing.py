@@ -17,8 +17,8 @@ from twiceshy.app.transfer import unzipping, vetting
 from twiceshy.app.transfer.merging import Merger
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
+from twiceshy.detect.screening import Screen
 from twiceshy.hook import project as folders
-from twiceshy.learning.screening import Screen
 from twiceshy.memory.projects import repository_aliases
 from twiceshy.store import journal, projects, skills, tombstones
 from twiceshy.store.database import transaction

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from twiceshy.app.transfer.bundle import LATEST, Entry, Proposal
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Status
-from twiceshy.learning.screening import Screen
+from twiceshy.detect.screening import Screen
 from twiceshy.memory import conflicts
 from twiceshy.safety import advice, threats
 

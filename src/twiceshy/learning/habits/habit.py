@@ -8,17 +8,17 @@ from msgspec import Struct
 
 from twiceshy.core.events import Dialect, Outcome
 from twiceshy.core.lessons import Finding, Lesson, Scope
+from twiceshy.detect import programs, shell
 from twiceshy.detect.catalogue.base import About
 from twiceshy.detect.catalogue.match import error_class_named
+from twiceshy.detect.shell import Step
 from twiceshy.hook import split
 from twiceshy.hook.places import ANY
-from twiceshy.learning import programs, shell
 from twiceshy.learning.failures import MAX_STORED_COMMAND
 from twiceshy.learning.findings import SHELL_MOVED
 from twiceshy.learning.habits import right, wrong
 from twiceshy.learning.habits.right import Right
 from twiceshy.learning.habits.wrong import Wrong, kind_of
-from twiceshy.learning.shell import Step
 from twiceshy.store.calls import Call
 from twiceshy.store.trials import Sign
 

@@ -6,11 +6,11 @@ from msgspec import Struct
 
 from twiceshy.core.events import Dialect
 from twiceshy.core.lessons import Fix
+from twiceshy.detect import programs, shell
+from twiceshy.detect.shell import ELIDED, Step
 from twiceshy.hook.split import program_name
-from twiceshy.learning import programs, shell
 from twiceshy.learning.attempts import TERM
 from twiceshy.learning.changes import option_name
-from twiceshy.learning.shell import ELIDED, Step
 
 LEAVE_SANDBOX = "ask to leave the sandbox"
 _SHELLS = {"in Bash": Dialect.POSIX, "in PowerShell": Dialect.POWERSHELL}

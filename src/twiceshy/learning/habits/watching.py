@@ -13,7 +13,7 @@ import msgspec
 
 from twiceshy.core.events import Dialect, Outcome
 from twiceshy.core.lessons import Finding, Status
-from twiceshy.learning import shell
+from twiceshy.detect import shell
 from twiceshy.learning.failures import LONGEST_WAIT
 from twiceshy.learning.habits import habit as habits
 from twiceshy.learning.habits.habit import Habit

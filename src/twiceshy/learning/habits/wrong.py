@@ -7,11 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from twiceshy.core.lessons import Finding, Fix, Kind
+from twiceshy.detect import programs
 from twiceshy.detect.catalogue import match as catalogue
-from twiceshy.learning import programs
+from twiceshy.detect.shell import Step
 from twiceshy.learning.changes import option_name
 from twiceshy.learning.habits import right
-from twiceshy.learning.shell import Step
 
 # These errors come every time until the machine or the project changes. Any other in the catalogue
 # depends on a state that comes and goes, on the sandbox, or on text that is not kept.

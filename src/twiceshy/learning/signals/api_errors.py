@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Fix, Kind
 from twiceshy.core.text import shorten
-from twiceshy.learning import findings, programs
-from twiceshy.learning.shell import Step
+from twiceshy.detect import programs
+from twiceshy.detect.shell import Step
+from twiceshy.learning import findings
 from twiceshy.learning.signals import services
 from twiceshy.learning.signals.services import Fault
 from twiceshy.safety import safeguards

@@ -7,9 +7,9 @@ from twiceshy.core.events import Reply
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Fix, Kind
 from twiceshy.core.text import shorten
-from twiceshy.learning.detectors import Detectors
-from twiceshy.learning.screening import Screen
-from twiceshy.learning.sighting import seen_in
+from twiceshy.detect.detectors import Detectors
+from twiceshy.detect.screening import Screen
+from twiceshy.detect.sighting import seen_in
 from twiceshy.safety import threats
 from twiceshy.safety.gated import Gated
 from twiceshy.safety.private import is_private

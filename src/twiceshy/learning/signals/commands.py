@@ -6,13 +6,14 @@ from msgspec.structs import replace
 
 from twiceshy.core.events import Outcome, ShellCall
 from twiceshy.core.lessons import Finding, Fix, Kind
+from twiceshy.detect import error_line, programs
+from twiceshy.detect.detectors import Detectors
+from twiceshy.detect.shell import Step
 from twiceshy.hook import complaints, signature
 from twiceshy.hosts import HOSTS
-from twiceshy.learning import diagnosis, error_line, fixes, programs
+from twiceshy.learning import diagnosis, fixes
 from twiceshy.learning.attempts import Attempt, Signs, Waiting
-from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.diagnosis import Harmless, Trouble
-from twiceshy.learning.shell import Step
 from twiceshy.learning.signals import api_errors, notices, outdated, services
 from twiceshy.learning.signals.notices import Notice
 from twiceshy.learning.signals.services import Fault

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
-from twiceshy.learning.error_line import MAX_LINE
+from twiceshy.detect.error_line import MAX_LINE
 from twiceshy.safety.gated import Gated
 
 DEPRECATED, RENAMED, REMOVED = "deprecated", "renamed", "removed"

@@ -9,8 +9,9 @@ from twiceshy.core.events import Outcome, ShellCall
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Fix, Kind
 from twiceshy.core.text import shorten
-from twiceshy.learning import findings, programs
-from twiceshy.learning.shell import Step
+from twiceshy.detect import programs
+from twiceshy.detect.shell import Step
+from twiceshy.learning import findings
 from twiceshy.learning.signals import notices
 from twiceshy.learning.signals.notices import Notice
 from twiceshy.safety import safeguards

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from twiceshy.learning.error_line import MAX_LINE
+from twiceshy.detect.error_line import MAX_LINE
 from twiceshy.safety.gated import Gated
 
 TIMEOUT, DNS, CONNECTION, RATE_LIMIT, OTHER = "timeout", "dns", "connection", "429", "error"

@@ -8,15 +8,16 @@ from msgspec.structs import replace
 from twiceshy.core.events import Outcome, ShellCall, ToolCall
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Fix, Kind, Trigger
+from twiceshy.detect import error_line, screening, shell
 from twiceshy.detect.catalogue.match import noise_in
+from twiceshy.detect.detectors import Detectors
+from twiceshy.detect.observation import Observation
+from twiceshy.detect.screening import Screen
+from twiceshy.detect.sighting import seen_in
 from twiceshy.hook import signature, wire
 from twiceshy.hook.moment import TOOL
 from twiceshy.hosts.tools import is_remote
-from twiceshy.learning import diagnosis, error_line, screening, shell
-from twiceshy.learning.detectors import Detectors
-from twiceshy.learning.observation import Observation
-from twiceshy.learning.screening import Screen
-from twiceshy.learning.sighting import seen_in
+from twiceshy.learning import diagnosis
 from twiceshy.learning.signals import api_errors, notices, outdated, services, tool_changes
 from twiceshy.learning.signals.notices import Notice
 from twiceshy.learning.signals.services import Fault

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from twiceshy.core.chinese import has_chinese
 from twiceshy.core.lessons import Kind
+from twiceshy.detect.detectors import Detectors
 from twiceshy.hook import split
 from twiceshy.hook.words import words
-from twiceshy.learning.detectors import Detectors
 from twiceshy.learning.speech import asides, doubts, grammar
 from twiceshy.learning.speech.classifier import Models, score
 from twiceshy.learning.speech.clauses import sentences

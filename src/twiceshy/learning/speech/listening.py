@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from twiceshy.core.events import Event, Objection, Outcome, Prompt, ShellCall, ToolCall
 from twiceshy.core.lessons import Finding, Saying
 from twiceshy.core.text import shorten
+from twiceshy.detect.detectors import Detectors
+from twiceshy.detect.observation import Observation
+from twiceshy.detect.screening import Screen
+from twiceshy.detect.sighting import seen_in
 from twiceshy.hook import nudge
-from twiceshy.learning.detectors import Detectors
-from twiceshy.learning.observation import Observation
-from twiceshy.learning.screening import Screen
-from twiceshy.learning.sighting import seen_in
 from twiceshy.learning.speech import classifier, hearing, insisting, reach
 from twiceshy.learning.speech.answers import answer_in
 from twiceshy.learning.speech.hearing import Context, Heard

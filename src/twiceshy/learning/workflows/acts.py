@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from twiceshy.core.events import Dialect, Outcome
+from twiceshy.detect import programs, shell
+from twiceshy.detect.shell import Step
 from twiceshy.hook.project import tidy
-from twiceshy.learning import programs, shell
 from twiceshy.learning.failures import MAX_STORED_COMMAND
-from twiceshy.learning.shell import Step
 from twiceshy.learning.workflows import roles
 from twiceshy.learning.workflows.roles import Role
 from twiceshy.store.calls import Call

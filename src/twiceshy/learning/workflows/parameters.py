@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
+from twiceshy.detect.shell import ELIDED
 from twiceshy.hook.split import is_assignment
-from twiceshy.learning.shell import ELIDED
 from twiceshy.learning.workflows.acts import Act
 from twiceshy.safety.rules.base import REDACTED, TOKEN
 

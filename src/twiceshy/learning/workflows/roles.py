@@ -3,8 +3,8 @@
 import re
 from enum import Enum, auto
 
-from twiceshy.learning import programs
-from twiceshy.learning.shell import Step
+from twiceshy.detect import programs
+from twiceshy.detect.shell import Step
 
 
 class Role(Enum):

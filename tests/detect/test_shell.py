@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twiceshy.core.events import Dialect
-from twiceshy.learning.shell import steps, without_contents
+from twiceshy.detect.shell import steps, without_contents
 
 SHELLISH = st.text(alphabet="ab -=/'\"\\$`(){}<>|&;#\n\t*中", max_size=60)
 

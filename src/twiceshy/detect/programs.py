@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import TypeVar
 
-from twiceshy.learning.shell import Step
+from twiceshy.detect.shell import Step
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from twiceshy.learning import plain_commands, shell
+from twiceshy.detect import plain_commands, shell
 
 PIECES = [*"a1./:@+,*~-=_#$(){}<>\\\n!é", " ", " ", "''", "'a b'", '" "', '"a\\|b"', '"\\""', " in"]
 PROGRAMS = "git git git git ./run npm export if A=1 time 2 [".split()

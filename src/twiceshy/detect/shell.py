@@ -13,10 +13,10 @@ from tree_sitter import Language, Node, Parser
 
 from twiceshy.core.events import Dialect
 from twiceshy.core.kept import Kept
+from twiceshy.detect import plain_commands
+from twiceshy.detect.plain_commands import Simple
 from twiceshy.hook import split
 from twiceshy.hook.project import tidy
-from twiceshy.learning import plain_commands
-from twiceshy.learning.plain_commands import Simple
 
 MAX_STEPS = 40
 MAX_WORDS = 80

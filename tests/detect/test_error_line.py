@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from twiceshy.detect.error_line import masked, telling_line
 from twiceshy.hook import signature
-from twiceshy.learning.error_line import masked, telling_line
 
 PIECES = st.sampled_from(
     [
