@@ -21,6 +21,16 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# These fixtures run the whole command, a team of clones, a real host or a browser.
+SLOW_FIXTURES = frozenset({"alice", "real_hosts", "tab", "twiceshy"})
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):

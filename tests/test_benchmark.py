@@ -8,6 +8,8 @@ from benchmarks import speed
 from benchmarks.history import History
 from tests.support.product import Twiceshy
 
+pytestmark = pytest.mark.slow
+
 
 def test_every_part_runs_and_a_miss_fails_it(monkeypatch, capsys):
     monkeypatch.setattr(speed, "LEARNING", 0)

@@ -9,7 +9,10 @@ import pytest
 
 from tests.support import rig
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the campaign needs Linux")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="the campaign needs Linux"),
+]
 
 
 def campaign(*options):

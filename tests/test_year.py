@@ -2,8 +2,12 @@
 
 import re
 
+import pytest
+
 from benchmarks import year
 from twiceshy.memory import tiers
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_few_months_stay_within_bounds_that_they_press_on(monkeypatch, capsys):
