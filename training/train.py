@@ -21,9 +21,9 @@ from typing import NamedTuple
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from twiceshy.detect.speech.clauses import sentences
 from twiceshy.learning.speech import classifier
 from twiceshy.learning.speech.classifier import BIAS, SCALE, Models
-from twiceshy.learning.speech.clauses import sentences
 from twiceshy.learning.speech.features import features, tokens
 from twiceshy.learning.speech.hearing import Context, hear
 

@@ -442,6 +442,16 @@ class Config:
             "或只忽略 config.local.yaml（hybrid）。",
         ),
     )
+    notes: bool = _setting(
+        "notes.enabled",
+        values.switch,
+        True,
+        Wording(
+            "Whether an agent is asked to end its reply with a note when you say something "
+            "lasting, and whether such notes are read.",
+            "你说了长期有效的话时，是否请智能体在回复末尾写一条笔记，以及是否读取这类笔记。",
+        ),
+    )
     nudge: bool = _setting(
         "nudge.enabled",
         values.switch,
@@ -572,6 +582,15 @@ class Config:
         values.positive,
         120,
         Wording("The most seconds to wait for one answer.", "等待一次回答最多多少秒。"),
+    )
+    llm_daily: bool = _setting(
+        "llm.daily",
+        values.switch,
+        False,
+        Wording(
+            "Whether your new messages are sent to that model once a day, to find what lasts.",
+            "是否每天一次把你的新消息发给该模型，从中找出长期有效的内容。",
+        ),
     )
     llm_daily_calls: int = _setting(
         "llm.daily_calls",

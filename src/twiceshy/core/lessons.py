@@ -19,6 +19,7 @@ class Kind(StrEnum):
     BETTER_APPROACH = "better_approach"
     USER_CORRECTION = "user_correction"
     PREFERENCE = "preference"
+    FACT = "fact"
     REFLECTION = "reflection"
 
 
@@ -113,6 +114,8 @@ class Saying(Struct, frozen=True, kw_only=True, omit_defaults=True):
     verdict: Verdict = Verdict.NONE
     wording: str = ""  # the model's
     insisted: bool = False  # the user demanded that it be kept for good
+    doubt: Wording = Wording()  # why a note failed its check, and so waits for the user
+    replaces: str = ""  # the lesson whose place a waiting note would take
 
 
 class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -12,7 +12,10 @@ from msgspec.structs import replace
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Lesson, Overruled, Scope, Status
 from twiceshy.memory import places, sayings
-from twiceshy.store import evidence, journal, lessons
+from twiceshy.store import evidence, journal, lessons, proposals
+
+WITHDRAW = "withdraw"  # as the journal has it
+_WITHDRAWN = Wording("you took it back", "你收回了它")
 
 
 def is_in_force(lesson: Lesson) -> bool:
@@ -50,6 +53,21 @@ def release(db: sqlite3.Connection, winner: str) -> None:
     """Give back what a lesson took from others, now that it is gone."""
     for loser in lessons.overruled_by(db, winner):
         overrule(db, loser, (), by=winner)
+
+
+def held_before(lesson: Lesson, project: str, at: float) -> bool:
+    """Return whether words typed in that project at that time can have been about this lesson."""
+    is_here = lesson.scope is not Scope.PROJECT or project in lesson.projects
+    is_open = is_in_force(lesson) or lesson.status is Status.CANDIDATE
+    return is_here and is_open and max(lesson.last_seen, lesson.decided_at) <= at
+
+
+def withdraw(db: sqlite3.Connection, lesson: Lesson, at: float) -> None:
+    """Retire a lesson that the user took back at that time. Saying it again brings it back."""
+    closed = replace(lesson, status=Status.RETIRED, reason=_WITHDRAWN, closed_at=at)
+    lessons.save(db, closed, WITHDRAW, _WITHDRAWN)
+    proposals.remove(db, lesson.id)
+    release(db, lesson.id)
 
 
 def with_standing(lesson: Lesson, in_force: bool) -> Lesson:

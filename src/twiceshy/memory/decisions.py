@@ -18,7 +18,7 @@ _REJECTED = Wording("you rejected it", "你拒绝了它")
 def accept(db: sqlite3.Connection, lesson: Lesson, config: Config) -> Lesson:
     # A complaint that the user wants every agent to hear is a rule after all.
     kind = Kind.PREFERENCE if lesson.kind is Kind.USER_CORRECTION else lesson.kind
-    tier = Tier.HOT if kind is Kind.PREFERENCE else lesson.tier
+    tier = Tier.HOT if kind in (Kind.PREFERENCE, Kind.FACT) else lesson.tier
     lesson = replace(lesson, kind=kind, status=Status.ACTIVE, tier=tier, reason=Wording())
     return _decided(db, lesson, Decision.ACCEPTED, config)
 

@@ -36,6 +36,7 @@ class Filer:
         self._db = db
         self._config = config
         self._touched: dict[str, None] = {}
+        self._fresh: dict[str, None] = {}  # rewritten, with a status that may be new
 
     def is_known(self, finding: Finding) -> bool:
         return evidence.lesson_of_mistake(self._db, finding.mistake, finding.project) is not None
@@ -61,20 +62,39 @@ class Filer:
         return lesson
 
     def _file_saying(self, finding: Finding, said: Saying) -> str:
-        db, idea = self._db, ideas.idea_of(said.text)
-        lesson = (
-            evidence.take(db, finding)
+        lesson = self.lesson_for(finding) or new_id(self._db, finding)
+        self.file_under(finding, lesson)
+        return lesson
+
+    def lesson_for(self, finding: Finding) -> str | None:
+        """Return the lesson that already says what this saying does, if there is one."""
+        db, said = self._db, finding.said
+        return (
+            evidence.lesson_of(db, finding)
             or evidence.lesson_of_mistake(db, finding.mistake, finding.project)
-            or self._same_idea(finding, said, idea)
-            or new_id(db, finding)
+            or (self._same_idea(finding, said, ideas.idea_of(said.text)) if said else None)
         )
-        # The words that the lesson is told in are also those that others are compared with.
-        if not evidence.has_any(db, lesson, changed=finding.certain) and not self._is_decided(
-            lesson
-        ):
-            terms.put(db, lesson, idea)
-        evidence.put(db, finding, lesson, change_of(finding))
+
+    def file_under(self, finding: Finding, lesson: str) -> None:
+        """Add a saying to the evidence of that lesson."""
+        evidence.put(self._db, finding, lesson, change_of(finding))
         self._touched[lesson] = None
+
+    def file_in_place_of(
+        self, note: Finding, clauses: list[Finding], lesson: str | None, *, apart_from: str
+    ) -> str:
+        """File a note instead of the clauses that it words. It takes over their lesson's id."""
+        db = self._db
+        former = list(filter(None, (evidence.take(db, clause) for clause in clauses)))
+        heirs = (id for id in former if id != apart_from)
+        lesson = lesson or next(heirs, None) or new_id(db, note)
+        self.file_under(note, lesson)
+        for id in set(former) - {lesson}:
+            if evidence.has_any(db, id):
+                self._touched[id] = None
+            else:
+                conflicts.release(db, id)
+                lessons.remove(db, id, merged_into=lesson)
         return lesson
 
     def _same_idea(self, finding: Finding, said: Saying, idea: Idea) -> str | None:
@@ -124,15 +144,20 @@ class Filer:
         """Have these written again from their evidence too."""
         self._touched |= dict.fromkeys(ids)
 
-    def rewrite(self) -> list[Lesson]:
-        """Bring the touched lessons up to date. Returns those that just became active or held."""
+    def flush(self) -> None:
+        """Bring the touched lessons up to date."""
         db = self._db
         ids = [id for id in self._touched if evidence.has_any(db, id)]
         self._touched.clear()
-        fresh = [id for id in ids if self._rewrite(id)]
+        self._fresh |= dict.fromkeys(id for id in ids if self._rewrite(id))
         for id in ids:
             weighing.weigh(db, id, self._config.semantic_threshold)
-        found = filter(None, (lessons.get(db, id) for id in fresh))
+
+    def rewrite(self) -> list[Lesson]:
+        """Flush, and return the lessons that became active or held since the last call."""
+        self.flush()
+        fresh, self._fresh = self._fresh, {}
+        found = filter(None, (lessons.get(self._db, id) for id in fresh))
         return [lesson for lesson in found if lesson.status in (Status.ACTIVE, Status.HELD)]
 
     def _rewrite(self, id: str) -> bool:
@@ -145,7 +170,7 @@ class Filer:
             lesson, holds = sayings.compose(id, findings, totals, before)
         else:
             lesson, holds = composing.compose(id, findings, totals, before)
-            terms.put(db, id, rewording.terms_of(lesson))
+        terms.put(db, id, rewording.terms_of(lesson))
         lesson = conflicts.with_standing(lesson, conflicts.is_in_force(lesson))
         if before:
             lesson = _carried_over(lesson, before)

@@ -9,8 +9,8 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from twiceshy.core.chinese import CHARACTER, simplified
-from twiceshy.memory.glossary import EMPTY, SPELLINGS
-from twiceshy.memory.things import PURPOSES, RIVALS, THINGS
+from twiceshy.detect.speech.glossary import EMPTY, SPELLINGS, root
+from twiceshy.detect.speech.things import PURPOSES, RIVALS, THINGS
 from twiceshy.store.terms import Term
 
 Idea = frozenset[Term]
@@ -57,7 +57,6 @@ _REPHRASINGS = [
     )
 ]
 _LISTED = re.compile(r"\s*+(?:n?or |或)?\s*+[\w.-]++(?: n?or [\w.-]++)?\s*+$", re.ASCII)
-_PURPOSE_WORDS = frozenset().union(*PURPOSES.values())
 _NAMED = re.compile(r"[^a-z\u3400-\u9fff]")
 
 
@@ -163,17 +162,4 @@ def _terms(text: str) -> Iterator[Term]:
 
 
 def _root(word: str) -> str:
-    word = word.rstrip(".") if any(map(str.isalnum, word)) else ""
-    if word in EMPTY or word in _ROLE_OF or word in THINGS or word in RIVALS:
-        return word
-    forms = [word]
-    if word.isascii() and word.isalpha():
-        for ending, restored in (("ies", "y"), ("s", ""), ("es", ""), ("ing", ""), ("ed", "")):
-            if word.endswith(ending) and not word.endswith("ss") and len(word) > len(ending) + 1:
-                stem = word.removesuffix(ending) + restored
-                doubled = ending in ("ing", "ed") and stem[-1] == stem[-2] and stem[-1] not in "ls"
-                forms += [stem[:-1] if doubled else stem, f"{stem}e"]
-    if known := next((SPELLINGS[form] for form in forms if form in SPELLINGS), None):
-        return known
-    stem = forms[1] if len(forms) > 1 else word
-    return stem if stem in _PURPOSE_WORDS or len(stem) < 4 else stem.removesuffix("e")
+    return bare if (bare := word.rstrip(".")) in _ROLE_OF else root(word)

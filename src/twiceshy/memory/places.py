@@ -1,50 +1,10 @@
 """Where a lesson holds. A place is a project's id, a domain, or everywhere."""
 
-from typing import NamedTuple
-
+from twiceshy.core.domains import COMMUNICATION, domain_called, domain_named
 from twiceshy.core.lessons import Lesson, Scope
 from twiceshy.hook.places import ANY, DOMAIN
 
-COMMUNICATION = "communication"
-
-
-class Domain(NamedTuple):
-    files: str  # a repository with one of these at its top is in the domain; `*` is any folder
-    words: str  # a prompt with one of these is about it; the user may also call it by them
-
-
-DOMAINS = {
-    "code": Domain(".git", "coding"),
-    "writing": Domain(
-        "mkdocs.yml _config.yml book.toml",
-        "docs documentation readme changelog article essay blog 文档 文章 文案 写作",
-    ),
-    COMMUNICATION: Domain(ANY, ""),
-    "python": Domain("pyproject.toml setup.py setup.cfg requirements.txt Pipfile", "python"),
-    "javascript": Domain("package.json deno.json", "javascript js node nodejs frontend"),
-    "typescript": Domain("tsconfig.json", "typescript ts"),
-    "go": Domain("go.mod go.work", "golang"),
-    "rust": Domain("Cargo.toml", "rust cargo"),
-    "java": Domain("pom.xml build.gradle build.gradle.kts", "java kotlin"),
-    "ruby": Domain("Gemfile", "ruby rails"),
-    "php": Domain("composer.json", "php laravel"),
-    "swift": Domain("Package.swift Podfile", "swift ios"),
-    "dart": Domain("pubspec.yaml", "dart flutter"),
-    "cpp": Domain("CMakeLists.txt meson.build", "cpp cmake"),
-    "docker": Domain("Dockerfile compose.yaml docker-compose.yml", "docker dockerfile"),
-    "terraform": Domain("main.tf", "terraform"),
-    "git": Domain(".git", "git"),
-}
-
-
-def domain_called(name: str) -> str:
-    """Any other language or tool is a domain too, which a prompt matches by naming it."""
-    name = name.lower().replace("c++", "cpp")
-    return next((known for known, one in DOMAINS.items() if name in one.words.split()), name)
-
-
-def domain_named(name: str) -> Domain:
-    return DOMAINS.get(name) or Domain("", name)
+__all__ = ["COMMUNICATION", "barred", "claimed", "domain_called", "domain_named", "held_in"]
 
 
 def claimed(lesson: Lesson) -> tuple[str, ...]:

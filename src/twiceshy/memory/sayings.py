@@ -20,10 +20,10 @@ from twiceshy.core.lessons import (
     Tier,
     Verdict,
 )
+from twiceshy.detect.speech.glossary import EMPTY
 from twiceshy.hook.words import is_chinese, words
 from twiceshy.memory import ideas
 from twiceshy.memory.composing import MAX_TAGS
-from twiceshy.memory.glossary import EMPTY
 from twiceshy.safety import threats
 from twiceshy.store.evidence import Totals
 
@@ -129,6 +129,7 @@ def _merit(sighting: Sighting) -> tuple[float, ...]:
         not finding.threats,
         finding.certain,
         bool(said.wording) or said.by_agent,
+        not said.doubt,
         finding.kind is not Kind.USER_CORRECTION,
         not re.search("[?？]", said.text),
         -finding.at,
@@ -150,7 +151,7 @@ def _standing(
     if best.certain:
         return Status.ACTIVE, Wording()
     if said.by_agent:
-        return Status.CANDIDATE, _BY_AGENT
+        return Status.CANDIDATE, said.doubt or _BY_AGENT
     if all(one.verdict is Verdict.PASSING for _, one in seen):
         return Status.RETIRED, _PASSING
     return Status.CANDIDATE, _WHY_WAITING.get(best.kind, _NOT_ACCEPTED)

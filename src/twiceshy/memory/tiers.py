@@ -24,7 +24,10 @@ def is_confirmed(db: sqlite3.Connection, lesson: Lesson) -> bool:
     """A rule that the user stated beyond doubt, or a preference that they accepted."""
     if not lesson.is_said or lesson.status is not Status.ACTIVE:
         return False
-    return lesson.kind is Kind.PREFERENCE or evidence.has_any(db, lesson.id, changed=True)
+    if lesson.kind is Kind.REFLECTION:  # an agent's own, which cools like any other observation
+        return False
+    is_lasting = lesson.kind in (Kind.PREFERENCE, Kind.FACT)
+    return is_lasting or evidence.has_any(db, lesson.id, changed=True)
 
 
 def last_use(lesson: Lesson) -> float:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from twiceshy.core.lessons import Finding, Kind, Lesson, Scope, Status, Verdict
+from twiceshy.detect.speech.things import RIVALS
 from twiceshy.hook.project import PERSONAL
 from twiceshy.memory import conflicts, ideas, places, sayings
 from twiceshy.memory.ideas import Idea, Relation
-from twiceshy.memory.things import RIVALS
 from twiceshy.store import evidence, lessons, proposals, terms
 from twiceshy.store.proposals import Proposal
 
@@ -25,6 +25,7 @@ class Why(StrEnum):
     REPEATED = "repeated"
     TWO_PROJECTS = "two_projects"
     CONFLICT = "conflict"
+    UNCHECKED = "unchecked"  # a note that failed its check
 
 
 def weigh(db: sqlite3.Connection, id: str, threshold: float) -> None:
@@ -89,15 +90,18 @@ def _worth_asking(
     is_instruction = lesson.kind in _INSTRUCTIONS and len(idea) > (
         lesson.status is Status.CANDIDATE
     )
+    replacing = next(({"other": said.replaces} for _, said in seen if said.replaces), {})
     is_shared = len({finding.project for finding in heard} - {PERSONAL, ""}) > 1
     may_widen = lesson.scope is Scope.PROJECT and not proposals.was_declined(db, "widen", lesson.id)
     if is_instruction and is_shared and may_widen:
         yield proposals.add(db, "widen", lesson.id, why=Why.TWO_PROJECTS)
     elif lesson.status is Status.ACTIVE:
         return
+    elif any(said.doubt and said.doubt == lesson.reason for _, said in seen):
+        yield proposals.add(db, "accept", lesson.id, why=Why.UNCHECKED, **replacing)
     elif is_instruction and len({finding.session for finding in heard}) >= REPEATED:
         yield proposals.add(db, "accept", lesson.id, why=Why.REPEATED)
+    elif any(said.verdict is Verdict.LASTING and not said.doubt for _, said in seen):
+        yield proposals.add(db, "accept", lesson.id, why=Why.JUDGED, **replacing)
     elif any(said.by_agent for _, said in seen):
         yield proposals.add(db, "accept", lesson.id, why=Why.RECORDED)
-    elif any(said.verdict is Verdict.LASTING for _, said in seen):
-        yield proposals.add(db, "accept", lesson.id, why=Why.JUDGED)

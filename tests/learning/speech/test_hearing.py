@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twiceshy.core.lessons import Kind
+from twiceshy.detect.speech.clauses import sentences
+from twiceshy.detect.speech.own_words import own_words
 from twiceshy.learning.speech import classifier, hearing
-from twiceshy.learning.speech.clauses import sentences
 from twiceshy.learning.speech.hearing import Context
-from twiceshy.learning.speech.own_words import own_words
 
 RULE = "From now on, always squash before merging."
 

@@ -21,6 +21,7 @@ ACTIONS: dict[str, Action] = {
     "reject": standing.REJECT,
     "widen": standing.WIDEN,
     "replace": standing.REPLACE,
+    "withdraw": standing.WITHDRAW,
     "promote": promoting.PROMOTE,
     "guard": guarding.ON,
     "unguard": guarding.OFF,

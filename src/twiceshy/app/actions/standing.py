@@ -1,6 +1,7 @@
 """Proposals on whether a lesson holds, and where."""
 
 import sqlite3
+import time
 from functools import partial
 
 from msgspec.structs import replace
@@ -24,8 +25,12 @@ _WHY = {
         "这是智能体记录的。接受后，每个新会话都会收到它。",
     ),
     Why.JUDGED: Wording(
-        "The model that you set up takes this for a lasting rule. Accept it if it is one.",
-        "你配置的模型认为这是一条长期规则。如果确实是，请接受。",
+        "A model takes this for a lasting rule. Accept it if it is one.",
+        "模型认为这是一条长期规则。如果确实是，请接受。",
+    ),
+    Why.UNCHECKED: Wording(
+        "A model noted this, but {doubt}. Accept it only if it is right.",
+        "这是模型记下的，但{doubt}。确认无误再接受。",
     ),
     Why.REPEATED: Wording(
         f"You said this in at least {REPEATED} sessions. Accept it, and you need not say it again.",
@@ -86,7 +91,8 @@ def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
     other = lessons.get(db, rival)
     quoted = other and views.text_of(other)
     named = other and tr(f'{other.id}, "{quoted}"', f"{other.id}“{quoted}”")
-    why = str(_WHY[Why(proposal.detail["why"])]).format(other=named)
+    doubt = _lesson(db, proposal).reason
+    why = str(_WHY[Why(proposal.detail["why"])]).format(other=named, doubt=doubt)
     return shown._replace(reason=tr(" ", "").join(filter(None, [why, shown.reason])))
 
 
@@ -101,6 +107,23 @@ def _reject(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
     settle(home, db, proposal.lesson or "", accept=False)
 
 
+def _show_withdrawal(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
+    lesson, quote = _lesson(db, proposal), proposal.detail["quote"]
+    change = partial(conflicts.withdraw, db, lesson, time.time())
+    why = tr(
+        f'A model thinks that you took this back, with "{quote}". Accept to drop it.',
+        f"模型认为你用“{quote}”收回了它。接受则停用它。",
+    )
+    return Shown(*changes.foreseen_with_files(home, db, lesson, change))._replace(reason=why)
+
+
+@tried_twice
+def _withdraw(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
+    with transaction(db):
+        conflicts.withdraw(db, _lesson(db, proposal), time.time())
+
+
+WITHDRAW = Action(Wording("drop this", "停用这条经验"), _show_withdrawal, _withdraw)
 ACCEPT = Action(Wording("accept this", "接受这条经验"), _show, _accept, _reject)
 REJECT = Action(Wording("reject this", "拒绝这条经验"), _show, _reject)
 WIDEN = Action(Wording("make this global", "把它用于所有项目"), _show, _accept)

@@ -13,6 +13,7 @@ from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Status
 from twiceshy.memory.brief import rank
+from twiceshy.memory.weighing import Why
 from twiceshy.store import lessons, proposals
 from twiceshy.store.proposals import Proposal
 
@@ -117,6 +118,7 @@ def _item(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bo
         "diff": shown.diff,
         "evidence": about.get("evidence", [])[-MOST_EVIDENCE:],
         "held": is_held,
+        "unchecked": isinstance(one, Proposal) and one.detail.get("why") == Why.UNCHECKED,
         "deletes": action in ACTIONS and ACTIONS[action].deletes,
         "snoozed_until": views.timestamp(until) if until else None,
         "problem": problem,

@@ -93,6 +93,8 @@ def kept_from_bulk(item: Json) -> str:
     """Why a yes to it must be given on its own, if it must."""
     if item["held"] and item["action"] != "reject" and not item["deletes"]:
         return tr("it is held", "它处于暂扣状态")
+    if item["unchecked"]:
+        return tr("it is a note that failed its check", "它是未通过核对的笔记")
     if item["deletes"]:
         return tr("it deletes for good", "它会永久删除内容")
     new_words = item["diff"] if item["action"] == "edit" else item["text"]

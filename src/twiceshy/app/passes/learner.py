@@ -23,6 +23,7 @@ from twiceshy.memory import outcomes
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import Resolver
 from twiceshy.store import edits, history, skill_loads, skills
+from twiceshy.store.history import Bookmark
 
 
 class Learner:
@@ -44,7 +45,9 @@ class Learner:
         self.commands = 0
         self.failures = 0
 
-    def admit(self, events: Iterable[Event]) -> tuple[list[tuple[Event, str]], list[int]]:
+    def admit(
+        self, events: Iterable[Event], mark: Bookmark | None = None
+    ) -> tuple[list[tuple[Event, str]], list[int]]:
         """The events to learn from, each with its project; and the keys of all that are new.
 
         Those that the user keeps from us are among the keys, or a fork would bring them back.

@@ -11,8 +11,8 @@ from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Lesson, Scope
 from twiceshy.detect.catalogue.base import About
 from twiceshy.detect.catalogue.match import error_class_named
+from twiceshy.detect.speech import grammar
 from twiceshy.hook.project import repository
-from twiceshy.learning.speech import grammar
 from twiceshy.memory.composing import MAX_FINDINGS
 from twiceshy.memory.places import COMMUNICATION
 from twiceshy.safety import threats

@@ -46,6 +46,7 @@ _VERBS = {
     "guard": Wording("switched on the guard of", "开始守卫"),
     "unguard": Wording("switched off the guard of", "不再守卫"),
     "retire": Wording("retired", "停用了"),
+    "withdraw": Wording("dropped", "停用了"),
     "reopen": Wording("reopened", "重新启用了"),
     "cool": Wording("cooled", "冷却了"),
     "wake": Wording("woke", "唤醒了"),

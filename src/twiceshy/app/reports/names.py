@@ -19,6 +19,7 @@ _IN_CHINESE: dict[str, str] = {
     Kind.BETTER_APPROACH: "更好的做法",
     Kind.USER_CORRECTION: "用户纠正",
     Kind.PREFERENCE: "偏好",
+    Kind.FACT: "事实",
     Kind.REFLECTION: "反思",
 }
 _REDACTIONS_IN_CHINESE = {

@@ -1,54 +1,5 @@
-"""A message as sentences, and each sentence as its clauses."""
+"""The names that `app.deep` takes from `detect.speech.clauses`."""
 
-import re
-from collections.abc import Iterable
-from itertools import pairwise
+from twiceshy.detect.speech.clauses import sentences
 
-from twiceshy.core.chinese import CHARACTER
-from twiceshy.safety.gated import Gated
-
-MAX_SENTENCE = 500  # characters; a longer one was not typed as one thought
-_KEPT_WHOLE = Gated(
-    r"`[^`\n]{1,200}+`|\"[^\"\n]{1,80}+\"|“[^“”\n]{1,80}+”|\([^()\n]{1,120}+\)|（[^（）\n]{1,80}+）"
-    r"|\b(?:e\.g|i\.e|etc|vs)\.",
-)
-_SENTENCE_END = re.compile(
-    rf"\n|[。！？；]++|[.!?;]++(?=\s|$|{CHARACTER})|(?<=\s)(?=\d{{1,2}}[.)、](?:\s|{CHARACTER}))"
-)
-_CLAUSE_END = re.compile(
-    rf"，|：|,(?!\d)|:(?=\s)|\s[-–—]{{1,2}}\s|—++|(?<={CHARACTER})\s++(?={CHARACTER})"
-    r"|\s(?=(?:and|but|also|btw|then)\s(?:also\s|please\s|pls\s)?"
-    r"(?:always|never|do\s?n[o'’]?t|from\snow|going\sforward|remember|make\ssure|stop|in\s(?:the\s)?future)\b)"
-    rf"|(?<={CHARACTER})(?=另外|还有|還有|顺便|順便)",
-    re.IGNORECASE,
-)
-_MODAL = re.compile(r"\b(?:should|must|will|can|has to|needs to)\b")
-_BULLET = re.compile(r"\s*+(?:(?:[-*•]\s|\d{1,2}[.)、](?!\d)|[一二三四五]、)\s*+)?")
-
-
-def sentences(text: str) -> list[list[str]]:
-    """The clauses of a sentence, joined, are that sentence as it was typed."""
-    blank = _KEPT_WHOLE.sub(lambda whole: "x" * len(whole[0]), text)
-    found = []
-    for start, end in _spans(_SENTENCE_END, blank, 0, len(text)):
-        bullet = _BULLET.match(text, start, end)
-        start = bullet.end() if bullet else start
-        if end - start <= MAX_SENTENCE and any(map(str.isalpha, text[start:end])):
-            found.append(_rejoined(text[a:b] for a, b in _spans(_CLAUSE_END, blank, start, end)))
-    return found
-
-
-def _rejoined(clauses: Iterable[str]) -> list[str]:
-    """In "it should sort them and never drop one", the second half has the first's subject."""
-    kept: list[str] = []
-    for clause in clauses:
-        if kept and clause.startswith(("and ", "but ")) and _MODAL.search(kept[-1]):
-            kept[-1] += clause
-        else:
-            kept.append(clause)
-    return kept
-
-
-def _spans(ends: re.Pattern[str], text: str, start: int, stop: int) -> list[tuple[int, int]]:
-    cuts = sorted({start, stop, *(found.end() for found in ends.finditer(text, start, stop))})
-    return list(pairwise(cuts))
+__all__ = ["sentences"]

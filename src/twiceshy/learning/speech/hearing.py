@@ -8,13 +8,15 @@ from typing import NamedTuple
 from twiceshy.core.chinese import has_chinese
 from twiceshy.core.lessons import Kind
 from twiceshy.detect.detectors import Detectors
+from twiceshy.detect.speech import grammar
+from twiceshy.detect.speech.clauses import sentences
+from twiceshy.detect.speech.grammar import folded
+from twiceshy.detect.speech.own_words import own_words
+from twiceshy.detect.speech.things import RIVALS
 from twiceshy.hook import split
 from twiceshy.hook.words import words
-from twiceshy.learning.speech import asides, doubts, grammar
+from twiceshy.learning.speech import asides, doubts
 from twiceshy.learning.speech.classifier import Models, score
-from twiceshy.learning.speech.clauses import sentences
-from twiceshy.learning.speech.grammar import folded
-from twiceshy.learning.speech.own_words import own_words
 from twiceshy.learning.speech.spans import (
     BELONGING,
     PLAUSIBLE,
@@ -29,7 +31,6 @@ from twiceshy.learning.speech.spans import (
     stands_alone,
     tidy,
 )
-from twiceshy.memory.things import RIVALS
 
 # Log-odds, from the classifier.
 UNREAD = -99.0

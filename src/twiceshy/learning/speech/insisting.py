@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 
 from twiceshy.core.lessons import Kind
+from twiceshy.detect.speech import grammar
+from twiceshy.detect.speech.clauses import sentences
+from twiceshy.detect.speech.grammar import folded
+from twiceshy.detect.speech.own_words import own_words
 from twiceshy.hook.words import words
-from twiceshy.learning.speech import grammar
-from twiceshy.learning.speech.clauses import sentences
-from twiceshy.learning.speech.grammar import folded
 from twiceshy.learning.speech.hearing import Context, Heard
-from twiceshy.learning.speech.own_words import own_words
 from twiceshy.learning.speech.spans import bare, is_passing, leans, shareable, tidy
 
 _KIND = r"(?:hard|strict|firm|absolute|iron(?:clad)?)(?: and fast)? (?:rule|requirement)"
@@ -19,7 +19,8 @@ _DEMAND = re.compile(
     r"|(?:this|that|it)(?: is|'s) non-?negotiable"
     r"|(?:write|save|commit|add|put|store) (?:this|that|it) (?:down )?(?:to|in|into) "
     r"(?:your )?(?:long-term )?(?:memory|skills?)"
-    r"|(?:把这[条个点]?(?:规则)?|这[条个点]|给我)?(?:写|记|存|加)[进入到](?:你的)?(?:长期)?(?:记忆|技能)[里中]?"
+    r"|(?:把这[条个点]?(?:规则)?|这[条个点]|给我)?(?:写|记|存"
+    r"|加)[进入到](?:你的)?(?:长期)?(?:记忆|技能)[里中]?"
     r"|(?:这[条个]?是)?(?:一条)?(?:硬性?(?:规则|规定|要求|规矩)|铁律|死规定)"
     r")(?:,? please|吧)?[ ]*(?:[.!;:,，。！；：)）—–-]+|$)",
     re.MULTILINE,

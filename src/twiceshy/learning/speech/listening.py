@@ -6,14 +6,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from twiceshy.core.events import Event, Objection, Outcome, Prompt, ShellCall, ToolCall
-from twiceshy.core.lessons import Finding, Saying
+from twiceshy.core.lessons import Finding, Kind, Saying, Scope
 from twiceshy.core.text import shorten
 from twiceshy.detect.detectors import Detectors
 from twiceshy.detect.observation import Observation
 from twiceshy.detect.screening import Screen
 from twiceshy.detect.sighting import seen_in
+from twiceshy.detect.speech import reach
 from twiceshy.hook import nudge
-from twiceshy.learning.speech import classifier, hearing, insisting, reach
+from twiceshy.learning.speech import classifier, hearing, insisting
 from twiceshy.learning.speech.answers import answer_in
 from twiceshy.learning.speech.hearing import Context, Heard
 from twiceshy.memory import sayings
@@ -102,7 +103,7 @@ def confirmed(talk: Talk, call: ToolCall, project: str, screen: Screen) -> list[
 
 def _finding(event: Event, project: str, heard: Heard, *, hidden: bool) -> Finding:
     text = shorten(heard.text, MAX_SAID)
-    scope, domain = reach.of(heard)
+    scope, domain = reach.of(heard.text) if heard.kind is Kind.PREFERENCE else (Scope.PROJECT, "")
     return Finding(
         kind=heard.kind,
         **seen_in(event, project),

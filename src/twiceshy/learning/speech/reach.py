@@ -1,38 +1,9 @@
-"""How far a rule reaches: its own project, unless the person says that it is general."""
+"""The name that `app.deep` takes from `detect.speech.reach`."""
 
-import re
-
-from twiceshy.core.lessons import Kind, Scope
-from twiceshy.learning.speech import grammar
+from twiceshy.core.lessons import Scope
+from twiceshy.detect.speech import reach
 from twiceshy.learning.speech.hearing import Heard
-from twiceshy.memory import places
-from twiceshy.memory.things import THINGS
-
-_OF_EVERY = re.compile(
-    r"\b(?:in|for) (?:all|any) (?:the |of )?(?:(?P<code>code) you (?:ever )?write"
-    r"|(?P<writing>your writing|(?:prose|docs|text) you (?:ever )?write)"
-    r"|(?P<communication>(?:our )?(?:conversations?|chats?)))\b"
-)
 
 
 def of(heard: Heard) -> tuple[Scope, str]:
-    """With the domain, if that is its scope."""
-    text = grammar.folded(heard.text)
-    if heard.kind is not Kind.PREFERENCE:
-        return Scope.PROJECT, ""
-    if grammar.REPLY_LANGUAGE.match(text):
-        return Scope.GLOBAL, ""
-    if (every := _OF_EVERY.search(text)) and every.lastgroup:
-        return Scope.DOMAIN, every.lastgroup
-    if not (found := grammar.EVERYWHERE.search(text)):
-        return Scope.PROJECT, ""
-    kind = found["en"] or found["plural"] or found["zh"] or ""
-    if kind in ("", "my", "our", "other", "future", "new"):
-        return Scope.GLOBAL, ""
-    domain = places.domain_called(kind)
-    # "In all client projects" names a kind that we cannot tell from the others.
-    return (
-        (Scope.DOMAIN, domain)
-        if domain in places.DOMAINS or domain in THINGS
-        else (Scope.PROJECT, "")
-    )
+    return reach.of(heard.text)

@@ -4,10 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from twiceshy.learning.speech import grammar
+from twiceshy.detect.speech import grammar
+from twiceshy.detect.speech.grammar import folded
 from twiceshy.learning.speech.classifier import Models, score
 from twiceshy.learning.speech.features import tokens
-from twiceshy.learning.speech.grammar import folded
 from twiceshy.memory.ideas import idea_of
 from twiceshy.safety.private import is_private
 

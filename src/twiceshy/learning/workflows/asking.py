@@ -2,7 +2,7 @@
 
 import re
 
-from twiceshy.learning.speech.own_words import own_words
+from twiceshy.detect.speech.own_words import own_words
 
 _LONGEST = 2_000  # characters; the request is a short message of its own
 _THIS = r"(?:all (?:of )?)?(?:this|that|it|these|those|the above|what (?:we|you) (?:just )?did)"

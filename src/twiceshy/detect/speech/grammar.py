@@ -1,0 +1,191 @@
+"""The wordings that settle what a clause is, whatever the classifier makes of it.
+
+Each pattern reads `folded` text.
+"""
+
+import re
+
+from twiceshy.core.chinese import simplified
+from twiceshy.safety.gated import Gated
+
+
+def folded(text: str) -> str:
+    """Lower case and Simplified, with every character still in its place."""
+    lower = text.lower() if text.isascii() else "".join(c.lower()[0] for c in simplified(text))
+    return lower.replace("’", "'")
+
+
+_VERBS = """
+add allow answer apply ask assume avoid be branch build bump call catch change check clean cite
+comment commit confirm create declare default define delete deploy describe disable do document edit
+end ensure explain follow force format generate get give go guess handle hard-?code hide ignore
+import include indent install keep leave let link lint list log look make mark mention merge mock
+modify name open pass pin place prefer prefix print push put raise read rebase refer remove rename
+reply report respond return review rewrite run say search send set show sign skip sort speak spell
+split squash stage start stick store suggest summari[sz]e swallow talk tell test throw touch treat
+trust try type update use validate verify wait work wrap write
+"""
+VERB = rf"(?:{'|'.join(_VERBS.split())})\b"
+_DONT = r"(?:do ?n[o']?t)"
+_LANGUAGES = "chinese|english|japanese|korean|german|french|spanish|portuguese|russian|italian"
+
+# Words that lead into a clause and add nothing to it.
+FILLER = re.compile(
+    r"(?>(?:[\s,，、:：.!！。*-]"
+    r"|(?:and|also|but|so|oh|ok|okay|btw|by the way|hey|well|yes|yeah|nope|again|plus|ps|fyi|then"
+    r"|one more thing|actually|please|pls|plz|ugh|wait|thanks|good|great)\b(?![-'])|no(?=[,.!，])"
+    r"|另外|还有|顺便(?:说一下|说下)?|对了|然后|而且|并且|但是|不过|麻烦你?|(?:好的?|嗯|哦|不对"
+    r"|不)(?=[，,。！ ]))*)"
+)
+_FUTURE = (
+    r"\b(?:from (?:now|here|today) on(?:wards?)?|(?:going|moving) forward|henceforth"
+    r"|in (?:the )?future|^for future reference|as a (?:general )?rule"
+    r"|(?:hard|general|standing|new|house) rule|remember (?:this|that i|that we)|remember(?=:))\b"
+    r"|(?:^|[，,。 ])(?:请|你|我们|咱们)?(?:从今以后|从(?:现在|今天)(?:起|开始)|以后|今后|往后|下次"
+    r"|记住"
+    r"|牢记|切记)"
+)
+FUTURE = Gated(_FUTURE)
+_ORDER = (
+    r"(?:^|[,:] ?| on | future | forward | rule | and )(?:please |just |only |always "
+    rf"|never ){{0,3}}{VERB}"
+    rf"|\b{_DONT} {VERB}|\b(?:you|we) (?:should|must|need to|have to|only|use|will)\b"
+    r"|\bno (?:more )?\w+"
+    r"|\bi (?:want|prefer)\b|\blet'?s\b|^remember (?:that|:) ?(?:we|i) "
+    r"|不要|别再?|不准|不许|不得|禁止|必须|一律|统一|[都只就请要](?:要|用|使用|按|走|先|得|写|放)"
+    r"|记得|一定要"
+)
+ORDER = Gated(_ORDER)
+# Any word that can be a plain verb, so not "always fails", "never worked" or "never seen".
+_PLAIN_VERB = (
+    r"(?!(?:mind|the|an?|been|had|got|seen|saw|was|were|did|done|said|told|heard|knew|thought|made"
+    r"|ran|went|came|gave|wrote|meant|again|on|in|at|to|so|too|null|true|false|empty)\b)"
+    r"(?:pass|need|[a-z-]+(?<!s)(?<!ed)(?<!ing))\b"
+)
+# Said of the agent's own conduct for good, in so many words.
+ALWAYS = Gated(
+    r"(?:^|[,:] )(?:please |and |but |so )?(?:(?:remember|make sure|be sure) (?:to|you|that you) "
+    r"|you (?:should |must |need to |have to )?|we (?:should|must) |i (?:want|need) you to )?"
+    rf"(?:always|never(?: ever)?|{_DONT} ever) (?!be \w+(?:ed|t)\b){_PLAIN_VERB}"
+    r"|^i (?:always|never) (?:want|prefer)\b"
+    r"|^(?:whenever|every time|each time|any ?time) (?:you|we) .{12}"
+    r"|(?:^|[，,])(?:请你?|你)?(?:永远|任何时候|始终|绝对)(?:都)?(?:不要|别|不能|不准|不许|要|用"
+    r"|使用)"
+    r"|^你?每次(?:改|修改|提交|回答|回复|写|完成)[^，,]{0,16}都(?:要|必须|得)"
+)
+# As firm, but a requirement of the product can be worded so too. It takes a sure classifier.
+FIRM = Gated(
+    r"^(?!the(?:se|y)? |th(?:is|ose) )(?:[a-z-]+ ){0,3}[a-z-]+s (?:should|must) (?:always|never)\b"
+    rf"|^(?:we {_DONT}|in this (?:project|repo|codebase),? (?:we|{_DONT}|use)) (?:use|allow"
+    rf"|{VERB})"
+    rf"|^we (?:always|never) {_PLAIN_VERB}|\b(?:always|every time)(?: please)?\W*$"
+    r"|一律(?:用|使用|要|走|写|放)"
+    r"|^(?:我们|咱们|这个|本)(?:项目|专案|团队)里?面?(?:统一|都|禁止|不允许|不用|不使用|必须|只用)"
+)
+# It speaks of every case, though in no set form. It takes a classifier that is surer still.
+GENERAL = Gated(
+    rf"(?<!\ws )\b(?:always|never|ever) {_PLAIN_VERB}|\b(?:whenever|every time|in general"
+    r"|by default|any ?time)\b"
+    r"|^when (?:you |\w+ing )|^(?:avoid|prefer) |\b(?:is|are) (?:always|never) "
+    rf"|^(?!.*\b(?:here|the|now)\b)(?:we )?{_DONT} \w+ (?:[a-z-]+ )?[a-z-]+[^s ]s\b"
+    r"|永远|始终|一律|禁止|任何"
+)
+# What programs do, and not those who write them.
+OF_THE_PRODUCT = re.compile(
+    r"\b(?:always|never) (?:show|display|hide|render|return|redirect|accept|reject"
+    r"|allow)\b(?! me\b)"
+    r"|显示|隐藏|跳转|返回"
+)
+REPLY_LANGUAGE = re.compile(
+    r"^(?:(?:from now on|always|only|please|you (?:should|must)|just),? ){0,4}"
+    r"(?:reply|respond|answer|talk|speak)(?: to)?(?: me)?(?: only| always)? in "
+    rf"(?:simplified |traditional )?(?:{_LANGUAGES})(?:\W+(?:simplified|traditional))?"
+    r"(?:,? (?:please|only|always|from now on))*\W*$"
+    r"|^(?:请|你|以后|今后|都|要|必须|始终|一律|全程|全部|记得|记住|总是|一直|[，, ]){0,8}"
+    r"(?:(?:用|使用|以)(?:简体|繁体|正体)?(?:中文|汉语|英文|英语)来?(?:跟我|和我|与我)?(?:进行)?"
+    r"(?:回答|回复|回覆|交流|沟通|对话|作答)我?|(?:回答|回复|回覆)(?:请|都|要|一律){0,3}(?:用"
+    r"|使用)(?:简体|繁体)?中文"
+    r"|(?:说|讲)中文|中文(?:回答|回复|回覆))\W*$"
+)
+FOR_NOW = Gated(
+    r"\b(?:for now|for the (?:moment|time being)|(?:just )?this (?:once|time)|right now|today"
+    r"|tonight|tomorrow|this (?:week|sprint|month)|(?:until|till) (?:\w+day|next|the \w+ (?:is"
+    r"|lands))"
+    r"|temporarily|yet|never ?mind|for this (?:one|task|pr|change|run|step|commit|session|ticket)"
+    r"|in this (?:case|pr|task|session|file|function|method|test|component|class|script))\b"
+    r"|本周|这周|明天|周[一二三四五六日]之?前|这次|本次|这回|这一轮|暂时|暂且|今天(?!起|开始)"
+    r"|先不|先别|目前先|现在先|以后再|下次再|这个(?:文件|函数|方法|页面|组件)"
+)
+SUPPOSING = Gated(
+    r"\b(?:what if|suppose|imagine|hypothetically|i wonder|would it be|should (?:we|i)|shall we"
+    r"|if we (?:always|never|were|had|ever)|(?:we|i) (?:might|may|could)|maybe|perhaps)\b"
+    r"|^(?:如果|要是|假如|假设|万一).{0,60}(?:怎么样|怎样|如何|[吗呢？?])|(?:以后|将来)(?:可能"
+    r"|也许|会|还会)|要不要|是否"
+)
+LABEL = re.compile(
+    r"\b(?:rules?|orders?|note|important|reminder|convention|policy)$|规则|注意|约定"
+)
+HEDGED = Gated(
+    r"\b(?:theoretically|in theory|probably|i (?:think|guess|believe)|not sure|ideally|usually)\b"
+    r"|大概|也许|理论上|我觉得|好像"
+)
+QUESTION = Gated(
+    r"[?？]\W*$|^(?:why|what|how|which|who|where|is|are|does|did|can|could|would)\b"
+    r"|[吗呢]\W*$|为什么|为啥|怎么(?:又|还|老)"
+)
+# Put as a question, but meant as an order or a reproach.
+POINTED = Gated(
+    r"\b(?:why (?:\w+ ){1,3}(?:you|u)|why (?:are|do|did|would|must)(?:n'?t)? (?:you|u|we)"
+    r"|how many times"
+    r"|did(?:n'?t| i not) (?:i )?(?:tell|say|ask)|who (?:asked|told|said)"
+    r"|(?:can|could|would|will) (?:you|u|we))\b"
+    r"|(?:为什么|为啥|怎么|咋|干嘛).{0,6}(?:又|还|老|总|要|不|用)|多少[遍次]|几[遍次]|不是(?:说"
+    r"|让|跟)|谁让|能不能|可不可以|你"
+)
+GO_AHEAD = re.compile(
+    r"(?>(?:\W|please|ok(?:ay)?|yes|yep|sure|thanks?|thank you|continue|proceed|go (?:on|ahead)"
+    r"|do it"
+    r"|carry on|keep going|next|lgtm|好的?|可以|行|继续|谢谢|请|吧|嗯|是的|对)*)$"
+)
+# Enough to nominate, unless the classifier is sure that it is none.
+PREFERRING = re.compile(
+    r"\bi (?:much )?prefer\b|\byou should (?:always|never)\b|^我(?:习惯|偏好|更喜欢)"
+)
+# Few rules are put without one of these. Most fragments that look like a rule are.
+DIRECTIVE = Gated(
+    rf"\b(?:always|never|should|shouldn'?t|must|{_DONT}|no|not|avoid|prefer|instead|rather|stop"
+    rf"|only"
+    r"|when|whenever|before|after|use|using|keep|make sure|ensure|every|why|remember|supposed"
+    r"|follow|from now|future|forward)\b"
+    r"|[不别要都用先只勿]|必须|禁止|统一|一律|记|尽量|保持|以后|每次|应该|为什么|怎么|遵|优先"
+    r"|避免|永远|始终|总是|今后|往后|习惯"
+)
+# It leans on something that was said or done before, so it means nothing in another session.
+LEANING = Gated(
+    rf"\b(?:{VERB} (?:it|this|that|these|those|them|so)|like (?:this|that)|th(?:is|at) way"
+    r"|the same|above|the following)\b"
+    r"(?! (?:project|repo|repository|codebase|machine|you|we|all|every|the)\b)|^(?:it|this|that"
+    r"|they|these|those)\b"
+    r'|这样|那样|这么|那么|这种|那种|这些|那些|这个(?!项目|仓库|专案)|那个|上面|上述|以下|如下|刚才|它|"…"'
+)
+# Without such a clause, the one beside it would say more than the person meant.
+LIMITS_NEXT = re.compile(
+    r"(?:when(?:ever)?|if|before|after|once|unless|until|for|in|on|while|every time|each time)\b"
+    r"|如果|要是|凡是|只要|除非|每次|每当|当|对于|遇到|涉及|.{1,30}(?:时|时候|前|后|的话|里"
+    r"|中)[，, ]*$"
+)
+LIMITS_LAST = re.compile(
+    r"\s*+(?:(?:not|never|no|nor|or|but|except|unless|until|only|instead|rather|even|if|when"
+    r"|without"
+    rf"|especially|like|such as|e\.g|otherwise|(?:just |we )?use|prefer|{_DONT})\b"
+    r"|不要|别|不用|不是|而不|除非|除了|但|只|改用|要用|用|使用|比如|例如|否则|尤其|包括)"
+)
+EVERYWHERE = Gated(
+    r"\b(?:in|for|across|on) (?:all|every|any)(?: of)?(?: my| our)? (?:(?P<en>[\w+#.]+) )?"
+    r"(?:projects?|repos?|repositor(?:y|ies)|codebases?)\b"
+    r"|\b(?:in|for) (?:my |our )?(?P<plural>[\w+#.]+) (?:projects|repos)\b"
+    r"|\b(?:whatever|regardless of|no matter) (?:the |which |what )?(?:project|repo)"
+    r"|\b(?:as a )?global (?:rule|preference)"
+    r"|(?:所有|任何|每个|全部)的? ?(?P<zh>[a-z+#.]+)? ?(?:项目|仓库|专案)|(?:不管|无论)(?:哪个"
+    r"|什么)(?:项目|专案)|全局规则"
+)

@@ -1,0 +1,165 @@
+"""Filing a note that a model has worded: check it, keep it, and drop what it takes back."""
+
+import sqlite3
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from twiceshy.core.events import Event, Prompt
+from twiceshy.core.language import Wording
+from twiceshy.core.lessons import Finding, Lesson, Saying, Scope, Status, Verdict
+from twiceshy.detect.notes import check, quotations
+from twiceshy.detect.notes.check import Checked, Redact, Result
+from twiceshy.detect.speech import stance
+from twiceshy.memory import conflicts, places, sayings
+from twiceshy.memory.filing import Filer
+from twiceshy.memory.weighing import Why
+from twiceshy.store import evidence, lessons, proposals
+
+FIRST_PART = 2_000_000  # beyond the places of a message's sentences, which its other findings have
+NO_SUCH_LESSON = Wording(
+    "it names no lesson that held in this project then", "它所指的经验当时在这个项目中并不适用"
+)
+
+
+class Note(NamedTuple):
+    """What a model wrote. The last three fields are lessons' ids."""
+
+    text: str
+    quote: str
+    same_as: str = ""
+    replaces: str = ""
+    drops: str = ""  # then `text` is not used
+
+
+class Filed(NamedTuple):
+    checked: Checked
+    lesson: str = ""  # the one that it became, joined or dropped; empty if it was discarded
+
+
+class NoteFiler:
+    """Use it in a transaction. Each note is complete, with its lesson, when `file` returns."""
+
+    def __init__(self, db: sqlite3.Connection, filer: Filer, redact: Redact) -> None:
+        self._db = db
+        self._filer = filer
+        self._redact = redact
+
+    def file(
+        self,
+        note: Note,
+        typed: Sequence[tuple[Prompt, str]],
+        *,
+        done: str = "",
+        propose: bool = False,
+    ) -> Filed:
+        """Check and file a note against messages, each given with its project, oldest first.
+
+        With `propose`, even a note that passes waits for the user's yes.
+        """
+        self._filer.flush()
+        prompts = [prompt for prompt, _ in typed]
+        old = lessons.get(self._db, note.drops or note.replaces)
+        old_text = old.text.en if old else ""
+        if note.drops:
+            checked = check.check_drop(old_text, note.quote, prompts, self._redact)
+        else:
+            checked = check.check(
+                note.text, note.quote, prompts, self._redact, done=done, replacing=old_text
+            )
+        if checked.message is None:
+            return Filed(checked)
+        project = next(project for prompt, project in typed if prompt is checked.message)
+        if old and not conflicts.held_before(old, project, checked.message.at):
+            old = None
+        if note.drops:
+            return self._drop(old, checked, checked.message, propose=propose)
+        finding = finding_of(checked, checked.message, project, propose=propose)
+        return Filed(checked, self._keep(finding, checked, note.same_as, old))
+
+    def add_telling(self, filed: Filed, prompt: Prompt, project: str) -> None:
+        """Count another message as evidence of a filed note, if it has a word of the note's."""
+        checked, lesson = filed.checked, lessons.get(self._db, filed.lesson)
+        if not lesson or not checked.text or prompt.headless:
+            return
+        is_about = stance.of(checked.text).words & stance.of(prompt.text[:2000]).words
+        known = evidence.of_call(self._db, prompt.origin.host, prompt.id)
+        if is_about and all(evidence.lesson_of(self._db, one) != lesson.id for one in known):
+            finding = finding_of(checked._replace(quote=""), prompt, project, propose=True)
+            self._filer.file_under(finding, lesson.id)
+            self._filer.flush()
+
+    def _keep(self, finding: Finding, checked: Checked, same_as: str, old: Lesson | None) -> str:
+        db, filer = self._db, self._filer
+        if old and finding.said:
+            finding = replace(finding, said=replace(finding.said, replaces=old.id))
+        clauses = self._clauses_behind(finding, checked) if finding.certain else []
+        lesson = self._same(same_as, finding, checked.text) or filer.lesson_for(finding)
+        if old and lesson == old.id and sayings.key(old.text.en) != finding.mistake:
+            lesson = None
+        id = filer.file_in_place_of(finding, clauses, lesson, apart_from=old.id if old else "")
+        filer.flush()
+        new, old = lessons.get(db, id), old and lessons.get(db, old.id)
+        if new and old and old.id != id and new.status is Status.ACTIVE:
+            if finding.certain and check.may_replace(checked, old.text.en):
+                conflicts.overrule(db, old, conflicts.meeting_places(new, old), by=id)
+            else:
+                proposals.add(db, "replace", id, why=Why.CONFLICT, other=old.id)
+        return id
+
+    def _clauses_behind(self, note: Finding, checked: Checked) -> list[Finding]:
+        """Return what the patterns made of the words that a note quotes."""
+        found = evidence.of_call(self._db, note.host, note.call_id)
+        quote = checked.quote or checked.text
+        return [
+            finding
+            for finding, said in sayings.sightings(found)
+            if finding.part < FIRST_PART
+            and (quotations.is_in(quote, said.text) or quotations.is_in(said.text, quote))
+        ]
+
+    def _same(self, id: str, finding: Finding, text: str) -> str | None:
+        """Return the lesson that a model calls the same, unless the words speak against it."""
+        lesson = lessons.get(self._db, id)
+        if not lesson or not lesson.is_said:
+            return None
+        if lesson.scope is Scope.PROJECT and finding.project not in places.claimed(lesson):
+            return None
+        return lesson.id if check.may_be_same(text, lesson.text.en) else None
+
+    def _drop(self, old: Lesson | None, checked: Checked, said: Prompt, *, propose: bool) -> Filed:
+        if old is None:
+            return Filed(Checked(Result.DISCARDED, NO_SUCH_LESSON))
+        if checked.result is Result.ACCEPTED and not propose:
+            conflicts.withdraw(self._db, old, said.at)
+        else:
+            proposals.add(self._db, "withdraw", old.id, why=Why.UNCHECKED, quote=checked.quote)
+        return Filed(checked, old.id)
+
+
+def finding_of(checked: Checked, source: Event, project: str, *, propose: bool = False) -> Finding:
+    """Return a checked note as evidence. `source` is the message or the call that it rests on."""
+    key, passed = sayings.key(checked.text), checked.result is Result.ACCEPTED
+    return Finding(
+        kind=checked.kind,
+        host=source.origin.host,
+        session=source.origin.session,
+        call_id=source.id,
+        part=FIRST_PART + zlib.crc32(key.encode()),
+        at=source.at,
+        project=project,
+        mistake=key,
+        certain=passed and not propose,
+        threats=checked.threats,
+        said=Saying(
+            text=checked.text,
+            by_agent=True,
+            quote=checked.quote,
+            scope=checked.scope,
+            domain=checked.domain,
+            verdict=Verdict.LASTING if passed and propose else Verdict.NONE,
+            doubt=checked.reason,
+        ),
+    )
