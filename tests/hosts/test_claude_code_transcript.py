@@ -101,8 +101,7 @@ def test_a_hooks_own_wording_is_a_denial(session):
         ("(Bash completed with no output)", {}, (Outcome.OK, 0, "")),
         ("Exit code 1\nin a log", {}, (Outcome.OK, 0, "Exit code 1\nin a log")),
         ("", {"returnCodeInterpretation": "No matches found"}, (Outcome.OK, None, "")),
-        ("Command running in background with ID: b1", None, (Outcome.UNKNOWN, None, "")),
-        ("half", {"backgroundTaskId": "b1"}, (Outcome.UNKNOWN, None, "half")),
+        ("Command was manually backgrounded by user", None, (Outcome.UNKNOWN, None, "")),
         ("half", {"interrupted": True}, (Outcome.INTERRUPTED, None, "half")),
         (
             "<persisted-output>\nOutput too large (90KB). Saved to: /x\n\n"
@@ -236,9 +235,9 @@ def test_a_fork_keeps_its_events_ids(session):
 
 def test_only_new_types_are_unknown_and_only_read_ones_can_be_misshapen(session):
     session.row("system", message="text").row("last-prompt").row("hologram", message=7)
-    session.row("user", message=7).row("user")
+    session.row("user", message=7).row("user").row("frame-link").row("fork-context-ref")
     batch = read_on(HOST, session.file)
-    assert (batch.lines, batch.unknown, batch.broken) == (5, 1, 2)
+    assert (batch.lines, batch.unknown, batch.broken) == (7, 1, 2)
 
 
 def test_calls_that_never_end_do_not_pile_up(session):

@@ -83,6 +83,7 @@ def test_other_tools(session):
     session.tool("WebFetch", {}, "Error: Permission to use WebFetch has been denied", "incomplete")
     assert [one.paths for one in reading.only(FileEdit, session.file)] == [("/a",)]
     assert [(c.tool, c.arguments, c.outcome) for c in reading.only(ToolCall, session.file)] == [
+        ("Read", {"file_path": "/a"}, Outcome.OK),
         ("mcp__db__run", {"q": "1"}, Outcome.FAILED),
         ("WebFetch", {}, Outcome.NOT_RUN),
     ]

@@ -260,5 +260,7 @@ def test_copied_history_keeps_its_ids_and_its_session(home):
 def test_only_new_types_are_unknown_and_only_read_ones_can_be_misshapen(session):
     session.row("world_state", {"cwd": 1}).notice("token_count").notice("new_notice", item=1)
     session.row("hologram", {}).response("hologram_call").response("function_call", call_id=1)
+    for kind in ("dynamic_tools_updated", "realtime_item", "security_risk_score"):
+        session.row(kind, {"cwd": 1})
     batch = read_on(HOST, session.file)
-    assert (batch.lines, batch.unknown, batch.broken) == (7, 2, 1)
+    assert (batch.lines, batch.unknown, batch.broken) == (10, 2, 1)

@@ -89,7 +89,8 @@ def test_other_tools_and_compactions(session):
     for success in (False, True):
         session.row("session.compaction_complete", success=success)
     assert [one.paths for one in reading.only(FileEdit, session.file)] == [("/a",), ("b",)]
-    (call,) = reading.only(ToolCall, session.file)
+    view, call = reading.only(ToolCall, session.file)
+    assert (view.tool, view.arguments, view.outcome) == ("view", {"path": "/a"}, Outcome.OK)
     assert (call.tool, call.outcome, call.output) == ("mcp__my-db__run-sql", Outcome.FAILED, "429")
     assert [type(one) for one in reading.events(session.file)[-2:]] == [SkillLoad, Compaction]
 

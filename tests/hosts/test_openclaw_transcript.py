@@ -19,6 +19,7 @@ __all__ = ["shop", "twiceshy"]
 
 HOST = HOSTS["openclaw"]
 LOG = "\n".join(f"FAILED test_{number} - AssertionError" for number in range(60))
+NOT_EXECUTABLE = "Command not executable (permission denied)"
 METADATA = "Conversation info (untrusted metadata):\n```json\n{{\n  {}\n}}\n```\n\n"
 
 
@@ -56,11 +57,32 @@ def test_only_the_exit_code_tells_a_failure_also_in_a_compressed_row(session, sh
         (result("Timed out", status="failed", timedOut=True), Outcome.INTERRUPTED),
         (result("Still running", status="running", sessionId="a"), Outcome.UNKNOWN),
         (result("{}", status="error", error="no\n\nCommand exited with code 1"), Outcome.FAILED),
+        (
+            result("{}", status="error", error="a\n\nCommand timed out."),
+            Outcome.INTERRUPTED,
+        ),
+        (result("{}", status="error", error="Command aborted by signal 9"), Outcome.INTERRUPTED),
+        (result("{}", status="error", error="exec denied: allowlist miss"), Outcome.NOT_RUN),
+        (result("It went by"), Outcome.UNKNOWN),
     ],
 )
 def test_other_endings(session, given, outcome):
     session.calls("exec", {"command": "mk", "background": True}, given)
     assert [one.outcome for one in events(session)] == [outcome]
+
+
+@pytest.mark.parametrize(
+    ("details", "code"),
+    [
+        ({"status": "error", "error": "sh: mk: no\n\nCommand not found"}, 127),
+        ({"status": "error", "error": "sh: mk: no\n\n" + NOT_EXECUTABLE}, 126),
+        ({"status": "failed", "exitCode": 127, "aggregated": "sh: mk: no"}, 127),
+    ],
+)
+def test_a_command_that_the_shell_could_not_start_has_failed(session, details, code):
+    session.calls("exec", {"command": "mk"}, result("{}", **details))
+    [call] = events(session)
+    assert (call.outcome, call.exit_code, call.output) == (Outcome.FAILED, code, "sh: mk: no")
 
 
 def test_a_slow_command_is_reported_once_when_a_poll_sees_its_end(session):
@@ -69,9 +91,9 @@ def test_a_slow_command_is_reported_once_when_a_poll_sees_its_end(session):
     id = session.calls("exec", {"command": "make all"}, running)
     for answer in (running, done, done):
         session.calls("process", {"action": "poll", "sessionId": "quick-haven"}, answer)
-    assert [(one.id, one.command, one.exit_code) for one in events(session)] == [
-        (id, "make all", 4)
-    ]
+    first_poll, call = events(session)
+    assert first_poll.tool == "process"
+    assert (call.id, call.command, call.exit_code) == (id, "make all", 4)
     assert b"make" not in reading.read_on(HOST, session.stored(4)).place.state
 
 

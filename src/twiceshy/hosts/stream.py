@@ -2,11 +2,12 @@
 
 import hashlib
 import stat
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import BinaryIO, Protocol, runtime_checkable
 
 import msgspec
 
@@ -20,6 +21,8 @@ _BUFFER_SIZE = 256 << 10
 _FINGERPRINTED = 1024
 # A transcript can open with a long run of bookkeeping rows that other hosts write too.
 _SNIFFED_LINES = 200
+# No row marks the end of a session, so one that is silent for this long is taken to be over.
+_SILENT_SECONDS = 3600
 
 
 class Reader(Protocol):
@@ -30,6 +33,16 @@ class Reader(Protocol):
 
     def state(self) -> bytes:
         """What a later reader needs to carry on: ids and offsets, never a transcript's text."""
+
+
+@runtime_checkable
+class WaitingReader(Reader, Protocol):
+    """A reader that holds a command back until its result comes, which may be never."""
+
+    def is_waiting(self) -> bool: ...
+
+    def give_up(self) -> Sequence[Event]:
+        """The commands held back, with as much as is known of them."""
 
 
 class _Object(msgspec.Struct):
@@ -82,6 +95,8 @@ class Lines:
                     except msgspec.DecodeError:  # the state is another release's
                         place, reader = Place(), self.reader(path, b"")
                 batch = _read_batch(file, reader, place)
+            if batch.size < BATCH_SIZE and isinstance(reader, WaitingReader):
+                _give_up_if_silent(path, reader, batch)
             yield batch
             if batch.size < BATCH_SIZE:
                 return
@@ -125,6 +140,19 @@ def _read_batch(file: BinaryIO, reader: Reader, place: Place) -> Batch:
         place = Place(offset, _fingerprint(file, offset), reader.state(), skipping)
     batch.place = place
     return batch
+
+
+def _give_up_if_silent(path: Path, reader: WaitingReader, batch: Batch) -> None:
+    if not reader.is_waiting():
+        return
+    if time.time() - path.stat().st_mtime < _SILENT_SECONDS:
+        batch.is_waiting = True
+        return
+    try:
+        batch.events += reader.give_up()
+    except BrokenLineError:  # a row has been rewritten since it was first read
+        batch.broken += 1
+    batch.place = msgspec.structs.replace(batch.place, state=reader.state())
 
 
 def _fingerprint(file: BinaryIO, offset: int) -> bytes:

@@ -31,6 +31,7 @@ class Batch(msgspec.Struct):
     broken: int = 0
     unknown: int = 0
     oversized: int = 0
+    is_waiting: bool = False  # for a result, so read it again later even if it has not changed
 
 
 class Stamp(NamedTuple):

@@ -27,12 +27,12 @@ def command_of(call: Block) -> str:
 
 def shell_call(
     asked: Row, call: Block, row: Row, result: Block, origin: Origin, at: float
-) -> list[Event]:
+) -> ShellCall | None:
     given = attempt(rows.SHELL_INPUT, call.input)
     if given is None:
-        return []
-    outcome, exit_code, output = shell_result(_text(result), bool(result.is_error), row)
-    event = ShellCall(
+        return None
+    outcome, exit_code, output = shell_result(text_of(result), bool(result.is_error), row)
+    return ShellCall(
         origin=origin,
         id=call.id,
         at=at,
@@ -45,7 +45,6 @@ def shell_call(
         dialect=SHELLS[call.name],
         escalated=given.dangerously_disable_sandbox in (True, "true"),
     )
-    return [event]
 
 
 def edit(call: Block, origin: Origin, at: float) -> list[Event]:
@@ -65,8 +64,10 @@ def skill_read(call: Block, origin: Origin, at: float) -> list[Event]:
     return [SkillLoad(origin=origin, id=call.id, at=at, path=given.file_path)]
 
 
-def tool_outcome(row: Row, result: Block) -> tuple[Outcome, str]:
-    return tool_failure(_text(result), row) if result.is_error else (Outcome.OK, "")
+def tool_outcome(call: Block, row: Row, result: Block) -> tuple[Outcome, str]:
+    if result.is_error:
+        return tool_failure(text_of(result), row)
+    return tools.outcome_of_reply(call.name, lambda: text_of(result))
 
 
 def tool_call(
@@ -84,7 +85,7 @@ def tool_call(
     )
 
 
-def _text(result: Block) -> str:
+def text_of(result: Block) -> str:
     return "\n".join(rows.texts(result.content))
 
 

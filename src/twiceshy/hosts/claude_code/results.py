@@ -53,7 +53,7 @@ def tool_failure(text: str, row: Row) -> tuple[Outcome, str]:
         return Outcome.INTERRUPTED, ""
     if row.tool_denial_kind or (_DENIED.match(inner) and not inner.startswith(_INVALID)):
         return Outcome.NOT_RUN, ""
-    return Outcome.FAILED if inner == text else Outcome.BLOCKED, inner
+    return Outcome.BLOCKED if inner.startswith(_INVALID) else Outcome.FAILED, inner
 
 
 def _success(text: str, row: Row) -> tuple[Outcome, int | None, str]:

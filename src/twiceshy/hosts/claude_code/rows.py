@@ -26,6 +26,8 @@ IGNORED_TYPES = frozenset(
         "declined-call",
         "file-history-delta",
         "file-history-snapshot",
+        "fork-context-ref",
+        "frame-link",
         "last-prompt",
         "mode",
         "permission-mode",
@@ -97,6 +99,7 @@ class Row(Struct, rename="camel", gc=False):
     message: Message | None = None
     attachment: Attachment | None = None
     data: Progress | None = None
+    content: Raw = NULL  # of a queue operation
     tool_use_result: Raw = NULL
     tool_denial_kind: str | None = None
     user_feedback: str | None = None
@@ -117,6 +120,15 @@ class EditInput(Struct, gc=False):
     notebook_path: str = ""
 
 
+class TaskInput(Struct, gc=False):
+    """The ways in which a call can name a background task, or the file with its output."""
+
+    task_id: str = ""
+    bash_id: str = ""
+    shell_id: str = ""
+    file_path: str = ""
+
+
 class ShellDetail(Struct, rename="camel", gc=False):
     interrupted: bool | None = None
     background_task_id: str | None = None
@@ -131,6 +143,7 @@ ROW = Decoder(Row)
 TYPED = Decoder(Typed)
 SHELL_INPUT = Decoder(ShellInput)
 EDIT_INPUT = Decoder(EditInput)
+TASK_INPUT = Decoder(TaskInput)
 SHELL_DETAIL = Decoder(ShellDetail)
 _CONTENT: Decoder[str | list[_Text] | None] = Decoder(str | list[_Text] | None)
 

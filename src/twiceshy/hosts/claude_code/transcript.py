@@ -5,10 +5,20 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import msgspec
+from msgspec.structs import replace
 
-from twiceshy.core.events import Compaction, Event, Objection, Origin, Prompt, Reply, SkillLoad
+from twiceshy.core.events import (
+    Compaction,
+    Event,
+    Objection,
+    Origin,
+    Outcome,
+    Prompt,
+    Reply,
+    SkillLoad,
+)
 from twiceshy.hosts import tools
-from twiceshy.hosts.claude_code import calls, prompts, rows
+from twiceshy.hosts.claude_code import background, calls, prompts, rows
 from twiceshy.hosts.claude_code.rows import Block, Row
 from twiceshy.hosts.jsonl import (
     BrokenLineError,
@@ -22,6 +32,7 @@ from twiceshy.hosts.jsonl import (
 from twiceshy.hosts.markup import both_ends
 
 _READ_TYPES = frozenset({"assistant", "attachment", "progress", "user"})
+_NOTIFYING_TYPES = frozenset({"attachment", "queue-operation", "user"})
 _MOST_OPEN_CALLS = 256
 _MOST_SIDECHAINS = 32
 
@@ -48,6 +59,7 @@ class _State(msgspec.Struct, forbid_unknown_fields=True):
     objection: Objection = Objection.NONE  # since the agent last did anything
     rejected: tuple[int, str] | None = None  # the offset and id of the call objected to
     scheduled: str = ""  # the id of the row that announced the latest scheduled prompt
+    running: background.Background = msgspec.field(default_factory=background.Background)
 
 
 _STATE = msgspec.msgpack.Decoder(_State)
@@ -61,6 +73,12 @@ class Reader:
 
     def state(self) -> bytes:
         return msgspec.msgpack.encode(self._state)
+
+    def is_waiting(self) -> bool:
+        return bool(self._state.running.tasks)
+
+    def give_up(self) -> Sequence[Event]:
+        return self._ended(self._state.running.give_up())
 
     def read(self, line: bytes, offset: int) -> Sequence[Event]:
         try:
@@ -79,8 +97,16 @@ class Reader:
         said = _nested(row) if row.type == "progress" else row
         if said is None:
             return ()
+        if self.is_waiting() and said.type in _NOTIFYING_TYPES and b"<task-notification>" in line:
+            text, is_told = background.notification_in(said), said.type != "queue-operation"
+            self._at(said)
+            ended = self._ended(self._state.running.notified(text, is_told=is_told))
+            return [*ended, *self._events(said, row, offset, len(line))]
+        return self._events(said, row, offset, len(line))
+
+    def _events(self, said: Row, row: Row, offset: int, size: int) -> Sequence[Event]:
         if said.type == "assistant":
-            return self._assistant(said, row, offset, len(line))
+            return self._assistant(said, row, offset, size)
         if said.type == "user":
             return self._user(said, offset)
         if said.type == "attachment":
@@ -137,7 +163,7 @@ class Reader:
         for result in results:
             call_offset = state.calls.pop(result.tool_use_id, None)
             if call_offset is not None:
-                events += self._finish(call_offset, result, row)
+                events += self._finish(call_offset, result, row, offset)
             if result.is_error and (said := prompts.in_rejection(row, result)) is not None:
                 state.objection, note = Objection.REJECTION, note or said
                 # Calls that were waiting behind the rejected one get the same answer.
@@ -150,17 +176,50 @@ class Reader:
         asked = _nested(asked) or asked
         return asked, next((block for block in _blocks(asked) if block.id == id_), None)
 
-    def _finish(self, call_offset: int, result: Block, row: Row) -> list[Event]:
+    def _finish(self, call_offset: int, result: Block, row: Row, offset: int) -> list[Event]:
         asked, call = self._asked(call_offset, result.tool_use_id)
         if call is None:
             return []
-        if call.name in calls.SHELLS:
-            return calls.shell_call(asked, call, row, result, self._origin(row), self._at(row))
+        running, at = self._state.running, self._at(row)
+        ended = self._ended(running.answered(call, result)) if running.tasks else []
+        if call.name not in calls.SHELLS:
+            return ended + self._tool(asked, call, row, result)
+        command = calls.shell_call(asked, call, row, result, self._origin(row), at)
+        if command is None:
+            return ended
+        if command.outcome is Outcome.UNKNOWN and (id_ := background.task_id(row, result)):
+            task = background.Task(call.id, command.origin.agent, call_offset, offset)
+            return ended + self._ended(running.start(id_, task))
+        return [*ended, *self._ended(running.before(command)), command]
+
+    def _ended(self, ended: background.Ended) -> list[Event]:
+        """A failure is dated when it came to light, and anything else when it began.
+
+        So no command that ran meanwhile seems to mend the one, or to be mended by the other.
+        """
+        events: list[Event] = []
+        for task, output in ended:
+            asked, call = self._asked(task.asked, task.call)
+            row = self._earlier.at(task.answered)
+            row = replace(_nested(row) or row, agent_id=task.agent)
+            result = next((one for one in _blocks(row) if one.tool_use_id == task.call), None)
+            if call is None or result is None:
+                continue
+            now = self._state.at
+            at = now if task.outcome is Outcome.FAILED else seconds(row.timestamp, now)
+            if begun := calls.shell_call(asked, call, row, result, self._origin(row), at):
+                output = output or begun.output
+                events.append(
+                    replace(begun, outcome=task.outcome, exit_code=task.exit_code, output=output)
+                )
+        return events
+
+    def _tool(self, asked: Row, call: Block, row: Row, result: Block) -> list[Event]:
         if call.name in calls.EDITORS and not result.is_error:
             return calls.edit(call, self._origin(row), self._at(row))
         if not result.is_error and calls.reads_skill(call):
             return calls.skill_read(call, self._origin(row), self._at(row))
-        outcome, output = calls.tool_outcome(row, result)
+        outcome, output = calls.tool_outcome(call, row, result)
         if not tools.is_reported(self._state.watched, call.name, outcome):
             return []
         return [calls.tool_call(asked, call, outcome, output, self._origin(row), self._at(row))]
@@ -181,7 +240,7 @@ class Reader:
             rejected=calls.command_of(call) if call else "",
             headless=prompts.is_headless(row),
         )
-        return [prompt]
+        return [*self._ended(state.running.prompted()), prompt]
 
     def _origin(self, row: Row) -> Origin:
         session = row.session_id or self._name()

@@ -44,8 +44,9 @@ def events(
     name, arguments = call.name, call.arguments.encode()
     if name == _DEFERRING and (deferred := attempt(rows.DEFERRED, arguments)):
         name, arguments = deferred.tool_name, bytes(deferred.params)
-    outcome, output = Outcome.OK, ""
-    if failed:
+    if not failed:
+        outcome, output = tools.outcome_of_reply(name, lambda: text_of(result))
+    else:
         output = text_of(result).removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
         outcome, output = (
             (Outcome.NOT_RUN, "") if _DENIED.match(output) else (Outcome.FAILED, output)

@@ -17,7 +17,7 @@ _STATUS = re.compile(
 _HEADERS = ("Chunk ID: ", "Command: ", "Exit code: ", "Wall time: ", "Process ")
 _TRUNCATION = re.compile(r"(?:Warning: truncated output \(.*\)\n)?Total output lines: \d+\n\n")
 _TIMED_OUT = re.compile(r"command timed out after \d+ milliseconds\n?")
-_ABORTED = re.compile(r"(?:Wall time: .*\n)?aborted\b")
+ABORTED = re.compile(r"(?:Wall time: .*\n)?aborted\b")
 _DENIED = re.compile(
     r"(?:exec_command|shell|shell_command) failed|Command blocked by |(?:exec command )?rejected"
     r"|failed to parse function arguments|approval policy is |execution error: |`.*` rejected: "
@@ -84,7 +84,7 @@ def _structured(text: str) -> Result | None:
 
 
 def _refusal(text: str) -> Result | None:
-    if _ABORTED.match(text):
+    if ABORTED.match(text):
         return Result(Outcome.INTERRUPTED)
     if not _DENIED.match(text):
         return None
@@ -114,7 +114,7 @@ def of_cell(texts: list[str], count: int) -> list[Result]:
     """A result for each of a cell's calls, which is certain only if it printed one for each."""
     if count == 1 and (refusal := cell_refusal(texts)):
         return [refusal]
-    if texts and _ABORTED.match(texts[0]):
+    if texts and ABORTED.match(texts[0]):
         return [Result(Outcome.INTERRUPTED) for _ in range(count)]
     printed = []
     for text in texts:

@@ -8,8 +8,11 @@ from twiceshy.hosts.jsonl import NULL, decode
 READ_TYPES = frozenset({"compacted", "event_msg", "response_item", "session_meta", "turn_context"})
 IGNORED_TYPES = frozenset(
     {
+        "dynamic_tools_updated",
         "inter_agent_communication",
         "inter_agent_communication_metadata",
+        "realtime_item",
+        "security_risk_score",
         "token_usage_record",
         "world_state",
     }

@@ -9,6 +9,7 @@ from twiceshy.core.events import Event, Origin, Outcome, ToolCall
 from twiceshy.hosts import tools
 from twiceshy.hosts.codex import rows
 from twiceshy.hosts.codex.pending import Pending
+from twiceshy.hosts.codex.results import ABORTED
 from twiceshy.hosts.codex.rows import Payload, Row
 from twiceshy.hosts.jsonl import NULL, EarlierRows, attempt, trim
 
@@ -17,6 +18,7 @@ ENDS = frozenset({"McpToolCall", "WebSearch", "mcp_tool_call_end", "web_search_e
 # A bare output has no flag for failure, so only Codex's own wording tells.
 _FAILED = re.compile(r"tool call (?:error|failed)|err: |failed to |unable to |unsupported call")
 _DECLINED = re.compile(r"user (?:rejected|cancelled) |(?:MCP )?[Tt]ool call blocked")
+_WALL_TIME = re.compile(r"\AWall time: .*\nOutput:\n")
 _MOST_OPEN_CALLS = 64
 
 
@@ -65,13 +67,14 @@ class ToolCalls:
         tool, space = call.name or "", rows.text(call.namespace)
         if space.startswith("mcp__"):
             tool = f"{space.removesuffix('__')}__{tool}"
-        # Here an MCP server's own error looks like any other answer.
-        otherwise = Outcome.UNKNOWN if tools.is_remote(tool) else Outcome.OK
-        outcome = _outcome(text, Outcome.FAILED if _FAILED.match(text) else otherwise)
+        outcome, error = tools.outcome_of_reply(tool, lambda: _WALL_TIME.sub("", text))
+        if outcome is Outcome.OK and tools.is_remote(tool):
+            outcome = Outcome.UNKNOWN  # here an MCP server's own error looks like any other answer
+        outcome = _outcome(text, Outcome.FAILED if _FAILED.match(text) else outcome)
         if not tools.is_reported(self._state.watched, tool, outcome):
             return []
         given = rows.text(call.arguments).encode()
-        return [_event(id_, tool, given, outcome, text, batch, origin, at)]
+        return [_event(id_, tool, given, outcome, error or text, batch, origin, at)]
 
     def ended(self, id_: str, end: Payload, cell: str, origin: Origin, at: float) -> list[Event]:
         """One of `ENDS`. `cell` is the batch of the cell that is running, if any."""
@@ -83,15 +86,22 @@ class ToolCalls:
         )
         result = attempt(_RESULT, end.result) or _Result()
         result, error = result.ok or result, attempt(_ERROR, end.error) or _Error()
-        outcome, text = Outcome.OK, result.err or error.message
+        tool, text = f"mcp__{asked.server}__{asked.tool}", result.err or error.message
         if text or result.is_error or bytes(end.status) == b'"failed"':
             text = text or "\n".join(rows.texts(result.content))
             outcome = _outcome(text, Outcome.FAILED)
-        tool = f"mcp__{asked.server}__{asked.tool}"
+        elif result.content == NULL:
+            outcome = Outcome.UNKNOWN
+        else:
+            outcome, text = tools.outcome_of_reply(
+                tool, lambda: "\n".join(rows.texts(result.content))
+            )
         return [_event(id_, tool, asked.arguments, outcome, text, batch, origin, at)]
 
 
 def _outcome(text: str, otherwise: Outcome) -> Outcome:
+    if ABORTED.match(text):
+        return Outcome.INTERRUPTED
     return Outcome.NOT_RUN if _DECLINED.match(text) else otherwise
 
 

@@ -22,6 +22,7 @@ from twiceshy.hosts.jsonl import attempt
 REJECTED = "The user rejected this tool call"
 _GUIDANCE = re.compile(r'\n\nTool "[^"\n]{1,200}" (?:succeeded|failed)\. Additional guidance from ')
 _STILL_RUNNING = ("<command with shellId: ", "<command started in ")
+_TOO_LARGE = "File too large to read at once"  # which the host counts as a success
 
 
 class Common(TypedDict):
@@ -48,9 +49,14 @@ def events(
         return [SkillLoad(**common, path=path)]
     if call.mcp_server_name and call.mcp_tool_name:
         name = f"mcp__{call.mcp_server_name}__{call.mcp_tool_name}"
-    if not tools.is_reported(watched, name := RENAMED.get(name, name), outcome):
+    name, text = RENAMED.get(name, name), _text(result)
+    if outcome is Outcome.OK and name == "view" and text.startswith(_TOO_LARGE):
+        outcome = Outcome.FAILED
+    output = text if outcome is Outcome.FAILED else ""
+    if outcome is Outcome.OK:
+        outcome, output = tools.outcome_of_reply(name, lambda: text)
+    if not tools.is_reported(watched, name, outcome):
         return []
-    output = _text(result) if outcome is Outcome.FAILED else ""
     shown = tools.arguments(call.arguments)
     return [
         ToolCall(**common, tool=name, arguments=shown, outcome=outcome, output=output, batch=batch)

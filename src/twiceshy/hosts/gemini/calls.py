@@ -17,6 +17,7 @@ ENDED = frozenset({"cancelled", "error", "success"})
 _DENIED = ("Tool execution ", "Agent execution stopped", "[Operation Cancelled]")
 _INVALID = ("params ", "params/", 'Tool "')
 _STOPPED = ("Command was cancelled", "Command was automatically cancelled")
+_NO_EXIT_CODE = "\nExit Code: (none)\n"
 _SERVED = re.compile(r"(\S+) \((.+) MCP Server\)")
 
 
@@ -107,6 +108,9 @@ def _shell_result(call: Call) -> tuple[Outcome, int | None, str]:
     if not (ended := framing.ran(text)):  # in the background, or summarised by a model
         return Outcome.UNKNOWN, None, ""
     output, code = ended
+    # Older releases answer at once for the shell that started a background command.
+    if code == 0 and (_given(call).is_background or _NO_EXIT_CODE in text):
+        return Outcome.UNKNOWN, None, output
     return Outcome.OK if code == 0 else Outcome.FAILED, code, output
 
 
@@ -118,7 +122,9 @@ def _tool(call: Call) -> str:
 
 def _tool_result(call: Call) -> tuple[Outcome, str]:
     if call.status == "success":
-        return Outcome.OK, ""
+        return tools.outcome_of_reply(
+            _tool(call), lambda: framing.unwrapped(rows.response(call).output)
+        )
     error = framing.unwrapped(rows.response(call).error)
     if call.status == "cancelled" or error.startswith(_DENIED):
         return Outcome.NOT_RUN, ""

@@ -53,6 +53,7 @@ class Arguments(Struct, gc=False):
     dir_path: str | None = None
     directory: str | None = None  # its older name
     file_path: str = ""
+    is_background: bool | None = None
 
 
 ROW = Decoder(Row)

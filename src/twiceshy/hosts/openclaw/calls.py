@@ -26,6 +26,9 @@ from twiceshy.hosts.openclaw.rows import Details, Message, Part, arguments_of, d
 
 _FRAMING = re.compile(r"(?:^|\n\n)\(?(?:Command|Process) exited with code (\d{1,5})\)?\.?\s*$")
 _NOT_RUN = ("blocked", "denied", "skipped", "approval-pending", "approval-unavailable")
+# Older releases throw these, and keep no exit code.
+_SHELL_CODES = {"Command not found": 127, "Command not executable (permission denied)": 126}
+_STOPPED = re.compile(r"(?:^|\n\n)Command (?:timed out|aborted)\b")
 _LAST_WORDS = 80
 
 
@@ -50,9 +53,11 @@ def event_of(call: Call, result: Message, at: float, watched: tools.Watched) -> 
     name, arguments = WEB_TOOLS.get(name, name), tools.arguments(call.part.arguments)
     if name == "read" and not failed and arguments.get("path", "").endswith("SKILL.md"):
         return SkillLoad(origin=call.origin, id=call.id, at=at, path=arguments["path"])
+    error = details.error if isinstance(details.error, str) else _first_text(result)
+    if outcome is Outcome.OK:
+        outcome, error = tools.outcome_of_reply(name, lambda: _first_text(result))
     if not tools.is_reported(watched, name, outcome):
         return None
-    error = details.error if isinstance(details.error, str) else _first_text(result)
     return ToolCall(
         origin=call.origin,
         id=call.id,
@@ -77,6 +82,9 @@ def _command(call: Call, result: Message, details: Details, at: float) -> ShellC
     code = details.exit_code
     if framing := _FRAMING.search(output, max(len(output) - _LAST_WORDS, 0)):
         output, code = output[: framing.start()], int(framing[1]) if code is None else code
+    before, _, last = output.rstrip().rpartition("\n\n")
+    if last in _SHELL_CODES and code is None and details.status != "running":
+        output, code = before or last, _SHELL_CODES[last]
     paths = ntpath if is_windows else posixpath
     cwd = paths.normpath(folder_of(given, origin.folder)) if origin.folder else ""
     return ShellCall(
@@ -85,7 +93,7 @@ def _command(call: Call, result: Message, details: Details, at: float) -> ShellC
         at=at,
         command=given["command"] if is_windows else command_of(given),
         cwd=cwd,
-        outcome=_outcome(details, code),
+        outcome=_outcome(result, details, code, output),
         output="" if output == "(no output)" else output,
         exit_code=code,
         batch=call.batch,
@@ -101,15 +109,17 @@ def _working_in(origin: Origin, cwd: str) -> Origin:
     return origin
 
 
-def _outcome(details: Details, code: int | None) -> Outcome:
+def _outcome(result: Message, details: Details, code: int | None, output: str) -> Outcome:
     """Only the exit code tells: most failures are `completed`, and no error to OpenClaw."""
     if details.status == "running":
         return Outcome.UNKNOWN
     if details.timed_out or details.exit_signal:
         return Outcome.INTERRUPTED
-    if code is None:
-        return Outcome.NOT_RUN
-    return Outcome.FAILED if code else Outcome.OK
+    if code is not None:
+        return Outcome.FAILED if code else Outcome.OK
+    if not (result.is_error or details.status in ("error", "failed", *_NOT_RUN)):
+        return Outcome.UNKNOWN
+    return Outcome.INTERRUPTED if _STOPPED.search(output) else Outcome.NOT_RUN
 
 
 def _edit(call: Call, at: float) -> FileEdit | None:

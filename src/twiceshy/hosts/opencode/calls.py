@@ -45,7 +45,10 @@ class Call:
             return [edit] if paths and outcome is Outcome.OK else []
         if outcome is Outcome.OK and (path := self._skill()):
             return [SkillLoad(origin=origin, id=self.id, at=self.at, path=path)]
-        if not tools.is_reported(watched, tool := dialect.tool_name(self.tool), outcome):
+        tool, error = dialect.tool_name(self.tool), self.state.error
+        if outcome is Outcome.OK:
+            outcome, error = tools.outcome_of_reply(tool, self._output)
+        if not tools.is_reported(watched, tool, outcome):
             return []
         call = ToolCall(
             origin=origin,
@@ -54,7 +57,7 @@ class Call:
             tool=tool,
             arguments=tools.arguments(self.state.input),
             outcome=outcome,
-            output=self.state.error if outcome is Outcome.FAILED else "",
+            output=error if outcome is Outcome.FAILED else "",
             batch=self._batch,
         )
         return [call]
@@ -72,6 +75,9 @@ class Call:
         path = self.given.file_path
         return path if self.tool == "read" and path.endswith("SKILL.md") else ""
 
+    def _output(self) -> str:
+        return attempt(rows.TEXT, self.state.output) or ""
+
     def _result(self) -> Result:
         return attempt(rows.RESULT, self.state.metadata) or Result()
 
@@ -84,7 +90,7 @@ class Call:
             # The copy in the metadata lacks what plugins have added, our hints included.
             output = result.output or ""
             if result.output is None:
-                output = attempt(rows.TEXT, self.state.output) or ""
+                output = self._output()
             if result.exit != 0:
                 outcome = Outcome.INTERRUPTED if result.exit is None else Outcome.FAILED
         is_powershell = has_powershell and "bash: " not in output

@@ -1,0 +1,151 @@
+"""Commands that go on in the background, each held back until a later row says how it ended."""
+
+import re
+import zlib
+
+from msgspec import Struct
+
+from twiceshy.core.events import Outcome, ShellCall
+from twiceshy.hosts.claude_code import calls, rows
+from twiceshy.hosts.claude_code.rows import Block, Row
+from twiceshy.hosts.jsonl import attempt
+from twiceshy.hosts.markup import without_blocks
+
+_MOST_TASKS = 32
+_MOST_PROMPTS = 2
+_POLLS = frozenset({"BashOutput", "TaskOutput"})
+_STOPS = frozenset({"KillBash", "KillShell", "TaskStop"})
+_SIGNALLED = frozenset({130, 137, 143, 144})  # such as a server that the agent has ended
+_TASK_ID = re.compile(r"\bID: ([\w-]{1,64})")
+_NOTIFICATION = re.compile(
+    r"^<task-notification>\s*<task-id>([\w-]{1,64})</task-id>.{0,2000}?<status>(\w{1,20})</status>"
+    r"\s*<summary>(.{0,20000}?)</summary>",
+    re.MULTILINE | re.DOTALL,
+)
+_SUMMARY_CODE = re.compile(r"exit code (-?\d{1,10})[^\"]{0,200}\Z")
+_STATUS = re.compile(r"<status>(\w{1,20})</status>(?:\s*<exit_code>(-?\d{1,10})</exit_code>)?")
+_STREAM = re.compile(r"^<(output|stdout|stderr)>\n(.*?)(?:\n</\1>|\Z)", re.MULTILINE | re.DOTALL)
+_PRINTS_A_FILE = re.compile(r"(?:cat|head|tail|Get-Content) (?:2>&1|[^;&\n])*")
+_LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)
+
+
+class Task(Struct):
+    """This is stored between passes, so it points at rows and holds none of their text."""
+
+    call: str
+    agent: str
+    asked: int  # the offset of the call's row
+    answered: int  # the offset of the row that put it in the background
+    follows: int = 0  # the checksum of a command that had just failed, if any
+    prompts: int = 0  # typed since it began
+    outcome: Outcome = Outcome.UNKNOWN
+    exit_code: int | None = None
+    is_told: bool = False  # the agent has been notified of its end
+
+
+Ended = list[tuple[Task, str]]  # tasks that are ready to report, each with its output
+
+
+class Background(Struct):
+    """One transcript's tasks. Each method removes and returns those that are ready to report."""
+
+    tasks: dict[str, Task] = {}  # by the host's id
+    failed: int = 0  # the checksum of the latest command, if it failed
+
+    def start(self, id_: str, task: Task) -> Ended:
+        told = [other for other, one in self.tasks.items() if one.is_told]
+        # The id may be taken, since older releases number afresh when a session is resumed.
+        ended = self._take([*list(self.tasks)[: 1 - _MOST_TASKS], *told, id_])
+        task.follows = self.failed
+        self.tasks[id_] = task
+        return ended
+
+    def notified(self, text: str, *, is_told: bool) -> Ended:
+        """A notification has no output, so a failure waits for the agent to read it."""
+        ready = []
+        for id_, status, summary in _NOTIFICATION.findall(text):
+            if task := self.tasks.get(id_):
+                code = _SUMMARY_CODE.search(summary[-300:])
+                _end(task, status, code[1] if code else None)
+                task.is_told |= is_told
+                if task.outcome is not Outcome.FAILED:
+                    ready.append(id_)
+        return self._take(ready)
+
+    def answered(self, call: Block, result: Block) -> Ended:
+        """Takes in a call that polls or stops a task, reads its output, or may mend it."""
+        if call.name in calls.EDITORS:
+            return self._take([id_ for id_, task in self.tasks.items() if task.exit_code])
+        given = attempt(rows.TASK_INPUT, call.input)
+        if given is None or result.is_error:
+            return []
+        id_ = given.task_id or given.bash_id or given.shell_id
+        if call.name in _STOPS:
+            return self._take([id_])
+        if call.name in _POLLS and id_ in self.tasks:
+            text = calls.text_of(result)
+            status = _STATUS.search(text)
+            if not status or status[1] not in ("completed", "failed", "killed"):
+                return []
+            _end(self.tasks[id_], status[1], status[2])
+            return self._take([id_], "\n".join(body for _, body in _STREAM.findall(text)))
+        path = given.file_path if call.name == "Read" else ""
+        if _PRINTS_A_FILE.fullmatch(command := calls.command_of(call)):
+            path = command
+        for id_, task in self.tasks.items():
+            if task.outcome is Outcome.FAILED and f"{id_}.output" in path:
+                text = without_blocks(calls.text_of(result), "system-reminder")
+                return self._take([id_], text if command else _LINE_NUMBER.sub("", text))
+        return []
+
+    def before(self, call: ShellCall) -> Ended:
+        """The tasks that must be reported ahead of this command.
+
+        They are failures whose output the agent did not read, and anything that was started
+        between a failure and this retry of it, which may be why the retry works.
+        """
+        checksum = zlib.crc32(call.command.encode())
+        self.failed = checksum if call.outcome is Outcome.FAILED else 0
+        return self._take(
+            [id_ for id_, task in self.tasks.items() if task.is_told or task.follows == checksum]
+        )
+
+    def prompted(self) -> Ended:
+        for task in self.tasks.values():
+            task.prompts += 1
+        return self._take([id_ for id_, one in self.tasks.items() if one.prompts > _MOST_PROMPTS])
+
+    def give_up(self) -> Ended:
+        return self._take(list(self.tasks))
+
+    def _take(self, ids: list[str], output: str = "") -> Ended:
+        return [(task, output.strip()) for id_ in ids if (task := self.tasks.pop(id_, None))]
+
+
+def task_id(row: Row, result: Block) -> str:
+    """The id that the host gave a command on putting it in the background."""
+    detail = attempt(rows.SHELL_DETAIL, row.tool_use_result)
+    if detail and detail.background_task_id:
+        return detail.background_task_id
+    found = _TASK_ID.search(calls.text_of(result))  # a subagent's rows have no detail
+    return found[1] if found else ""
+
+
+def notification_in(row: Row) -> str:
+    """The text of a row of any type that may carry a task's notification."""
+    if row.attachment:
+        return "\n".join(rows.texts(row.attachment.prompt))
+    if row.message is None:
+        return "\n".join(rows.texts(row.content))
+    if isinstance(row.message.content, str):
+        return row.message.content
+    return "\n".join(text for block in row.message.content for text in rows.texts(block.text))
+
+
+def _end(task: Task, status: str, code: str | None) -> None:
+    """A task that was stopped, or has no exit code, has neither worked nor failed."""
+    task.exit_code = None if code is None else int(code)
+    if status == "completed" and task.exit_code == 0:
+        task.outcome = Outcome.OK
+    elif status == "failed" and task.exit_code and task.exit_code not in _SIGNALLED:
+        task.outcome = Outcome.FAILED
