@@ -45,7 +45,8 @@ def errors() -> list[tuple[str, str]]:
     """Real output of every class in the catalogue, each with its program."""
     files = sorted(Path(__file__).parents[2].glob("tests/detect/catalogue/examples/*.toml"))
     tables = (one for file in files for one in tomllib.loads(file.read_text("utf-8")).values())
-    return [(row.get("program", "sh"), row["output"]) for one in tables for row in one["matches"]]
+    rows = (row for one in tables for row in one.get("matches", ()))
+    return [(row.get("program", "sh"), row["output"]) for row in rows]
 
 
 def payloads(host: str, folder: Path, command: str) -> dict[str, dict]:

@@ -1,4 +1,7 @@
-"""Each entry is held to its table in `examples/`: output that it explains, and near misses."""
+"""Each entry is held to its table in `examples/`: output that it explains, and near misses.
+
+A row with `gbk = true` must also match as a host shows it after reading GBK as UTF-8.
+"""
 
 import re
 import tomllib
@@ -8,7 +11,7 @@ import pytest
 
 from twiceshy.core.text import tokens
 from twiceshy.detect.catalogue import loading
-from twiceshy.detect.catalogue.match import classify, noise_in
+from twiceshy.detect.catalogue.match import classify, matches, noise_in, silent_class
 from twiceshy.hook import signature
 from twiceshy.memory.composing import MAX_CHINESE_TOKENS
 from twiceshy.safety import threats
@@ -41,9 +44,13 @@ def each_row(entries, column):
 
 @each_row(CLASSES, "matches")
 def test_an_error_gets_its_class_and_name(entry, row):
-    match = classify(row["output"], [row["program"]])
-    assert match is not None
-    assert (match.error_class.name, match.name.lower()) == (entry.name, row.get("name", ""))
+    outputs = [row["output"]]
+    if row.get("gbk"):
+        outputs.append(row["output"].encode("gbk").decode(errors="replace"))
+    for output in outputs:
+        match = classify(output, [row["program"]], row.get("command", ""))
+        assert match is not None
+        assert (match.error_class.name, match.name.lower()) == (entry.name, row.get("name", ""))
 
 
 @each_row(CLASSES, "matches")
@@ -55,8 +62,36 @@ def test_an_error_is_found_again_once_its_name_is_filled_in(entry, row):
 
 @each_row(CLASSES, "near_misses")
 def test_a_near_miss_does_not_get_the_class(entry, row):
-    match = classify(row["output"], [row["program"]])
+    match = classify(row["output"], [row["program"]], row.get("command", ""))
     assert match is None or match.error_class is not entry
+
+
+@pytest.mark.parametrize("row", TABLES["missing_program"]["near_misses"])
+def test_a_word_that_is_no_program_is_not_even_a_second_choice(row):
+    found = matches(row["output"], [row["program"]])
+    assert "missing_program" not in [match.error_class.name for match in found]
+
+
+@each_row(CLASSES, "silent")
+def test_a_silent_failure_is_told_by_its_command_and_exit_code(entry, row):
+    assert silent_class(row["command"], row["exit_code"]) is entry
+    assert silent_class(row["command"], None) is None
+
+
+@each_row(CLASSES, "silent_near_misses")
+def test_another_command_or_exit_code_is_not_that_silent_failure(entry, row):
+    assert silent_class(row["command"], row["exit_code"]) is not entry
+
+
+@each([entry for entry in CLASSES if entry.command_has and entry.phrases])
+def test_a_class_that_reads_the_command_has_examples_either_way(entry):
+    for column in ("matches", "near_misses"):
+        assert any("command" in row for row in TABLES[entry.name][column])
+
+
+def test_a_command_with_half_a_character_is_still_read():
+    match = classify("zsh:1: == not found", ["echo"], "echo \ud83d ===")
+    assert match.error_class.name == "zsh_equals"
 
 
 @each_row(NOISE, "matches")
@@ -71,7 +106,7 @@ def test_a_near_miss_is_not_that_noise(entry, row):
 
 
 def test_every_entry_has_a_name_of_its_own_and_an_example():
-    with_examples = [name for name, table in TABLES.items() if table["matches"]]
+    with_examples = [name for name, rows in TABLES.items() if rows.keys() & {"matches", "silent"}]
     assert sorted(entry.name for entry in [*CLASSES, *NOISE]) == sorted(with_examples)
 
 
@@ -84,7 +119,7 @@ def test_every_file_is_listed():
 def test_a_lesson_is_short_and_well_formed(entry):
     assert len(f"{entry.cause.en}. {entry.remedy.en}".split()) <= MOST_WORDS
     assert not entry.cause.en.endswith(".")
-    assert entry.remedy.en.endswith(".")
+    assert not entry.remedy or entry.remedy.en.endswith(".")
     assert entry.tags
 
 
@@ -95,13 +130,13 @@ def test_no_remedy_weakens_a_safeguard(entry):
 
 @each(CLASSES)
 def test_the_chinese_has_the_same_code_and_placeholders(entry):
-    for wording in (entry.cause, entry.remedy):
+    for wording in filter(None, (entry.cause, entry.remedy)):
         assert sorted(LITERAL.findall(wording.zh)) == sorted(LITERAL.findall(wording.en))
         prose = LITERAL.sub("", wording.zh)
         assert not prose.isascii()
         assert not re.search(r"[,;:()`{}]", prose)
     assert not entry.cause.zh.endswith("。")
-    assert entry.remedy.zh.endswith("。")
+    assert not entry.remedy or entry.remedy.zh.endswith("。")
 
 
 @each(CLASSES)

@@ -14,7 +14,7 @@ _MARK = "@"
 def abridged(trigger: Trigger) -> Trigger:
     same = (one.name for one in all_classes() if _of(one, trigger) == trigger.signatures)
     name = next(same, "")
-    return replace(trigger, signatures=(_MARK + name,)) if name else trigger
+    return replace(trigger, signatures=(_MARK + name,)) if name and trigger.signatures else trigger
 
 
 def in_full(file: File) -> File:

@@ -21,7 +21,7 @@ class About(StrEnum):
 
 
 class ErrorClass(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """A kind of mistake that can be told from one line of output.
+    """A kind of mistake that can be told from one line of output, or from an exit code.
 
     `phrases` are signatures (see `hook.signature`): folded text with `*` for what varies. `{name}`
     marks the one word that tells two mistakes of this class apart, such as the missing program.
@@ -33,27 +33,36 @@ class ErrorClass(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     name: str
     about: About
-    phrases: tuple[str, ...]
+    phrases: tuple[str, ...] = ()
     # A clause that stands alone, without a full stop: "`{name}` is not on PATH here".
     cause: Wording = Wording()
-    # The way out, as one sentence.
+    # The way out, as one sentence. Agents get it after one sighting, so a class has one only if
+    # the error leaves one cause, the remedy is always right and harmless, and it tells something
+    # about this machine, shell, host, project or tool version that is not common knowledge.
     remedy: Wording = Wording()
     tags: tuple[str, ...] = ()
     # Only these programs print it. Needed where a phrase is too common to be trusted alone.
     programs: tuple[str, ...] = ()
     any_program: bool = False
+    # RE2 patterns for words at `{name}` that cannot be what the class is about.
+    never_named: tuple[str, ...] = ()
     # Folded text that must be somewhere in the output too. Not for phrases with `{name}`.
     context: str = ""
     # RE2 patterns for what the cause blames. The command, if known, must hold one of them.
     command_has: tuple[str, ...] = ()
+    # With `command_has`, these tell the mistake when nothing is printed.
+    exit_codes: tuple[int, ...] = ()
     # Programs also print it as a warning and carry on, and then it is not why they failed.
     in_warnings: bool = False
     # From these programs the error is just the answer "there is none".
     harmless_for: tuple[str, ...] = ()
     # That command fails so every time, until the machine or the project changes.
     lasting: bool = False
-    # The remedy is always the right one, and the mistake will come back unless the agent is told.
-    certain: bool = False
+
+    @property
+    def certain(self) -> bool:
+        """Whether one sighting is enough. A sandbox's errors also occur where there is none."""
+        return bool(self.remedy) and not self.name.startswith("sandbox_")
 
     def signatures(self, name: str) -> tuple[str, ...]:
         """The phrases that hold this folded name; with no name, those that need none."""

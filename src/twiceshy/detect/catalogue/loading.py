@@ -1,5 +1,6 @@
 """Reads and validates the catalogue's TOML files, the first time that an entry is needed."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from functools import cache
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import re2
 
 from twiceshy.detect.catalogue.base import NAME, PROGRAM, ErrorClass, Noise
 from twiceshy.hook import signature
@@ -14,6 +16,7 @@ from twiceshy.hook import signature
 FOLDER = Path(__file__).parent
 # Most specific first: when several classes match an output, the first wins.
 CLASS_FILES = ("shells", "windows", "text_tools", "languages", "tools", "environment", "general")
+_PLACEHOLDER = re.compile(r"\{\w+\}")
 _WORDINGS = ("cause", "remedy", "reason")
 Entry = TypeVar("Entry", ErrorClass, Noise)
 
@@ -71,8 +74,17 @@ def _check_phrases(phrases: tuple[str, ...]) -> None:
 
 
 def _check_class(entry: ErrorClass) -> None:
+    if not (entry.phrases or entry.exit_codes):
+        raise CatalogueError("it needs `phrases` or `exit_codes`")
+    if entry.exit_codes and not entry.command_has:
+        raise CatalogueError("`exit_codes` need `command_has`")
+    for pattern in (*entry.command_has, *entry.never_named):
+        try:
+            re2.compile(pattern)
+        except re2.error as error:
+            raise CatalogueError(f"{pattern!r} is not an RE2 pattern") from error
     names = {phrase.count(NAME) for phrase in entry.phrases}
-    if names not in ({0}, {1}):
+    if names - {0, 1} or len(names) > 1:
         raise CatalogueError(f"{NAME} must be once in every phrase, or in none")
     if names == {1} and entry.context:
         raise CatalogueError(f"`context` cannot go with {NAME}")
@@ -81,5 +93,5 @@ def _check_class(entry: ErrorClass) -> None:
     for text in (entry.cause.en, entry.cause.zh, entry.remedy.en, entry.remedy.zh):
         rest = text.replace(NAME, "") if names == {1} else text
         rest = rest if entry.any_program else rest.replace(PROGRAM, "")
-        if "{" in rest or "}" in rest:
+        if _PLACEHOLDER.search(rest):
             raise CatalogueError(f"{text!r} has a placeholder that nothing fills")

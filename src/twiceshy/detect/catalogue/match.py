@@ -59,15 +59,14 @@ def _by_name() -> dict[str, ErrorClass]:
     return {error_class.name: error_class for error_class in all_classes()}
 
 
+def _holds_any(text: str, patterns: tuple[str, ...]) -> bool:
+    encoded = text.encode(errors="replace")  # RE2 refuses a lone surrogate
+    return any(_compiled(pattern).search(encoded) for pattern in patterns)
+
+
 @cache
-def _command_pattern(patterns: tuple[str, ...]) -> "re2._Regexp":
-    return re2.compile("|".join(f"(?:{pattern})" for pattern in patterns))
-
-
-def _fits(error_class: ErrorClass, command: str) -> bool:
-    """Whether the command holds what the class blames."""
-    text = command.encode(errors="replace").decode()  # RE2 refuses a lone surrogate
-    return _command_pattern(error_class.command_has).search(text) is not None
+def _compiled(pattern: str) -> "re2._Regexp":
+    return re2.compile(pattern.encode())
 
 
 @cache
@@ -81,13 +80,16 @@ def _name_pattern(phrase: str) -> "re2._Regexp":
 
 
 def matches(output: str, programs: Collection[str], command: str = "") -> Iterator[Match]:
-    """The classes that explain the output of a command with these programs, most specific first."""
+    """The classes that explain the output of a command with these programs, most specific first.
+
+    Pass the command wherever it is known: without it, `command_has` is not checked.
+    """
     for error_class, phrase, line in _classes().found_in(_folded(output)):
         if error_class.programs and not any(name in error_class.programs for name in programs):
             continue
         if error_class.context not in _folded(output):
             continue
-        if command and error_class.command_has and not _fits(error_class, command):
+        if command and error_class.command_has and not _holds_any(command, error_class.command_has):
             continue
         if error_class.in_warnings and _WARNS in line[:20]:
             rest = (one for one in _folded(output).split("\n") if _WARNS not in one[:20])
@@ -97,12 +99,21 @@ def matches(output: str, programs: Collection[str], command: str = "") -> Iterat
             yield Match(error_class, "", line)
         elif found := _name_pattern(phrase).search(line):
             name = found[1].rstrip(".;")
-            if name and not name.startswith(_PLACEHOLDERS):
+            is_word = name and not name.startswith(_PLACEHOLDERS)
+            if is_word and not _holds_any(name, error_class.never_named):
                 yield Match(error_class, name, line)
 
 
 def classify(output: str, programs: Collection[str], command: str = "") -> Match | None:
     return next(matches(output, programs, command), None)
+
+
+def silent_class(command: str, exit_code: int | None) -> ErrorClass | None:
+    """The class that explains a command which ended with this code and printed nothing."""
+    if not exit_code:
+        return None
+    possible = (one for one in all_classes() if exit_code in one.exit_codes)
+    return next((one for one in possible if _holds_any(command, one.command_has)), None)
 
 
 def noise_in(output: str) -> Noise | None:
