@@ -84,6 +84,7 @@ def matches(output: str, programs: Collection[str], command: str = "") -> Iterat
 
     Pass the command wherever it is known: without it, `command_has` is not checked.
     """
+    named = set()  # a later phrase would take another word of the same line for the name
     for error_class, phrase, line in _classes().found_in(_folded(output)):
         if error_class.programs and not any(name in error_class.programs for name in programs):
             continue
@@ -99,8 +100,10 @@ def matches(output: str, programs: Collection[str], command: str = "") -> Iterat
             yield Match(error_class, "", line)
         elif found := _name_pattern(phrase).search(line):
             name = found[1].rstrip(".;")
-            is_word = name and not name.startswith(_PLACEHOLDERS)
-            if is_word and not _holds_any(name, error_class.never_named):
+            if not name or name.startswith(_PLACEHOLDERS) or (error_class.name, line) in named:
+                continue
+            named.add((error_class.name, line))
+            if not _holds_any(name, error_class.never_named):
                 yield Match(error_class, name, line)
 
 
