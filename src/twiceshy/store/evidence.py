@@ -42,8 +42,10 @@ def put(db: sqlite3.Connection, finding: Finding, lesson: str, change: str) -> N
 
 def take(db: sqlite3.Connection, finding: Finding) -> str | None:
     """Remove an earlier form of this finding, and give the lesson that it was filed under."""
-    sql = "DELETE FROM evidence WHERE host = ? AND call_id = ? AND part = ? RETURNING lesson"
-    return _first(db, sql, finding.host, finding.call_id, finding.part)
+    if lesson := lesson_of(db, finding):
+        sql = "DELETE FROM evidence WHERE host = ? AND call_id = ? AND part = ?"
+        db.execute(sql, (finding.host, finding.call_id, finding.part))
+    return lesson
 
 
 def move(db: sqlite3.Connection, source: str, target: str) -> None:

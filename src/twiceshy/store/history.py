@@ -165,7 +165,7 @@ def drop_waiting(db: sqlite3.Connection, now: float) -> None:
 def log_safety(db: sqlite3.Connection, action: str, kinds: Mapping[str, int]) -> None:
     db.executemany(
         "INSERT INTO safety_log VALUES (date('now'), ?, ?, ?) "
-        "ON CONFLICT DO UPDATE SET count = count + excluded.count",
+        "ON CONFLICT (day, action, kind) DO UPDATE SET count = count + excluded.count",
         ((action, kind, count) for kind, count in kinds.items()),
     )
 

@@ -99,15 +99,16 @@ def save(db: sqlite3.Connection, lesson: Lesson, action: str, why: Wording) -> N
         lesson = msgspec.structs.replace(lesson, archived=month)
     if before == lesson:
         return
-    (number,) = db.execute(
+    db.execute(
         "INSERT INTO lessons (id, status, lesson) VALUES (?1, ?2, ?3) "
-        "ON CONFLICT (id) DO UPDATE SET status = ?2, lesson = ?3 RETURNING number",
+        "ON CONFLICT (id) DO UPDATE SET status = ?2, lesson = ?3",
         (lesson.id, lesson.status, msgspec.json.encode(lesson).decode()),
-    ).fetchone()
+    )
     if before is None or _searchable(before) != _searchable(lesson):
         db.execute(
-            "INSERT OR REPLACE INTO lesson_words (rowid, words) VALUES (?, ?)",
-            (number, " ".join(words(simplified(_searchable(lesson))))),
+            "INSERT OR REPLACE INTO lesson_words (rowid, words) "
+            "SELECT number, ? FROM lessons WHERE id = ?",
+            (" ".join(words(simplified(_searchable(lesson)))), lesson.id),
         )
     if before is None or _as_indexed(before) != _as_indexed(lesson):
         _count_change(db)
@@ -135,9 +136,8 @@ def _searchable(lesson: Lesson) -> str:
 
 
 def remove(db: sqlite3.Connection, id: str, merged_into: str) -> None:
-    for (number,) in db.execute(
-        "DELETE FROM lessons WHERE id = ? RETURNING number", (id,)
-    ).fetchall():
+    for (number,) in db.execute("SELECT number FROM lessons WHERE id = ?", (id,)).fetchall():
+        db.execute("DELETE FROM lessons WHERE number = ?", (number,))
         db.execute("DELETE FROM lesson_words WHERE rowid = ?", (number,))
         db.execute("INSERT OR REPLACE INTO lesson_aliases VALUES (?, ?)", (id, merged_into))
         _count_change(db)

@@ -42,7 +42,7 @@ def restore(
     db.execute(
         "INSERT INTO proposals (id, at, action, lesson, detail, declined) "
         "VALUES (?, ?, ?, ?, ?, ?) "
-        "ON CONFLICT DO UPDATE SET declined = declined OR excluded.declined",
+        "ON CONFLICT (id) DO UPDATE SET declined = declined OR excluded.declined",
         (_id(action, lesson, encoded), at, action, lesson, encoded, declined),
     )
 

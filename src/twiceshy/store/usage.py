@@ -29,7 +29,7 @@ def on(db: sqlite3.Connection, day: str) -> Usage:
 
 def add(db: sqlite3.Connection, day: str, used: Usage) -> None:
     db.execute(
-        "INSERT INTO model_usage VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+        "INSERT INTO model_usage VALUES (?, ?, ?, ?) ON CONFLICT (day) DO UPDATE SET "
         "calls = calls + excluded.calls, tokens = tokens + excluded.tokens, "
         "seconds = seconds + excluded.seconds",
         (day, *used),
@@ -48,7 +48,7 @@ def close(db: sqlite3.Connection, question: int) -> None:
 def count_try(db: sqlite3.Connection, question: int) -> None:
     db.execute(
         "INSERT INTO model_questions VALUES (?, ?) "
-        "ON CONFLICT DO UPDATE SET tries_left = tries_left - 1",
+        "ON CONFLICT (key) DO UPDATE SET tries_left = tries_left - 1",
         (question, TRIES - 1),
     )
 
