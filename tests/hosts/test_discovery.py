@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import reading
+from tests.support.openclaw import zstd
 from tests.support.transcripts import ClaudeSession, CodexSession
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.discovery import files_under, host_of
@@ -102,3 +104,40 @@ def test_a_missing_or_half_written_file_has_no_host_yet(home):
     file.write_bytes(file.read_bytes()[:-9])
     assert host_of(file) is None
     assert host_of(home / "missing.jsonl") is None
+
+
+def compressed(file):
+    packed = file.with_suffix(".jsonl.zst")
+    packed.write_bytes(zstd.compress(file.read_bytes()))
+    file.unlink()
+    return packed
+
+
+def test_a_compressed_rollout_gives_the_events_of_the_plain_one(home):
+    codex, session = HOSTS["codex"], CodexSession(home, SHOP, history_mode=None).person("构建一下")
+    # Rows too long to keep in memory are read again, and these fill more than one batch.
+    for _ in range(3):
+        call = session.call("exec_command", cmd="make " + "a" * 70_000)
+        session.output(call, "Exit code: 2\nOutput:\n" + "b" * 2_200_000)
+    plain = reading.read_on(codex, session.file)
+    packed = compressed(session.file)
+    assert history(codex) == files_under(home) == [packed]
+    assert host_of(packed) is codex
+    assert len(plain.events) == 4
+    assert reading.read_on(codex, packed).events == plain.events
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: b"not packed"])
+def test_a_damaged_compressed_rollout_is_unreadable(home, damage):
+    packed = compressed(CodexSession(home, SHOP).works("ls").file)
+    packed.write_bytes(damage(packed.read_bytes()))
+    assert host_of(packed) is None
+    with pytest.raises(OSError, match="compressed data is damaged"):
+        reading.read_on(HOSTS["codex"], packed)
+
+
+def test_antigravity_is_not_taken_for_gemini_cli(home):
+    touch(home / ".gemini", "GEMINI.md", "settings.json", "antigravity-cli/hooks.json")
+    assert not HOSTS["gemini"].is_present
+    touch(home / ".gemini", "tmp/shop/.project_root")
+    assert HOSTS["gemini"].is_present

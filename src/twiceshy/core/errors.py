@@ -6,6 +6,7 @@ from twiceshy.core.language import tr
 
 # Python never asks the system to translate these.
 _IN_CHINESE = {
+    errno.EBADMSG: "数据已损坏",
     errno.EACCES: "权限不足",
     errno.EPERM: "不允许此操作",
     errno.ENOENT: "文件或文件夹不存在",

@@ -35,6 +35,7 @@ class Host:
     folder_name: str  # its name under the home folder otherwise
     variable_moves_home: bool = False  # it names the folder above
     locate: Callable[[], Path | None] = lambda: None  # where those two do not settle it
+    owns_folder: Callable[[Path], bool] = lambda _: True  # if another program may have made it
     transcripts: Transcripts
     hooks: "Piece"
     server: "ServerEntry"
@@ -65,7 +66,7 @@ class Host:
 
     @property
     def is_present(self) -> bool:
-        return self.folder.is_dir() or self.program is not None
+        return (self.folder.is_dir() and self.owns_folder(self.folder)) or self.program is not None
 
     def loading(self) -> dict[str, Any]:
         """The rules that `hook.instructions` follows."""

@@ -1,11 +1,14 @@
 """Reading JSON Lines as hosts really write them."""
 
 import codecs
+import errno
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, BinaryIO, Generic, TypeVar
+from typing import Any, BinaryIO, Generic, TypeVar, cast
 
 import msgspec
 from msgspec.json import Decoder
@@ -71,6 +74,24 @@ def from_milliseconds(number: float, otherwise: float = 0) -> float:
     return number / 1000 if 0 < number < _LATEST * 1000 else otherwise
 
 
+@contextmanager
+def opened(path: Path, buffering: int = -1) -> Iterator[BinaryIO]:
+    """Opens a file of lines, unpacking it if it ends in `.zst`. Raises OSError if it cannot."""
+    with path.open("rb", buffering=buffering) as file:
+        if path.suffix != ".zst":
+            yield file
+            return
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+        try:
+            with zstd.ZstdFile(file) as unpacked:
+                yield cast(BinaryIO, unpacked)
+        except (zstd.ZstdError, EOFError) as error:
+            raise OSError(errno.EBADMSG, "its compressed data is damaged") from error
+
+
 def skip_line(file: BinaryIO) -> tuple[int, bool]:
     """Moves past the next newline. Returns the distance, and whether there was a newline."""
     size = 0
@@ -120,7 +141,7 @@ class EarlierRows(Generic[T]):
         row = self._kept.get(offset)
         if row is not None:
             return row
-        with self._path.open("rb") as file:
+        with opened(self._path) as file:
             file.seek(offset)
             line, _, _ = next(lines(file), (None, 0, False))
         return decode(self._decoder, line or b"")

@@ -68,7 +68,7 @@ class Lines:
 
     def wrote(self, file: Path) -> bool:
         try:
-            with file.open("rb") as opened:
+            with jsonl.opened(file) as opened:
                 first = islice(jsonl.lines(opened), _SNIFFED_LINES)
                 return any(line and self.recognises(line) for line, _, _ in first)
         except OSError:
@@ -86,7 +86,7 @@ class Lines:
     def batches(self, path: Path, place: Place) -> Iterator[Batch]:
         reader: Reader | None = None
         while True:
-            with path.open("rb", buffering=_BUFFER_SIZE) as file:
+            with jsonl.opened(path, _BUFFER_SIZE) as file:
                 if _fingerprint(file, place.offset) != place.fingerprint:
                     place, reader = Place(), None
                 if reader is None:

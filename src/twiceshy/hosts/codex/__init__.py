@@ -21,6 +21,7 @@ HOST = Host(
         recognises=transcript.recognises,
         reader=transcript.Reader,
         companions=transcript.companions,
+        suffixes=(".jsonl", ".jsonl.zst"),  # it can be set to compress old ones
     ),
     hooks=CodexHooks(
         user_file=lambda host: host.folder / "hooks.json",

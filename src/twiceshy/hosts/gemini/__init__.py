@@ -1,9 +1,17 @@
 """Gemini CLI."""
 
+from pathlib import Path
+
 from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.gemini import payload, settings
 from twiceshy.hosts.gemini.transcript import CHATS
+
+
+def _owns_folder(folder: Path) -> bool:
+    """Antigravity lives there too. Gemini CLI keeps its projects in `tmp` from its first start."""
+    return (folder / "tmp").is_dir() or not any(folder.glob("antigravity*"))
+
 
 HOST = Host(
     name="gemini",
@@ -13,6 +21,7 @@ HOST = Host(
     folder_variable="GEMINI_CLI_HOME",
     folder_name=".gemini",
     variable_moves_home=True,
+    owns_folder=_owns_folder,
     transcripts=CHATS,
     hooks=settings.GeminiHooks(
         user_file=lambda host: host.folder / "settings.json",
