@@ -243,3 +243,13 @@ def test_a_long_quiet_transcript_keeps_no_waiting_commands_and_can_still_grow(tw
         kept = dict(map(tuple, db.execute("SELECT path, length(waiting) > 0 FROM transcripts")))
     assert kept == {str(old.file): False, str(recent.file): True}
     assert len(twiceshy.json("learn", WRONG_FLAG.made_in(old).file)["lessons"]) == 1
+
+
+def test_a_background_command_that_never_ends_is_recorded_once_its_session_is_over(
+    twiceshy, shop, monkeypatch
+):
+    session = twiceshy.session("claude-code", shop).calls("Bash", {"command": "make serve"})
+    session.result("Command running in background with ID: b1")
+    assert twiceshy.json("learn")["commands"] == 0
+    monkeypatch.setattr("twiceshy.hosts.stream._SILENT_SECONDS", 0)
+    assert [twiceshy.json("learn")["commands"] for _ in range(2)] == [1, 0]

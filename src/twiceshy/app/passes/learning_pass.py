@@ -51,7 +51,6 @@ class Report:
     skipped_lines: int = 0
     learned: list[Lesson] = field(default_factory=list)  # newly active or held
     warnings: list[str] = field(default_factory=list)
-    nudges: dict[str, tuple[float, str]] = field(default_factory=dict)
 
 
 class _Work(NamedTuple):
@@ -84,7 +83,6 @@ def run(
     publish(home, db)
     erasure.sweep(db)
     examining.after_pass(home, db)
-    hook_log.leave_nudges(home, report.nudges)
     return report
 
 
@@ -98,13 +96,13 @@ def read(
     """`events` were reported by an agent, and are in no transcript."""
     loaded = home.load_config()
     learner = Learner(home, db, loaded.config)
-    report = Report(warnings=[*loaded.warnings, *learner.detectors.warnings], nudges=learner.nudges)
+    report = Report(warnings=[*loaded.warnings, *learner.detectors.warnings])
     grown = _grown(db, sources)
     total, read_so_far = sum(unread for _, unread in grown), 0
     learned: dict[str, None] = {}
     works = chain(
         (
-            _Work(mark, batch, *learner.admit(batch.events))
+            _Work(mark, batch, *learner.admit(batch.events, mark))
             for mark, _ in grown
             for batch in _batches(home, mark, report)
         ),
@@ -254,4 +252,6 @@ def _store(db: sqlite3.Connection, learner: Learner, work: _Work, done: Done) ->
     mark.events += len(batch.events)
     mark.skipped += batch.broken + batch.unknown + batch.oversized
     mark.barren_lines = 0 if batch.events else mark.barren_lines + batch.lines
+    if batch.is_waiting:
+        mark.modified -= 1  # so that it goes on looking changed, and a later pass can give up
     history.save_bookmark(db, mark, finished=batch.size < BATCH_SIZE)
