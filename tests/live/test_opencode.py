@@ -49,7 +49,7 @@ def test_a_project_gets_tools_a_skill_and_a_brief_that_reaches_subagents_and_out
     assert {(e.origin.session, bool(e.origin.agent)) for e in events(ShellCall)} == {
         (prompt.origin.session, True)
     }
-    assert [call.tool for call in events(ToolCall)] == ["mcp__twiceshy__search"]
+    assert [call.tool for call in events(ToolCall)] == ["mcp__twiceshy__search", "task"]
     assert [len(events(kind)) for kind in (SkillLoad, FileEdit, Compaction)] == [1, 1, 1]
     notes = twiceshy.data / "sessions"
     assert [one.name for one in notes.iterdir()] == [prompt.origin.session.replace("_", "-")]

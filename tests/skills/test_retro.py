@@ -285,3 +285,10 @@ def test_so_is_one_that_had_its_chances_and_went_unused(twiceshy, shop, generate
     (one,) = removals(twiceshy, 61)
     twiceshy("review", "reject", one["id"], "--yes")
     assert removals(twiceshy, 62) == []
+
+
+def test_reading_files_takes_no_turns(twiceshy, shop, skill):
+    session = begin(twiceshy, shop)
+    for number in range(25):
+        session.uses("Read", {"file_path": f"part{number}.txt"})
+    assert runs(twiceshy, session.uses("TodoWrite", {}).agent()) == [("ok", 1, 0, False)]

@@ -5,6 +5,7 @@ import sqlite3
 from twiceshy.core.events import Event, FileEdit, Outcome, Prompt, Reply, ShellCall, ToolCall
 from twiceshy.detect import programs, shell
 from twiceshy.detect.observation import Observation
+from twiceshy.hosts import tools
 from twiceshy.store import skill_loads, skill_runs
 from twiceshy.store.skill_loads import Load
 from twiceshy.store.skill_runs import ASKING, CLOSED, WORKING, Ending, Run
@@ -52,13 +53,20 @@ def _advance(run: Run, event: Event, seen: Observation) -> None:
         # A host may write the skill down before the prompt that called it.
         goes_on = not event.after and (not run.turns or run.is_open == ASKING)
         run.is_open = WORKING if goes_on else CLOSED
-    elif isinstance(event, ShellCall | ToolCall | FileEdit | Reply):
+    elif isinstance(event, ShellCall | ToolCall | FileEdit | Reply) and _is_turn(event):
         run.turns += 1
         run.ended = max(run.ended, event.at)
         asks = isinstance(event, Reply) and event.text.rstrip(" *\n").endswith(("?", "？"))
         run.is_open = ASKING if asks else WORKING
         if isinstance(event, ShellCall | ToolCall):
             _count(run, event, seen)
+
+
+def _is_turn(event: Event) -> bool:
+    """Reading a file, like a call of the host's other local tools, counts only if it fails."""
+    if not isinstance(event, ToolCall) or event.outcome in (Outcome.FAILED, Outcome.BLOCKED):
+        return True
+    return tools.is_remote(event.tool) or event.tool in tools.SKILL_TOOLS
 
 
 def _count(run: Run, call: ShellCall | ToolCall, seen: Observation) -> None:
