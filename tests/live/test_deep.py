@@ -39,20 +39,20 @@ def test_it_gets_no_tools_or_files_fires_no_hook_and_leaves_no_transcript(
         file.write_text("marmalade")
     session = twiceshy.session("claude-code", project).person(long_message("See @~/notes.md too."))
     session.works("npm install").person(DOUBT)
-    answer = {"id": "1", "verdict": "lasting", "quote": DOUBT, "wording": "Use pnpm, not npm."}
+    answer = {"messages": [2], "quote": "we use pnpm here", "text": "Use pnpm, not npm."}
 
     report, requests = deep({"say": json.dumps({"answers": [answer]}), "tokens": 500})
 
-    assert [(one["status"], one["text"]) for one in report["deep"]["proposed"]] == [
-        ("candidate", "Use pnpm, not npm.")
+    assert [(one["status"], one["text"]) for one in report["deep"]["learned"]] == [
+        ("active", "Use pnpm, not npm.")
     ]
-    assert [offered_tools(request) for request in requests] == [set(), set()]
-    assert [request["max_tokens"] for request in requests] == [4000, 4000]
+    assert [offered_tools(request) for request in requests] == [set()]
+    assert [request["max_tokens"] for request in requests] == [4000]
     sent = json.dumps(requests)
     assert (DOUBT in sent, "notes.md" in sent, "marmalade" in sent) == (True, True, False)
     assert str(project) not in sent
     assert list(home.rglob("projects/**/*.jsonl")) == [session.file]
-    assert twiceshy.json("status")["model"]["today"]["tokens"] == 2 * 510
+    assert twiceshy.json("status")["model"]["today"]["tokens"] == 510
     assert not fired.exists()
     drive("claude-code", project, [], env={"TWICESHY_OFF": "1"})
     assert fired.exists()

@@ -1,13 +1,15 @@
 """Settings, keys, caps, and every way for a call to go wrong."""
 
+import json
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from tests.support.endpoint import DOUBT, RULE, completion, long_message, serving
+from tests.support.endpoint import DOUBT, Endpoint, completion, serving
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.text import tokens
 from twiceshy.llm import routes
 
 KEY = "swordfish-0123456789"
@@ -37,6 +39,8 @@ FAULTS = {
     "prose": (lambda h: h.send(200, completion("Sure! It lasts.")), "not the JSON"),
     "null": (lambda h: h.send(200, completion(None)), "not the JSON"),
     "cut": (lambda h: h.send(200, completion('{"answers": [{"id": "1"}')), "not the JSON"),
+    "fields": (lambda h: h.send(200, completion('{"answers": [{"id": 1}]}')), "not the JSON"),
+    "length": (lambda h: h.send(200, completion('{"answers": []}', finish="length")), "cut off"),
 }
 
 
@@ -53,7 +57,7 @@ def test_a_fault_leaves_the_rule_based_result_with_one_warning(
     act, expected = FAULTS[fault]
     if "within" in expected:
         twiceshy("config", "set", "llm.timeout", 1)
-    twiceshy.session("claude-code", shop).person(long_message(RULE)).works("npm i").person(DOUBT)
+    twiceshy.session("claude-code", shop).works("npm i").person(DOUBT)
     endpoint.respond = lambda handler, items: act(handler)
     printed = twiceshy("learn", "--deep")
     (warning,) = printed.err.splitlines()
@@ -63,7 +67,81 @@ def test_a_fault_leaves_the_rule_based_result_with_one_warning(
     assert (len(endpoint.requests), today["calls"], today["tokens"] > 0) == (1, 1, True)
     del endpoint.respond
     twiceshy("config", "reset", "llm.timeout")
-    assert twiceshy.json("learn", "--deep")["deep"]["candidates"] == 1
+    assert twiceshy.json("learn", "--deep")["deep"]["messages"] == 1
+
+
+def say_much(twiceshy, shop, sentence="Move widget number {} onto the settings page.", times=120):
+    session = twiceshy.session("claude-code", shop)
+    for number in range(times):
+        session.person(sentence.format(number)).agent()
+
+
+@pytest.mark.parametrize(
+    "sentence", ["Move widget {} onto the page.", "把第 {} 个组件挪到设置页面上去"]
+)
+def test_each_request_asks_for_json_without_thinking_and_fits_a_small_context(
+    twiceshy, endpoint, shop, sentence
+):
+    for number in range(20):
+        twiceshy.remember(f"Keep widget{number} on the page {number} of the settings.", shop)
+    say_much(twiceshy, shop, sentence)
+    twiceshy.session("claude-code", shop).person("".join(map(sentence.format, range(100))))
+    assert twiceshy.json("learn", "--deep")["deep"]["messages"] == 121
+    assert len(endpoint.requests) > 1
+    for body in (json.loads(body) for *_, body in endpoint.requests):
+        assert sum(tokens(one["content"]) for one in body["messages"]) + body["max_tokens"] < 4000
+        assert body["response_format"]["json_schema"]["schema"]["required"] == ["answers"]
+        thinking = body["reasoning_effort"], body["chat_template_kwargs"]["enable_thinking"]
+        assert thinking == ("none", False)
+
+
+@pytest.mark.parametrize(
+    ("refused", "refusals"), [("reasoning_effort", 1), ("json_schema", 2), ("response_format", 3)]
+)
+def test_an_option_that_the_server_refuses_is_left_out_from_then_on(
+    twiceshy, endpoint, shop, refused, refusals
+):
+    def respond(handler, items):
+        if refused in endpoint.requests[-1][2]:
+            return handler.send(400)
+        return Endpoint.respond(endpoint, handler, items)
+
+    say_much(twiceshy, shop)
+    endpoint.respond = respond
+    deep = twiceshy.json("learn", "--deep")["deep"]
+    calls = deep["usage"]["today"]["calls"]
+    assert (deep["messages"], calls > 1, len(endpoint.requests)) == (120, True, calls + refusals)
+
+
+def test_a_cut_off_answer_is_not_used_and_its_messages_are_asked_again_in_smaller_batches(
+    twiceshy, endpoint, doubt, shop
+):
+    def respond(handler, items):
+        if len(endpoint.requests) > 1:
+            return Endpoint.respond(endpoint, handler, items)
+        found = {"messages": [1], "quote": "we use pnpm here", "text": "Use pnpm.", "kind": "rule"}
+        return handler.send(200, completion(json.dumps({"answers": [found]}), finish="length"))
+
+    say_much(twiceshy, shop, times=40)
+    endpoint.respond = respond
+    deep = twiceshy.json("learn", "--deep")["deep"]
+    assert (deep["finished"], deep["messages"], deep["proposed"]) == (True, 41, [])
+    first, *later = ([one["n"] for one in batch["messages"]] for batch in endpoint.batches)
+    assert (len(later[0]) < len(first), {n for one in later for n in one}) == (True, set(first))
+
+
+def test_a_batch_that_a_model_always_fails_on_does_not_hold_up_the_others(
+    twiceshy, endpoint, doubt, shop
+):
+    def respond(handler, items):
+        if DOUBT in str(items):
+            return handler.send(200, completion("I would rather not."))
+        return Endpoint.respond(endpoint, handler, items)
+
+    say_much(twiceshy, shop, times=200)
+    endpoint.respond = respond
+    read = [twiceshy.json("learn", "--deep")["deep"]["messages"] for _ in range(2)]
+    assert (read[0], read[1] > 0) == (0, True)
 
 
 def test_a_server_that_has_stopped_is_a_warning(twiceshy, endpoint, doubt):
@@ -137,9 +215,9 @@ def test_half_a_set_up_names_what_is_missing(twiceshy, monkeypatch, home, route,
     assert lack in twiceshy("learn", "--deep", status=1).err
 
 
-@pytest.mark.parametrize(("cap", "value"), [("calls", 1), ("tokens", 5500), ("seconds", 1)])
+@pytest.mark.parametrize(("cap", "value"), [("calls", 1), ("tokens", 6400), ("seconds", 1)])
 def test_each_cap_holds_until_the_next_day(twiceshy, endpoint, doubt, shop, cap, value):
-    twiceshy.session("claude-code", shop).person(long_message(RULE))
+    say_much(twiceshy, shop, times=200)
     twiceshy("config", "set", f"llm.daily_{cap}", value)
     for _ in range(2):
         assert f"llm.daily_{cap}" in twiceshy("learn", "--deep").err
@@ -149,7 +227,7 @@ def test_each_cap_holds_until_the_next_day(twiceshy, endpoint, doubt, shop, cap,
     assert "openai scripted; today 1/" in twiceshy("status").out
     with closing(sqlite3.connect(twiceshy.data / "twiceshy.db")) as db, db:
         db.execute("UPDATE model_usage SET day = date(day, '-1 day')")
-    assert twiceshy.json("learn", "--deep")["deep"]["finished"]
+    assert twiceshy.json("learn", "--deep")["deep"]["messages"] > 0
 
 
 @pytest.fixture
@@ -172,6 +250,7 @@ def claude(twiceshy, doubt, home, monkeypatch):
         ("echo 'unknown option, password=hunter2hunter2' >&2; exit 1", "unknown option"),
         ("echo hello", "exit status 0"),
         ("head -c 2000000 /dev/zero", "over 1 MB"),
+        ("""echo '{"type": "result", "stop_reason": "max_tokens"}'""", "cut off"),
         ("sleep 600", "no answer within 1 s"),
         ('echo "off=$TWICESHY_OFF files=$(ls -A)." >&2; exit 1', "off=1 files=."),
     ],

@@ -3,7 +3,7 @@ import json
 import pytest
 import skills_ref
 
-from tests.support.endpoint import completion, endpoint
+from tests.support.endpoint import Endpoint, completion, endpoint, note
 from tests.support.loop import DEPLOY, FILE, RULE, printed
 from tests.support.product import files_under, git
 
@@ -226,3 +226,32 @@ def test_a_projects_file_cannot_set_up_the_loop(twiceshy, shop, monkeypatch):
     found = twiceshy.json("config", "show")
     assert {one["source"] for one in found["settings"].values()} == {"default"}
     assert "no repository yet" in twiceshy("loop", "run", status=1).err
+
+
+def test_a_habit_that_the_daily_sweep_finds_becomes_a_theme(twiceshy, skills, endpoint):
+    said = ("ship it, and update the wiki", "update the wiki too", "did you update the wiki?")
+    for day, text in zip((3, 1, 0), said, strict=True):
+        skills.say(text, days=[day])
+    endpoint.finds("update the wiki", "Update the wiki when you ship.", "habit")
+    twiceshy("loop", "run")
+    assert (endpoint.requests, skills.branches()) == ([], [])
+    twiceshy("config", "set", "llm.daily", "on")
+    endpoint.respond = lambda handler, items: (
+        Endpoint.respond(endpoint, handler, items) if "messages" in items[0] else handler.send(500)
+    )
+    twiceshy("loop", "run")
+    assert skills.themes()["Update the wiki when you ship."]["count"] == 3
+    assert skills.added(*skills.branches())[1:] == ["- Update the wiki when you ship."]
+
+
+@pytest.mark.parametrize(
+    "text", ["Tag the release with ./tools/tag.sh.", "The release is tagged when it ships."]
+)
+def test_neither_a_fact_nor_a_note_that_failed_its_check_is_a_theme(twiceshy, skills, text):
+    skills.say("fyi the release is tagged when it ships")
+    batch = twiceshy.json("learn", "--deep", "--batch")
+    answer = json.dumps(note(batch, "the release is tagged when it ships", text))
+    twiceshy("learn", "--deep", "--answers", "-", stdin=answer.encode())
+    twiceshy("loop", "run")
+    assert text in [one["text"] for one in twiceshy.lessons()]
+    assert (text in skills.themes(), skills.branches()) == (False, [])

@@ -8,45 +8,62 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 DOUBT = "why are you using npm? we use pnpm here"
-RULE = "Amounts in this codebase are whole cents, not floats."
+RULE = "fyi amounts in this codebase are whole cents, not floats"
 
 
-def long_message(*middle, steps=40):
-    """A brief for one task. The ordinary pass reads only its two ends."""
+def long_message(*middle, steps=20):
+    """A brief for one task."""
     lines = [f"Step {n} moves the widget number {n} onto the settings page." for n in range(steps)]
     return "\n".join([*lines[: steps // 2], *middle, *lines[steps // 2 :]])
 
 
-def completion(content, tokens=None):
+def completion(content, tokens=None, finish="stop"):
     usage = {"usage": {"total_tokens": tokens}} if tokens else {}
-    return json.dumps({"choices": [{"message": {"content": content}}], **usage}).encode()
+    choice = {"message": {"content": content}, "finish_reason": finish}
+    return json.dumps({"choices": [choice], **usage}).encode()
+
+
+def note(batch, quote, text, kind="rule", about=None, **more):
+    """An answer that cites each message of the batch with the words `about`, or the quotation."""
+    numbers = [one["n"] for one in batch["messages"] if (about or quote) in one["text"]]
+    return {"messages": numbers, "quote": quote, "text": text, "kind": kind, **more}
 
 
 class Endpoint(ThreadingHTTPServer):
-    """`answer` turns an item into a list of answers; `respond` may replace the whole response."""
+    """`answer` turns an item, or a sweep's batch, into a list of answers.
+
+    `respond` may replace the whole response.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []  # each a path, headers and a body
         self.over = threading.Event()
-        self.answer = lambda item: [{"verdict": "unsure"}]
+        self.answer = lambda item: []
 
     def respond(self, handler, items):
-        answers = [{"id": item["id"], **one} for item in items for one in self.answer(item)]
+        answers = [{"id": item.get("id"), **one} for item in items for one in self.answer(item)]
         handler.send(200, completion(json.dumps({"answers": answers}), tokens=700))
 
-    def says(self, verdict, quote, wording=""):
-        answer = {"verdict": verdict, "quote": quote, "wording": wording}
-        self.answer = lambda item: [answer]
+    def finds(self, quote, text, kind="rule", **more):
+        """Answer with this note whenever a batch holds its quotation."""
+        self.answer = lambda batch: [
+            one for one in [note(batch, quote, text, kind, **more)] if one["messages"]
+        ]
+
+    @property
+    def batches(self):
+        return [batch for _, _, body in self.requests for batch in _items(body)]
 
     @property
     def texts(self):
-        return [item["text"] for _, _, body in self.requests for item in _items(body)]
+        return [message["text"] for batch in self.batches for message in batch["messages"]]
 
 
 def _items(body):
-    return json.loads(json.loads(body)["messages"][1]["content"])["items"]
+    data = json.loads(json.loads(body)["messages"][1]["content"])
+    return data.get("items", [data])
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -92,9 +109,7 @@ def endpoint(twiceshy):
 
 @pytest.fixture
 def doubt(twiceshy, shop):
-    """The id of a candidate."""
-    twiceshy.session("claude-code", shop).works("npm install").person(DOUBT)
+    """A session that has been read, in which the user said something that only a model can word."""
+    session = twiceshy.session("claude-code", shop).works("npm install").person(DOUBT)
     twiceshy("learn")
-    (lesson,) = twiceshy.lessons()
-    assert lesson["status"] == "candidate"
-    return lesson["id"]
+    return session

@@ -140,7 +140,7 @@ def _model(world: World) -> None:
     with endpoint.serving() as server:
         for key, value in (("route", "openai"), ("endpoint", server.url), ("model", "scripted")):
             world.run("config", "set", f"llm.{key}", value)
-        server.says("lasting", endpoint.DOUBT, "Use pnpm, not npm.")
+        server.finds("we use pnpm here", "Use pnpm, not npm.")
         world.run("learn", "--deep")
     world.run("config", "set", "llm.route", "none")
 

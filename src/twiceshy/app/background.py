@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from twiceshy.app import data_folder, faults, notices
+from twiceshy.app.deep import daily
 from twiceshy.app.home import Home
 from twiceshy.app.passes import hook_log
 from twiceshy.core.language import tr
@@ -85,6 +86,7 @@ def main() -> None:
             os.nice(5)
         data_folder.choose_language(home.folder)
         catch_up(home)
+        daily.sweep_if_due(home)
     except Exception as error:  # nobody is watching, so `status` shows it
         faults.record(home, error)
 

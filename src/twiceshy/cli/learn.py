@@ -1,8 +1,12 @@
 """`learn`."""
 
+import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 
@@ -10,11 +14,12 @@ from twiceshy.app.home import Home
 from twiceshy.app.passes import learning, sources
 from twiceshy.app.passes.sources import Source
 from twiceshy.cli import helptext, options, output
-from twiceshy.core.errors import UsageError
+from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
 
 SHOWN = 8
+STATED = ("preference", "fact")
 
 
 @helptext.command(
@@ -28,46 +33,150 @@ SHOWN = 8
 @helptext.option(
     "--deep",
     is_flag=True,
-    help="Then have the model that you set up (llm.*) judge candidates and read long messages.",
-    zh="随后让你配置的模型（llm.*）评判候选，并阅读长消息。",
+    help="Then sweep: have a model read what you typed, and find the rules and habits in it.",
+    zh="随后进行梳理：让模型阅读你输入过的话，从中找出规则和习惯。",
+)
+@helptext.option(
+    "--batch",
+    is_flag=True,
+    help="With --deep: ask no model, but print the next messages and what to do with them.",
+    zh="与 --deep 同用：不询问模型，而是输出下一批消息和处理说明。",
+)
+@helptext.option(
+    "--answers",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="With --deep: check and keep the answers to that batch. - is standard input.",
+    zh="与 --deep 同用：核对并保存对那一批的回答。- 表示标准输入。",
 )
 @options.dry_run
 @options.idle_yes
 @options.as_json
-def learn(paths: tuple[Path, ...], deep: bool, dry_run: bool, as_json: bool) -> None:
+def learn(
+    paths: tuple[Path, ...],
+    deep: bool,
+    batch: bool,
+    answers: BinaryIO | None,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
     """Learn from what is new in your agents' transcripts.
 
     Once the hooks are installed this happens by itself after every turn. A PATH is a transcript,
     a folder of them or a copied home; without one, every host's history is read. With -, any
     other agent's events are read from standard input, one JSON object a line.
     """
+    if (batch and answers) or ((batch or answers) and not deep):
+        raise UsageError(
+            tr(
+                "Run `twiceshy learn --deep --batch`, then `twiceshy learn --deep --answers FILE`.",
+                "请先运行 `twiceshy learn --deep --batch`，"
+                "再运行 `twiceshy learn --deep --answers 文件`。",
+            )
+        )
     if Path("-") in paths:
         _learn_events(is_alone=len(paths) == 1 and not deep, dry_run=dry_run, as_json=as_json)
-        return
-    report = run(sources.named_or_all(paths), dry_run=dry_run, deep=deep)
-    if as_json:
-        output.print_json(report)
-        return
-    print_report(report)
-    if deep:
-        output.say()
-        (_print_plan if dry_run else _print_deep)(report["deep"])
-    if dry_run:
+    elif answers:
+        _take_answers(answers, dry_run=dry_run, as_json=as_json)
+    elif deep:
+        _sweep(paths, batch=batch, dry_run=dry_run, as_json=as_json)
+    else:
+        report = run(sources.named_or_all(paths), dry_run=dry_run)
+        (output.print_json if as_json else print_report)(report)
+    if dry_run and not (as_json or batch):
         output.say_dry_run()
 
 
-def run(found: Sequence[Source], *, dry_run: bool = False, deep: bool = False) -> output.Json:
-    with output.progress_bar(tr("Reading history", "正在读取历史记录")) as progress:
-        if deep:
-            # Only here, so that no other command loads the code that reaches a network.
-            from twiceshy.app.deep.asking import learn as learn_deep
-
-            report = learn_deep(Home.find(), found, progress, _on_wait, _on_call, dry_run=dry_run)
-        else:
-            report = learning.learn(Home.find(), found, progress, _on_wait, dry_run=dry_run)
+def run(found: Sequence[Source], *, dry_run: bool = False) -> output.Json:
+    with _progress_bar() as progress:
+        report = learning.learn(Home.find(), found, progress, _on_wait, dry_run=dry_run)
     for warning in report["warnings"]:
         output.warn(warning)
     return report
+
+
+def _progress_bar() -> AbstractContextManager[Callable[[int, int], None]]:
+    return output.progress_bar(tr("Reading history", "正在读取历史记录"))
+
+
+def _sweep(paths: Sequence[Path], *, batch: bool, dry_run: bool, as_json: bool) -> None:
+    # Only here, so that no other command loads the code that reaches a network.
+    from twiceshy.app.deep import sweeping
+
+    with _progress_bar() as progress:
+        reading = sweeping.Reading(sources.named_or_all(paths), bool(paths), progress, _on_wait)
+        if batch:
+            report = sweeping.give_batch(Home.find(), reading, dry_run=dry_run)
+        else:
+            report = sweeping.learn(Home.find(), reading, _on_call, dry_run=dry_run)
+    for warning in report.pop("warnings") if batch else report["warnings"]:
+        output.warn(warning)
+    if batch:
+        _print_batch(report)
+    elif as_json:
+        output.print_json(report)
+    else:
+        print_report(report)
+        output.say()
+        (_print_plan if dry_run else _print_deep)(report["deep"])
+
+
+def _print_batch(batch: output.Json) -> None:
+    """Print JSON with one message a line. A model reads it, and indentation would cost tokens."""
+    escape = (sys.stdout.encoding or "").lower() != "utf-8"
+    dump = partial(json.dumps, ensure_ascii=escape, separators=(",", ":"))
+
+    def lines(value: object) -> str:
+        if value and isinstance(value, list):
+            return "[\n" + ",\n".join(map(dump, value)) + "]"
+        return dump(value)
+
+    click.echo("{" + ",\n".join(f'"{key}":{lines(value)}' for key, value in batch.items()) + "}")
+
+
+def _take_answers(file: BinaryIO, *, dry_run: bool, as_json: bool) -> None:
+    from twiceshy.app.deep import sweeping
+
+    # PowerShell writes UTF-16, or UTF-8 with a mark.
+    data = file.read()
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        raise UsageError(
+            tr(
+                "The answers are not UTF-8 text, so nothing was kept. Save them as UTF-8.",
+                "回答不是 UTF-8 文本，所以没有保存任何内容。请改存为 UTF-8。",
+            )
+        ) from None
+    report = sweeping.take_answers(Home.find(), text, dry_run=dry_run)
+    if as_json:
+        output.print_json(report)
+    else:
+        _print_answers(report)
+    if numbers := ", ".join(map(str, report["malformed"])):
+        raise TwiceshyError(
+            tr(
+                f"These answers are not JSON of the form that was asked for: {numbers}. "
+                "The batch stays open. Correct them, and hand them in again.",
+                f"这些回答不是所要求形式的 JSON：{numbers}。这一批仍未结束，请改正后重新提交。",
+            )
+        )
+
+
+def _print_answers(report: output.Json) -> None:
+    output.say(tr(f"The answers: {_outcome(report)}.", f"回答的结果：{_outcome(report)}。"))
+    for one in report["refused"]:
+        number, why = one["answer"], one["reason"]
+        output.say(tr(f"Discarded answer {number}: {why}.", f"丢弃了第 {number} 条回答：{why}。"))
+    _print_swept(report)
+    output.say()
+    if left := report["remaining"]:
+        again = "`twiceshy learn --deep --batch`"
+        output.say(
+            tr(f"Still to read: {left:,}. Run {again}.", f"还有 {left:,} 条未读。请运行 {again}。")
+        )
+    else:
+        output.say(tr("The sweep is finished.", "梳理完成。"))
 
 
 def _learn_events(*, is_alone: bool, dry_run: bool, as_json: bool) -> None:
@@ -91,9 +200,9 @@ def _learn_events(*, is_alone: bool, dry_run: bool, as_json: bool) -> None:
         output.print_json(report)
     else:
         _print_learned(report)
-        if dry_run:
-            output.say_dry_run()
     if report["bad_lines"]:
+        if dry_run and not as_json:
+            output.say_dry_run()
         raise click.exceptions.Exit(1)
 
 
@@ -118,8 +227,8 @@ def _print_learned(report: output.Json) -> None:
     active = [lesson for lesson in report["lessons"] if lesson["status"] == "active"]
     held = sum(lesson["status"] == "held" for lesson in report["lessons"])
     output.say(_summary(report, len(active)))
-    rules = [lesson for lesson in active if lesson["kind"] == "preference"]
-    mistakes = [lesson for lesson in active if lesson["kind"] != "preference"]
+    rules = [lesson for lesson in active if lesson["kind"] in STATED]
+    mistakes = [lesson for lesson in active if lesson["kind"] not in STATED]
     most = tr("The mistakes that come back most", "最常重犯的错误")
     _section(most if len(mistakes) > SHOWN else tr("New lessons", "新的经验"), mistakes)
     _section(tr("Rules that you stated", "你说过的规则"), rules)
@@ -180,26 +289,37 @@ def _on_call(number: int) -> None:
 
 
 def _material(deep: output.Json) -> str:
-    candidates, pieces = deep["candidates"], deep["message_pieces"]
+    messages, failures = deep["messages"], deep["failures"]
+    text = tr(counted(messages, "message"), f"{messages:,} 条消息")
+    more = tr(f" and {counted(failures, 'recurring failure')}", f"和 {failures:,} 个反复出现的失败")
+    return text + more if failures else text
+
+
+def _outcome(deep: output.Json) -> str:
+    learned, proposed, retired = len(deep["learned"]), len(deep["proposed"]), deep["retired"]
     return tr(
-        f"{counted(candidates, 'candidate')} and {counted(pieces, 'piece')} of long messages",
-        f"{candidates:,} 条候选和 {pieces:,} 段长消息",
+        f"{learned:,} learned, {proposed:,} proposed, {retired:,} retired",
+        f"学到 {learned:,} 条，提议 {proposed:,} 条，停用 {retired:,} 条",
     )
 
 
 def _print_deep(deep: output.Json) -> None:
-    if not deep["candidates"] and not deep["message_pieces"]:
+    if not deep["messages"] and not deep["failures"]:
         nothing_new = tr("There is nothing new for the model.", "没有需要模型处理的新内容。")
         failed = tr("The model added nothing.", "模型没有带来新的结果。")
         output.say(nothing_new if deep["finished"] else failed)
         return
-    proposed, retired = len(deep["proposed"]), deep["retired"]
     output.say(
         tr(
-            f"The model read {_material(deep)}: {proposed:,} proposed, {retired:,} retired.",
-            f"模型读了 {_material(deep)}：提议 {proposed:,} 条，停用 {retired:,} 条。",
+            f"The model read {_material(deep)}: {_outcome(deep)}.",
+            f"模型读了 {_material(deep)}：{_outcome(deep)}。",
         )
     )
+    _print_swept(deep)
+
+
+def _print_swept(deep: output.Json) -> None:
+    _section(tr("Now given to your agents", "现在会提供给你的智能体"), deep["learned"])
     _section(
         tr("Waiting for you in `twiceshy review`", "等你用 `twiceshy review` 审核"),
         deep["proposed"],

@@ -31,6 +31,7 @@ class _Message(msgspec.Struct):
     type: str = ""
     is_error: bool = False
     result: str = ""
+    stop_reason: str | None = None
     usage: _Usage | None = None
 
 
@@ -38,6 +39,8 @@ _DECODER = msgspec.json.Decoder(_Message | list[_Message])
 
 
 class ClaudeCode:
+    is_known_capable = True
+
     def __init__(self, config: Config) -> None:
         program = _HOST.program
         if program is None:
@@ -67,10 +70,13 @@ class ClaudeCode:
         if len(printed) > MAX_BYTES:
             raise too_long()
         message = _result(printed)
+        used = sum(msgspec.structs.astuple((message and message.usage) or _Usage()))
+        if message and _is_cut(message):
+            return Answer("", used, is_cut=True)
         if status or message is None or message.is_error:
             said = message.result if message else complaint.decode(errors="replace").strip()
             raise self._failed(said or tr(f"exit status {status}", f"退出状态 {status}"))
-        return Answer(message.result, sum(msgspec.structs.astuple(message.usage or _Usage())))
+        return Answer(message.result, used)
 
     def _run(self, request: Request, out: IO[bytes], err: IO[bytes]) -> int:
         own = {
@@ -78,6 +84,8 @@ class ClaudeCode:
             "CLAUDE_CODE_MAX_RETRIES": "0",  # or one counted call could be many
             "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.answer_tokens),
         }
+        # A daily sweep inherits a session's marks, with which some releases refuse to start.
+        inherited = {k: v for k, v in os.environ.items() if k not in _HOST.agent_variables}
         # Even without tools it attaches any file named as `@path`. The data is JSON, so this
         # escape means the same to the model.
         data = request.data.replace("@", "\\u0040").encode()
@@ -87,7 +95,7 @@ class ClaudeCode:
                 # One line, because on Windows a `.cmd` shim ends an argument at a line break.
                 [*self._command, "--system-prompt", " ".join(request.instructions.split())],
                 cwd=empty,
-                env=os.environ | own,
+                env=inherited | own,
                 stdin=subprocess.PIPE,
                 stdout=out,
                 stderr=err,
@@ -112,6 +120,11 @@ class ClaudeCode:
                 "请确认 `claude -p hello` 能正常运行，且已是新版本。",
             )
         )
+
+
+def _is_cut(message: _Message) -> bool:
+    names_the_limit = message.is_error and "CLAUDE_CODE_MAX_OUTPUT_TOKENS" in message.result
+    return names_the_limit or message.stop_reason == "max_tokens"
 
 
 def _result(printed: bytes) -> _Message | None:

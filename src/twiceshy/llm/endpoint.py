@@ -6,6 +6,7 @@ import os
 import queue
 import re
 import threading
+import time
 import urllib.request
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -15,9 +16,20 @@ import msgspec
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
-from twiceshy.llm.base import MAX_BYTES, Answer, ModelError, Request, too_long, too_slow
+from twiceshy.llm.base import (
+    ANSWER_TOKENS,
+    MAX_BYTES,
+    Answer,
+    ModelError,
+    Request,
+    too_long,
+    too_slow,
+)
 
 _PATH = "/chat/completions"
+# Ollama and OpenAI read the first; llama.cpp and vLLM read the second.
+_NO_THINKING = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+_BAD_REQUEST = (400, 422)
 
 
 class _Message(msgspec.Struct):
@@ -26,6 +38,7 @@ class _Message(msgspec.Struct):
 
 class _Choice(msgspec.Struct):
     message: _Message
+    finish_reason: str | None = None
 
 
 class _Usage(msgspec.Struct):
@@ -38,6 +51,8 @@ class _Completion(msgspec.Struct):
 
 
 class Endpoint:
+    is_known_capable = False
+
     def __init__(self, config: Config) -> None:
         if not (config.llm_endpoint and config.llm_model):
             key = "llm.model" if config.llm_endpoint else "llm.endpoint"
@@ -58,6 +73,7 @@ class Endpoint:
                 )
             ) from None
         self._model = config.llm_model
+        self._forms_refused = 0
         is_local, is_encrypted = _is_loopback(self._host), self.destination.startswith("https:")
         self._headers = {"Content-Type": "application/json", "User-Agent": "twiceshy"}
         if name := config.llm_key_variable:
@@ -70,7 +86,7 @@ class Endpoint:
             self._opener.add_handler(urllib.request.ProxyHandler())
 
     def ask(self, request: Request) -> Answer:
-        status, body = self._in_time(request)
+        status, body = self._negotiate(request)
         if status != 200:
             raise _refusal(status)
         if len(body) > MAX_BYTES:
@@ -85,39 +101,63 @@ class Endpoint:
                 )
             ) from None
         tokens = (completion.usage or _Usage()).total_tokens
-        return Answer(completion.choices[0].message.content or "", tokens or 0)
+        choice = completion.choices[0]
+        is_cut = choice.finish_reason in ("length", "content_filter")
+        return Answer(choice.message.content or "", tokens or 0, is_cut)
 
-    def _in_time(self, request: Request) -> tuple[int, bytes]:
-        """A socket's timeout starts again with each byte, and does not cover a name's look-up."""
-        outcome: queue.SimpleQueue[tuple[int, bytes] | Exception] = queue.SimpleQueue()
+    def _negotiate(self, request: Request) -> tuple[int, bytes]:
+        """Post the request, in a plainer form each time that the server refuses its options."""
+        deadline, forms = time.monotonic() + request.seconds, self._forms(request)
+        while True:
+            form = forms[min(self._forms_refused, len(forms) - 1)]
+            status, body = self._in_time(form, request.seconds, deadline)
+            if status not in _BAD_REQUEST or form is forms[-1]:
+                return status, body
+            self._forms_refused += 1
 
-        def post() -> None:
-            try:
-                outcome.put(self._post(request))
-            except Exception as error:
-                outcome.put(error)
-
-        threading.Thread(target=post, daemon=True).start()
-        try:
-            result = outcome.get(timeout=request.seconds)
-        except queue.Empty:
-            raise too_slow(request.seconds) from None
-        if isinstance(result, OSError | http.client.HTTPException | ValueError | OverflowError):
-            raise self._unreachable(result)
-        if isinstance(result, Exception):
-            raise result
-        return result
-
-    def _post(self, request: Request) -> tuple[int, bytes]:
+    def _forms(self, request: Request) -> list[dict[str, object]]:
+        """Return the bodies to try, fullest first. Servers differ in the options they take."""
         # OpenAI's newer models refuse the older name, which is the only one that Ollama knows.
         limit = "max_completion_tokens" if self._host == "api.openai.com" else "max_tokens"
         messages = [
             {"role": "system", "content": request.instructions},
             {"role": "user", "content": request.data},
         ]
-        body = {"model": self._model, "messages": messages, limit: request.answer_tokens}
-        post = urllib.request.Request(self.destination, msgspec.json.encode(body), self._headers)
-        with self._opener.open(post, timeout=request.seconds + 1) as response:
+        # A model whose thinking stays on needs room for it.
+        plain: dict[str, object] = {"model": self._model, "messages": messages}
+        plain[limit] = max(request.answer_tokens, ANSWER_TOKENS)
+        direct = {**_NO_THINKING, limit: request.answer_tokens}
+        if request.schema is None:
+            return [plain | direct, plain]
+        schema = {"name": "answers", "schema": request.schema}
+        shaped = plain | {"response_format": {"type": "json_schema", "json_schema": schema}}
+        any_json = plain | {"response_format": {"type": "json_object"}}
+        return [shaped | direct, shaped, any_json, plain]
+
+    def _in_time(self, form: object, seconds: float, deadline: float) -> tuple[int, bytes]:
+        """A socket's timeout starts again with each byte, and does not cover a name's look-up."""
+        outcome: queue.SimpleQueue[tuple[int, bytes] | Exception] = queue.SimpleQueue()
+
+        def post() -> None:
+            try:
+                outcome.put(self._post(form, seconds))
+            except Exception as error:
+                outcome.put(error)
+
+        threading.Thread(target=post, daemon=True).start()
+        try:
+            result = outcome.get(timeout=max(deadline - time.monotonic(), 0))
+        except queue.Empty:
+            raise too_slow(seconds) from None
+        if isinstance(result, OSError | http.client.HTTPException | ValueError | OverflowError):
+            raise self._unreachable(result)
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def _post(self, form: object, seconds: float) -> tuple[int, bytes]:
+        post = urllib.request.Request(self.destination, msgspec.json.encode(form), self._headers)
+        with self._opener.open(post, timeout=seconds + 1) as response:
             # An error's body is left unread: it may repeat the key.
             return response.status, response.read(MAX_BYTES + 1) if response.status == 200 else b""
 

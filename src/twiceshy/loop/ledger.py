@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Decision, Finding, Kind, Lesson, Status
+from twiceshy.core.lessons import Decision, Finding, Kind, Lesson, Status, Verdict
 from twiceshy.core.text import counted
 from twiceshy.learning.speech.insisting import without_demand
+from twiceshy.memory import sayings
 from twiceshy.memory.places import COMMUNICATION
 from twiceshy.store import evidence, lessons, themes
 from twiceshy.store.database import transaction
@@ -85,15 +86,22 @@ def _is_rule(lesson: Lesson) -> bool:
         return False
     is_lasting = lesson.kind in (Kind.PREFERENCE, Kind.BETTER_APPROACH)
     stands = lesson.status is Status.ACTIVE or (lesson.status is Status.CANDIDATE and is_lasting)
-    return stands and bool(without_demand(lesson.text.en))
+    return stands and lesson.kind is not Kind.FACT and bool(without_demand(lesson.text.en))
 
 
 def _heard(db: sqlite3.Connection, lesson: Lesson) -> list[Finding]:
-    """Once for each message. An agent's words count only after the user has accepted them."""
+    """Return the messages in which the user said it, each once.
+
+    A model's wording counts if it passed the check against their message, or they accepted it.
+    """
+    seen = sayings.sightings(evidence.of_lesson(db, lesson.id))
+    if any(said.doubt and said.doubt == lesson.reason for _, said in seen):
+        return []  # its very words failed that check
     is_accepted = lesson.decision is Decision.ACCEPTED
     found = {
         one.call_id: one
-        for one in evidence.of_lesson(db, lesson.id)
-        if one.said and not one.threats and (is_accepted or not one.said.by_agent)
+        for one, said in seen
+        if not one.threats
+        and (is_accepted or not said.by_agent or one.certain or said.verdict is Verdict.LASTING)
     }
     return list(found.values())

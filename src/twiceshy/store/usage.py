@@ -1,9 +1,7 @@
-"""The optional model's account: what it used each day, what it was asked, how far it has read."""
+"""The optional model's account: what it used each day, and how far each transcript is queued."""
 
 import sqlite3
 from typing import NamedTuple
-
-TRIES = 2  # so that one text which a model always gets wrong does not hold up the others
 
 
 class Usage(NamedTuple):
@@ -33,23 +31,6 @@ def add(db: sqlite3.Connection, day: str, used: Usage) -> None:
         "calls = calls + excluded.calls, tokens = tokens + excluded.tokens, "
         "seconds = seconds + excluded.seconds",
         (day, *used),
-    )
-
-
-def is_open(db: sqlite3.Connection, question: int) -> bool:
-    sql = "SELECT 1 FROM model_questions WHERE key = ? AND tries_left <= 0"
-    return db.execute(sql, (question,)).fetchone() is None
-
-
-def close(db: sqlite3.Connection, question: int) -> None:
-    db.execute("INSERT OR REPLACE INTO model_questions VALUES (?, 0)", (question,))
-
-
-def count_try(db: sqlite3.Connection, question: int) -> None:
-    db.execute(
-        "INSERT INTO model_questions VALUES (?, ?) "
-        "ON CONFLICT (key) DO UPDATE SET tries_left = tries_left - 1",
-        (question, TRIES - 1),
     )
 
 

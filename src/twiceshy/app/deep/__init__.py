@@ -1,1 +1,1 @@
-"""`learn --deep`: what the optional model is asked, and what is made of its answers."""
+"""The sweep (`learn --deep`), and the other commands that ask the user's model."""

@@ -10,12 +10,13 @@ from filelock import FileLock, Timeout
 
 from twiceshy.app import auditing
 from twiceshy.app.actor import USER, actor
-from twiceshy.app.deep import budget, checks, questions
+from twiceshy.app.deep import budget, questions
 from twiceshy.app.home import Home
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten, tokens, width
+from twiceshy.detect.speech.grammar import folded
 from twiceshy.hook.project import is_excluded
 from twiceshy.llm import routes
 from twiceshy.llm.base import Model, ModelError
@@ -27,6 +28,7 @@ from twiceshy.skills.audit.grading import Evidence, Verdict
 from twiceshy.skills.audit.report import Audit, Report
 from twiceshy.skills.audit.rubric import DIMENSIONS, GRADES, Grade
 
+DATA_TOKENS = 1_500  # of the skill's text, in one call
 MOST_CALLS = 6  # for one skill
 SHORTEST_QUOTE = 12  # columns; a word or two would be found in any skill
 LONGEST_LINE, LONGEST_REASON = 600, 300
@@ -169,10 +171,16 @@ def _quoted(audit: Audit, quote: str, call: _Call) -> Evidence | None:
     if width("".join(filter(str.isalnum, quote))) < SHORTEST_QUOTE:
         return None
     files = {source.name: source.lines for source in audit.skill.sources}
-    for sent in (one for one in call.lines if checks.is_quoted(quote, one.quote)):
-        if checks.is_quoted(quote, line := files[sent.file][sent.line - 1]):
+    for sent in (one for one in call.lines if _is_quoted(quote, one.quote)):
+        if _is_quoted(quote, line := files[sent.file][sent.line - 1]):
             return audit.shown(Evidence(sent.file, sent.line, quote if quote in line else line))
     return None
+
+
+def _is_quoted(quote: str, line: str) -> bool:
+    """Return whether the line has these words, whatever their case, spacing and last stop."""
+    quote, line = (" ".join(folded(one).split()) for one in (quote, line))
+    return quote.strip(" .,;:!?…\"'“”。，；：！？") in line
 
 
 def _calls(audit: Audit) -> list[_Call]:
@@ -195,7 +203,7 @@ def _calls(audit: Audit) -> list[_Call]:
     for line in lines:
         if room < (size := tokens(line.quote) + 1):
             parts.append([])
-            room = questions.DATA_TOKENS
+            room = DATA_TOKENS
         parts[-1].append(line)
         room -= size
     data = ({"items": items, "text": "\n".join(one.quote for one in part)} for part in parts)

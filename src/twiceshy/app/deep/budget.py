@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections.abc import Mapping
 
 from twiceshy.app.home import Home
 from twiceshy.app.reports.views import Json
@@ -9,15 +10,22 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import tokens
-from twiceshy.llm.base import Model, ModelError, Request
+from twiceshy.llm.base import ANSWER_TOKENS, Model, ModelError, Request, cut_off
 from twiceshy.store import usage
 from twiceshy.store.usage import Usage
 
-ANSWER_TOKENS = 4_000  # with room for a model that thinks first
 
-
-def ask(db: sqlite3.Connection, config: Config, model: Model, instructions: str, data: str) -> str:
-    """Raises ModelError, also when a cap is reached."""
+def ask(
+    db: sqlite3.Connection,
+    config: Config,
+    model: Model,
+    instructions: str,
+    data: str,
+    *,
+    schema: Mapping[str, object] | None = None,
+    answer_tokens: int = ANSWER_TOKENS,
+) -> str:
+    """Return the model's whole answer. Raises ModelError if it is cut off, or a cap is reached."""
     day, sent = usage.today(db), tokens(instructions + data)
     used = usage.on(db, day)
     for name, needed in zip(Usage._fields, (1, sent + ANSWER_TOKENS, 1), strict=True):
@@ -35,10 +43,12 @@ def ask(db: sqlite3.Connection, config: Config, model: Model, instructions: str,
     seconds = min(config.llm_timeout, config.llm_daily_seconds - used.seconds)
     began, spent = time.monotonic(), sent
     try:
-        answer = model.ask(Request(instructions, data, ANSWER_TOKENS, seconds))
+        answer = model.ask(Request(instructions, data, answer_tokens, seconds, schema))
         spent = answer.tokens if answer.tokens > 0 else sent + tokens(answer.text)
     finally:
         usage.add(db, day, Usage(0, spent - sent, time.monotonic() - began))
+    if answer.is_cut:
+        raise cut_off()
     return answer.text
 
 

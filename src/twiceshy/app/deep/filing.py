@@ -1,134 +1,160 @@
-"""Recording the model's answers as evidence. They can word, propose or retire a candidate only."""
+"""Turning a sweep's answers into lessons, through the check that every note must pass."""
 
 import sqlite3
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from twiceshy.app.deep import checks
-from twiceshy.app.deep.material import Candidate, Piece
-from twiceshy.app.deep.questions import MOST_RULES, Answer
+from twiceshy.app.deep.material import Material, Message
+from twiceshy.app.deep.questions import Answer
+from twiceshy.app.reports import views
+from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
-from twiceshy.core.lessons import Finding, Kind, Saying, Status, Verdict
-from twiceshy.detect.sighting import seen_in
-from twiceshy.learning.speech import grammar, reach
-from twiceshy.learning.speech.hearing import Heard
-from twiceshy.learning.speech.listening import MAX_SAID
+from twiceshy.core.language import Wording
+from twiceshy.core.lessons import Finding, Kind, Lesson, Saying, Status
+from twiceshy.detect.notes import check, quotations
+from twiceshy.detect.notes.check import Result
 from twiceshy.memory import sayings
 from twiceshy.memory.filing import Filer
-from twiceshy.memory.weighing import REPEATED
-from twiceshy.store import evidence, lessons, usage
-from twiceshy.store.database import savepoint, transaction
+from twiceshy.memory.notes import FIRST_PART, Filed, Note, NoteFiler
+from twiceshy.safety import threats
+from twiceshy.safety.private import is_private
+from twiceshy.store import evidence, lessons, proposals, sweep
+from twiceshy.store.database import transaction
 
-FIRST_PART = 1_000_000  # beyond the places that the ordinary pass gives to a message's findings
+_OPEN = (Status.ACTIVE, Status.CANDIDATE)
+MALFORMED = Wording("it does not have the fields that were asked for", "它没有按要求给出字段")
+UNPROVED = Wording(
+    "a model suggests it for a failure, and it has not been seen to work",
+    "它是模型针对一个失败给出的建议，还没有见到它奏效",
+)
 
 
 class Recorder:
+    """Files answers, and keeps count of what became of them.
+
+    With `only_propose`, nothing that the model says takes effect without the user's yes.
+    """
+
     def __init__(
-        self, db: sqlite3.Connection, config: Config, redact: Callable[[str], str]
+        self, db: sqlite3.Connection, config: Config, material: Material, *, only_propose: bool
     ) -> None:
         self._db = db
-        self._config = config
-        self._redact = redact
-        self.proposed: dict[str, None] = {}
-        self.retired = 0
-        self.discarded = 0  # answers that were missing or failed a check, and refused wordings
+        self._material = material
+        self._only_propose = only_propose
+        self._filer = Filer(db, config)
+        self._notes = NoteFiler(db, self._filer, material.typed.redact)
+        self._touched: dict[str, None] = {}
+        self._was_active = {one.id for one in lessons.every(db, Status.ACTIVE)}
+        self._refused: list[Json] = []
 
-    def judged(self, batch: Sequence[Candidate], answers: Sequence[Answer | None]) -> None:
-        given = Counter(str(answer.id) for answer in answers if answer)
-        by_id = {str(one.id): one for one in answers if one and given[str(one.id)] == 1}
+    def record(self, answers: Sequence[Answer | None], settled: Sequence[int]) -> None:
+        """File the answers, and mark the items that they settle as read, in one transaction."""
+        # Transcripts are read first, so that no other command waits for them.
+        cited = [self._cited(answer) if answer else [] for answer in answers]
         with transaction(self._db):
-            for number, candidate in enumerate(batch, start=1):
-                answer = by_id.get(str(number))
-                if answer and answer.verdict == "unsure":
-                    usage.close(self._db, candidate.key)
-                elif answer and checks.is_quoted(answer.quote, candidate.text):
-                    usage.close(self._db, candidate.key)
-                    self._judge(candidate, answer)
-                else:
-                    usage.count_try(self._db, candidate.key)
-                    self.discarded += 1
+            for number, (answer, messages) in enumerate(zip(answers, cited, strict=True), start=1):
+                if reason := self._file(answer, messages):
+                    self._refused.append({"answer": number, "reason": str(reason)})
+            sweep.mark_read(self._db, settled)
 
-    def _judge(self, candidate: Candidate, answer: Answer) -> None:
-        db, asked = self._db, candidate.finding
-        lesson = lessons.get(db, evidence.lesson_of_mistake(db, asked.mistake, asked.project) or "")
-        if lesson is None or lesson.status is not Status.CANDIDATE or asked.said is None:
-            return  # a pass or the user came first
-        filer = Filer(db, self._config)
-        if answer.verdict == "lasting":
-            wording = self._wording(answer, candidate.text)
-            said = replace(asked.said, verdict=Verdict.LASTING, wording=wording)
-            # A correction is about one task, and the model has just said that this is not.
-            kind = Kind.PREFERENCE if asked.kind is Kind.USER_CORRECTION else asked.kind
-            self.proposed[filer.file(replace(asked, kind=kind, said=said))] = None
-        elif lesson.sessions < REPEATED:  # what the user keeps saying outweighs a model's view
-            for finding, said in sayings.sightings(evidence.of_lesson(db, lesson.id)):
-                if not said.by_agent:
-                    filer.file(replace(finding, said=replace(said, verdict=Verdict.PASSING)))
-        filer.rewrite()
-        self.retired += (lessons.get(db, lesson.id) or lesson).status is Status.RETIRED
-
-    def found(self, piece: Piece, answers: Sequence[Answer | None]) -> None:
-        rules: dict[int, Answer] = {}
-        for answer in answers:
-            if answer and answer.verdict != "lasting":
-                continue
-            place = _place(piece, answer) if answer and str(answer.id) == "1" else None
-            if answer and place is not None and len(rules) < MOST_RULES:
-                rules.setdefault(place, answer)
-            else:
-                self.discarded += 1
-        with transaction(self._db):
-            usage.close(self._db, piece.key)
-            for place, answer in rules.items():
-                if not self._was_heard(piece, piece.sentences[place]):
-                    self._add(self._finding(piece, place, answer))
-
-    def _was_heard(self, piece: Piece, sentence: str) -> bool:
-        """Then it is a lesson already, and one message must not count twice."""
-        findings = evidence.of_call(self._db, piece.prompt.origin.host, piece.prompt.id)
-        return any(
-            checks.is_quoted(said.text, sentence) or checks.is_quoted(sentence, said.text)
-            for _, said in sayings.sightings(findings)
-        )
-
-    def _finding(self, piece: Piece, place: int, answer: Answer) -> Finding:
-        # The whole sentence is kept, since a quote can leave out a "never" or an "unless".
-        prompt, text = piece.prompt, piece.sentences[place]
-        scope, domain = reach.of(Heard(Kind.PREFERENCE, text))
-        wording = self._wording(answer, text)
-        return Finding(
-            kind=Kind.PREFERENCE,
-            **seen_in(prompt, piece.project),
-            part=FIRST_PART + place,
-            mistake=sayings.key(text),
-            said=Saying(
-                text=text, scope=scope, domain=domain, verdict=Verdict.LASTING, wording=wording
+    def report(self) -> Json:
+        db = self._db
+        found = {one.id: one for id in self._touched if (one := lessons.get(db, id))}.values()
+        active = {one.id for one in lessons.every(db, Status.ACTIVE)}
+        waiting = {one.lesson for one in proposals.every(db)}
+        retired = (lessons.get(db, id) for id in self._was_active - active)
+        return {
+            "learned": views.of_lessons(
+                db, [x for x in found if x.id in active - self._was_active]
             ),
+            "proposed": views.of_lessons(
+                db, [one for one in found if one.id in waiting or one.status is Status.HELD]
+            ),
+            "retired": sum(bool(one and one.status is Status.RETIRED) for one in retired),
+            "discarded": len(self._refused),
+            "refused": self._refused,
+        }
+
+    def _cited(self, answer: Answer) -> list[Message]:
+        items = sweep.numbered(self._db, answer.messages or (), self._material.project)
+        return list(filter(None, map(self._material.message, items)))
+
+    def _file(self, answer: Answer | None, cited: list[Message]) -> Wording:
+        """Return why the answer was discarded, if it was."""
+        if answer is None or not (answer.text or answer.drops):
+            return MALFORMED
+        if answer.failure and not cited:
+            return self._file_failure(answer, answer.failure)
+        # One project's words must not become another's rule, so each has to hold the quotation.
+        projects = dict.fromkeys(one.project for one in cited)
+        reasons = [self._file_in(answer, [x for x in cited if x.project == p]) for p in projects]
+        return min(reasons, key=bool, default=check.INVENTED)
+
+    def _file_in(self, answer: Answer, cited: list[Message]) -> Wording:
+        same_as = answer.same_as or ""
+        note = Note(
+            answer.text or "", answer.quote, same_as, answer.replaces or "", answer.drops or ""
         )
+        typed = [(one.prompt, one.project) for one in cited]
+        if known := self._already_noted(note, cited):
+            prompts = [one.prompt for one in cited]
+            checked = check.check(note.text, note.quote, prompts, self._material.typed.redact)
+            filed = Filed(checked, known.id if known.status in _OPEN else "")
+        else:
+            propose = self._only_propose or answer.kind == "habit"
+            filed = self._notes.file(note, typed, propose=propose)
+        if filed.checked.result is Result.DISCARDED:
+            return filed.checked.reason
+        for prompt, project in () if note.drops else typed:
+            self._notes.add_telling(filed, prompt, project)
+        self._touched[filed.lesson] = None
+        return Wording()
 
-    def _add(self, finding: Finding) -> None:
-        db, filer = self._db, Filer(self._db, self._config)
-        with savepoint(db) as take_back:
-            id = filer.file(finding)
-            known = lessons.get(db, id)
-            if known and known.status is not Status.CANDIDATE:
-                take_back()  # a new sighting could bring a retired rule back
-            else:
-                filer.rewrite()
-                self.proposed[id] = None
+    def _already_noted(self, note: Note, cited: list[Message]) -> Lesson | None:
+        """Return the lesson that these very words became, if a second wording would do harm.
 
-    def _wording(self, answer: Answer, said: str) -> str:
-        """Without one, the user is asked about their own words."""
-        wording = checks.wording(answer.wording or "", answer.quote, said, self._redact)
-        self.discarded += bool(answer.wording) and not wording
-        return wording
+        It would repeat a note, or bring back a rule that was rejected or withdrawn.
+        """
+        if note.drops or note.replaces:
+            return None
+        for prompt, _, _ in cited:
+            found = evidence.of_call(self._db, prompt.origin.host, prompt.id)
+            for finding, said in sayings.sightings(found):
+                words = said.quote or said.text
+                if not (quotations.is_in(note.quote, words) or quotations.is_in(words, note.quote)):
+                    continue
+                lesson = lessons.get(self._db, evidence.lesson_of(self._db, finding) or "")
+                if lesson and check.may_be_same(note.text, lesson.text.en):
+                    is_note = said.by_agent and finding.certain
+                    if is_note or lesson.status is Status.REJECTED or lesson.closed_at:
+                        return lesson
+        return None
 
-
-def _place(piece: Piece, answer: Answer) -> int | None:
-    for place, text in piece.sentences.items():
-        if checks.is_quoted(answer.quote, text):
-            is_for_now = grammar.FOR_NOW.search(grammar.folded(text))
-            return None if is_for_now or len(text) > MAX_SAID else place
-    return None
+    def _file_failure(self, answer: Answer, n: int) -> Wording:
+        """File what a model says of a failure. Nothing proves it, so it waits for the user."""
+        items = sweep.numbered(self._db, [n], self._material.project)
+        failure = self._material.failure(items[0]) if items else None
+        if not failure or not quotations.is_in(
+            answer.quote, f"{failure[0].command}\n{failure[0].symptom}"
+        ):
+            return check.INVENTED
+        seen, raw = failure[0], answer.text or ""
+        text = " ".join(self._material.typed.redact(raw).split())
+        if is_private(text) or len(text) > check.MAX_KEPT:
+            return check.PRIVATE if is_private(text) else check.TOO_LONG
+        finding = Finding(
+            kind=Kind.BETTER_APPROACH,
+            host=seen.host,
+            session=seen.session,
+            call_id=seen.call_id,
+            part=FIRST_PART,
+            at=seen.at,
+            project=seen.project,
+            mistake=sayings.key(text),
+            command=seen.command,
+            symptom=seen.symptom,
+            threats=threats.scan(raw),
+            said=Saying(text=text, by_agent=True, doubt=check.why_unfit(text) or UNPROVED),
+        )
+        self._touched[self._filer.file(finding)] = None
+        self._filer.flush()
+        return Wording()

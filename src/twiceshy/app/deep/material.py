@@ -1,171 +1,213 @@
-"""What the model may be shown: candidates, and long messages read again from the transcripts."""
+"""What a sweep may read: the user's typed messages, and recurring failures that have no fix.
+
+The store keeps no message. Each is read again from its transcript whenever it is needed, under the
+privacy settings of that moment.
+"""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from twiceshy.app.deep.questions import DATA_TOKENS
+from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
 from twiceshy.app.passes import hook_log
-from twiceshy.app.passes.sources import Source
 from twiceshy.core.config import Config
 from twiceshy.core.events import Prompt
-from twiceshy.core.lessons import Finding, Kind, Lesson, Status
+from twiceshy.core.lessons import Finding, Kind, Status
 from twiceshy.core.text import tokens
 from twiceshy.detect import detectors
+from twiceshy.detect.notes import quotations
+from twiceshy.detect.notes.check import MAX_MESSAGE
+from twiceshy.detect.notes.quotations import MAX_TYPED, TYPED_EDGE
 from twiceshy.detect.screening import Screen
+from twiceshy.detect.speech.clauses import sentences
+from twiceshy.detect.speech.own_words import own_words
 from twiceshy.hook.project import is_excluded
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.transcripts import BATCH_SIZE, Place
-from twiceshy.learning.speech.clauses import sentences
-from twiceshy.learning.speech.hearing import LONG
-from twiceshy.learning.speech.listening import MAX_MESSAGE
-from twiceshy.learning.speech.own_words import own_words
-from twiceshy.memory import sayings
+from twiceshy.learning.speech.answers import answer_in
 from twiceshy.memory.projects import Resolver, exclusions
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
-from twiceshy.store import evidence, history, lessons, projects, usage
+from twiceshy.store import evidence, history, lessons, projects, sweep, usage
+from twiceshy.store.database import transaction
+from twiceshy.store.sweep import Item
 
-JUDGED = (Kind.PREFERENCE, Kind.BETTER_APPROACH, Kind.USER_CORRECTION)  # likeliest rule first
+MESSAGE_TOKENS = 900  # of a longer message, only the two ends are shown
+TEMPLATE_BYTES = 240  # of letters; a shorter message that is typed again and again may be a habit
+RECURRING = 3  # sessions
+FRAME_TOKENS = 10  # the JSON around each text
 
 
-class Candidate(NamedTuple):
-    key: int
-    finding: Finding  # whose words the lesson is told in
-    text: str
-
-
-class Piece(NamedTuple):
-    """As much of a long message as one call takes."""
-
-    key: int
+class Message(NamedTuple):
     prompt: Prompt
     project: str
-    sentences: dict[int, str]  # by their place in the message
-
-    @property
-    def text(self) -> str:
-        return "\n".join(self.sentences.values())
+    text: str  # as a model sees it
 
 
-class Material:
+class TypedMessages:
+    """Reads from transcripts what a person typed, leaving out all that the user keeps from us."""
+
     def __init__(self, home: Home, db: sqlite3.Connection, config: Config) -> None:
         self._db = db
         self._is_off = hook_log.off_switch(home)
+        self._forgotten = forgetting_tombstones.load(home, db)
         self._detectors = detectors.load(config, home.folder)
-        self._excluded = exclusions(config.exclude_projects)
         screen = Screen(config.redact_patterns)
-        self._projects = Resolver(db, config.exclude_projects, screen.folder)
-        self._folder_of = cache(self._session_folder)
+        self._prompts: dict[str, dict[int, Prompt]] = {}
+        self.unreadable: set[str] = set()  # transcripts that are still there, for another try
+        self.projects = Resolver(db, config.exclude_projects, screen.folder)
         self.redact = screen.text
+        self.is_switched_off = Kind.USER_CORRECTION in self._detectors.off
 
-    def candidates(self) -> list[Candidate]:
-        """Those not yet judged, best first."""
-        waiting = lessons.every(self._db, Status.CANDIDATE)
-        said = sorted((one for one in waiting if one.is_said and one.kind in JUDGED), key=_promise)
-        return list(filter(None, map(self._candidate, said)))
+    def prompts(self, path: str) -> dict[int, Prompt]:
+        """Return the prompts of a transcript that a pass has read, by their keys."""
+        if path not in self._prompts:
+            batches = self.read(path, history.bookmark(self._db, path).host, Place())
+            self._prompts[path] = {key_of(one): one for some, *_ in batches for one in some}
+        return self._prompts[path]
 
-    def _candidate(self, lesson: Lesson) -> Candidate | None:
-        key = history.event_key("candidate", lesson.id)
-        if not usage.is_open(self._db, key):
+    def read(self, path: str, host: str, at: Place) -> Iterator[tuple[list[Prompt], Place, bool]]:
+        """Yield a transcript's prompts in parts, each with the place after it and if it is last."""
+        try:
+            for batch in HOSTS[host].transcripts.batches(Path(path), at) if host in HOSTS else ():
+                prompts = [event for event in batch.events if isinstance(event, Prompt)]
+                yield prompts, batch.place, batch.size < BATCH_SIZE
+        except Exception:  # deleted by its host, or the ordinary pass has warned of it
+            if HOSTS[host].transcripts.stamp(Path(path)):
+                self.unreadable.add(path)
+
+    def message(self, prompt: Prompt) -> Message | None:
+        """Return what a model may see of a prompt, if anything."""
+        origin = prompt.origin
+        if prompt.headless or origin.agent or len(prompt.text) > MAX_MESSAGE:
             return None
-        seen = sayings.sightings(evidence.of_lesson(self._db, lesson.id, sayings.MAX_FINDINGS))
-        if any(said.verdict or said.by_agent or finding.threats for finding, said in seen):
+        is_withheld = (
+            self._is_off(origin.session)
+            or self._forgotten.has_event(origin.host, prompt.id)
+            or history.seen_among(self._db, [history.withheld_key(origin.host, prompt.id)])
+        )
+        if is_withheld or answer_in(prompt.text) or threats.HIDDEN in threats.scan(prompt.text):
             return None
-        # The user's privacy settings may have grown since it was stored.
-        for finding, said in sorted(seen, key=lambda one: one[1].text != lesson.text.en):
-            text = self.redact(said.text)
-            if self._may_send(finding.kind, text) and not self._is_withheld(finding):
-                return Candidate(key, finding, text)
-        return None
+        project = self.projects.of(origin, origin.folder)
+        text = self._own_words(prompt.text) if project else ""
+        has_words = len(quotations.squeezed(text).encode()) >= quotations.SHORTEST
+        return Message(prompt, project, text) if project and has_words else None
 
-    def _may_send(self, kind: Kind, text: str) -> bool:
-        return self._detectors.allow(kind, text) and not (is_private(text) or threats.scan(text))
+    def may_show(self, text: str) -> bool:
+        is_allowed = self._detectors.allow(Kind.PREFERENCE, text)
+        return is_allowed and not (is_private(text) or threats.scan(text))
 
-    def _is_withheld(self, finding: Finding) -> bool:
-        if self._is_off(finding.session):
-            return True
+    def _own_words(self, raw: str) -> str:
+        typed = own_words(self.redact(raw))
+        if not self.may_show(typed):
+            said = ("".join(clauses).strip() for clauses in sentences(typed))
+            typed = "\n".join(filter(self.may_show, said))
+        if len(typed) > MAX_TYPED or (
+            len(typed) > 2 * TYPED_EDGE and tokens(typed) > MESSAGE_TOKENS
+        ):
+            typed = f"{typed[:TYPED_EDGE]}\n…\n{typed[-TYPED_EDGE:]}"
+        return typed.strip()
+
+
+class Material:
+    """The sweep's queue, narrowed to one project or to some transcripts if they are given."""
+
+    def __init__(
+        self,
+        home: Home,
+        db: sqlite3.Connection,
+        config: Config,
+        project: str | None = None,
+        paths: Sequence[Path] | None = None,
+    ) -> None:
+        self._db = db
+        self._excluded = exclusions(config.exclude_projects)
+        self.project = project
+        self.typed = TypedMessages(home, db, config)
+        paths = [] if self.typed.is_switched_off else paths
+        self._paths = None if paths is None else set(map(str, paths))
+
+    def queue_new(self) -> None:
+        """Queue what the ordinary pass has read since the last call."""
+        for path, _ in history.read_so_far(self._db):
+            if self._paths is None or path in self._paths:
+                self._queue_transcript(history.bookmark(self._db, path))
+        with transaction(self._db):
+            sweep.skip_templates(self._db)
+            for key, (one, _) in self._failures.items():
+                size = tokens(one.command + one.symptom) + 2 * FRAME_TOKENS
+                sweep.add(self._db, key, "", one.project, one.at, size, 0)
+
+    def unread(self) -> list[Item]:
+        return list(filter(self.covers, sweep.unread(self._db, self.project)))
+
+    def covers(self, item: Item) -> bool:
+        return self._paths is None or item.path in self._paths or not item.path
+
+    def message(self, item: Item) -> Message | None:
+        prompt = self.typed.prompts(item.path).get(item.key) if item.path else None
+        message = self.typed.message(prompt) if prompt else None
+        return message if message and self.project in (None, message.project) else None
+
+    def failure(self, item: Item) -> tuple[Finding, int] | None:
+        """Return a failure's latest sighting, and in how many sessions it was seen."""
+        return self._failures.get(item.key)
+
+    def _queue_transcript(self, read: history.Bookmark) -> None:
+        db, mark = self._db, usage.bookmark(self._db, read.path)
+        if (mark.size, mark.modified) == (read.size, read.modified):
+            return
+        place = msgspec.msgpack.decode(mark.place, type=Place) if mark.place else Place()
+        for prompts, after, is_last in self.typed.read(read.path, read.host, place):
+            messages = list(filter(None, map(self.typed.message, prompts)))
+            with transaction(db):
+                for prompt, project, text in messages:
+                    size, opening = tokens(text) + FRAME_TOKENS, _opening(text)
+                    sweep.add(db, key_of(prompt), read.path, project, prompt.at, size, opening)
+                size, encoded = read.size if is_last else 0, msgspec.msgpack.encode(after)
+                usage.save_bookmark(db, read.path, usage.Bookmark(size, read.modified, encoded))
+
+    @cached_property
+    def _failures(self) -> dict[int, tuple[Finding, int]]:
+        found = {}
+        for one in lessons.summaries(self._db):
+            is_open = one.status in (Status.CANDIDATE, Status.ACTIVE) and not one.is_said
+            lesson = (
+                lessons.get(self._db, one.id) if is_open and one.sessions >= RECURRING else None
+            )
+            if not lesson or lesson.fix:
+                continue
+            for seen in evidence.of_lesson(self._db, lesson.id, 1):
+                command, symptom = map(self.typed.redact, (seen.command, seen.symptom))
+                text = f"{command}\n{symptom}"
+                is_unsafe = seen.threats or threats.scan(text) or is_private(text)
+                if symptom and not is_unsafe and not self._may_be_excluded(seen.project):
+                    seen = msgspec.structs.replace(seen, command=command, symptom=symptom)
+                    key = history.event_key("failure", f"{lesson.id} {seen.project}")
+                    found[key] = seen, lesson.sessions
+        return found
+
+    def _may_be_excluded(self, project: str) -> bool:
+        """The user may have excluded a project since its failures were stored."""
         if not self._excluded:
             return False
-        project = projects.every(self._db).get(finding.project)
-        root = str(Path(project.root).expanduser()) if project and project.root else ""
-        folders = [one for one in (root, self._folder_of(finding.session)) if one]
-        return not folders or any(is_excluded(one, self._excluded) for one in folders)
-
-    def _session_folder(self, session: str) -> str:
-        """Empty once its transcript is gone."""
-        for path, host in history.transcripts_of(self._db, session):
-            try:
-                events = next(HOSTS[host].transcripts.batches(Path(path), Place())).events
-            except OSError:
-                continue
-            if events:
-                return str(Path(events[0].origin.folder).resolve())
-        return ""
-
-    def pieces(self, sources: Sequence[Source]) -> Iterator[Piece]:
-        """Newest transcript first. A bookmark passes a piece only once that is settled."""
-        if Kind.USER_CORRECTION in self._detectors.off:
-            return
-        marks = (history.bookmark(self._db, str(path)) for path in dict(sources))
-        offered: set[int] = set()
-        for read in sorted(marks, key=lambda mark: -mark.modified):
-            mark = usage.bookmark(self._db, read.path)
-            if read.host in HOSTS and (mark.size, mark.modified) != (read.size, read.modified):
-                try:
-                    yield from self._pieces_in(read, mark.place, offered)
-                except OSError:
-                    continue  # deleted by its host, or the ordinary pass has warned of it
-
-    def _pieces_in(self, read: history.Bookmark, at: bytes, offered: set[int]) -> Iterator[Piece]:
-        try:
-            place = msgspec.msgpack.decode(at, type=Place)
-        except msgspec.DecodeError:  # never read
-            place = Place()
-        is_settled = True
-        for batch in HOSTS[read.host].transcripts.batches(Path(read.path), place):
-            prompts = [event for event in batch.events if isinstance(event, Prompt)]
-            for piece in (one for prompt in reversed(prompts) for one in self._cut(prompt)):
-                if piece.key not in offered and usage.is_open(self._db, piece.key):
-                    offered.add(piece.key)
-                    yield piece
-                is_settled = is_settled and not usage.is_open(self._db, piece.key)
-            if is_settled:
-                size = read.size if batch.size < BATCH_SIZE else 0
-                mark = usage.Bookmark(size, read.modified, msgspec.msgpack.encode(batch.place))
-                usage.save_bookmark(self._db, read.path, mark)
-
-    def _cut(self, prompt: Prompt) -> Iterator[Piece]:
-        origin = prompt.origin
-        if prompt.headless or not LONG < len(prompt.text) <= MAX_MESSAGE:
-            return
-        was_withheld = history.seen_among(self._db, [history.withheld_key(origin.host, prompt.id)])
-        if was_withheld or self._is_off(origin.session):
-            return
-        project = self._projects.of(origin, origin.folder)
-        spoken = own_words(self.redact(prompt.text))
-        if not project or len(spoken) <= LONG or threats.HIDDEN in threats.scan(prompt.text):
-            return
-        groups: list[dict[int, str]] = []
-        room = 0
-        for place, clauses in enumerate(sentences(spoken)):
-            text = " ".join("".join(clauses).split())
-            if self._may_send(Kind.PREFERENCE, text):
-                if tokens(text) > room:
-                    groups.append({})
-                    room = DATA_TOKENS
-                groups[-1][place] = text
-                room -= tokens(text)
-        for group in groups:
-            # By its words, so that a fork or a template used every day is asked about once.
-            key = history.event_key("piece", " ".join([project, *group.values()]))
-            yield Piece(key, prompt, project, group)
+        known = projects.every(self._db).get(project)
+        root = str(Path(known.root).expanduser()) if known and known.root else ""
+        return not root or is_excluded(root, self._excluded)
 
 
-def _promise(lesson: Lesson) -> tuple[float, ...]:
-    return -lesson.sessions, JUDGED.index(lesson.kind), -lesson.count, -lesson.last_seen
+def key_of(prompt: Prompt) -> int:
+    return history.event_key(prompt.origin.host, prompt.id)
+
+
+def _opening(text: str) -> int:
+    """Return a hash of a long message's first words, by which a template is known; else 0."""
+    letters = quotations.squeezed(text).encode()
+    if len(letters) < TEMPLATE_BYTES:
+        return 0
+    return history.event_key("opening", letters[: TEMPLATE_BYTES // 2].hex())

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from twiceshy.app import faults
-from twiceshy.app.deep import budget
+from twiceshy.app.deep import budget, daily
 from twiceshy.app.home import Home
 from twiceshy.app.loop import reporting
 from twiceshy.app.passes import learning, learning_pass, sources
@@ -140,6 +140,7 @@ def _attempt(home: Home, config: Config, kept: State, notifier: Notifier, day: d
 
 def _night(home: Home, config: Config, kept: State, notifier: Notifier) -> Json:
     learning.learn(home, sources.named_or_all([]))
+    daily.sweep_if_due(home)
     with home.store() as db:
         report = _analyse(home, db, config, kept, notifier.now, notifier)
     kept.analysed, kept.error = notifier.now, ""
