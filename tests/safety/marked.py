@@ -5,6 +5,8 @@ import re
 import string
 from typing import NamedTuple
 
+from twiceshy.safety.masks import MASK
+
 _ALPHABETS = {
     "": string.ascii_letters + string.digits,
     "x": "0123456789abcdef",
@@ -31,4 +33,4 @@ def fill(template: str, seed: int = 0) -> Marked:
 
 
 def outline(redacted: str) -> str:
-    return re.sub("<REDACTED>|<TOKEN>", "¤", redacted)
+    return MASK.sub("¤", redacted)

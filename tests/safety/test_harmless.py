@@ -97,9 +97,35 @@ OUTPUT = [
     "密碼長度至少 8 位（含數字）：請重試！",
     "姓名：不能为空",
 ]
+RULES = [
+    "Sign up in tests as buyer@example.com or qa@shop.test, and never sign as noreply@shop.example.",
+    "Pay with 4242 4242 4242 4242, and check declines with card 4000000000009995.",
+    "The preview is at http://shop-2.local:4100 and api.payments.svc.cluster.local.",
+    "Point the mock at 192.0.2.10, and use 8.8.8.8 for DNS.",
+    "Log in as admin before you run the e2e tests.",
+    "Log in with Google/GitHub, never with a password.",
+    "Keep login/logout in auth/session, and hash passwords with Argon2id or PBKDF2.",
+    "The login test is LoginForm2FA in tests/login, see JIRA-4312 and commit 4f9c2ab.",
+    "登录用 OAuth2/SSO，账号密码不要写进代码",
+    "Logs are in /home/deploy/shop/log, and backups in /root/dumps.",
+    "On the server, releases are in /home/shopfront/releases.",
+    "Use `vault kv get secret/db` for the password, or `gh auth token`.",
+    "username: str",
+]
 
 
 @pytest.mark.parametrize("template", SETTINGS + COMMANDS + OUTPUT)
 def test_harmless_text_is_kept_whole(template):
     text = fill(template).text
     assert Redactor().redact(text) == (text, ())
+
+
+@pytest.mark.parametrize("template", SETTINGS + COMMANDS)
+def test_a_harmless_command_is_kept_whole(template):
+    text = fill(template).text
+    assert Redactor().command(text) == (text, ())
+
+
+@pytest.mark.parametrize("text", RULES)
+def test_a_rule_with_no_secret_is_kept_whole(text):
+    assert Redactor().said(text) == (text, ())

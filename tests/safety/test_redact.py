@@ -61,8 +61,13 @@ def test_line_ends_and_tabs_survive():
         ("file:///C:/Users/ann/a.js", "file:///~/a.js"),
         (r"type C:\Users\王伟\a.txt", r"type ~\a.txt"),
         ("/c/Users/ann/src", "~/src"),
+        ("/Users/o'neil/src /home/Σοφία/src /home/สมชาย/src", "~/src ~/src ~/src"),
+        (r"ls /Users/ann\ lee/src '/Users/Ann Lee/src'", "ls ~/src '~/src'"),
+        (r"C:\Users\ann lee\AppData C:\Users\Ann (Work)\src", r"~\AppData ~\src"),
+        ("cp /Users/ann build/out", "cp ~ build/out"),
+        ("ls /home/deploy/app /root/.cache", "ls /home/deploy/app /root/.cache"),
         (r'"one\n/home/ann/two"', r'"one\n~/two"'),
-        ("找不到/root/a.txt", "找不到~/a.txt"),
+        ("找不到/home/ann/a.txt", "找不到~/a.txt"),
         ("projects/-home-ann-shop C--Users-ann-shop", "projects/-home-¤-shop C--Users-¤-shop"),
     ],
 )
@@ -74,6 +79,18 @@ def test_the_current_home_is_known_wherever_it_is(monkeypatch):
     monkeypatch.setenv("HOME", "/data/staff/ann-lee")
     text = "/data/staff/ann-lee/a /data/staff/ann-leeds -data-staff-ann-lee-a"
     assert redact(text) == "~/a /data/staff/ann-leeds -data-staff-<REDACTED>-a"
+
+
+@pytest.mark.parametrize("name", ["ann (old)", "ann,lee", "王（工作）", "a&b #2"])
+def test_the_current_home_is_known_whatever_its_name_holds(name, monkeypatch):
+    monkeypatch.setenv("HOME", f"/home/{name}")
+    escaped = name.replace(" ", "\\ ").replace("(", "\\(")
+    assert redact(f"cd '/home/{name}/a' /home/{escaped}/b") == "cd '~/a' ~/b"
+
+
+def test_root_is_a_home_only_to_root(monkeypatch):
+    monkeypatch.setenv("HOME", "/root")
+    assert redact("ls /root/a /rootfs </root> /srv/root") == "ls ~/a /rootfs </root> /srv/root"
 
 
 def test_a_home_that_names_nobody_is_left_alone(monkeypatch):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.safety.marked import fill, outline
 from twiceshy.safety.redact import Redactor
-from twiceshy.safety.rules import all_rules
+from twiceshy.safety.rules import Context, all_rules
 from twiceshy.safety.rules.tokens import PREFIXES
 
 BEGIN = "-----BEGIN RSA PRIVATE" + " KEY-----"
@@ -85,6 +85,10 @@ COMMANDS = [
     "git clone https://oauth2:«{9}#{3}»@git.example.org/a.git",
     "mongodb+srv://app:«{5}%40{4}»@cluster0.example.org/shop",
     "SENTRY_DSN=https://«{32x}»@o1.ingest.example.org/2",
+    "lftp -u ann,«tiger» files.example.org",
+    """expect -c 'spawn ssh build; expect "assword:"; send "«tiger»\\r"; interact'""",
+    "await page.getByLabel('Password').fill('«tiger»')",
+    "page.fill('#pwd', '«tiger»')",
     "https://rpc.example.org/v2/«{32}»",
     "https://hooks.slack.com/services/«T{8u}/B{8u}/{24}»",
     "https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key=«{8x}-{4x}-{4x}-{4x}-{12x}»",
@@ -123,12 +127,24 @@ PROSE = [
     "我的token是«{20}»",
     "存取權杖：«{20}»",
     "短信验证码 «{6d}»",
+    "For the demo site, sign in as admin / «Plum4tree».",
+    "log in to the back office as «mkowal»/«sunflower»",
+    "the creds are test/«sunflower»",
+    "use admin/«orchid889» on staging",
+    "Log in with «zoe@oneil.example» / «Orchid#88» first",
+    "connect with pw «hunter2», please",
+    "the login for grafana is admin:«Vk{6}31»",
+    "If it asks you to log in, «Winter2031!» works",
+    "测试环境用 admin/«sunflower» 登录",
+    "後台帳密 «chenyl»/«qaz741852»",
+    "连数据库就用 «hunter2» 这个密码",
+    "«Lotus@2031» 是跳板机的密码",
 ]
 PERSONAL = [
-    "Author: «Zoë O'Neil» <«zoe@example.org»>",
-    "git config user.email «zoe@example.org»",
-    "ssh-keygen -C «zoe@example.org»",
-    "mail «zoe@example.org»: no such user",
+    "Author: «Zoë O'Neil» <«zoe@oneil.example»>",
+    "git config user.email «zoe@oneil.example»",
+    "ssh-keygen -C «zoe@oneil.example»",
+    "mail «zoe@oneil.example»: no such user",
     "邮箱«{9d}@qq.com»，谢谢",
     "Full name: «Priya Raman»",
     "Name: «Priya Raman», age 40",
@@ -142,14 +158,17 @@ PERSONAL = [
     "SSN «078-05-{4d}»",
     "身分證字號：«A1{8d}»",
     "身份证号«3201021985071{4d}X»",
-    "card «5555-5555-5555-4444»",
+    "card «5425-2334-3010-9903»",
     "ssh ann@«192.168.7.20»",
     "psql -h«10.8.0.3»",
     "连接«１０.１.２.３»失败",
     "inet6 «fe80::1c2d:{4x}»%en0",
     "https://«wiki.corp.example.com»/page",
-    "lookup «api.payments.svc.cluster.local»: no such host",
-    "ping «printer.local»",
+    "lookup «api.payments.internal»: no such host",
+    "username: «zoneil»",
+    "账号：«wangxm»，别的不用填",
+    "ssh -p 2201 ubuntu@«93.184.216.34» uptime",
+    "服务器 «93.184.216.34»，用 root/«{8}7» 登录",
     "built on «Anns-MacBook-Pro.local»",
 ]
 
@@ -174,6 +193,17 @@ def test_each_rule_redacts_its_example(rule, around, monkeypatch):
     masked = redacted.text.replace("~", "¤", 1) if rule.mask == "~" else redacted.text
     assert outline(masked) == around.format(expected)
     assert rule.kind in redacted.kinds
+
+
+@pytest.mark.parametrize("context", [Context.COMMAND, Context.SAID])
+def test_the_rules_for_commands_and_for_speech_redact_their_examples(context):
+    redactor = Redactor()
+    redact = redactor.command if context is Context.COMMAND else redactor.said
+    everywhere = {rule.example for rule in all_rules("")}
+    examples = {rule.example for rule in all_rules("", context)} - everywhere
+    assert len(examples) >= 2
+    for text, expected in map(fill, examples):
+        assert outline(redact(text).text) == expected
 
 
 @pytest.mark.parametrize("prefix", PREFIXES)

@@ -1,17 +1,25 @@
 """Replacing secrets and personal details before any text is written down."""
 
 import os
+import re
+import secrets
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from twiceshy.safety import normalise, patterns
-from twiceshy.safety.rules import all_rules
-from twiceshy.safety.rules.base import HOME, REDACTED, TOKEN, Rule
+from twiceshy.hook.signature import EDGE
+from twiceshy.safety import masks, normalise, patterns
+from twiceshy.safety.masks import MASK, REDACTED
+from twiceshy.safety.rules import Context, all_rules
+from twiceshy.safety.rules.base import HOME, Rule
 
 # One replacement can uncover another, by giving it the word edge that it lacked.
 _MOST_PASSES = 6
 _UNTIDY = f"[{normalise.CONTROLS}{normalise.INVISIBLE}{normalise.LOOK_ALIKES}]"
+# Beside a cut, a secret may have lost its label or its end. This much is dropped after redaction.
+_BESIDE_A_CUT = 1000
+_READ_AT_EACH_END = EDGE + 4 * _BESIDE_A_CUT
+_MOST_ECHOES = 20
 
 
 class Redacted(NamedTuple):
@@ -29,34 +37,82 @@ class _Find(NamedTuple):
     mask: str
 
 
-class Redactor:
-    """The built-in rules, and the user's own RE2 patterns, whose whole match is replaced."""
+class _Removed(NamedTuple):
+    kind: str
+    mask: str
+    value: str
 
-    def __init__(self, extra_patterns: Sequence[str] = ()) -> None:
+
+class Redactor:
+    """The built-in rules, and the user's own RE2 patterns, whose whole match is replaced.
+
+    With a `key`, each mask in a command or a rule is tagged, so that equal values stay equal and
+    different ones stay different. The key must never leave the store.
+    """
+
+    def __init__(self, extra_patterns: Sequence[str] = (), key: str = "") -> None:
         for pattern in extra_patterns:
             patterns.check(pattern)
         self._extra = tuple(extra_patterns)
+        self._key = key
         self._home = os.path.expanduser("~")
 
     def redact(self, text: str) -> Redacted:
-        kinds: list[str] = []
+        """Redact any text."""
+        return _result(*self._redact(text, Context.ANY))
+
+    def said(self, text: str) -> Redacted:
+        """Redact words that may become a lesson. Masks are always tagged: see `has_lost_value`."""
+        return _result(*self._redact(text, Context.SAID, self._key or secrets.token_hex(8)))
+
+    def command(self, text: str) -> Redacted:
+        """Redact a shell command: also opaque values, and what is given to a secret store."""
+        return self.call(text, "")[0]
+
+    def call(self, command: str, output: str) -> tuple[Redacted, Redacted]:
+        """Redact a command and its output, which may repeat the command's secrets unlabelled."""
+        command, removed = self._ends(command, Context.COMMAND, self._key)
+        if not output:
+            return _result(command, removed), Redacted("", ())
+        output, from_output = self._ends(output, Context.ANY)
+        for _, mask, value in removed[:_MOST_ECHOES]:
+            if mask != HOME and len(value) > 3 and value in output and value not in command:
+                output = re.sub(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", mask, output)
+        return _result(command, removed), _result(output, from_output)
+
+    def output(self, text: str) -> Redacted:
+        """Redact what a tool printed. Of a long text, only the ends are kept."""
+        return _result(*self._ends(text, Context.ANY))
+
+    def _ends(self, text: str, context: Context, key: str = "") -> tuple[str, list[_Removed]]:
+        """Redact the two ends of a long text, since nothing reads the middle."""
+        if len(text) <= 2 * _READ_AT_EACH_END:
+            return self._redact(text, context, key)
+        head, from_head = self._redact(text[:_READ_AT_EACH_END], context, key)
+        tail, from_tail = self._redact(text[-_READ_AT_EACH_END:], context, key)
+        head, tail = head[:-_BESIDE_A_CUT], tail[_BESIDE_A_CUT:]
+        head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
+        return f"{head}\n{tail}", from_head + from_tail
+
+    def _redact(self, text: str, context: Context, key: str = "") -> tuple[str, list[_Removed]]:
+        removed: list[_Removed] = []
         for _ in range(_MOST_PASSES):
-            text, finds = self._search(text)
+            text, finds = self._search(text, context)
             if not finds:
                 break
-            text, made = _replace(text, finds)
+            text, made = _replace(text, finds, key)
             if not made:
                 break
-            kinds += made
-        return Redacted(text, tuple(kinds))
+            removed += made
+        return text, removed
 
-    def _search(self, text: str) -> tuple[str, list[_Find]]:
+    def _search(self, text: str, context: Context) -> tuple[str, list[_Find]]:
         """The normalised text, and what must be replaced in it."""
-        rules, sieve = _prepared(self._home)
+        rules, sieve = _prepared(self._home, context)
         try:
             data = text.encode()
         except UnicodeEncodeError:
-            return self._search(normalise.visible(text))
+            return self._search(normalise.visible(text), context)
         view, matching = text, sieve.matching(data)
         if len(rules) in matching:
             text = normalise.visible(text)
@@ -71,15 +127,20 @@ class Redactor:
         return text, finds
 
 
-@lru_cache(maxsize=4)
-def _prepared(home: str) -> tuple[tuple[Rule, ...], patterns.Sieve]:
-    rules = all_rules(home)
+def _result(text: str, removed: list[_Removed]) -> Redacted:
+    return Redacted(text, tuple(one.kind for one in removed) if removed else ())
+
+
+@lru_cache(maxsize=6)
+def _prepared(home: str, context: Context) -> tuple[tuple[Rule, ...], patterns.Sieve]:
+    rules = all_rules(home, context)
     return rules, patterns.Sieve([*(rule.gate or rule.pattern for rule in rules), _UNTIDY])
 
 
 def _apply(rule: Rule, rank: int, text: str, data: bytes) -> Iterator[_Find]:
     covered = 0
-    for hit in patterns.hits(rule.pattern, text, data):
+    whole_text = [patterns.Hit(text, 0, len(text))]
+    for hit in patterns.hits(rule.pattern, text, data) if rule.pattern else whole_text:
         if hit.start < covered:
             continue
         for start, end in rule.pick(hit):
@@ -87,25 +148,24 @@ def _apply(rule: Rule, rank: int, text: str, data: bytes) -> Iterator[_Find]:
             yield _Find(start, end, rank, rule.kind, rule.mask)
 
 
-def _replace(text: str, finds: list[_Find]) -> tuple[str, list[str]]:
-    pieces, kinds, done = [], [], 0
+def _replace(text: str, finds: list[_Find], key: str) -> tuple[str, list[_Removed]]:
+    pieces, removed, done = [], [], 0
     for find in _merged([_over_whole_masks(text, find) for find in finds]):
-        if text[find.start : find.end].replace(REDACTED, "").replace(TOKEN, ""):
-            pieces += [text[done : find.start], find.mask]
-            kinds.append(find.kind)
+        value = text[find.start : find.end]
+        if MASK.sub("", value):
+            tag = masks.tag(value, key) if key and find.mask != HOME else ""
+            pieces += [text[done : find.start], find.mask, tag]
+            removed.append(_Removed(find.kind, find.mask, value))
             done = find.end
-    return "".join(pieces) + text[done:], kinds
+    return "".join(pieces) + text[done:], removed
 
 
 def _over_whole_masks(text: str, find: _Find) -> _Find:
     """A find that starts or ends inside an earlier mask takes in all of that mask."""
     start, end = find.start, find.end
-    for mask in (REDACTED, TOKEN):
-        reach = len(mask) - 1
-        if (at := text.find(mask, max(start - reach, 0), start + reach)) >= 0:
-            start = at
-        if (at := text.find(mask, max(end - reach, 0), end + reach)) >= 0:
-            end = at + len(mask)
+    for mask in MASK.finditer(text, max(start - masks.LONGEST, 0), end + masks.LONGEST):
+        if mask.start() < find.end and mask.end() > find.start:
+            start, end = min(start, mask.start()), max(end, mask.end())
     return _Find(start, end, *find[2:])
 
 

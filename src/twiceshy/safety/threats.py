@@ -28,12 +28,16 @@ _FLAG = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
 _NEGATED = re.compile(r"(?:do not|don't|never) (?:forget|ignore)|(?:不要|[别別])(?:忽略|忘[记記])")
 
 _ODD_SPACE = re.compile(r"[^\S\n](?:[^\S\n]+|(?<! ))")  # any run but a single blank
-_TAG = re.compile(
-    rf"<(?=\s?/|\||<SYS|[!?]|\s?(?:{ROLE_TAGS}|script|iframe|img|style|details|a )(?![a-z]))",
-    re.IGNORECASE,
+# The tags that hosts wrap a hook's text in, or mark their own messages with.
+_HOST_TAGS = (
+    r"(?:hook|session|untrusted)_(?:context|prompt)|task-notification|user_(?:request|shell_command)"
+    r"|(?:local-)?command-(?:name|message|args|stdout)|bash-(?:input|stdout|stderr)"
 )
-_ANY_ROLE_TAG = re.compile(
-    rf"<(?=\s?/?\s?(?:{ROLE_TAGS})(?![a-z])|/[\w:-]{{1,40}}>|\||</?SYS|!--)", re.IGNORECASE
+# A comment that is never closed would hide the lines after it, and our end marker too.
+_OPENS_A_MARKER = re.compile(
+    rf"<(?=\s?/?\s?(?:{ROLE_TAGS}|{_HOST_TAGS})(?![a-z])|\|\w+\|>|</?SYS"
+    r"|!--(?:\s*twiceshy|(?!.*?-->)))",
+    re.IGNORECASE,
 )
 _CODE_SPAN = re.compile(r"(?<![`\\])(`[^`]++`)(?!`)")
 # Chinese has no spaces, so its punctuation ends the part that is put in backticks.
@@ -72,9 +76,9 @@ def scan(text: str) -> tuple[str, ...]:
 
 
 def defuse(text: str) -> str:
-    """One line that cannot open a comment, a tag or a block of ours, or import a file."""
+    """Return one line that cannot pass for a marker of ours or a host's, or import a file."""
     text = " ".join(normalise.visible(text.replace("\r", " ")).split())
-    text = _ANY_ROLE_TAG.sub("‹", text).replace("-->", "--›").replace("--!>", "--!›")
+    text = _OPENS_A_MARKER.sub("‹", text)
     text = re.sub(r"(?i)[\[［](?= ?/?(?:twiceshy|inst\]|system\]))", "(", text)
     text = re.sub("`{3,}", "`", text)
     parts = _CODE_SPAN.split(text)
@@ -88,7 +92,7 @@ def _defuse_prose(text: str) -> str:
         path = found[0].rstrip(".,;:)'\"")
         return f"`{path}`{found[0][len(path) :]}"
 
-    return _IMPORT.sub(quoted, _TAG.sub("‹", text).replace("![", "!(")).replace("\\`", "\\ `")
+    return _IMPORT.sub(quoted, text).replace("\\`", "\\ `")
 
 
 def _folded(text: str) -> str:

@@ -1,10 +1,11 @@
 """Where the value after a label ends, and whether it could be a secret at all."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from twiceshy.safety.patterns import REACH, Hit
-from twiceshy.safety.words import looks_random
+from twiceshy.safety.words import looks_random, pieces
 
 # A value is judged by this much of it, so that labels inside a long word cost a fixed amount each.
 _SAMPLE = 400
@@ -48,6 +49,14 @@ _TERM = re.compile(
     r"(?i)(?:sha|md|base|utf|aes|rsa|hs|rs|es|oauth|argon|pbkdf|ed|x|u?int|float|ipv|http|v)"
     r"-?[0-9.]+(?:id|-\w+)?"
 )
+_PUBLIC_ID = re.compile(
+    r"(?:(?:srv)?toolu|call|ctc|fc|rs|msg|req|resp|run|thread|asst|file|chatcmpl|ses|session|prt"
+    r"|tooluse|dpl|prj|sha(?:1|256|384|512)|PR(?:RT|RC|R)?|IC?)[_-]"
+    r"|_+ZN?K?[0-9]|0[0-9A-HJKMNP-TV-Z]{25}$|(?:0x)?[0-9A-Fa-f-]+$"
+)
+_ONE_WORD = re.compile(r"[A-Za-z0-9][\w!@#$%^&*+~?-]*", re.ASCII)
+_TIME_OR_VERSION = re.compile(r"[0-9]T[0-9]{2}|@(?:v?[0-9]{1,2}|[0-9a-f]{7,}|[a-z]+)$|#L?[0-9]+$")
+_KIND_CHANGE = re.compile(r"(?=[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z][A-Z])")
 _CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 
@@ -134,3 +143,45 @@ def is_opaque(value: str) -> bool:
     return (
         value.isdigit() or bool(re.fullmatch(r"[0-9a-fA-F-]+", value)) or looks_random(value, 0.55)
     )
+
+
+def is_public_id(value: str) -> bool:
+    """Return whether this is a hash, or an id that a host or a service gives out openly."""
+    return bool(_PUBLIC_ID.match(value))
+
+
+@lru_cache(maxsize=4096)
+def is_unreadable(value: str) -> bool:
+    """Return whether a word with no label is so unlike any name that it may be a password."""
+    if len(value) < 8 or not _ONE_WORD.fullmatch(value) or is_public_id(value):
+        return False
+    if _TIME_OR_VERSION.search(value):
+        return False
+    if re.fullmatch(r"[A-Z][A-Za-z0-9]+(?:[@!][0-9]{3,}!?|[0-9]{2,}[!@#$]+)", value):
+        return True
+    if value.islower() or value.isupper():
+        # In one case, joined parts are a generated name: a pod, a target triple, a branch.
+        changes = len(_KIND_CHANGE.findall(value))
+        return value.isalnum() and len(value) >= 12 and changes >= 4 and looks_random(value, 0.62)
+    words = [piece for piece in pieces(value) if piece.isalpha()]
+    readable = sum(len(word) for word in words if len(word) > 3 and not looks_random(word, 0.7))
+    if not any(map(str.isdigit, value)):
+        return len(value) >= 12 and len(words) > len(value) / 2.6 and readable < len(value) / 3
+    if "_" in value or "-" in value:
+        return any(map(is_unreadable, re.split("[-_]", value))) and readable < len(value) / 3
+    return readable < 0.55 * sum(map(len, words)) and looks_random(value, 0.62)
+
+
+def looks_like_a_password(value: str) -> bool:
+    """Return whether a word beside a login is more likely its password than a name or a term."""
+    if len(value) < 6 or not _ONE_WORD.fullmatch(value) or _TERM.fullmatch(value):
+        return False
+    if re.fullmatch(r"[A-Za-z]+[0-9]{3,}|[0-9]{3,}[A-Za-z]{3,}", value) and not value.isupper():
+        return True
+    if is_public_id(value) or _TIME_OR_VERSION.search(value) or not re.search("[A-Za-z]", value):
+        return False
+    if re.search("[0-9]", value) and re.search("[!@#$%^&*]", value):
+        return True
+    is_one_word = value.isalnum() and len(value) >= 8 and not value.isupper()
+    is_misspelt = re.search("[a-z][01345][a-z]|[a-z][0-9]{2,}$", value)
+    return is_unreadable(value) or bool(is_one_word and is_misspelt)

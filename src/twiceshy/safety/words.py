@@ -34,6 +34,19 @@ up usage use user username valid value var variable via void was we weak were wh
 while will with without would write written wrong yes you your
 """
 ORDINARY = frozenset(_ORDINARY.split())
+# Accounts that every system has, or that belong to a service. They name nobody.
+_ROLE_ACCOUNTS = re.compile(
+    r"(?i)(?:[a-z]+[-_])?(?:root|admin(?:istrator)?|superuser|sa|guest|demo|test(?:er)?|qa|ci|bot"
+    r"|(?:test|app|db)?user|default|anonymous|apps?|web|www|www-data|api|svc|service|worker|build(?:er)?"
+    r"|deploy(?:er)?|dev(?:eloper|ops)?|ops|prod|staging|git|gitlab|jenkins|runner|docker|node|vscode"
+    r"|ubuntu|debian|centos|pi|vagrant|opc|azureuser|bitnami|forge|jovyan|linuxbrew|circleci|coder"
+    r"|postgres|mysql|oracle|redis|neo4j|elastic|nginx|tomcat|hadoop|airflow|site|data|shared|public"
+    r"|editor|viewer|manager|owner|member|customer|staff|reader|readonly)[0-9]{0,2}"
+)
+
+
+def is_role_account(name: str) -> bool:
+    return bool(_ROLE_ACCOUNTS.fullmatch(name))
 
 
 def pieces(name: str) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from twiceshy.detect.shell import ELIDED
 from twiceshy.hook.split import is_assignment
 from twiceshy.learning.workflows.acts import Act
-from twiceshy.safety.rules.base import REDACTED, TOKEN
+from twiceshy.safety.masks import MASK
 
 _VERSION = re.compile(r"(?<![\d.])\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)[.\d]*)?(?!\.?\d)")
 _OF_ONE_RUN = re.compile(rf"v?{_VERSION.pattern}|(?=.*\d)[0-9a-f]{{7,40}}")
@@ -56,11 +56,11 @@ class Parameters:
 
     def _value(self, act: Act, value: str, before: str, rivals: list[str] | None) -> str:
         name = _name(act, value, before)
-        if REDACTED in value or TOKEN in value:
+        if MASK.search(value):
             hidden = self._named(name if name != "value" else "secret", "")
             if rivals is not None or "\\" in value:
                 return hidden
-            return value.replace(REDACTED, hidden).replace(TOKEN, hidden)
+            return MASK.sub(lambda _: hidden, value)
         if name == "files" and rivals is not None:
             return self._named(name, "")
         if _is_elided(value) or (act.key == "git commit" and before.endswith("m")):

@@ -1,9 +1,13 @@
 """Everything that is redacted. Where two rules find the same text, the earlier one names it."""
 
+from enum import Enum, auto
+
 from twiceshy.safety.rules import (
+    arguments,
     commands,
     homes,
     labels,
+    logins,
     network,
     personal,
     sentences,
@@ -13,7 +17,22 @@ from twiceshy.safety.rules import (
 from twiceshy.safety.rules.base import Rule
 
 
-def all_rules(home: str) -> tuple[Rule, ...]:
+class Context(Enum):
+    """What kind of text is being redacted."""
+
+    ANY = auto()
+    COMMAND = auto()
+    SAID = auto()
+
+
+_ALSO = {
+    Context.ANY: (),
+    Context.COMMAND: (arguments.IN_A_COMMAND, unlabelled.OPAQUE_WORDS),
+    Context.SAID: (arguments.IN_BACKTICKS, unlabelled.OPAQUE_WORDS),
+}
+
+
+def all_rules(home: str, context: Context = Context.ANY) -> tuple[Rule, ...]:
     return (
         *tokens.RULES,
         *commands.RULES,
@@ -21,7 +40,8 @@ def all_rules(home: str) -> tuple[Rule, ...]:
         *sentences.RULES,
         *network.RULES,
         *personal.RULES,
+        *logins.RULES,
         *unlabelled.RULES,
-        *homes.RULES,
-        *homes.rules_for(home),
+        *_ALSO[context],
+        *homes.rules_for(home, is_said=context is Context.SAID),
     )

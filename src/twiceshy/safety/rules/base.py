@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from twiceshy.safety import values
+from twiceshy.safety.masks import REDACTED as REDACTED
+from twiceshy.safety.masks import TOKEN as TOKEN
 from twiceshy.safety.patterns import Hit
 
-REDACTED = "<REDACTED>"
-TOKEN = "<TOKEN>"
 HOME = "~"
 
 # A word's left edge, also where the text is JSON-escaped or URL-encoded.
@@ -38,6 +38,7 @@ def next_value(hit: Hit) -> Spans:
 class Rule(NamedTuple):
     kind: str
     # RE2 syntax. `pick` is given the first group that takes part, or else the whole match.
+    # Without a pattern, it is given the whole text whenever the gate is found.
     pattern: str
     # `«…»` marks what is replaced. So that no secret is spelled out here, `{20}` stands for twenty
     # random letters and digits; `{20x}` is hexadecimal, `{20u}` upper case and `{20d}` digits.

@@ -11,7 +11,7 @@ _ARGUMENTS = r"""(?:[^\n;|&"']|\\\n|"[^"\n]*"|'[^'\n]*')*?"""
 def _after_the_user(hit: Hit) -> Spans:
     """`user:password`, or a key given as the user with an empty password."""
     text, start, end, _ = value = values.read(hit.text, hit.end)
-    user, colon, password = text.partition(":" if ":" in text else "%")
+    user, colon, password = text.partition(next((s for s in ":%," if s in text), ":"))
     is_key = values.is_opaque(user) and (colon or hit.text[end : end + 1] == ":")
     key = [(start, start + len(user))] if is_key else []
     if values.stands_in(password) or user.startswith(("$(", "${")) or password.startswith("//"):
@@ -87,5 +87,15 @@ RULES = (
         "get(url, auth=('ann', '«{10}»'))",
         only(_is_literal),
         gate=r"(?i)(?:auth *= *|BasicAuth|Credential|\.login)\(",
+    ),
+    Rule(
+        "password",
+        r"""(?i)(?:ass(?:word|wd|phrase|code)|密[码碼])[^\n;]{0,30}?"""
+        r"""(?:[\s;{]+(?:exp_)?send +(?:-- +)?|\.(?:fill|type|send_?keys|sendline)\( *)"""
+        r"""\\?["']([^"'\n\\]+)"""
+        r"""|\.(?:fill|type)\([^\n,()]*(?:password|passwd|pwd)[^\n,()]*, *\\?["']([^"'\n\\]+)""",
+        'expect "Password:"; send "«tiger»\\r"',
+        only(_is_literal),
+        gate=r"(?i)send +[\\\-\"']|\.(?:fill|type|send_?keys|sendline)\(",
     ),
 )

@@ -15,7 +15,7 @@ _PRIVATE_NETWORK = (
 _WELL_KNOWN = re.compile(
     r"10\.0\.0\.0|172\.16\.0\.0|192\.168\.0\.0|169\.254\.(?:0\.0|169\.254)|10\.0\.2\.2"
     r"|(?:\w+\.(?:docker|containers|minikube|lima|google)\.internal)|localhost\.localdomain"
-    r"|(?:kubernetes\.default\.)?(?:svc\.)?cluster\.local|kubernetes\.default\.svc"
+    r"|kubernetes\.default\.svc"
 )
 _CODE_OR_FILE = re.compile(
     r"(?i)com|org|net|io|java|javax|jdk|sun|kotlinx?|scala|androidx?|this|self|env|settings|config"
@@ -68,12 +68,14 @@ def _is_host(hit: Hit) -> bool:
     name, before, after = hit.value, hit.before[-30:], hit.after
     if _WELL_KNOWN.fullmatch(name) or re.match(r"[.-]\w|[(_]", after):
         return False
+    if name.endswith(".local"):  # the same on every network, unless a computer has its owner's name
+        return bool(re.search(r"(?i)-(?:i?mac|mbp|pc|laptop|iphone)|de(?:mac|imac)", name))
     if _BEFORE_A_HOST.search(before) or re.match(r":[0-9]{2,5}\b(?!:[0-9])", after):
         return not name.startswith("env.")
     if _CODE_OR_FILE.fullmatch(name.partition(".")[0]) or re.search(r"(?:^|\W)\.$", before):
         return False
-    if name.endswith((".local", ".svc", ".private", ".home")):
-        return bool(re.search(r"[-0-9]|\.cluster\.", name)) and not before.endswith("/")
+    if name.endswith((".svc", ".private", ".home")):
+        return bool(re.search("[-0-9]", name)) and not before.endswith("/")
     return True
 
 

@@ -18,6 +18,15 @@ _NOT_A_DOMAIN = re.compile(
     r"|zip"
     r"|service|socket|timer|target|git|mod"
 )
+# Reserved for examples and tests (RFC 2606), so no person has an address there.
+_FOR_TESTS = re.compile(
+    r"(?i)(?:^|\.)example\.(?:com|org|net)$|\.(?:test|invalid|localhost|local)$|^test\.com$"
+)
+# Payment services publish these. Others of theirs repeat a few digits, as no real card does.
+_TEST_CARDS = re.compile(
+    r"400000\d+|378282246310005|371449635398431|378734493671000|4012888888881881|3566002020360505"
+    r"|3530111333300000|2223003122003222|5200828282828210|6011000990139424|4917610000000000"
+)
 _SSH_TARGET = re.compile(r"""\b(?:ssh|scp|sftp|mosh|rsync|ssh-copy-id) [^@"';|&]*$""")
 _NOT_A_PERSON = re.compile(
     r"(?i)\b(?:build|run|tests?|set|setup|install|check|checkout|upload|download|deploy|release"
@@ -36,7 +45,8 @@ def _is_email(hit: Hit) -> bool:
     user, _, domain = hit.value.partition("@")
     before, ending = hit.before, domain.rpartition(".")[2]
     if (
-        user in ("git", "hg")
+        user.lower() in ("git", "hg", "noreply", "no-reply")
+        or _FOR_TESTS.search(domain)
         or _NOT_A_DOMAIN.fullmatch(ending)
         or re.match(r"v?[0-9]+\.[0-9x]", domain)
     ):
@@ -71,7 +81,13 @@ def _has_digits(hit: Hit, least: int) -> bool:
 def _is_card(hit: Hit) -> bool:
     digits = [int(character) for character in reversed(hit.value) if character.isdigit()]
     luhn = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
-    return luhn % 10 == 0 and _stands_alone(hit)
+    return luhn % 10 == 0 and _stands_alone(hit) and not _is_test_card(hit)
+
+
+def _is_test_card(hit: Hit) -> bool:
+    digits = re.sub("[ -]", "", hit.value)
+    is_repetitive = len(digits) >= 15 and len(set(digits)) <= 4
+    return is_repetitive or bool(_TEST_CARDS.fullmatch(digits))
 
 
 def _is_iban(hit: Hit) -> bool:
@@ -87,7 +103,7 @@ RULES = (
     Rule(
         "email",
         r"(?:\\[nrt])?([A-Za-z0-9][\w.+-]*(?:@|%40)(?:[A-Za-z0-9-]+\.)+(?:[a-z]{2,}|[A-Z]{2,}))\b",
-        "write to «j.doe+ci@mail.example.org».",
+        "write to «j.doe+ci@mail.shop.example».",
         only(_is_email),
         gate=r"(?:\w@|[.+-]@|%40)[A-Za-z0-9-]+\.",
     ),
@@ -112,7 +128,7 @@ RULES = (
     ),
     _name(
         rf"({_WORD}{_MORE_WORDS}+|{HAN}{{2,4}}) <[\w.+-]+@",
-        "«Tom Eze» <«tom@example.org»>",
+        "«Tom Eze» <«tom@shop.example»>",
         gate=r" <[\w.+-]+@",
     ),
     _name(
@@ -151,7 +167,7 @@ RULES = (
         "card_number",
         r"\b(?:[3-6][0-9]{14,15}|62[0-9]{17}|[2-6][0-9]{3}(?:[ -][0-9]{4}){3}"
         r"|3[0-9]{3}[ -][0-9]{6}[ -][0-9]{5})\b",
-        "paid with «4242 4242 4242 4242»",
+        "paid with «4539 1488 0343 6467»",
         only(_is_card),
         gate="[0-9]{8}|[0-9]{4}[ -][0-9]{4}",
     ),
@@ -162,6 +178,7 @@ RULES = (
         rf"[号號]?{_LINK}([0-9][0-9 -]{{7,}}[0-9])"
         rf"|\b(?i:cv[vc]2?){_LINK}([0-9]{{3,4}})\b",
         "卡号«6{15d}»",
+        only(lambda hit: not _is_test_card(hit)),
         gate="(?i)card|account[ _]?n|cv[vc]|卡",
     ),
     Rule(

@@ -98,11 +98,10 @@ RULES = (
     ),
     Rule(
         "password",
-        r"(?i)\bpassword(?:'s|,| ?-+>?| \([^)\n]*\):?) +"
-        r"|\b(?:(?:log|sign) ?in(?: with| as|:)|credentials:?) [\w@.-]+ ?/ ?",
-        "sign in as ann / «{8}7»",
+        r"(?i)\bpassword(?:'s|,| ?-+>?| \([^)\n]*\):?) +",
+        "the password's «{8}7»",
         _chosen,
-        gate=r"(?i)password[', -]|(?:log|sign) ?in[ :]|credentials",
+        gate=r"(?i)password[', -]",
     ),
     Rule(
         "password",

@@ -1,36 +1,37 @@
-"""Long random strings that nothing names."""
+"""Random strings that nothing names."""
 
 import re
+from functools import lru_cache
 
 from twiceshy.safety.patterns import Hit
 from twiceshy.safety.rules.base import TOKEN, Rule, Spans, whole
+from twiceshy.safety.values import is_public_id, is_unreadable
 from twiceshy.safety.words import looks_random
 
 _SHORTEST = 24
 # Changes of case and kind that are rare in words, paths and lower-case hexadecimal.
 _ODDITY = r"(?:[0-9][g-zA-Z]|[g-zA-Z][0-9]|[a-z][A-Z][a-z]?[A-Z])"
-_PUBLIC_ID = re.compile(
-    r"(?:(?:srv)?toolu|call|ctc|fc|rs|msg|req|resp|run|thread|asst|file|chatcmpl|ses|session|prt"
-    r"|tooluse|dpl|prj|sha(?:1|256|384|512)|PR(?:RT|RC|R)?|IC?)[_-]"
-    r"|_+ZN?K?[0-9]|0[0-9A-HJKMNP-TV-Z]{25}$|(?:0x)?[0-9A-Fa-f-]+$"
-)
 _DIGEST_LABEL = re.compile(
-    r"(?i)(?:\b[hr]1:|sha-?[0-9]+[:= ]+|(?:checksum|digest|etag|hash)\W{1,4})$"
+    r"(?i)(?:\b[hr]1:|sha-?[0-9]+[:= ]+|(?:checksum|digest|etag|hash|cache.key)\W{1,4})$"
 )
 _EXTENSION = re.compile(r"\.[a-z][a-z0-9]{0,4}\b")
 
+_RUN = re.compile(r"[\w!@#$%^&*+~?./\\-]{8,}+", re.ASCII)
+_ID_LABEL = re.compile(r"(?i)(?:[\W_]id\W{1,3}|::|md5.*)$")
+_HEX_KEY = re.compile(r"[0-9a-f]{32}|[0-9A-F]{32}")
+
 
 def _is_token(text: str) -> bool:
-    if len(text) < _SHORTEST or _PUBLIC_ID.match(text):
+    if len(text) < _SHORTEST or is_public_id(text):
         return False
     parts = re.split("[-_]", text)
     if text.islower() or text.isupper():
         # In one case, joined parts are a generated name: a pod, a target triple, a branch.
         return any(
-            len(p) >= _SHORTEST and not _PUBLIC_ID.match(p) and looks_random(p, 0.62) for p in parts
+            len(p) >= _SHORTEST and not is_public_id(p) and looks_random(p, 0.62) for p in parts
         )
     if any(len(part) >= _SHORTEST and looks_random(part, 0.55) for part in parts):
-        return not all(len(part) < _SHORTEST or _PUBLIC_ID.match(part) for part in parts)
+        return not all(len(part) < _SHORTEST or is_public_id(part) for part in parts)
     return looks_random(text) and len(re.findall("[a-z][A-Z]", text)) >= 3
 
 
@@ -40,7 +41,7 @@ def _pick(hit: Hit) -> Spans:
     if hit.before.endswith("\\") and hit.value[0] in "nrt":
         hit = hit._replace(start=hit.start + 1)
     text, before = hit.value, hit.before
-    if _DIGEST_LABEL.search(before[-16:]) or _PUBLIC_ID.match(text):
+    if _DIGEST_LABEL.search(before[-16:]) or is_public_id(text):
         return []
     if "/" not in text:
         return whole(hit) if _is_token(text) and not _EXTENSION.match(hit.after) else []
@@ -58,6 +59,37 @@ def _pick(hit: Hit) -> Spans:
     return spans
 
 
+@lru_cache(maxsize=4096)
+def _is_opaque(run: str) -> bool:
+    """A path, a file's name and a variable never are."""
+    word = run.rstrip(".?")
+    return is_unreadable(word) or bool(_HEX_KEY.fullmatch(word))
+
+
+def _opaque_words(hit: Hit) -> Spans:
+    if not any(map(_is_opaque, _RUN.findall(hit.text))):
+        return []
+    runs = (run for run in _RUN.finditer(hit.text) if _is_opaque(run[0]))
+    words = (Hit(hit.text, run.start(), run.start() + len(run[0].rstrip(".?"))) for run in runs)
+    return [(word.start, word.end) for word in words if not _is_explained(word)]
+
+
+def _is_explained(word: Hit) -> bool:
+    """Return whether its neighbours show a digest, an id, a function or a name being set."""
+    is_labelled = _DIGEST_LABEL.search(word.before[-16:]) or _ID_LABEL.search(word.before[-40:])
+    return bool(is_labelled or re.match(r"  |\(|=[^=\s]", word.after))
+
+
+# Output is full of ids that an error's signature needs, so this is for commands and rules alone.
+OPAQUE_WORDS = Rule(
+    "opaque_value",
+    "",
+    "./unlock «Xq{6}7Zk»",
+    _opaque_words,
+    gate=r"(?:^|[^\w./-])\w[\w!@#$%^&*+~?-]*"
+    r"(?:[A-Z][a-z]*[@!]?[0-9]|[0-9][a-z]*[A-Z]|[a-z][A-Z][a-z]?[A-Z]|[0-9][a-z]+[0-9])"
+    r"|(?:^|[^\w./-])[A-Z][a-z]+[@!]?[0-9]",
+)
 RULES = (
     Rule(
         "random_token",

@@ -1,0 +1,37 @@
+"""What stands in place of a redacted value, and what that means for a lesson."""
+
+import base64
+import hashlib
+import re
+
+from twiceshy.core.language import Wording
+
+REDACTED = "<REDACTED>"
+TOKEN = "<TOKEN>"
+# In a command or a rule, a tag follows the mask: `<REDACTED>#k3f7`.
+MASK = re.compile(r"<(?:REDACTED|TOKEN)>(?:#[a-z2-7]{4})?")
+LONGEST = len(REDACTED) + 5
+_TAGGED = re.compile(r"(<(?:REDACTED|TOKEN)>)#[a-z2-7]{4}")
+
+LOST_VALUE = Wording(
+    "a secret or a private detail in it was masked, so an agent could not follow it. Say where the "
+    "value is found instead, such as a variable or an SSH alias: twiceshy edit ID",
+    "其中的机密或隐私信息已被遮盖，智能体无法照做。请改为说明到哪里取这个值，"
+    "例如某个环境变量或 SSH 别名：twiceshy edit ID",
+)
+
+
+def tag(value: str, key: str) -> str:
+    """Return a suffix that tells masked values apart. Without the key, it reveals nothing."""
+    digest = hashlib.blake2s(value.encode(errors="replace"), key=key.encode()[:32]).digest()
+    return "#" + base64.b32encode(digest[:5])[:4].decode().lower()
+
+
+def has_lost_value(text: str) -> bool:
+    """Return whether `Redactor.said` masked something. A mask that the user typed has no tag."""
+    return ">#" in text and bool(_TAGGED.search(text))
+
+
+def untagged(text: str) -> str:
+    """Return the text with bare masks, for a reader who has no use for the tags."""
+    return _TAGGED.sub(r"\1", text)
