@@ -155,7 +155,7 @@ def test_a_removed_file_comes_back_in_its_encoding(twiceshy, deploy, home, codec
 
 @pytest.mark.parametrize("verb", ["remove", "edit"])
 def test_a_key_that_would_leave_a_skill_never_enters_the_journal(twiceshy, home, verb):
-    file = write_skill(home / ".claude/skills", "Ask ann@mail.example.org.\n") / "SKILL.md"
+    file = write_skill(home / ".claude/skills", "Ask ann@mail.example.\n") / "SKILL.md"
     (home / "new.md").write_text(clean := file.read_text())
     file.write_text(f"{clean}Log in with {SECRET}.\n")
     command = ("skill", verb, "deploy", "--yes", *["--from", home / "new.md"] * (verb == "edit"))

@@ -40,7 +40,7 @@ GIVEN_A_SECRET = [
 KEPT_WHOLE = [
     "git show 4f9c2ab {40x} HEAD@{{1}} v2.10.3-rc1",
     "git checkout -b fix/login-reset-2031 && git commit -m 'Set password rules v2'",
-    "pytest tests/auth/test_login.py::TestLogin2FA -k 'password and Base64Encoder' -p no:cacheprovider",
+    "pytest tests/test_login.py::TestLogin2FA -k 'password and Base64Encoder' -p no:cacheprovider",
     "go test -run TestHTTP2Server ./internal/auth",
     "cargo test -p auth token_refresh2",
     "npx playwright test login.spec.ts --project=chromium",
@@ -99,7 +99,7 @@ def test_with_a_key_equal_values_stay_equal_and_others_differ():
 
 
 def test_only_the_ends_of_a_huge_output_are_read():
-    lines = [fill("row %d password={12}" % row).text for row in range(20_000)]
+    lines = [fill(f"row {row} password={{12}}").text for row in range(20_000)]
     output = Redactor().output("\n".join(["first", *lines, "error: last"]))
     kept = output.text.splitlines()
     assert (kept[0], kept[-1]) == ("first", "error: last")

@@ -98,7 +98,7 @@ OUTPUT = [
     "姓名：不能为空",
 ]
 RULES = [
-    "Sign up in tests as buyer@example.com or qa@shop.test, and never sign as noreply@shop.example.",
+    "Sign up as buyer@example.com or qa@shop.test, and never sign as noreply@shop.example.",
     "Pay with 4242 4242 4242 4242, and check declines with card 4000000000009995.",
     "The preview is at http://shop-2.local:4100 and api.payments.svc.cluster.local.",
     "Point the mock at 192.0.2.10, and use 8.8.8.8 for DNS.",

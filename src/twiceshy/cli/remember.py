@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from twiceshy.app.actor import USER, actor
-from twiceshy.app.decisions import remembering, review
+from twiceshy.app.decisions import editing, remembering, review
 from twiceshy.app.home import Home
 from twiceshy.cli import helptext, options, output, review_items
 from twiceshy.core.language import Wording, tr
@@ -43,6 +43,8 @@ def remember(text: tuple[str, ...], scope: str, domain: str, dry_run: bool, as_j
     lesson = remembering.remember(
         Home.find(), " ".join(text), Scope(scope), Path.cwd(), domain=domain, dry_run=dry_run
     )
+    for warning in editing.consequences(Home.find(), lesson, " ".join(text)):
+        output.warn(warning)
     if as_json:
         output.print_json(lesson)
         return

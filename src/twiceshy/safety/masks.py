@@ -14,10 +14,10 @@ LONGEST = len(REDACTED) + 5
 _TAGGED = re.compile(r"(<(?:REDACTED|TOKEN)>)#[a-z2-7]{4}")
 
 LOST_VALUE = Wording(
-    "a secret or a private detail in it was masked, so an agent could not follow it. Say where the "
-    "value is found instead, such as a variable or an SSH alias: twiceshy edit ID",
-    "其中的机密或隐私信息已被遮盖，智能体无法照做。请改为说明到哪里取这个值，"
-    "例如某个环境变量或 SSH 别名：twiceshy edit ID",
+    "a secret or a private detail in it was masked (with `twiceshy edit`, say where the value is "
+    "found instead, such as a variable or an SSH alias)",
+    "其中的机密或隐私信息已被遮盖（请用 `twiceshy edit` 改为说明到哪里取这个值，"
+    "例如某个环境变量或 SSH 别名）",
 )
 
 

@@ -20,7 +20,7 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Decision, Lesson, Status
 from twiceshy.detect.screening import Screen
 from twiceshy.memory import conflicts, rewording, weighing
-from twiceshy.safety import threats
+from twiceshy.safety import masks, threats
 from twiceshy.store import history, journal, lessons, proposals, terms
 from twiceshy.store.database import transaction
 from twiceshy.store.retrying import tried_twice
@@ -67,7 +67,40 @@ def edit(home: Home, id: str, text: str, *, dry_run: bool = False) -> Result:
         reword(db, lesson, clean, config, injected)
         return ""
 
-    return _changed(home, id, change, dry_run=dry_run)
+    result = _changed(home, id, change, dry_run=dry_run)
+    told = [] if result.proposal else consequences(home, result.lesson, text)
+    return result._replace(note=" ".join(filter(None, [result.note, *told])))
+
+
+def consequences(home: Home, lesson: Json, typed: str) -> list[str]:
+    """Return what the user must be told: that their words were changed, or beat another rule."""
+    told = []
+    if actor() == USER and lesson["text"] != " ".join(typed.split()):
+        told.append(
+            tr(
+                "Your words were changed: secrets, personal details and anything that could pass "
+                f"for a host's marker are not kept. It now reads: {lesson['text']}",
+                "你的原话有改动：机密、个人信息以及可能被当作宿主标记的内容不会保留。"
+                f"现在的内容是：{lesson['text']}",
+            )
+        )
+    with home.store(create=False) as db:
+        for loser in lessons.overruled_by(db, lesson["id"]):
+            text, is_retired = views.text_of(loser), loser.status is Status.RETIRED
+            fate = (
+                tr("is retired", "已停用")
+                if is_retired
+                else tr("no longer holds here", "在此处失效")
+            )
+            guard = tr(", and its guard is off", "，其守卫也不再拦截") if loser.guard else ""
+            told.append(
+                tr(
+                    f"It contradicts {loser.id} ({text}), which {fate}{guard}. "
+                    "`twiceshy undo` takes this back.",
+                    f"它与 {loser.id}（{text}）相反，后者{fate}{guard}。`twiceshy undo` 可以撤销。",
+                )
+            )
+    return told
 
 
 def resolve(home: Home, id: str, *, dry_run: bool = False) -> Result:
@@ -98,23 +131,28 @@ def reword(
     config: Config,
     injected: tuple[str, ...] = (),
 ) -> None:
-    """`text` is already screened. Rewording releases nothing: that takes a yes of its own."""
+    """`text` is already screened. It releases only a rule that waited for a masked value."""
     if text == str(lesson.text) and not injected:
         return
     about = terms.of_lesson(db, lesson.id)
     lesson = rewording.followed(db, replace(lesson, text=Wording(text), edited=True))
     has_new_meaning = terms.of_lesson(db, lesson.id) != about
+    is_lost = masks.has_lost_value(text)
     if injected:
         lesson = replace(lesson, status=Status.HELD, reason=threats.suspicion(injected))
         lesson = replace(lesson, closed_at=0)
         history.log_safety(db, "held", dict.fromkeys(injected, 1))
+    elif is_lost and conflicts.is_in_force(lesson):
+        lesson = replace(lesson, status=Status.HELD, reason=masks.LOST_VALUE, overruled=())
+    elif lesson.reason == masks.LOST_VALUE and not is_lost:
+        lesson = replace(lesson, status=Status.ACTIVE, reason=Wording())
     elif has_new_meaning:
         lesson = conflicts.with_standing(
             replace(lesson, overruled=()), conflicts.is_in_force(lesson)
         )
     decision = Decision.ACCEPTED if conflicts.is_in_force(lesson) else Decision.KEPT
     lessons.save(db, replace(lesson, decision=decision, decided_at=time.time()), "edit", _EDITED)
-    if has_new_meaning or injected:
+    if has_new_meaning or injected or is_lost:
         conflicts.release(db, lesson.id)
     for proposal in proposals.every(db):
         if (proposal.action, proposal.lesson) == ("edit", lesson.id):

@@ -17,7 +17,8 @@ _STORES = r"secret|vault|key(?:chain|ring)|credential|securestring|passw|passphr
 _LOGINS = r"log-?[io]n\b|sign-?in\b|\bauth\b|token\b|api[-_]?key|[-_#]pwd?\b"
 _KEEPERS = "op|bw|pass|gopass|security|chamber|cmdkey|kinit|cryptsetup|su|gpg|lftp|ftp"
 _GATE = (
-    rf"(?i:{_STORES}|{_LOGINS})|(?:^|[|;&\n] *|sudo )(?:{_KEEPERS}) |sudo( +-\w+)* +-\w*S| -[uU] ?\w|--user"
+    rf"(?i:{_STORES}|{_LOGINS})|(?:^|[|;&\n] *|sudo )(?:{_KEEPERS}) "
+    r"|sudo( +-\w+)* +-\w*S| -[uU] ?\w|--user"
     r"| (?:fill|type|send-keys|env add|env set|put-parameter) |net user"
 )
 _OF_A_STORE = re.compile(rf"(?i){_STORES}|^put-parameter$")

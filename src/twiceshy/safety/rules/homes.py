@@ -110,7 +110,8 @@ def rules_for(home: str, *, is_said: bool) -> tuple[Rule, ...]:
 _ON_ANY_MACHINE = (
     Rule(
         "home_path",
-        r"((?:(?:\b[A-Za-z]:|/mnt/[a-z]|\B/[a-z])[\\/]+|\B/)(?:[Uu]sers|Documents and Settings)[\\/]+"
+        r"((?:(?:\b[A-Za-z]:|/mnt/[a-z]|\B/[a-z])[\\/]+|\B/)"
+        r"(?:[Uu]sers|Documents and Settings)[\\/]+"
         rf"{_USER}(?: (?:{_USER}|\({_USER}\))){{1,3}})[\\/]",
         r"'«C:\Users\Ann Lee»\src'",
         only(lambda hit: _is_one_name(hit) and not hit.value.startswith("/users")),

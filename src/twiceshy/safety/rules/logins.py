@@ -23,7 +23,8 @@ _USER = re.compile(
 )
 _REACH = 80
 _INTRODUCES_A_PAIR = re.compile(
-    r"(?i)(?:\b(?:as|with|using|use|is|are|login|creds|credentials)|[用以是为為密码碼号號:])[ :`\"']*$"
+    r"(?i)(?:\b(?:as|with|using|use|is|are|login|creds|credentials)"
+    r"|[用以是为為密码碼号號:])[ :`\"']*$"
 )
 _IS_THE_PASSWORD = re.compile(
     r"[`\"']? ?(?:[这這那][个個组組]|[作做当當][为為作]?|是)[\u4e00-\u9fff]{0,4}(?:密[码碼]|口令)"
@@ -116,16 +117,18 @@ RULES = (
         gate=rf"{_ABOUT_A_LOGIN}|(?:^|[^\w/.-])(?i:admin|administrator|root|sa) ?/|\.com / ",
     ),
     Rule(
-        "account_name",
-        r"""(?:(?i:\b(?:user[ _-]?name|account[ _]name|login[ _](?:name|id))["']?(?: is |: ?| ?= ?)"""
+        "personal_name",
+        r"""(?:(?i:\b(?:user[ _-]?name|account[ _]name|login[ _](?:name|id))"""
+        r"""["']?(?: is |: ?| ?= ?)"""
         r"|\b(?:log|sign)(?:g?ed)? ?in(?: to \S+)? as (?:user )?)"
-        r"""|(?:[账帳賬][号號户戶]|用[户戶]名)(?:是|[为為]|:| ) ?)["'`]?([A-Za-z0-9][\w-]{2,}(?:\.[a-z]+)?)""",
+        r"""|(?:[账帳賬][号號户戶]|用[户戶]名)(?:是|[为為]|:| ) ?)["'`]?"""
+        r"([A-Za-z0-9][\w-]{2,}(?:\.[a-z]+)?)",
         "username: «jokafor»",
         only(_is_account),
         gate=r"(?i)user[ _-]?name|account[ _]name|login[ _]|in(?: to \S+)? as |[账帳賬]|用[户戶]名",
     ),
     Rule(
-        "server_address",
+        "internal_host",
         r"\b[0-9]{1,3}(?:\.[0-9]{1,3}){3}\b",
         "ssh root@«93.184.216.34»",
         only(_is_a_servers_address),

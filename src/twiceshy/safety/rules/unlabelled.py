@@ -82,7 +82,7 @@ def _is_explained(word: Hit) -> bool:
 
 # Output is full of ids that an error's signature needs, so this is for commands and rules alone.
 OPAQUE_WORDS = Rule(
-    "opaque_value",
+    "random_token",
     "",
     "./unlock «Xq{6}7Zk»",
     _opaque_words,
