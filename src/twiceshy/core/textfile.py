@@ -1,26 +1,20 @@
 """Reading a text file that a person keeps, so that it can be written back byte for byte."""
 
-import codecs
+import contextlib
 import re
 import stat
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
 LINE_END = re.compile(r"\r\n|\n|\r")
-_EVERYDAY = re.compile(rb"[\xa1-\xa3\xa9\xb0-\xd7][\xa1-\xfe]")  # GB2312: signs, and first level
-_CHINESE = re.compile("[\u4e00-\u9fff]{2}")
+_UNICODE = ("utf_32", "utf_16")  # with a byte order mark
+# Each with a handicap: GB18030 text often passes for Big5, and seldom the other way round.
+_CHINESE = {"gb18030": 0.0, "cp950": 0.03}
+# Never read, since nearly any bytes pass for one of them. They only cast doubt on the others.
+_LOOK_ALIKES = ("cp1252", "cp932", "cp949")
 
 
 @dataclass(frozen=True)
@@ -66,52 +60,63 @@ def read_bytes(path: Path, limit: int) -> bytes | None:
 
 
 def decode(data: bytes, path: Path, *, or_chinese: bool = False) -> tuple[str, Encoding]:
-    """`or_chinese` allows GB18030 too. It is not for a file that a host reads, as UTF-8."""
-    marked = (Encoding(codec, mark) for mark, codec in _MARKS.items() if data.startswith(mark))
-    encoding = next(marked, Encoding())
-    body = data[len(encoding.mark) :]
-    try:
-        text = body.decode(encoding.codec)
-    except UnicodeDecodeError as error:
-        if or_chinese and not encoding.mark and _is_gb18030(data):
-            return data.decode("gb18030"), Encoding("gb18030")
-        text = body[: error.start].decode(encoding.codec) + "\0"
-    if "\0" in text:
-        line = line_number(text, text.index("\0"))
-        raise TwiceshyError(
-            tr(
-                f"{path}, line {line}: this is not UTF-8 text. "
-                "Save the file as UTF-8, then try again.",
-                f"{path}，第 {line} 行：这不是 UTF-8 文本。请把文件另存为 UTF-8 后重试。",
-            )
+    """Return a file's text and its encoding, or raise an error that names the first bad line.
+
+    `or_chinese` allows GB18030 and Big5 too. It is not for a file that a host reads, as UTF-8.
+    """
+    if found := detect(data, or_chinese=or_chinese):
+        return found
+    text = data.decode(errors="replace") + "\0"
+    line = line_number(text, min(at for at in map(text.find, "\0\ufffd") if at >= 0))
+    raise TwiceshyError(
+        tr(
+            f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8, then try again.",
+            f"{path}，第 {line} 行：这不是 UTF-8 文本。请把文件另存为 UTF-8 后重试。",
         )
-    return text, encoding
+    )
 
 
-def _is_gb18030(data: bytes) -> bool:
-    """Nearly any bytes decode as that, so they must also read as everyday Chinese."""
+def detect(data: bytes, *, or_chinese: bool = False) -> tuple[str, Encoding] | None:
+    """Return the text and an encoding that gives these very bytes back, or None if in doubt."""
+    for codec in _likely_codecs(data, or_chinese=or_chinese):
+        with contextlib.suppress(UnicodeError):
+            whole = data.decode(codec)
+            text = whole.removeprefix("\ufeff")
+            encoding = Encoding(codec, whole[: len(whole) - len(text)].encode(codec))
+            if "\0" not in text and encoding.encode(text) == data:
+                return text, encoding
+    return None
+
+
+def _likely_codecs(data: bytes, *, or_chinese: bool) -> list[str]:
+    if _is_utf8(data):
+        return ["utf-8"]
+    # Imported here: nearly every file is UTF-8.
+    from charset_normalizer import from_bytes
+
+    lines = [line for line in data.splitlines() if not line.isascii()]
+    # Someone may have added a line in UTF-8, and no one encoding reads such a file.
+    is_mixed = any(len(line) - len(line.decode()) > 3 for line in filter(_is_utf8, lines))
+    is_legacy = or_chinese and not is_mixed and b"\0" not in data
+    sample = b"\n".join(lines) if is_legacy else data  # plain lines would drown the evidence
+    wanted = [*_UNICODE, *_CHINESE, *_LOOK_ALIKES] if is_legacy else list(_UNICODE)
+    matches = from_bytes(sample, cp_isolation=wanted, threshold=0.5, preemptive_behaviour=False)
+    chaos = {name: match.chaos for match in matches for name in match.could_be_from_charset}
+    if wide := [name.replace("_", "-") for name in _UNICODE if name in chaos]:
+        orders = [f"{name}-{order}" for name in wide for order in ("le", "be")]
+        return [codec for codec in orders if data.startswith("\ufeff".encode(codec))]
+    # "Müller" reads as well in Chinese as in cp1252.
+    doubt = min(chaos.get("cp1252", 1), *(chaos.get(name, 1) + 0.05 for name in _LOOK_ALIKES))
+    likely = [name for name in _CHINESE if chaos.get(name, 1) < doubt]
+    return sorted(likely, key=lambda name: chaos[name] + _CHINESE[name])
+
+
+def _is_utf8(data: bytes) -> bool:
     try:
-        text = data.decode("gb18030")
+        data.decode()
     except UnicodeDecodeError:
         return False
-    if "\0" in text or text.encode("gb18030") != data or _has_utf8(data):
-        return False
-    codes = Counter[bytes]()
-    for character, times in Counter(text).items():
-        if len(code := character.encode("gb18030")) == 2:
-            codes[code] = times
-    everyday = sum(times for code, times in codes.items() if _EVERYDAY.match(code))
-    # Korean has the same form, and never reaches the rows where half of Chinese is.
-    may_be_korean = len(codes) > 12 and not any(0xC9 <= code[0] <= 0xD7 for code in codes)
-    return everyday > 0.8 * codes.total() and not may_be_korean
-
-
-def _has_utf8(data: bytes) -> bool:
-    """Is it UTF-8 with stray bytes, or has someone added a line of Chinese in UTF-8?"""
-    text = data.decode(errors="replace")
-    stray, other = text.count("\ufffd"), len(text) - len(text.encode("ascii", "ignore"))
-    lines = (line for line in text.splitlines() if "\ufffd" not in line)
-    return 2 * stray < other or any(map(_CHINESE.search, lines))
+    return True
 
 
 def line_end(text: str) -> str:

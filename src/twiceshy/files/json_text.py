@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
-from twiceshy.core.language import tr
+from twiceshy.core.language import Wording, tr
 from twiceshy.core.textfile import LINE_END, line_end, line_number, line_start
 from twiceshy.files import json5
 from twiceshy.files.splices import Splice, narrowed, spliced
@@ -19,6 +20,24 @@ _INDENT = re.compile(r"[ \t]*")
 # Numbers are never written back, and `int` refuses a very long one.
 _DECODER = json.JSONDecoder(parse_int=float)
 _STRING_OR_CONSTANT = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"|(NaN|Infinity)')
+_T = TypeVar("_T")
+
+MAX_DEPTH = 64
+TOO_DEEP = Wording(
+    f"nested too deeply (more than {MAX_DEPTH} levels)", f"嵌套过深（超过 {MAX_DEPTH} 层）"
+)
+
+
+def shallow(value: _T) -> _T:
+    """Return parsed settings, or raise `RecursionError` now rather than in code that walks them."""
+    level: list[Any] = [value]
+    for _ in range(MAX_DEPTH + 1):
+        lists = [one for one in level if isinstance(one, list)]
+        tables = [one.values() for one in level if isinstance(one, dict)]
+        level = list(chain(*lists, *tables))
+        if not level:
+            return value
+    raise RecursionError
 
 
 class JsonError(Exception):
@@ -45,7 +64,7 @@ class JsonText:
         self._value_at: _Scanner = json5.value if lenient else _DECODER.raw_decode
         self._key_at: _Scanner = json5.key if lenient else _DECODER.raw_decode
         try:
-            self._parsed = (text, self._decode(text))
+            self._parsed = (text, shallow(self._decode(text)))
         except json.JSONDecodeError as error:
             is_comment = not lenient and text.startswith(("//", "/*"), error.pos)
             problem = (
@@ -55,7 +74,7 @@ class JsonText:
             )
             raise JsonError(line_number(text, error.pos), problem) from None
         except RecursionError:
-            raise JsonError(1, tr("nested too deeply", "嵌套过深")) from None
+            raise JsonError(1, str(TOO_DEEP)) from None
         for match in () if lenient else _STRING_OR_CONSTANT.finditer(text):
             if match[1]:
                 raise JsonError(

@@ -8,6 +8,7 @@ from typing import Any
 
 from twiceshy.core.language import tr
 from twiceshy.core.textfile import line_end, line_number
+from twiceshy.files.json_text import TOO_DEEP, shallow
 
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -19,8 +20,11 @@ class TomlError(Exception):
 
 def parse(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text, parse_float=str)  # as a number, `nan` would not equal itself
-    except (ValueError, RecursionError) as error:
+        # As a number, `nan` would not equal itself.
+        return shallow(tomllib.loads(text, parse_float=str))
+    except RecursionError:
+        raise TomlError(str(TOO_DEEP)) from None
+    except ValueError as error:
         at = _POSITION.search(str(error))
         line = int(at[1]) if at and at[1] else line_number(text, len(text))
         raise TomlError(

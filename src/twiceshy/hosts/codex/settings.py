@@ -1,11 +1,12 @@
 """What Codex's `config.toml` says about our hooks and its instruction files."""
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Any
 
+from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.files import editor, toml_text
 from twiceshy.hosts.hooks import SettingsHooks
 from twiceshy.hosts.pieces import Site
 
@@ -14,8 +15,8 @@ def read(folder: Path) -> dict[str, Any]:
     """Empty if it is missing or broken."""
     file = folder / "config.toml"
     try:
-        return tomllib.loads(file.read_text("utf-8")) if file.is_file() else {}
-    except (OSError, ValueError):
+        return toml_text.parse(editor.read(file).before)
+    except (TwiceshyError, toml_text.TomlError):
         return {}
 
 

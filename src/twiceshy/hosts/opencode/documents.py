@@ -3,12 +3,12 @@
 That was `session/PROJECT/SESSION.json`, `message/SESSION/*.json` and `part/MESSAGE/*.json`.
 """
 
-import codecs
 import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from twiceshy.core import textfile
 from twiceshy.hosts.jsonl import LONGEST_LINE, attempt
 from twiceshy.hosts.opencode import conversation, rows
 from twiceshy.hosts.opencode.conversation import Message
@@ -104,6 +104,6 @@ def _text(file: Path, most: int = LONGEST_LINE) -> bytes:
         return b""
     with file.open("rb") as opened:
         data = opened.read(min(most, found.size))
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", "replace").encode()
+    if decoded := textfile.detect(data):
+        data = decoded[0].encode()
     return data[max(data.find(b"{"), 0) :]
