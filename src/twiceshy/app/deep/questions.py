@@ -41,11 +41,12 @@ FOR_A_FILE = _TASK + (
     "Hand them in with `twiceshy learn --deep --answers FILE` (- for standard input)."
 )
 
-_TEXT, _INTEGER = {"type": "string"}, {"type": "integer"}
+# The bounds keep a small model from repeating itself until its room runs out.
+_TEXT, _INTEGER = {"type": "string", "maxLength": 400}, {"type": "integer", "minimum": 0}
 _NOTE = {
     "type": "object",
     "properties": {
-        "messages": {"type": "array", "items": _INTEGER},
+        "messages": {"type": "array", "items": _INTEGER, "maxItems": 30},
         "quote": _TEXT,
         "text": _TEXT,
         "kind": {"type": "string", "enum": ["rule", "fact", "habit"]},
