@@ -15,6 +15,7 @@ from twiceshy.app.home import Home
 from twiceshy.app.install import launcher, setup
 from twiceshy.files import editor
 from twiceshy.hook.index import Index
+from twiceshy.core.text import tokens
 from twiceshy.hosts import HOSTS, skill
 
 KEY = "not-for-the-screen"
@@ -174,6 +175,17 @@ def test_the_skill_is_valid_and_names_the_questions_in_both_languages(twiceshy, 
         twiceshy(*command.split())
 
 
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_skill_is_short_and_names_each_of_its_references(twiceshy, language):
+    twiceshy("config", "set", "language", language)
+    twiceshy.install("codex")
+    file = skill_file("codex")
+    body = file.read_text("utf-8").split("---\n")[2]
+    there = {f"references/{one.name}" for one in (file.parent / "references").iterdir()}
+    assert (set(re.findall(r"references/[\w.-]+", body)), len(there)) == (there, 3)
+    assert (tokens(body) < 650, "--batch" in body, "full start" in body) == (True, True, False)
+
+
 def test_our_skill_is_upgraded_and_then_removed(twiceshy, host):
     twiceshy("config", "set", "language", "zh")
     twiceshy.install()
@@ -192,8 +204,9 @@ def test_a_skill_with_the_users_text_is_neither_overwritten_nor_removed(twiceshy
     file = skill_file("codex")
     file.write_text(text := change.format(file.read_text("utf-8")), "utf-8")
     for command in ("init", "uninstall"):
-        assert "your own text" in " ".join(twiceshy(command, "--yes").out.split())
+        assert " ".join(twiceshy(command, "--yes").out.split()).count("your own text") == 1
         assert file.read_text("utf-8") == text
+        assert (file.parent / "references/pipeline.md").exists()
 
 
 def test_hosts_that_share_a_skills_folder_share_the_skill(twiceshy, home):

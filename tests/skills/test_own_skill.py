@@ -18,7 +18,7 @@ def test_it_passes_its_cases_and_its_audit(twiceshy, language):
     check = twiceshy.json("skill", "retro", "twiceshy")["own_check"]
     assert (check["faults"], check["level"]) == ([], "L2")
     hows = [one["how"] for one in check["cases"]]
-    assert (len(hows), hows.count("described")) == (36, 9)  # as the manual says
+    assert (len(hows), hows.count("described")) == (39, 9)  # as the manual says
 
 
 @pytest.mark.parametrize(
@@ -31,11 +31,13 @@ def test_it_passes_its_cases_and_its_audit(twiceshy, language):
     ],
 )
 def test_a_change_for_the_worse_is_rolled_back(twiceshy, home, file, old, new, fault, monkeypatch):
-    copies = [file, home / ".codex/skills/twiceshy/SKILL.md"]
+    name = "references/improving.md" if fault == "D6" else "SKILL.md"
+    within = ["--file", name] if fault == "D6" else []
+    copies = [file.parent / name, home / ".codex/skills/twiceshy" / name]
     before = [one.read_bytes() for one in copies]
     with monkeypatch.context() as agent:
         agent.setenv("CLAUDECODE", "1")
-        twiceshy("skill", "patch", "twiceshy", "--old", old, "--new", new)
+        twiceshy("skill", "patch", "twiceshy", "--old", old, "--new", new, *within)
     said = twiceshy("review", "accept", twiceshy.json("review")[0]["id"], "--yes", status=1).err
     assert "rolled back" in said
     assert fault in said

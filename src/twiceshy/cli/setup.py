@@ -226,7 +226,9 @@ def _offer_autonomy(home: Home) -> None:
 
 
 def _print_steps(plan: Plan, change: Callable[[Step], str]) -> None:
-    steps = [step for step in plan.steps if step.edit.changes or step.is_theirs]
+    # A skill that the user has made their own is named once, by its SKILL.md.
+    kept = [step for step in plan.steps if step.is_theirs and not step.is_reference]
+    steps = [step for step in plan.steps if step.edit.changes or step in kept]
     margin = max((len(step.host.title) for step in steps), default=0) + 2
     for title, own in groupby(steps, key=lambda step: step.host.title):
         for number, step in enumerate(own):
@@ -236,6 +238,8 @@ def _print_steps(plan: Plan, change: Callable[[Step], str]) -> None:
 
 def _to_install(step: Step) -> str:
     file = output.short_path(step.edit.path)
+    if step.is_reference:
+        return tr(f"write {file}", f"写入 {file}")
     return {
         Part.HOOKS: tr(f"add hooks to {file}", f"向 {file} 添加钩子"),
         Part.PLUGIN: tr(f"add the plugin to {file}", f"把插件写入 {file}"),
@@ -255,6 +259,8 @@ def _left_alone(step: Step) -> str:
 
 def _to_remove(step: Step) -> str:
     file = output.short_path(step.edit.path)
+    if step.is_reference:
+        return tr(f"remove {file}", f"删除 {file}")
     return {
         Part.HOOKS: tr(f"remove our hooks from {file}", f"从 {file} 移除 twiceshy 的钩子"),
         Part.PLUGIN: tr(f"remove our plugin from {file}", f"从 {file} 移除 twiceshy 的插件"),

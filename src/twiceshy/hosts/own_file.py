@@ -37,7 +37,7 @@ class OwnFile(Piece):
         if self.is_theirs(edit) or not edit.existed:
             return edit
         edit = self._unwound(db, edit)  # the journal knows which folders were made for it
-        own = (edit.path.parent,) if edit.path.parent.name == "twiceshy" else ()
+        own = (edit.path.parent,) if edit.path.parent.name in ("twiceshy", "references") else ()
         emptied = edit.then([Splice(0, edit.after, "")])
         return replace(emptied, exists=False, our_folders=edit.our_folders or own)
 

@@ -2,39 +2,75 @@
 
 import json
 import tomllib
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cache
 from importlib import resources
+from pathlib import Path
+from typing import Any
 
+from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import CHINESE, ENGLISH, current
+from twiceshy.files import editor
+from twiceshy.files.editor import Edit
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.own_file import OwnFile
 from twiceshy.hosts.pieces import Part, Site
 
 NAME = "twiceshy"
+MAIN = "SKILL.md"
+REFERENCES = "references"
 
 
-class _Skill(OwnFile):
+@dataclass(frozen=True, kw_only=True)
+class _SkillFile(OwnFile):
     part = Part.SKILL
+    name: str  # within the skill's folder
+
+    def is_theirs(self, edit: Edit) -> bool:
+        """The references go with SKILL.md: once the user has changed that, all are left alone."""
+        return super().is_theirs(edit) or self._has_their_skill(edit.path)
 
     def is_installed(self, site: Site) -> bool:
         """In either language, since two terminals may differ in their locale."""
-        other = replace(self, text=lambda _: text(CHINESE if current() == ENGLISH else ENGLISH))
-        return super().is_installed(site) or OwnFile.is_installed(other, site)
+        language = CHINESE if current() == ENGLISH else ENGLISH
+        other = replace(self, text=lambda _: text(language, self.name))
+        is_there = super().is_installed(site) or OwnFile.is_installed(other, site)
+        return is_there or self._has_their_skill(self.file(site))
+
+    def _has_their_skill(self, file: Path) -> bool:
+        if self.name == MAIN:
+            return False
+        try:
+            return super().is_theirs(editor.read(file.parent.parent / MAIN))
+        except TwiceshyError:
+            return True
 
 
-def text(language: str = "") -> str:
-    """By default in the user's language."""
-    language = language or current()
-    source = tomllib.loads(resources.files(__package__).joinpath("skill.toml").read_text("utf-8"))
+def text(language: str = "", name: str = MAIN) -> str:
+    """Return one of the skill's files, by default in the user's language."""
+    language, source = language or current(), _source()
+    if name != MAIN:
+        return str(source[REFERENCES][Path(name).stem][language])
     description = json.dumps(source["description"][language], ensure_ascii=False)
-    body = "\n\n".join(section[language].strip() for section in source["section"])
-    return f"---\nname: {NAME}\ndescription: {description}\n---\n\n{body}\n"
+    return f"---\nname: {NAME}\ndescription: {description}\n---\n\n{source['body'][language]}"
 
 
-def piece(host: Host) -> OwnFile:
-    return _Skill(
-        user_file=lambda host: host.user_skills(host)[0] / NAME / "SKILL.md",
-        project_file=f"{host.project_skills[0]}/{NAME}/SKILL.md",
-        text=lambda _: text(),
+def pieces(host: Host) -> list[OwnFile]:
+    """Return SKILL.md, and then each reference."""
+    names = (MAIN, *(f"{REFERENCES}/{name}.md" for name in _source()[REFERENCES]))
+    return [_piece(host, name) for name in names]
+
+
+def _piece(host: Host, name: str) -> OwnFile:
+    return _SkillFile(
+        name=name,
+        user_file=lambda host: host.user_skills(host)[0] / NAME / name,
+        project_file=f"{host.project_skills[0]}/{NAME}/{name}",
+        text=lambda _: text(name=name),
         comment=("<!-- ", " -->"),
     )
+
+
+@cache
+def _source() -> dict[str, Any]:
+    return tomllib.loads(resources.files(__package__).joinpath("skill.toml").read_text("utf-8"))

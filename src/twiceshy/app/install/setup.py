@@ -41,6 +41,10 @@ class Step:
     def is_theirs(self) -> bool:
         return self.piece.is_theirs(self.edit)
 
+    @property
+    def is_reference(self) -> bool:
+        return self.piece.part is Part.SKILL and self.edit.path.name != skill.MAIN
+
     def diff(self) -> str:
         return self.edit.diff() if self.piece.part is Part.SKILL else servers.diff(self.edit)
 
@@ -74,7 +78,7 @@ def chosen_hosts(names: Sequence[str], also: Sequence[str] = ()) -> list[Host]:
 def pieces(site: Site) -> list[Piece]:
     """None for a project, if the host takes no hooks from one."""
     host = site.host
-    every = [host.hooks, *host.extras, host.server, skill.piece(host)]
+    every = [host.hooks, *host.extras, host.server, *skill.pieces(host)]
     if not site.project:
         return every
     return [piece for piece in every if piece.project_file and host.hooks.project_file]
@@ -138,7 +142,7 @@ def plan_uninstall(home: Home, names: Sequence[str], project: Path | None = None
     wanted = ((site, piece) for site in chosen for piece in reversed(pieces(site)))
     # Some hosts load skills from the same folder.
     staying = (site for site in every if site not in chosen and site.host.hooks.is_installed(site))
-    shared = {skill.piece(site.host).file(site) for site in staying}
+    shared = {one.file(site) for site in staying for one in skill.pieces(site.host)}
     wanted = ((site, piece) for site, piece in wanted if piece.file(site) not in shared)
     with contextlib.ExitStack() as stack:
         return _plan(wanted, _remover(store_if_usable(home, stack)))
