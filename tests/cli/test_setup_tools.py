@@ -13,9 +13,9 @@ from tests.support.mcp_client import registered
 from tests.support.product import files_under
 from twiceshy.app.home import Home
 from twiceshy.app.install import launcher, setup
+from twiceshy.core.text import tokens
 from twiceshy.files import editor
 from twiceshy.hook.index import Index
-from twiceshy.core.text import tokens
 from twiceshy.hosts import HOSTS, skill
 
 KEY = "not-for-the-screen"

@@ -43,7 +43,8 @@ def test_its_variable_names_the_folder_above_its_own(twiceshy, home, shop, monke
     twiceshy.install("gemini")
     twiceshy("promote", twiceshy.remember("Be brief.", shop, "--scope", "global"), "--yes")
     names = {file.name for file in files_under(home / "moved/.gemini")}
-    assert names == {"settings.json", "SKILL.md", "GEMINI.md"}
+    references = {"pipeline.md", "older-skills.md", "improving.md"}
+    assert names == {"settings.json", "SKILL.md", "GEMINI.md", *references}
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,7 @@ def test_settings_keep_their_comments_and_come_back_byte_for_byte(twiceshy, name
         name,
         "plugins/twiceshy.js",
         "skills/twiceshy/SKILL.md",
+        *(f"skills/twiceshy/references/{x}.md" for x in ("pipeline", "older-skills", "improving")),
     }
     assert "// 我的模型" in file.read_text()
     assert "twiceshy-mcp" in file.read_text()

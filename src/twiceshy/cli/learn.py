@@ -216,14 +216,14 @@ def _on_wait() -> None:
     )
 
 
-def print_report(report: output.Json) -> None:
+def print_report(report: output.Json, *, with_stated: bool = True) -> None:
     if not report["transcripts"]:
         output.say(tr("There are no new transcripts to read.", "没有新的会话记录可读。"))
         return
-    _print_learned(report)
+    _print_learned(report, with_stated=with_stated)
 
 
-def _print_learned(report: output.Json) -> None:
+def _print_learned(report: output.Json, *, with_stated: bool = True) -> None:
     active = [lesson for lesson in report["lessons"] if lesson["status"] == "active"]
     held = sum(lesson["status"] == "held" for lesson in report["lessons"])
     output.say(_summary(report, len(active)))
@@ -231,7 +231,7 @@ def _print_learned(report: output.Json) -> None:
     mistakes = [lesson for lesson in active if lesson["kind"] not in STATED]
     most = tr("The mistakes that come back most", "最常重犯的错误")
     _section(most if len(mistakes) > SHOWN else tr("New lessons", "新的经验"), mistakes)
-    _section(tr("Rules that you stated", "你说过的规则"), rules)
+    _section(tr("Rules that you stated", "你说过的规则"), rules if with_stated else [])
     if cold := sum(lesson["tier"] == "cold" for lesson in active):
         output.say()
         output.say(

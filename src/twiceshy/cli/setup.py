@@ -14,14 +14,15 @@ from twiceshy.app.install import setup, setup_projects
 from twiceshy.app.install.setup import Plan, Step
 from twiceshy.app.loop import installing
 from twiceshy.app.passes import sources
-from twiceshy.cli import helptext, layouts, learn, old_skills, options, output
+from twiceshy.cli import first_minute, helptext, layouts, learn, old_skills, options, output
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.text import listed
 from twiceshy.hook import project
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.pieces import Part
+from twiceshy.hosts.pieces import HOOK_LAUNCHER, SERVER_LAUNCHER, Part
 
+_CONSENTING = [host.name for host in HOSTS.values() if any(one.consent for one in host.extras)]
 _host = helptext.option(
     "--host",
     "names",
@@ -52,10 +53,10 @@ _project = helptext.option(
 @helptext.option(
     "--allow",
     "allowed",
-    type=click.Choice([h.name for h in HOSTS.values() if any(p.consent for p in h.extras)]),
+    type=click.Choice([*_CONSENTING, first_minute.SWEEP]),
     multiple=True,
-    help="Give the consent that this host asks for. --yes gives none.",
-    zh="给出这个宿主要求的同意。--yes 不包含这一项。",
+    help="Give the consent that this host, or the daily sweep, asks for. --yes gives none.",
+    zh="给出这个宿主或每日梳理要求的同意。--yes 不包含这一项。",
 )
 @options.dry_run
 @options.yes
@@ -96,14 +97,17 @@ def init(
             tr(f"twiceshy is already set up in {titles}.", f"已经接入，无需改动：{titles}。")
         )
     if plan.changes:
-        folder = output.short_path(home.folder)
+        folder, store = output.short_path(home.folder), home.store_file.name
+        scripts = listed([HOOK_LAUNCHER, SERVER_LAUNCHER])
         grants = any(step.piece.consent and step.edit.changes for step in plan.steps)
         your, yours = ("Your other", "你的其他") if grants else ("Your own", "你自己的")
         output.say(
             tr(
-                f"The hooks and the server run scripts in {folder}. {your} settings and "
+                f"All else goes into {folder}: the store ({store}), its index and locks, and the "
+                f"scripts that the hooks and the server run ({scripts}). {your} settings and "
                 "permissions stay as they are, and `twiceshy uninstall` takes ours out again.",
-                f"钩子和服务器运行的脚本都在 {folder} 中。{yours}设置和权限保持不变，"
+                f"其余内容都写入 {folder}：数据库（{store}）及其索引和锁文件，"
+                f"还有钩子和服务器运行的脚本（{scripts}）。{yours}设置和权限保持不变，"
                 "`twiceshy uninstall` 可以移除这些内容。",
             )
         )
@@ -111,9 +115,9 @@ def init(
         output.say(
             tr(
                 "These files name nothing of this machine, so you may commit them. They work "
-                "through two git aliases, which are added to this clone alone.",
+                "through two git aliases, which are added to this clone's .git/config alone.",
                 "这些文件不含本机的任何信息，可以提交。它们通过两个 git 别名工作，"
-                "别名只添加到当前这个克隆中。",
+                "别名只添加到当前这个克隆的 .git/config 中。",
             )
         )
     if not _go_ahead(plan, dry_run=dry_run, yes=yes):
@@ -132,7 +136,7 @@ def init(
         if plan.project:
             history = setup_projects.history_in(plan.project, history)
         report = learn.run(history)
-        learn.print_report(report)
+        first_minute.show_history(home, report, plan.project, may_ask=may_ask)
         if plan.changes and not report["transcripts"]:
             output.say(
                 tr(
@@ -141,6 +145,8 @@ def init(
                 )
             )
     layouts.offer_import(home, yes=yes)
+    if (is_allowed := first_minute.SWEEP in allowed) or not no_history:
+        first_minute.offer_sweep(home, is_allowed=is_allowed, may_ask=may_ask)
     _print_chores(setup.left_to_do(plan))
     _raise_problems(plan)
 

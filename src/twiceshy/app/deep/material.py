@@ -98,6 +98,9 @@ class TypedMessages:
         has_words = len(quotations.squeezed(text).encode()) >= quotations.SHORTEST
         return Message(prompt, project, text) if project and has_words else None
 
+    def messages(self, path: str) -> Iterator[Message]:
+        return filter(None, map(self.message, self.prompts(path).values()))
+
     def may_show(self, text: str) -> bool:
         is_allowed = self._detectors.allow(Kind.PREFERENCE, text)
         return is_allowed and not (is_private(text) or threats.scan(text))

@@ -4,6 +4,7 @@ An agent answers it in two commands, or the user's model in one. While twiceshy 
 model, it holds neither the pass's lock nor a transaction.
 """
 
+import math
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.deep import budget, questions
-from twiceshy.app.deep.batches import Batch, next_batch
+from twiceshy.app.deep.batches import EARLIER_TOKENS, LESSONS_SHARE, Batch, next_batch
 from twiceshy.app.deep.filing import Recorder
 from twiceshy.app.deep.material import Material
 from twiceshy.app.deep.questions import MalformedError
@@ -238,6 +239,14 @@ def _rehearse(db: sqlite3.Connection, material: Material, model: Model) -> Json:
         "tokens": sum(tokens(questions.FOR_A_MODEL + _encoded(batch)) for batch in batches),
         "would_send": list(dict.fromkeys(texts)) if actor() == USER else [],
     }
+
+
+def estimate(messages: int, model: Model) -> int:
+    """Return about how many tokens a sweep sends, given those of its messages."""
+    room = int(_size(model).data * (1 - LESSONS_SHARE))
+    calls = math.ceil(messages / room)
+    earlier = min(EARLIER_TOKENS, calls * room - messages) if calls > 1 else 0
+    return messages + earlier + calls * tokens(questions.FOR_A_MODEL)
 
 
 def _size(model: Model) -> Size:

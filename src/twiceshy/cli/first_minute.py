@@ -1,0 +1,131 @@
+"""The end of `init`: ticking what the user seems to have said, and the offer of a sweep."""
+
+import re
+from pathlib import Path
+
+import click
+
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.decisions import review_decisions
+from twiceshy.app.home import Home
+from twiceshy.app.install import first_minute
+from twiceshy.app.reports.phrasing import seen, where
+from twiceshy.cli import learn, output
+from twiceshy.core.language import tr
+
+SWEEP = "sweep"  # the name by which `--allow` consents to it
+
+
+def show_history(home: Home, report: output.Json, project: Path | None, *, may_ask: bool) -> None:
+    """Print what was learned, and let the user choose among the things that they said."""
+    learn.print_report(report, with_stated=False)
+    if not report["transcripts"]:
+        return
+    learned = [one for one in report["lessons"] if one["kind"] in learn.STATED]
+    if shown := first_minute.stated(home, learned, project):
+        output.say()
+        output.heading(tr("You seem to have said", "你似乎说过这些话"))
+        if may_ask and actor() == USER:
+            _tick(home, shown)
+        else:
+            _list(shown)
+    output.say()
+    output.say(
+        tr(
+            'A model finds far more. Tell your agent "go through my history", and it will read '
+            "what you typed in that project.",
+            "模型能找到的要多得多。对你的智能体说“梳理我的历史记录”，"
+            "它就会阅读你在那个项目中输入过的话。",
+        )
+    )
+
+
+def _list(shown: list[output.Json]) -> None:
+    output.lessons(shown, indent=2)
+    if any(one["status"] != "active" for one in shown):
+        output.say(
+            tr(
+                "No agent gets a candidate until you run `twiceshy review accept ID`.",
+                "候选要等你运行 `twiceshy review accept ID` 之后才会交给智能体。",
+            )
+        )
+
+
+def _tick(home: Home, shown: list[output.Json]) -> None:
+    active = {number for number, one in enumerate(shown, start=1) if one["status"] == "active"}
+    ticked = set(active)
+    while True:
+        for number, one in enumerate(shown, start=1):
+            about = tr(f" ({seen(one)}; {where(one)})", f"（{seen(one)}；{where(one)}）")
+            output.say(
+                one["text"] + about, lead=f"{number:>3} [{'x' if number in ticked else ' '}] "
+            )
+        if not (changed := _ask_numbers(len(shown))):
+            break
+        ticked ^= changed
+    for numbers, yes in ((ticked - active, True), (active - ticked, False)):
+        if ids := [shown[number - 1]["id"] for number in sorted(numbers)]:
+            for problem in review_decisions.decide(home, ids, yes=yes).problems:
+                output.warn(problem)
+    output.say(tr(f"Kept {len(ticked)}.", f"保留了 {len(ticked)} 条。"))
+
+
+def _ask_numbers(most: int) -> set[int]:
+    question = tr(
+        "Numbers to tick or untick, or Enter to keep those that are ticked",
+        "输入编号来勾选或取消，直接回车则保留已勾选的",
+    )
+    while True:
+        words = re.findall(r"[^\s,，、]+", click.prompt(question, default="", show_default=False))
+        if all(word.isdecimal() and len(word) < 3 and 1 <= int(word) <= most for word in words):
+            return set(map(int, words))
+        output.say(tr(f"Give numbers from 1 to {most}.", f"请输入 1 到 {most} 之间的编号。"))
+
+
+def offer_sweep(home: Home, *, is_allowed: bool, may_ask: bool) -> None:
+    """Offer the daily sweep. Only a yes to this very offer is consent."""
+    if first_minute.was_offered(home) and not is_allowed:
+        return
+    offer = first_minute.sweep_offer(home)
+    if offer is None:
+        missing = tr(
+            "The daily sweep needs a model. `twiceshy learn --deep` says how to set one up.",
+            "每日梳理需要模型。`twiceshy learn --deep` 会说明如何配置。",
+        )
+        if is_allowed:
+            output.warn(missing)
+        return
+    output.say()
+    output.say(
+        tr(
+            f"The daily sweep has a model look for rules in all your projects. It sends "
+            f"{offer.destination} the messages that you typed, your rules, and failures that keep "
+            f"recurring, all redacted: about {offer.tokens:,} tokens for the history so far, then "
+            f"what is new, and never over {offer.daily_tokens:,} a day.",
+            f"每日梳理会让模型在你的所有项目中寻找规则。"
+            "它会把你输入过的消息、你的规则和反复出现的失败"
+            f"脱敏后发给 {offer.destination}：现有历史约 {offer.tokens:,} 个 token，"
+            f"之后只发送新内容，每天不超过 {offer.daily_tokens:,} 个。",
+        )
+    )
+    if actor() != USER or not (is_allowed or may_ask):
+        how = f"`twiceshy init --allow {SWEEP}`"
+        output.say(
+            tr(
+                f"It is off. To switch it on, run {how} in your own terminal.",
+                f"它目前是关闭的。如需开启，请在你自己的终端里运行 {how}。",
+            )
+        )
+        return
+    agrees = is_allowed or click.confirm(tr("Switch it on?", "要开启吗？"), default=False)
+    first_minute.answer_offer(home, offer, agrees=agrees)
+    if agrees:
+        file = output.short_path(home.config_file)
+        output.say(
+            tr(
+                f"Set llm.daily to on in {file}. The first sweep follows your agent's next turn; "
+                "`twiceshy learn --deep` runs one now.",
+                f"已在 {file} 中开启 llm.daily。智能体的下一轮对话结束后会进行第一次梳理；"
+                "`twiceshy learn --deep` 可以立即运行。",
+            )
+        )
