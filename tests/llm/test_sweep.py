@@ -134,6 +134,20 @@ def test_a_note_holds_only_in_the_projects_where_its_words_were_typed(twiceshy, 
     assert ([one["name"] for one in lesson["projects"]], lesson["count"]) == (["shop"], 1)
 
 
+@pytest.mark.parametrize(
+    ("text", "projects", "count"),
+    [("Update the changelog.", ["blog", "shop"], 3), ("Update the changelog in v2/.", ["shop"], 1)],
+)
+def test_it_holds_in_another_project_as_one_lesson_if_the_words_typed_there_support_it(
+    twiceshy, say, blog, text, projects, count
+):
+    say("update the changelog in v2/ as well")
+    say("the changelog needs an update", "changelog too", folder=blog)
+    habit = note(batch(twiceshy), "update the changelog in v2/", text, "habit", "changelog")
+    (lesson,) = answer(twiceshy, habit)["proposed"]
+    assert (sorted(one["name"] for one in lesson["projects"]), lesson["count"]) == (projects, count)
+
+
 def test_an_agent_reads_and_answers_for_its_own_project_only(
     twiceshy, say, shop, blog, home, monkeypatch
 ):

@@ -3,18 +3,18 @@
 import sqlite3
 from collections.abc import Sequence
 
-from twiceshy.app.deep.material import Material, Message
+from twiceshy.app.deep.material import Material, Message, closest_support
 from twiceshy.app.deep.questions import Answer
 from twiceshy.app.reports import views
 from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Finding, Kind, Lesson, Saying, Status
+from twiceshy.core.lessons import Finding, Kind, Lesson, Saying, Scope, Status
 from twiceshy.detect.notes import check, quotations
-from twiceshy.detect.notes.check import Result
+from twiceshy.detect.notes.check import Checked, Result
 from twiceshy.memory import sayings
 from twiceshy.memory.filing import Filer
-from twiceshy.memory.notes import FIRST_PART, Filed, Note, NoteFiler
+from twiceshy.memory.notes import FIRST_PART, Filed, Note, NoteFiler, finding_of
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
 from twiceshy.store import evidence, lessons, proposals, sweep
@@ -84,30 +84,54 @@ class Recorder:
             return MALFORMED
         if answer.failure and not cited:
             return self._file_failure(answer, answer.failure)
-        # One project's words must not become another's rule, so each has to hold the quotation.
-        projects = dict.fromkeys(one.project for one in cited)
-        reasons = [self._file_in(answer, [x for x in cited if x.project == p]) for p in projects]
-        return min(reasons, key=bool, default=check.INVENTED)
+        if answer.drops or answer.replaces:  # it changes each project in which it is quoted
+            outcomes = [self._file_in(answer, own) for own in _by_project(cited)]
+            return min(map(_why_discarded, outcomes), key=bool, default=check.INVENTED)
+        groups = sorted(_by_project(cited), key=lambda own: self._check(answer, own).result.value)
+        if not groups:
+            return check.INVENTED
+        filed = self._file_in(answer, groups[0])
+        for own in groups[1:] if filed.lesson else ():
+            self._extend(filed, answer, own)
+        return _why_discarded(filed)
 
-    def _file_in(self, answer: Answer, cited: list[Message]) -> Wording:
-        same_as = answer.same_as or ""
-        note = Note(
-            answer.text or "", answer.quote, same_as, answer.replaces or "", answer.drops or ""
-        )
+    def _file_in(self, answer: Answer, cited: list[Message]) -> Filed:
+        """File an answer for the one project in which these messages were typed."""
+        named = (answer.same_as or "", answer.replaces or "", answer.drops or "")
+        note = Note(answer.text or "", answer.quote, *named)
         typed = [(one.prompt, one.project) for one in cited]
         if known := self._already_noted(note, cited):
-            prompts = [one.prompt for one in cited]
-            checked = check.check(note.text, note.quote, prompts, self._material.typed.redact)
-            filed = Filed(checked, known.id if known.status in _OPEN else "")
+            filed = Filed(self._check(answer, cited), known.id if known.status in _OPEN else "")
         else:
-            propose = self._only_propose or answer.kind == "habit"
-            filed = self._notes.file(note, typed, propose=propose)
-        if filed.checked.result is Result.DISCARDED:
-            return filed.checked.reason
+            filed = self._notes.file(note, typed, propose=self._is_proposal(answer))
         for prompt, project in () if note.drops else typed:
             self._notes.add_telling(filed, prompt, project)
         self._touched[filed.lesson] = None
-        return Wording()
+        return filed
+
+    def _extend(self, filed: Filed, answer: Answer, cited: list[Message]) -> None:
+        """Make a lesson hold in another project too, if what was typed there supports its words.
+
+        One project's names must not reach another, and a model's say-so is not enough.
+        """
+        lesson = lessons.get(self._db, filed.lesson)
+        found = lesson and closest_support(lesson.text.en, cited, self._material.typed.redact)
+        if found:
+            checked, message = found
+            checked = checked._replace(kind=filed.checked.kind, scope=Scope.PROJECT, domain="")
+            is_proposal = self._is_proposal(answer) or filed.checked.result is not Result.ACCEPTED
+            finding = finding_of(checked, message.prompt, message.project, propose=is_proposal)
+            self._filer.file_under(finding, filed.lesson)
+            self._filer.flush()
+            for prompt, project, _ in cited:
+                self._notes.add_telling(filed, prompt, project)
+
+    def _check(self, answer: Answer, cited: list[Message]) -> Checked:
+        prompts, redact = [one.prompt for one in cited], self._material.typed.redact
+        return check.check(answer.text or "", answer.quote, prompts, redact)
+
+    def _is_proposal(self, answer: Answer) -> bool:
+        return self._only_propose or answer.kind == "habit"
 
     def _already_noted(self, note: Note, cited: list[Message]) -> Lesson | None:
         """Return the lesson that these very words became, if a second wording would do harm.
@@ -158,3 +182,12 @@ class Recorder:
         self._touched[self._filer.file(finding)] = None
         self._filer.flush()
         return Wording()
+
+
+def _by_project(cited: list[Message]) -> list[list[Message]]:
+    projects = dict.fromkeys(one.project for one in cited)
+    return [[one for one in cited if one.project == project] for project in projects]
+
+
+def _why_discarded(filed: Filed) -> Wording:
+    return filed.checked.reason if filed.checked.result is Result.DISCARDED else Wording()

@@ -5,8 +5,8 @@ privacy settings of that moment.
 """
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,10 +20,11 @@ from twiceshy.core.events import Prompt
 from twiceshy.core.lessons import Finding, Kind, Status
 from twiceshy.core.text import tokens
 from twiceshy.detect import detectors
-from twiceshy.detect.notes import quotations
-from twiceshy.detect.notes.check import MAX_MESSAGE
+from twiceshy.detect.notes import check, quotations
+from twiceshy.detect.notes.check import MAX_MESSAGE, Checked, Redact, Result
 from twiceshy.detect.notes.quotations import MAX_TYPED, TYPED_EDGE
 from twiceshy.detect.screening import Screen
+from twiceshy.detect.speech import stance
 from twiceshy.detect.speech.clauses import sentences
 from twiceshy.detect.speech.own_words import own_words
 from twiceshy.hook.project import is_excluded
@@ -39,6 +40,7 @@ from twiceshy.store.sweep import Item
 
 MESSAGE_TOKENS = 900  # of a longer message, only the two ends are shown
 TEMPLATE_BYTES = 240  # of letters; a shorter message that is typed again and again may be a habit
+MOST_TRIES = 5  # sentences that a text without a quotation is checked against
 RECURRING = 3  # sessions
 FRAME_TOKENS = 10  # the JSON around each text
 
@@ -202,6 +204,32 @@ class Material:
         known = projects.every(self._db).get(project)
         root = str(Path(known.root).expanduser()) if known and known.root else ""
         return not root or is_excluded(root, self._excluded)
+
+
+def closest_support(
+    text: str, messages: Iterable[Message], redact: Redact
+) -> tuple[Checked, Message] | None:
+    """Return the check that a text passes against a typed sentence, for want of a quotation.
+
+    Nobody chose that sentence as its source, so it must hold half of the text's words.
+    """
+    own = stance.of(text).words
+    said = [
+        (stance.weight(own & words), message.prompt.at, sentence, message)
+        for message in messages
+        for sentence, words in _sentences(message.text)
+        if 2 * stance.weight(own & words) >= max(stance.weight(own), 1)
+    ]
+    for *_, sentence, message in sorted(said, key=lambda one: one[:2], reverse=True)[:MOST_TRIES]:
+        checked = check.check(text, sentence, [message.prompt], redact)
+        if checked.result is Result.ACCEPTED:
+            return checked, message
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _sentences(text: str) -> list[tuple[str, frozenset[str]]]:
+    return [(one, frozenset(stance.of(one).words)) for one in map("".join, sentences(text))]
 
 
 def key_of(prompt: Prompt) -> int:
