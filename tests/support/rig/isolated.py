@@ -16,7 +16,7 @@ import threading
 import time
 from pathlib import Path
 
-from tests.support.rig import hosts
+from tests.support.rig import hosts, terminal
 from tests.support.rig.hosts import claude_code, codex
 from tests.support.rig.model import ModelServer
 
@@ -194,6 +194,7 @@ JOBS = {
     "driven": driven,
     "codex-hooks": codex_hooks,
     "codex-typed": codex_typed,
+    "terminal": terminal.typed,
 }
 
 
