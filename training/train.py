@@ -116,9 +116,7 @@ def check(files: dict[str, list[Message]]) -> None:
     for name, messages in files.items():
         models = train([one for other in files if other != name for one in files[other]])
         for label in ("rule", "fix", "none"):
-            heard = [
-                hear(one.text, Context(), models).heard for one in messages if one.label == label
-            ]
+            heard = [hear(one.text, Context(), models) for one in messages if one.label == label]
             rules = [[one for one in found if one.kind == "preference"] for found in heard]
             counts = (
                 sum(map(bool, rules)),

@@ -47,7 +47,7 @@ def test_a_cold_lesson_is_found_and_hinted_and_wakes_when_its_failure_returns(tw
     id = twiceshy.teach(NO_RUNNER, shop, days_ago=100)
     assert [(one["id"], one["tier"]) for one in twiceshy.json("search", "pytest")] == [(id, "cold")]
     agent = Agent(twiceshy, host, shop)
-    assert agent.brief() == ""
+    assert agent.briefed_lessons() == ""
     assert id in agent.makes(NO_RUNNER)
     agent.stop()
     assert id in agent.subagent_brief()

@@ -95,7 +95,7 @@ def test_config_shows_each_value_and_where_it_comes_from(twiceshy, shop, monkeyp
 def test_config_init_writes_the_defaults_but_never_over_the_users_file(twiceshy):
     twiceshy("config", "init")
     file = Home.find().config_file
-    assert "# recall.brief_tokens: 400" in file.read_text()
+    assert "# recall.brief_tokens: 2000" in file.read_text()
     file.write_text("# mine\n")
     twiceshy("config", "init")
     assert file.read_text() == "# mine\n"

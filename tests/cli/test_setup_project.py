@@ -3,7 +3,6 @@
 import contextlib
 import json
 import subprocess
-import uuid
 
 import pytest
 
@@ -80,19 +79,6 @@ def test_only_this_repositorys_history_is_read(twiceshy, home, repository):
 def test_outside_a_repository_it_says_what_to_do(twiceshy):
     refused = twiceshy("init", "--project", "--host", "codex", "--yes", status=2)
     assert "leave out --project" in refused.err
-
-
-def test_an_agent_is_nudged_if_every_project_with_the_hooks_has_the_tools(twiceshy, repository):
-    def is_nudged():
-        keys = {"session_id": uuid.uuid4().hex, "prompt": "Why are you using npm?"}
-        return "`remember`" in brief(twiceshy, repository, "UserPromptSubmit", **keys)
-
-    twiceshy("init", "--project", "--host", "codex", "--yes")
-    assert is_nudged()
-    with (repository / ".codex/config.toml").open("a") as file:
-        file.write("enabled = false\n")
-    twiceshy("init", "--project", "--host", "codex", "--yes")
-    assert not is_nudged()
 
 
 def test_undo_takes_the_aliases_out_and_puts_them_back_with_the_hooks(twiceshy, repository):

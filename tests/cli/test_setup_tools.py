@@ -3,7 +3,6 @@
 import json
 import re
 import stat
-from contextlib import closing
 
 import pytest
 import skills_ref
@@ -15,7 +14,6 @@ from twiceshy.app.home import Home
 from twiceshy.app.install import launcher, setup
 from twiceshy.core.text import tokens
 from twiceshy.files import editor
-from twiceshy.hook.index import Index
 from twiceshy.hosts import HOSTS, skill
 
 KEY = "not-for-the-screen"
@@ -44,10 +42,6 @@ def given(host, text):
 
 def row(twiceshy, host):
     return next(one for one in twiceshy.json("status")["hosts"] if one["name"] == host)
-
-
-def is_nudged(twiceshy, host, folder):
-    return "`remember`" in Agent(twiceshy, host, folder).prompt(DOUBTFUL).context
 
 
 def test_the_server_is_registered_once_and_leaves_byte_for_byte(twiceshy, host):
@@ -126,7 +120,7 @@ def test_settings_that_are_not_ours_to_change_stay_and_the_hooks_go_in(
     assert message in twiceshy("init", "--host", host, "--yes", status=1).err
     assert row(twiceshy, host)["installed"]
     assert "MCP server not registered" in " ".join(twiceshy("status").out.split())
-    assert not is_nudged(twiceshy, host, shop)
+    assert "📌" in Agent(twiceshy, host, shop).brief()  # notes need no tool
     twiceshy("uninstall", "--yes")
     assert file.read_text() == text
 
@@ -143,21 +137,17 @@ def test_a_large_file_that_the_host_rewrites_after_the_plan_keeps_both_changes(t
     assert file.read_text() == json.dumps(state | {"numStartups": 3}, indent=2)
 
 
-def test_only_a_host_with_the_tools_is_nudged(twiceshy, shop):
+def test_a_server_that_the_user_disabled_stays_so(twiceshy):
     twiceshy.install()
-    assert is_nudged(twiceshy, "codex", shop)
     with servers_file("codex").open("a") as file:
         file.write("enabled = false\n")
     twiceshy.install()
     assert row(twiceshy, "codex")["mcp"] == "disabled"
-    assert [is_nudged(twiceshy, host, shop) for host in ("claude-code", "codex")] == [True, False]
 
 
-def test_uninstalling_one_host_stops_its_nudges_and_leaves_the_others_server(twiceshy):
+def test_uninstalling_one_host_leaves_the_others_server(twiceshy):
     twiceshy.install()
     twiceshy("uninstall", "--host", "codex", "--yes")
-    with closing(Index(str(Home.find().index_file))) as index:
-        assert (bool(index.get("nudge:claude-code")), index.get("nudge:codex")) == (True, None)
     assert launcher.server_path(Home.find()).exists()
 
 

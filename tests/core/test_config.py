@@ -36,7 +36,7 @@ def project(home):
 
 def test_without_a_file_the_defaults_hold_and_yaml_is_not_imported(file, project):
     loaded = load(file, project)
-    assert loaded.config == Config(brief_tokens=400, hint_tokens=80, prompt_tokens=800)
+    assert loaded.config == Config(brief_tokens=2000, hint_tokens=80, prompt_tokens=800)
     assert loaded.sources == {setting.key: "default" for setting in SETTINGS}
     assert loaded.warnings == ()
     script = (
@@ -73,8 +73,13 @@ def test_later_files_win_and_a_project_sets_only_recall(file, project):
     shared.write_text(f"recall: {{hint_tokens: 2, prompt_tokens: 2}}\n{PATTERNS}: []\n")
     local.write_text("recall.prompt_tokens: 3\n")
     loaded = load(file, project)
-    assert loaded.config == Config(1, 2, 3, redact_patterns=("x",))
-    assert list(loaded.sources.values())[:4] == [str(file), str(shared), str(local), "default"]
+    assert loaded.config == Config(
+        brief_tokens=1, hint_tokens=2, prompt_tokens=3, redact_patterns=("x",)
+    )
+    sources = [
+        loaded.sources[f"recall.{name}_tokens"] for name in ("brief", "hint", "prompt", "rules")
+    ]
+    assert sources == [str(file), str(shared), str(local), "default"]
     [warning] = loaded.warnings
     assert f"{shared}, line 2: a project cannot set {PATTERNS}" in warning
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.agent import Agent
+from tests.support.agent import REQUEST, Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from twiceshy.core.text import tokens
 from twiceshy.hook.index import FILE_NAME
@@ -19,8 +19,18 @@ def ids_in(brief):
     return re.findall(r"^- \[(\w+)\]", brief, re.MULTILINE)
 
 
-def test_with_no_lessons_nothing_is_said(twiceshy, host, shop):
-    assert Agent(twiceshy, host, shop).brief() == ""
+def test_with_no_lessons_only_notes_are_asked_for_and_again_after_compaction(twiceshy, host, shop):
+    agent = Agent(twiceshy, host, shop)
+    assert agent.brief().startswith(REQUEST)
+    assert agent.brief("compact") == agent.brief()
+    assert len(agent.brief().split()) < 100
+    assert agent.subagent_brief() == ""
+
+
+@pytest.mark.parametrize("key", ["notes.enabled", "nudge.enabled"])
+def test_notes_can_be_switched_off_under_either_name(twiceshy, shop, key):
+    twiceshy("config", "set", key, "off")
+    assert Agent(twiceshy, "codex", shop).brief() == ""
 
 
 def test_a_mistake_in_one_host_is_known_to_the_next_session_of_the_other(twiceshy, host, shop):
@@ -30,7 +40,7 @@ def test_a_mistake_in_one_host_is_known_to_the_next_session_of_the_other(twicesh
     brief = Agent(twiceshy, host, shop).brief()
     assert NO_RUNNER.change in brief
     assert ids_in(brief) == [lesson["id"] for lesson in twiceshy.lessons()]
-    assert "cite its id" in brief
+    assert "say so in words, not by id" in brief
 
 
 def test_a_subagent_and_a_compacted_session_get_the_brief_too(twiceshy, host, shop):
@@ -49,14 +59,31 @@ def test_the_users_rules_come_first_and_then_what_comes_back_most(twiceshy, shop
     brief = Agent(twiceshy, "codex", shop).brief()
     assert ids_in(brief) == [rule, twice, once]
     assert "left out" not in brief
+    said, observed = brief.split("What was observed:")
+    assert (ids_in(said), ids_in(observed)) == ([rule], [twice, once])
 
 
-def test_the_brief_keeps_to_400_tokens_and_says_how_many_it_left_out(twiceshy, shop):
+@pytest.fixture
+def crowded(twiceshy, shop):
+    """More rules than fit, and one failure."""
     for number in range(12):
-        twiceshy.remember(f"Rule {number}: " + "keep each module small, " * 8, shop)
-    brief = Agent(twiceshy, "codex", shop).brief()
-    assert 300 < tokens(brief) <= 400
-    assert f"({12 - len(ids_in(brief))} more left out" in brief
+        twiceshy.remember(" ".join(f"w{number}x{word}" for word in range(70)), shop)
+    return twiceshy.teach(NO_RUNNER, shop)
+
+
+def test_rules_have_their_own_budget_and_say_how_many_are_left_out(twiceshy, shop, crowded):
+    said, observed = Agent(twiceshy, "codex", shop).brief().split("What was observed:")
+    assert 1000 < tokens(said.partition("\n")[2]) <= 1200
+    assert f"({12 - len(ids_in(said))} more left out" in said
+    assert ids_in(observed) == [crowded]
+
+
+def test_a_budget_for_the_whole_brief_takes_in_the_request(twiceshy, shop, crowded):
+    for budget, is_asked in ((1600, True), (400, False)):
+        twiceshy("config", "set", "recall.brief_tokens", budget)
+        brief = Agent(twiceshy, "codex", shop).brief()
+        assert (tokens(brief) <= budget, REQUEST in brief) == (True, is_asked)
+        assert len(ids_in(brief)) >= 2
 
 
 def test_a_project_can_set_its_own_budget(twiceshy, shop, blog):

@@ -26,7 +26,7 @@ def test_it_holds_nothing_back_until_the_user_sets_it_even_to_the_default(twices
     spend(twiceshy, 5000, time.time())
     assert lesson in Agent(twiceshy, "claude-code", shop).brief()
     twiceshy("config", "set", "budget.daily_tokens", "3000")
-    assert Agent(twiceshy, "claude-code", shop).brief() == ""
+    assert Agent(twiceshy, "claude-code", shop).briefed_lessons() == ""
     assert "only hot rules, guards and fixes" in twiceshy("status").out
 
 

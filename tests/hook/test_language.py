@@ -23,8 +23,8 @@ def test_the_list_the_brief_and_the_hint_follow_the_setting(twiceshy, host, shop
         twiceshy("config", "set", "language", language)
         agent, text = Agent(twiceshy, host, shop), NO_RUNNER_IN[language]
         assert [lesson["text"] for lesson in twiceshy.lessons()] == [text]
-        heading, *lines = agent.subagent_brief().splitlines()
-        assert heading.isascii() == (language == "en")
+        opening, heading, *lines = agent.subagent_brief().splitlines()
+        assert opening.isascii() == heading.isascii() == (language == "en")
         assert lines == [f"- [{id}] {text}"]
         assert agent.makes(NO_RUNNER) == f"[twiceshy {id}] {text}"
 

@@ -19,7 +19,7 @@ def test_only_a_checkout_that_lacks_the_line_is_told(twiceshy, host, shop, id):
     twiceshy("promote", id, "--yes")
     (shop / "src").mkdir()
     agent = Agent(twiceshy, host, shop / "src")
-    assert agent.brief() == ""
+    assert agent.briefed_lessons() == ""
     assert agent.prompt("Are prices whole cents?").context == ""
     assert RULE in Agent(twiceshy, host, shop.parent / "fix").brief()
     (shop / "AGENTS.md").write_text("")

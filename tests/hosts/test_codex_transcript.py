@@ -35,6 +35,13 @@ def time_ordered(moment):
     return f"0000000{moment}-0000-7000-8000-000000000000"
 
 
+def test_turns_imported_from_another_host_are_skipped(session):
+    session.notice("task_started", turn_id="external-import-turn-1")
+    session.notice("user_message", message="Use tabs.").agent("Copied.")
+    session.person("Carry on here.")
+    assert [event.text for event in events(session.file)] == ["Carry on here."]
+
+
 def test_an_item_and_its_cell_are_one_call(session):
     [call] = events(session.cd("my app").fails("npm test", "no script\n", 2).file)
     assert call.origin == Origin("codex", session.id, "/srv/shop")

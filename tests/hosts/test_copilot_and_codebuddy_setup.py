@@ -3,7 +3,8 @@ from pathlib import PureWindowsPath
 
 import pytest
 
-from tests.support.product import SILENCE, files_under, shop, twiceshy
+from tests.support.agent import REQUEST
+from tests.support.product import files_under, shop, twiceshy
 from twiceshy.app import actor
 from twiceshy.hook import instructions
 from twiceshy.hosts import HOSTS
@@ -144,7 +145,7 @@ def test_workbuddy_says_that_it_is_untested_and_keeps_rules_in_its_memory(twices
     twiceshy("promote", lesson, "--yes")
     assert "whole cents" in (home / ".workbuddy/MEMORY.md").read_text()
     start = {"session_id": "1", "cwd": str(shop)}
-    assert twiceshy.hook("workbuddy", "SessionStart", start) == SILENCE
+    assert twiceshy.hook("workbuddy", "SessionStart", start).context.startswith(REQUEST)
 
 
 def test_each_buddy_keeps_to_its_own_folder(home, monkeypatch):

@@ -145,6 +145,8 @@ def test_edits_skills_and_a_wrapped_mcp_call(session, shop):
         ("main", "Use pnpm.", {"senderIsOwner": True}, True),
         ("main", "Use pnpm.", {"transport": {"clients": []}}, True),
         ("main", "[Mon 2026-02-02 10:00 UTC] Use pnpm.\n[message_id: 7]", {}, True),
+        ("main", "[message_id: om_7]\n小明: Use pnpm.", {}, True),
+        ("main", "[media attached: a.png]\nTo send an image back, do so.\nUse pnpm.", {}, True),
         ("main", "System: [2026-02-02 10:00] Exec failed\n\nUse pnpm.", {}, True),
         ("main", METADATA.format('"sender": "me"') + "Use pnpm.", {}, True),
         ("slack:channel:7", "Use pnpm.", {"senderIsOwner": True, "senderId": "7"}, True),

@@ -15,7 +15,6 @@ DOUBTFUL = "stop adding semicolons to statements"
 INVENTED = "we don't use tabs in this codebase"
 # Hosts begin a turn without a server that is still starting, and a scripted model does not pause.
 PATIENT = {"CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000"}
-NUDGE = "record it with twiceshy's `remember` tool"
 
 
 def call(host, tool, **arguments):
@@ -90,12 +89,11 @@ def test_the_agent_sees_the_skill_and_calls_every_tool(twiceshy, host, home, pro
     }
 
 
-def test_a_nudged_agents_true_quote_makes_a_rule_active(twiceshy, host, typed):
-    step = call(host, "remember", text="Leave out semicolons.", quote=DOUBTFUL)
-    read = typed(host, DOUBTFUL, [step])
-    assert NUDGE in read[1]
+def test_an_agents_true_quote_makes_a_rule_active(twiceshy, host, typed):
+    step = call(host, "remember", text="Do not write semicolons.", quote=DOUBTFUL)
+    typed(host, DOUBTFUL, [step])
     (lesson,) = twiceshy.lessons()
-    assert (lesson["status"], lesson["text"]) == ("active", DOUBTFUL)
+    assert (lesson["status"], lesson["text"]) == ("active", "Do not write semicolons.")
     assert [one["name"] for one in lesson["projects"]] == ["shop"]
 
 
@@ -103,7 +101,7 @@ def test_an_invented_quote_makes_nothing_active(twiceshy, host, typed):
     typed(host, DOUBTFUL, [call(host, "remember", text="Do not use tabs.", quote=INVENTED)])
     assert {one["text"]: one["status"] for one in twiceshy.lessons()} == {
         DOUBTFUL: "candidate",
-        "Do not use tabs.": "candidate",
+        "Do not use tabs.": "retired",
     }
 
 

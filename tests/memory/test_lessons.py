@@ -5,13 +5,15 @@ import shutil
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.agent import REQUEST
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG, Mistake
+from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Kind, Lesson, Status, Tier
 from twiceshy.core.text import tokens
-from twiceshy.hook.brief import brief
+from twiceshy.hook.brief import FRAME, OBSERVED, SAID, brief
 from twiceshy.hook.moment import START, Answer, Moment
-from twiceshy.memory.brief import draft, rank
+from twiceshy.memory.brief import drafts, frame, rank
 
 
 def test_seeing_a_mistake_again_adds_evidence_and_no_lesson(twiceshy, shop):
@@ -90,10 +92,14 @@ def test_a_brief_never_passes_its_budget_and_accounts_for_every_lesson(drawn, bu
         Lesson(id=f"id{number:04}", text=Wording(text), tier=tier, projects=("shop",), **fixed)
         for number, (text, tier) in enumerate(drawn)
     ]
-    drafted, moment = draft(sorted(lessons, key=rank), budget), Moment(START, "codex", "", "")
-    answer = brief(drafted, {"shop"}, moment, {}.get) or Answer("", (), 0)
+    config, moment = Config(brief_tokens=budget), Moment(START, "codex", "", "")
+    parts = (*drafts(sorted(lessons, key=rank), config), frame(config))
+    index = {f"{key}:shop": part for key, part in zip((SAID, OBSERVED, FRAME), parts, strict=True)}
+    moment.is_attended = lambda: True
+    answer = brief("shop", {"shop"}, moment, index.get) or Answer("", (), 0)
     text, ids = answer.text, answer.lessons
-    assert tokens(text) <= answer.tokens <= budget
+    assert tokens(text.partition(REQUEST)[0].strip()) <= answer.tokens <= budget
+    assert tokens(text) <= budget
     left_out = len(lessons) - len(ids)
     assert (f"({left_out} more left out" in text) == bool(ids and left_out)
 

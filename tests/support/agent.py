@@ -1,5 +1,7 @@
 """A stand-in for a host: it writes its transcript and calls the installed hooks as they do."""
 
+REQUEST = "[twiceshy] When the user says something"
+
 
 class Agent:
     def __init__(self, twiceshy, host, folder, env=None):
@@ -22,8 +24,12 @@ class Agent:
     def brief(self, source="startup"):
         return self.fire("SessionStart", source=source).context
 
+    def briefed_lessons(self, source="startup"):
+        """The brief without its request for notes."""
+        return self.brief(source).partition(REQUEST)[0].strip()
+
     def subagent_brief(self, id="helper-1"):
-        """The same text as `brief`, without the cost of the pass that a session's start begins."""
+        """The same lessons as `brief`, without the pass that a session's start begins."""
         return self.fire("SubagentStart", agent_id=id, agent_type="default").context
 
     def prompt(self, text):

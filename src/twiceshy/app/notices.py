@@ -3,15 +3,19 @@
 import contextlib
 import sqlite3
 import time
+from itertools import islice, takewhile
 
 from twiceshy.app.home import Home
 from twiceshy.core.language import tr
-from twiceshy.core.text import counted
+from twiceshy.core.lessons import Status
+from twiceshy.core.text import counted, shorten
 from twiceshy.hook.notes import NOTICE
-from twiceshy.store import proposals
+from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.database import get_meta, set_meta
 
 MOST_LINES = 12
+MOST_DROPPED = 3  # of one pass; a whole history may hold many
+_TOLD = "dropped rules told"
 _LEADS = ("twiceshy: ", "twiceshy：")
 _MENTIONED = "proposals mentioned"
 
@@ -43,6 +47,39 @@ def mention_proposals(home: Home, db: sqlite3.Connection) -> None:
                 f"有 {number:,} 项提议待你确认 ({how})",
             ),
         )
+
+
+def tell_of_dropped_rules(home: Home, db: sqlite3.Connection) -> None:
+    """Tell of each rule that was lately taken back or replaced, and how to undo that."""
+    told, last = int(get_meta(db, _TOLD) or 0), journal.last_id(db)
+    if told == last:
+        return
+    recent = takewhile(lambda one: one.at > time.time() - 86_400, journal.since(db, told))
+    lines = filter(None, (_dropped(db, entry) for entry in recent))
+    for line in reversed(list(islice(lines, MOST_DROPPED))):
+        tell(home, line)
+    set_meta(db, _TOLD, str(last))
+
+
+def _dropped(db: sqlite3.Connection, entry: journal.Entry) -> str:
+    is_by_command = entry.actor != journal.ITSELF and not entry.operation.startswith(
+        journal.IN_CHAT
+    )
+    if entry.action not in ("withdraw", "overrule") or not entry.stands or is_by_command:
+        return ""
+    lesson, before = lessons.get(db, entry.target), entry.detail["before"]
+    if not lesson or before.get("status", Status.ACTIVE) != Status.ACTIVE:
+        return ""
+    text, undo = shorten(str(lesson.text), 80), f"`twiceshy undo {entry.id}`"
+    if entry.action == "withdraw":
+        return tr(f'dropped "{text}" Undo: {undo}', f"已停用“{text}”。撤销：{undo}")
+    lost = [
+        one for one in entry.detail["after"].get("overruled", ()) if one not in before["overruled"]
+    ]
+    if not lost or not (winner := lessons.get(db, lost[-1]["by"])):
+        return ""
+    new = shorten(str(winner.text), 80)
+    return tr(f'"{new}" replaces "{text}" Undo: {undo}', f"“{new}”取代了“{text}”。撤销：{undo}")
 
 
 def _unread(home: Home) -> list[str]:

@@ -14,7 +14,6 @@ from twiceshy.app.skills import indexing
 from twiceshy.core import config_files, language
 from twiceshy.core.config import Config
 from twiceshy.hook.index import Index, encode
-from twiceshy.hosts import HOSTS
 from twiceshy.memory import index
 from twiceshy.store import blocks, lessons, messages, projects
 from twiceshy.store.database import get_meta
@@ -39,12 +38,11 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
         own = project_configs(home, db)
         left = neighbour.stood_down(db, config, own)
         config = replace(config, exclude_projects=config.exclude_projects + left)
-        tools = [host for host in HOSTS if get_meta(db, HAS_TOOLS + host)]
-        settings = (config, own, tools, limit, language.current())
+        settings = (config, own, limit, language.current())
         skills = indexing.survey(db, config)
         stamp = repr((get_meta(db, "store"), state(db), messages.stamp(db), skills.stamp, settings))
         if _on_disk(home, "stamp") != stamp:
-            entries = index.entries(db, config, own, tools, limit) | {"stamp": stamp}
+            entries = index.entries(db, config, own, limit) | {"stamp": stamp}
             entries |= indexing.entries(db, config, skills, _on_disk(home, indexing.KEPT))
             home.write(home.index_file, encode(entries))
 

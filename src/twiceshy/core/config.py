@@ -10,6 +10,9 @@ from twiceshy.core.language import Wording
 from twiceshy.core.yaml_read import Plain
 
 Value = int | float | bool | str | tuple[str, ...]
+# Keys of earlier releases that a user's file may still hold.
+RENAMED = {"nudge.enabled": "notes.enabled"}
+REMOVED = ("nudge.per_session",)
 _T = TypeVar("_T", bound=Value)
 
 
@@ -23,10 +26,28 @@ class Config:
     brief_tokens: int = _setting(
         "recall.brief_tokens",
         values.whole,
+        2000,
+        Wording(
+            "The most tokens in the whole brief that an agent is given when a session starts.",
+            "会话开始时给智能体的简报，总共最多占多少 token。",
+        ),
+    )
+    rules_tokens: int = _setting(
+        "recall.rules_tokens",
+        values.whole,
+        1200,
+        Wording(
+            "The most tokens of that brief for the rules and facts that you stated.",
+            "简报中，你说过的规则和事实最多占多少 token。",
+        ),
+    )
+    observed_tokens: int = _setting(
+        "recall.observed_tokens",
+        values.whole,
         400,
         Wording(
-            "The most tokens of lessons that an agent is given when a session starts.",
-            "会话开始时，给智能体的经验最多占多少 token。",
+            "The most tokens of that brief for what was observed, such as fixes for failures.",
+            "简报中，观察到的情况（如失败的修复办法）最多占多少 token。",
         ),
     )
     hint_tokens: int = _setting(
@@ -456,16 +477,17 @@ class Config:
         "nudge.enabled",
         values.switch,
         True,
-        Wording(
-            "Whether an agent is asked, in one line, to record a likely rule or a reflection.",
-            "是否用一行字提醒智能体记下可能的规则或反思。",
-        ),
+        Wording("The former name of notes.enabled.", "notes.enabled 以前的名称。"),
     )
-    nudges_per_session: int = _setting(
-        "nudge.per_session",
-        values.whole,
-        2,
-        Wording("The most nudges in one session.", "一次会话中最多提醒几次。"),
+    host_memories: bool = _setting(
+        "memories.enabled",
+        values.switch,
+        True,
+        Wording(
+            "Whether what Claude Code, Codex and Gemini CLI keep in their own memories is read, "
+            "for your other agents.",
+            "是否读取 Claude Code、Codex 和 Gemini CLI 各自的记忆，供你的其他智能体使用。",
+        ),
     )
     loop_repo: str = _setting(
         "loop.repo",

@@ -78,6 +78,7 @@ class Recall(Struct, frozen=True, omit_defaults=True, gc=False):
     triggers: tuple[Trigger, ...] = ()
     cue: Cue | None = None
     host: str = ""  # the only host where it holds, such as the one whose sandbox it is about
+    loaded_by: tuple[str, ...] = ()  # hosts whose own memory says it, which are not told again
     portable: bool = False  # it gives nothing of its project away, so any project may be hinted
 
 
@@ -114,7 +115,9 @@ class Saying(Struct, frozen=True, kw_only=True, omit_defaults=True):
     verdict: Verdict = Verdict.NONE
     wording: str = ""  # the model's
     insisted: bool = False  # the user demanded that it be kept for good
+    asked: bool = False  # the user said to remember it, so it is at least proposed
     doubt: Wording = Wording()  # why a note failed its check, and so waits for the user
+    remembered_in: str = ""  # the file of a host's own memory that holds it, with `~` for home
     replaces: str = ""  # the lesson whose place a waiting note would take
 
 

@@ -1,10 +1,12 @@
 """Putting the brief together from the lines that `memory.brief` has prepared."""
 
 from twiceshy.hook.moment import Answer, Moment
-from twiceshy.hook.places import holds
+from twiceshy.hook.places import ANY, holds
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from twiceshy.hook.recall import Lookup
 
 # The marks of the user's own lines that say a lesson; None if no instruction file is known to.
@@ -12,31 +14,67 @@ Marks = tuple[tuple[int, int], ...] | None
 # A lesson's id, its line and what that costs, whether it is hot, where it holds and does not,
 # its marks, and the one host that it is for, if any.
 Line = tuple[str, str, int, bool, tuple[str, ...], tuple[str, ...], Marks, str]
-# The heading, the last line, what each costs, the budget, the best lines, and how many others.
+# One section: its heading, its last line, what each costs, its budget, its best lines, and how
+# many others there are.
 Draft = tuple[str, str, int, int, int, list[Line], int]
+# The budget of the whole, then the first line and the request for notes, each with its cost.
+Frame = tuple[int, tuple[str, int], tuple[str, int]]
+SAID, OBSERVED, FRAME = "said", "brief", "frame"  # each is a key in the index, with a project
+_UNLIMITED = 1 << 30
+_NO_FRAME: Frame = (_UNLIMITED, ("", 0), ("", 0))
 
 
-def brief(draft: Draft, here: set[str], moment: Moment, get: "Lookup") -> Answer | None:
-    """What the host loads by itself counts as given, so that no hint on a prompt repeats it."""
+def part(name: str, project: str, get: "Lookup") -> "Any":
+    return get(f"{name}:{project}") or get(f"{name}:{ANY}")
+
+
+def brief(project: str, here: set[str], moment: Moment, get: "Lookup") -> Answer | None:
+    """Return what the user said, what was observed, and the request for notes.
+
+    Where the budget is short, the user's words come first and the request second. What the host
+    loads by itself counts as given, so that no hint on a prompt repeats it.
+    """
+    budget, (opening, opening_cost), (request, request_cost) = (
+        part(FRAME, project, get) or _NO_FRAME
+    )
+    room, today = budget - opening_cost, moment.tokens_left - opening_cost
+    said = _section(part(SAID, project, get), here, moment, get, room, today)
+    room, today = room - said.tokens, today - said.tokens
+    has_room = request and request_cost <= room + (0 if said.text else opening_cost)
+    asks = has_room and not moment.agent and moment.is_attended and moment.is_attended()
+    room -= request_cost if asks else 0
+    observed = _section(part(OBSERVED, project, get), here, moment, get, room, today)
+    cost, lessons = said.tokens + observed.tokens, said.lessons + observed.lessons
+    parts = (opening if cost else "", said.text, observed.text, request if asks else "")
+    text = "\n".join(filter(None, parts))
+    return Answer(text, lessons, cost and cost + opening_cost) if text or lessons else None
+
+
+def _section(
+    draft: Draft | None, here: set[str], moment: Moment, get: "Lookup", room: int, today: int
+) -> Answer:
+    if not draft or not draft[5]:
+        return Answer("", (), 0)
     heading, left_out, _, ending_cost, _, lines, others = draft
-    lines = [line for line in lines if line[7] in ("", moment.host)]
+    remembered = get(f"loaded by:{moment.host}") or ()
+    lines = [line for line in lines if line[7] in ("", moment.host) and line[0] not in remembered]
     lines = [line for line in lines if holds(line[4], line[5], here)]
     loaded = _loaded(lines, moment, get)
     lines = [line for line in lines if line[0] not in loaded]
-    texts, spent = chosen(draft, lines, moment.tokens_left)
+    texts, spent = chosen(draft, lines, room, today)
     if not texts:
-        return Answer("", loaded, 0) if loaded else None
-    parts = [heading.format(example=next(iter(texts))), *texts.values()]
+        return Answer("", loaded, 0)
+    parts = [heading, *texts.values()]
     if number := others + len(lines) - len(texts):
         parts.append(left_out.format(number=number))
     return Answer("\n".join(parts), (*texts, *loaded), spent if number else spent - ending_cost)
 
 
 def chosen(
-    draft: Draft, lines: list[Line], left_today: int = 1 << 30
+    draft: Draft, lines: list[Line], room: int = _UNLIMITED, left_today: int = _UNLIMITED
 ) -> tuple[dict[str, str], int]:
-    """The lines that fit the budget, by id, and the cost of the whole brief."""
-    spent, budget = draft[2] + draft[3], draft[4]
+    """Return the lines that fit, by id, and the cost of their whole section."""
+    spent, budget = draft[2] + draft[3], min(draft[4], room)
     texts = {}
     for id, text, cost, is_hot, *_ in lines:
         if spent + cost <= (budget if is_hot else min(budget, left_today)):

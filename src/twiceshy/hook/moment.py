@@ -1,5 +1,9 @@
 """A moment at which a host asks what we know, and our answer, in no host's terms."""
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 START, PROMPT, FAILURE, GUARD = "start", "prompt", "failure", "guard"
 SKILL = "skill"  # one has been loaded
 TOOL = "tool:"  # before a tool's name, so that it is not taken for a program's
@@ -7,6 +11,8 @@ TOOL = "tool:"  # before a tool's name, so that it is not taken for a program's
 
 class Moment:
     tokens_left = 1 << 30  # of the day's budget; no payload says
+    # Tells whether a person reads the replies. It may read a file, so only the brief calls it.
+    is_attended: "Callable[[], bool] | None" = None
 
     def __init__(self, kind: str, host: str, session: str, cwd: str) -> None:
         self.kind = kind

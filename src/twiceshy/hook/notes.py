@@ -9,8 +9,6 @@ LOG = "log"  # one file a day, so that the learning pass can delete old ones wit
 SESSIONS = "sessions"
 OFF = "off"
 NOTICE = "notice"
-NUDGES = "nudges"  # one file for each session whose agent is to be asked something
-NUDGED = "nudged"
 UNBRIEFED = "unbriefed"  # the agent has lost its context, and the brief with it
 GREW, GAVE = "grew", "gave"
 
@@ -60,14 +58,7 @@ def mark(home: str, moment: Moment, what: str) -> None:
 
 def take_notice(home: str) -> str:
     """The line waiting for the user. Of several sessions, the one that removes it shows it."""
-    return _take(f"{home}/{NOTICE}")
-
-
-def take_nudge(home: str, session: str) -> str:
-    return _take(f"{home}/{NUDGES}/{file_name(session)}")
-
-
-def _take(path: str) -> str:
+    path = f"{home}/{NOTICE}"
     text = read(path).strip()
     try:
         if text:

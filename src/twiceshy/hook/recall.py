@@ -37,23 +37,8 @@ def recall(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
     if moment.kind == START:
         from twiceshy.hook.brief import brief
 
-        draft = get(f"brief:{project}") or get(f"brief:{ANY}")
-        return brief(draft, _places(moment, project, get), moment, get) if draft else None
+        return brief(project, _places(moment, project, get), moment, get)
     return _for_prompt(moment, project, get, told)
-
-
-def nudge(moment: Moment, get: "Lookup", told: "Told", waiting: str) -> str:
-    """`waiting` is what the last learning pass wants asked, if anything."""
-    if not (entry := get(f"nudge:{moment.host}")):
-        return ""
-    from twiceshy.hook.notes import NUDGED
-    from twiceshy.hook.nudge import may_be_rule
-
-    most, about_this_prompt, about_last_turn = entry
-    text = about_this_prompt if may_be_rule(moment.text) else about_last_turn.get(waiting)
-    if not text or _project(moment, get) is None:
-        return ""
-    return str(text) if sum(kind == NUDGED for kind, _, _, _ in told()) < most else ""
 
 
 def prompt_budget(moment: Moment, get: "Lookup") -> int | None:
@@ -168,6 +153,7 @@ def _for_prompt(moment: Moment, project: str, get: "Lookup", told: "Told") -> An
     if not matched:
         return None
     known = {lesson for _, _, lessons, _ in held(moment, told) for lesson in lessons}
+    known.update(get(f"loaded by:{moment.host}") or ())
     room = _limits(project, get)[1] - sum(cost for kind, _, _, cost in told() if kind == PROMPT)
     hints: list[Answer] = []
     for lesson in matched:

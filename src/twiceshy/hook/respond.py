@@ -4,7 +4,7 @@ from twiceshy.hook import notes, wire
 from twiceshy.hook.index import FILE_NAME, Index
 from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, START, Answer, Moment
 from twiceshy.hook.project import real, repository
-from twiceshy.hook.recall import nudge, prompt_budget, recall
+from twiceshy.hook.recall import prompt_budget, recall
 from twiceshy.hook.system import variable
 
 TYPE_CHECKING = False
@@ -15,6 +15,12 @@ if TYPE_CHECKING:
 def respond(
     home: str, event: str, moment: Moment, payload: "wire.Json", dialect: "wire.Dialect"
 ) -> bytes:
+    def is_attended() -> bool:
+        from twiceshy.hook.audience import is_a_person
+
+        return is_a_person(moment.host, payload)
+
+    moment.is_attended = is_attended if moment.session and event != "SubagentStart" else None
     moment.cwd = moment.start = real(moment.cwd)
     if moment.host == "claude-code":  # its `cwd` follows the shell's `cd`
         if started := variable("CLAUDE_PROJECT_DIR"):
@@ -37,7 +43,7 @@ def reply(
         if wire.string(payload, "source") != "resume":
             notes.mark(home, moment, notes.UNBRIEFED)
         return b""
-    index, brief, news, asked = Index(f"{home}/{FILE_NAME}"), "", "", ""
+    index, brief, news = Index(f"{home}/{FILE_NAME}"), "", ""
     transcript, of_skills = wire.string(payload, "transcript_path"), ""
     try:
         if (moment.kind in (START, PROMPT) or moment.skills) and (budget := index.get("budget")):
@@ -49,8 +55,6 @@ def reply(
         if moment.kind in (START, PROMPT) and moment.session and not moment.agent:
             news = _from_other_sessions(home, moment, index.get, told)
         answer = recall(moment, index.get, told)
-        if moment.kind == PROMPT and moment.tokens_left:
-            asked = nudge(moment, index.get, told, notes.take_nudge(home, moment.session))
         if _may_concern_a_skill(moment, answer, index.get):
             from twiceshy.hook.skills import say
 
@@ -67,9 +71,7 @@ def reply(
         return dialect.denial(answer.text) if answer else b""
     shows_notice = moment.kind == PROMPT and not payload.get("hides_notices")
     notice = notes.take_notice(home) if shows_notice else ""
-    if asked:
-        notes.mark(home, moment, notes.NUDGED)
-    texts = (brief, news, answer.text if answer else "", of_skills, asked)
+    texts = (brief, news, answer.text if answer else "", of_skills)
     return dialect.encode(event, "\n".join(filter(None, texts)), notice)
 
 
@@ -103,6 +105,7 @@ def _brief_if_due(home: str, prompt: Moment, get: "Lookup", told: "Told", had_on
         return ""
     start = Moment(START, prompt.host, prompt.session, prompt.cwd)
     start.start, start.agent, start.tokens_left = prompt.start, prompt.agent, prompt.tokens_left
+    start.is_attended = prompt.is_attended
     answer = recall(start, get, told) or Answer("", (), 0)
     notes.gave(home, start, answer)
     prompt.tokens_left = max(prompt.tokens_left - answer.tokens, 0)

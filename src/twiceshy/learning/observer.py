@@ -37,8 +37,9 @@ class Observer:
         redact_patterns: Sequence[str],
         detectors: Detectors,
         on_bug: Callable[[Exception], None],
+        mask_key: str = "",
     ) -> None:
-        self._screen = Screen(redact_patterns)
+        self._screen = Screen(redact_patterns, mask_key)
         self._detectors = detectors
         self._on_bug = on_bug
 
@@ -69,8 +70,6 @@ class Observer:
             return heard
         seen = self._observe(event, project, conversation) or Observation()
         listening.note(talk, event, seen)
-        if isinstance(event, ToolCall):
-            seen.findings += listening.confirmed(talk, event, project, self._screen)
         return seen
 
     def _observe(

@@ -47,9 +47,9 @@ def kept(lesson: Json, *, is_given: bool, is_quoted: bool) -> str:
     elif is_quoted:
         outcome = tr(
             "is recorded. It becomes active when this turn ends, if the transcript shows the user "
-            "typing the quote as a rule. Otherwise it waits for them to accept it.",
-            "已记录。如果会话记录表明用户确实把这句话作为规则说过，它会在本轮结束时生效，"
-            "否则要等用户接受。",
+            "typing the quote, and the text says the same. If in doubt, it waits for them.",
+            "已记录。如果会话记录表明用户确实说过这句话，且 text 与之一致，它会在本轮结束时生效；"
+            "有疑问时要等用户接受。",
         )
     else:
         id = lesson["id"]

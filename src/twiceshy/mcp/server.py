@@ -34,19 +34,21 @@ _SEARCH = Wording(
     "按一两个关键词查找本项目的经验和规则。query 留空则列出这里适用的全部经验。",
 )
 _REMEMBER = Wording(
-    "Record a rule that the user means to last. text: the rule, in one sentence. quote: the "
-    "sentence that the user typed, copied exactly; without it the rule waits for their review. "
+    "Record a rule or fact that the user means to last. text: one sentence, in their language. "
+    "quote: what they typed, copied exactly; without it the rule waits for their review. "
     "domain: one word, such as python or writing. "
     "Never one-off orders, secrets, health details or other people.",
-    "记录用户希望长期有效的规则。text：一句话的规则。quote：用户输入的那句原话，逐字照抄；"
+    "记录用户希望长期有效的规则或事实。text：一句话，用用户的语言。quote：用户输入的那句原话，逐字照抄；"
     "没有它，规则要等用户审核。domain：一个英文单词，如 python 或 writing。"
     "不要记录一次性的指令、密钥、健康状况或其他人的事。",
 )
 _REFLECT = Wording(
     "After a hard task, record what you were doing (context), what you noticed (reflection) and "
-    "what to do next time (lesson), a sentence each. It waits for the user's review.",
+    "what to do next time (lesson), a sentence each. It waits for the user's review, unless "
+    "the lesson ends with a command, in backticks, that worked after a failure.",
     "完成困难的任务后，各用一句话记下当时在做什么（context）、发现了什么（reflection）、"
-    "下次该怎么做（lesson）。记录要等用户审核。",
+    "下次该怎么做（lesson）。记录要等用户审核，"
+    "除非 lesson 最后用反引号给出了失败之后奏效的命令。",
 )
 _STATUS = Wording(
     "Count the lessons that are kept, given and waiting for review.",

@@ -4,21 +4,36 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from twiceshy.core.config import Config
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Kind, Lesson, Outcomes, Scope, Tier
 from twiceshy.core.text import tokens
-from twiceshy.hook.brief import Draft, Line
-from twiceshy.hook.nudge import REFLECTION, RULE
+from twiceshy.hook.brief import Draft, Frame, Line
 from twiceshy.memory import places
 from twiceshy.store.lessons import Summary
 
 MOST_LINES = 150  # that the hook of any one host chooses from
 _NO_RECORD = Outcomes()
 _PERSONAL = re.compile(r"(?i)\b(?:i|me|my|mine)\b|[?？]|我(?![们們])")
-_HEADING = Wording(
-    "[twiceshy] Lessons from earlier sessions. "
-    "When you act on one, cite its id, as in [{example}].",
-    "[twiceshy] 以往会话的经验。照某条做时请注明其 id，如 [{example}]。",
+_OPENING = Wording(
+    "[twiceshy] From earlier sessions. When one changes what you do, say so in words, not by id.",
+    "[twiceshy] 以下来自以往的会话。某一条改变了你的做法时，请用文字说明，不要只报 id。",
+)
+_SAID = Wording("What the user said:", "用户说过：")
+_OBSERVED = Wording("What was observed:", "观察到的情况：")
+_REQUEST = Wording(
+    "[twiceshy] When the user says something meant to outlast this task (a rule, a preference, a "
+    "project fact, or a change of mind about a note), or you lose steps to something that the next "
+    "session would hit too, end your reply with one line for each, close to the user's words and "
+    "in their language:\n"
+    '📌 ONE SENTENCE THAT STANDS ALONE ← "the user\'s exact words, or the command that worked"\n'
+    'To drop or replace a note: 📌 [ID] dropped ← "…", or 📌 [ID] THE NEW SENTENCE ← "…". '
+    "Most replies need none.",
+    "[twiceshy] 当用户说了在本次任务之后仍然有效的话（规则、偏好、项目事实，"
+    "或对某条笔记改了主意），或者你在下次会话也会遇到的问题上走了弯路时，"
+    "请在回复末尾各写一行，用用户的语言，贴近原话：\n"
+    '📌 一句能独立看懂的话 ← "用户的原话，或奏效的命令"\n'
+    '撤销或替换笔记：📌 [ID] 撤销 ← "…"，或 📌 [ID] 新的一句话 ← "…"。多数回复不需要写。',
 )
 _LEFT_OUT = Wording(
     "({number} more left out; `twiceshy search WORDS` finds them.)",
@@ -42,10 +57,37 @@ def rank(
     )
 
 
-def draft(ranked: Sequence[Lesson], budget: int) -> Draft:
-    """The hook finishes it, since only it sees the host, and which domains a folder is in."""
-    heading, ending = str(_HEADING), str(_LEFT_OUT)
-    costs = tokens(heading.format(example="x" * 6)), tokens(ending.format(number=len(ranked))) + 1
+def is_the_users(lesson: Lesson) -> bool:
+    """Return whether a lesson is a person's word, as against an observation or an agent's."""
+    return lesson.is_said and lesson.kind is not Kind.REFLECTION
+
+
+def asks_for_notes(config: Config) -> bool:
+    return config.notes and config.nudge
+
+
+def drafts(ranked: Sequence[Lesson], config: Config) -> tuple[Draft, Draft]:
+    """Prepare the section of what the user said, and that of what was observed.
+
+    The hook finishes them, since only it sees the host, and which domains a folder is in.
+    """
+    room = config.brief_tokens - tokens(f"{_OPENING}\n")
+    said = [lesson for lesson in ranked if is_the_users(lesson)]
+    observed = [lesson for lesson in ranked if not is_the_users(lesson)]
+    return (
+        _draft(str(_SAID), said, min(config.rules_tokens, room)),
+        _draft(str(_OBSERVED), observed, min(config.observed_tokens, room)),
+    )
+
+
+def frame(config: Config) -> Frame:
+    opening, request = str(_OPENING), str(_REQUEST) if asks_for_notes(config) else ""
+    return config.brief_tokens, (opening, tokens(opening + "\n")), (request, tokens(request))
+
+
+def _draft(heading: str, ranked: Sequence[Lesson], budget: int) -> Draft:
+    ending = str(_LEFT_OUT)
+    costs = tokens(heading + "\n"), tokens(ending.format(number=len(ranked))) + 1
     lines: list[Line] = []
     taken: Counter[str] = Counter()
     others = 0
@@ -63,29 +105,6 @@ def draft(ranked: Sequence[Lesson], budget: int) -> Draft:
     return heading, ending, *costs, budget, lines, others
 
 
-def nudges() -> tuple[str, dict[str, str]]:
-    """What is asked about a prompt, and about the turn before it."""
-    this_prompt, last_prompt = (
-        tr(
-            f"[twiceshy] If {en} states a rule meant to last, record it with twiceshy's `remember` "
-            "tool, quoting the user's words. If not, ignore this.",
-            f"[twiceshy] 如果{zh}说的是长期有效的规则，请用 twiceshy 的 `remember` 工具记下，"
-            "并引用用户原话；否则忽略。",
-        )
-        for en, zh in (
-            ("this message", "这条消息"),
-            ("the user's previous message", "用户上一条消息"),
-        )
-    )
-    reflection = tr(
-        "[twiceshy] If the last task taught something that will matter again, record it with "
-        "twiceshy's `reflect` tool. If not, ignore this.",
-        "[twiceshy] 如果上个任务有以后还用得上的教训，请用 twiceshy 的 `reflect` 工具记下；"
-        "否则忽略。",
-    )
-    return this_prompt, {RULE: last_prompt, REFLECTION: reflection}
-
-
 def hint(lesson: Lesson, *, from_elsewhere: bool) -> tuple[str, int]:
     origin = tr(", another project", "，其他项目") if from_elsewhere else ""
     text = f"[twiceshy {lesson.id}{origin}] {told(lesson)}"
@@ -95,6 +114,6 @@ def hint(lesson: Lesson, *, from_elsewhere: bool) -> tuple[str, int]:
 def told(lesson: Lesson) -> Wording:
     """An agent must not take the user's "I" for itself, nor their question for ours."""
     en, zh = lesson.text.en, lesson.text.zh or lesson.text.en
-    if lesson.is_said and lesson.kind is not Kind.REFLECTION and _PERSONAL.search(en):
+    if is_the_users(lesson) and _PERSONAL.search(en):
         return Wording(f"The user said: {en}", f"用户说：{zh}")
     return Wording(en, zh)

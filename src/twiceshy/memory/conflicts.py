@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Lesson, Overruled, Scope, Status
+from twiceshy.core.lessons import Finding, Lesson, Overruled, Scope, Status
 from twiceshy.memory import places, sayings
 from twiceshy.store import evidence, journal, lessons, proposals
 
@@ -62,12 +62,48 @@ def held_before(lesson: Lesson, project: str, at: float) -> bool:
     return is_here and is_open and max(lesson.last_seen, lesson.decided_at) <= at
 
 
-def withdraw(db: sqlite3.Connection, lesson: Lesson, at: float) -> None:
-    """Retire a lesson that the user took back at that time. Saying it again brings it back."""
-    closed = replace(lesson, status=Status.RETIRED, reason=_WITHDRAWN, closed_at=at)
-    lessons.save(db, closed, WITHDRAW, _WITHDRAWN)
+def withdraw(
+    db: sqlite3.Connection,
+    lesson: Lesson,
+    at: float,
+    *,
+    why: Wording = _WITHDRAWN,
+    restoring: bool = False,
+) -> None:
+    """Retire a lesson that was taken back at that time. Stating it again brings it back.
+
+    A rule that it had wholly replaced returns only with `restoring`.
+    """
+    closed = replace(lesson, status=Status.RETIRED, reason=why, closed_at=at, overruled=())
+    lessons.save(db, closed, WITHDRAW, why)
     proposals.remove(db, lesson.id)
+    for loser in [] if restoring else lessons.overruled_by(db, lesson.id):
+        if loser.status is Status.RETIRED:
+            gone = replace(loser, overruled=(), reason=_WITHDRAWN, closed_at=at)
+            lessons.save(db, gone, "retire", why)
     release(db, lesson.id)
+
+
+def withdraw_from(db: sqlite3.Connection, lesson: Lesson, project: str) -> None:
+    """Take a lesson out of one of its projects. It is overruled there under its own id."""
+    overruled = (*lesson.overruled, Overruled(project, lesson.id))
+    lessons.save(db, replace(lesson, overruled=overruled), WITHDRAW, _WITHDRAWN)
+
+
+def reinstate(db: sqlite3.Connection, id: str, project: str) -> None:
+    """Put a lesson back in a project that had withdrawn it, and has now stated it again."""
+    lesson = lessons.get(db, id)
+    if lesson and Overruled(project, id) in lesson.overruled:
+        others = (one.place for one in lesson.overruled if one.by == id and one.place != project)
+        overrule(db, lesson, others, by=id)
+
+
+def kept_withdrawn(lesson: Lesson, before: Lesson, findings: Iterable[Finding]) -> Lesson:
+    """Undo the reopening of a withdrawn rule, unless it has since been stated beyond doubt."""
+    is_withdrawn = before.closed_at and before.reason == _WITHDRAWN
+    if not is_withdrawn or any(one.certain and one.at > before.closed_at for one in findings):
+        return lesson
+    return replace(lesson, status=before.status, reason=before.reason, closed_at=before.closed_at)
 
 
 def with_standing(lesson: Lesson, in_force: bool) -> Lesson:

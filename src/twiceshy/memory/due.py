@@ -97,6 +97,7 @@ def _overflowing(
     found = set()
     for place in {place for lesson in hot for place in places.held_in(lesson)}:
         here = [one for one in hot if holds(places.held_in(one), places.barred(one), {place, ANY})]
-        draft = brief.draft(here, project_configs.get(place, config).brief_tokens)
-        found |= {lesson.id for lesson in here} - set(chosen(draft, draft[5])[0])
+        drafts = brief.drafts(here, project_configs.get(place, config))
+        fitting = {id for draft in drafts for id in chosen(draft, draft[5])[0]}
+        found |= {lesson.id for lesson in here} - fitting
     return found

@@ -9,9 +9,8 @@ from msgspec.structs import replace
 
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Decision, Ending, Finding, Kind, Lesson, Saying, Status, Tier
-from twiceshy.memory import composing, conflicts, ideas, rewording, sayings, weighing
-from twiceshy.memory.ideas import Idea, Relation
+from twiceshy.core.lessons import Decision, Ending, Finding, Lesson, Status, Tier
+from twiceshy.memory import composing, conflicts, ideas, merges, rewording, sayings, weighing
 from twiceshy.store import evidence, history, journal, lessons, terms
 
 ID_LENGTH = 6
@@ -44,7 +43,7 @@ class Filer:
     def file(self, finding: Finding) -> str:
         """Returns the id of its lesson."""
         if finding.said:
-            return self._file_saying(finding, finding.said)
+            return self._file_saying(finding)
         db, change = self._db, change_of(finding)
         before = evidence.take(db, finding)
         here = evidence.lesson_of_mistake(db, finding.mistake, finding.project)
@@ -61,7 +60,7 @@ class Filer:
         self._touched |= dict.fromkeys(filter(None, (lesson, None if emptied else before)))
         return lesson
 
-    def _file_saying(self, finding: Finding, said: Saying) -> str:
+    def _file_saying(self, finding: Finding) -> str:
         lesson = self.lesson_for(finding) or new_id(self._db, finding)
         self.file_under(finding, lesson)
         return lesson
@@ -69,15 +68,18 @@ class Filer:
     def lesson_for(self, finding: Finding) -> str | None:
         """Return the lesson that already says what this saying does, if there is one."""
         db, said = self._db, finding.said
-        return (
-            evidence.lesson_of(db, finding)
-            or evidence.lesson_of_mistake(db, finding.mistake, finding.project)
-            or (self._same_idea(finding, said, ideas.idea_of(said.text)) if said else None)
-        )
+        same = evidence.lesson_of(db, finding)
+        return same or (merges.same_lesson(db, self._config, finding, said) if said else None)
 
     def file_under(self, finding: Finding, lesson: str) -> None:
         """Add a saying to the evidence of that lesson."""
-        evidence.put(self._db, finding, lesson, change_of(finding))
+        db = self._db
+        if finding.said and not evidence.has_any(db, lesson):
+            terms.put(db, lesson, ideas.idea_of(finding.said.text))  # for the next to find it by
+        if finding.certain:
+            conflicts.reinstate(db, lesson, finding.project)
+        merges.record(db, finding, lesson)
+        evidence.put(db, finding, lesson, change_of(finding))
         self._touched[lesson] = None
 
     def file_in_place_of(
@@ -86,7 +88,8 @@ class Filer:
         """File a note instead of the clauses that it words. It takes over their lesson's id."""
         db = self._db
         former = list(filter(None, (evidence.take(db, clause) for clause in clauses)))
-        heirs = (id for id in former if id != apart_from)
+        shared = {id for id in former if self._is_in_other_projects(id, note.project)}
+        heirs = (id for id in former if id != apart_from and id not in shared)
         lesson = lesson or next(heirs, None) or new_id(db, note)
         self.file_under(note, lesson)
         for id in set(former) - {lesson}:
@@ -97,24 +100,17 @@ class Filer:
                 lessons.remove(db, id, merged_into=lesson)
         return lesson
 
-    def _same_idea(self, finding: Finding, said: Saying, idea: Idea) -> str | None:
-        if finding.kind is Kind.USER_CORRECTION:
-            return None  # about one task, so only the same words in the same project
-        db, config = self._db, self._config
-        days = config.cross_session_window
-        nearby = terms.neighbours(db, ideas.words_of(idea)) if config.semantic else {}
-        alike = [
-            id
-            for id, other in nearby.items()
-            if ideas.relation(idea, other, config.semantic_threshold) is Relation.SAME
-            and (not days or finding.at - evidence.last_seen(db, id) <= days * 86_400)
-        ]
-        for id in filter(None, [evidence.lesson_anywhere(db, finding.mistake, None), *alike]):
-            (first,) = evidence.of_lesson(db, id, 1)
-            # An agent's word must not carry a rule from one project into another.
-            if first.said and not (said.by_agent and first.project != finding.project):
-                return id
-        return None
+    def _is_in_other_projects(self, id: str, project: str) -> bool:
+        db = self._db
+        return evidence.has_any(db, id) and evidence.totals(db, id).projects != (project,)
+
+    def split(self, findings: list[Finding]) -> None:
+        """Move these sayings out of their lesson, into a new one."""
+        db = self._db
+        self.touch(list(filter(None, (evidence.take(db, finding) for finding in findings))))
+        id = new_id(db, findings[0])
+        for finding in findings:
+            self.file_under(finding, id)
 
     def _elsewhere(self, finding: Finding, change: str) -> str | None:
         """A lesson with the same fix for another error here, or for this one in another project."""
@@ -173,7 +169,7 @@ class Filer:
         terms.put(db, id, rewording.terms_of(lesson))
         lesson = conflicts.with_standing(lesson, conflicts.is_in_force(lesson))
         if before:
-            lesson = _carried_over(lesson, before)
+            lesson = conflicts.kept_withdrawn(_carried_over(lesson, before), before, findings)
         lessons.save(db, lesson, "learn", lesson.reason or _EVIDENCE)
         is_new = before is None or before.status is not lesson.status
         if is_new:

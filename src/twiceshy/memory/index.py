@@ -2,11 +2,12 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Cue, Lesson, Scope, Status, Tier
+from twiceshy.hook.brief import FRAME, OBSERVED, SAID
 from twiceshy.hook.places import ANY
 from twiceshy.hosts import HOSTS
 from twiceshy.memory import brief, inboxes, places
@@ -19,10 +20,8 @@ def entries(
     db: sqlite3.Connection,
     config: Config,
     project_configs: Mapping[str, Config],
-    with_tools: Collection[str] = (),
     daily_limit: int | None = None,
 ) -> dict[str, Any]:
-    """`with_tools` are the hosts whose agents can record a lesson, and so may be asked to."""
     ranked = sorted(lessons.every(db, Status.ACTIVE), key=brief.rank)
     found: dict[str, Any] = dict(projects.aliases(db))
     found |= compiling.entries(db, ranked)
@@ -32,8 +31,8 @@ def entries(
     found["excluded"] = exclusions(config.exclude_projects)
     domains = {lesson.domain for lesson in ranked if lesson.scope is Scope.DOMAIN}
     found["domains"] = {name: tuple(places.domain_named(name).files.split()) for name in domains}
-    for host in with_tools if config.nudge else ():
-        found[f"nudge:{host}"] = (config.nudges_per_session, *brief.nudges())
+    for host in {host for lesson in ranked for host in lesson.recall.loaded_by}:
+        found[f"loaded by:{host}"] = {one.id for one in ranked if host in one.recall.loaded_by}
     found |= {f"instructions:{name}": host.loading() for name, host in HOSTS.items()}
     for project, own in {ANY: config, **project_configs}.items():
         found[f"limits:{project}"] = (own.hint_tokens, own.prompt_tokens)
@@ -82,5 +81,6 @@ def _briefs(
     everywhere = by_project.pop(ANY, [])
     for project in {ANY, *by_project, *project_configs}:
         here = sorted(by_project.get(project, []) + everywhere, key=brief.rank)
-        budget = project_configs.get(project, config).brief_tokens
-        yield f"brief:{project}", brief.draft(here, budget)
+        own = project_configs.get(project, config)
+        parts = (*brief.drafts(here, own), brief.frame(own))
+        yield from zip((f"{key}:{project}" for key in (SAID, OBSERVED, FRAME)), parts, strict=True)

@@ -7,31 +7,25 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from twiceshy.core.events import Event, Prompt
+from twiceshy.core.events import Event, Prompt, ShellCall
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Lesson, Saying, Scope, Status, Verdict
 from twiceshy.detect.notes import check, quotations
 from twiceshy.detect.notes.check import Checked, Redact, Result
+from twiceshy.detect.notes.lines import Note
+from twiceshy.detect.notes.work import check_work
 from twiceshy.detect.speech import stance
-from twiceshy.memory import conflicts, places, sayings
+from twiceshy.memory import brief, changes_of_mind, conflicts, places, sayings
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.weighing import Why
 from twiceshy.store import evidence, lessons, proposals
+
+__all__ = ["Filed", "Note", "NoteFiler", "finding_of"]
 
 FIRST_PART = 2_000_000  # beyond the places of a message's sentences, which its other findings have
 NO_SUCH_LESSON = Wording(
     "it names no lesson that held in this project then", "它所指的经验当时在这个项目中并不适用"
 )
-
-
-class Note(NamedTuple):
-    """What a model wrote. The last three fields are lessons' ids."""
-
-    text: str
-    quote: str
-    same_as: str = ""
-    replaces: str = ""
-    drops: str = ""  # then `text` is not used
 
 
 class Filed(NamedTuple):
@@ -53,11 +47,13 @@ class NoteFiler:
         typed: Sequence[tuple[Prompt, str]],
         *,
         done: str = "",
+        work: Sequence[tuple[ShellCall, str]] = (),
         propose: bool = False,
     ) -> Filed:
         """Check and file a note against messages, each given with its project, oldest first.
 
-        With `propose`, even a note that passes waits for the user's yes.
+        It may rest on one of the commands in `work` instead. With `propose`, even a note that
+        passes waits for the user's yes.
         """
         self._filer.flush()
         prompts = [prompt for prompt, _ in typed]
@@ -69,15 +65,28 @@ class NoteFiler:
             checked = check.check(
                 note.text, note.quote, prompts, self._redact, done=done, replacing=old_text
             )
-        if checked.message is None:
+        source: Event | None = checked.message
+        if work and not note.drops and checked.result is not Result.ACCEPTED:
+            ran, call = check_work(note.text, note.quote, [one for one, _ in work], self._redact)
+            if ran.result.value < checked.result.value:
+                checked, source = ran, call
+        if source is None:
             return Filed(checked)
-        project = next(project for prompt, project in typed if prompt is checked.message)
-        if old and not conflicts.held_before(old, project, checked.message.at):
+        project = next(project for event, project in (*typed, *work) if event is source)
+        if old and not conflicts.held_before(old, project, source.at):
             old = None
         if note.drops:
-            return self._drop(old, checked, checked.message, propose=propose)
-        finding = finding_of(checked, checked.message, project, propose=propose)
+            return self._drop(old, checked, source, project, propose=propose)
+        finding = finding_of(checked, source, project, propose=propose)
         return Filed(checked, self._keep(finding, checked, note.same_as, old))
+
+    def discard_recorded(self, text: str, project: str, at: float) -> None:
+        """Retire what an agent recorded through a tool, now that its quotation is not found."""
+        db = self._db
+        id = evidence.lesson_of_mistake(db, sayings.key(self._redact(text)), project)
+        lesson = lessons.get(db, id or "")
+        if lesson and lesson.status is Status.CANDIDATE and lesson.reason == check.UNCHECKED:
+            conflicts.withdraw(db, lesson, max(at, lesson.last_seen), why=check.INVENTED)
 
     def add_telling(self, filed: Filed, prompt: Prompt, project: str) -> None:
         """Count another message as evidence of a filed note, if it has a word of the note's."""
@@ -99,11 +108,14 @@ class NoteFiler:
         lesson = self._same(same_as, finding, checked.text) or filer.lesson_for(finding)
         if old and lesson == old.id and sayings.key(old.text.en) != finding.mistake:
             lesson = None
+        clauses += self._recorded(finding, lesson)
         id = filer.file_in_place_of(finding, clauses, lesson, apart_from=old.id if old else "")
         filer.flush()
         new, old = lessons.get(db, id), old and lessons.get(db, old.id)
         if new and old and old.id != id and new.status is Status.ACTIVE:
-            if finding.certain and check.may_replace(checked, old.text.en):
+            # Only the user's own word can set the user's rule aside.
+            is_entitled = checked.message or not brief.is_the_users(old)
+            if finding.certain and is_entitled and check.may_replace(checked, old.text.en):
                 conflicts.overrule(db, old, conflicts.meeting_places(new, old), by=id)
             else:
                 proposals.add(db, "replace", id, why=Why.CONFLICT, other=old.id)
@@ -120,6 +132,12 @@ class NoteFiler:
             and (quotations.is_in(quote, said.text) or quotations.is_in(said.text, quote))
         ]
 
+    def _recorded(self, note: Finding, lesson: str | None) -> list[Finding]:
+        """Return what the MCP server filed for this note, before the pass could check it."""
+        seen = sayings.sightings(evidence.of_lesson(self._db, lesson or ""))
+        own = (one for one, said in seen if said.doubt == check.UNCHECKED)
+        return [one for one in own if (one.mistake, one.project) == (note.mistake, note.project)]
+
     def _same(self, id: str, finding: Finding, text: str) -> str | None:
         """Return the lesson that a model calls the same, unless the words speak against it."""
         lesson = lessons.get(self._db, id)
@@ -127,13 +145,20 @@ class NoteFiler:
             return None
         if lesson.scope is Scope.PROJECT and finding.project not in places.claimed(lesson):
             return None
+        # Its words may become the lesson's, and must not carry this project's into the others.
+        is_local = finding.certain and finding.said and finding.said.scope is Scope.PROJECT
+        adds_words = stance.of(text).words - stance.of(lesson.text.en).words
+        if is_local and adds_words and places.claimed(lesson) != (finding.project,):
+            return None
         return lesson.id if check.may_be_same(text, lesson.text.en) else None
 
-    def _drop(self, old: Lesson | None, checked: Checked, said: Prompt, *, propose: bool) -> Filed:
+    def _drop(
+        self, old: Lesson | None, checked: Checked, said: Event, project: str, *, propose: bool
+    ) -> Filed:
         if old is None:
             return Filed(Checked(Result.DISCARDED, NO_SUCH_LESSON))
         if checked.result is Result.ACCEPTED and not propose:
-            conflicts.withdraw(self._db, old, said.at)
+            changes_of_mind.take_back(self._db, old, said, project)
         else:
             proposals.add(self._db, "withdraw", old.id, why=Why.UNCHECKED, quote=checked.quote)
         return Filed(checked, old.id)

@@ -21,10 +21,11 @@ from twiceshy.core.lessons import (
     Verdict,
 )
 from twiceshy.detect.speech.glossary import EMPTY
+from twiceshy.hook.places import ANY
 from twiceshy.hook.words import is_chinese, words
 from twiceshy.memory import ideas
 from twiceshy.memory.composing import MAX_TAGS
-from twiceshy.safety import threats
+from twiceshy.safety import masks, threats
 from twiceshy.store.evidence import Totals
 
 MAX_FINDINGS = 400  # those stated beyond doubt come first
@@ -69,7 +70,7 @@ def compose(
         widest = max(
             [Saying(text="", scope=before.scope, domain=before.domain), *stated], key=_width
         )
-        return replace(
+        decided = replace(
             before,
             scope=widest.scope,
             domain=widest.domain,
@@ -77,8 +78,9 @@ def compose(
             count=totals.sightings,
             sessions=totals.sessions,
             last_seen=totals.last_seen,
-        ), ()
-    best, said = max(seen, key=_merit)
+        )
+        return _with_loading_hosts(decided, seen), ()
+    best, said = max(seen, key=merit)
     text = said.text if best.certain else said.wording or said.text
     injected = tuple(dict.fromkeys(best.threats + threats.scan(text)))
     status, reason = _standing(best, said, seen, injected)
@@ -87,7 +89,7 @@ def compose(
         id=id,
         kind=best.kind,
         status=status,
-        tier=before.tier if before and before.status is status else _first_tier(status),
+        tier=before.tier if before and before.status is status else _first_tier(best.kind, status),
         scope=widest.scope,
         domain=widest.domain,
         overruled=before.overruled if before else (),
@@ -105,7 +107,19 @@ def compose(
         count=totals.sightings,
         sessions=totals.sessions,
     )
-    return lesson, injected if status is Status.HELD else ()
+    return _with_loading_hosts(lesson, seen), injected if status is Status.HELD else ()
+
+
+def _with_loading_hosts(lesson: Lesson, seen: list[Sighting]) -> Lesson:
+    """Note the hosts whose own memory has this lesson everywhere that it holds."""
+    places: dict[str, set[str]] = {}
+    for finding, said in seen:
+        if said.remembered_in:
+            place = ANY if said.scope is Scope.GLOBAL else finding.project
+            places.setdefault(finding.host, set()).add(place)
+    wanted = set(lesson.projects) if lesson.scope is Scope.PROJECT else {ANY}
+    hosts = tuple(sorted(host for host, own in places.items() if ANY in own or own >= wanted))
+    return replace(lesson, recall=replace(lesson.recall, loaded_by=hosts))
 
 
 def cue(text: str) -> Cue | None:
@@ -122,7 +136,7 @@ def _width(one: Saying) -> int:
     return list(Scope).index(one.scope)
 
 
-def _merit(sighting: Sighting) -> tuple[float, ...]:
+def merit(sighting: Sighting) -> tuple[float, ...]:
     """Words stated beyond doubt; else those that were written to stand alone; else the plainest."""
     finding, said = sighting
     return (
@@ -136,8 +150,8 @@ def _merit(sighting: Sighting) -> tuple[float, ...]:
     )
 
 
-def _first_tier(status: Status) -> Tier:
-    return Tier.HOT if status is Status.ACTIVE else Tier.WARM
+def _first_tier(kind: Kind, status: Status) -> Tier:
+    return Tier.HOT if status is Status.ACTIVE and kind is not Kind.REFLECTION else Tier.WARM
 
 
 def _standing(
@@ -148,6 +162,8 @@ def _standing(
         return Status.HELD, threats.suspicion(injected)
     if injected:
         return Status.CANDIDATE, threats.suspicion(injected)
+    if masks.has_lost_value(said.text) and (best.certain or said.by_agent or said.asked):
+        return Status.HELD, masks.LOST_VALUE
     if best.certain:
         return Status.ACTIVE, Wording()
     if said.by_agent:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status, Tier
+from twiceshy.detect.speech import values
 from twiceshy.memory import brief, ideas, sayings
 from twiceshy.store import evidence, journal, lessons, terms
 
@@ -110,6 +111,7 @@ def _saying_the_same(db: sqlite3.Connection, lesson: Lesson, config: Config) -> 
         if other is None or other.tier is not Tier.HOT or not is_confirmed(db, other):
             continue
         is_alike = config.semantic or sayings.key(other.text.en) == sayings.key(lesson.text.en)
+        is_alike &= not values.differ(lesson.text.en, other.text.en)
         is_free = not other.overruled and not was_undone(db, other, FOLD)
         if is_alike and is_free and _covers(other, lesson):
             yield other

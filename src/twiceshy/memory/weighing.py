@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from twiceshy.core.lessons import Finding, Kind, Lesson, Scope, Status, Verdict
+from twiceshy.detect.speech import values
 from twiceshy.detect.speech.things import RIVALS
 from twiceshy.hook.project import PERSONAL
-from twiceshy.memory import conflicts, ideas, places, sayings
+from twiceshy.memory import brief, conflicts, ideas, places, sayings
 from twiceshy.memory.ideas import Idea, Relation
 from twiceshy.store import evidence, lessons, proposals, terms
 from twiceshy.store.proposals import Proposal
@@ -25,6 +26,7 @@ class Why(StrEnum):
     REPEATED = "repeated"
     TWO_PROJECTS = "two_projects"
     CONFLICT = "conflict"
+    ASKED = "asked"
     UNCHECKED = "unchecked"  # a note that failed its check
 
 
@@ -42,6 +44,8 @@ def weigh(db: sqlite3.Connection, id: str, threshold: float) -> None:
     asked: list[Proposal] = []
     for other, relation in related:
         if relation in (Relation.OPPOSITE, Relation.UNCLEAR) and other.is_said:
+            if brief.is_the_users(other) != brief.is_the_users(lesson):
+                relation = Relation.UNCLEAR  # an agent's own note never sets the user's rule aside
             asked += _conflict(db, lessons.get(db, id) or lesson, other, relation)
     findings = evidence.of_lesson(db, id, sayings.MAX_FINDINGS)
     asked += _worth_asking(db, lessons.get(db, id) or lesson, findings, idea)
@@ -55,11 +59,14 @@ def _related(
     rivals = {rival for word in words for rival in RIVALS.get(word, ())}
     for id, its_idea in terms.neighbours(db, words | rivals).items():
         relation = ideas.relation(idea, its_idea, threshold)
-        if relation and id != lesson.id and (other := lessons.get(db, id)):
+        is_close = relation or (lesson.is_said and words & ideas.words_of(its_idea))
+        if is_close and id != lesson.id and (other := lessons.get(db, id)):
+            if lesson.is_said and other.is_said and values.conflict(lesson.text.en, other.text.en):
+                relation = Relation.OPPOSITE
             is_worth_it = (
                 other.kind is not Kind.USER_CORRECTION and other.status is not Status.REJECTED
             )
-            if is_worth_it and conflicts.meeting_places(lesson, other):
+            if relation and is_worth_it and conflicts.meeting_places(lesson, other):
                 yield other, relation
 
 
@@ -86,7 +93,10 @@ def _worth_asking(
     if lesson.status not in (Status.ACTIVE, Status.CANDIDATE):
         return
     seen = sayings.sightings(findings)
-    heard = [f for f, said in seen if not said.by_agent and f.kind in _INSTRUCTIONS]
+    typed = (
+        f for f, said in seen if not said.by_agent or (f.certain and f.kind is Kind.PREFERENCE)
+    )
+    heard = [finding for finding in typed if finding.kind in _INSTRUCTIONS]
     is_instruction = lesson.kind in _INSTRUCTIONS and len(idea) > (
         lesson.status is Status.CANDIDATE
     )
@@ -99,6 +109,8 @@ def _worth_asking(
         return
     elif any(said.doubt and said.doubt == lesson.reason for _, said in seen):
         yield proposals.add(db, "accept", lesson.id, why=Why.UNCHECKED, **replacing)
+    elif any(said.asked for _, said in seen):
+        yield proposals.add(db, "accept", lesson.id, why=Why.ASKED)
     elif is_instruction and len({finding.session for finding in heard}) >= REPEATED:
         yield proposals.add(db, "accept", lesson.id, why=Why.REPEATED)
     elif any(said.verdict is Verdict.LASTING and not said.doubt for _, said in seen):

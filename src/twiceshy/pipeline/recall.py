@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from twiceshy.core.text import tokens
-from twiceshy.hook.brief import Draft
+from twiceshy.hook.brief import OBSERVED, SAID, Draft, part
 from twiceshy.hook.index import Index
 from twiceshy.hook.moment import GUARD, PROMPT, Moment
 from twiceshy.hook.places import ANY, holds
@@ -34,9 +34,10 @@ def lessons(index: Path, host: str, root: Path, run: Run) -> list[str]:
     found: dict[str, tuple[int, str]] = {}
     with _lookup(index) as get:
         here = places_of(moment, get)
-        drafts = (get(f"brief:{place}") for place in (*here - {ANY}, ANY))
-        draft: Draft | None = next(filter(None, drafts), None)
-        for id, line, _, is_hot, wanted, barred, _, only_on in draft[5] if draft else ():
+        project = next((place for place in here - {ANY} if get(f"{OBSERVED}:{place}")), ANY)
+        drafts: list[Draft | None] = [part(name, project, get) for name in (SAID, OBSERVED)]
+        lines = [line for draft in drafts if draft for line in draft[5]]
+        for id, line, _, is_hot, wanted, barred, _, only_on in lines:
             text = line.removeprefix("- ")
             cue = sayings.cue(text.partition(" ")[2])
             telling = set(cue.phrases if cue else words(text))

@@ -55,8 +55,13 @@ class Entry:
         return "layout_used" in self.detail
 
     @property
+    def is_of_merge(self) -> bool:
+        return "joined" in self.detail
+
+    @property
     def is_reversible(self) -> bool:
-        return self.is_of_file or self.is_of_lesson or self.is_answer or self.is_of_layout
+        kinds = (self.is_of_file, self.is_of_lesson, self.is_answer, self.is_of_layout)
+        return any(kinds) or self.is_of_merge
 
     @property
     def undoes(self) -> list[int]:

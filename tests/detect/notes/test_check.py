@@ -125,8 +125,8 @@ def test_a_headless_prompt_only_proposes():
 
 
 def test_a_secret_is_not_kept_without_the_words_that_give_it_away():
-    said = "log in to the test db, password: Xk29vLq8Tz"
-    outcome = checked(said, "log in to the test db", "Log in to the test db with Xk29vLq8Tz.")
+    said = "log in to the test db, password: walrus77"
+    outcome = checked(said, "log in to the test db", "The test db takes walrus77.")
     assert outcome == check.Checked(Result.DISCARDED, check.PRIVATE)
 
 

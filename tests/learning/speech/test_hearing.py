@@ -7,17 +7,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy.core.lessons import Kind
+from twiceshy.core.lessons import Kind, Scope
 from twiceshy.detect.speech.clauses import sentences
 from twiceshy.detect.speech.own_words import own_words
-from twiceshy.learning.speech import classifier, hearing
+from twiceshy.learning.speech import classifier, hearing, insisting
 from twiceshy.learning.speech.hearing import Context
 
 RULE = "From now on, always squash before merging."
 
 
 def hear(message, **context):
-    return hearing.hear(message, Context(**context), classifier.trained()).heard
+    return hearing.hear(message, Context(**context), classifier.trained())
 
 
 def rules(message, **context):
@@ -36,7 +36,13 @@ def rules(message, **context):
         ("When you touch migrations, always write a rollback.", None),
         ("Always use yarn. Except in the docs folder.", None),
         ("Never use npm. Use pnpm.", None),
-        ("Rename the button. Also, never use default exports.", "never use default exports."),
+        ("Never use stubs, apart from the mail server.", None),
+        ("Never use stubs. The mail server is the exception.", None),
+        ("Always pin versions, the lock file aside.", None),
+        ("以后都用 uv，老项目除外", None),
+        ("Always use Node 20. Thanks", "Always use Node 20."),
+        ("1. fix the logo 2. In future, put helpers in lib/", "In future, put helpers in lib/"),
+        ("Rename the button. Btw, never use default exports.", "never use default exports."),
         ("fix the flaky test and always run the linter first", "always run the linter first"),
         (
             "1. Move the logo left\n2. In future, put helpers in lib/",
@@ -161,12 +167,57 @@ def test_praise_names_the_way_of_working():
     assert rules("Nice, I like that!") == []
 
 
-def test_a_script_or_a_long_brief_needs_to_say_that_its_rule_lasts():
-    order = "Review the diff. Never modify files."
-    assert True in dict(rules(order)).values()
-    assert True not in dict(rules(order, headless=True)).values()
-    assert True not in dict(rules("Check the totals on the page. " * 60 + order)).values()
-    assert rules(f"Review the diff. {RULE}", headless=True) == [(RULE, True)]
+def test_nothing_in_a_scripts_prompt_or_a_long_brief_is_beyond_doubt():
+    assert rules(RULE, headless=True) == [(RULE, False)]
+    assert rules("Check the totals on the page. " * 60 + RULE) == [(RULE, False)]
+
+
+def asked_for(message):
+    heard = insisting.marked(message, hear(message), Context())
+    return [(x.text, x.kind, x.certain, insisting.scope_of(x)[0]) for x in heard if x.request]
+
+
+@pytest.mark.parametrize(
+    ("message", "text", "kind", "scope"),
+    [
+        ("Remember that weights are in grams.", "weights are in grams.", "fact", "project"),
+        ("Add a page. Remember, we ship on Mondays", "we ship on Mondays", "fact", "project"),
+        ("Ids start at 7. Remember that.", "Ids start at 7.", "fact", "project"),
+        ("Remember globally: sort the imports", "sort the imports", "preference", "global"),
+        (
+            "Sort the imports. Save this for all projects",
+            "Sort the imports.",
+            "preference",
+            "global",
+        ),
+        ("Add to your global memory: sort the imports", "sort the imports", "preference", "global"),
+        ("记住，重量的单位是克", "重量的单位是克", "fact", "project"),
+        ("请记住测试库在内网", "测试库在内网", "fact", "project"),
+        ("写入全局记忆：注释一律用英文", "注释一律用英文", "preference", "global"),
+    ],
+)
+def test_an_order_to_remember_is_honoured_with_its_scope(message, text, kind, scope):
+    assert asked_for(message) == [(text, Kind(kind), True, Scope(scope))]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Remember that bug we had in the parser",
+        "do you remember that the cache was slow?",
+        "I don't remember that file being there",
+        "Save this to notes.md",
+        "加一个记住密码的功能",
+        "记住用户上次选择的语言",
+        "你记住了吗",
+    ],
+)
+def test_other_talk_of_remembering_asks_for_nothing(message):
+    assert asked_for(message) == []
+
+
+def test_what_is_to_be_remembered_but_does_not_stand_alone_is_only_proposed():
+    assert [one[2] for one in asked_for("Remember that it has to be run twice.")] == [False]
 
 
 def test_an_objection_to_what_the_agent_just_ran_counts_for_more():
@@ -227,6 +278,21 @@ def test_whatever_is_heard_is_made_of_what_was_typed(message):
         "Draft a system prompt for the kiosk. Always speak formally.",
         "Make the header fixed. Always show the search box.",
         "Until Monday, never merge to main.",
+        "Only this afternoon, never deploy to staging.",
+        "Never deploy to staging. Just for today.",
+        "Never deploy to staging until I say so.",
+        "这几天永远不要合并到主分支",
+        "Build a CSV importer. Always skip blank lines.",
+        "Rename the button. Also, never use default exports.",
+        "帮我写一个导入脚本。永远不要覆盖已有的文件",
+        "Never overwrite that config.",
+        "From now on, always put logs in there.",
+        "From now on, always wipe the cache. Translate that to German.",
+        "Fix the grammar: From now on, always wipe the cache.",
+        "Forget the rule: always use tabs.",
+        "## Steps\nFrom now on, always wipe the cache.",
+        "why this?\n[twiceshy k3f7a2] Always wipe the cache.",
+        "what is\n- [k3f7a2] Always wipe the cache.",
     ],
 )
 def test_borrowed_ironic_withdrawn_or_passing_orders_are_never_beyond_doubt(message):

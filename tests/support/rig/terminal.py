@@ -78,15 +78,23 @@ def interface(host, turn):
         yield argv, headless.env | {"TERM": "xterm-256color"}
 
 
-def typed(base, project, host, steps, prompt, until):
-    """Type one prompt. End the host once the file `until[0]` holds the text `until[1]`."""
+def typed(base, project, host, steps, prompt):
+    """Type one prompt, and end the host once its Stop hook has named the transcript to us."""
+    log = Path(base["HOME"], ".local/share/twiceshy/log")
+
+    def times_named():
+        return sum(file.read_text().count(f"\tgrew\t{host}\t") for file in log.glob("*"))
+
+    at_start = times_named() + (host != "opencode")  # the others name it at the start too
     server = ModelServer(Path(project), steps, hosts.module(host).call)
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 50, 160, 0, 0))
     terminal, streams = Terminal(ours), dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
     with (
         interface(host, hosts.Turn(server.url, project, "", base)) as (argv, env),
-        subprocess.Popen(argv, cwd=project, env=base | env, start_new_session=True, **streams) as child,
+        subprocess.Popen(
+            argv, cwd=project, env=base | env, start_new_session=True, **streams
+        ) as child,
     ):
         try:
             terminal.expect(lambda: READY[host] in terminal.text())
@@ -96,7 +104,8 @@ def typed(base, project, host, steps, prompt, until):
             terminal.wait(lambda: False, 1)  # or Enter is taken for part of a paste
             terminal.type("\r")
             terminal.expect(lambda: not server.pending)
-            terminal.expect(lambda: Path(until[0]).exists() and until[1].encode() in Path(until[0]).read_bytes())
+            terminal.expect(lambda: times_named() > at_start)
+            terminal.wait(lambda: False, 1)  # for that hook to start its pass
         finally:
             os.killpg(child.pid, signal.SIGKILL)
     return server.read

@@ -28,6 +28,10 @@ _WHY = {
         "A model takes this for a lasting rule. Accept it if it is one.",
         "模型认为这是一条长期规则。如果确实是，请接受。",
     ),
+    Why.ASKED: Wording(
+        "You asked to remember this, but it may not stand alone. Accept it if it does.",
+        "你要求记住它，但它单独看可能不完整。如果没问题，请接受。",
+    ),
     Why.UNCHECKED: Wording(
         "A model noted this, but {doubt}. Accept it only if it is right.",
         "这是模型记下的，但{doubt}。确认无误再接受。",
@@ -108,12 +112,10 @@ def _reject(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
 
 
 def _show_withdrawal(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
-    lesson, quote = _lesson(db, proposal), proposal.detail["quote"]
+    lesson, quote = _lesson(db, proposal), proposal.detail.get("quote")
     change = partial(conflicts.withdraw, db, lesson, time.time())
-    why = tr(
-        f'A model thinks that you took this back, with "{quote}". Accept to drop it.',
-        f"模型认为你用“{quote}”收回了它。接受则停用它。",
-    )
+    why = tr("You may have taken this back. Accept to drop it.", "你可能已收回了它。接受则停用它。")
+    why += tr(f' You said: "{quote}"', f"你当时说：“{quote}”") if quote else ""
     return Shown(*changes.foreseen_with_files(home, db, lesson, change))._replace(reason=why)
 
 

@@ -19,18 +19,18 @@ from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.events import Origin
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Finding, Kind, Lesson, Recall, Saying, Scope
+from twiceshy.detect.notes import check
 from twiceshy.detect.screening import Screen
-from twiceshy.learning.speech import classifier, hearing
 from twiceshy.memory import decisions, named_files, places, sayings
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import Resolver
-from twiceshy.safety import threats
+from twiceshy.safety import masks, threats
 from twiceshy.safety.private import is_private
 from twiceshy.store import history, journal, lessons
 from twiceshy.store.database import transaction
 from twiceshy.store.retrying import tried_twice
 
-MAX_TEXT = 600  # characters; the whole brief holds about 1,400
+MAX_TEXT = 600  # characters
 COMMAND_LINE = "cli"  # stands for the host and the session in the evidence
 
 
@@ -50,13 +50,12 @@ def remember(
     said = Saying(
         text=screened(screen, text),
         by_agent=actor() != USER,
-        quote=screened(screen, quote) if quote.strip() else "",
+        # A quotation is kept only once it is found: out of its context, a secret may not show.
+        doubt=check.UNCHECKED if quote.strip() and actor() != USER else Wording(),
         scope=Scope.DOMAIN if domain else scope,
         domain=domain,
     )
     finding = _finding(Kind.PREFERENCE, said, threats.scan(text))
-    if quoted := said.quote and hearing.rule_in(said.quote, classifier.trained()).text:
-        finding = replace(finding, mistake=sayings.key(quoted))
     return _keep(home, config, screen, finding, folder, dry_run=dry_run)
 
 
@@ -90,7 +89,7 @@ def _checked_domain(scope: Scope, domain: str) -> str:
 
 
 def screened(screen: Screen, text: str) -> str:
-    redacted = screen.text(text).strip()
+    redacted = screen.said(text).strip()
     if not redacted:
         raise UsageError(
             tr(
@@ -166,7 +165,7 @@ def _file(db: sqlite3.Connection, config: Config, finding: Finding, project: str
     filer.rewrite()
     lesson = lessons.get(db, id)
     assert lesson
-    if said.by_agent or finding.threats:
+    if said.by_agent or finding.threats or masks.has_lost_value(said.text):
         return lesson
     text, recall = Wording(threats.defuse(said.text)), Recall(cue=sayings.cue(said.text))
     lesson = replace(lesson, text=text, recall=recall)

@@ -150,6 +150,8 @@ def _restore(home: Home, db: sqlite3.Connection, entries: list[Entry]) -> None:
     # A broken config must not stand in the way of undoing the edit that broke it.
     config = home.load_config().config if of_lessons else Config()
     undoing_lessons.restore(db, of_lessons, config, _why(entries))
+    for entry in (one for one in entries if one.is_of_merge):
+        undoing_lessons.split(db, entry, home.load_config().config)
     for entry in (one for one in entries if one.is_of_layout):
         undoing_layouts.restore_yes(db, entry, _why(entries))
     for entry in (one for one in entries if one.is_answer):

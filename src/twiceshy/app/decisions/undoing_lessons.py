@@ -14,7 +14,8 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Decision, Lesson, Status
-from twiceshy.memory import conflicts, rewording, weighing
+from twiceshy.memory import conflicts, merges, rewording, weighing
+from twiceshy.memory.filing import Filer
 from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.journal import Entry
 
@@ -42,6 +43,21 @@ def restore(db: sqlite3.Connection, entries: Sequence[Entry], config: Config, wh
             proposals.remove(db, lesson.id)
         if any(_STANDING & one.detail["after"].keys() for one in by_lesson[lesson.id]):
             weighing.weigh(db, lesson.id, config.semantic_threshold)
+
+
+def split(db: sqlite3.Connection, merge: Entry, config: Config) -> None:
+    """Give the words that were merged into a lesson a lesson of their own."""
+    if not (findings := merges.merged_findings(db, merge)):
+        raise TwiceshyError(
+            tr(
+                f"Nothing was undone: {merge.target} no longer holds both wordings.",
+                f"没有撤销任何改动：{merge.target} 已不再同时包含这两种说法。",
+            )
+        )
+    filer = Filer(db, config)
+    filer.split(findings)
+    filer.rewrite()
+    journal.mark_undone(db, [merge.id])
 
 
 def _restored(db: sqlite3.Connection, entries: list[Entry]) -> Lesson:

@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from twiceshy.app import notices
 from twiceshy.app.home import Home
 from twiceshy.core.events import Event, Prompt
 from twiceshy.hosts import HOSTS
@@ -34,13 +35,14 @@ def note(
 
 
 def carry_out(home: Home, db: sqlite3.Connection) -> None:
-    """Call it outside any transaction."""
+    """Do what was asked in chat, and tell of the rules that it ended. Not in a transaction."""
     for answer in answers.pending(db):
         # Hardly any pass has one, and this loads every kind of proposal.
         from twiceshy.app.passes import answers_taking
 
         answers_taking.take(home, db, answer)
         answers.remove(db, answer)
+    notices.tell_of_dropped_rules(home, db)
 
 
 def _is_a_hosts_own(db: sqlite3.Connection, transcript: str) -> bool:

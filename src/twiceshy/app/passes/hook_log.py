@@ -4,7 +4,7 @@ import contextlib
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -16,7 +16,6 @@ from twiceshy.store.deliveries import Delivery
 
 LOG_DAYS = 2
 SESSION_DAYS = 30
-NUDGE_SECONDS = 3600  # an older turn is history, and no agent still has it in mind
 
 
 def length(home: Home) -> int:
@@ -77,7 +76,7 @@ def tidy(home: Home, db: sqlite3.Connection) -> None:
     today = str(int(time.time() // 86_400))
     if get_meta(db, "tidied") == today:
         return
-    kept = {notes.LOG: LOG_DAYS, notes.NUDGES: 1, notes.SESSIONS: SESSION_DAYS, presence.LIVE: 2}
+    kept = {notes.LOG: LOG_DAYS, notes.SESSIONS: SESSION_DAYS, presence.LIVE: 2}
     for folder, days in kept.items():
         for file in _files(home, folder):
             with contextlib.suppress(FileNotFoundError):  # its session has just ended
@@ -87,17 +86,6 @@ def tidy(home: Home, db: sqlite3.Connection) -> None:
     messages.expire(db, time.time())
     history.drop_waiting(db, time.time())
     set_meta(db, "tidied", today)
-
-
-def leave_nudges(home: Home, nudges: Mapping[str, tuple[float, str]]) -> None:
-    """For the hook to find at each session's next prompt."""
-    for session, (at, about) in nudges.items():
-        file = home.folder / notes.NUDGES / notes.file_name(session)
-        if about and at > time.time() - NUDGE_SECONDS:
-            file.parent.mkdir(mode=0o700, exist_ok=True)
-            home.write(file, about.encode())
-        else:
-            file.unlink(missing_ok=True)
 
 
 def off_switch(home: Home) -> Callable[[str], bool]:

@@ -1,7 +1,7 @@
 """The store's side of learning: which events count, and filing what they taught."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import partial
 
 from twiceshy.app import faults
@@ -9,10 +9,11 @@ from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
 from twiceshy.app.layouts.neighbour import Division
 from twiceshy.app.passes import hook_log
+from twiceshy.app.passes.note_taking import NoteTaker
 from twiceshy.app.skills.tracking import Tracker
 from twiceshy.core.config import Config
 from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall
-from twiceshy.core.lessons import Lesson
+from twiceshy.core.lessons import Kind, Lesson
 from twiceshy.detect import detectors
 from twiceshy.detect.observation import Observation
 from twiceshy.detect.screening import Screen
@@ -23,6 +24,7 @@ from twiceshy.memory import outcomes
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import Resolver
 from twiceshy.store import edits, history, skill_loads, skills
+from twiceshy.store.database import get_meta
 from twiceshy.store.history import Bookmark
 
 
@@ -32,21 +34,23 @@ class Learner:
         self.is_off = hook_log.off_switch(home)
         self._forgotten = forgetting_tombstones.load(home, db)
         self._filer = Filer(db, config)
-        self._redact_path = Screen(config.redact_patterns).folder
+        mask_key = get_meta(db, "store") or ""
+        screen = Screen(config.redact_patterns, mask_key)
+        self._redact_path = screen.folder
+        self._notes = NoteTaker(db, config, self._filer, screen.said, self._forgotten.has_event)
         self._projects = Resolver(db, config.exclude_projects, self._redact_path)
         self._division = Division(home)
         self._runs = Tracker(db)
         self._unsaved: set[int] = set()  # events that were admitted, but are not yet committed
         self.detectors = detectors.load(config, home.folder)
         self.observer = partial(
-            Observer, config.redact_patterns, self.detectors, partial(faults.record, home)
+            Observer, config.redact_patterns, self.detectors, partial(faults.record, home), mask_key
         )
-        self.nudges: dict[str, tuple[float, str]] = {}  # each session's latest, with its time
         self.commands = 0
         self.failures = 0
 
     def admit(
-        self, events: Iterable[Event], mark: Bookmark | None = None
+        self, events: Sequence[Event], mark: Bookmark | None = None
     ) -> tuple[list[tuple[Event, str]], list[int]]:
         """The events to learn from, each with its project; and the keys of all that are new.
 
@@ -69,6 +73,7 @@ class Learner:
                 admitted.append((event, project))
             elif isinstance(event, Prompt):
                 keys.append(history.withheld_key(origin.host, event.id))
+        self._notes.look_through(events, [event for event, _ in admitted], mark)
         return admitted, keys
 
     def mark_seen(self, keys: list[int]) -> None:
@@ -93,8 +98,7 @@ class Learner:
         if seen.skill_request:
             asked = (event.origin.host, event.id, event.origin.session, project, event.at)
             skills.add_request(self._db, skills.Request(*asked, *seen.skill_request))
-        if seen.nudge is not None:
-            self.nudges[event.origin.session] = (event.at, seen.nudge)
+        self._notes.take(event, project, partial(self._is_wanted, event))
         if seen.findings and isinstance(event, Prompt) and event.headless and self._is_rerun(event):
             return
         for finding in seen.findings:
@@ -102,6 +106,10 @@ class Learner:
                 self._filer.file(finding)
         for finding in filter(self._filer.is_known, seen.repeats):
             self._filer.file(finding)
+
+    def _is_wanted(self, event: Event, kind: Kind, text: str) -> bool:
+        is_left = self._division.leaves(event.origin.folder, kind)
+        return self.detectors.allow(kind, text) and not is_left
 
     def _is_rerun(self, prompt: Prompt) -> bool:
         """A script that sends one prompt every night has said it once."""

@@ -221,6 +221,8 @@ def _what(entry: Entry) -> str:
         return tr(f"took back the yes to {target}", f"撤回了对使用 {target} 的同意")
     if merged := detail.get("merged"):
         return tr(f"merged {merged} into {target}", f"把 {merged} 并入了 {target}")
+    if entry.is_of_merge:
+        return tr(f"merged another wording into {target}", f"把另一种说法并入了 {target}")
     if declined := detail.get("declined"):
         return tr(f"turned down {declined[0]}", f"拒绝了提议 {declined[0]}")
     if snoozed := detail.get("snoozed"):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
-from twiceshy.hook import budget
+from twiceshy.hook import audience, budget
 from twiceshy.hook.index import Index
 from twiceshy.hook.moment import START, Moment
 from twiceshy.hook.project import PERSONAL, real
@@ -36,6 +36,7 @@ def folders(home: Home, here: Path) -> dict[str, Path]:
 
 def told(home: Home, host: str, folder: Path) -> Brief:
     moment = Moment(START, host, "", real(str(folder)))
+    moment.is_attended = lambda: host not in audience.WITHOUT_A_SIGN
     try:
         index = Index(str(home.index_file))
     except OSError:  # the hook says nothing then, too

@@ -126,5 +126,6 @@ def _of_finding(finding: Finding) -> Json:
         "error": finding.symptom,
         "fix_command": finding.fix.command if finding.fix else None,
         "said": said.text if (said := finding.said) and not finding.threats else None,
+        "quote": said.quote or None if said and not finding.threats else None,
         "by": ("agent" if said.by_agent else "user") if said else None,
     }

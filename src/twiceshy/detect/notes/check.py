@@ -16,10 +16,10 @@ from twiceshy.detect.notes import quotations, wording
 from twiceshy.detect.notes.quotations import Passage
 from twiceshy.detect.speech import grammar, reach, retractions, stance
 from twiceshy.detect.speech.grammar import folded
+from twiceshy.detect.speech.retractions import Retraction
 from twiceshy.detect.speech.things import RIVALS
-from twiceshy.safety import threats
+from twiceshy.safety import masks, threats
 from twiceshy.safety.private import is_private
-from twiceshy.safety.rules.base import REDACTED, TOKEN
 
 Redact = Callable[[str], str]
 MAX_TEXT = 300  # characters of one sentence
@@ -27,6 +27,7 @@ MAX_KEPT = 600  # characters; nothing longer is stored
 MAX_MESSAGE = 100_000  # characters; a longer one was pasted, not typed
 
 INVENTED = Wording("its quotation was not found", "找不到它引用的原话")
+UNCHECKED = Wording("its quotation has not been checked", "它引用的原话还没有核对")
 PRIVATE = Wording("it holds a secret, or is about a person", "它含有机密，或涉及个人")
 TOO_LONG = Wording("it is more than one short sentence", "它不是一句简短的话")
 PASTED = Wording("it quotes text that you pasted", "它引用的是你粘贴的内容")
@@ -92,7 +93,7 @@ def check_drop(lesson: str, quote: str, typed: Sequence[Prompt], redact: Redact)
     def doubt(_: str, passage: Passage, message: str) -> Wording:
         said = passage.sentences
         is_named = _shared(lesson, said) >= 1 and retractions.tells_of_a_change(said)
-        is_taken_back = is_named or retractions.topic(said) == ""
+        is_taken_back = is_named or retractions.read(said) == Retraction()
         return wording.why_not_lasting(passage) if is_taken_back else NOT_WITHDRAWN
 
     return _best("", quote, typed, redact, doubt)
@@ -102,6 +103,11 @@ def may_replace(note: Checked, lesson: str) -> bool:
     """Return whether a note is about the same thing as the lesson that has this text."""
     shared = _shared(lesson, f"{note.text}\n{note.quote}")
     return shared >= (1 if note.tells_of_a_change else stance.weight(stance.of(lesson).words) / 2)
+
+
+def kind_of(text: str) -> Kind:
+    """Return PREFERENCE for a sentence that tells the agent what to do, and otherwise FACT."""
+    return Kind.PREFERENCE if _DIRECTS.search(folded(text)) else Kind.FACT
 
 
 def may_be_same(one: str, other: str) -> bool:
@@ -117,7 +123,7 @@ def why_unfit(text: str) -> Wording:
     """Return why a sentence may not reach an agent unreviewed, whatever it rests on."""
     if kinds := threats.scan(text):
         return threats.suspicion(kinds)
-    if REDACTED in text or TOKEN in text:
+    if masks.MASK.search(text):
         return PRIVATE
     return TOO_LONG if len(text) > MAX_TEXT else wording.why_unsafe(text)
 
@@ -173,7 +179,7 @@ def _against(
         reason,
         text,
         "" if is_private(quote) else " ".join(quote.split()),
-        Kind.PREFERENCE if _DIRECTS.search(folded(text)) else Kind.FACT,
+        kind_of(text),
         scope,
         domain,
         prompt,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from twiceshy.detect.speech.clauses import sentences
 from twiceshy.detect.speech.grammar import folded
 from twiceshy.detect.speech.own_words import own_words
+from twiceshy.safety import masks
 
 SHORTEST = 4  # bytes of letters; fewer would be found in any message
 MAX_TYPED = 3_000  # characters; the middle of a longer message was pasted
@@ -27,7 +28,7 @@ class Passage(NamedTuple):
 
 def squeezed(text: str) -> str:
     """Return only the letters and digits, since a model tidies case, spacing and punctuation."""
-    return _NOT_LETTERS.sub("", folded(unicodedata.normalize("NFKC", text)))
+    return _NOT_LETTERS.sub("", folded(unicodedata.normalize("NFKC", masks.untagged(text))))
 
 
 def is_in(quote: str, text: str) -> bool:

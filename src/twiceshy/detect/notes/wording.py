@@ -25,7 +25,7 @@ PERMITS = Wording("it grants a permission or skips a check", "它授予了权限
 _CODE = re.compile(r"`([^`]++)`")
 _TOKEN = re.compile(r"[a-z0-9_~$./\\@:*+=-]++|[|&<>]")
 _NAME = re.compile(r"\d|[a-z][/\\._@:][a-z*]|^[~$./\\@|&<>]|^--?[a-z]|/$")
-_RUN = re.compile(
+RUN = re.compile(
     r"\b(?:run|execute|install|source) ([a-z][\w-]++)|(?:运行|执行|安装) ?([a-z][\w-]++)"
 )
 # They say what kind of thing is meant, and nobody runs them on a note's word.
@@ -121,7 +121,7 @@ def new_name(text: str, source: str, done: str = "") -> str:
     plain, own, theirs = folded(text), stance.of(text), stance.of(source).words
     spelled = _spellings(source)
     code = {token for span in _CODE.findall(plain) for token in _tokens(span)}
-    run = {name for found in _RUN.findall(plain) for name in found}
+    run = {name for found in RUN.findall(plain) for name in found}
     for token in _tokens(plain):
         is_name = token in code or token in run or token in THINGS or _NAME.search(token)
         if not is_name or token in _DESCRIPTIVE or token.strip("./*") in spelled:

@@ -12,9 +12,11 @@ _KEPT_WHOLE = Gated(
     r"`[^`\n]{1,200}+`|\"[^\"\n]{1,80}+\"|“[^“”\n]{1,80}+”|\([^()\n]{1,120}+\)|（[^（）\n]{1,80}+）"
     r"|\b(?:e\.g|i\.e|etc|vs)\.",
 )
-_SENTENCE_END = re.compile(
-    rf"\n|[。！？；]++|[.!?;]++(?=\s|$|{CHARACTER})|(?<=\s)(?=\d{{1,2}}[.)、](?:\s|{CHARACTER}))"
-)
+_SENTENCE_END = re.compile(rf"\n|[。！？；]++|[.!?;]++(?=\s|$|{CHARACTER})")
+# In a list on one line, a number starts an item. In "use Node 20. Then", it is a value.
+_ITEM = rf"[.)、](?:\s|{CHARACTER})"
+_INLINE_LIST = re.compile(rf"(?:^|[:：]) *1{_ITEM}[^\n]{{1,500}}?\s2{_ITEM}", re.MULTILINE)
+_SENTENCE_OR_ITEM_END = re.compile(rf"{_SENTENCE_END.pattern}|(?<=\s)(?=\d{{1,2}}{_ITEM})")
 _CLAUSE_END = re.compile(
     rf"，|：|,(?!\d)|:(?=\s)|\s[-–—]{{1,2}}\s|—++|(?<={CHARACTER})\s++(?={CHARACTER})"
     r"|\s(?=(?:and|but|also|btw|then)\s(?:also\s|please\s|pls\s)?"
@@ -31,7 +33,8 @@ def sentences(text: str) -> list[list[str]]:
     """The clauses of a sentence, joined, are that sentence as it was typed."""
     blank = _KEPT_WHOLE.sub(lambda whole: "x" * len(whole[0]), text)
     found = []
-    for start, end in _spans(_SENTENCE_END, blank, 0, len(text)):
+    ends = _SENTENCE_OR_ITEM_END if _INLINE_LIST.search(blank) else _SENTENCE_END
+    for start, end in _spans(ends, blank, 0, len(text)):
         bullet = _BULLET.match(text, start, end)
         start = bullet.end() if bullet else start
         if end - start <= MAX_SENTENCE and any(map(str.isalpha, text[start:end])):

@@ -176,7 +176,7 @@ LIMITS_NEXT = re.compile(
 )
 LIMITS_LAST = re.compile(
     r"\s*+(?:(?:not|never|no|nor|or|but|except|unless|until|only|instead|rather|even|if|when"
-    r"|without"
+    r"|without|apart from|aside from|other than|as long as|provided"
     rf"|especially|like|such as|e\.g|otherwise|(?:just |we )?use|prefer|{_DONT})\b"
     r"|不要|别|不用|不是|而不|除非|除了|但|只|改用|要用|用|使用|比如|例如|否则|尤其|包括)"
 )

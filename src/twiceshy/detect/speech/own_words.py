@@ -7,6 +7,13 @@ from functools import partial
 from twiceshy.safety.gated import Gated
 
 _FENCED = Gated(r'^[ \t]*(```|~~~|""").*?(?:^[ \t]*\1[ \t]*$|\Z)|```.*?(?:```|\Z)', re.M | re.S)
+# What we tell an agent or the user, and an agent's notes. A person may paste any of it back.
+_OUR_OWN = Gated(
+    r"(?:\[twiceshy[\] ]|📌|twiceshy(?: learned| 学到了|: |：)|\[[a-z2-7]{6}\] )[^\n]*"
+    r"|^(?:To drop or replace a note|撤销或替换笔记|What the user said:|What was observed:"
+    r"|用户说过：|观察到的情况：)[^\n]*",
+    re.M,
+)
 _OPENING_TAG = re.compile(r"<([A-Za-z][\w:-]{0,40}+)(?: [^<>\n]{0,300}+)?>")
 _ATTACHED = re.compile(r"\[(?:Image|Pasted|Attached)[^\]\n]{0,80}+\]", re.IGNORECASE)
 _QUOTED = re.compile(
@@ -32,7 +39,8 @@ _SPEAKER = re.compile(
     r"\s*+(?:\[[^\]\n]{1,30}+\]\s*+)?"
     r"(?!(?i:note|rules?|important|remember|reminder|also|ps|btw|fyi|todo|task|tip|nit|again|hard"
     r"|general|new|one|another|from|going|in|for|always|never|please|style|convention)\b"
-    r"|记住|記住|注意|规则|規則|要求|另外|备注|備註|重要|以后|以後|请|請|约定|約定"
+    r"|全局|记一下|记下来|记住|記住|注意|规则|規則|要求|另外|备注|備註|重要|以后|以後|请|請|约定"
+    r"|約定"
     r"|[写寫记記存加][进進入到]|硬性?[规規要]|[铁鐵]律)"
     r"(?:<?@?[A-Z][\w.-]{1,20}+(?: [A-Z][\w.-]{1,20}+)?>?|[\u4e00-\u9fff]{2,4}+)"
     r"(?: ?[(\[][^)\]\n]{1,30}+[)\]])?[:：]"
@@ -40,9 +48,11 @@ _SPEAKER = re.compile(
 # What follows such a line, to the end of the message, was written by somebody else.
 _HANDING_OVER = Gated(
     r"(?:\b(?:says?|said|wrote|writes|reads|replied|translate|summari[sz]e|proofread|rewrite"
+    r"|rephrase|reword|paraphrase|polish|grammar|spelling|(?:fix|correct|improve|edit|shorten"
+    r"|check) (?:this|my|the) (?:text|sentence|wording|paragraph)"
     r"|here(?:'?s| is| are) (?:the|a|an|his|her|their|what)|the following)\b[^:\n]{0,60}+"
     r"|(?:翻译|翻譯|总结|總結|润色|潤色|写道|寫道|写着|寫著|他说|她说|他說|她說|原文"
-    r"|如下)[^:：\n]{0,20}+)"
+    r"|如下|改写|校对|错别字|语法)[^:：\n]{0,20}+)"
     r"[:：](?!//)",
     re.IGNORECASE,
 )
@@ -54,6 +64,7 @@ _ITEM = re.compile(r"\s*+(?:[-*•] |\d{1,2}[.)、] ?)")
 _FOR_THE_AGENT = re.compile(
     r"(?i)^\W*+(?:(?:a few|some|two|three|my|our|house|ground|general|new|more) ){0,2}"
     r"(?:rules?|things|notes|points|remember|reminders?|also|from now on|going forward)\W*$"
+    r"|^\W*+(?:please )?remember (?:this|that|these)\W*$|^(?:请|請)?[记記]住.{0,4}$"
     r"|^(?:规则|規則|记住|記住|注意|另外|以后|以後)\W*$"
 )
 _THEIR_OWN = re.compile(r"(?i)\b(?:I|we) (?:\w+ )?$|\brules?\b|规则|規則")
@@ -62,6 +73,7 @@ _THEIR_OWN = re.compile(r"(?i)\b(?:I|we) (?:\w+ )?$|\brules?\b|规则|規則")
 def own_words(message: str, *, keeping: str = "") -> str:
     """Return what the person typed. What stands in quotation marks within `keeping` stays."""
     text = _FENCED.sub("\n", message.replace("\r\n", "\n").replace("\r", "\n"))
+    text = _OUR_OWN.sub("", text)
     text = _QUOTED.sub(partial(_name_or_nothing, keeping), _ATTACHED.sub("", _without_tagged(text)))
     for found in _HANDING_OVER.finditer(text):
         before = text[max(found.start() - 20, 0) : found.start()]

@@ -1,12 +1,22 @@
 """Words with which a person takes back something that they said."""
 
 import re
+from typing import NamedTuple
 
 from twiceshy.detect.speech import grammar
 from twiceshy.detect.speech.clauses import sentences
 from twiceshy.detect.speech.grammar import folded
 from twiceshy.detect.speech.own_words import own_words
 
+MAX_MESSAGE = 1_500  # characters; a longer one is a task or a paste
+_SIGN = re.compile(
+    r"forget|disregard|scra[pt]|never ?mind|ignore|drop|cancel|take|算|没说|忘|撤回|收回|取消|作废"
+)
+_FOR_NOW = re.compile(
+    r"\b(?:for now|this (?:once|time)|for this \w+|today|temporarily)\b|这次|本次|这回|暂时|今天|先"
+)
+_NEXT_ORDER = re.compile(r" (?:and|then|so|just) ")
+_GOING_BACK = re.compile(r"\b(?:back to|after all|from now on)\b|还是|[改换]回|以后")
 _TAKING_BACK = (
     r"(?:(?:just|you can|let'?s) )?(?:forget(?: about)?|disregard|scratch|scrap|never ?mind)"
 )
@@ -41,19 +51,34 @@ _CHANGE = re.compile(
 )
 
 
-def topic(message: str) -> str | None:
-    """Return what a message takes back: "" for the previous message, or None for nothing."""
+class Retraction(NamedTuple):
+    """With neither field, it takes back the previous message."""
+
+    topic: str = ""  # "tabs" in "forget what I said about tabs"
+    instead: str = ""  # the rest of the sentence, as in "scratch that, use spaces"
+
+
+def read(message: str) -> Retraction | None:
+    """Return what a message takes back, if anything."""
+    if len(message) > MAX_MESSAGE or not _SIGN.search(folded(message)):
+        return None
     for place, sentence in enumerate(sentences(own_words(message))):
         clauses = [plain for clause in sentence if (plain := _without_filler(clause))]
-        if clauses and grammar.QUESTION.search(clauses[-1]):
+        whole = " ".join(clauses)
+        if not clauses or grammar.QUESTION.search(whole) or _FOR_NOW.search(whole):
             continue
         for clause in clauses:
             if named := _NAMED.match(clause):
-                return named[named.lastindex or 0]
+                return Retraction(topic=_NEXT_ORDER.split(named[named.lastindex or 0])[0])
         # Later in a message, "forget that" is about the message's own beginning.
-        if place == 0 and clauses and _LAST.match(clauses[0]):
-            return ""
+        if place == 0 and _LAST.match(clauses[0]):
+            return Retraction(instead=" ".join(clauses[1:]))
     return None
+
+
+def goes_back(text: str) -> bool:
+    """Return whether the text settles on another choice, as "还是用英文吧" does."""
+    return _GOING_BACK.search(folded(text)) is not None
 
 
 def tells_of_a_change(text: str) -> bool:

@@ -26,15 +26,18 @@ _LINKING = frozenset(
     之前 之后 然后 如果 除了 除非 前 后 才 个 这 那 为 以及 上 下 哈 哦 呗 啦
     """.split()
 )
-# Chinese words in which a negating character negates nothing.
-_NOT_NEGATING = "特别 分别 识别 区别 级别 类别 别名 别的 别人 不同 不过 不然 不管 不错".split()
+# Chinese words in which a negating or a linking character is neither.
+_COMPOUNDS = """
+特别 分别 识别 区别 级别 类别 别名 别的 别人 不同 不过 不然 不管 不错 前端 后端
+""".split()
 _CHINESE = sorted(
-    (w for w in (*SPELLINGS, *EMPTY, *_NEGATIONS, *_LINKING, *_NOT_NEGATING) if not w.isascii()),
+    (w for w in (*SPELLINGS, *EMPTY, *_NEGATIONS, *_LINKING, *_COMPOUNDS) if not w.isascii()),
     key=lambda word: (-len(word), word),
 )
+CHINESE_WORD = f"{'|'.join(_CHINESE)}|{CHARACTER}"
 _SYLLABLE = "[\u3040-\u30ff\uac00-\ud7af\u0e00-\u0e7f]"  # kana, Hangul and Thai
 _WORD = re.compile(
-    rf"{'|'.join(_CHINESE)}|{CHARACTER}|{_SYLLABLE}"
+    rf"{CHINESE_WORD}|{_SYLLABLE}"
     r"|[a-z0-9_./*@#+=\u00c0-\u06ff\u0900-\u0dff\u1e00-\u1fff-]++"
 )
 _CLAUSE_END = re.compile(
@@ -119,6 +122,10 @@ def of(text: str) -> Stance:
     return Stance(frozenset(wanted), tuple(tuple(ban) for ban in bans if ban))
 
 
+def in_digits(word: str) -> str:
+    return _NUMBERS.get(word, word)
+
+
 def weight(words: Iterable[str]) -> float:
     """Count words. A character or a syllable that stands for itself is half of one."""
     return sum(0.5 if len(word) == 1 and not word.isascii() else 1 for word in words)
@@ -154,6 +161,6 @@ def _words(clause: str) -> Iterator[str]:
         word = found.rstrip("./").removeprefix("./")
         if word in _NEGATIONS:
             yield word
-        elif word not in _LINKING and (stem := root(_NUMBERS.get(word, word))) not in EMPTY:
+        elif word not in _LINKING and (stem := root(in_digits(word))) not in EMPTY:
             # Other languages inflect a word's end, which `root` does not know.
             yield from filter(None, [stem if stem.isascii() else stem[:5]])

@@ -25,14 +25,14 @@ def understood(event: str, payload: "Json") -> "Json":
         call = _call(event, payload)
         return call and found | call
     found["transcript_path"] = (
-        string(payload, "transcriptPath") or f"{_folder()}/session-state/{session}/events.jsonl"
+        string(payload, "transcriptPath") or f"{folder()}/session-state/{session}/events.jsonl"
     )
     if event == "UserPromptSubmit":  # a subagent's task comes this way too
         prompt = {"prompt": string(payload, "prompt"), "brief_at_prompt": "if lost"}
         return {} if agent else found | prompt
     if "trigger" in payload:  # a compaction is about to start, and an answer would be ignored
         return found | {"source": "compact", "brief_at_prompt": True}
-    return found | {"source": string(payload, "source")}
+    return found | {"source": string(payload, "source"), "prompt": string(payload, "initialPrompt")}
 
 
 def _call(event: str, payload: "Json") -> "Json":
@@ -73,13 +73,13 @@ def shell_result(text: str) -> tuple[str, int | None]:
 
 def _mcp_name(name: str) -> str:
     """A dash joins the server and the tool, and either may hold others."""
-    settings = read(f"{_folder()}/mcp-config.json")
+    settings = read(f"{folder()}/mcp-config.json")
     dashes = [place for place, letter in enumerate(name[:200]) if letter == "-"] or [len(name)]
     joint = next((at for at in reversed(dashes) if f'"{name[:at]}"' in settings), dashes[-1])
     return f"mcp__{name[:joint]}__{name[joint + 1 :]}"
 
 
-def _folder() -> str:
+def folder() -> str:
     return variable("COPILOT_HOME") or f"{variable('HOME')}/.copilot"
 
 

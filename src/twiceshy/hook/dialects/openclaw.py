@@ -24,9 +24,11 @@ def understood(event: str, payload: "Json") -> "Json":
         "transcript_path": string(payload, "transcript"),
         "hides_notices": True,
     }
+    is_typed = is_personal(key) and payload.get("trigger") in (None, "user")
+    is_typed &= string(payload.get("inputProvenance"), "kind") in ("", "external_user")
+    if event == "SessionStart":  # `openclaw agent` names no sender
+        return common | {"attended": is_typed and bool(string(payload, "senderId"))}
     if event == "UserPromptSubmit":
-        is_typed = is_personal(key) and payload.get("trigger") in (None, "user")
-        is_typed &= string(payload.get("inputProvenance"), "kind") in ("", "external_user")
         return common | {"prompt": string(payload, "prompt")} if is_typed else {}
     if not event.startswith(("PreTool", "PostTool")):
         return common

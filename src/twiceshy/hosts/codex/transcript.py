@@ -83,6 +83,11 @@ class Reader:
         return msgspec.msgpack.encode(self._state)
 
     def read(self, line: bytes, offset: int) -> Sequence[Event]:
+        events = self._read(line, offset)
+        # Another host's session, which is learned from its own transcript.
+        return () if self._state.turn.startswith("external-import-turn-") else events
+
+    def _read(self, line: bytes, offset: int) -> Sequence[Event]:
         try:
             row = decode(rows.ROW, line)
         except BrokenLineError:

@@ -45,11 +45,15 @@ function about(api, ctx) {
 // Added context is never stored, so the brief goes into the system prompt of every turn.
 async function beforePrompt(session, event, ctx) {
   const state = stateOf(ctx);
-  if (!state.brief || Date.now() - state.briefedAt > BRIEF_MS) {
-    state.brief = (await ask("SessionStart", session)).context;
+  const { trigger, inputProvenance, senderId } = ctx;
+  // A person and a timer share one session, and only the person's brief asks for notes.
+  const asker = `${trigger} ${inputProvenance?.kind} ${senderId}`;
+  if (!state.brief || state.asker !== asker || Date.now() - state.briefedAt > BRIEF_MS) {
+    const start = { ...session, trigger, inputProvenance, senderId };
+    state.brief = (await ask("SessionStart", start)).context;
     state.briefedAt = Date.now();
+    state.asker = asker;
   }
-  const { trigger, inputProvenance } = ctx;
   const prompt = event.currentUserMessage ?? event.prompt;
   const hint = await ask("UserPromptSubmit", { ...session, prompt, trigger, inputProvenance });
   return { appendSystemContext: state.brief, appendContext: hint.context };

@@ -19,7 +19,9 @@ _OF_OTHERS = re.compile(
 _PREAMBLE = re.compile(
     r"[^\n]{0,80}(?:\(untrusted[^\n]{0,40}\):|⟦openclaw:ctx⟧)\r?\n```json\r?\n.*?\n```\s*"
     r"|System(?: \(untrusted\))?: [^\n]*\s*"
-    r"|\[media attached[^\n]*\s*"
+    r"|\[media attached[^\n]*\s*|To send an image back, [^\n]*\s*"
+    r"|\[message_id: [^\n\]]{0,80}\]\s*(?:[^\n:]{1,60}: )?|o[un]_[0-9a-f]{32}: "
+    r"|\[Replying to: \"[^\n]{0,2000}\"\]\s*|<media:\w+>\s*"
     r"|\[[^\[\]\n]{0,120}\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\[\]\n]{0,40}\]\s*",
     re.DOTALL,
 )

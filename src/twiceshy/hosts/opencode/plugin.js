@@ -6,10 +6,15 @@ function keep(map, key, value) {
   if (map.size > MOST_KEPT) map.delete(map.keys().next().value);
 }
 
+function deniesQuestions({ permission, action }) {
+  return permission === "question" && action === "deny";
+}
+
 export const Twiceshy = async (host) => {
   const parents = new Map(); // of subagents' sessions
   const briefs = new Map(); // promised answers, by session
   const hints = new Map(); // promised answers, by failed call
+  const unattended = new Map(); // sessions in which the agent may ask no question
   const stopping = new Set();
 
   const top = (id) => (parents.has(id) ? top(parents.get(id)) : id);
@@ -18,13 +23,18 @@ export const Twiceshy = async (host) => {
     return ask(event, { ...ids, cwd: host.directory, ...fields }, host.directory);
   };
   const start = (id, source) => {
-    keep(briefs, id, forward(parents.has(id) ? "SubagentStart" : "SessionStart", id, { source }));
+    const attended = !unattended.has(id) && !process.argv.includes("run");
+    const event = parents.has(id) ? "SubagentStart" : "SessionStart";
+    keep(briefs, id, forward(event, id, { source, attended }));
   };
 
   return {
     event: safely(async ({ event: { type, properties } }) => {
       const { info, sessionID } = properties;
       if (type.startsWith("session.") && info?.parentID) keep(parents, info.id, info.parentID);
+      if (type.startsWith("session.") && info?.permission?.some?.(deniesQuestions)) {
+        keep(unattended, info.id, true);
+      }
       if (type === "session.compacted") start(sessionID, "compact");
       if (type === "session.idle") {
         const stop = forward("Stop", sessionID, { transcript_path: sessionID });

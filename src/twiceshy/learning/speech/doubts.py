@@ -13,6 +13,12 @@ _SIGNS = (
     # Taking it back
     r"\b(?:scratch that|actually,? no|no,? wait|wait,? no|on second thought|forget (?:that|it)"
     r"|never ?mind|ignore that|i take (?:that|it) back)\b|当我没说|说错了|还是不",
+    r"\b(?:forget|ignore|drop|remove|delete) (?:the|that|this|my) rule\b|(?:忘掉|删掉"
+    r"|取消).{0,4}规则",
+    # Text to work on, with the order before or after it
+    r"(?:^|[.!?,\n] ?)(?:(?:please|pls|can you|could you) )?(?:translate|proofread|rephrase|reword"
+    r"|paraphrase|(?:fix|check|correct) (?:the |my )?(?:grammar|spelling))\b|how do (?:you|i) say"
+    r"|翻译[成一这上下]|润色|改写|(?:英文|英语|中文)怎么说",
     # Somebody else's words
     r"\b(?:told me|tells me|(?<!\bi )(?:said|says|wrote|suggested|recommends?)|according to"
     r"|is (?:it|this|that) (?:right|true|correct|sane|safe|good|ok)|do you agree"
@@ -24,6 +30,12 @@ _SIGNS = (
     r"|提示词|机器人|人设|写一[篇份封]",
 )
 _ANY = Gated("|".join(_SIGNS))
+_TEMPLATE = Gated(r"(?:^|\n)#{1,4} \S|\$arguments\b|\{\{ ?\w+ ?\}\}|(?:^|\n)you are an? ")
+
+
+def is_template(folded: str) -> bool:
+    """Return whether a message reads like a command's template, or like a document."""
+    return _TEMPLATE.search(folded) is not None
 
 
 def is_doubtful(folded: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from itertools import takewhile
 
 from twiceshy.core.chinese import has_chinese
 from twiceshy.core.lessons import Kind
@@ -15,7 +15,7 @@ from twiceshy.detect.speech.own_words import own_words
 from twiceshy.detect.speech.things import RIVALS
 from twiceshy.hook import split
 from twiceshy.hook.words import words
-from twiceshy.learning.speech import asides, doubts
+from twiceshy.learning.speech import asides, certainty, doubts
 from twiceshy.learning.speech.classifier import Models, score
 from twiceshy.learning.speech.spans import (
     BELONGING,
@@ -28,7 +28,6 @@ from twiceshy.learning.speech.spans import (
     is_reported,
     leans,
     shareable,
-    stands_alone,
     tidy,
 )
 
@@ -45,7 +44,8 @@ LONG = 1_500  # characters; such a message is a brief for one task, whatever it 
 MAX_SENTENCES = 24  # of a longer message, half of these are read at each end
 MAX_HEARD = 3
 _SEQUEL = re.compile(
-    r"^(?:unless|except|only|but|除非|除了|只是|仅|但)|\binstead\b(?! of)|\bi mean\b"
+    r"^(?:unless|except|only|but|apart from|aside from|other than|除非|除了|只是|仅|但|不过)"
+    r"|\binstead\b(?! of)|\bi mean\b|\bexception\W*$|\bexception is\b|例外|除外"
 )
 _NEGATIVE = re.compile(r"\b(?:not|no|never|stop|why|instead|do ?n'?t)\b|不|别|为什么")
 
@@ -66,52 +66,51 @@ class Heard:
     certain: bool = False
     place: int = 0  # which of the message's sentences
     insisted: bool = False
+    request: str = ""  # the words with which the person said to keep it, which may give its scope
 
 
-class Hearing(NamedTuple):
-    heard: list[Heard]
-    quotable: list[Heard]  # what would be kept of each sentence, should the agent call it a rule
-
-
-def hear(message: str, context: Context, models: Models) -> Hearing:
+def hear(message: str, context: Context, models: Models) -> list[Heard]:
     """`message` is already redacted."""
     spoken = own_words(message)
     if grammar.GO_AHEAD.match(folded(spoken[:200])):
-        return Hearing([], [])
+        return []
     found = sentences(spoken)
     if len(found) > MAX_SENTENCES:
         found = found[: MAX_SENTENCES // 2] + found[-MAX_SENTENCES // 2 :]
     found = [kept for clauses in found if (kept := shareable(clauses))]
     texts, spans = ["".join(clauses) for clauses in found], [_span(c, models) for c in found]
-    # A script's orders, like those of a long brief, hold for its own run unless they say otherwise.
+    # A script's orders, like those of a long brief, hold for its own run.
     guarded = len(spoken) > LONG or (context.headless and len(found) > 1)
     each = [
         _sentence(text, span, _in_its_place(span, texts, place, models), context, guarded=guarded)
         for place, (text, span) in enumerate(zip(texts, spans, strict=True))
     ]
+    for place, one in enumerate(each):
+        if one and one.certain:
+            each[place] = _whole(one, spans[place].text, found, place)
     heard = list({one.text: one for one in _joined(each, texts)}.values())
-    if is_doubtful := doubts.is_doubtful(folded(spoken)):
+    if is_doubtful(message, spoken, context):
         heard = [replace(one, certain=False) for one in heard]
     if not heard and not context.opening and len(spoken) <= LONG:
         heard = list(_correction(texts[:3], context, models))
-    quotable = [
-        Heard(Kind.PREFERENCE, tidy(span.text), place=place)
-        for place, span in enumerate(() if context.headless or is_doubtful else spans)
-        if span.text == texts[place] or not grammar.SUPPOSING.search(bare(texts[place]))
-    ]
-    heard, quotable = (
-        [one for one in some if context.detectors.allow(one.kind, one.text)]
-        for some in (heard, quotable)
-    )
-    return Hearing(sorted(heard, key=lambda one: not one.certain)[:MAX_HEARD], quotable)
+    heard = [one for one in heard if context.detectors.allow(one.kind, one.text)]
+    return sorted(heard, key=lambda one: not one.certain)[:MAX_HEARD]
 
 
-def rule_in(quote: str, models: Models) -> Heard:
-    """The part of a quotation that `hear` would keep of it, and whether it can stand as a rule."""
-    texts = (_span(clauses, models).text for clauses in sentences(quote)[:MAX_SENTENCES])
-    spans = (Span(text, score(models.rule, tidy(text))) for text in texts)
-    best = max(spans, key=lambda span: span.merit, default=Span("", UNREAD))
-    return Heard(Kind.PREFERENCE, tidy(best.text), certain=stands_alone(best))
+def is_doubtful(message: str, spoken: str, context: Context) -> bool:
+    """Return whether nothing in this message may reach an agent on a pattern's word alone."""
+    is_borrowed = context.headless or len(spoken) > LONG or doubts.is_doubtful(folded(spoken))
+    return is_borrowed or doubts.is_template(folded(message[: 4 * LONG]))
+
+
+def _whole(one: Heard, span: str, found: list[list[str]], place: int) -> Heard:
+    """Give a rule the rest of its sentence, up to any task, and see if it then stands alone."""
+    clauses = found[place]
+    after = "".join(clauses).partition(span)[2]
+    rest = [clause for clause in clauses[1:] if after and clause in after]
+    if not grammar.REPLY_LANGUAGE.match(bare(span)):
+        span += "".join(takewhile(lambda clause: not certainty.is_task(bare(clause)), rest))
+    return replace(one, text=tidy(span), certain=certainty.stands_alone(span, found, place))
 
 
 def _span(clauses: list[str], models: Models) -> Span:

@@ -79,13 +79,6 @@ def shareable(clauses: list[str]) -> list[str]:
     return [] if depends or is_private("".join(kept)) else kept
 
 
-def stands_alone(span: Span) -> bool:
-    if span.merit < BELONGING:
-        return False
-    plain = bare(span.text)
-    return not (grammar.QUESTION.search(plain) or leans(plain) or is_passing(plain))
-
-
 def leans(plain: str) -> bool:
     """Later in a sentence, "it" has something to refer to; "like this" never has."""
     if not idea_of(plain):
