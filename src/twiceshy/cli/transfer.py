@@ -7,6 +7,8 @@ import click
 
 from twiceshy.app.home import Home
 from twiceshy.app.layouts.importing import is_layout
+from twiceshy.app.memories import importing as memories
+from twiceshy.app.memories.files import MemoryFile
 from twiceshy.app.transfer import exporting, importing
 from twiceshy.cli import helptext, layouts, options, output
 from twiceshy.core.language import tr
@@ -64,6 +66,9 @@ def import_lessons(path: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
     no instruction file is written.
     """
     home = Home.find()
+    if remembered := memories.files_at(home, path):
+        _import_memories(home, remembered, dry_run=dry_run, yes=yes, as_json=as_json)
+        return
     if is_layout(path):
         layouts.import_layouts(home, path, dry_run=dry_run, yes=yes, as_json=as_json)
         return
@@ -82,6 +87,32 @@ def import_lessons(path: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
         output.print_json(report)
     else:
         _print(report)
+
+
+def _import_memories(
+    home: Home, found: list[MemoryFile], *, dry_run: bool, yes: bool, as_json: bool
+) -> None:
+    if not (yes or dry_run):
+        added = memories.take_in(home, found, dry_run=True)["added"]
+        question = tr(f"Add {counted(added, 'lesson')}?", f"要新增 {added:,} 条经验吗？")
+        options.confirm(question, yes=not added)
+    report = memories.take_in(home, found, dry_run=dry_run)
+    for warning in report["warnings"]:
+        output.warn(warning)
+    if as_json:
+        output.print_json(report)
+        return
+    read, added, waiting = report["entries"], report["added"], report["added"] - report["active"]
+    output.say(
+        tr(
+            f"Read {counted(read, 'lesson')} from an agent's memory: {added:,} new, "
+            f"with {waiting:,} waiting for you in `twiceshy review`.",
+            f"从智能体的记忆中读到 {read:,} 条经验：新增 {added:,} 条，"
+            f"其中 {waiting:,} 条等你用 `twiceshy review` 审核。",
+        )
+    )
+    if dry_run:
+        output.say_dry_run()
 
 
 def _print(report: output.Json) -> None:

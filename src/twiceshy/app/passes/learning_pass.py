@@ -22,6 +22,7 @@ from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import syncing
 from twiceshy.app.maintenance import upkeep
+from twiceshy.app.memories import following
 from twiceshy.app.passes import answers, hook_log, workers
 from twiceshy.app.passes.learner import Learner
 from twiceshy.app.passes.sources import Source
@@ -71,6 +72,7 @@ def run(
     """One pass over these transcripts and those that hooks named. The caller holds the lock."""
     hook_log.take_in(home, db)
     report = read(home, db, [*sources, *_watched(db)], progress, events)
+    _follow_memories(home, db, report)
     answers.carry_out(home, db)
     report.learned = [one for one in report.learned if lessons.get(db, one.id)]  # not forgotten
     with transaction(db):
@@ -130,6 +132,18 @@ def read(
     found = filter(None, (lessons.get(db, id) for id in learned))
     report.learned = list({one.id: one for one in found if not one.closed_at}.values())
     return report
+
+
+def _follow_memories(home: Home, db: sqlite3.Connection, report: Report) -> None:
+    try:
+        learned, warnings = following.sync(home, db)
+    except sqlite3.Error:
+        raise
+    except Exception as error:  # or one odd file would stop every pass
+        faults.record(home, error)
+        return
+    report.learned = list({one.id: one for one in (*report.learned, *learned)}.values())
+    report.warnings += warnings
 
 
 def _watched(db: sqlite3.Connection) -> Iterator[Source]:

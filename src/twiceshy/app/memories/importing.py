@@ -1,0 +1,68 @@
+"""`import` of a host's memory folder, or of a copy of one."""
+
+import os
+from pathlib import Path
+
+from twiceshy.app import background
+from twiceshy.app.actor import USER, refuse_an_agent
+from twiceshy.app.home import Home
+from twiceshy.app.memories import entries, following
+from twiceshy.app.memories.files import CLAUDE, CODEX, GEMINI, INDEX, MemoryFile
+from twiceshy.app.memories.filing import MemoryFiler
+from twiceshy.app.publishing import publish
+from twiceshy.app.reports.views import Json
+from twiceshy.core.lessons import Status
+from twiceshy.store import journal, lessons
+from twiceshy.store.database import transaction
+
+_HOST_ABOVE = {"projects": CLAUDE, "tmp": GEMINI}
+
+
+def files_at(home: Home, path: Path) -> list[MemoryFile]:
+    """Return the memory files that a path means; none if it is no host's memory."""
+    path = Path(os.path.abspath(path))
+    folder = path if path.is_dir() else path.parent
+    with home.store(create=False) as db:
+        own = [one for one in following.on_this_machine(db) if one.path.parent == folder]
+    if not own and path.exists():
+        own = _copy_in(folder)
+    return [one for one in own if path in (folder, one.path) or path.name == INDEX]
+
+
+def take_in(home: Home, found: list[MemoryFile], *, dry_run: bool) -> Json:
+    refuse_an_agent("import")
+    config = home.load_config().config
+    with background.turn(home), home.rehearsal() if dry_run else home.store() as db:
+        before = {one.id for one in lessons.summaries(db)}
+        followed = {one.path for one in following.on_this_machine(db)}
+        filer = MemoryFiler(home, db, config)
+        for file in found:
+            is_followed = file.path in followed
+            if not filer.read(file, is_followed=is_followed):
+                filer.read(file._replace(folder=str(Path.cwd())), is_followed=False)
+        with journal.operation(USER), transaction(db):
+            filer.file_new()
+            filer.finish()
+        added = list(filter(None, (lessons.get(db, id) for id in filer.filed - before)))
+        if not dry_run:
+            publish(home, db)
+    return {
+        "entries": len(filer.entries),
+        "added": len(added),
+        "active": sum(one.status is Status.ACTIVE for one in added),
+        "warnings": filer.warnings,
+        "dry_run": dry_run,
+    }
+
+
+def _copy_in(folder: Path) -> list[MemoryFile]:
+    """Recognise a copy by where it lies or by what it holds. It is for the current project."""
+    paths = sorted(one for one in folder.glob("*.md") if one.is_file())
+    if INDEX not in (one.name for one in paths):
+        return []
+    if b"# Task Group" in (folder / INDEX).read_bytes():
+        return [MemoryFile(folder / INDEX, CODEX)]
+    host = _HOST_ABOVE.get(folder.parent.parent.name) if folder.name == "memory" else None
+    if not host and any(entries.is_one_memory(x.read_text("utf-8", "replace")) for x in paths):
+        host = CLAUDE
+    return [MemoryFile(one, host, folder=str(Path.cwd())) for one in paths] if host else []
