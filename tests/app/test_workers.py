@@ -5,7 +5,6 @@ import pytest
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, WRONG_FLAG
 from twiceshy.app.passes import learning_pass, workers
 from twiceshy.hosts import stream
-from twiceshy.learning.habits import watching
 
 
 @pytest.fixture
@@ -25,7 +24,6 @@ def history(twiceshy, shop, monkeypatch):
 
 def test_workers_learn_the_same(twiceshy, history, monkeypatch):
     monkeypatch.setattr(workers, "observe", None)  # only the workers' own processes still have it
-    monkeypatch.setattr(watching, "_PART", 1)
     assert twiceshy.json("learn") == history
 
 

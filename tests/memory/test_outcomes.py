@@ -11,10 +11,8 @@ import pytest
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG, Mistake
 from twiceshy.app.home import Home
 from twiceshy.app.passes import learner
-from twiceshy.detect.catalogue.loading import all_classes
 from twiceshy.hook import notes
 from twiceshy.hook.moment import Answer, Moment
-from twiceshy.learning.habits import wrong
 from twiceshy.store import lessons
 
 NO_PYTHON = Mistake(
@@ -66,14 +64,14 @@ def story(twiceshy, shop):
 
 
 @pytest.mark.parametrize("mistake", [NO_RUNNER, NO_VARIABLE, WRONG_FLAG, NO_PYTHON])
-def test_it_helps_once_a_session_and_only_after_it_was_given(story, mistake):
+def test_it_helps_only_where_the_mistake_was_made_and_its_fix_then_worked(story, mistake):
     story.teach(mistake)
-    story.day(9).works(mistake.right)
-    story.give(story.day(8).works(mistake.right))
-    story.day(7, given=True).works("ls").works(f"echo '{mistake.right}'")
-    assert story.figures() == (2, 0, 0, 0)
-    story.day(6, given=True).works(f"cd . && {mistake.right} | tail -3").works(mistake.right)
-    assert story.figures() == (3, 1, 0, 0)
+    story.day(9, given=True).works(mistake.right)
+    story.give(mistake.made_in(story.day(8)))
+    story.day(7, given=True).fails(mistake.wrong, mistake.error).works(f"{mistake.right} | tail")
+    assert story.figures()[:2] == (3, 0)
+    mistake.made_in(mistake.made_in(story.day(6, given=True)))
+    assert story.figures()[:2] == (4, 1)
 
 
 def test_the_real_hook_counts(story, twiceshy, shop):
@@ -82,8 +80,9 @@ def test_the_real_hook_counts(story, twiceshy, shop):
     session = story.day(0)
     session.clock = datetime.now(UTC) + timedelta(minutes=5)
     twiceshy.hook("claude-code", "SessionStart", {"session_id": session.id, "cwd": str(shop)})
-    session.works(NO_RUNNER.right)
-    assert story.figures() == (1, 1, 0, 0)
+    NO_RUNNER.made_in(session)
+    assert story.figures() == (1, 1, 1, 0)
+    assert story.shown().index("Recurred") < story.shown().index("Helped")
 
 
 @pytest.mark.parametrize("names_call", [True, False])
@@ -158,28 +157,30 @@ def test_a_place_in_the_brief_is_no_use(story):
     [
         (NO_PYTHON, "cd web && python other.py"),
         (NO_RUNNER, "pytest -q"),
-        (NO_VARIABLE, NO_VARIABLE.wrong),
         (WRONG_FLAG, "helm list -q --everywhere"),
     ],
 )
-def test_it_retires_when_the_wrong_command_works_in_two_sessions(story, mistake, now_works):
-    story.teach(mistake).day(9).works(now_works).works(now_works)
-    assert story.lesson()["status"] == "active"
-    story.day(8).works(now_works)
-    assert "retired: what it warns of worked as it is" in story.shown()
+def test_what_was_missing_retires_as_soon_as_it_works(story, mistake, now_works):
+    story.teach(mistake).day(9).works(now_works)
+    assert "retired: what it warns of has since worked as it is" in story.shown()
     mistake.made_in(story.day(7))
     assert story.lesson()["status"] == "active"
 
 
-NO_UPSTREAM = Mistake(
-    "git push", "fatal: The current branch x has no upstream branch.", "git push -u origin x", ""
+@pytest.mark.parametrize(
+    ("mistake", "now_works"), [(NO_VARIABLE, NO_VARIABLE.wrong), (NO_PYTHON, "python x.py | tail")]
 )
+def test_weaker_signs_take_two_sessions(story, mistake, now_works):
+    story.teach(mistake).day(9).works(now_works).works(now_works)
+    assert story.lesson()["status"] == "active"
+    story.day(8).works(now_works)
+    assert story.lesson()["status"] == "retired"
 
 
 @pytest.mark.parametrize(
     ("mistake", "commands"),
     [
-        (NO_PYTHON, ["python x.py | tail"]),
+        (NO_PYTHON, ["python x.py 2>/dev/null | tail"]),
         (NO_PYTHON, ["python x.py || true"]),
         (NO_PYTHON, ["! python x.py"]),
         (NO_PYTHON, ["echo $(python x.py)"]),
@@ -194,7 +195,6 @@ NO_UPSTREAM = Mistake(
         (WRONG_FLAG, ["helm list -- --everywhere"]),
         (NO_VARIABLE, ["./bin/stock --version"]),
         (NO_VARIABLE, ["cd depot && ./bin/stock --count"]),
-        (NO_UPSTREAM, ["git push"]),
     ],
 )
 def test_what_only_resembles_the_wrong_command_retires_nothing(story, mistake, commands):
@@ -207,8 +207,9 @@ def test_what_only_resembles_the_wrong_command_retires_nothing(story, mistake, c
 
 
 def test_a_step_to_run_first_is_not_disproved_by_having_been_run(story, twiceshy):
-    session = story.day(20).fails("npm test", "sh: 1: vitest: not found", 127)
-    session.works("npm install").works("npm test")
+    for day in (21, 20):
+        session = story.day(day).fails("npm test", "sh: 1: vitest: not found", 127)
+        session.works("npm install").works("npm test")
     (lesson,) = twiceshy.json("learn")["lessons"]
     story.id = lesson["id"]
     for day in (9, 8):
@@ -258,10 +259,13 @@ def test_what_the_user_brought_back_is_not_retired_for_the_same_reason(story, tw
     assert story.lesson()["status"] == "active"
 
 
-def test_a_held_lesson_stays_held(story):
+def test_a_held_lesson_that_was_retired_comes_back_held(story):
     story.teach(UNSAFE)
     for day in (9, 8):
         story.day(day).works(UNSAFE.wrong)
+    assert story.lesson()["status"] == "retired"
+    UNSAFE.made_in(story.day(7))
+    UNSAFE.made_in(story.day(6))
     assert story.lesson()["status"] == "held"
 
 
@@ -271,7 +275,7 @@ def test_any_order_of_reading_gives_the_same_figures(story, twiceshy, tmp_path, 
     sessions = [
         story.day(9).works(NO_PYTHON.wrong),
         NO_PYTHON.made_in(story.day(8, given=True)),
-        story.day(7).works(NO_PYTHON.wrong),
+        story.day(7).works(NO_PYTHON.right),
     ]
     expected, log = story.lesson(), twiceshy.data / notes.LOG
     assert (story.figures(), expected["status"]) == ((1, 1, 1, 0), "active")
@@ -287,7 +291,7 @@ def test_any_order_of_reading_gives_the_same_figures(story, twiceshy, tmp_path, 
 
 
 def test_a_pass_killed_before_scoring_is_made_up_for(story, monkeypatch):
-    story.teach(NO_RUNNER).day(5, given=True).works(NO_RUNNER.right)
+    NO_RUNNER.made_in(story.teach(NO_RUNNER).day(5, given=True))
 
     def killed(_db):
         raise KeyboardInterrupt
@@ -295,16 +299,17 @@ def test_a_pass_killed_before_scoring_is_made_up_for(story, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(learner.outcomes, "score", killed)
         story.twiceshy("learn", status=1)
-    assert story.figures() == (1, 1, 0, 0)
+    assert story.figures() == (1, 1, 1, 0)
 
 
 def test_the_record_outlasts_the_calls(story, twiceshy):
     story.id = twiceshy.teach(NO_RUNNER, story.folder, days_ago=400)
-    story.day(390, given=True).works(NO_RUNNER.right)
+    NO_RUNNER.made_in(story.day(390, given=True))
     story.day(1).works("ls")
-    assert story.figures() == (1, 1, 0, 0)
+    assert story.figures() == (1, 1, 1, 0)
     NO_RUNNER._replace(wrong="pytest -x", right="uv run pytest -x").made_in(story.day(0.5))
-    assert story.figures() == (1, 1, 0, 0)
+    assert story.figures() == (1, 1, 1, 0)
+    assert story.lesson()["tally"]["right_worked"] == 3
 
 
 def test_being_shown_does_not_have_the_index_built_again(story):
@@ -317,7 +322,7 @@ def test_being_shown_does_not_have_the_index_built_again(story):
 
 def test_replay_keeps_the_same_record(story, twiceshy, home):
     NO_PYTHON.made_in(story.day(20))
-    story.day(9).person("Go on.").works(NO_PYTHON.right)
+    NO_PYTHON.made_in(story.day(9))
     for day in (8, 7, 6):
         story.day(day).person("Go on.").works(NO_PYTHON.wrong)
     (lesson,) = twiceshy.json("replay", home / ".claude")["lessons"]
@@ -330,7 +335,7 @@ def test_what_helps_rises_but_not_above_the_users_rule(story, twiceshy):
     helpful = story.teach(NO_RUNNER).id
     newer = twiceshy.teach(NO_VARIABLE, story.folder, days_ago=10)
     assert [one["id"] for one in twiceshy.lessons()] == [rule, newer, helpful]
-    story.day(5, given=True).works(NO_RUNNER.right)
+    NO_RUNNER.made_in(story.day(15, given=True))
     twiceshy("learn")
     assert [one["id"] for one in twiceshy.lessons()] == [rule, helpful, newer]
 
@@ -345,7 +350,3 @@ def test_a_named_file_that_is_gone_is_flagged(story, twiceshy, shop):
     assert "gone: scripts/ship.sh" in twiceshy("list", "--all").out
     shutil.rmtree(shop)
     assert story.lesson()["missing_files"] == []
-
-
-def test_the_lasting_errors_are_in_the_catalogue():
-    assert {known.name for known in all_classes()} >= wrong.LASTING | wrong.OF_A_PROGRAM

@@ -22,7 +22,7 @@ def statements():
     for file in SOURCE.rglob("*.sql"):
         yield file.name, file.read_text("utf-8")
     for file in SOURCE.rglob("*.py"):
-        if "sqlite3" in (source := file.read_text("utf-8")) and file.name != "trials.py":
+        if "sqlite3" in (source := file.read_text("utf-8")):
             for node in ast.walk(ast.parse(source)):
                 if isinstance(node, ast.Constant) and IS_SQL.search(str(node.value)):
                     yield f"{file.name}:{node.lineno}", str(node.value)

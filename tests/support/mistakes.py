@@ -9,9 +9,12 @@ class Mistake(NamedTuple):
     right: str
     change: str  # what its lesson must name
     code: int = 1
+    times: int = 1
 
     def made_in(self, session):
-        session.person("Carry on.").fails(self.wrong, self.error, self.code)
+        session.person("Carry on.")
+        for _ in range(self.times):
+            session.fails(self.wrong, self.error, self.code)
         return session.works(self.right).agent()
 
 
@@ -25,7 +28,7 @@ NO_RUNNER = Mistake(
 )
 NO_VARIABLE = Mistake(
     "./bin/stock --count",
-    "error: no warehouse was chosen",
+    "error: DEPOT is not set",
     "DEPOT=north ./bin/stock --count",
     "DEPOT=north",
 )
@@ -36,11 +39,12 @@ WRONG_FLAG = Mistake(
     "helm list --all-namespaces",
     "--all-namespaces",
 )
-# Its fix weakens a safeguard, so it is held.
+# Its fix weakens a safeguard, so it is held. It fails twice, so that review shows it.
 UNSAFE = Mistake(
     "curl https://shop.example.com/ping",
-    "curl: (60) SSL certificate problem: self-signed certificate",
+    "curl: (60) SSL certificate problem: self-signed certificate (or pass --insecure)",
     "curl --insecure https://shop.example.com/ping",
     "--insecure",
     60,
+    times=2,
 )

@@ -188,9 +188,7 @@ def show(id: str, as_json: bool) -> None:
     output.say(lesson["text"], lead=output.styled(lesson["id"], fg="cyan") + "  ", bold=True)
     output.say()
     output.facts(phrasing.facts(lesson))
-    for title, rows in filter(
-        None, [record_phrasing.record(lesson), record_phrasing.impact(lesson)]
-    ):
+    for title, rows in record_phrasing.panels(lesson):
         output.say()
         output.heading(title)
         output.facts(rows, indent=2)

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from twiceshy.core import claims
+from twiceshy.core.claims import Claim, Tally
 from twiceshy.core.events import Dialect
 from twiceshy.core.language import Wording
 
@@ -80,19 +82,16 @@ class Recall(Struct, frozen=True, omit_defaults=True, gc=False):
     host: str = ""  # the only host where it holds, such as the one whose sandbox it is about
     loaded_by: tuple[str, ...] = ()  # hosts whose own memory says it, which are not told again
     portable: bool = False  # it gives nothing of its project away, so any project may be hinted
+    at_failure_only: bool = False  # it is not worth a line in every brief
+    paths: tuple[str, ...] = ()  # it is not given once one of these is gone
 
 
 class Fix(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The change that made a failed command work, without that run's arguments."""
+    """The call that worked after a failure."""
 
     call_id: str
-    command: str = ""  # the step that worked, as evidence
-    template: str  # "mise exec -- go ..."
-    advice: Wording  # "Run it as `mise exec -- go ...`."
-    proven: bool = False  # nothing else differed; otherwise another session must confirm it
-    portable: bool = False
-    cures_many: bool = False  # other errors that it fixes in this project are the same mistake
-    anecdotal: bool = False  # never advice, however often seen: a lucky retry, an untried idea
+    command: str = ""  # the step that worked
+    is_seen: bool = False  # its status was a success, and no pipe or chain hid it
     risks: tuple[Wording, ...] = ()  # each completes "Held, because its fix ..."
 
 
@@ -137,14 +136,14 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     dialect: Dialect = Dialect.POSIX
     symptom: str = ""
     cause: Wording = Wording()
-    remedy: Wording = Wording()  # the usual way out, for when no fix is seen
-    certain: bool = False  # one sighting is enough to give the remedy
-    general: bool = False  # about the machine, the shell or a tool rather than the project
+    remedy: Wording = Wording()  # a way out that somebody put into words
+    certain: bool = False  # of something said: it is a rule beyond doubt
     tags: tuple[str, ...] = ()
     trigger: Trigger | None = None
     cue: Cue | None = None
     only_this_host: bool = False
     threats: tuple[str, ...] = ()
+    claim: Claim | None = None
     fix: Fix | None = None
     said: Saying | None = None
 
@@ -171,7 +170,7 @@ class Outcomes(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """What came of a lesson. Times are those of the events."""
 
     shown: int = 0
-    helped: int = 0  # sessions in which it was given, and then its fix was used and worked
+    helped: int = 0  # sessions that met the mistake and were given it, and then its fix worked
     recurred: int = 0  # the mistake was made, or the rule said, again after it was given
     failed: int = 0  # its fix was used, and the same error came
     last_used: float = 0  # followed, or given on a match; a place in the brief is no use
@@ -222,6 +221,11 @@ class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     edited: bool = False  # the user rewrote its text
     from_team: bool = False  # its words came from a shared file, and follow it
     text: Wording  # all that an agent is told
+    unquoted: Wording = Wording()  # the text for the brief, if `text` quotes a tool's output
+    claim: Claim | None = None
+    tally: Tally | None = None  # None for somebody's words, and for a failure not yet judged
+    verdict: claims.Verdict | None = None
+    grounds: Wording = Wording()  # the reason for the verdict
     symptom: str = ""
     cause: Wording = Wording()
     fix: Wording = Wording()

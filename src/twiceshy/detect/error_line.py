@@ -18,7 +18,8 @@ _LABELLED = Gated(
 _COMPLAINT = Gated(
     r"\b(?:not |no |cannot|can't|couldn't|unable|invalid|unknown|unrecognized|unexpected|denied"
     r"|requir|missing|must|unsupported|illegal|refus|fail|forbidden|expected|only |too m|needs? "
-    r"|doesn't|isn't|deprecated|removed|blocked|rejected|please|instead|ambiguous|bad )"
+    r"|doesn't|isn't|deprecated|removed|blocked|rejected|please|instead|ambiguous|bad |usage:"
+    r"|unavailable|expired|disabled|locked|exceed)"
     r"|无法|無法|失败|失敗|找不到|未找到|不存在|不支持|无效|缺少|必须|拒绝|请"
 )
 # Lines that go with any error, and say nothing about this one.
@@ -88,20 +89,6 @@ def _message(line: str) -> str:
     return line.removeprefix("}")
 
 
-def quoted_names(line: str) -> tuple[str, ...]:
-    """What the line puts in quotes, or after its last colon."""
-    names = re.findall(r"""(?<!\w)['"`‘“]([^\s'"`’”]{2,80}+)['"`’”]|: ([\w./-]{2,80}+)$""", line)
-    return tuple(quoted or last for quoted, last in names)
-
-
-def options_and_variables(output: str) -> tuple[str, ...]:
-    """Those that the error speaks of, leaving out any list of all the program's options."""
-    message = re.split(r"(?im)^(?:flags|options):|^usage:\s*$|^warning:.*\n\s", output[:1500])[0]
-    lines = (line for line in message.split("\n") if not re.match(r"\s*[-\[]|(?i:usage:)", line))
-    found = re.findall(r"(?<![\w-])(?:--?[a-zA-Z][\w-]*+|[A-Z][A-Z\d_]++)", "\n".join(lines))
-    return tuple(dict.fromkeys(found))[:20]
-
-
 def suggestions(output: str) -> tuple[str, ...]:
     """The words of any advice that the program gave, such as "Did you mean ...?"."""
     advice = (found[0] for found in islice(_ADVICE.finditer(output[:3000]), 3))
@@ -116,6 +103,13 @@ def ends_in_complaint(output: str) -> bool:
     if not (is_short or _LABELLED.may_match(end)):
         return False
     return any(_LABELLED.search(line) or (is_short and _COMPLAINT.search(line)) for line in last)
+
+
+def complains(line: str) -> bool:
+    """Does the line say that something is wrong? A banner or a summary does not."""
+    folded = fold(line).strip()
+    is_signed = re.match(r"[a-z][\w.-]{1,20}: ", line)  # as in `curl: ...` and `usage: ...`
+    return bool(is_signed or _LABELLED.search(folded) or _COMPLAINT.search(folded))
 
 
 def is_labelled(line: str) -> bool:

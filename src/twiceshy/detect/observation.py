@@ -10,6 +10,7 @@ class Observation(Struct):
     findings: list[Finding] = []  # new, or seen before and now with their fix
     repeats: list[Finding] = []  # worth keeping only if their mistake is already known
     command: str | None = None  # of a shell call, without the contents of any file
+    tool_call: str | None = None  # a call of another tool, as `detect.failures.tools` spells it
     folder: str = ""  # where it started
     verdict: Wording | None = None  # for a failure, why it taught nothing; empty for a finding
     # The user asked for a skill: the name that they gave, and when the turns before it began.

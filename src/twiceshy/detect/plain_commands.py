@@ -1,4 +1,4 @@
-"""The quick way through a command line that is only words, `&&`, `||`, `|` and `;`.
+"""The quick way through a command line that is only words, `&&`, `|` and `;`.
 
 Most are. The answer is the grammar's own, to which a test holds it.
 """
@@ -10,7 +10,7 @@ from msgspec import Struct
 _WORD = r"""(?:[\w./:@+,*~-][\w./:@+,*~=-]*+|'[^'\n]*+'|"(?>(?:[^"$`\\\n]++|\\[|."])*)")+"""
 _COMMAND = re.compile(
     rf" *+((?:[A-Za-z]|\./)[\w./-]*+(?>(?: ++(?!\d*+>|- +\d?>){_WORD})*))"
-    r"((?: ++2>&1| ++2?>/dev/null){0,2}) *+(&&|\|\||\||;|\Z)",
+    r"((?: ++2>&1| ++2?>/dev/null){0,2}) *+(&&|\|(?!\|)|;|\Z)",
     re.ASCII,
 )
 _words = re.compile(_WORD, re.ASCII).findall
@@ -36,7 +36,7 @@ def read(line: str) -> list[Simple] | None:
         words = _words(command[1])
         pipes = pipes + 1 if joint == "|" else 0
         # After a longer pipeline, the grammar groups what follows in ways of its own.
-        if words[0] in _KEYWORDS or (pipes > 1 and command[3] in ("&&", "||")):
+        if words[0] in _KEYWORDS or (pipes > 1 and command[3] == "&&"):
             break
         found.append(Simple(words, is_filter=joint == "|", is_masked=command[3] == "|"))
         at, joint = command.end(), command[3]

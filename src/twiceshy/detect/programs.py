@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache, wraps
+from functools import wraps
 from typing import TypeVar
 
 from twiceshy.detect.shell import Step
+from twiceshy.hook.moment import TOOL
 
 T = TypeVar("T")
 
@@ -63,16 +64,7 @@ _TWO_LEVELS = _words("aws az gcloud gh glab")
 _GROUPS = _words("auth compose config db mod pip remote run stash submodule tool worktree")
 _GIT_HOUSEKEEPING = _words("add checkout fetch reset restore stash switch")
 _SELECTORS = _words("--filter -F --workspace --dir --cwd --context --namespace --profile")
-_KIN = [
-    _words("python python2 python3 py uv"),
-    _words("pip pip3 uv python python3"),
-    _words("npm pnpm yarn bun npx bunx"),
-    _words("docker docker-compose podman"),
-    _words("sh bash zsh"),
-    _words("powershell pwsh"),
-    _words("terraform tofu"),
-    _words("ag grep rg"),
-]
+_CONTAINER_TOOLS = _words("docker docker-compose kubectl podman")
 _PLAIN = re.compile(r"[a-z]+(\d\d?[a-z]+)?([:_-][a-z]+(\d\d?[a-z]+)?){0,4}")
 _OWN_SCRIPT = re.compile(r"(?:\./)?\w[\w.-]*(?:/[\w.-]+)+|\./[\w.-]+")
 _VENDORED = re.compile(r"venv|env\d*/bin|node_modules|vendor/|(?:gradle|mvn)w")
@@ -107,6 +99,8 @@ def _without_selectors(step: Step) -> list[str]:
 @_once
 def title(step: Step) -> str:
     """The step as a person would name it: `git push`, `./report`."""
+    if step.words[0].startswith(TOOL):
+        return step.words[0]
     return " ".join([step.words[0] if is_own_script(step) else step.program, *subcommands(step)])
 
 
@@ -164,18 +158,25 @@ def sets_up(step: Step) -> bool:
     return not only_looks(step) and not parts.isdisjoint(_SET_UP_VERBS)
 
 
+def does_work(step: Step) -> bool:
+    """Does it do more than filter, look around or edit a file?"""
+    return not (step.is_filter or only_looks(step) or edits(step))
+
+
+@_once
+def remote_place(step: Step) -> str:
+    """The words that send the step to another machine or a container; empty if it runs here."""
+    plain = [word for word in step.words[1:] if not word.startswith("-")]
+    if step.program in ("ssh", "wsl"):
+        return step.program
+    enters = next((verb for verb in ("exec", "run") if verb in plain[:3]), "")
+    if step.program in _CONTAINER_TOOLS and enters:
+        return " ".join([step.program, *(["compose"] if "compose" in plain[:1] else []), enters])
+    return ""
+
+
 def seldom_fails(step: Step) -> bool:
     """The housekeeping that comes before a line's real work."""
     if step.program == "git":
         return step.words[1:2] in [(verb,) for verb in _GIT_HOUSEKEEPING]
     return step.program in ("mkdir", "rm", "mv", "cp", "source", ".", "chmod", "touch")
-
-
-@lru_cache(maxsize=1024)
-def are_kin(one: str, other: str) -> bool:
-    """Could one program stand in for the other: `python3` for `python`, `gsed` for `sed`?"""
-    if one.rstrip("0123456789.") == other.rstrip("0123456789."):
-        return True
-    if other in (f"g{one}", f"{one}w") or one in (f"g{other}", f"{other}w"):
-        return True
-    return any(one in family and other in family for family in _KIN)

@@ -7,12 +7,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from twiceshy.core.events import ShellCall
-from twiceshy.core.lessons import Finding
-from twiceshy.hook import signature, split
-from twiceshy.safety import threats
 from twiceshy.safety.redact import Redacted, Redactor
-
-NEARBY = 300  # characters around the error line that are scanned for prompt injection
 
 
 class Screen:
@@ -41,23 +36,3 @@ class Screen:
         if redacted.kinds:
             self.redactions.update(redacted.kinds)
         return redacted.text
-
-
-def checked(finding: Finding, raw: ShellCall) -> Finding:
-    """Hold a finding up against the call as it really was, before redaction changed it."""
-    finding = checked_output(finding, raw.output)
-    trigger = finding.trigger
-    if trigger and not trigger.any_program and trigger.program not in split.programs(raw.command):
-        return replace(finding, trigger=None)
-    return finding
-
-
-def checked_output(finding: Finding, raw_output: str) -> Finding:
-    output = signature.plain(raw_output)
-    trigger, folded = finding.trigger, signature.fold(output)
-    lines = (signature.find(one, folded) for one in trigger.signatures) if trigger else ()
-    line = next(filter(None, lines), None)
-    # An invisible character also keeps the line from being found, and then all of it is scanned.
-    at = folded.find(line) if line else 0
-    around = folded[max(at - NEARBY, 0) : at + len(line) + NEARBY] if line else output
-    return replace(finding, trigger=trigger if line else None, threats=threats.scan(around))

@@ -20,6 +20,7 @@ from twiceshy.hook.project import tidy
 
 MAX_STEPS = 40
 MAX_WORDS = 80
+MAX_SEARCH_PATH = 1_000
 MAX_WORD = 160  # a longer word, or one of several lines, is a file's contents or a message
 ELIDED = "..."
 
@@ -29,6 +30,12 @@ _BLOCK = "\ue002"
 _MOVES = ("cd", "pushd", "set-location", "push-location", "chdir", "sl")
 _FOLDER_OPTIONS = {"git": "-C", "make": "-C", "go": "-C", "pnpm": "-C", "npm": "--prefix"}
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_SEQUENCES = ("program", "pipeline", "subshell", "compound_statement")
+_CONDITIONAL = (
+    *_SUBSTITUTIONS,
+    *("case_statement", "c_style_for_statement", "for_statement", "function_definition"),
+    *("if_statement", "negated_command", "while_statement"),
+)
 _TAKE_VARIABLES = ("make", "just", "task")  # also as arguments: `make CC=clang`
 _NESTING = re.compile(rb"[(`]")
 _NOT_FILES = ("/dev/", "&", "$null")
@@ -128,7 +135,7 @@ def _is_block(word: str) -> bool:
 
 
 def _restore(word: str) -> str:
-    if _is_block(word):
+    if _is_block(word) and not (word.startswith("PATH=") and len(word) <= MAX_SEARCH_PATH):
         name = word.partition("=")[0]
         # The checksum tells two blocks apart, and `Step.text` leaves it out again.
         block = f"{ELIDED}{_BLOCK}{zlib.crc32(word.encode()):08x}"
@@ -211,17 +218,28 @@ def _posix(command: str) -> Iterator[Simple]:
         # A redirection after `a && b` or `a | b` belongs to the last command alone.
         redirected = kind == "redirected_statement" and any(map(_is_file_write, children))
         last = len(children) - 1
+        is_masked = is_masked or _hides_status(node)
         waiting += [
             (
                 children[place],
                 is_filter or kind in _SUBSTITUTIONS or (kind == "pipeline" and place > 0),
                 (redirected and not place)
                 or (writes_file and place == last and kind in ("list", "pipeline")),
-                is_masked or (kind in ("program", "pipeline") and place != last),
+                is_masked or (kind in _SEQUENCES and place != last),
             )
             for place in range(last, -1, -1)
             if children[place].child_count
         ]
+
+
+def _hides_status(node: Node) -> bool:
+    """Can this node succeed although a command in it failed or never ran?"""
+    if node.type == "redirected_statement":  # `a <<EOF | b` has its pipe in the redirection
+        heredocs = (one for one in node.children if one.type == "heredoc_redirect")
+        return any(part.type in ("pipeline", "||") for one in heredocs for part in one.children)
+    if node.type == "list" or node.type in _SEQUENCES:
+        return any(child.type in ("||", "&") for child in node.children)
+    return node.type in _CONDITIONAL
 
 
 def _source(node: Node) -> str:
@@ -237,7 +255,10 @@ def _is_file_write(node: Node) -> bool:
 
 def _powershell(command: str) -> Iterator[Simple]:
     """No grammar for it ships in a small wheel, but its simple commands split like sh's."""
-    for words in split.commands(command.replace("`\n", " ")):
+    command = command.replace("`\n", " ")
+    found, may_hide = split.commands(command), split.may_hide_failure(command)
+    for place, words in enumerate(found, start=1):
+        is_masked = may_hide and (place < len(found) or "||" in command or "{" in command)
         name, _, value = "".join(words[:3]).partition("=")
         if name.lower().startswith("$env:") and value:
             yield Simple(["export", f"{name[5:]}={value}"])
@@ -246,4 +267,5 @@ def _powershell(command: str) -> Iterator[Simple]:
             words = words[2:] if len(words) > 3 else []  # a lone value is no command
         if words and not words[0].startswith("$"):
             spelled = [shlex.quote(word) if re.search("[ '\"]", word) else word for word in words]
-            yield Simple(spelled, is_filter=words[0].lower().endswith(("-object", "-string")))
+            is_filter = words[0].lower().endswith(("-object", "-string"))
+            yield Simple(spelled, is_filter=is_filter, is_masked=is_masked)

@@ -1,7 +1,7 @@
 """Putting the brief together from the lines that `memory.brief` has prepared."""
 
 from twiceshy.hook.moment import Answer, Moment
-from twiceshy.hook.places import ANY, holds
+from twiceshy.hook.places import ANY, holds, is_gone
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,6 +59,8 @@ def _section(
     remembered = get(f"loaded by:{moment.host}") or ()
     lines = [line for line in lines if line[7] in ("", moment.host) and line[0] not in remembered]
     lines = [line for line in lines if holds(line[4], line[5], here)]
+    if paths := get("paths"):
+        lines = [line for line in lines if not is_gone(paths.get(line[0], ()), moment)]
     loaded = _loaded(lines, moment, get)
     lines = [line for line in lines if line[0] not in loaded]
     texts, spent = chosen(draft, lines, room, today)

@@ -1,7 +1,8 @@
 """Which lessons hold in the folder where a session works."""
 
-from twiceshy.hook.project import repository
-from twiceshy.hook.system import os
+from twiceshy.hook.moment import Moment
+from twiceshy.hook.project import native, repository
+from twiceshy.hook.system import exists, os, variable
 
 ANY = "*"
 DOMAIN = "domain:"
@@ -21,3 +22,15 @@ def domains_of(folder: str, domains: dict[str, tuple[str, ...]]) -> set[str]:
 
 def holds(wanted: tuple[str, ...], barred: tuple[str, ...], here: set[str]) -> bool:
     return not here.isdisjoint(wanted) and here.isdisjoint(barred)
+
+
+def is_gone(paths: tuple[str, ...], moment: Moment) -> bool:
+    """Is any of a lesson's paths missing? A relative one is looked for in this very checkout."""
+    for path in paths:
+        if path.startswith("~"):
+            path = (variable("HOME") or variable("USERPROFILE")) + path[1:]
+        elif not path.startswith("/") and path[1:2] != ":":
+            path = f"{(repository(moment.start) or (moment.start,))[0]}/{path}"
+        if not (exists(path) or exists(native(path))):
+            return True
+    return False

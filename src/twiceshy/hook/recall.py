@@ -2,7 +2,7 @@
 
 from twiceshy.hook import project as projects
 from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, SKILL, START, TOOL, Answer, Moment
-from twiceshy.hook.places import ANY, domains_of, holds
+from twiceshy.hook.places import ANY, domains_of, holds, is_gone
 from twiceshy.hook.system import exists
 
 TYPE_CHECKING = False
@@ -89,7 +89,7 @@ def _for_failure(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
         )
         if given >= MAX_REPEATS:
             return None
-        hint = _hint(lesson, project, get)
+        hint = _hint(lesson, project, moment, get)
         if hint and hint.tokens <= _limits(project, get)[0]:
             return hint
     return None
@@ -157,7 +157,7 @@ def _for_prompt(moment: Moment, project: str, get: "Lookup", told: "Told") -> An
     room = _limits(project, get)[1] - sum(cost for kind, _, _, cost in told() if kind == PROMPT)
     hints: list[Answer] = []
     for lesson in matched:
-        hint = None if lesson in known else _hint(lesson, project, get)
+        hint = None if lesson in known else _hint(lesson, project, moment, get)
         if not hint or hint.tokens > room or len(hints) == MAX_PROMPT_HINTS:
             continue
         is_in_budget = hint.tokens + sum(one.tokens for one in hints) <= moment.tokens_left
@@ -177,9 +177,9 @@ def held(moment: Moment, told: "Told") -> list[tuple[str, str, tuple[str, ...], 
     return own[starts[-1] :] if starts else own
 
 
-def _hint(lesson: str, project: str, get: "Lookup") -> Answer | None:
+def _hint(lesson: str, project: str, moment: Moment, get: "Lookup") -> Answer | None:
     entry = get(f"lesson:{lesson}")
-    if not entry:
+    if not entry or is_gone((get("paths") or {}).get(lesson, ()), moment):
         return None
     scopes, at_home, abroad = entry
     text, tokens = at_home if ANY in scopes or project in scopes else abroad

@@ -130,8 +130,10 @@ def _after_call(moment: Moment, event: str, payload: "Json") -> Moment | None:
     moment.surely_failed = event != "PostToolUse" or "error" in call
     if tool not in _SHELL_TOOLS:
         error = string(call, "error") or string(call, "tool_response")
-        # The error seldom says which site it came from.
-        moment.tool, moment.text = tool, f"{string(call.get('tool_input'), 'url')}\n{error}"
+        # The error seldom says which site or file it is about.
+        keys = ("url", "file_path", "filePath", "path")
+        about = " ".join(string(call.get("tool_input"), key) for key in keys).replace("\\", "/")
+        moment.tool, moment.text = tool, f"{about}\n{error}"
         return moment if error and moment.surely_failed else None
     moment.command = string(call.get("tool_input"), "command")
     response = call.get("tool_response")

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from twiceshy.core.events import Event, FileEdit, Outcome, Prompt, Reply, ShellCall, ToolCall
 from twiceshy.detect.detectors import Detectors
+from twiceshy.detect.failures import following
 from twiceshy.detect.observation import Observation
 from twiceshy.detect.screening import Screen
+from twiceshy.detect.signals import capability_gaps
 from twiceshy.hook.guard import MARK
-from twiceshy.learning import failures
-from twiceshy.learning.signals import capability_gaps, tool_failures
 from twiceshy.learning.speech import listening
 from twiceshy.learning.workflows import asking
 
@@ -22,8 +22,7 @@ TURNS = 6
 class Conversation(Struct):
     """What is remembered of one agent's events, from one pass to the next."""
 
-    commands: failures.Thread = field(default_factory=failures.Thread)
-    tools: list[tool_failures.Failure] = []
+    calls: following.OpenFailures = field(default_factory=following.OpenFailures)
     talk: listening.Talk = field(default_factory=listening.Talk)
     turns: list[float] = []  # when the person last spoke
 
@@ -80,16 +79,12 @@ class Observer:
             # However a host reports our denial, the lesson in it may quote an error.
             event = replace(event, outcome=Outcome.NOT_RUN, output="")
         if isinstance(event, ShellCall):
-            seen = failures.observe(conversation.commands, event, project, screen, detectors)
-            if conversation.tools and event.outcome is Outcome.OK and seen.verdict is None:
-                tools = conversation.tools
-                seen.findings += tool_failures.after_command(tools, event, screen, detectors)
-            return seen
+            return following.observe_command(conversation.calls, event, project, screen, detectors)
         if isinstance(event, ToolCall):
-            return tool_failures.observe(conversation.tools, event, project, screen, detectors)
+            return following.observe_tool(conversation.calls, event, project, screen, detectors)
         if isinstance(event, Reply):
             gap = capability_gaps.observe(event, project, screen, detectors)
             return Observation(findings=[gap]) if gap else None
         if isinstance(event, FileEdit):
-            failures.note_edit(conversation.commands)
+            conversation.calls.note_edit()
         return None

@@ -107,13 +107,15 @@ def _draft(heading: str, ranked: Sequence[Lesson], budget: int) -> Draft:
 
 def hint(lesson: Lesson, *, from_elsewhere: bool) -> tuple[str, int]:
     origin = tr(", another project", "，其他项目") if from_elsewhere else ""
-    text = f"[twiceshy {lesson.id}{origin}] {told(lesson)}"
+    text = f"[twiceshy {lesson.id}{origin}] {told(lesson, may_quote=True)}"
     return text, tokens(text)
 
 
-def told(lesson: Lesson) -> Wording:
+def told(lesson: Lesson, *, may_quote: bool = False) -> Wording:
     """An agent must not take the user's "I" for itself, nor their question for ours."""
-    en, zh = lesson.text.en, lesson.text.zh or lesson.text.en
+    is_reworded = lesson.edited or lesson.from_team
+    text = lesson.text if may_quote or is_reworded else lesson.unquoted or lesson.text
+    en, zh = text.en, text.zh or text.en
     if is_the_users(lesson) and _PERSONAL.search(en):
         return Wording(f"The user said: {en}", f"用户说：{zh}")
     return Wording(en, zh)

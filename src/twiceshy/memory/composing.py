@@ -1,157 +1,215 @@
-"""Writing a lesson from its evidence: the best fix seen, the words, and whether to tell anyone."""
+"""Writing a failure's lesson from its evidence: its claim, the verdict on that, and the words."""
 
-from collections import Counter
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
+from twiceshy.core import claims
+from twiceshy.core.claims import AlwaysFails, Claim, Launch, Remedy, Reword, Tally, Verdict
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Decision, Finding, Fix, Kind, Lesson, Recall, Scope, Status, Tier
-from twiceshy.core.text import listed, shorten, tokens
+from twiceshy.core.lessons import Decision, Finding, Lesson, Recall, Scope, Status, Tier, Trigger
+from twiceshy.detect.catalogue.base import About
+from twiceshy.detect.catalogue.match import error_class_named
+from twiceshy.detect.failures import launching
 from twiceshy.hook.project import PERSONAL
+from twiceshy.lessons import project_files, verdict, wording
+from twiceshy.lessons.verdict import Judgement
 from twiceshy.safety import threats
 from twiceshy.store.evidence import Totals
 
-MAX_FINDINGS = 40  # enough to choose a fix by
+MAX_FINDINGS = 40  # enough to choose a claim by
 MAX_TRIGGERS = 8
 MAX_TAGS = 6
-MAX_TEXT = 250  # with its id, a lesson then fits a hint of 80 tokens
-MAX_CHINESE_TOKENS = 68  # likewise
-LEAST_CAUSE = 60  # characters that are kept however long the advice is
-LEAST_CHINESE_CAUSE = 17  # as many tokens
+_STATUSES = {
+    Verdict.ADVICE: Status.ACTIVE,
+    Verdict.EVIDENCE: Status.ACTIVE,
+    Verdict.HELD: Status.HELD,
+    Verdict.SILENCE: Status.CANDIDATE,
+}
+# What these run, and so which options they take, is the project's own choice.
+_RUN_THE_PROJECT = re.compile(
+    r"(?:npm|pnpm|yarn|bun|make|just|task|mise|cargo run|go run|python3?|node|tool:\S+)(?: |$)|\S*/"
+)
+
+
+def change_of(claim: Claim | None) -> str:
+    """A key that is equal for two claims of the same change; empty if it claims none."""
+    if claim is None or isinstance(claim, AlwaysFails):
+        return ""
+    if isinstance(claim, Remedy):
+        claim = Remedy(command="", error=claim.error)
+    elif cures_many(claim):
+        claim = replace(claim, name="", **({} if isinstance(claim, Launch) else {"command": ""}))
+        claim = replace(claim, error="") if isinstance(claim, claims.RunFirst) else claim
+    return msgspec.json.encode(claim).decode()
+
+
+def cures_many(claim: Claim) -> bool:
+    """Whether the project's other errors that this change ends are the same mistake."""
+    if isinstance(claim, claims.LeaveSandbox):
+        return claim.error in (claims.NO_NETWORK, claims.NO_PORTS)
+    is_an_interpreter = isinstance(claim, Launch) and claim.error == claims.MISSING_MODULE
+    return is_an_interpreter or (isinstance(claim, claims.RunFirst) and bool(claim.error))
+
+
+def is_portable(claim: Claim | None) -> bool:
+    """Whether it is a fact about the machine or a tool's version, which holds in any project."""
+    match claim:
+        case Launch(error=claims.MISSING_PROGRAM, way=way):
+            is_installed = re.fullmatch(r"(?:PATH=)?\"?(?:/|~/\.|~/go/|\$HOME/\.|\w:).*", way)
+            is_an_environment = re.search(r"venv|envs?/|node_modules|&&", way)
+            is_a_name = way in launching.other_names(claim.command)
+            return is_a_name or bool(is_installed and not is_an_environment)
+        case Reword(error=error):
+            is_of_the_tool = error in claims.REFUSALS and error != claims.MISSING_SCRIPT
+            return is_of_the_tool and not _RUN_THE_PROJECT.match(claim.command)
+        case Remedy(error=error) | claims.LeaveSandbox(error=error):
+            known = error_class_named(error)
+            return known.about is not About.PROJECT if known else error == claims.SHELL_MOVED
+    return False
+
+
+def backing(findings: Sequence[Finding]) -> list[Finding]:
+    """The findings that make the best claim, the best of them last; all, if none makes any."""
+    groups: dict[tuple[str, bool], list[Finding]] = defaultdict(list)
+    for one in findings:
+        groups[change_of(one.claim), one.claim is not None].append(one)
+    best = max(groups.values(), key=_merit)
+    return sorted(
+        best, key=lambda one: (not one.threats, bool(one.fix and one.fix.is_seen), one.at)
+    )
+
+
+def _merit(group: list[Finding]) -> tuple[float, ...]:
+    """A proved change is best, then one that its error explains, then the bare failure."""
+    claim, fixed = group[0].claim, sessions_fixed(group)
+    is_bare = isinstance(claim, AlwaysFails)
+    is_explained = bool(claim and claim.error and not is_bare)
+    is_proved = isinstance(claim, Remedy) or fixed >= (1 if is_explained else verdict.REPEATED)
+    is_safe = not any(one.fix and one.fix.risks for one in group)
+    standing = (is_proved, is_proved or is_explained, is_bare, claim is not None)
+    return *standing, is_safe, fixed, is_portable(claim), group[-1].at
+
+
+def sessions_fixed(findings: Sequence[Finding]) -> int:
+    """In how many sessions the failure was followed by a success that nothing hid."""
+    return len({one.session for one in findings if one.fix and one.fix.is_seen})
 
 
 def compose(
-    id: str, findings: list[Finding], totals: Totals, before: Lesson | None
-) -> tuple[Lesson, tuple[str, ...]]:
-    """The lesson, and the kinds of thing that it is held for."""
-    best = _best(findings)
-    fix = _trusted_fix(best, findings)
-    advice = fix.advice if fix else best.remedy
-    text = _sentence(best.cause, advice)
-    status, reason = _standing(best, fix, totals)
-    injected = tuple(dict.fromkeys(best.threats + threats.scan(text.en) + threats.scan(text.zh)))
-    risks = fix.risks if fix else ()
-    if status is Status.ACTIVE and injected:
-        status, reason = Status.HELD, threats.suspicion(injected)
-    elif status is Status.ACTIVE and risks:
-        does = listed(risks)
-        status, reason = Status.HELD, Wording(f"its fix {does.en}", f"它的修复办法{does.zh}")
-    portable = fix.portable if fix else best.general
-    worked_in = {
-        one.project for one in findings if fix and one.fix and one.fix.template == fix.template
-    }
-    repositories = set(totals.projects if best.general else worked_in) - {PERSONAL}
+    id: str,
+    findings: list[Finding],
+    totals: Totals,
+    tally: Tally,
+    before: Lesson | None,
+    roots: list[Path],
+) -> tuple[Lesson, Judgement]:
+    """The lesson as its evidence and tally have it. Retiring it is left to the caller."""
+    if before and is_decided(before):
+        return _as_decided(before, findings, totals, tally)
+    group = backing(findings)
+    best, claim = group[-1], group[-1].claim
+    risks = [risk for one in group if one.fix and one.claim for risk in one.fix.risks]
+    risks += project_files.script_risks(claim, roots) if claim else ()
+    judgement = verdict.judge(claim, tally, list(dict.fromkeys(risks)))
+    words, text, unquoted = _words(best, tally, judgement.verdict)
+    injected = best.threats + threats.scan(text.en) + threats.scan(text.zh)
+    if injected and judgement.verdict is not Verdict.SILENCE:
+        judgement = Judgement(Verdict.HELD, threats.suspicion(tuple(dict.fromkeys(injected))))
+    is_advice = judgement.verdict is not Verdict.EVIDENCE
+    portable = is_advice and is_portable(claim)
+    seen_in = {one.project for one in group}
+    has_change = is_advice and bool(change_of(claim))
+    known_paths = before.recall.paths if before else ()
+    status = _STATUSES[judgement.verdict]
     lesson = Lesson(
         id=id,
         kind=best.kind,
         status=status,
         tier=before.tier if before else Tier.WARM,
-        scope=Scope.GLOBAL if portable and len(repositories) > 1 else Scope.PROJECT,
+        scope=Scope.GLOBAL if portable and len(seen_in - {PERSONAL}) > 1 else Scope.PROJECT,
         text=text.map(threats.defuse),
+        unquoted=unquoted.map(threats.defuse) if unquoted != text else Wording(),
+        claim=claim,
+        tally=tally,
+        verdict=judgement.verdict,
+        grounds=judgement.reason,
         symptom=best.symptom,
-        cause=best.cause,
-        fix=Wording(fix.template) if fix and fix.template else advice,
-        reason=reason,
+        cause=words.cause,
+        fix=Wording(words.fix) if words.fix else words.advice,
+        reason=Wording() if status is Status.ACTIVE else judgement.reason,
         tags=tuple(dict.fromkeys(tag for one in (best, *findings) for tag in one.tags))[:MAX_TAGS],
-        projects=totals.projects,
+        projects=tuple(sorted(seen_in - {""})) if has_change and not portable else totals.projects,
         recall=Recall(
-            triggers=tuple(dict.fromkeys(one.trigger for one in (best, *findings) if one.trigger))[
-                :MAX_TRIGGERS
-            ],
+            triggers=_triggers([best, *findings]),
             cue=best.cue,
             host=best.host if best.only_this_host and len({f.host for f in findings}) == 1 else "",
             portable=portable,
+            at_failure_only=claim is not None and claim.error == claims.SHELL_MOVED,
+            paths=project_files.existing_paths(claim, roots, known_paths)
+            if claim and is_advice
+            else (),
         ),
         count=totals.sightings,
         sessions=totals.sessions,
         first_seen=totals.first_seen,
         last_seen=totals.last_seen,
     )
-    if before and before.decision is not Decision.NONE:
-        return _as_decided(lesson, before), ()
-    holds = injected or tuple(risk.en for risk in risks)
-    return lesson, holds if status is Status.HELD else ()
+    return lesson, judgement
 
 
-def _best(findings: list[Finding]) -> Finding:
-    """A proven and safe fix first; then the one seen most, the shortest, the newest."""
-    fixes = Counter(one.fix.template for one in findings if one.fix)
-    mistakes = Counter(one.mistake for one in findings)
-
-    def merit(one: Finding) -> tuple[float, ...]:
-        fix = one.fix
-        if not fix:
-            return (0, 0, not one.threats, 0, 0, mistakes[one.mistake], 0, one.at)
-        safe = not fix.risks and not one.threats
-        exact = bool(fix.template) and not fix.anecdotal
-        seen = fixes[fix.template]
-        length = len(fix.advice.en)
-        return (1, fix.proven, safe, exact, seen, mistakes[one.mistake], -length, one.at)
-
-    return max(findings, key=merit)
+def is_decided(lesson: Lesson) -> bool:
+    """Whether the user has answered for these very words, or made a guard of them."""
+    return lesson.decision is not Decision.NONE or lesson.guard is not None
 
 
-def _trusted_fix(best: Finding, findings: list[Finding]) -> Fix | None:
-    """The fix that was seen, unless the usual remedy is the better advice."""
-    fix = best.fix
-    if fix is None or (best.certain and fix.risks):
-        return None
-    sessions = {one.session for one in findings if one.fix and one.fix.template == fix.template}
-    if fix.proven or (len(sessions) > 1 and not fix.anecdotal):
-        return replace(fix, proven=True)
-    return None if best.remedy else fix
+def _words(best: Finding, tally: Tally, judged: Verdict) -> tuple[wording.Words, Wording, Wording]:
+    """The parts of what is said, the whole text, and that text without any quoted output."""
+    claim = best.claim
+    if claim and judged is Verdict.EVIDENCE:
+        bare = claim if isinstance(claim, AlwaysFails) else verdict.without_fix(claim)
+        if bare:
+            quoted, plain = (
+                wording.as_evidence(bare, tally, best.dialect, q) for q in (best.symptom, "")
+            )
+            return wording.of_claim(bare, best.dialect), quoted, plain
+    if claim and not (isinstance(claim, AlwaysFails) and not claim.error):
+        words = wording.of_claim(claim, best.dialect)
+    else:
+        words = wording.Words(best.cause, best.remedy)
+    return words, words.sentence(), words.sentence()
 
 
-def _standing(best: Finding, fix: Fix | None, totals: Totals) -> tuple[Status, Wording]:
-    if best.certain or (fix and fix.proven):
-        return Status.ACTIVE, Wording()
-    # What looks like a sandbox can be an outage, until leaving the sandbox is seen to help.
-    if fix.anecdotal if fix else not best.remedy or best.only_this_host:
-        return Status.CANDIDATE, Wording("no fix has been seen yet", "还没见到修复办法")
-    # Any step can happen to run in between, and a service can recover, so it takes one fix twice.
-    if totals.sessions > 1 and not (fix and (fix.cures_many or best.kind is Kind.API_ERROR)):
-        return Status.ACTIVE, Wording()
-    if best.fix:
-        return Status.CANDIDATE, Wording(
-            "its fix is not yet confirmed by another session",
-            "它的修复办法还没有在其他会话中得到证实",
-        )
-    return Status.CANDIDATE, Wording(
-        "no fix has been seen yet, and it happened in only one session",
-        "还没见到修复办法，而且只在一个会话中出现过",
+def _triggers(findings: Sequence[Finding]) -> tuple[Trigger, ...]:
+    return tuple(dict.fromkeys(one.trigger for one in findings if one.trigger))[:MAX_TRIGGERS]
+
+
+def _as_decided(
+    before: Lesson, findings: list[Finding], totals: Totals, tally: Tally
+) -> tuple[Lesson, Judgement]:
+    """The user's answer was to those very words, so new evidence only adds to the counts."""
+    claim = before.claim or backing(findings)[-1].claim
+    judgement = Judgement(
+        Verdict.HELD if before.status is Status.HELD else Verdict.SILENCE, before.reason
     )
-
-
-def _sentence(cause: Wording, advice: Wording) -> Wording:
-    chinese = cause.zh and _in_chinese(cause.zh, advice.zh or advice.en)
-    return Wording(_in_english(cause.en, advice.en), chinese)
-
-
-def _in_chinese(cause: str, advice: str) -> str:
-    """Measured in tokens, since a Chinese character costs as much as four Latin ones."""
-    room = max(MAX_CHINESE_TOKENS - tokens(f"。{advice}"), LEAST_CHINESE_CAUSE)
-    closing = "”" if cause.endswith("”") else ""
-    cuts = (shorten(cause, most) + closing for most in range(min(len(cause), MAX_TEXT) - 1, 3, -1))
-    fitting = cause if tokens(cause) <= room else next(cut for cut in cuts if tokens(cut) <= room)
-    return f"{fitting}。{advice}"
-
-
-def _in_english(cause: str, advice: str) -> str:
-    room = max(MAX_TEXT - len(advice) - 2, LEAST_CAUSE)
-    if len(cause) > room:
-        cause = shorten(cause, room - 1) + ('"' if cause.endswith('"') else "")
-    return f"{cause}. {advice}".strip()
-
-
-def _as_decided(lesson: Lesson, before: Lesson) -> Lesson:
-    """The user's yes or no was to those very words, so new evidence only adds to the counts."""
+    if before.status is Status.ACTIVE:
+        judgement = verdict.judge(claim, tally, is_accepted=True)
     shared = before.recall.triggers if before.from_team else ()  # they are in no evidence here
-    triggers = tuple(dict.fromkeys(shared + lesson.recall.triggers))[:MAX_TRIGGERS]
-    return replace(
+    triggers = tuple(dict.fromkeys(shared + _triggers(findings[::-1])))[:MAX_TRIGGERS]
+    lesson = replace(
         before,
-        projects=lesson.projects,
+        claim=claim,
+        tally=tally,
+        verdict=judgement.verdict,
+        grounds=judgement.reason,
+        projects=totals.projects,
         recall=replace(before.recall, triggers=triggers),
-        count=lesson.count,
-        sessions=lesson.sessions,
-        last_seen=lesson.last_seen,
+        count=totals.sightings,
+        sessions=totals.sessions,
+        last_seen=totals.last_seen,
     )
+    return lesson, judgement

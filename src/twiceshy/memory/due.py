@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 
+from twiceshy.core.claims import Verdict
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Lesson, Status, Tier
 from twiceshy.hook.brief import chosen
@@ -38,6 +39,8 @@ def due(
     overflowing = _overflowing(ranked, config, project_configs)
     for lesson in ranked:
         is_recent = max(lesson.last_seen, lesson.outcomes.last_used) >= start
+        if lesson.verdict is Verdict.EVIDENCE or lesson.recall.at_failure_only:
+            continue  # a count that keeps changing, or a hint, is no instruction
         if lesson.promoted_to or lesson.from_team or not (is_recent or lesson.id in overflowing):
             continue
         past = [e for e in journal.entries(db, lesson.id) if e.action in (PROMOTE, DEMOTE)]

@@ -5,24 +5,22 @@ import hashlib
 import sqlite3
 from itertools import count
 
-from msgspec.structs import replace
-
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Decision, Ending, Finding, Lesson, Status, Tier
-from twiceshy.memory import composing, conflicts, ideas, merges, rewording, sayings, weighing
+from twiceshy.core.lessons import Finding, Lesson, Status
+from twiceshy.memory import (
+    composing,
+    conflicts,
+    ideas,
+    judging,
+    merges,
+    rewording,
+    sayings,
+    weighing,
+)
 from twiceshy.store import evidence, history, journal, lessons, terms
 
 ID_LENGTH = 6
-_NOT_FROM_EVIDENCE = (
-    "guard",
-    "promoted_to",
-    "echoes",
-    "outcomes",
-    "files",
-    "decided_at",
-    "closed_at",
-)  # a lesson keeps these when it is written again
 _EVIDENCE = Wording("new evidence", "有了新的证据")
 _ONE_MISTAKE = Wording("the two are about one mistake", "两条说的是同一个错误")
 STATED = "stated"  # where a failure's evidence has its fix; such evidence is never left unread
@@ -35,6 +33,7 @@ class Filer:
         self._db = db
         self._config = config
         self._touched: dict[str, None] = {}
+        self._failures: dict[str, None] = {}  # touched too, and judged only by `rewrite`
         self._fresh: dict[str, None] = {}  # rewritten, with a status that may be new
 
     def is_known(self, finding: Finding) -> bool:
@@ -57,7 +56,7 @@ class Filer:
         for other in {here, emptied} - {None, lesson}:
             self._merge(str(other), lesson)
         evidence.put(db, finding, lesson, change)
-        self._touched |= dict.fromkeys(filter(None, (lesson, None if emptied else before)))
+        self._failures |= dict.fromkeys(filter(None, (lesson, None if emptied else before)))
         return lesson
 
     def _file_saying(self, finding: Finding) -> str:
@@ -114,19 +113,17 @@ class Filer:
 
     def _elsewhere(self, finding: Finding, change: str) -> str | None:
         """A lesson with the same fix for another error here, or for this one in another project."""
-        fix = finding.fix
-        cures_many = fix and fix.cures_many and fix.proven
-        if cures_many and (lesson := evidence.lesson_of_change(self._db, change, finding.project)):
-            return lesson
-        if finding.certain and finding.general:
-            return evidence.lesson_anywhere(self._db, finding.mistake, None)
-        if fix and fix.portable:
-            return evidence.lesson_anywhere(self._db, finding.mistake, change)
-        return None
+        claim = finding.claim
+        lesson = None
+        if claim and change and composing.cures_many(claim):
+            lesson = evidence.lesson_of_change(self._db, change, finding.project)
+        if not lesson and composing.is_portable(claim):
+            lesson = evidence.lesson_anywhere(self._db, finding.mistake, change)
+        return lesson
 
     def _is_decided(self, id: str) -> bool:
         lesson = lessons.get(self._db, id)
-        return lesson is not None and (lesson.decision is not Decision.NONE or bool(lesson.guard))
+        return lesson is not None and composing.is_decided(lesson)
 
     def _merge(self, source: str, target: str) -> None:
         evidence.move(self._db, source, target)
@@ -134,24 +131,39 @@ class Filer:
             actor, detail = journal.current_actor(), {"merged": source}
             journal.record(self._db, actor, "merge", target, detail, reason=_ONE_MISTAKE)
         lessons.remove(self._db, source, merged_into=target)
-        self._touched.pop(source, None)
+        self._failures.pop(source, None)
 
     def touch(self, ids: list[str]) -> None:
         """Have these written again from their evidence too."""
         self._touched |= dict.fromkeys(ids)
 
+    def judge_too(self, ids: list[str]) -> None:
+        """Have the failures among these lessons judged again."""
+        self._failures |= dict.fromkeys(ids)
+
     def flush(self) -> None:
-        """Bring the touched lessons up to date."""
+        """Bring up to date the touched lessons that are somebody's words."""
         db = self._db
-        ids = [id for id in self._touched if evidence.has_any(db, id)]
+        first = {id: evidence.of_lesson(db, id, 1) for id in self._touched}
+        ids = [id for id, found in first.items() if found and found[0].said]
+        self._failures |= dict.fromkeys(self._touched.keys() - set(ids))
         self._touched.clear()
         self._fresh |= dict.fromkeys(id for id in ids if self._rewrite(id))
         for id in ids:
             weighing.weigh(db, id, self._config.semantic_threshold)
 
-    def rewrite(self) -> list[Lesson]:
-        """Flush, and return the lessons that became active or held since the last call."""
+    def rewrite(self, *, more_to_come: bool = False) -> list[Lesson]:
+        """Flush, judge the failures, and return the lessons that became active or held.
+
+        While more of a long history is to come, a tally would be counted again and again.
+        """
         self.flush()
+        failures, self._failures = self._failures, {}
+        if more_to_come:
+            judging.record_untallied(self._db, failures)
+        elif failures:
+            changed = judging.judge(self._db, failures, self._config.semantic_threshold)
+            self._fresh |= dict.fromkeys(changed)
         fresh, self._fresh = self._fresh, {}
         found = filter(None, (lessons.get(self._db, id) for id in fresh))
         return [lesson for lesson in found if lesson.status in (Status.ACTIVE, Status.HELD)]
@@ -160,37 +172,19 @@ class Filer:
         """Returns whether its status may have changed."""
         db = self._db
         before, totals = lessons.get(db, id), evidence.totals(db, id)
-        findings = evidence.of_lesson(db, id, composing.MAX_FINDINGS)
-        if findings[0].said:
-            findings = evidence.of_lesson(db, id, sayings.MAX_FINDINGS)
-            lesson, holds = sayings.compose(id, findings, totals, before)
-        else:
-            lesson, holds = composing.compose(id, findings, totals, before)
+        findings = evidence.of_lesson(db, id, sayings.MAX_FINDINGS)
+        lesson, holds = sayings.compose(id, findings, totals, before)
         terms.put(db, id, rewording.terms_of(lesson))
         lesson = conflicts.with_standing(lesson, conflicts.is_in_force(lesson))
         if before:
-            lesson = conflicts.kept_withdrawn(_carried_over(lesson, before), before, findings)
+            lesson = conflicts.kept_withdrawn(
+                judging.carried_over(lesson, before), before, findings
+            )
         lessons.save(db, lesson, "learn", lesson.reason or _EVIDENCE)
         is_new = before is None or before.status is not lesson.status
         if is_new:
             history.log_safety(db, "held", dict.fromkeys(holds, 1))
         return is_new or lesson.status is Status.RETIRED  # weighing may bring that one back
-
-
-def _carried_over(lesson: Lesson, before: Lesson) -> Lesson:
-    lesson = replace(lesson, **{name: getattr(before, name) for name in _NOT_FROM_EVIDENCE})
-    if lesson.tier is Tier.COLD and lesson.last_seen > max(before.last_seen, before.decided_at):
-        lesson = replace(lesson, tier=Tier.WARM)
-    if not before.closed_at:
-        return lesson
-    by_undo = before.decision is Decision.KEPT and before.closed_at <= before.decided_at
-    is_still_wrong = before.outcomes.ending is Ending.FIX_FAILS and lesson.fix == before.fix
-    stays_closed = before.decision is Decision.REJECTED or by_undo or is_still_wrong
-    if lesson.last_seen <= before.closed_at or stays_closed:
-        return replace(lesson, status=before.status, reason=before.reason)
-    if lesson.status is Status.RETIRED and not lesson.overruled:  # a decided one kept its status
-        lesson = replace(lesson, status=Status.ACTIVE, reason=Wording())
-    return replace(lesson, closed_at=0)
 
 
 def new_id(db: sqlite3.Connection, finding: Finding) -> str:
@@ -202,7 +196,7 @@ def new_id(db: sqlite3.Connection, finding: Finding) -> str:
 def change_of(finding: Finding) -> str:
     if finding.said:
         return STATED if finding.certain else ""
-    return (finding.fix.template or "the usual remedy") if finding.fix else ""
+    return composing.change_of(finding.claim)
 
 
 def _id(seed: str) -> str:

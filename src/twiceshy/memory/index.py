@@ -28,6 +28,7 @@ def entries(
     found |= inboxes.entries(db)
     if daily_limit is not None:
         found["budget"] = (daily_limit, {one.id for one in ranked if one.tier is Tier.HOT})
+    found["paths"] = {one.id: one.recall.paths for one in ranked if one.recall.paths}
     found["excluded"] = exclusions(config.exclude_projects)
     domains = {lesson.domain for lesson in ranked if lesson.scope is Scope.DOMAIN}
     found["domains"] = {name: tuple(places.domain_named(name).files.split()) for name in domains}
@@ -76,7 +77,8 @@ def _briefs(
 ) -> Iterator[tuple[str, object]]:
     by_project: dict[str, list[Lesson]] = defaultdict(list)
     for lesson in ranked:
-        for project in _projects(lesson) if lesson.tier is not Tier.COLD else ():
+        is_briefed = lesson.tier is not Tier.COLD and not lesson.recall.at_failure_only
+        for project in _projects(lesson) if is_briefed else ():
             by_project[project].append(lesson)
     everywhere = by_project.pop(ANY, [])
     for project in {ANY, *by_project, *project_configs}:

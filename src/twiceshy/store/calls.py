@@ -5,10 +5,17 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from twiceshy.core.events import Outcome
-from twiceshy.hook.places import ANY
 
 _COLUMNS = "host, id, session, project, at, command, outcome, verdict, folder, dialect, escalated"
+COMMANDS, TOOLS = "calls", "tool_calls"  # the tables
+TOOL_DIALECT = "tool"  # what a call of a tool has in place of a shell's dialect
+_COLUMNS_OF = {
+    COMMANDS: _COLUMNS,
+    TOOLS: f"host, id, session, project, at, command, outcome, NULL, folder, '{TOOL_DIALECT}', 0",
+}
 _MOST_TRIED = 200
+_MOST_WORDS = 30  # for more, reading every call is quicker than filtering
+_RECENT_CALLS = 50_000
 
 
 class Call(NamedTuple):
@@ -38,25 +45,55 @@ class Action(NamedTuple):
     folder: str  # where the command started
 
 
-def newest(db: sqlite3.Connection) -> int:
+def newest(db: sqlite3.Connection, table: str = COMMANDS) -> int:
     """The number of the call that was stored last."""
-    return int(db.execute("SELECT coalesce(max(number), 0) FROM calls").fetchone()[0])
+    return int(db.execute(f"SELECT coalesce(max(number), 0) FROM {table}").fetchone()[0])
 
 
-def after(db: sqlite3.Connection, number: int) -> Iterator[Call]:
-    return map(Call._make, db.execute(f"SELECT {_COLUMNS} FROM calls WHERE number > ?", (number,)))
+def after(db: sqlite3.Connection, table: str, number: int) -> Iterator[Call]:
+    sql = f"SELECT {_COLUMNS_OF[table]} FROM {table} WHERE number > ?"
+    return map(Call._make, db.execute(sql, (number,)))
 
 
-def since(
-    db: sqlite3.Connection, at: float, projects: Collection[str], up_to: int
+def holding(
+    db: sqlite3.Connection, table: str, project: str, words: Collection[str], up_to: int
 ) -> Iterator[Call]:
-    # The `+` makes SQLite go by the index of times.
+    """A project's calls up to that number: at least those that hold one of the lower-case words."""
+    words = words if 0 < len(words) <= _MOST_WORDS else [""]
+    sql = f"SELECT {_COLUMNS_OF[table]} FROM {table} WHERE number <= ? AND project = ?"
+    return map(Call._make, db.execute(f"{sql} AND ({_holds_any(words)})", (up_to, project, *words)))
+
+
+def successes(
+    db: sqlite3.Connection, project: str, words: Collection[str], most: int
+) -> list[Call]:
+    """A project's recent commands that hold one of the words and did not fail, newest first."""
     rows = db.execute(
-        f"SELECT {_COLUMNS} FROM calls WHERE at >= ? AND +number <= ? "
-        f"AND (? OR project IN ({', '.join('?' * len(projects))}))",
-        (at, up_to, ANY in projects, *projects),
+        f"SELECT {_COLUMNS} FROM calls WHERE number > ? AND project = ? AND outcome = ? "
+        f"AND verdict IS NULL AND ({_holds_any(words)}) ORDER BY number DESC LIMIT ?",
+        (newest(db) - _RECENT_CALLS, project, Outcome.OK, *words, most),
     )
-    return map(Call._make, rows)
+    return list(map(Call._make, rows))
+
+
+def _holds_any(words: Collection[str]) -> str:
+    return " OR ".join(["instr(lower(command), ?)"] * len(words))
+
+
+def named(db: sqlite3.Connection, host: str, id: str, at: float) -> Call | None:
+    sql = f"SELECT {_COLUMNS} FROM calls WHERE at = ? AND host = ? AND id = ?"
+    row = db.execute(sql, (at, host, id)).fetchone()
+    return Call._make(row) if row else None
+
+
+def following(db: sqlite3.Connection, failed: Call, seconds: float, most: int) -> list[Call]:
+    """The next commands of its session."""
+    sql = (
+        f"SELECT {_COLUMNS} FROM calls WHERE at > ? AND at < ? AND session = ? ORDER BY at LIMIT ?"
+    )
+    return list(
+        map(Call._make, db.execute(sql, (failed.at, failed.at + seconds, failed.session, most)))
+    )
 
 
 def leading_up_to(db: sqlite3.Connection, call: Call, seconds: float) -> Iterator[str]:

@@ -16,3 +16,8 @@ def by_session(db: sqlite3.Connection, project: str) -> dict[str, list[tuple[flo
     for session, at, path in db.execute(sql, (project,)):
         found.setdefault(session, []).append((at, path))
     return found
+
+
+def any_between(db: sqlite3.Connection, session: str, start: float, end: float) -> bool:
+    sql = "SELECT 1 FROM edits WHERE at BETWEEN ? AND ? AND session = ?"
+    return db.execute(sql, (start, end, session)).fetchone() is not None

@@ -23,6 +23,7 @@ _REBUILD = "INSERT INTO lesson_words (lesson_words) VALUES ('rebuild')"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _HISTORY = {  # each table with its text
     "calls": "command",
+    "tool_calls": "command",
     "edits": "path",
     "skill_loads": "skill || ' ' || path",
     "skill_requests": "name",

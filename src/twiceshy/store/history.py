@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from twiceshy.core.events import ShellCall
+from twiceshy.core.events import ShellCall, ToolCall
 from twiceshy.core.language import Wording
 
 CALL_DAYS = 180
@@ -132,6 +132,14 @@ def add_call(
     )
 
 
+def add_tool_call(
+    db: sqlite3.Connection, call: ToolCall, text: str, project: str, folder: str
+) -> None:
+    origin = call.origin
+    row = (origin.host, call.id, origin.session, project, call.at, text, call.outcome, folder)
+    db.execute("INSERT INTO tool_calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)", row)
+
+
 def last_failure(db: sqlite3.Connection, project: str | None = None) -> Failure | None:
     row = db.execute(
         "SELECT host, id, at, command, verdict FROM calls WHERE verdict IS NOT NULL "
@@ -146,7 +154,7 @@ def last_failure(db: sqlite3.Connection, project: str | None = None) -> Failure 
 
 def expire(db: sqlite3.Connection, now: float) -> None:
     """Calls age against the newest one, so that a long absence does not empty the store."""
-    for table in ("calls", "edits", "skill_loads", "skill_requests"):
+    for table in ("calls", "tool_calls", "edits", "skill_loads", "skill_requests"):
         db.execute(
             f"DELETE FROM {table} WHERE at < (SELECT min(max(at), ?) FROM {table}) - ?",
             (now, CALL_DAYS * 86_400),

@@ -122,7 +122,9 @@ def save(db: sqlite3.Connection, lesson: Lesson, action: str, why: Wording) -> N
 def _as_indexed(lesson: Lesson) -> Lesson:
     """Most figures change with every session, and must not have the hook's index built again."""
     ranked_by = Outcomes(helped=lesson.outcomes.helped, failed=lesson.outcomes.failed)
-    return msgspec.structs.replace(lesson, outcomes=ranked_by, files=())
+    return msgspec.structs.replace(
+        lesson, outcomes=ranked_by, files=(), tally=None, grounds=Wording()
+    )
 
 
 def _news(lesson: Lesson) -> tuple[object, ...]:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from twiceshy.core.lessons import Rate
 from twiceshy.hook.moment import FAILURE, PROMPT, START
-from twiceshy.hook.places import ANY
 
 # The hook and the host each stamp a prompt by their own reading of the clock.
 SAME_PROMPT_SECONDS = 5
@@ -20,9 +19,10 @@ _BATCH = 20_000
 class Sign(StrEnum):
     TRIED = "tried"  # the command that the lesson is about was run, in whatever form
     FOLLOWED = "followed"  # its fix was used, and worked
-    MENDED = "mended"  # likewise, but anyone might have typed that, so it takes a hint to count
+    MENDED = "mended"  # likewise, but anyone might have typed that, so it shows no use
     FAILED = "failed"  # its fix was used, and the same error came
     NEEDLESS = "needless"  # what it warns of worked as it is
+    UNCLEAR = "unclear"  # what it warns of ran with no complaint, but its status was hidden
 
 
 class Trial(NamedTuple):
@@ -34,19 +34,24 @@ class Trial(NamedTuple):
 
 
 _WORKED = f"sign IN ('{Sign.FOLLOWED}', '{Sign.MENDED}')"
-_AFTER_BEING_GIVEN = f"""EXISTS (
-    SELECT 1 FROM deliveries AS given WHERE given.lesson = :id AND given.session = trials.session
-    AND given.at < trials.at AND (sign = '{Sign.FOLLOWED}' OR moment = '{FAILURE}'))"""
+# It was given, and its mistake was made, in that session before the fix worked.
+_WHEN_NEEDED = """EXISTS (
+    SELECT 1 FROM deliveries AS given
+    WHERE given.lesson = :id AND given.session = trials.session AND given.at < trials.at
+) AND EXISTS (
+    SELECT 1 FROM evidence AS seen
+    WHERE seen.lesson = :id AND seen.session = trials.session AND seen.at < trials.at)"""
 _IN_A_CLEAN_SESSION = "session NOT IN (SELECT session FROM evidence WHERE lesson = :id)"
 _MISTAKES = f"""SELECT * FROM evidence WHERE lesson = :id AND call_id NOT IN (
     SELECT call_id FROM trials WHERE lesson = :id AND sign = '{Sign.FAILED}')"""
 
 
 def add(db: sqlite3.Connection, some: Iterable[Trial]) -> None:
-    """Keeps a session's last success and its first of anything else, in whatever order given."""
+    """Keeps a session's first opportunity and its last of anything else, in any order given."""
     sql = (
-        "INSERT INTO trials VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = excluded.at "
-        f"WHERE CASE WHEN {_WORKED} THEN excluded.at > at ELSE excluded.at < at END"
+        "INSERT INTO trials VALUES (?, ?, ?, ?, ?) "
+        "ON CONFLICT (lesson, sign, session, call_id) DO UPDATE SET at = excluded.at "
+        f"WHERE CASE WHEN sign = '{Sign.TRIED}' THEN excluded.at < at ELSE excluded.at > at END"
     )
     rest = iter(some)
     while batch := sorted(islice(rest, _BATCH)):  # so that each page is visited once
@@ -68,42 +73,30 @@ def mark_scored(db: sqlite3.Connection, lesson: str) -> None:
     db.execute("DELETE FROM unscored WHERE lesson = ?", (lesson,))
 
 
-def habit_of(db: sqlite3.Connection, lesson: str) -> bytes:
-    row = db.execute("SELECT habit FROM habits WHERE lesson = ?", (lesson,)).fetchone()
+def watch_of(db: sqlite3.Connection, lesson: str) -> bytes:
+    row = db.execute("SELECT watch FROM watches WHERE lesson = ?", (lesson,)).fetchone()
     return bytes(row[0]) if row else b""
 
 
-def shows_fix(db: sqlite3.Connection, lesson: str) -> bool:
-    sql = "SELECT 1 FROM habits WHERE lesson = ? AND shows_fix"
-    return db.execute(sql, (lesson,)).fetchone() is not None
-
-
-def replace_habit(
-    db: sqlite3.Connection,
-    lesson: str,
-    habit: bytes,
-    keys: Iterable[tuple[str, str]],
-    *,
-    shows_fix: bool,
+def replace_watch(
+    db: sqlite3.Connection, lesson: str, watch: bytes, keys: Iterable[tuple[str, str]]
 ) -> None:
     """Each key is a project and a word. Drops the trials that can be drawn again."""
-    db.execute("DELETE FROM habits WHERE lesson = ?", (lesson,))
-    rows = ((lesson, project, habit, shows_fix, word) for project, word in keys)
-    db.executemany("INSERT INTO habits VALUES (?, ?, ?, ?, ?)", rows)
-    sql = (
-        "DELETE FROM trials WHERE lesson = ? AND EXISTS (SELECT 1 FROM calls WHERE at = trials.at)"
+    db.execute("DELETE FROM watches WHERE lesson = ?", (lesson,))
+    rows = ((lesson, project, word, watch) for project, word in keys)
+    db.executemany("INSERT INTO watches VALUES (?, ?, ?, ?)", rows)
+    db.execute(
+        "DELETE FROM trials WHERE lesson = ? AND (EXISTS (SELECT 1 FROM calls WHERE at = trials.at)"
+        " OR EXISTS (SELECT 1 FROM tool_calls WHERE at = trials.at))",
+        (lesson,),
     )
-    db.execute(sql, (lesson,))
 
 
-def habits_in(
+def watches_in(
     db: sqlite3.Connection, project: str, words: Collection[str] | None
 ) -> Iterator[tuple[str, bytes]]:
     """With `words`, only those that are filed under one of them, or under none."""
-    sql, values = (
-        "SELECT DISTINCT lesson, habit FROM habits WHERE project IN (?, ?)",
-        [project, ANY],
-    )
+    sql, values = "SELECT DISTINCT lesson, watch FROM watches WHERE project = ?", [project]
     if words is not None:
         sql += " AND word IN (SELECT value FROM json_each(?))"
         values.append(json.dumps(["", *words]))
@@ -121,7 +114,7 @@ def shown(db: sqlite3.Connection, lesson: str) -> tuple[int, float | None, float
 
 
 def helped(db: sqlite3.Connection, lesson: str) -> int:
-    sql = f"SELECT count(*) FROM trials WHERE lesson = :id AND {_WORKED} AND {_AFTER_BEING_GIVEN}"
+    sql = f"SELECT count(*) FROM trials WHERE lesson = :id AND {_WORKED} AND {_WHEN_NEEDED}"
     return int(db.execute(sql, {"id": lesson}).fetchone()[0])
 
 
@@ -129,14 +122,9 @@ def last_followed(db: sqlite3.Connection, lesson: str) -> float:
     """Also where we did not give it, since the agent may have read it in an instruction file."""
     sql = (
         f"SELECT max(at) FROM trials WHERE lesson = :id AND {_WORKED} AND "
-        f"({_AFTER_BEING_GIVEN} OR (sign = '{Sign.FOLLOWED}' AND {_IN_A_CLEAN_SESSION}))"
+        f"({_WHEN_NEEDED} OR (sign = '{Sign.FOLLOWED}' AND {_IN_A_CLEAN_SESSION}))"
     )
     return db.execute(sql, {"id": lesson}).fetchone()[0] or 0
-
-
-def last_worked(db: sqlite3.Connection, lesson: str) -> float:
-    sql = f"SELECT max(at) FROM trials WHERE lesson = ? AND {_WORKED}"
-    return db.execute(sql, (lesson,)).fetchone()[0] or 0
 
 
 def recurred(db: sqlite3.Connection, lesson: str, *, is_said: bool) -> int:
@@ -160,13 +148,18 @@ def times(db: sqlite3.Connection, lesson: str, sign: Sign) -> list[float]:
     return [row[0] for row in db.execute(sql, (lesson, sign))]
 
 
-def needless_since(db: sqlite3.Connection, lesson: str, since: float) -> list[float]:
-    """One time for each session, leaving out those that also saw the mistake."""
-    sql = (
-        f"SELECT at FROM trials WHERE lesson = :id AND sign = '{Sign.NEEDLESS}' AND at > :since "
-        f"AND {_IN_A_CLEAN_SESSION} ORDER BY at"
-    )
-    return [row[0] for row in db.execute(sql, {"id": lesson, "since": since})]
+def failures(
+    db: sqlite3.Connection, lesson: str, mistakes: Collection[str]
+) -> list[tuple[str, float]]:
+    """The session and time of each of these mistakes, but for those made with the fix in place."""
+    rows = db.execute(f"SELECT session, at, mistake FROM ({_MISTAKES})", {"id": lesson})
+    return [(session, at) for session, at, mistake in rows if mistake in mistakes]
+
+
+def last_against(db: sqlite3.Connection, lesson: str) -> float:
+    """When a call last spoke against the lesson."""
+    sql = "SELECT max(at) FROM trials WHERE lesson = ? AND sign IN (?, ?, ?)"
+    return db.execute(sql, (lesson, Sign.NEEDLESS, Sign.UNCLEAR, Sign.FAILED)).fetchone()[0] or 0
 
 
 def rates(db: sqlite3.Connection, lesson: str, given_at: float | None) -> tuple[Rate, Rate]:

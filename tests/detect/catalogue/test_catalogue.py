@@ -13,7 +13,6 @@ from twiceshy.core.text import tokens
 from twiceshy.detect.catalogue import loading
 from twiceshy.detect.catalogue.match import classify, matches, noise_in, silent_class
 from twiceshy.hook import signature
-from twiceshy.memory.composing import MAX_CHINESE_TOKENS
 from twiceshy.safety import threats
 
 CLASSES, NOISE = loading.all_classes(), loading.all_noise()
@@ -143,7 +142,7 @@ def test_the_chinese_has_the_same_code_and_placeholders(entry):
 def test_the_chinese_is_told_whole(entry):
     text = f"{entry.cause.zh}。{entry.remedy.zh}"
     text = text.replace("{name}", "--experimental-strip").replace("{program}", "docker compose")
-    assert tokens(text) <= MAX_CHINESE_TOKENS
+    assert tokens(text) <= 68  # with its id, it then fits a hint of 80
     assert threats.scan(text) == ()
     assert threats.defuse(text) == text
 

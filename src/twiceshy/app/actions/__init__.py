@@ -12,6 +12,7 @@ from twiceshy.app.actions import (
     spawning,
     standing,
     teaming,
+    unpromoting,
     using_layout,
 )
 from twiceshy.app.actions.base import Action
@@ -23,6 +24,7 @@ ACTIONS: dict[str, Action] = {
     "replace": standing.REPLACE,
     "withdraw": standing.WITHDRAW,
     "promote": promoting.PROMOTE,
+    "unpromote": unpromoting.UNPROMOTE,
     "guard": guarding.ON,
     "unguard": guarding.OFF,
     "edit": amending.EDIT,

@@ -12,18 +12,18 @@ from twiceshy.app.passes import hook_log
 from twiceshy.app.passes.note_taking import NoteTaker
 from twiceshy.app.skills.tracking import Tracker
 from twiceshy.core.config import Config
-from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall
+from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall, ToolCall
 from twiceshy.core.lessons import Kind, Lesson
 from twiceshy.detect import detectors
 from twiceshy.detect.observation import Observation
 from twiceshy.detect.screening import Screen
 from twiceshy.hosts import skill_use
-from twiceshy.learning.habits import watching
 from twiceshy.learning.observer import Observer
+from twiceshy.lessons import tally
 from twiceshy.memory import outcomes
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import Resolver
-from twiceshy.store import edits, history, skill_loads, skills
+from twiceshy.store import edits, history, skill_loads, skills, trials
 from twiceshy.store.database import get_meta
 from twiceshy.store.history import Bookmark
 
@@ -87,6 +87,8 @@ class Learner:
             history.add_call(self._db, event, seen.command, project, seen.verdict, seen.folder)
             self.commands += 1
             self.failures += seen.verdict is not None
+        elif isinstance(event, ToolCall) and seen.tool_call:
+            history.add_tool_call(self._db, event, seen.tool_call, project, seen.folder)
         elif isinstance(event, FileEdit):
             for path in event.paths:
                 edits.add(self._db, event, self._redact_path(path), project)
@@ -118,14 +120,15 @@ class Learner:
         history.mark_seen(self._db, keys)
         return is_rerun
 
-    def settle(self) -> list[Lesson]:
+    def settle(self, *, more_to_come: bool = False) -> list[Lesson]:
         """Finish what must commit with the events recorded. Returns the newly active or held."""
         self._runs.save()
-        return self._filer.rewrite()
+        return self._filer.rewrite(more_to_come=more_to_come)
 
-    def score(self, spread: watching.Spread | None = None) -> None:
-        """Bring outcomes up to date with all that is stored. Call it after `settle`."""
-        watching.catch_up(self._db, spread)
-        # While it was retired, its words may have become such as must be held.
-        self._filer.touch(outcomes.score(self._db))
-        self._filer.rewrite()
+    def score(self) -> list[Lesson]:
+        """Judge and score whatever the calls bear on. Returns the newly active or held."""
+        tally.catch_up(self._db, {})
+        self._filer.judge_too(trials.unscored(self._db))
+        fresh = self._filer.rewrite()
+        outcomes.score(self._db)
+        return fresh

@@ -119,15 +119,16 @@ def read(
         crew = stack.enter_context(closing(Crew(learner.observer, number)))
         # Only storing takes a transaction, which gives other commands their turn to write.
         for chunk, results in _observed(_chunks(works), crew):
+            read_so_far += sum(work.batch.size for work in chunk)
             with transaction(db):
                 for work, done in zip(chunk, results, strict=True):
                     _store(db, learner, work, done)
-                learned |= dict.fromkeys(lesson.id for lesson in learner.settle())
-            read_so_far += sum(work.batch.size for work in chunk)
+                settled = learner.settle(more_to_come=read_so_far < total)
+                learned |= dict.fromkeys(lesson.id for lesson in settled)
             if progress:
                 progress(min(read_so_far, total), total)
         with transaction(db):
-            learner.score(crew.spread if number else None)
+            learned |= dict.fromkeys(lesson.id for lesson in learner.score())
     report.commands, report.failures = learner.commands, learner.failures
     found = filter(None, (lessons.get(db, id) for id in learned))
     report.learned = list({one.id: one for one in found if not one.closed_at}.values())

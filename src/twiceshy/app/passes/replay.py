@@ -102,6 +102,7 @@ class _Hook:
     def refresh(self) -> None:
         if (state := publishing.state(self._db)) != self._state:
             self._entries, self._state = index.entries(self._db, self._config, {}), state
+            del self._entries["paths"]  # what is on disk today says nothing of that day
             learned = filter(None, (lessons.get(self._db, id) for id in self._guarded))
             on = (replace(one, guard=self._guarded.get(one.id)) for one in learned)
             self._entries |= compiling.entries(self._db, on)

@@ -14,15 +14,13 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
 from twiceshy.core.events import Event
 from twiceshy.detect.observation import Observation
 from twiceshy.learning.observer import Conversations, Observer
-
-T = TypeVar("T")
 
 MOST_WORKERS = 4  # beyond this, they would wait for the process that reads and stores
 ALLOCATIONS = 100_000  # between garbage collections; learning makes next to no cycles
@@ -74,11 +72,10 @@ class Crew:
 
     def begin(self, tasks: list[Task]) -> Callable[[], list[Done]]:
         """Returns what waits for the result."""
-        return self._begin(tasks, lambda: observe(self._observer, tasks))
-
-    def spread(self, job: Callable[[], list[T]]) -> Callable[[], list[T]]:
-        """The same for any other work that can be pickled."""
-        return self._begin(job, job)
+        if not self._waiters:
+            return lambda: observe(self._observer, tasks)
+        answer = self._waiters.submit(self._ask, tasks)
+        return lambda: observe(self._observer, tasks) if (done := answer.result()) is None else done
 
     def close(self) -> None:
         for worker in self._workers:
@@ -87,12 +84,6 @@ class Crew:
             self._waiters.shutdown(cancel_futures=True)
         for worker in self._workers:
             worker.close()
-
-    def _begin(self, job: object, here: Callable[[], list[T]]) -> Callable[[], list[T]]:
-        if not self._waiters:
-            return here
-        answer = self._waiters.submit(self._ask, job)
-        return lambda: here() if (result := answer.result()) is None else result
 
     def _ask(self, job: object) -> list[Any] | None:
         worker = self._free.get()
@@ -151,6 +142,6 @@ def serve() -> None:
             job = pickle.load(sys.stdin.buffer)
             if isinstance(job, bytes):
                 job = msgspec.msgpack.decode(job, type=list[Task])
-            result = job() if callable(job) else observe(observer, job)
+            result = observe(observer, job)
             sys.stdout.buffer.write(pickle.dumps(result))
             sys.stdout.buffer.flush()

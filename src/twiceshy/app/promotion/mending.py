@@ -20,8 +20,9 @@ from twiceshy.files.editor import Edit
 from twiceshy.memory import blocks
 from twiceshy.memory.blocks import Entry
 from twiceshy.memory.due import DEMOTE, PROMOTE
+from twiceshy.memory.judging import UNPROMOTE
 from twiceshy.store import blocks as known
-from twiceshy.store import journal, lessons
+from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.database import is_real, transaction
 
 _NO_LONGER = Wording("the lesson no longer belongs there", "这条经验已不该留在那里")
@@ -68,9 +69,13 @@ def _finish(db: sqlite3.Connection, line: known.Begun) -> None:
 
 def foreseen(home: Home, db: sqlite3.Connection, start: int) -> tuple[str, list[str]]:
     """What the lessons' changes since that entry will do to files: the diff, and what to say."""
+    return pending(home, db, {one.target for one in journal.since(db, start) if one.is_of_lesson})
+
+
+def pending(home: Home, db: sqlite3.Connection, ids: Collection[str]) -> tuple[str, list[str]]:
+    """What keeping these lessons' lines in step would do to files: the diff, and what to say."""
     if not (recorded := files.recorded(db)):
         return "", []
-    ids = {entry.target for entry in journal.since(db, start) if entry.is_of_lesson}
     config, survey, diffs, notes = home.load_config().config, Survey(), [], []
     for file in (*recorded, *files.others(db, config, survey, far=False)):
         try:
@@ -151,7 +156,8 @@ class _Mender:
         is_old = lines.is_outdated(entry, lesson, record)
         is_exposed = self._is_exposed(lesson, record, is_old=is_old)
         if is_exposed or not lines.belongs(lesson, record):
-            if self._was_put_back(lesson):
+            asked = (one.action for one, _ in proposals.with_answers(self._db, lesson.id))
+            if self._was_put_back(lesson) or (UNPROMOTE in asked and not lesson.decision):
                 return None
             is_personal = is_exposed and not is_old  # the line itself, so none of it may stay
             return "" if is_personal else self._left_of(entry, lesson), None

@@ -1,4 +1,4 @@
-"""A lesson's record and impact in plain words."""
+"""A lesson's verdict, record and impact in plain words."""
 
 from twiceshy.app.reports.phrasing import Rows, when
 from twiceshy.app.reports.views import Json
@@ -6,14 +6,50 @@ from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 
 
-def record(lesson: Json) -> tuple[str, Rows]:
+def panels(lesson: Json) -> list[tuple[str, Rows]]:
+    """Each with its title, in the order in which they are shown."""
+    return list(filter(None, [_verdict(lesson), _record(lesson), _impact(lesson)]))
+
+
+def _verdict(lesson: Json) -> tuple[str, Rows] | None:
+    tally, verdict = lesson["tally"], lesson["verdict"]
+    if not (tally and verdict):
+        return None
+    names = {
+        "advice": tr("advice", "作为建议给出"),
+        "evidence": tr("evidence only", "只给出观察到的事实"),
+        "held": tr("held", "暂扣"),
+        "silence": tr("not given", "不给出"),
+    }
+    failed = _in_sessions(tr("failed", "失败"), tally["wrong_failed"])
+    worked = _in_sessions(tr("worked", "成功"), tally["wrong_worked"])
+    hidden = _in_sessions(tr("status hidden", "状态被掩盖"), tally["wrong_unknown"])
+    fixed = _in_sessions(tr("ended the failure", "消除了错误"), tally["fixed"])
+    right = _in_sessions(tr("worked", "成功"), max(tally["right_worked"], tally["fixed"]))
+    comma = tr("; ", "；")
+    has_fix = lesson["outcomes"]["fix_is_visible"]
+    rows = [
+        (tr("Because", "理由"), verdict["reason"]),
+        (
+            tr("As it was", "原来的做法"),
+            comma.join([failed, worked, *[hidden] * bool(tally["wrong_unknown"])]),
+        ),
+        (tr("With the fix", "修复之后"), comma.join([right, fixed]) if has_fix else ""),
+    ]
+    name = names[verdict["name"]]
+    return tr(f"Verdict: {name}", f"结论：{name}"), [row for row in rows if row[1]]
+
+
+def _in_sessions(what: str, number: int) -> str:
+    return tr(f"{what} in {counted(number, 'session')}", f"{number:,} 个会话中{what}")
+
+
+def _record(lesson: Json) -> tuple[str, Rows]:
     record = lesson["outcomes"]
     rows = [(tr("Given", "给出"), _times(record["shown"]))]
     if record["shown"]:
-        rows += [
-            (tr("Helped", "奏效"), _helped(record)),
-            (tr("Recurred", "再犯"), _recurred(lesson)),
-        ]
+        recurred = (tr("Recurred", "再犯"), _recurred(lesson))
+        rows = [recurred, *rows, (tr("Helped", "奏效"), _helped(record))]
     if failed := record["failed"]:
         how = tr(
             f"{_times(failed)} its fix was used, and the same error came",
@@ -43,8 +79,8 @@ def _helped(record: Json) -> str:
     if not number:
         return _times(0)
     return tr(
-        f"in {counted(number, 'session')}, its fix was used after it was given, and worked",
-        f"在 {number:,} 个会话中，给出之后它的修复办法被采用并成功了",
+        f"in {counted(number, 'session')}, the mistake was made, and then its fix worked",
+        f"在 {number:,} 个会话中，犯错之后用上它的修复办法并成功了",
     )
 
 
@@ -92,7 +128,7 @@ def _share(rate: Json) -> str:
     )
 
 
-def impact(lesson: Json) -> tuple[str, Rows] | None:
+def _impact(lesson: Json) -> tuple[str, Rows] | None:
     score, threshold = lesson["impact"], lesson["impact_threshold"]
     if score is None:
         return None

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import msgspec
+
 from twiceshy.app.home import Home
 from twiceshy.core import config_files
 from twiceshy.core.config import Config
@@ -16,6 +18,16 @@ def settings() -> Config:
         return config_files.load(Home.find().config_file).config
     except TwiceshyError:
         return Config()
+
+
+def of_verdict(lesson: Lesson) -> dict[str, Any]:
+    """All null for a lesson that is somebody's words."""
+    verdict = {"name": lesson.verdict, "reason": str(lesson.grounds)}
+    return {
+        "claim": msgspec.to_builtins(lesson.claim),
+        "tally": msgspec.structs.asdict(lesson.tally) if lesson.tally else None,
+        "verdict": verdict if lesson.verdict else None,
+    }
 
 
 def of_outcomes(lesson: Lesson) -> dict[str, Any]:

@@ -82,6 +82,7 @@ def _of_lesson(
     db: sqlite3.Connection, lesson: Lesson, names: dict[str, str], config: Config, *, withheld: bool
 ) -> Json:
     if withheld:
+        lesson = replace(lesson, claim=None)
         lesson = replace(lesson, text=WITHHELD, symptom="", cause=Wording(), fix=Wording(), tags=())
     findings = [] if withheld else evidence.of_lesson(db, lesson.id)
     return {
@@ -101,6 +102,7 @@ def _of_lesson(
         "cause": str(lesson.cause),
         "fix": str(lesson.fix),
         "reason": str(lesson.reason),
+        **record_view.of_verdict(lesson),
         "tags": list(lesson.tags),
         "first_seen": timestamp(lesson.first_seen),
         "last_seen": timestamp(lesson.last_seen),

@@ -23,10 +23,8 @@ def announce(home: Home, db: sqlite3.Connection) -> None:
     with transaction(db):
         changed = filter(None, (lessons.get(db, id) for id in messages.take_unannounced(db)))
         news = []
-        for lesson in filter(_may_be_general, changed):
+        for lesson in filter(_is_general, changed):
             is_news = lesson.last_seen > now - NEWS_HOURS * 3600
-            if is_news and not _is_general(db, lesson):
-                continue  # a second project may yet show that it is
             messages.mark_announced(db, lesson.id)
             news += [lesson] if is_news else []
         sessions = sorted(running.recent(home) if news else [], key=lambda one: one.has_ended)
@@ -34,20 +32,9 @@ def announce(home: Home, db: sqlite3.Connection) -> None:
             messages.add(db, _messages(db, lesson, sessions[:MOST_SESSIONS], now))
 
 
-def _may_be_general(lesson: Lesson) -> bool:
+def _is_general(lesson: Lesson) -> bool:
     is_wide = lesson.recall.portable or lesson.scope is not Scope.PROJECT
     return is_wide and lesson.kind is not Kind.USER_CORRECTION and not lesson.from_team
-
-
-def _is_general(db: sqlite3.Connection, lesson: Lesson) -> bool:
-    """`uv run pytest` gives nothing away, but is how one project is set up. `python3` is not."""
-    if lesson.scope is not Scope.PROJECT:
-        return True
-    for one in evidence.of_lesson(db, lesson.id, 1):
-        after_first_word = one.fix.template.split()[1:] if one.fix else []
-        if one.general and set(one.tags[:1]).isdisjoint(after_first_word):
-            return True
-    return False
 
 
 def _messages(

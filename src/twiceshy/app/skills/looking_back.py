@@ -89,7 +89,11 @@ def _sorted(
     holds_for_all = lesson.scope is not Scope.PROJECT or lesson.recall.portable
     if holds_for_all or {run.project for run in runs if run.turns} <= set(lesson.projects):
         for _, one in reversed(within):
-            if one.fix and (patch := _patch(config, skill, one.command, one.fix.command, lesson)):
+            if (
+                one.fix
+                and one.claim == lesson.claim
+                and (patch := _patch(config, skill, one.command, one.fix.command, lesson))
+            ):
                 return Sorted(Category.STEP, text, "", lesson, patch)
     own = steps.programs(skill.document)
     is_about_it = any(not own.isdisjoint(_makers(one.command)) for _, one in within) or (

@@ -85,7 +85,7 @@ def _tip(db: sqlite3.Connection, lesson: Lesson, project: str) -> Tip:
         keys = {key for code in _CODE.findall(lesson.text.en) for key in acts.keys_in(code)}
     for one in evidence.of_lesson(db, lesson.id, _EVIDENCE):
         # Without a program, it was the shell that complained, about any command alike.
-        is_own = one.trigger is None or one.trigger.program or not one.general
+        is_own = one.trigger is None or one.trigger.program
         if one.project == project and one.command and is_own:
             failed = acts.keys_in(one.command, one.dialect)
             keys |= failed | (

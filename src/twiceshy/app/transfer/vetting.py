@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from twiceshy.app.transfer.bundle import LATEST, Entry, Proposal
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Status
+from twiceshy.detect.failures import harmless
 from twiceshy.detect.screening import Screen
 from twiceshy.memory import conflicts
 from twiceshy.safety import advice, threats
@@ -87,8 +88,8 @@ def _scanned(finding: Finding, raw: Finding) -> Finding:
     finding = replace(finding, threats=tuple(dict.fromkeys(finding.threats + _injected(*words))))
     if said and advice.risks_in_prose(said.text):
         return replace(finding, certain=False)
-    if fix and not fix.risks:
-        risks = advice.risks_in_code(fix.advice, [finding.command])
+    if fix and finding.claim and not fix.risks:
+        risks = harmless.risks_of(finding.claim, fix.command, finding.command)
         return replace(finding, fix=replace(fix, risks=risks))
     return finding
 

@@ -59,11 +59,6 @@ class ErrorClass(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     # That command fails so every time, until the machine or the project changes.
     lasting: bool = False
 
-    @property
-    def certain(self) -> bool:
-        """Whether one sighting is enough. A sandbox's errors also occur where there is none."""
-        return bool(self.remedy) and not self.name.startswith("sandbox_")
-
     def signatures(self, name: str) -> tuple[str, ...]:
         """The phrases that hold this folded name; with no name, those that need none."""
         return tuple(one.replace(NAME, name) for one in self.phrases if (NAME in one) == bool(name))

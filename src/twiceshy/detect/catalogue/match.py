@@ -90,7 +90,7 @@ def matches(output: str, programs: Collection[str], command: str = "") -> Iterat
             continue
         if error_class.context not in _folded(output):
             continue
-        if command and error_class.command_has and not _holds_any(command, error_class.command_has):
+        if command and not fits(error_class, command):
             continue
         if error_class.in_warnings and _WARNS in line[:20]:
             rest = (one for one in _folded(output).split("\n") if _WARNS not in one[:20])
@@ -105,6 +105,11 @@ def matches(output: str, programs: Collection[str], command: str = "") -> Iterat
             named.add((error_class.name, line))
             if not _holds_any(name, error_class.never_named):
                 yield Match(error_class, name, line)
+
+
+def fits(error_class: ErrorClass, command: str) -> bool:
+    """Whether the command holds what the class blames, if it blames any part of one."""
+    return not error_class.command_has or _holds_any(command, error_class.command_has)
 
 
 def classify(output: str, programs: Collection[str], command: str = "") -> Match | None:

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from twiceshy.core.events import Dialect, Outcome
 from twiceshy.detect import programs, shell
+from twiceshy.detect.failures.following import MAX_STORED_COMMAND
 from twiceshy.detect.shell import Step
 from twiceshy.hook.project import tidy
-from twiceshy.learning.failures import MAX_STORED_COMMAND
 from twiceshy.learning.workflows import roles
 from twiceshy.learning.workflows.roles import Role
 from twiceshy.store.calls import Call

@@ -5,21 +5,17 @@ from collections.abc import Sequence
 
 from msgspec.structs import astuple, replace
 
+from twiceshy.core import claims
+from twiceshy.core.claims import Claim, Launch, Reword, SetVariables
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Check, Finding, Lesson
 from twiceshy.hook.guard_commands import TRANSPARENT, Run, breaks, runs
 from twiceshy.hook.guard_steps import steps
 from twiceshy.memory.guards.rules import Refusal
 
-_MISSING = re.compile(r"missing_program (\S+)|no_(timeout)")
 _VERB = re.compile(r"[a-z]+(?:[:_-][a-z]+){0,4}")
 _SCRIPT = re.compile(r"[\w./-]{1,60}\.(?:py|[cm]?js|ts|sh|rb|php)")
 _INTERPRETER = re.compile(r"bash|node|perl|php|py|python[\d.]*|ruby|sh|tsx|zsh")
-# Other complaints about a flag, such as that it clashes with another, hold only that once.
-_NO_SUCH_FLAG = re.compile(
-    r"(?i)(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such) "
-    r"(?:shorthand )?(?:flag|option|argument|switch)|deprecated|(?:was|been) removed"
-)
 
 
 def compiled(lesson: Lesson, findings: Sequence[Finding]) -> tuple[Check, ...]:
@@ -27,13 +23,13 @@ def compiled(lesson: Lesson, findings: Sequence[Finding]) -> tuple[Check, ...]:
     pairs = [
         (one, _runs(one.command), _runs(one.fix.command))
         for one in findings
-        if one.fix and (one.fix.template or one.fix.advice.en) == lesson.fix.en
+        if one.fix and lesson.claim and one.claim == lesson.claim
     ]
     worked = [run for _, _, after in pairs for run in after]
     checks = [
         check
         for finding, before, after in pairs
-        if before and after and (check := _check(finding, before, after[-1]))
+        if before and after and (check := _check(finding.claim, before))
         if any(breaks(run, astuple(replace(check, unless_variable=""))) for run in before)
         if not any(breaks(run, astuple(check)) for run in worked)
     ]
@@ -54,31 +50,26 @@ def _runs(command: str) -> list[Run]:
     return runs(found[-1]) if found else []
 
 
-def _check(finding: Finding, before: list[Run], new: Run) -> Check | None:
-    template = finding.fix.template if finding.fix else ""
-    if found := _MISSING.fullmatch(finding.mistake):
-        name = (found[1] or found[2]).removeprefix("./")
-        missing = next((run for run in before if run.typed.lower() == name), None)
+def _check(claim: Claim | None, before: list[Run]) -> Check | None:
+    """The check for the claim's wrong form, if a command can be known by it before it runs."""
+    if claim and claim.error in (claims.MISSING_PROGRAM, "no_timeout"):
+        name = claim.command if isinstance(claim, Launch) else "timeout"
+        missing = next((run for run in before if run.typed == name), None)
         return _as_typed(missing) if missing else None
-    old = before[-1]
-    verbs = _verbs(old)
+    verbs = _verbs(before[-1])
     if verbs is None:
         return None
-    check = replace(_as_typed(old), verbs=tuple((verb,) for verb in verbs))
-    first = template.partition(" ")[0].removeprefix("./")
-    name, equals, value = first.partition("=")
-    if equals and name in new.assigned:
-        if not value or name in old.assigned:
-            return None
-        return check if name == "PATH" else replace(check, unless_variable=name)
-    if first in {run.typed for run in runs(new.step)} - {
-        *(run.typed for run in before),
-        *TRANSPARENT,
-    }:
-        return check
-    gone = [flag for flag in old.options if flag not in new.options and _names(finding, flag)]
-    is_unknown = finding.mistake.startswith("unknown_flag") or _NO_SUCH_FLAG.search(finding.symptom)
-    return replace(check, flags=((gone[0],),)) if len(gone) == 1 and is_unknown else None
+    check = replace(_as_typed(before[-1]), verbs=tuple((verb,) for verb in verbs))
+    match claim:
+        case Launch():
+            return check
+        case SetVariables(settings=[setting]):
+            name, _, value = setting.partition("=")
+            is_new = value and name not in before[-1].assigned
+            return replace(check, unless_variable=name) if is_new else None
+        case Reword(name=name) if name.startswith("-"):
+            return replace(check, flags=((name,),))
+    return None
 
 
 def _as_typed(run: Run) -> Check:
@@ -97,8 +88,3 @@ def _verbs(run: Run) -> list[str] | None:
             break
         verbs.append(word)
     return verbs
-
-
-def _names(finding: Finding, flag: str) -> bool:
-    said = f"{finding.mistake} {finding.symptom}".lower()
-    return flag.lstrip("-").lower() in (word.lstrip("-") for word in re.findall(r"[\w-]+", said))

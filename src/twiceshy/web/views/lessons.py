@@ -40,7 +40,7 @@ def listing(visit: Visit) -> Page:
 
 def one(visit: Visit) -> Page:
     lesson = browsing.show(visit.home, visit["id"], visit.folder)
-    panels = filter(None, [record_phrasing.record(lesson), record_phrasing.impact(lesson)])
+    panels = record_phrasing.panels(lesson)
     happenings = timeline.of_lesson(visit.home, lesson)
     is_active = lesson["status"] == Status.ACTIVE
     seen = "" if is_active else review_decisions.mark(review.item(visit.home, lesson["id"]))

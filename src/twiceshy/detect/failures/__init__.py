@@ -1,0 +1,1 @@
+"""From failed calls, and the calls after them, to claims."""

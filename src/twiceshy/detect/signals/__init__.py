@@ -1,0 +1,1 @@
+"""Readers of what a service, a deprecation notice or the agent itself says."""

@@ -1,0 +1,98 @@
+"""Reading a program's notice that something is deprecated, renamed or removed."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from msgspec import Struct
+
+from twiceshy.detect.error_line import MAX_LINE
+from twiceshy.safety.gated import Gated
+
+DEPRECATED, RENAMED, REMOVED = "deprecated", "renamed", "removed"
+
+_IS = r"\b(?:is|are|was|were|has been|have been) (?:now |being )?"
+_FATE = Gated(
+    rf"(?P<{DEPRECATED}>{_IS}(?:deprecated|obsolete|superseded)\b|\bwill be removed in\b"
+    r"|已经?被?(?:弃用|废弃|过时|棄用|廢棄))"
+    rf"|(?P<{RENAMED}>{_IS}(?:renamed|replaced (?=by|with))|已经?被?(?:更名|改名|重命名))"
+    rf"|(?P<{REMOVED}>{_IS}(?:removed|discontinued|no longer (?:supported|available|valid))\b"
+    r"|已经?被?移除|不再支持)"
+    r"|\bdeprecated (?:option|flag|command|argument|parameter):? (?P<named>\S{2,60})",
+    re.IGNORECASE,
+)
+_NAME = r"[A-Za-z@-][\w@./:=-]{0,60}"
+_WORD = re.compile(rf"({_NAME})(['\"`’”]?)")
+_SUCCESSOR = re.compile(
+    r"(?:\b(?:use|using|try|renamed to|replaced (?:by|with)|superseded by|in favou?r of"
+    r"|(?:switch|migrate) to) (?:the )?|(?:使用|改用|名为) ?)"
+    rf"(?:['\"`‘“]({_NAME}(?: {_NAME}){{0,3}})['\"`’”]|({_NAME}))",
+    re.IGNORECASE,
+)
+_FILLERS = frozenset(
+    "a alias an and api argument command endpoint field flag it method module of option package "
+    "parameter pypi setting subcommand switch that the this tool variable".split()
+)
+_QUOTES = "'\"`‘’“”"
+_MARKS = ("eprecated", "EPRECATED", "been renamed", "弃用", "废弃")
+_MOST_MARKS = 20
+_WARNING = re.compile(
+    r"(?:\x1b\[[\d;]{0,12}m|[ ⚠!\[]){0,6}(?:[\w.-]{1,20}:? (?:\x1b\[[\d;]{0,12}m){0,3})?"
+    r"(?i:warn|deprecat|警告)|(?:Flag|Command|Option|The|Note:) |['\"`]|--\w"
+)
+_REACH = 5  # words before the verb
+
+
+class Notice(Struct, frozen=True, omit_defaults=True):
+    fate: str
+    old: str = ""  # as the agent typed it; empty if it did not
+    new: str = ""  # only the program's word for it, until it is seen to work
+
+
+def may_warn(output: str) -> bool:
+    """A quick test of whether a command that worked warns of something outdated."""
+    for mark in _MARKS:
+        at = -1
+        for _ in range(_MOST_MARKS):
+            if (at := output.find(mark, at + 1)) < 0:
+                break
+            if _WARNING.match(output, output.rfind("\n", 0, at) + 1):
+                return True
+    return False
+
+
+def is_warning(line: str) -> bool:
+    """Does it open as a program's own warning does, unlike a line of a file, a diff or a log?"""
+    return _WARNING.match(line) is not None
+
+
+def notices_in(output: str, typed: Collection[str]) -> Iterator[tuple[str, Notice]]:
+    """Each line that is a notice, with what it says."""
+    lines = output.split("\n") if _FATE.search(output) else []
+    for place, whole in enumerate(lines):
+        line = whole.strip()[:MAX_LINE]
+        if not (found := _FATE.search(line)):
+            continue
+        fate = DEPRECATED if found["named"] else str(found.lastgroup)
+        subject = found["named"] or line[: found.start()]
+        old = next(filter(None, (_as_typed(word, typed) for word in _subjects(subject))), "")
+        following = "".join(lines[place + 1 : place + 2])[:MAX_LINE]
+        new = _successor(f"{line[found.start() :]} {'' if _FATE.search(following) else following}")
+        yield line, Notice(fate, old, "" if new == old else new)
+
+
+def _subjects(text: str) -> list[str]:
+    """The last word that means something, and any name or option shortly before it."""
+    words = [(quote, word.rstrip(".:")) for word, quote in _WORD.findall(text)][-_REACH:]
+    plain = [word for _, word in words if word.lower() not in _FILLERS]
+    return [word for quote, word in reversed(words) if quote or word[0] == "-"] + plain[-1:]
+
+
+def _as_typed(word: str, typed: Collection[str]) -> str:
+    name = word.partition("=")[0].strip(_QUOTES)
+    return next((one for one in (name, f"--{name}") if one in typed and len(name) > 1), "")
+
+
+def _successor(text: str) -> str:
+    found = _SUCCESSOR.search(text)
+    name = (found[1] or found[2]).rstrip(".:") if found else ""
+    return "" if name.lower() in _FILLERS or "://" in name else name

@@ -1,1 +1,0 @@
-"""What is not a plain command failure: services, outdated knowledge, gaps, other tools."""

@@ -1,0 +1,216 @@
+"""Telling a claim's wrong form from its right form in any stored call."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from enum import Enum
+
+from twiceshy.core import claims
+from twiceshy.core.claims import (
+    AlwaysFails,
+    ChangeFolder,
+    Claim,
+    Elsewhere,
+    Launch,
+    LeaveSandbox,
+    Remedy,
+    Reword,
+    RunFirst,
+    SetVariables,
+)
+from twiceshy.core.events import Dialect, Outcome
+from twiceshy.detect import programs, shell
+from twiceshy.detect.catalogue.base import About
+from twiceshy.detect.catalogue.match import error_class_named, fits
+from twiceshy.detect.failures import launching, paths, tools
+from twiceshy.detect.failures.following import MAX_STORED_COMMAND
+from twiceshy.detect.shell import ELIDED, Step
+from twiceshy.hook.split import program_name
+from twiceshy.store.calls import TOOL_DIALECT, Call
+
+WORD = re.compile(r"\w+")
+_PASS_ON_OPTIONS = ("bun", "cargo", "npm", "pnpm", "yarn")  # those after `--`, to what they run
+
+
+class Form(Enum):
+    WRONG = "wrong"
+    RIGHT = "right"
+    OTHER = "other"  # the claim's command, in neither form
+
+
+class Result(Enum):
+    WORKED = "worked"
+    FAILED = "failed"
+    QUIET = "quiet"  # its status is hidden, but a complaint would have shown and none did
+    UNKNOWN = "unknown"
+
+
+def steps_of(call: Call) -> list[Step]:
+    """The steps of a stored call of the shell or of another tool."""
+    if call.dialect == TOOL_DIALECT:
+        return [step] if (step := tools.stored_step(call.command, call.folder)) else []
+    return shell.steps(call.command, call.folder, Dialect(call.dialect))
+
+
+def result_of(call: Call, step: Step) -> Result:
+    """What became of one step of a call. Both forms of every claim are judged by this."""
+    if call.outcome != Outcome.OK or call.verdict is not None:
+        return Result.FAILED
+    command = call.command
+    # What was stored of a long command, or of one with a here-document, may end differently.
+    if len(command) >= MAX_STORED_COMMAND or ("<<" in command and "\n" in command):
+        return Result.UNKNOWN
+    if not step.is_masked:
+        return Result.WORKED
+    may_be_silenced = re.search(
+        r"[2&]>[^&]|\|\||\$\(|`|(?:^|\W)(?:if|!) |\| *[ae]?(?:grep|rg|wc)", command
+    )
+    return Result.UNKNOWN if may_be_silenced else Result.QUIET
+
+
+def is_of_the_shell(claim: Claim) -> bool:
+    """Whether any command at all could make this mistake."""
+    known = error_class_named(claim.error) if isinstance(claim, Remedy) else None
+    return claim.error == claims.SHELL_MOVED or (known is not None and known.about is About.SHELL)
+
+
+def key_words(claim: Claim) -> set[str]:
+    """A call that holds none of these words shows nothing of the claim."""
+    texts = [claim.command]
+    match claim:
+        case Launch() | AlwaysFails(error=claims.MISSING_PROGRAM):
+            texts += launching.other_names(_program(claim))
+            texts += claim.way.split()[-1:] if isinstance(claim, Launch) else ()
+        case RunFirst():
+            texts.append(claim.step.split()[0] if "(" not in claim.step else claim.command)
+        case Elsewhere():
+            texts = [claim.path.rpartition("/")[2].lstrip(".")]
+    first = (
+        WORD.search(program_name(text.partition(" ")[0]).removeprefix("tool:")) for text in texts
+    )
+    return {found[0] for found in first if found}
+
+
+def forms_in(
+    claim: Claim, call: Call, steps: Sequence[Step], failed_in: Collection[str]
+) -> Iterator[tuple[Form, Step]]:
+    """Each step that the claim is about, with its form. `failed_in` are the failures' folders."""
+    for step in steps:
+        if form := _form(claim, call, steps, step, failed_in):
+            yield form, step
+
+
+def _form(
+    claim: Claim, call: Call, steps: Sequence[Step], step: Step, failed_in: Collection[str]
+) -> Form | None:
+    if isinstance(claim, Elsewhere):
+        files = list(paths.read_by(step))
+        if any(_ends_with(file, claim.path) for file in files):
+            return Form.RIGHT
+        return Form.WRONG if any(_ends_with(file, claim.name) for file in files) else None
+    is_missing = isinstance(claim, AlwaysFails) and claim.error == claims.MISSING_PROGRAM
+    if isinstance(claim, Launch) or (is_missing and not claim.name):
+        return _form_of_launch(claim, steps, step)
+    if isinstance(claim, RunFirst) and step.text in claim.step.split(" && "):
+        return Form.RIGHT
+    if not _is_command(claim, step) or programs.is_probe(step):
+        return None
+    if _is_right(claim, call, step):
+        return Form.RIGHT
+    if call.escalated and claim.error in claims.OF_THE_SANDBOX:
+        return Form.OTHER
+    return Form.WRONG if _is_wrong(claim, call, step, failed_in) else Form.OTHER
+
+
+def _program(claim: Claim) -> str:
+    return program_name(claim.command.split()[-1])
+
+
+def _form_of_launch(claim: Claim, steps: Sequence[Step], step: Step) -> Form | None:
+    if isinstance(claim, Launch):
+        way = launching.way_of(steps, step, program_name(claim.way.split()[-1]))
+        if way and launching.is_same_way(way, claim.way):
+            return Form.RIGHT
+    if not (way := launching.way_of(steps, step, _program(claim))):
+        return None
+    # An interpreter that lacks one module runs other code well enough.
+    is_as_typed = way == claim.command and "PATH" not in step.variables
+    return Form.WRONG if is_as_typed and claim.error != claims.MISSING_MODULE else Form.OTHER
+
+
+def _is_command(claim: Claim, step: Step) -> bool:
+    title = programs.title(step)
+    if isinstance(claim, Reword) and claim.dropped and not claim.dropped[0].startswith("-"):
+        return f"{title} ".startswith(f"{claim.command} ")
+    return title == claim.command or (
+        isinstance(claim, AlwaysFails) and step.program == claim.command
+    )
+
+
+def _is_right(claim: Claim, call: Call, step: Step) -> bool:
+    match claim:
+        case Reword():
+            terms = _terms_for(claim, call, step)
+            return terms.issuperset(claim.added) and terms.isdisjoint(claim.dropped)
+        case SetVariables():
+            pairs = (setting.partition("=")[::2] for setting in claim.settings)
+            return all(
+                name in step.variables and value in (ELIDED, step.variables[name])
+                for name, value in pairs
+            )
+        case ChangeFolder():
+            return _ends_with(step.folder, claim.folder)
+        case LeaveSandbox():
+            return bool(call.escalated)
+    return False
+
+
+def _is_wrong(claim: Claim, call: Call, step: Step, failed_in: Collection[str]) -> bool:
+    match claim:
+        case Reword():
+            terms = _terms_for(claim, call, step)
+            return claim.name in terms if claim.name else terms.isdisjoint(claim.added)
+        case SetVariables():
+            is_set = any(one.partition("=")[0] in step.variables for one in claim.settings)
+            return step.folder in failed_in and not is_set
+        case ChangeFolder():
+            return step.folder in failed_in and claim.name.partition(".")[0] in call.command
+        case LeaveSandbox():
+            return claim.error != claims.NO_PORTS  # most runs of a command open no port
+        case AlwaysFails(error=claims.TOO_LARGE):
+            return len(step.words) == 2 and any(
+                _ends_with(f, claim.name) for f in paths.read_by(step)
+            )
+        case AlwaysFails(error=claims.SLOW_SEARCH):
+            folders = [*paths.read_by(step)] or [*step.words[1:], step.folder]
+            return any(_ends_with(folder, claim.name) for folder in folders)
+        case AlwaysFails() if claim.error in claims.REFUSALS:
+            return claim.name in _terms(step)
+        case AlwaysFails():
+            return claim.name.lower() in call.command.lower()
+        case Remedy():
+            return _repeats_what_the_class_blames(claim, step)
+    return False
+
+
+def _repeats_what_the_class_blames(claim: Remedy, step: Step) -> bool:
+    """Only a tool of the machine can be replaced by one that takes the same options."""
+    known = error_class_named(claim.error)
+    if not (known and known.lasting and known.about is About.MACHINE and claim.options):
+        return False
+    return _terms(step) >= set(claim.options) and fits(known, step.text)
+
+
+def _terms_for(claim: Reword, call: Call, step: Step) -> set[str]:
+    return set(WORD.findall(call.command)) if claim.error in claims.OF_A_QUERY else _terms(step)
+
+
+def _terms(step: Step) -> set[str]:
+    """The step's words, its options' names, and the items of its comma-separated lists."""
+    words = step.words[1:]
+    if "--" in words and step.program not in _PASS_ON_OPTIONS:
+        words = words[: words.index("--")]
+    return {part for word in words for part in (word, word.partition("=")[0], *word.split(","))}
+
+
+def _ends_with(path: str, ending: str) -> bool:
+    return path == ending or (ending[:1] not in "/~" and path.endswith(f"/{ending}"))

@@ -1,0 +1,88 @@
+"""What the project's own files say of a claim: which paths it needs, and what its scripts do."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from twiceshy.core.claims import ChangeFolder, Claim, Elsewhere, Launch, RunFirst
+from twiceshy.core.language import Wording
+from twiceshy.detect import shell
+from twiceshy.detect.failures import harmless
+from twiceshy.hook.project import native
+from twiceshy.safety import safeguards
+from twiceshy.store import projects
+
+_MOST_BYTES = 64 * 1024
+_TASK_FILES = ("package.json", "Makefile", "justfile", "Justfile", "Taskfile.yml", "mise.toml")
+_DANGEROUS_WORDS = re.compile(
+    r"(?i)\b(?:prod|production|deploy|publish|dropdb|truncate|flush(?:all|db)?|destroy|wipe)\b"
+    r"|\b(?:db|database|migrate)[: _-](?:reset|drop|fresh)\b"
+)
+_IN_THE_SCRIPT = Wording("runs a script whose text is not harmless", "会运行一个内容并非无害的脚本")
+
+
+def roots_of(db: sqlite3.Connection, ids: tuple[str, ...]) -> list[Path]:
+    """The folders of these projects."""
+    return [Path(os.path.expanduser(root)) for root in projects.roots(db, ids)]
+
+
+def existing_paths(claim: Claim, roots: list[Path], known: tuple[str, ...]) -> tuple[str, ...]:
+    """Of the paths that the claim needs, those that exist now or are `known` to have existed."""
+
+    def exists(path: str) -> bool:
+        if path.startswith(("/", "~")) or path[1:2] == ":":
+            return any(map(os.path.lexists, (os.path.expanduser(path), native(path))))
+        return any(os.path.lexists(root / path) for root in roots)
+
+    return tuple(path for path in dict.fromkeys(_paths(claim)) if path in known or exists(path))
+
+
+def _paths(claim: Claim) -> Iterator[str]:
+    if isinstance(claim, Elsewhere | ChangeFolder):
+        yield claim.path if isinstance(claim, Elsewhere) else claim.folder
+    text = (
+        claim.way
+        if isinstance(claim, Launch)
+        else claim.step
+        if isinstance(claim, RunFirst)
+        else ""
+    )
+    for step in shell.steps(text, ""):
+        folders = step.variables.get("PATH", "").strip('"').split(":")
+        for word in (*folders, *step.wrapper, *step.words):
+            if re.search(r"/|\.(?:sh|py|[cm]?js|ts|ps1)$", word) and not word.startswith("-"):
+                yield re.sub(r"^\$\{?HOME\}?", "~", word).removeprefix("./")
+
+
+def script_risks(claim: Claim, roots: list[Path]) -> tuple[Wording, ...]:
+    """The risks in the text of the project's own script or task that the claim runs first."""
+    steps = shell.steps(claim.step, "") if isinstance(claim, RunFirst) else []
+    tasks = filter(None, map(harmless.task_of, steps))
+    texts = (text for task in tasks for root in roots for text in _texts_of(task, root))
+    is_risky = any(_DANGEROUS_WORDS.search(text) or any(safeguards.harms(text)) for text in texts)
+    return (_IN_THE_SCRIPT,) if is_risky else ()
+
+
+def _texts_of(task: str, root: Path) -> Iterator[str]:
+    """The script of that name, or the lines that define such a task."""
+    yield re.sub(r"(?m)^\s*#.*", "", _read(root / task))
+    name = re.escape(task)
+    definition = re.compile(
+        rf'"(?:pre|post)?{name}"\s*:\s*"((?:[^"\\]|\\.)*)"|^ *{name}\b[^\n=]*:(.*(?:\n[ \t]+.*)*)'
+        rf'|^\[tasks\."?{name}"?\]((?:\n[^\[\n].*)*)',
+        re.MULTILINE,
+    )
+    for file in _TASK_FILES:
+        yield from ("".join(parts) for parts in definition.findall(_read(root / file)))
+
+
+def _read(file: Path) -> str:
+    try:
+        if not file.is_file():
+            return ""
+        with file.open("rb") as opened:
+            return opened.read(_MOST_BYTES).decode(errors="replace")
+    except OSError:
+        return ""

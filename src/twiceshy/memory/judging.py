@@ -1,0 +1,174 @@
+"""Bringing failures' lessons up to date: the tally, the verdict, and the status that follows."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from twiceshy.core import claims
+from twiceshy.core.claims import AlwaysFails, Launch, Tally
+from twiceshy.core.language import Wording
+from twiceshy.core.lessons import Decision, Finding, Kind, Lesson, Status, Tier
+from twiceshy.lessons import late_claims, project_files, tally
+from twiceshy.lessons.tally import Watch
+from twiceshy.lessons.verdict import Judgement
+from twiceshy.memory import composing, conflicts, named_files, outcomes, rewording, weighing
+from twiceshy.store import evidence, history, lessons, proposals, terms, trials
+
+UNPROMOTE = "unpromote"  # the proposal to take a line that proved false out of a file
+_KEPT = ("guard", "promoted_to", "echoes", "decided_at", "closed_at")  # no evidence gives these
+_EVIDENCE = Wording("new evidence", "有了新的证据")
+_BACK = Wording("what retired it no longer holds", "停用它的理由不再成立")
+
+
+def judge(db: sqlite3.Connection, ids: Iterable[str], threshold: float) -> list[str]:
+    """Judge these lessons on the whole history. Returns those whose status has changed."""
+    found = {id: some for id in ids if (some := _findings(db, id))}
+    tally.catch_up(db, {id: _watch(db, id, some) for id, some in found.items()})
+    sought = {id: _findings(db, id) for id, some in found.items() if _find_a_way(db, id, some)}
+    if sought:
+        tally.catch_up(db, {id: _watch(db, id, some) for id, some in sought.items()})
+    return [id for id, some in (found | sought).items() if _write(db, id, some, threshold)]
+
+
+def record_untallied(db: sqlite3.Connection, ids: Iterable[str]) -> None:
+    """Give new evidence a lesson, as a candidate that a later `judge` will come back to."""
+    for id in ids:
+        if not lessons.get(db, id) and (findings := _findings(db, id)):
+            lesson, _ = composing.compose(id, findings, evidence.totals(db, id), Tally(), None, [])
+            lessons.save(db, replace(lesson, status=Status.CANDIDATE), "learn", _EVIDENCE)
+
+
+def _findings(db: sqlite3.Connection, id: str) -> list[Finding]:
+    """The lesson's evidence; none if it is somebody's words. Older evidence gets its claims."""
+    findings, before = evidence.of_lesson(db, id, composing.MAX_FINDINGS), lessons.get(db, id)
+    if not findings or findings[0].said:
+        return []
+    if before and before.tally is None:
+        for old in filter(lambda one: one.claim is None, evidence.of_lesson(db, id)):
+            _put(db, id, late_claims.judged_again(db, old))
+        return evidence.of_lesson(db, id, composing.MAX_FINDINGS)
+    return findings
+
+
+def _put(db: sqlite3.Connection, id: str, finding: Finding) -> None:
+    evidence.put(db, finding, id, composing.change_of(finding.claim))
+
+
+def _watch(db: sqlite3.Connection, id: str, findings: list[Finding]) -> Watch | None:
+    before, group = lessons.get(db, id), composing.backing(findings)
+    claim = (before.claim if before and composing.is_decided(before) else None) or group[-1].claim
+    mistakes = {one.mistake for one in group}
+    alike = [one for one in findings if one.mistake in mistakes]
+    return tally.watch_of(claim, alike) if claim else None
+
+
+def _find_a_way(db: sqlite3.Connection, id: str, findings: list[Finding]) -> bool:
+    """Give a missing program's evidence a way that some other call shows, if it has none."""
+    group = composing.backing(findings)
+    claim = group[-1].claim
+    if not isinstance(claim, AlwaysFails | Launch) or claim.error != claims.MISSING_PROGRAM:
+        return False
+    if claim.name or composing.sessions_fixed(group) or trials.times(db, id, trials.Sign.FOLLOWED):
+        return False
+    if found := late_claims.with_way_from_history(db, group[-1]):
+        _put(db, id, found)
+    return found is not None
+
+
+def _write(db: sqlite3.Connection, id: str, findings: list[Finding], threshold: float) -> bool:
+    """Save the lesson as it now stands. Returns whether its status has changed."""
+    stored = lessons.get(db, id)
+    before = stored and _as_if_not_contradicted(stored)
+    totals, group = evidence.totals(db, id), composing.backing(findings)
+    counts = tally.of_lesson(
+        db,
+        id,
+        mistakes={one.mistake for one in group},
+        fixed=composing.sessions_fixed(group),
+        decided_at=before.decided_at if before else 0,
+    )
+    roots = project_files.roots_of(db, totals.projects)
+    lesson, judgement = composing.compose(id, findings, totals, counts, before, roots)
+    if before and lesson.kind is Kind.CAPABILITY_GAP and not lesson.fix:
+        lesson = replace(lesson, text=before.text, fix=before.fix) if before.fix else lesson
+    lesson = conflicts.with_standing(lesson, conflicts.is_in_force(lesson))
+    lesson = carried_over(lesson, before) if before else lesson
+    lesson = replace(lesson, outcomes=outcomes.of_lesson(db, lesson))
+    lesson = _retired_if_contradicted(db, lesson, judgement, stored)
+    lesson = replace(lesson, files=named_files.seen(db, lesson))
+    if stored != lesson:
+        terms.put(db, id, rewording.terms_of(lesson))
+        lessons.save(db, lesson, *_journalled_as(lesson, stored))
+    is_new = stored is None or stored.status is not lesson.status
+    if is_new:
+        _note_new_status(db, lesson, stored, findings)
+        weighing.weigh(db, id, threshold)
+    trials.mark_scored(db, id)
+    return is_new
+
+
+def _as_if_not_contradicted(lesson: Lesson) -> Lesson:
+    """Activation and retirement are one rule, so an earlier verdict's retirement is not kept."""
+    is_ours = (
+        lesson.outcomes.ending and lesson.decided_at < lesson.closed_at == lesson.outcomes.ended_at
+    )
+    if lesson.status is Status.RETIRED and is_ours:
+        return replace(lesson, status=Status.ACTIVE, reason=Wording(), closed_at=0)
+    return lesson
+
+
+def _retired_if_contradicted(
+    db: sqlite3.Connection, lesson: Lesson, judgement: Judgement, stored: Lesson | None
+) -> Lesson:
+    if not judgement.ending or lesson.closed_at:
+        return lesson
+    is_as_before = stored and stored.closed_at and stored.outcomes.ending is judgement.ending
+    at = stored.closed_at if stored and is_as_before else trials.last_against(db, lesson.id)
+    record = replace(lesson.outcomes, ending=judgement.ending, ended_at=at)
+    return replace(
+        lesson, status=Status.RETIRED, reason=judgement.reason, closed_at=at, outcomes=record
+    )
+
+
+def _journalled_as(lesson: Lesson, stored: Lesson | None) -> tuple[str, Wording]:
+    """The journal's name for this change, and its reason."""
+    was_ended = stored is not None and bool(stored.outcomes.ending)
+    if stored and lesson.outcomes.ending and not was_ended:
+        return "retire", lesson.reason
+    if was_ended and not lesson.outcomes.ending and stored and stored.status is Status.RETIRED:
+        return "reopen", _BACK
+    return "learn", lesson.reason or _EVIDENCE
+
+
+def _note_new_status(
+    db: sqlite3.Connection, lesson: Lesson, stored: Lesson | None, findings: list[Finding]
+) -> None:
+    if lesson.status is Status.HELD:
+        group = composing.backing(findings)
+        risks = (risk.en for one in group if one.fix for risk in one.fix.risks)
+        history.log_safety(db, "held", dict.fromkeys(group[-1].threats or risks, 1))
+    # The user agreed to that line under an earlier release, so it is theirs to take out.
+    if (
+        stored
+        and stored.tally is None
+        and stored.promoted_to
+        and lesson.status is not Status.ACTIVE
+    ):
+        proposals.add(db, UNPROMOTE, lesson.id)
+
+
+def carried_over(lesson: Lesson, before: Lesson) -> Lesson:
+    """A lesson that was written again, with what the user and upkeep had done to it before."""
+    kept = {name: getattr(before, name) for name in (*_KEPT, "outcomes", "files")}
+    lesson = replace(lesson, **kept)
+    if lesson.tier is Tier.COLD and lesson.last_seen > max(before.last_seen, before.decided_at):
+        lesson = replace(lesson, tier=Tier.WARM)
+    if not before.closed_at:
+        return lesson
+    by_undo = before.decision is Decision.KEPT and before.closed_at <= before.decided_at
+    if lesson.last_seen <= before.closed_at or before.decision is Decision.REJECTED or by_undo:
+        return replace(lesson, status=before.status, reason=before.reason)
+    if lesson.status is Status.RETIRED and not lesson.overruled:  # a decided one kept its status
+        lesson = replace(lesson, status=Status.ACTIVE, reason=Wording())
+    return replace(lesson, closed_at=0)
