@@ -14,10 +14,10 @@ import twiceshy
 
 TOOL = """import sys
 if "--depot" not in sys.argv:
-    sys.exit("error: the following arguments are required: --depot")
+    sys.exit("error: unrecognized arguments: --store")
 print("12 crates")
 """
-WRONG, RIGHT = "python3 stock.py count", "python3 stock.py count --depot north"
+WRONG, RIGHT = "python3 stock.py count --store north", "python3 stock.py count --depot north"
 
 
 def run_session(folder, prompt, commands):

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import twiceshy as api
 from tests.support.agent import Agent
 from tests.support.mcp_client import connected
-from tests.support.mistakes import NO_VARIABLE, UNSAFE, WRONG_FLAG
+from tests.support.mistakes import NO_VARIABLE, UNSAFE, WRONG_FLAG, Mistake
 from twiceshy.app.passes import other_agents
 
 ROOT = Path(__file__).parents[2]
@@ -70,10 +70,16 @@ def test_a_fix_may_come_later_and_a_repeat_counts_once(twiceshy, pipe):
         twiceshy(*command)
 
 
-def test_a_fix_is_not_found_across_sessions_edits_or_a_batch(pipe):
+def test_an_edit_may_be_what_made_a_renamed_script_appear(pipe):
+    renamed = Mistake("npm run docs", 'Missing script: "docs"', "npm run docs:html", "")
+    failure, fix = made(renamed)
+    assert pipe(lines(failure, fix), "--dry-run")["lessons"]
+    assert pipe(lines(failure, event("edit", 9, paths=["a.py"]), fix), "--dry-run")["lessons"] == []
+
+
+def test_a_fix_is_not_found_across_sessions_or_a_batch(pipe):
     failure, fix = made(NO_VARIABLE)
     assert pipe(lines(failure, fix | {"session": "s2"}), "--dry-run")["lessons"] == []
-    assert pipe(lines(failure, event("edit", 9, paths=["a.py"]), fix), "--dry-run")["lessons"] == []
     assert pipe(lines(*made(NO_VARIABLE, batch="b")), "--dry-run")["lessons"] == []
 
 

@@ -99,7 +99,7 @@ def test_three_lessons_on_one_subject_are_due_together(twiceshy, shop):
     ids = {seen(twiceshy, shop, 2, mistake=one) for one in (OLD_FLAG, mistake("loud", "verbose"))}
     seen(twiceshy, shop, 2, mistake=NO_RUNNER)
     assert proposed(twiceshy) == []
-    ids.add(seen(twiceshy, shop, 1, mistake=mistake("tidy", "clean")))
+    ids.add(seen(twiceshy, shop, 1, mistake=mistake("tidy", "neat")))
     assert {one["lesson"] for one in proposed(twiceshy)} == ids
 
 

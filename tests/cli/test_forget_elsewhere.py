@@ -18,9 +18,10 @@ def pitfall(twiceshy, shop, monkeypatch):
     """A lesson that stands in the generated skill shop-release."""
     monkeypatch.chdir(shop)
     learn_releases(twiceshy, shop)
-    session = twiceshy.session("claude-code", shop)
-    session.fails("twine check dist/*", "bash: twine: command not found", 127)
-    twiceshy("learn", session.works("uv run twine check dist/*").file)
+    for _ in range(2):  # it used to work, so once could be an accident
+        session = twiceshy.session("claude-code", shop)
+        session.fails("twine check dist/*", "bash: twine: command not found", 127)
+        twiceshy("learn", session.works("uv run twine check dist/*").file)
     twiceshy("skill", "extract", "--yes")
     return twiceshy.lessons()[0]["id"]
 

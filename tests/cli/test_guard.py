@@ -194,13 +194,14 @@ def test_a_failure_lesson_stops_the_mistake_and_not_its_fix(
 @pytest.mark.parametrize(
     "mistake",
     [
-        Mistake("helm list -a -d", "Error: -d cannot be used with -a", "helm list -a", ""),
+        Mistake("pnpm docs", "sh: 1: vite: not found", "pnpm install && pnpm docs", ""),
         Mistake(
             "make", "make: *** No targets specified and no makefile found.", "cd a && make", ""
         ),
     ],
 )
 def test_a_failure_that_depends_on_more_than_the_command_is_refused(twiceshy, shop, mistake):
+    twiceshy.teach(mistake, shop)
     id = twiceshy.teach(mistake, shop)
     assert "cannot be told" in twiceshy("guard", id, "--yes", status=1).err
 

@@ -13,7 +13,7 @@ def test_learn_says_what_it_read_learned_and_held(twiceshy, shop):
     NO_RUNNER.made_in(twiceshy.session("claude-code", shop))
     UNSAFE.made_in(twiceshy.session("codex", shop))
     out = twiceshy("learn").out
-    assert "Read 2 transcripts: 4 commands, of which 2 failed. Learned 1 lesson." in out
+    assert "Read 2 transcripts: 5 commands, of which 3 failed. Learned 1 lesson." in out
     assert NO_RUNNER.change in out
     assert "Held for your review: 1 lesson" in out
     assert "no new transcripts" in twiceshy("learn").out
@@ -95,7 +95,7 @@ def test_replay_does_not_credit_a_fix_that_was_found_only_later(twiceshy, shop):
 
 def test_replay_counts_a_hint_after_a_command_that_made_no_mistake(twiceshy, shop):
     NO_RUNNER.made_in(twiceshy.session("codex", shop, days_ago=3))
-    twiceshy.session("codex", shop).works("./print-last-log.sh", NO_RUNNER.error)
+    twiceshy.session("codex", shop).works("pytest --show-last-log", NO_RUNNER.error)
     assert twiceshy.json("replay")["summary"]["hints_on_no_mistake"] == 1
 
 

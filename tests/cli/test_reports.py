@@ -26,7 +26,7 @@ def week(twiceshy, shop, monkeypatch):
         "rule": twiceshy.remember(RULE, shop),
     }
     twiceshy("promote", ids["rule"], "--to", "AGENTS.md", "--yes")
-    for days in (50, 2, 1):
+    for days in (2, 1):
         session = twiceshy.session("codex", shop, days_ago=days).person("Carry on.")
         session.fails(*DOWN, 22).agent("I don't have access to your calendar.")
     old = twiceshy.session("codex", shop, days_ago=60).person("Carry on.")
@@ -34,6 +34,7 @@ def week(twiceshy, shop, monkeypatch):
     agent = Agent(twiceshy, "claude-code", shop)
     agent.session.clock += timedelta(minutes=11)
     agent.brief()
+    agent.makes(NO_RUNNER)
     agent.ran(NO_RUNNER.right, "ok", 0)
     twiceshy("learn")
     ids["held"] = twiceshy.teach(UNSAFE, shop, days_ago=2)

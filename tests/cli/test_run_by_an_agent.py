@@ -115,7 +115,7 @@ def test_replay_gives_an_agent_the_same_figures(twiceshy, shop):
     for days_ago in (2, 1):
         UNSAFE.made_in(twiceshy.session("codex", shop, days_ago=days_ago))
     summary = twiceshy.json("replay")["summary"]
-    assert summary["repeats"] == 1
+    assert summary["repeats"] == UNSAFE.times
     with an_agent():
         assert twiceshy.json("replay")["summary"] == summary
 

@@ -124,7 +124,7 @@ def test_bash_completes_commands_options_keys_and_ids(twiceshy, shop):
     id = twiceshy.teach(NO_RUNNER, shop)
     assert completed("rem") == ["remember"]
     assert completed("list --ti") == ["--tier"]
-    assert completed("config set not") == ["notices"]
+    assert completed("config set noti") == ["notices"]
     assert completed(f"review accept {id[:2]}") == [id]
 
 

@@ -53,16 +53,14 @@ def test_project_details_corrections_held_lessons_and_history_stay(twiceshy, run
     assert told(other) == ""
 
 
-def test_the_machines_ways_cross_at_once_and_a_projects_when_another_shares_them(
-    twiceshy, running, shop, blog, home
-):
+def test_the_machines_ways_cross_at_once_and_a_projects_never(twiceshy, running, shop, blog, home):
     other = running("codex", home)
     old_name = Mistake("python a.py", "bash: python: command not found", "python3 a.py", "", 127)
     machine, runner = twiceshy.teach(old_name, shop), twiceshy.teach(NO_RUNNER, shop)
     first = told(other)
     assert (machine in first, runner in first) == (True, False)
     twiceshy.teach(NO_RUNNER, blog)
-    assert runner in told(other)
+    assert told(other) == ""
 
 
 def test_a_wide_rule_goes_where_it_holds_three_at_a_time(twiceshy, running, shop, blog):

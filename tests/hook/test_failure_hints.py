@@ -55,15 +55,16 @@ def test_error_text_that_a_command_merely_printed_is_not_a_failure(twiceshy, age
 
 @pytest.mark.parametrize("error", ["bash: rg: command not found", "zsh:1: command not found: rg"])
 def test_a_missing_search_program_is_seen_behind_a_pipe(twiceshy, shop, error):
-    id = twiceshy.teach(Mistake("rg total src", error, "grep -r total src", "grep", 127), shop)
+    id = twiceshy.teach(Mistake("rg total src", error, "/opt/kit/rg total src", "kit", 127), shop)
     assert id in Agent(twiceshy, "claude-code", shop).ran("rg price web | head", error, 0)
 
 
 def test_the_exit_code_that_codex_leaves_out_is_read_from_its_transcript(twiceshy, shop):
     id = twiceshy.teach(NO_RUNNER, shop)
     agent = Agent(twiceshy, "codex", shop)
-    assert agent.ran("./check.sh", NO_RUNNER.error, 0) == ""
-    assert id in agent.ran("./check.sh", NO_RUNNER.error, 127)
+    assert agent.ran(NO_RUNNER.wrong, NO_RUNNER.error, 0) == ""
+    assert id in agent.ran(NO_RUNNER.wrong, NO_RUNNER.error, 127)
+    assert agent.ran("./check.sh", NO_RUNNER.error, 127) == ""
 
 
 def test_codex_is_hinted_from_the_output_alone_when_it_keeps_no_transcript(twiceshy, shop):
@@ -116,8 +117,9 @@ def test_another_project_is_told_about_a_tool_but_nothing_of_this_project(
 def test_a_path_that_misses_is_blamed_on_cd_only_when_the_shell_has_moved(twiceshy, shop):
     (shop / "web").mkdir()
     command, error = "cat web/app.js", "cat: web/app.js: No such file or directory"
-    earlier = twiceshy.session("claude-code", shop).works("cd web").cd("web")
-    earlier.fails(command, error).works("cat app.js")
+    for _ in range(2):
+        earlier = twiceshy.session("claude-code", shop).works("cd web").cd("web")
+        earlier.fails(command, error).works("cat app.js")
     twiceshy("learn")
     agent = Agent(twiceshy, "claude-code", shop)
     assert agent.ran(command, error, 1) == ""

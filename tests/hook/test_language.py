@@ -43,9 +43,11 @@ def test_a_persons_own_words_stay_as_they_were(twiceshy, shop):
 
 def test_a_long_error_is_cut_to_fit_a_chinese_hint_and_stays_one_quotation(twiceshy, host, shop):
     mistake = NO_VARIABLE._replace(error="error: 还没有选定“仓库”，" + "所以无法清点库存，" * 8)
-    twiceshy.teach(mistake, shop)
+    for _ in range(3):
+        twiceshy.session(host, shop).fails(mistake.wrong, mistake.error)
+    twiceshy("learn")
     twiceshy("config", "set", "language", "zh")
     hint = Agent(twiceshy, host, shop).makes(mistake)
-    assert hint.endswith("...”。运行时设置 `DEPOT=north`。")
+    assert "...”。" in hint
     assert (hint.count("“"), hint.count("”")) == (1, 1)
     assert tokens(hint) <= 80

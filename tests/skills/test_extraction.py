@@ -48,9 +48,10 @@ def steps(found):
 
 
 def fails_at_checking(twiceshy, shop):
-    session = twiceshy.session("claude-code", shop)
-    session.fails("twine check dist/*", "bash: twine: command not found", 127)
-    twiceshy("learn", session.works("uv run twine check dist/*").file)
+    for _ in range(2):  # it used to work, so once could be an accident
+        session = twiceshy.session("claude-code", shop)
+        session.fails("twine check dist/*", "bash: twine: command not found", 127)
+        twiceshy("learn", session.works("uv run twine check dist/*").file)
     return twiceshy.lessons()[0]["id"]
 
 

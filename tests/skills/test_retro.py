@@ -36,7 +36,9 @@ def begin(twiceshy, project, name="deploy", host="claude-code", **keys):
 
 
 def stumble(twiceshy, project, mistake=NO_VARIABLE, **keys):
-    session = begin(twiceshy, project, **keys).fails(mistake.wrong, mistake.error, mistake.code)
+    session = begin(twiceshy, project, **keys)
+    for _ in range(mistake.times):
+        session.fails(mistake.wrong, mistake.error, mistake.code)
     twiceshy("learn", session.works(mistake.right).agent().file)
 
 

@@ -76,9 +76,12 @@ def test_it_opens_whole(twiceshy, story, home):
     for transcript in home.glob(".claude/projects/*/*.jsonl"):
         transcript.with_stem(f"copy-{transcript.stem}").write_bytes(transcript.read_bytes())
     assert twiceshy.json("learn")["commands"] == 0
-    assert {one["id"]: (one["status"], one["count"]) for one in twiceshy.lessons()} == {
-        id: (status.replace("held", "rejected"), count) for id, (status, count) in before.items()
-    }
+    after = {one["id"]: one for one in twiceshy.lessons()}
+    assert after.keys() == before.keys()
+    for id, (status, count) in before.items():
+        is_unproved = after[id]["verdict"] and "not yet confirmed" in after[id]["reason"]
+        expected = "candidate" if is_unproved else status.replace("held", "rejected")
+        assert (after[id]["status"], after[id]["count"]) == (expected, count)
     assert holders("marmot", twiceshy.data) == []
 
     (setting,) = (one for one in twiceshy.json("review") if "hint_tokens" in json.dumps(one))

@@ -28,7 +28,7 @@ NO_RUNNER = Mistake(
 )
 NO_VARIABLE = Mistake(
     "./bin/stock --count",
-    "error: DEPOT is not set",
+    "error: DEPOT is not set, so no warehouse was chosen",
     "DEPOT=north ./bin/stock --count",
     "DEPOT=north",
 )

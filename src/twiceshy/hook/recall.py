@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     Told = Callable[[], list[tuple[str, str, tuple[str, ...], int]]]
 
 SHELL_MOVED = "shell-moved"  # a trigger that holds only when an earlier `cd` explains the error
+OWN_PROGRAM = "own-program"  # one that holds only when the command itself names what is missing
 NOT_LISTING = "not-listing"  # one that does not hold when the command only looked for files
 MAX_REPEATS = 3  # an agent that has ignored a hint this often is not helped by another
 MAX_PROMPT = 2_000
@@ -114,6 +115,10 @@ def _recognised(
                 continue
             if unless and unless in moment.command:
                 continue
+            if condition == OWN_PROGRAM:
+                if moment.kind == FAILURE and needle not in programs:
+                    continue
+                condition = ""
             lines = (signature.find(one, folded) for one in signatures)
             if any(line and _applies(line, condition, moment, programs) for line in lines):
                 yield lesson

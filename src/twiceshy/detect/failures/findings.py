@@ -133,7 +133,9 @@ def _trigger(failure: Failure, known: ErrorClass | None, dialect: Dialect, start
             for one in known.signatures(name)
             if bool(_OF_WINDOWS_SHELLS.search(one)) == is_windows
         )
-        return Trigger(tuple(in_this_shell), name, needle=name)
+        return Trigger(
+            tuple(in_this_shell), any_program=True, needle=name, condition=recall.OWN_PROGRAM
+        )
     # An error may name an option without its dashes.
     name = name if name in failure.line else name.lstrip("-")
     if failure.line and not any(
