@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from twiceshy.core.events import Outcome, ShellCall
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Kind
+from twiceshy.detect.failures import harmless
 from twiceshy.detect.notes import check, wording
 from twiceshy.detect.notes.check import Checked, Redact, Result
 from twiceshy.detect.speech import stance
-from twiceshy.safety import advice, safeguards, threats
+from twiceshy.safety import advice, threats
 from twiceshy.safety.private import is_private
 
 MOST_FAILURES = 12  # before the command that worked, which a note may be about
@@ -53,8 +54,8 @@ def _doubt(text: str, steps: str, call: ShellCall, failed: list[ShellCall]) -> W
     if not failed:
         return NO_FAILURE
     commands = "\n".join(one.command for one in failed)
-    if risks := safeguards.risks(steps, commands):
-        return advice.held_for(risks)
+    if risk := harmless.why_risky(steps, commands):
+        return advice.held_for([risk])
     own = stance.of(text)
     if stance.of(steps).words.isdisjoint(own.wanted):
         return NOT_ABOUT
