@@ -136,6 +136,13 @@ def test_what_keeps_failing_is_given_as_a_count_with_no_order(history, went_well
     assert not lesson["fix"]
 
 
+def test_runs_whose_status_is_unknown_keep_it_from_being_said_to_always_fail(history):
+    for _ in range(3):
+        history.new_session().works("git commit -F - <<'EOF'\nAdd carts\nEOF")
+        history.new_session().fails("git commit -m carts", "error: the hook found 2 problems")
+    assert history.only()["status"] == "candidate"
+
+
 def test_the_brief_never_quotes_a_tools_output(twiceshy, shop):
     twiceshy.install()
     for day in (3, 2, 1):

@@ -55,10 +55,14 @@ def judged_again(db: sqlite3.Connection, old: Finding) -> Finding:
     blank = replace(old, certain=False, remedy=Wording()) if old.folder else old
     call = calls.named(db, old.host, old.call_id, old.at)
     steps = forms.steps_of(call) if call else shell.steps(old.command, old.folder, old.dialect)
-    if not old.folder or not steps or old.kind is not Kind.COMMAND_FAILURE:
+    if not old.folder or not steps:
         return blank
     command = call.command if call else old.command
     failure = _failure(old, steps, command)
+    # That release took any complaint behind a pipe for a failure, and kept no service's name.
+    is_sure = call and call.outcome != Outcome.OK and old.kind is Kind.COMMAND_FAILURE
+    if not (failure.error or is_sure or old.mistake == claims.SHELL_MOVED):
+        return blank
     start = _start(db, old)
     seen = Sighting(
         host=old.host, session=old.session, call_id=old.call_id, at=old.at, project=old.project

@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from twiceshy.core import claims
-from twiceshy.core.claims import ChangeFolder, Claim, Reword, SetVariables, Tally
+from twiceshy.core.claims import AlwaysFails, ChangeFolder, Claim, Reword, SetVariables, Tally
 from twiceshy.core.events import Outcome
 from twiceshy.core.lessons import Finding
 from twiceshy.detect.failures import launching
@@ -165,7 +165,10 @@ def _of_wrong_form(
 ) -> Sign | None:
     """Its failures are the lesson's evidence, so only its successes are trials."""
     result = forms.result_of(call, step)
-    if result not in (Result.WORKED, Result.QUIET):
+    # That something always fails is not said over any run of it that may have gone well.
+    if result is Result.FAILED or (
+        result is Result.UNKNOWN and not isinstance(watch.claim, AlwaysFails)
+    ):
         return None
     # Each host and shell has its own PATH and sandbox, and an earlier step may have set them up.
     if call.dialect != calls.TOOL_DIALECT and (call.host, call.dialect) not in watch.shells:
