@@ -231,7 +231,7 @@ def test_the_index_and_a_damaged_hot_file_are_rebuilt(twiceshy, shop, home):
     assert "Write dates as ISO 8601." in hot.read_text()
     assert twiceshy.json("review") == []
     assert [one.read_bytes() for one in hot.parent.glob("*damaged*")] == [b"\0" * 40]
-    for legacy in ("- 日期一律用 ISO 格式\n".encode("big5"), "- Café à 9h\n".encode("cp1252")):
+    for legacy in ("- Пишите даты по ISO\n".encode("cp1251"), "- Café à 9h\n".encode("cp1252")):
         hot.write_bytes(legacy)
         assert "not UTF-8" in twiceshy("learn").err
         assert (hot.read_bytes(), twiceshy.json("review")) == (legacy, [])
@@ -296,7 +296,7 @@ def test_import_keeps_counts_and_dates_and_activates_only_what_is_safe(twiceshy,
     assert twiceshy.json("import", log.parent, "--dry-run")["added"] == 4
     assert twiceshy.lessons() == []
     report = twiceshy.json("import", log.parent, "--yes")
-    assert (report["entries"], report["added"], report["active"]) == (4, 4, 2)
+    assert [report[key] for key in ("entries", "added", "active", "held")] == [4, 4, 1, 1]
     assert [(one["file"], one["line"]) for one in report["problems"]] == [
         (str(log), entries.count("\n") + 1)
     ]

@@ -1,10 +1,7 @@
 import shutil
 
-import pytest
-
 from tests.support.product import git, repository
 from twiceshy.app.home import Home
-from twiceshy.core.errors import UsageError
 from twiceshy.team import trust
 
 
@@ -38,6 +35,8 @@ def test_another_repository_in_the_same_folder_is_not_trusted(home):
     assert trust.trusted(data) == []
 
 
-def test_a_folder_outside_any_repository_cannot_be_trusted(home):
-    with pytest.raises(UsageError, match="not in a git repository"):
-        trusted(home)
+def test_trust_in_a_folder_outside_any_repository_covers_nothing_below_it(home):
+    data = trusted(home)
+    assert trust.is_trusted(data, home)
+    assert not trust.is_trusted(data, home / "Downloads")
+    assert trust.trusted(data) == []

@@ -131,7 +131,8 @@ def _question(report: output.Json) -> str:
 def _print_import(report: output.Json) -> None:
     read, added, merged = report["entries"], report["added"], report["merged"]
     active, waiting, retired = report["active"], report["candidates"], report["retired"]
-    where = tr(", ", "、").join(one["folder"] for one in report["layouts"])
+    held = report["held"]
+    where = tr(", ", "、").join(dict.fromkeys(one["folder"] for one in report["layouts"]))
     output.say(
         tr(
             f"Read {counted(read, 'lesson')}: {added:,} new, {merged:,} updated.",
@@ -151,17 +152,21 @@ def _print_import(report: output.Json) -> None:
             f"Candidates, which no agent sees until `twiceshy review accept ID`: {waiting:,}.",
             f"候选 {waiting:,} 条，运行 `twiceshy review accept ID` 后才会交给智能体。",
         ): waiting,
+        tr(
+            f"Held for `twiceshy review`: {held:,}.", f"暂扣待 `twiceshy review`：{held:,} 条。"
+        ): held,
     }
     if said := list(filter(parts.get, parts)):
         said.append(tr("`twiceshy list --all` shows them.", "`twiceshy list --all` 会列出它们。"))
         output.say(tr(" ", "").join(said))
-    for folder in (one["folder"] for one in report["layouts"] if one["untrusted"]):
+    for folder in dict.fromkeys(one["folder"] for one in report["layouts"] if one["untrusted"]):
         output.say(
             tr(
-                f"git tracks {folder}, so its entries stay candidates. If they are yours, "
-                "run `twiceshy team trust` there and import it again.",
-                f"{folder} 已被 git 跟踪，所以其中的条目只是候选。如果它们是你自己的，"
-                "请在那里运行 `twiceshy team trust` 后再导入一次。",
+                f"{folder} may have come with a clone or a download, so its entries stay "
+                "candidates. If they are yours, run `twiceshy team trust` in its project and "
+                "import it again.",
+                f"{folder} 可能是随克隆或下载而来的，所以其中的条目只是候选。如果它们是你自己的，"
+                "请在它所在的项目中运行 `twiceshy team trust` 后再导入一次。",
             )
         )
     _print_problems(report)

@@ -43,12 +43,13 @@ def remember(text: tuple[str, ...], scope: str, domain: str, dry_run: bool, as_j
     lesson = remembering.remember(
         Home.find(), " ".join(text), Scope(scope), Path.cwd(), domain=domain, dry_run=dry_run
     )
-    for warning in editing.consequences(Home.find(), lesson, " ".join(text)):
-        output.warn(warning)
+    warnings = editing.consequences(Home.find(), lesson, " ".join(text))
     if as_json:
-        output.print_json(lesson)
+        output.print_json(lesson | {"warnings": warnings} if warnings else lesson)
         return
     output.lessons([lesson])
+    for warning in warnings:
+        output.say(warning)
     if dry_run:
         output.say_dry_run()
     elif lesson["status"] != "active":

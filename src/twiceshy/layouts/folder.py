@@ -3,18 +3,20 @@
 import glob
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from twiceshy.core import textfile
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
 from twiceshy.files import editor
 from twiceshy.files.splices import Splice
 from twiceshy.layouts.base import Entry, Found, Layout, Problem
 
 MAX_BYTES = 20 * 1024 * 1024
+UNTRUSTED_BYTES = 2 * 1024 * 1024  # for all of the files of a layout that may be a stranger's
 Change = tuple[int, int, str]  # from, to, and what takes its place
 _COUNTED = ("state", "meta", "metadata.count")
 
@@ -25,9 +27,11 @@ class Folder:
     root: Path
     config: Config
     within: Path | None = None  # no link may lead out of it
+    is_untrusted: Callable[[], bool] = lambda: False  # asked seldom, since it may run git
     edits: dict[str, editor.Edit] = field(default_factory=dict)
     added_lines: dict[str, int] = field(default_factory=dict)  # promised, and not yet inserted
     _parsed: dict[str, list[Found | Problem]] = field(default_factory=dict)
+    _bytes_read: int = 0
 
     def path(self, file: str) -> Path:
         return Path(os.path.normpath(self.root / file))
@@ -43,10 +47,25 @@ class Folder:
     def text(self, file: str) -> str:
         """Raises if it cannot be read. A missing file is empty."""
         if file not in self.edits:
+            self._check_size(path := self.path(file))
             self.edits[file] = editor.read(
-                self.path(file), within=self.within, limit=MAX_BYTES, or_chinese=True
+                path, within=self.within, limit=MAX_BYTES, or_chinese=True
             )
         return self.edits[file].after
+
+    def _check_size(self, path: Path) -> None:
+        size = os.path.getsize(path) if os.path.isfile(path) else 0
+        if size and self._bytes_read + size > UNTRUSTED_BYTES and self.is_untrusted():
+            most = UNTRUSTED_BYTES >> 20
+            raise TwiceshyError(
+                tr(
+                    f"{path} was not read: only {most} MB is read from a folder that you have not "
+                    "trusted. If it is yours, run `twiceshy team trust` there.",
+                    f"未读取 {path}：未被信任的文件夹最多只读取 {most} MB。"
+                    "如果它是你自己的，请在那里运行 `twiceshy team trust`。",
+                )
+            )
+        self._bytes_read += size
 
     def entries(self, file: str) -> list[Found]:
         """Those with one key are told apart by their order."""

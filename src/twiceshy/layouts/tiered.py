@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Tier
+from twiceshy.core.text import counted
+from twiceshy.hook.words import is_chinese
 from twiceshy.layouts import markdown as md
 from twiceshy.layouts import tiered_index
 from twiceshy.layouts.base import Entry, Found, Problem, Span, State
@@ -36,6 +38,17 @@ _OF_LESSONS = re.compile(
 _UNSURE = re.compile(
     r"(?i)recent|unconfirmed|pending|tentative|candidate|example|最近|[未待]确认|示例"
 )
+# Words that only sort entries. A heading with any other may limit them, or turn them round.
+_ONLY_SORTS = re.compile(
+    r"(?i)\b(?:preferences?|patterns?|rules?|lessons?|learn(?:ed|ings?)|conventions?|corrections?"
+    r"|(?:un)?confirmed|recent|overrides?|style|workflows?|pitfalls?|gotchas?|practices?|reflections?"
+    r"|active|pending|tentative|candidates?|memory|hot|warm|cold|tier|log|entries|notes|last|days?"
+    r"|general|global|core|key|best|user|my|project|specific|code|coding|communication|technical"
+    r"|format(?:ting)?|tools?|work|self|improving|archived?|closed|and|the|of)\b"
+    r"|偏好|模式|规则|经验|教训|约定|规范|纠正|[已未待]?确认|最近|流程|习惯|活跃|记忆|记录|用户|项目|通用"
+    r"|全局|核心|代码|风格|沟通|工作|反思|[的与和天]|[\W\d_]"
+)
+_NOT_LESSONS = ("index.md", "readme.md", "heartbeat-state.md", "skill.md")
 _LABELS = md.by_name(
     {
         "text": "lesson correction correct correct_answer rule fix 教训 经验 纠正 正确做法 规则",
@@ -52,27 +65,84 @@ _LABELS = md.by_name(
 def parse(text: str, file: str) -> Iterator[Found | Problem]:
     name = file.lower()
     if "/" not in name and name not in (HOT, CORRECTIONS, "reflections.md"):
+        if line := first_item(text, file):
+            why = tr(
+                f"this layout has no such file; move its lessons to {HOT} or into domains/",
+                f"该布局没有这个文件；请把其中的经验移到 {HOT} 或 domains/ 中",
+            )
+            yield Problem(file, line, why)
         return
     is_log = bool(re.search("corrections|reflections", name))
-    headings: dict[int, str] = {}
-    for section in md.groups(md.lines(text), lambda line: line.heading[0]):
-        if (heading := section[0].heading)[0]:
-            headings = {at: words for at, words in headings.items() if at < heading[0]}
-            headings[heading[0]] = heading[1][:200]
-        under = " ".join(words for level, words in headings.items() if level > 1)
+    for headings, shown in _sections(text):
+        under = " ".join(headings)
         # Warm files also hold notes, goals and progress, which are no lessons.
         of_lessons = not under or bool(_OF_LESSONS.search(under))
         is_sure = of_lessons and not (is_log or _UNSURE.search(under) or "archive/" in name)
-        shown = [line for line in section if not line.hidden]
+        lead_ins, left_out = _lead_ins(shown), []
         for group in _entries(shown, is_log=is_log):
             found = _found(group, file, md.day_in(under), is_sure=is_sure, is_log=is_log)
-            if found.entry.id or (not _TEMPLATE.match(found.entry.text) and "YYYY" not in under):
-                if not found.entry.text and len(group) > 1:
-                    yield Problem(file, found.line, md.no_text())
-                elif found.entry.text and (found.entry.id or of_lessons or is_log or name == HOT):
-                    yield found
+            if not found.entry.id and (_TEMPLATE.match(found.entry.text) or "YYYY" in under):
+                continue
+            if not found.entry.text:
+                yield from [Problem(file, found.line, md.no_text())] if len(group) > 1 else []
+            elif found.entry.id:
+                yield found
+            elif of_lessons or is_log or name == HOT:
+                yield _in_context(found, [*headings, lead_ins.get(found.line, "")])
+            else:
+                left_out.append(found.line)
+        if left_out:
+            why = tr(
+                f"not read: {counted(len(left_out), 'item')} under a heading that does not say "
+                "Rules, Preferences, Patterns or Lessons",
+                f"未读取 {len(left_out):,} 条：它们所在的标题不含“规则”“偏好”“模式”或“经验”",
+            )
+            yield Problem(file, left_out[0], why)
         if is_log:
             yield from _rows(shown, file)
+
+
+def first_item(text: str, file: str) -> int:
+    """Return the line of the first list item that could be a lesson, or 0."""
+    if file.lower() in _NOT_LESSONS:
+        return 0
+    items = ((one.number, _BULLET.match(one.text)) for one in md.lines(text) if not one.hidden)
+    return next((line for line, item in items if item and not _TEMPLATE.match(item[2])), 0)
+
+
+def _sections(text: str) -> Iterator[tuple[list[str], list[Line]]]:
+    """Yield each section's visible lines, with the headings above it but the file's title."""
+    headings: dict[int, str] = {}
+    has_title = False
+    for section in md.groups(md.lines(text), lambda line: line.heading[0]):
+        level, words = section[0].heading
+        if level:
+            headings = {at: above for at, above in headings.items() if at < level}
+            headings |= {level: words[:200]} if level > 1 or has_title else {}
+            has_title = True
+        yield list(headings.values()), [line for line in section if not line.hidden]
+
+
+def _lead_ins(lines: list[Line]) -> dict[int, str]:
+    """Map each line of a list to the line that introduces it, such as `On release days:`."""
+    found, lead_in = {}, ""
+    for line in lines:
+        words = line.text.strip()
+        if _BULLET.match(line.text):
+            found[line.number] = lead_in
+        elif words and not line.text[0].isspace():
+            is_bold = words.startswith("**") and words.endswith("**")
+            is_lead_in = is_bold or words.rstrip("*_").endswith((":", "："))
+            lead_in = words[:200] if is_lead_in and not line.heading[0] else ""
+    return found
+
+
+def _in_context(found: Found, above: list[str]) -> Found:
+    """Put before an entry's words each heading that it may depend on. Its key does not change."""
+    titles = (one.strip("*_:：# ") for one in above if not md.day_in(one))
+    needed = [one for one in titles if _ONLY_SORTS.sub("", one)]
+    colon = "：" if any(map(is_chinese, "".join(needed))) else ": "
+    return found._replace(entry=replace(found.entry, text=colon.join([*needed, found.entry.text])))
 
 
 def _entries(lines: list[Line], *, is_log: bool) -> Iterator[list[Line]]:

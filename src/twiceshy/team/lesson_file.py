@@ -62,7 +62,8 @@ def render(shared: Shared) -> str:
 
 def name_of(text: str, topic: str, attempt: int) -> str:
     """From the content: two people write the same file or different files, and git merges both."""
-    slug = "-".join(re.findall("[a-z0-9]+", topic.lower()))[:24] or "rule"
+    # A file's name is never scanned, so only plain words go into it.
+    slug = "-".join(re.findall(r"\b[a-z]+\b", topic.lower(), re.ASCII))[:24] or "rule"
     return f"{slug}-{hashlib.sha256(f'{attempt} {text}'.encode()).hexdigest()[:8]}.md"
 
 

@@ -20,6 +20,11 @@ def checkout_of(folder: Path) -> Path | None:
     return Path(found[0]) if found else None
 
 
+def top_of(folder: Path) -> Path:
+    """Return what trust here is given to: the checkout, or outside any, this one folder."""
+    return checkout_of(folder) or Path(os.path.realpath(folder))
+
+
 def required_checkout(folder: Path) -> Path:
     if top := checkout_of(folder):
         return top
@@ -32,8 +37,7 @@ def required_checkout(folder: Path) -> Path:
 
 
 def is_trusted(data_folder: Path, folder: Path) -> bool:
-    top = checkout_of(folder)
-    return top is not None and _line(top) in _lines(data_folder)
+    return _line(top_of(folder)) in _lines(data_folder)
 
 
 def trusted(data_folder: Path) -> list[Path]:
@@ -45,7 +49,7 @@ def trusted(data_folder: Path) -> list[Path]:
 
 def trust(db: sqlite3.Connection, data_folder: Path, folder: Path, *, on: bool = True) -> None:
     """Only on the user's own yes, which the caller has. Call it outside a transaction."""
-    line = _line(required_checkout(folder))
+    line = _line(top_of(folder))
 
     def changed(text: str) -> str:
         others = [one for one in text.splitlines() if one != line]

@@ -18,14 +18,14 @@ from twiceshy.core.events import Origin
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Status
 from twiceshy.detect.screening import Screen
-from twiceshy.layouts import LAYOUTS
+from twiceshy.layouts import LAYOUTS, tiered
 from twiceshy.layouts.folder import Folder
 from twiceshy.memory.projects import Resolver
 from twiceshy.store import journal, layouts, lessons, proposals
 from twiceshy.store.database import transaction
 from twiceshy.team import trust
 
-_NAMES = {".learnings": DOTLEARNINGS, "self-improving": TIERED}
+_NAMES = {".learnings": DOTLEARNINGS, "self-improving": TIERED, "learnings": OUTPUTS}
 
 
 class Source(NamedTuple):
@@ -45,8 +45,8 @@ def detect(home: Home, path: Path) -> list[Source]:
     inside += [(OUTPUTS, path / "learnings"), (TIERED, path / "self-improving")]
     there = [Place(home, type, root, config) for type, root in inside if root.is_dir()]
     found = [Source(place, place.open().files()) for place in there]
-    if best := _best(home, path):
-        found = [best] if not found or best.place.type != OUTPUTS else found
+    if (here := _layouts_at(home, path)) and (not found or here[0].place.type != OUTPUTS):
+        found = here
     if not found:
         raise UsageError(
             tr(
@@ -59,27 +59,32 @@ def detect(home: Home, path: Path) -> list[Source]:
     return found
 
 
-def _best(home: Home, path: Path) -> Source | None:
-    """The layout as which the most can be read there."""
+def _layouts_at(home: Home, path: Path) -> list[Source]:
+    """Return the layout that reads most there, then any that reads files which it cannot."""
     config, scored = home.load_config().config, []
+    root = path if path.is_dir() else path.parent
+    if root != path and (root.name in ("projects", "domains") or root.name[:2] == "20"):
+        root = root.parent
     for type in LAYOUTS:
-        root = path if path.is_dir() else path.parent
-        if root != path and (root.name in ("projects", "domains") or root.name[:2] == "20"):
-            root = root.parent
         place = Place(home, type, root, config)
         folder = place.open()
         files = folder.files() if path.is_dir() else [path.relative_to(root).as_posix()]
-        is_named = _NAMES.get(root.name.lower()) == type or (type, root.name) == (
-            OUTPUTS,
-            "learnings",
-        )
-        number = sum(len(folder.entries(file)) for file in filter(folder.is_readable, files))
-        is_broken = any(one.line == 0 for file in files for one in folder.problems(file))
+        counts = {file: len(folder.entries(file)) for file in filter(folder.is_readable, files)}
+        number, is_broken = sum(counts.values()), len(counts) < len(files)
         # Any list is bullets, so that layout counts only where the others find nothing.
         has_sure_entries = bool(number) and type != TIERED
-        scored.append(((has_sure_entries, number, is_named, is_broken), Source(place, files)))
-    score, source = max(scored, key=lambda pair: pair[0])
-    return source if any(score) and path.exists() else None
+        score = (has_sure_entries, number, _NAMES.get(root.name.lower()) == type, is_broken)
+        scored.append((score, Source(place, files), {file for file in counts if counts[file]}))
+    (score, best, taken), *others = sorted(scored, key=lambda one: one[0], reverse=True)
+    if not (any(score) and path.exists()):
+        return []
+    sources = []
+    for _, (place, _), readable in others:
+        if own := sorted(readable - taken):
+            sources.append(Source(place, own))
+            taken |= readable
+    given_away = {file for source in sources for file in source.files}
+    return [Source(best.place, [file for file in best.files if file not in given_away]), *sources]
 
 
 def near(home: Home, folder: Path) -> list[Source]:
@@ -120,8 +125,10 @@ def read(db: sqlite3.Connection, sources: list[Source], *, keep: bool) -> Json:
             place.project, folder = place.project or project_of(db, place), place.open()
             reads.append(Reader(db, place, folder, is_approved=True, is_followed=False).read(files))
             unread += problems(place, reads[-1])
-            is_waiting = place.is_tracked and not place.is_trusted
-            found.append({"type": place.type, "folder": place.name, "untrusted": is_waiting})
+            unread += [] if keep else _passed_over(folder, files, reads[-1])
+            found.append(
+                {"type": place.type, "folder": place.name, "untrusted": place.awaits_trust}
+            )
             if keep:
                 approve(db, place)
     entries = sum(one.entries for one in reads)
@@ -136,6 +143,7 @@ def read(db: sqlite3.Connection, sources: list[Source], *, keep: bool) -> Json:
         "merged": len(touched - added),
         "active": statuses.count(Status.ACTIVE),
         "candidates": statuses.count(Status.CANDIDATE),
+        "held": statuses.count(Status.HELD),
         "retired": statuses.count(Status.RETIRED),
         "layouts": found,
         "problems": unread,
@@ -146,6 +154,20 @@ def problems(place: Place, read: Read) -> list[Json]:
     return [
         {"file": os.path.normpath(place.root / one.file), "line": one.line or None, "why": one.why}
         for one in read.problems
+    ]
+
+
+def _passed_over(folder: Folder, files: list[str], read: Read) -> list[Json]:
+    """Report each file with a list in it that gave neither an entry nor another complaint."""
+    why = tr(
+        "nothing in this file was read, as it is not written the way this layout's entries are",
+        "这个文件的写法与该布局的条目不同，其中的内容都没有被读取",
+    )
+    silent = sorted({*files} - {one.file for one in read.problems})
+    return [
+        {"file": str(folder.path(file)), "line": line, "why": why}
+        for file in silent
+        if not folder.entries(file) and (line := tiered.first_item(folder.text(file), file))
     ]
 
 

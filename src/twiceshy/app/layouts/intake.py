@@ -17,17 +17,19 @@ from twiceshy.app.layouts.entries import file_name
 from twiceshy.app.layouts.places import TIERED, Place
 from twiceshy.app.layouts.vouching import HOST
 from twiceshy.core.language import Wording
-from twiceshy.core.lessons import Finding, Lesson, Saying, Scope, Status
+from twiceshy.core.lessons import Decision, Finding, Lesson, Saying, Scope, Status
 from twiceshy.core.text import shorten
 from twiceshy.detect.screening import Screen
 from twiceshy.layouts.base import Entry, State
 from twiceshy.memory import decisions, places, sayings
 from twiceshy.memory.composing import MAX_TAGS
 from twiceshy.memory.filing import Filer
-from twiceshy.safety import threats
+from twiceshy.safety import masks, threats
 from twiceshy.safety.advice import risks_in_prose
 from twiceshy.store import evidence, history, lessons, projects, proposals
+from twiceshy.store.database import get_meta
 
+_MOST_READ = 20 * MAX_TEXT  # of a field; far enough past what is kept that the cut bares no secret
 _MOVED = Wording("its entry says so", "它的条目如此标明")
 
 
@@ -37,7 +39,7 @@ class Intake:
     def __init__(self, db: sqlite3.Connection, place: Place, *, is_obeyed: bool) -> None:
         self._db, self._place, self._is_obeyed = db, place, is_obeyed
         self._config, self._filer = place.config, Filer(db, place.config)
-        self._screen = Screen(place.config.redact_patterns)
+        self._screen = Screen(place.config.redact_patterns, get_meta(db, "store"))
         self._forgotten = forgetting_tombstones.load(place.home, db)
         self._activated: list[str] = []
         self.added: list[str] = []
@@ -71,7 +73,11 @@ class Intake:
         if not (lesson and self._is_obeyed and is_meant and not entry.is_closed):
             return
         is_waiting = lesson.status is Status.CANDIDATE and (again or not lesson.decided_at)
-        if is_waiting and lesson.is_said and self._is_harmless(lesson):
+        if is_waiting and masks.has_lost_value(lesson.text.en):
+            held = replace(lesson, status=Status.HELD, reason=masks.LOST_VALUE)
+            held = replace(held, decision=Decision.KEPT, decided_at=time.time())
+            lessons.save(self._db, held, "import", masks.LOST_VALUE)
+        elif is_waiting and lesson.is_said and self._is_harmless(lesson):
             lesson = decisions.accept(self._db, lesson, self._config)
             self.changed.add(id)
             self._activated.append(id)
@@ -88,7 +94,7 @@ class Intake:
             is_risky = not is_its_own and set(risks_in_prose(text)) - {
                 *risks_in_prose(str(lesson.text))
             }
-            if may_change and not is_risky and (not injected or not self._place.is_tracked):
+            if may_change and not is_risky and (not injected or not self._place.may_be_a_strangers):
                 if "fix" in fields and not injected:
                     lesson = self._with_fix(lesson, entry)
                 editing.reword(db, lesson, text, self._config, injected)
@@ -113,8 +119,8 @@ class Intake:
             self.changed.add(lesson.id)
 
     def finish(self) -> None:
-        if self._activated and self._place.is_tracked:
-            vouching.note(self._db, self._place.root, self._activated)
+        if self._activated and self._place.may_be_a_strangers:
+            vouching.note(self._db, self._place.owner, self._activated)
         history.log_safety(self._db, "redacted", self._screen.redactions)
 
     def _new_words(self, lesson: Lesson, entry: Entry, fields: Collection[str]) -> str:
@@ -162,7 +168,7 @@ class Intake:
                 self._filer.touch([id])
 
     def _cleaned(self, text: str) -> str:
-        return threats.defuse(shorten(self._screen.text(text), MAX_TEXT))
+        return threats.defuse(shorten(self._screen.said(text[:_MOST_READ]), MAX_TEXT))
 
     def _finding(self, entry: Entry, undated: float) -> Finding:
         raw, (scope, domain, project) = _words(entry), self._scope(entry)

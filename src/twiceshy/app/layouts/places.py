@@ -20,6 +20,7 @@ from twiceshy.store.layouts import Record
 from twiceshy.team import trust
 
 OUTPUTS, DOTLEARNINGS, TIERED = LAYOUTS
+_DOWNLOADS = frozenset(["Downloads", "downloads", "下载", "下載"])
 
 
 @dataclass
@@ -66,11 +67,33 @@ class Place:
         return self.is_tracked or any(map(is_shared, there))
 
     @cached_property
+    def owner(self) -> Path:
+        """The folder in which `team trust` vouches for it."""
+        depth = len(Path(LAYOUTS[self.type].IN_PROJECT).parts)
+        is_usual = self.root.match(LAYOUTS[self.type].IN_PROJECT)
+        return self.top or (self.root.parents[depth - 1] if is_usual else self.root)
+
+    @cached_property
+    def may_be_a_strangers(self) -> bool:
+        """It may have come with a clone or a download."""
+        if self.is_own or self.is_tracked:
+            return not self.is_own
+        if not _DOWNLOADS.isdisjoint(self.root.parts):
+            return True
+        # Outside a checkout, nothing tells the user's own files from an unpacked archive's.
+        return bool(self.top and not trust.checkout_of(self.top) and not _is_at_home(self.top))
+
+    @cached_property
     def is_trusted(self) -> bool:
-        return not self.is_own and trust.is_trusted(self.home.folder, self.root)
+        return not self.is_own and trust.is_trusted(self.home.folder, self.owner)
+
+    @property
+    def awaits_trust(self) -> bool:
+        return self.may_be_a_strangers and not self.is_trusted
 
     def open(self) -> Folder:
-        return Folder(LAYOUTS[self.type], self.root, self.config, self.top)
+        layout = LAYOUTS[self.type]
+        return Folder(layout, self.root, self.config, self.top, lambda: self.awaits_trust)
 
     def record(self, db: sqlite3.Connection) -> Record:
         top = shown(self.top) if self.top else ""
@@ -82,6 +105,13 @@ class Place:
         if not setting or path.is_absolute() == bool(self.top):
             return usual
         return str((self.top or Path()) / path)
+
+
+def _is_at_home(top: Path) -> bool:
+    """Return whether it is the home folder, or a host's workspace such as `~/.openclaw/...`."""
+    top, home = Path(os.path.realpath(top)), Path(os.path.realpath(Path.home()))
+    inside = top.relative_to(home).parts if top.is_relative_to(home) else ("",)
+    return not inside or inside[0].lower().lstrip(".").startswith(("openclaw", "workbuddy"))
 
 
 def main(home: Home, config: Config, type: str) -> Place:

@@ -10,10 +10,13 @@ from functools import cached_property
 from twiceshy.app.layouts import entries, twins
 from twiceshy.app.layouts.intake import Intake
 from twiceshy.app.layouts.places import Place, shown
+from twiceshy.core.language import tr
 from twiceshy.layouts.base import Entry, Found, Problem
 from twiceshy.layouts.folder import Folder
 from twiceshy.store import layouts, lessons, proposals
 from twiceshy.store.layouts import Link
+
+MOST_SECONDS = 3.0  # for new and changed entries, since the pass's lock is held meanwhile
 
 
 @dataclass
@@ -23,6 +26,7 @@ class Read:
     changed: set[str] = field(default_factory=set)
     lessons: dict[str, Entry] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    unfinished: set[str] = field(default_factory=set)  # files with entries that time ran out for
 
 
 @dataclass
@@ -34,11 +38,12 @@ class Reader:
     folder: Folder
     is_approved: bool
     is_followed: bool = True  # and not only imported, so that a deletion means something
+    _spent: float = 0
 
     @cached_property
     def _intake(self) -> Intake:
         place = self.place
-        is_obeyed = self.is_approved and (place.is_trusted or not place.is_tracked)
+        is_obeyed = self.is_approved and not place.awaits_trust
         return Intake(self.db, place, is_obeyed=is_obeyed)
 
     @cached_property
@@ -51,8 +56,11 @@ class Reader:
         read.problems = [problem for file in files for problem in self.folder.problems(file)]
         readable = list(filter(self.folder.is_readable, files))
         for found in (one for file in readable for one in self.folder.entries(file)):
-            read.entries += 1
             keys.add(found.key)
+            if self._is_out_of_time():
+                self._put_off(found, read)
+                continue
+            read.entries += 1
             if link := self._read(found):
                 layouts.link(self.db, [link])
                 read.lessons[link.lesson] = found.entry
@@ -65,11 +73,30 @@ class Reader:
             read.added, read.changed = self._intake.added, self._intake.changed
         return read
 
+    def _is_out_of_time(self) -> bool:
+        """An import that the user asked for and trusts takes as long as it needs."""
+        return self._spent > MOST_SECONDS and (self.is_followed or self.place.awaits_trust)
+
+    def _put_off(self, found: Found, read: Read) -> None:
+        if found.file not in read.unfinished:
+            read.unfinished.add(found.file)
+            why = tr(
+                "time ran out before this entry; import the folder again to read on from here",
+                "读到这个条目之前时间已用完；再导入一次即可从这里继续",
+            )
+            read.problems.append(Problem(found.file, found.line, why))
+
     def _read(self, found: Found) -> Link | None:
-        db, entry, seen = self.db, found.entry, entries.checksums(found.entry)
-        link = next(iter(layouts.links(db, folder=self.place.name, key=found.key)), None)
-        if link is None:
-            return self._new(found, seen)
+        """Entries that are known and unchanged use no time, so each reading gets further."""
+        seen, start = entries.checksums(found.entry), time.monotonic()
+        link = next(iter(layouts.links(self.db, folder=self.place.name, key=found.key)), None)
+        updated = self._known(found, link, seen) if link else self._new(found, seen)
+        if updated and (link is None or link.seen != seen):
+            self._spent += time.monotonic() - start
+        return updated
+
+    def _known(self, found: Found, link: Link, seen: bytes) -> Link:
+        db, entry = self.db, found.entry
         lesson, given = lessons.get(db, link.lesson), link.given
         if not link.file:
             self._withdraw(link)

@@ -100,7 +100,8 @@ class _Round:
         is_stale, on_disk = stamp != record.stamp, _signatures(folder, folder.files())
         every = {*on_disk, *record.files}
         if changed := sorted(f for f in every if is_stale or on_disk.get(f) != record.files.get(f)):
-            self._read(folder, changed, is_approved=is_approved)
+            for file in self._read(folder, changed, is_approved=is_approved):
+                on_disk[file] = (0, 0)  # so that the next pass reads on
         last, start = layouts.last_change(db), 0 if is_stale else record.change
         if not changed and not is_stale and last == start:
             return
@@ -122,7 +123,8 @@ class _Round:
             layouts.save(self._db, self._place.name, record)
         return record
 
-    def _read(self, folder: Folder, files: list[str], *, is_approved: bool) -> None:
+    def _read(self, folder: Folder, files: list[str], *, is_approved: bool) -> set[str]:
+        """Return the files that there was no time to finish."""
         from twiceshy.app.layouts import mending
         from twiceshy.app.layouts.reading import Reader
 
@@ -131,6 +133,7 @@ class _Round:
         with transaction(self._db):
             read = Reader(self._db, self._place, folder, is_approved).read(files)
         self.warnings += (one.why for one in read.problems if not one.line)
+        return read.unfinished
 
     def _lessons(self, since: int) -> Iterable[Lesson]:
         return filter(

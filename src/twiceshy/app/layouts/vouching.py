@@ -1,4 +1,4 @@
-"""Lessons that are active only because the checkout which tracks their entries is trusted."""
+"""Lessons that are active only because the folder which brought their entries is trusted."""
 
 import json
 import sqlite3
@@ -16,11 +16,11 @@ from twiceshy.team import trust
 
 HOST = "markdown"  # stands for the host in an entry's evidence
 _KEY = "vouched entries"
-_WHY = Wording("the checkout that tracks its entry is not trusted", "跟踪其条目的工作目录未被信任")
+_WHY = Wording("the folder that its entry came with is not trusted", "其条目所在的文件夹未被信任")
 
 
 def note(db: sqlite3.Connection, root: Path, ids: list[str]) -> None:
-    """`root` is the layout's folder."""
+    """`root` is the folder whose trust they rest on."""
     if ids:
         known = _load(db)
         known[str(root)] = sorted({*known.get(str(root), ()), *ids})

@@ -18,9 +18,9 @@ from twiceshy.team import folder, trust
 
 def preview(home: Home, here: Path) -> Json:
     """An agent is told nothing of what the files say, not even their names."""
-    top = trust.required_checkout(here)
+    top = trust.top_of(here)
     redactor = Redactor(home.load_config().config.redact_patterns)
-    files = folder.lessons(top, redactor) if actor() == USER else []
+    files = folder.lessons(top, redactor) if actor() == USER and trust.checkout_of(top) else []
     return {
         "checkout": home_relative(str(top)),
         "trusted": trust.is_trusted(home.folder, top),
@@ -32,17 +32,17 @@ def preview(home: Home, here: Path) -> Json:
 def meaning(checkout: str) -> str:
     return tr(
         f"Trusting {checkout} gives your agents its shared lessons, and any that git brings in "
-        "later, on any branch. So too the confirmed entries of a tracked Markdown layout that you "
+        "later, on any branch. So too the confirmed entries of a Markdown layout there that you "
         "use or import. Each is scanned whenever it changes, and none switches on a guard.",
         f"信任 {checkout} 之后，它的共享经验以及 git 以后在任何分支上带来的经验都会交给你的智能体。"
-        "你使用或导入的 Markdown 布局如果被 git 跟踪，其中已确认的条目也是如此。"
+        "你在那里使用或导入的 Markdown 布局中已确认的条目也是如此。"
         "每条经验一有改动就会重新检查，而且都不会开启守卫。",
     )
 
 
 def change(home: Home, here: Path, *, on: bool) -> Proposal | None:
     """Or, if an agent asks for trust, return the proposal that now waits."""
-    top = trust.required_checkout(here)
+    top = trust.top_of(here)
     with home.store() as db, journal.operation(actor()):
         if actor() != USER:
             action = trust.TRUST if on else trust.DISTRUST

@@ -41,7 +41,8 @@ _USER_OPTIONS = ("-u", "-U", "--user", "--username")
 _NOT_A_VALUE = re.compile(r"(?i)prod(?:uction)?|preview|dev(?:elopment)?|staging|y(?:es)?|no?|-.*")
 _PORT = re.compile(r"[0-9]{1,5}|[0-9.]+:[0-9.:]+(?:/\w+)?")
 _TOKEN = re.compile(
-    rf"""((?:{MASK.pattern}|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.|\$\([^()]*+\)|[^\s;|&()<>'"\\]++)++)"""
+    rf"""((?>(?:{MASK.pattern}|'[^']*+'|"(?>(?:[^"\\]++|\\.)*)"|\\.|\$\([^()]*+\)"""
+    r"""|[^\s;|&()<>'"\\]++)+))"""
     r"|\\\n|<<<|[<>]++&?|\|\||[;|&()\n]",
     re.DOTALL,
 )
