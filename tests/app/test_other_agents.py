@@ -55,6 +55,14 @@ def test_the_documented_events_teach_a_lesson_however_they_are_saved(pipe):
         assert WRONG_FLAG.change in lesson["text"]
 
 
+def test_a_line_in_an_unknown_encoding_is_reported_and_teaches_nothing(twiceshy):
+    event = {"type": "prompt", "agent": "bot", "session": "s", "id": 1}
+    said = event | {"text": "From now on, always spell naïve with its dots."}
+    data = json.dumps(said, ensure_ascii=False).encode("cp1252")
+    assert "not UTF-8" in "".join(twiceshy("learn", "-", stdin=data, status=1))
+    assert twiceshy.lessons() == []
+
+
 def test_a_fix_may_come_later_and_a_repeat_counts_once(twiceshy, pipe):
     failure, fix = made(NO_VARIABLE)
     assert pipe(lines(failure, failure))["lessons"] == []

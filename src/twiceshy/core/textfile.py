@@ -13,8 +13,9 @@ LINE_END = re.compile(r"\r\n|\n|\r")
 _UNICODE = ("utf_32", "utf_16")  # with a byte order mark
 # Each with a handicap: GB18030 text often passes for Big5, and seldom the other way round.
 _CHINESE = {"gb18030": 0.0, "cp950": 0.03}
+_ENOUGH_BYTES = 40  # fewer cannot tell the two apart, so only flawless GB18030 is read
 # Never read, since nearly any bytes pass for one of them. They only cast doubt on the others.
-_LOOK_ALIKES = ("cp1252", "cp932", "cp949")
+_LOOK_ALIKES = ("cp1252", "cp1251", "cp932", "cp949")
 
 
 @dataclass(frozen=True)
@@ -106,8 +107,14 @@ def _likely_codecs(data: bytes, *, or_chinese: bool) -> list[str]:
         orders = [f"{name}-{order}" for name in wide for order in ("le", "be")]
         return [codec for codec in orders if data.startswith("\ufeff".encode(codec))]
     # "Müller" reads as well in Chinese as in cp1252.
-    doubt = min(chaos.get("cp1252", 1), *(chaos.get(name, 1) + 0.05 for name in _LOOK_ALIKES))
+    doubt = min(
+        chaos.get("cp1252", 1),
+        chaos.get("cp1251", 1),
+        *(chaos.get(name, 1) + 0.05 for name in _LOOK_ALIKES),
+    )
     likely = [name for name in _CHINESE if chaos.get(name, 1) < doubt]
+    if sum(byte > 127 for byte in sample[:4096]) < _ENOUGH_BYTES:
+        return [name for name in likely if name == "gb18030" and not chaos[name]]
     return sorted(likely, key=lambda name: chaos[name] + _CHINESE[name])
 
 

@@ -84,6 +84,13 @@ class Redactor:
         """Redact what a tool printed. Of a long text, only the ends are kept."""
         return _result(*self._ends(text, Context.ANY))
 
+    def replacements(self, text: str, context: Context) -> tuple[str, dict[str, str]]:
+        """Return the redacted text, and each value taken from it with what took its place."""
+        text, removed = self._redact(text, context, self._key)
+        return text, {
+            value: mask + masks.tag(value, self._key) for _, mask, value in removed if mask != HOME
+        }
+
     def _ends(self, text: str, context: Context, key: str = "") -> tuple[str, list[_Removed]]:
         """Redact the two ends of a long text, since nothing reads the middle."""
         if len(text) <= 2 * _READ_AT_EACH_END:

@@ -1,7 +1,7 @@
 """Taking what is to be forgotten out of every layout that we have written to."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import mending, places, saving, writing
@@ -52,6 +52,21 @@ def may_remain(place: Place, folder: Folder) -> list[str]:
 
 def erase(home: Home, db: sqlite3.Connection, gone: Traces) -> None:
     for place, folder in plan(home, db, gone):
+        saving.save(place, folder)
+
+
+def rewrite_ours(home: Home, db: sqlite3.Connection, rewrite: Callable[[str], str]) -> None:
+    """Rewrite the entries that twiceshy wrote. Those of other writers are theirs."""
+    for place in _written(home, db):
+        folder = place.open()
+        for file in filter(folder.is_readable, folder.files()):
+            text = folder.text(file)
+            blocks = (
+                (one.span, text[slice(*one.span)]) for one in folder.entries(file) if one.entry.id
+            )
+            folder.change(
+                file, [(*span, new) for span, old in blocks if (new := rewrite(old)) != old]
+            )
         saving.save(place, folder)
 
 

@@ -1,6 +1,5 @@
 """Learning from an agent that reports its own events, and answering it as the hook would."""
 
-import codecs
 import io
 import json
 import os
@@ -15,6 +14,7 @@ from twiceshy.app.home import Home
 from twiceshy.app.passes import learning
 from twiceshy.app.reports.views import Json
 from twiceshy.app.welcome import is_switched_off
+from twiceshy.core import textfile
 from twiceshy.core.errors import UsageError
 from twiceshy.core.events import Event, Outcome, Prompt, ShellCall, ToolCall
 from twiceshy.core.language import tr
@@ -161,14 +161,18 @@ def _lines(source: IO[bytes]) -> Iterator[tuple[int, str]]:
                 f"输入超过了 {MAX_BYTES >> 20} MB。请分批发送。",
             )
         )
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # from PowerShell
-    text = io.TextIOWrapper(io.BytesIO(data), "utf-16" if is_wide else "utf-8", "replace")
+    found = textfile.detect(data, or_chinese=True)
+    text = io.StringIO(found[0] if found else data.decode(errors="surrogateescape"), newline=None)
     for number, line in enumerate(text, 1):
         if line := line.strip("\ufeff\x1a \t\n"):
             yield number, line
 
 
 def _decoded(line: str) -> object:
+    if re.search("[\udc80-\udcff]", line):  # a byte that could not be decoded
+        raise UsageError(
+            tr("it is not UTF-8 text; send events as UTF-8", "不是 UTF-8 文本；请用 UTF-8 发送事件")
+        )
     try:
         return json.loads(line)
     except (ValueError, RecursionError):
