@@ -107,11 +107,7 @@ def _likely_codecs(data: bytes, *, or_chinese: bool) -> list[str]:
         orders = [f"{name}-{order}" for name in wide for order in ("le", "be")]
         return [codec for codec in orders if data.startswith("\ufeff".encode(codec))]
     # "Müller" reads as well in Chinese as in cp1252.
-    doubt = min(
-        chaos.get("cp1252", 1),
-        chaos.get("cp1251", 1),
-        *(chaos.get(name, 1) + 0.05 for name in _LOOK_ALIKES),
-    )
+    doubt = min(chaos.get("cp1252", 1), *(chaos.get(name, 1) + 0.05 for name in _LOOK_ALIKES))
     likely = [name for name in _CHINESE if chaos.get(name, 1) < doubt]
     if sum(byte > 127 for byte in sample[:4096]) < _ENOUGH_BYTES:
         return [name for name in likely if name == "gb18030" and not chaos[name]]

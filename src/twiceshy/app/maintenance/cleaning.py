@@ -63,8 +63,8 @@ def catch_up(home: Home, db: sqlite3.Connection) -> list[str]:
             tr(
                 f"A secret or a private detail was masked in {counted(held, 'lesson')}, now held. "
                 "See `twiceshy review`. If a password was ever shared or committed, change it.",
-                f"有 {held:,} 条经验中的机密或隐私信息已被遮盖，现已暂扣。请查看 `twiceshy review`。"
-                "如果其中的密码曾被分享或提交，请更换。",
+                f"有 {held:,} 条经验中的机密或隐私信息已被遮盖，现已暂扣。"
+                "请查看 `twiceshy review`。如果其中的密码曾被分享或提交，请更换。",
             )
         )
         notices.tell(home, warnings[-1])
@@ -101,6 +101,7 @@ class _Cleaner:
         with transaction(db):
             rewriting.documents(db, self._in_context)
             if self.found:
+                rewriting.commands(db, self._anywhere)
                 rewriting.documents(db, self._anywhere)
                 rewriting.other_columns(db, self._anywhere)
             erasure.erase(db, _NOTHING)  # rebuilds the search index, and has the pages swept
