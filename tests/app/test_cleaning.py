@@ -8,7 +8,7 @@ import pytest
 
 from twiceshy.app.home import Home
 from twiceshy.app.maintenance import cleaning
-from twiceshy.safety import redact
+from twiceshy.safety import masks, redact
 from twiceshy.store.database import remove_meta
 
 PASSWORD, STORED = "Plum4tree", "marmalade"
@@ -76,3 +76,10 @@ def test_a_backup_that_cannot_be_opened_is_named(twiceshy, leaky):
     backup.write_bytes(bytes(200) + backup.read_bytes()[200:])
     assert str(backup) in clean()[0]
     assert holders(twiceshy, PASSWORD) == [backup]
+
+
+def test_an_old_exports_record_loses_the_secret_and_its_keywords():
+    record = {"text": [RULE, ""], "tags": ["till", PASSWORD.lower()], "count": 2}
+    cleaned = cleaning.redacted_again(record)
+    assert masks.untagged(cleaned["text"][0]) == RULE.replace(PASSWORD, "<REDACTED>")
+    assert (cleaned["text"][1], cleaned["tags"], cleaned["count"]) == ("", ["till"], 2)

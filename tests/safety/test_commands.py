@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from tests.safety.marked import fill, outline
 from twiceshy.safety import masks
-from twiceshy.safety.names import without_typed_secrets
 from twiceshy.safety.redact import Redactor
 
 # Most of these values are plain words, so only the command shows that they are secret.
@@ -87,14 +86,6 @@ def test_output_that_repeats_a_commands_secret_loses_it_too():
     command, output = Redactor().call("vault kv put secret/db a=tiger", "bad value 'tiger': tigers")
     assert command.text == "vault kv put secret/db a=<REDACTED>"
     assert output.text == "bad value '<REDACTED>': tigers"
-
-
-def test_what_a_browser_tool_types_into_a_password_field_is_masked():
-    typed = {"element": "Password box", "ref": "e7", "text": "tiger"}
-    assert without_typed_secrets(typed) == typed | {"text": "<REDACTED>"}
-    assert without_typed_secrets(typed | {"element": "Search box"})["text"] == "tiger"
-    form = {"fields": '[{"name": "密码", "value": "tiger"}]'}
-    assert without_typed_secrets(form) == {"fields": "<REDACTED>"}
 
 
 def test_with_a_key_equal_values_stay_equal_and_others_differ():

@@ -1,12 +1,10 @@
 """What the name of a variable, a field or a flag says about its value."""
 
 import re
-from collections.abc import Mapping
 from enum import IntEnum
 from functools import lru_cache
 
 from twiceshy.safety import values
-from twiceshy.safety.masks import REDACTED
 from twiceshy.safety.patterns import Hit
 from twiceshy.safety.words import pieces
 
@@ -47,8 +45,6 @@ ABOUT = re.compile(
     r"|env|var|header|field|prefix|policy|mode|method|provider|helper|store|ref|arn|usage|at|sock"
     r"|expir\w+|enabled|required|error|format|command|cmd|id|user|fingerprint|version|test|\w+s"
 )
-_TYPED = ("text", "value", "keys", "input")
-_PASSWORD_FIELD = re.compile(r"(?i)pass(?:word|wd|code|phrase)|pwd|secret|密[码碼]|口令")
 _NAME_TAIL = re.compile(r"[\w.-]*")
 _NAME_HEAD = re.compile(r"[A-Za-z0-9_.-]*")
 
@@ -95,18 +91,6 @@ def is_secret_for(label: Label, value: str) -> bool:
     if not label or values.stands_in(value):
         return False
     return values.is_opaque(value) if label == Label.WEAK else values.looks_chosen(value)
-
-
-def without_typed_secrets(arguments: Mapping[str, str]) -> dict[str, str]:
-    """Mask what a browser tool types, if another of its arguments names a password field."""
-    others = " ".join(value[:200] for key, value in arguments.items() if key not in _TYPED)
-    is_secret = _PASSWORD_FIELD.search(others)
-    return {
-        key: REDACTED
-        if (is_secret and key in _TYPED) or (key == "fields" and _PASSWORD_FIELD.search(value))
-        else value
-        for key, value in arguments.items()
-    }
 
 
 def is_variable_name(value: str) -> bool:

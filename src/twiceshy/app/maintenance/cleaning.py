@@ -1,11 +1,13 @@
 """Redacting again what an earlier release stored, in the store and in every copy of it."""
 
 import re
+import secrets
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -71,6 +73,12 @@ def catch_up(home: Home, db: sqlite3.Connection) -> list[str]:
     return warnings
 
 
+def redacted_again(records: Any) -> Any:
+    """Return JSON data from an export, which an earlier release may have redacted less."""
+    cleaner = _Cleaner(secrets.token_hex(8))
+    return rewriting.strings_in(rewriting.strings_in(records, cleaner.in_context), cleaner.anywhere)
+
+
 class _Cleaner:
     """Redacts each text in its context, then hunts the values it found in every other place."""
 
@@ -81,11 +89,11 @@ class _Cleaner:
     def redact(self, db: sqlite3.Connection) -> int:
         """Return how many lessons are now held. Call it in a transaction."""
         rewriting.commands(db, lambda text, _: self._redactor.command(text).text)
-        rewriting.documents(db, self._in_context)
-        cleaned = [(one, self._cleaned(one, self._in_context)) for one in lessons.every(db)]
+        rewriting.documents(db, self.in_context)
+        cleaned = [(one, self._cleaned(one, self.in_context)) for one in lessons.every(db)]
         held = 0
         for old, new in cleaned:
-            new = self._cleaned(new, self._anywhere)
+            new = self._cleaned(new, self.anywhere)
             if _cannot_be_followed(old, new):
                 new = replace(new, status=Status.HELD, reason=masks.LOST_VALUE, overruled=())
                 new = replace(new, decision=Decision.KEPT, decided_at=time.time())
@@ -99,23 +107,24 @@ class _Cleaner:
     def finish(self, db: sqlite3.Connection) -> None:
         """Clean what was derived or journalled, and leave no old text in the file's free pages."""
         with transaction(db):
-            rewriting.documents(db, self._in_context)
+            rewriting.documents(db, self.in_context)
             if self.found:
-                rewriting.commands(db, self._anywhere)
-                rewriting.documents(db, self._anywhere)
-                rewriting.other_columns(db, self._anywhere)
+                rewriting.commands(db, self.anywhere)
+                rewriting.documents(db, self.anywhere)
+                rewriting.other_columns(db, self.anywhere)
             erasure.erase(db, _NOTHING)  # rebuilds the search index, and has the pages swept
             set_meta(db, _KEY, RULES_VERSION)
         erasure.sweep(db)
 
     def in_a_file(self, text: str) -> str:
-        return self._anywhere(text, "")
+        return self.anywhere(text, "")
 
     def _cleaned(self, lesson: Lesson, rewrite: rewriting.Rewrite) -> Lesson:
         old = msgspec.to_builtins(lesson)
         return msgspec.convert(rewriting.strings_in(old, rewrite), Lesson)
 
-    def _in_context(self, text: str, field: str) -> str:
+    def in_context(self, text: str, field: str) -> str:
+        """Redact a field as what it is, and remember the values that were taken from it."""
         if field not in (*_COMMANDS, *_WORDS, "symptom"):
             return text
         context = Context.SAID if field in _WORDS else Context.COMMAND
@@ -125,8 +134,8 @@ class _Cleaner:
         self.found |= {value.lower(): mask for value, mask in found.items() if len(value) > 3}
         return text
 
-    def _anywhere(self, text: str, field: str) -> str:
-        """A plain word may mean something else in other places, so it goes only from keywords."""
+    def anywhere(self, text: str, field: str) -> str:
+        """Mask the values found so far. A plain word may be innocent, so only keywords lose it."""
         if field in _KEYWORDS:
             parts = (part for value in self.found for part in (value, *_parts(value)))
             return "" if text.lower() in parts or any(self._hunted_in(text)) else text
