@@ -13,6 +13,7 @@ from tests.support.agent import Agent
 from tests.support.loop import bare_remote
 from tests.support.mcp_client import connected
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
+from tests.support.product import repository
 from tests.support.skills import LOOP, write_skill
 from tests.support.terminal import command_paths, in_terminal
 from twiceshy.app.reports import names
@@ -151,6 +152,11 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     says("config", "init")
     says("config", "set", "notices", "off")
     says("config", "show")
+    for verb in ("add", "remove"):
+        says("config", verb, "privacy.exclude_projects", "~/客户")
+    says("projects", "list")
+    says("projects", "join", repository(shop.parent / "副本"), shop, "--yes")
+    says("projects", "split", shop.parent / "副本", "--yes")
     says("config", "reset", "notices")
     says("uninstall", "--yes")
     # A script for the shell, and two servers, which have tours of their own.

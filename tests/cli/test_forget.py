@@ -141,6 +141,7 @@ def test_nothing_goes_without_a_yes(twiceshy, shop):
 def test_an_agent_only_proposes_and_reads_no_held_text(twiceshy, shop, monkeypatch):
     id = twiceshy.teach(UNSAFE, shop)
     with monkeypatch.context() as agent:
+        agent.chdir(shop)
         agent.setenv("CLAUDECODE", "1")
         assert "insecure" not in twiceshy("forget", id, "--yes").out
     (proposal,) = (one for one in twiceshy.json("review") if one["action"] == "forget")
@@ -210,3 +211,16 @@ def test_killed_at_any_step_it_can_be_finished(twiceshy, home, shop):
         shutil.rmtree(twiceshy.data)
         shutil.copytree(saved, twiceshy.data)
     assert step > 5
+
+
+def test_a_forgotten_mistake_is_not_learned_again_but_a_rule_said_again_is(twiceshy, shop, blog):
+    rule = "From now on, always number invoices by quarter."
+    twiceshy.session("claude-code", shop).person(rule)
+    twiceshy.teach(NO_VARIABLE, shop)
+    twiceshy("learn")
+    for lesson in twiceshy.lessons():
+        twiceshy("forget", lesson["id"], "--yes")
+    NO_VARIABLE.made_in(twiceshy.session("claude-code", shop)).person(rule)
+    twiceshy("learn")
+    assert ["quarter" in one["text"] for one in twiceshy.lessons()] == [True]
+    assert twiceshy.teach(NO_VARIABLE, blog)

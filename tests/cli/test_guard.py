@@ -220,6 +220,7 @@ def test_an_agent_can_only_ask(twiceshy, shop, agent, monkeypatch):
     id = twiceshy.remember(NPM, shop)
     for arguments, was_on in (([id], False), (["--off", id], True)):
         with monkeypatch.context() as inside:
+            inside.chdir(shop)
             inside.setenv("CLAUDECODE", "1")
             asked = twiceshy.json("guard", *arguments, "--yes")
             assert "private" not in str(asked) + twiceshy("review").out

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import time
+from contextlib import chdir
 from unittest import mock
 
 import pytest
@@ -118,7 +119,8 @@ def test_the_walk_passes_over_what_an_earlier_answer_settled(twiceshy, shop):
 
 def test_an_agent_at_a_terminal_gets_the_list_to_pass_on(twiceshy, shop):
     id = twiceshy.teach(UNSAFE, shop)
-    shown = at_the_keys("review", keys="", CLAUDECODE="1")
+    with chdir(shop):
+        shown = at_the_keys("review", keys="", CLAUDECODE="1")
     assert "⏸ Needs your yes" in shown
     assert f"`twiceshy accept {id}`" in shown
     assert UNSAFE.change not in shown

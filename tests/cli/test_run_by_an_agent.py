@@ -1,6 +1,7 @@
 """An agent has a shell, so it can run our commands; it must not decide for the user by them."""
 
 import os
+from contextlib import chdir
 from unittest import mock
 
 import pytest
@@ -55,7 +56,7 @@ def test_remember_keeps_nothing_from_a_session_that_is_switched_off(twiceshy):
 @pytest.mark.parametrize(("verb", "status"), [("accept", "active"), ("reject", "rejected")])
 def test_a_decision_is_one_proposal_that_the_agent_cannot_accept(twiceshy, shop, verb, status):
     id = twiceshy.teach(UNSAFE, shop)
-    with an_agent():
+    with an_agent(), chdir(shop):
         for _ in range(2):
             assert "nothing was changed" in twiceshy("review", verb, id, "--yes").out
         (proposal,) = (item["id"] for item in twiceshy.json("review") if item["id"] != id)
@@ -67,7 +68,7 @@ def test_a_decision_is_one_proposal_that_the_agent_cannot_accept(twiceshy, shop,
 
 def test_turning_down_a_proposal_to_reject_keeps_the_lesson(twiceshy, shop):
     id = twiceshy.teach(NO_RUNNER, shop)
-    with an_agent():
+    with an_agent(), chdir(shop):
         twiceshy("review", "reject", id)
     twiceshy("review", "reject", twiceshy.json("review")[0]["id"])
     assert (status_of(twiceshy, id), twiceshy.json("review")) == ("active", [])

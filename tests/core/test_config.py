@@ -88,7 +88,6 @@ def test_later_files_win_and_a_project_sets_only_recall(file, project):
     ("text", "nearest"),
     [
         ("recall:\n  breif_tokens: 3\n", "recall.brief_tokens"),
-        ("exclude_projects: [/a]\n", FOLDERS),
         ('"notice\\e[2J": off\n', "notices"),
     ],
 )

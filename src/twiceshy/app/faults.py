@@ -6,8 +6,11 @@ import time
 import traceback
 
 from twiceshy.app.home import Home
+from twiceshy.core.config_files import ConfigError
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.hook.notes import NOTICE
+from twiceshy.hook.system import append
 
 MAX_BYTES = 200_000
 _HEADING = "== "
@@ -25,9 +28,19 @@ def record(home: Home, error: BaseException) -> None:
     expected = isinstance(error, TwiceshyError | OSError)
     frames = "" if expected else "".join(traceback.format_tb(error.__traceback__))
     with contextlib.suppress(OSError):
+        if isinstance(error, ConfigError):
+            _tell_once_a_day(home, error)
         earlier = home.error_log.read_bytes()[-MAX_BYTES:] if home.error_log.exists() else b""
         entry = f"{_HEADING}{time.time():.0f} {summary(error)}\n{frames}"
         home.write(home.error_log, earlier + entry.encode(errors="replace"))
+
+
+def _tell_once_a_day(home: Home, error: ConfigError) -> None:
+    """Not through `notices`, which asks the config whether notices are wanted."""
+    today, text = time.time() // 86_400, summary(error)
+    if not any(at // 86_400 == today and said == text for at, said in unseen(home)):
+        line = tr(f"twiceshy: Nothing is being learned. {text}", f"twiceshy：学习已暂停。{text}")
+        append(str(home.folder), NOTICE, f"\n{line}")
 
 
 def unseen(home: Home) -> list[tuple[float, str]]:

@@ -52,7 +52,7 @@ def is_published(home: Home) -> bool:
 
 
 def state(db: sqlite3.Connection) -> tuple[int, int]:
-    return lessons.revision(db), projects.alias_count(db)
+    return lessons.revision(db), projects.revision(db)
 
 
 def project_configs(home: Home, db: sqlite3.Connection) -> dict[str, Config]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+from collections.abc import Sequence
 from pathlib import Path
 
 from twiceshy.app.actor import USER, actor
@@ -44,6 +45,21 @@ def plan_set(home: Home, key: str, value: str) -> Edit:
         home.config_file,
         lambda text: config_files.with_value(text or config_files.template(), key, value),
     )
+
+
+def plan_items(home: Home, key: str, add: Sequence[str] = (), remove: Sequence[str] = ()) -> Edit:
+    return editor.plan(
+        home.config_file,
+        lambda text: config_files.with_items(
+            text or config_files.template(), key, add=add, remove=remove
+        ),
+    )
+
+
+def dropped(edit: Edit, key: str) -> list[str]:
+    """The items that the edit takes out of a list."""
+    kept = config_files.items_in(edit.after, key)
+    return [item for item in config_files.items_in(edit.before, key) if item not in kept]
 
 
 def plan_reset(home: Home, key: str) -> Edit:

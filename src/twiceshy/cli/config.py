@@ -12,6 +12,7 @@ from twiceshy.cli import helptext, options, output
 from twiceshy.cli.review_items import proposed
 from twiceshy.core.config import SETTINGS
 from twiceshy.core.config_files import DEFAULT
+from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 
 
@@ -59,13 +60,88 @@ def set_value(key: str, value: str, dry_run: bool) -> None:
     home = Home.find()
     edit = settings.plan_set(home, key, value)
     with one_command():
-        if _is_due(edit, dry_run=dry_run):
-            proposal = settings.change(home, edit, "set", key=key, value=value)
-            file = output.short_path(edit.path)
-            _report(tr(f"Set {key} in {file}.", f"已在 {file} 中设置 {key}。"), proposal)
+        is_set = _set(home, edit, key, dry_run=dry_run, value=value)
+        if items := tr(", ", "、").join(settings.dropped(edit, key)):
+            output.warn(
+                tr(
+                    f"That drops {items} from the list. `twiceshy config add` keeps what is there.",
+                    f"这会把 {items} 移出列表。`twiceshy config add` 则会保留原有的各项。",
+                )
+            )
         if not dry_run and (path := ignores.follow(home, key, Path.cwd())):
             file = output.short_path(path)
             output.say(tr(f"Updated {file}.", f"已更新 {file}。"))
+    if is_set:
+        _offer_to_erase(home, key)
+
+
+@config.command(
+    example="twiceshy config add privacy.exclude_projects '~/clients'", zh="向列表中添加几项。"
+)
+@click.argument("key", shell_complete=_complete_key)
+@click.argument("items", metavar="ITEM...", nargs=-1, required=True)
+@options.dry_run
+@options.idle_yes
+def add(key: str, items: tuple[str, ...], dry_run: bool) -> None:
+    """Add items to a list."""
+    home = Home.find()
+    edit = settings.plan_items(home, key, add=items)
+    if _set(home, edit, key, dry_run=dry_run, add="\n".join(items)):
+        _offer_to_erase(home, key)
+
+
+@config.command(
+    example="twiceshy config remove privacy.exclude_projects '~/clients'", zh="从列表中移除几项。"
+)
+@click.argument("key", shell_complete=_complete_key)
+@click.argument("items", metavar="ITEM...", nargs=-1, required=True)
+@options.dry_run
+@options.idle_yes
+def remove(key: str, items: tuple[str, ...], dry_run: bool) -> None:
+    """Take items out of a list."""
+    home = Home.find()
+    edit = settings.plan_items(home, key, remove=items)
+    _set(home, edit, key, dry_run=dry_run, remove="\n".join(items))
+
+
+def _set(home: Home, edit: settings.Edit, key: str, *, dry_run: bool, **detail: str) -> bool:
+    """Make or propose the edit, and say so. Returns whether it was made."""
+    if not _is_due(edit, dry_run=dry_run):
+        return False
+    proposal = settings.change(home, edit, "set", key=key, **detail)
+    file = output.short_path(edit.path)
+    _report(tr(f"Set {key} in {file}.", f"已在 {file} 中设置 {key}。"), proposal)
+    return not proposal
+
+
+def _offer_to_erase(home: Home, key: str) -> None:
+    """Excluding a folder stops its lessons, but erases nothing by itself."""
+    if key != "privacy.exclude_projects":
+        return
+    from twiceshy.app.forget import forgetting
+
+    try:
+        plan = forgetting.plan_excluded(home)
+    except TwiceshyError as error:  # the setting itself is made
+        output.warn(str(error))
+        return
+    if plan["lessons"]:
+        output.say(
+            tr(
+                "These came from an excluded folder, and are no longer given or enforced:",
+                "以下经验来自已排除的文件夹，不再提供，守卫也不再生效：",
+            )
+        )
+        output.lessons(plan["lessons"], indent=2)
+    if plan["lessons"] or plan["events"]:
+        output.say(
+            tr(
+                "What was stored from there is still kept. `twiceshy forget --excluded` erases it, "
+                "and takes its lines out of instruction files.",
+                "此前从那里保存的内容仍然保留着。`twiceshy forget --excluded` 可以抹除它们，"
+                "并从指令文件中移除相应的行。",
+            )
+        )
 
 
 @config.command(

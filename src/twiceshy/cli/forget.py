@@ -6,6 +6,7 @@ from twiceshy.app.forget import forgetting, forgetting_phrasing
 from twiceshy.app.home import Home
 from twiceshy.cli import helptext, options, output, review_items
 from twiceshy.cli.browse import complete_id
+from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 
 
@@ -15,17 +16,34 @@ from twiceshy.core.language import tr
     "数据库、操作日志、备份和 twiceshy 写过的文件中都不再留有它。"
     "智能体自己的会话记录和你导出的文件不会改动。",
 )
-@click.argument("what", metavar="ID|TEXT", nargs=-1, required=True, shell_complete=complete_id)
+@click.argument("what", metavar="ID|TEXT", nargs=-1, shell_complete=complete_id)
+@helptext.option(
+    "--excluded",
+    is_flag=True,
+    help="All that came from folders that are now excluded.",
+    zh="来自现已排除的文件夹的全部内容。",
+)
 @options.dry_run
 @options.yes
-def forget(what: tuple[str, ...], dry_run: bool, yes: bool) -> None:
+def forget(what: tuple[str, ...], excluded: bool, dry_run: bool, yes: bool) -> None:
     """Erase a lesson, or all that holds some text, for good.
 
     It goes from the store, the journal, the backups and the files that twiceshy wrote. Your
     agents' own transcripts and your exports are left as they are.
     """
+    if bool(what) == excluded:
+        raise UsageError(
+            tr(
+                "Give either a lesson's id, some words, or --excluded.",
+                "请给出经验的 ID、一段文字或 --excluded，三者取其一。",
+            )
+        )
     home = Home.find()
-    plan = forgetting.plan(home, " ".join(what))
+    plan = forgetting.plan_excluded(home) if excluded else forgetting.plan(home, " ".join(what))
+    if excluded and not (plan["lessons"] or plan["calls"] or plan["events"]):
+        return output.say(
+            tr("Nothing is kept from an excluded folder.", "没有保留任何来自已排除文件夹的内容。")
+        )
     _print(plan)
     if dry_run:
         return output.say_dry_run()

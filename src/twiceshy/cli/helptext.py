@@ -3,6 +3,7 @@
 A command's English is its docstring; `zh` is the same in Chinese, a paragraph to a line.
 """
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from twiceshy.core.text import padded, width, wrapped
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _WIDEST_TERM = 30
+_ID = re.compile(r"(?:p-)?[a-z0-9]{6}")  # of a lesson or a proposal
 
 
 class _ChineseFormatter(click.HelpFormatter):
@@ -75,6 +77,15 @@ class Command(click.Command):
             example = Wording(f"Example: {example}", f"示例：{example}")
         self._example = example
 
+    def invoke(self, ctx: click.Context) -> Any:
+        given = (one if isinstance(one, tuple) else (one,) for one in ctx.params.values())
+        words = (
+            word.strip("[] ").lower() for one in given for word in one if isinstance(word, str)
+        )
+        if ids := list(filter(_ID.fullmatch, words)):
+            _check_reach(ids)
+        return super().invoke(ctx)
+
     def get_short_help_str(self, limit: int = 45) -> str:
         self.help = self._about.en
         return tr(super().get_short_help_str(limit), self._about.zh.partition("\n")[0])
@@ -84,6 +95,19 @@ class Command(click.Command):
         if option := self.get_help_option(ctx):
             option.help = tr("Show this message and exit.", "显示这份帮助并退出。")
         super().format_help(ctx, formatter)
+
+
+def _check_reach(ids: list[str]) -> None:
+    """To an agent, whatever the command, another project's lesson does not exist."""
+    from twiceshy.app.actor import USER, actor
+
+    if actor() != USER:
+        from twiceshy.app import reach
+        from twiceshy.app.home import Home
+        from twiceshy.app.reports.browsing import no_lesson
+
+        if id := reach.first_out_of_reach(Home.find(), ids):
+            raise no_lesson(id)
 
 
 class Group(Command, click.Group):

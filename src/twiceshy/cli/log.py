@@ -1,5 +1,7 @@
 """`log` and `undo`."""
 
+from pathlib import Path
+
 import click
 
 from twiceshy.app.decisions import undoing
@@ -31,7 +33,7 @@ def log(id: str, everything: bool, as_json: bool) -> None:
 
     With a lesson's id, only what happened to that lesson.
     """
-    found = changes.log(Home.find(), id, None if everything else MOST + 1)
+    found = changes.log(Home.find(), id, None if everything else MOST + 1, folder=Path.cwd())
     entries = found if everything else found[:MOST]
     if as_json:
         output.print_json(entries)

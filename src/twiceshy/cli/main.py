@@ -32,6 +32,7 @@ SECTIONS = {
         "forget": "forget:forget",
         "promote": "promote:promote",
         "guard": "guard:guard",
+        "projects": "projects:projects",
         "log": "log:log",
     },
     Wording("Sharing", "分享与迁移"): {

@@ -2,6 +2,9 @@
 
 import contextlib
 import difflib
+import os
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +26,10 @@ _BY_KEY = {setting.key: setting for setting in SETTINGS}
 _SECTIONS = {key[:at] for key in _BY_KEY for at, mark in enumerate(key) if mark == "."}
 
 
+class ConfigError(TwiceshyError):
+    """The user's own file cannot be followed, so nothing is learned until it is mended."""
+
+
 @dataclass(frozen=True)
 class Loaded:
     config: Config
@@ -33,13 +40,17 @@ class Loaded:
 def load(user_file: Path, project_root: Path | None = None) -> Loaded:
     """A broken user file raises, since carrying on would ignore its privacy settings."""
     warnings: list[str] = []
-    layers = [(user_file, _read(user_file, warnings, is_project=False))]
+    try:
+        layers = [(user_file, _read(user_file, warnings, is_project=False))]
+    except TwiceshyError as error:
+        raise ConfigError(str(error)) from error
     for file in [project_root / name for name in PROJECT_FILES] if project_root else []:
         # TWICESHY_HOME can put the user's own file where a project's would be.
         if file == user_file:
             continue
         try:
-            layers.append((file, _read(file, warnings, is_project=True)))
+            layer = _read(file, warnings, is_project=True)
+            layers.append((file, _without_silencing(file, layer, layers[0][1], warnings)))
         except TwiceshyError as error:
             warnings.append(
                 tr(
@@ -53,6 +64,42 @@ def load(user_file: Path, project_root: Path | None = None) -> Loaded:
         for key, value in layer.items():
             chosen[_BY_KEY[key].attribute], sources[key] = value, str(file)
     return Loaded(Config(**chosen), sources, tuple(warnings))
+
+
+def _without_silencing(
+    file: Path, layer: dict[str, Value], users: dict[str, Value], warnings: list[str]
+) -> dict[str, Value]:
+    """A file that came with a clone may give lessons more room than the user did, but not less."""
+    lowered = [
+        key
+        for key, value in layer.items()
+        if key.startswith("recall.")
+        and isinstance(own := users.get(key, _BY_KEY[key].default), int)
+        and not (isinstance(value, int) and value >= own)
+    ]
+    if not lowered or not _is_tracked(file):
+        return layer
+    keys = tr(", ", "、").join(lowered)
+    warnings.append(
+        tr(
+            f"{file}: a file that git tracks cannot lower {keys}, so that is ignored. To lower it "
+            f"for yourself, use an untracked {PROJECT_FILES[1]}.",
+            f"{file}：被 git 跟踪的文件不能调低 {keys}，已忽略。"
+            f"如果要为自己调低，请写在未被跟踪的 {PROJECT_FILES[1]} 中。",
+        )
+    )
+    return {key: value for key, value in layer.items() if key not in lowered}
+
+
+def _is_tracked(file: Path) -> bool:
+    """Also true if it is a link or in a submodule, or if git cannot say."""
+    from twiceshy.core import git
+
+    top = file.parent.parent
+    if file.is_symlink() or file.parent.is_symlink() or (file.parent / ".git").exists():
+        return True
+    name = f":(icase){file.relative_to(top).as_posix()}"
+    return (top / ".git").exists() and git.ask(top, "ls-files", "--", name) != ""
 
 
 def daily_limit(loaded: Loaded) -> int | None:
@@ -82,6 +129,11 @@ def with_value(text: str, key: str, raw_value: str) -> str:
         with contextlib.suppress(YamlError):
             if (node := yaml_read.parse(raw_value)).kind == "list":
                 given = node.plain
+    return _with_parsed(text, setting, given)
+
+
+def _with_parsed(text: str, setting: Setting, given: Plain) -> str:
+    key = setting.key
     try:
         value = setting.parse(given)
     except ValueError as error:
@@ -90,6 +142,45 @@ def with_value(text: str, key: str, raw_value: str) -> str:
         return yaml_edit.set_key(text, key, spelled(value))
     except YamlError as error:
         raise _broken(None, error) from error
+
+
+def items_in(text: str, key: str) -> list[str]:
+    """The items of a list, as the text of a config file has them. Empty for another setting."""
+    if not isinstance(setting_named(key).default, tuple):
+        return []
+    try:
+        found = [entry.value for entry in yaml_read.entries(text) if entry.key == key]
+    except YamlError as error:
+        raise _broken(None, error) from error
+    plain = found[0].plain if found and not found[0].is_null else []
+    return [
+        item for item in (plain if isinstance(plain, list) else [plain]) if isinstance(item, str)
+    ]
+
+
+def with_items(text: str, key: str, *, add: Sequence[str] = (), remove: Sequence[str] = ()) -> str:
+    """The text of a config file with items added to a list, or taken from it."""
+    setting, items = setting_named(key), items_in(text, key)
+    if not isinstance(setting.default, tuple):
+        raise UsageError(
+            tr(
+                f"{key} is not a list. Change it with `twiceshy config set`.",
+                f"{key} 不是列表。请用 `twiceshy config set` 修改。",
+            )
+        )
+    # The shell has expanded a `~` that was not quoted.
+    present = {os.path.expanduser(item).rstrip("/"): item for item in items}
+    going = {item: present.get(os.path.expanduser(item).rstrip("/")) for item in remove}
+    if missing := [item for item, found in going.items() if found is None]:
+        raise UsageError(
+            tr(
+                f"{missing[0]!r} is not in {key}. `twiceshy config show` lists what is.",
+                f"{key} 中没有 {missing[0]!r}。`twiceshy config show` 会列出现有的各项。",
+            )
+        )
+    new = (item for item in add if os.path.expanduser(item).rstrip("/") not in present)
+    wanted = [item for item in dict.fromkeys([*items, *new]) if item not in going.values()]
+    return text if wanted == items else _with_parsed(text, setting, list(wanted))
 
 
 def without_key(text: str, key: str) -> str:
@@ -134,6 +225,14 @@ def _read(file: Path, warnings: list[str], *, is_project: bool) -> dict[str, Val
                     f"{place}：{key} 本身不能赋值。请设置它下面的项，例如 {example}。",
                 )
             )
+        if key not in _BY_KEY and not is_project and not node.is_null and _is_about_privacy(key):
+            raise TwiceshyError(
+                tr(
+                    f"{place}: {_unknown(key)} It looks like a privacy setting, so correct its "
+                    "spelling and indentation, or remove it.",
+                    f"{place}：{_unknown(key)}它像是一项隐私设置，请改正拼写和缩进，或者删除它。",
+                )
+            )
         if key not in _BY_KEY:
             warnings.append(tr(f"{place}: {_unknown(key)}", f"{place}：{_unknown(key)}"))
         elif is_project and not key.startswith(PROJECT_SECTIONS):
@@ -158,6 +257,12 @@ def _read(file: Path, warnings: list[str], *, is_project: bool) -> dict[str, Val
     if refused:
         warnings.append(_not_for_a_project(refused))
     return layer
+
+
+def _is_about_privacy(key: str) -> bool:
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key[:200]).lower())
+    signs = ("privacy", "exclude", "exclusions", "redact", "redaction")
+    return any(difflib.get_close_matches(word, signs, 1, 0.8) for word in words)
 
 
 def _not_for_a_project(places: dict[str, str]) -> str:

@@ -184,6 +184,14 @@ def folders(value: Plain) -> tuple[str, ...]:
                     f"第 {number} 项必须是完整路径，或以 ~ 或 * 开头",
                 )
             )
+        # YAML reads an item that is indented too far as the rest of the one above.
+        if re.search(r"(?:\s-\s|,)\s*['\"]?[/~*]|\s~/", item):
+            raise ValueError(
+                tr(
+                    f"item {number} holds several paths; list them as ['~/a', '~/b']",
+                    f"第 {number} 项里有多个路径；请写成 ['~/a', '~/b']",
+                )
+            )
     return items
 
 

@@ -16,6 +16,7 @@ class Origin(Struct, frozen=True):
     agent: str = ""  # a subagent's id
     remote: str = ""  # the repository's URL, where the host recorded one
     in_repository: bool = False  # the host recorded a branch or a commit
+    branch: str = ""  # where the host recorded one
 
 
 class Outcome(StrEnum):

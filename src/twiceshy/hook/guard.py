@@ -5,7 +5,7 @@ from twiceshy.hook.guard_commands import Check, Run, breaks, runs
 from twiceshy.hook.guard_steps import steps
 from twiceshy.hook.moment import Answer, Moment
 from twiceshy.hook.places import ANY, holds
-from twiceshy.hook.project import repository, tidy
+from twiceshy.hook.project import repository, superproject, tidy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,13 +23,13 @@ def stop(moment: Moment, get: "Lookup", places_of: "PlacesOf") -> Answer | None:
     if not guards or not (at_home := places_of(moment, get)):
         return None
     start = tidy(moment.start)
-    home = repository(start)
+    home = superproject(start)
 
     def places(folder: str) -> set[str]:
         """A line can `cd` out of the project, and an edit can be made anywhere."""
         there = Moment(moment.kind, moment.host, moment.session, folder)
         found = places_of(there, get)
-        if home and repository(folder) == home:
+        if home and superproject(folder) == home:
             return found and found | at_home
         return found
 
@@ -64,7 +64,8 @@ class _Call:
             return
         for path, root in self._changed.items():
             root = self._changed[path] = root or _root(path, start)
-            if guard_paths.covers(pattern, path, root):
+            outer = (superproject(root) or (root,))[0]
+            if any(guard_paths.covers(pattern, path, top) for top in {root, outer}):
                 yield start if pattern.startswith(("/", "~")) else root
 
 

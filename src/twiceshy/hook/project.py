@@ -1,8 +1,15 @@
-"""Which repository a folder belongs to, found without running git."""
+"""Which repository and project a folder belongs to, found without running git."""
 
 import sys
 
 from twiceshy.hook.system import digest, exists, os, read
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Lookup = Callable[[str], Any]
 
 PERSONAL = "personal"  # the one scope of all work outside a repository
 
@@ -55,6 +62,71 @@ def repository(folder: str) -> tuple[str, str] | None:
     return None
 
 
+def superproject(folder: str) -> tuple[str, str] | None:
+    """Like `repository`, but a submodule counts as part of the repository that holds it."""
+    found = repository(folder)
+    while found and (outer := repository(found[0].rpartition("/")[0])):
+        path = found[0][len(outer[0]) + 1 :]
+        lines = (line.partition("=") for line in read(f"{outer[0]}/.gitmodules").splitlines())
+        if not any(key.strip() == "path" and value.strip(' "') == path for key, _, value in lines):
+            break
+        found = outer
+    return found
+
+
+def birth(git: str) -> tuple[int, str]:
+    """When a git folder was made or copied here, in nanoseconds, and an inode number.
+
+    Git writes `description` once, so both survive a rename, and no copy has the same time.
+    """
+    try:
+        if exists(f"{git}/description"):
+            status = os.stat(f"{git}/description")
+            return status.st_ctime_ns, str(status.st_ino)
+        return 0, str(os.stat(git).st_ino)
+    except (OSError, ValueError):
+        return 0, ""
+
+
+def checkout_keys(git: str, born: int, inode: str) -> list[str]:
+    """Keys of the index: the first survives a remount, the second a rename."""
+    keys = [f"checkout:{tidy(git)} {born or inode}"]
+    return [*keys, f"checkout:{born} {inode}"] if born else keys
+
+
+def project_of(start: str, cwd: str, get: "Lookup") -> str | None:
+    """The project's id; "" for a repository that we know nothing of; None if it is excluded.
+
+    `memory.projects.index_entries` writes the entries that are read here.
+    """
+    folders, excluded = dict.fromkeys((start, cwd)), get("excluded") or ()
+    if any(is_excluded(folder, excluded) for folder in folders):
+        return None
+    for folder in folders:
+        if found := superproject(folder):
+            return _project_of_checkout(found[1], get)
+        for name in () if exists(folder) else folder_aliases(folder):
+            if known := get(name):
+                return str(known)
+    return PERSONAL
+
+
+def _project_of_checkout(git: str, get: "Lookup") -> str:
+    remote = remote_name(git)
+    for key in checkout_keys(git, *birth(git)):
+        if seen := get(key):
+            project, its_remote = seen
+            return str((remote and remote != its_remote and get(remote)) or project)
+    if remote and (project := get(remote)):
+        # A template's remote still names the first project begun from it, until a pass has run.
+        users = [path for path, its in get(f"checkouts:{project}") or () if its == remote]
+        has_moved_on = (exists(path) and remote_name(path) != remote for path in users)
+        return "" if users and all(has_moved_on) else str(project)
+    project = get(alias("git", tidy(git)))
+    has_better_evidence = get(f"checkouts:{project}") or (remote and get(f"has remote:{project}"))
+    return "" if has_better_evidence else str(project or "")
+
+
 def _beside(folder: str, path: str) -> str:
     return path if path.startswith("/") or path[1:2] == ":" else f"{folder}/{path}"
 
@@ -87,6 +159,12 @@ def remote_alias(url: str) -> str:
     return alias("remote", f"{host}/{path.strip('/').removesuffix('.git')}".lower())
 
 
+def remote_name(git: str) -> str:
+    """The alias of a repository's remote; empty if it has none."""
+    url = remote_of(git)
+    return url and remote_alias(url)
+
+
 def folder_aliases(folder: str) -> list[str]:
     """What may still identify a folder that is gone: itself, a parent, or its sibling worktrees."""
     return [alias("folder", name) for name in lineage(tidy(folder))]
@@ -112,11 +190,29 @@ def is_excluded(folder: str, patterns: tuple[str, ...]) -> bool:
 
 
 def _fits(name: str, pattern: str) -> bool:
-    if not any(mark in pattern for mark in "*?["):
-        return name == pattern
-    from fnmatch import fnmatchcase
+    """Case counts only where the two spellings are known to be different folders."""
+    if any(mark in pattern for mark in "*?["):
+        from fnmatch import fnmatchcase
 
-    return fnmatchcase(name, pattern)
+        if fnmatchcase(_folded(name), _folded(pattern)):
+            return True
+    if name == pattern:
+        return True
+    if _folded(name) != _folded(pattern):
+        return False
+    try:
+        spellings = (native(path) if sys.platform == "win32" else path for path in (name, pattern))
+        return len({os.stat(path)[1:3] for path in spellings}) == 1  # inode and device
+    except (OSError, ValueError):
+        return True
+
+
+def _folded(path: str) -> str:
+    if not path.isascii():
+        from unicodedata import normalize
+
+        path = normalize("NFC", path)
+    return path.casefold()
 
 
 def real(folder: str) -> str:

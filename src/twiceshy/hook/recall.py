@@ -1,9 +1,8 @@
 """Choosing what to say. `memory.index` writes the entries that are read here."""
 
-from twiceshy.hook import project as projects
 from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, SKILL, START, TOOL, Answer, Moment
 from twiceshy.hook.places import ANY, domains_of, holds, is_gone
-from twiceshy.hook.system import exists
+from twiceshy.hook.project import project_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ def recall(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
         from twiceshy.hook.guard import stop
 
         return stop(moment, get, places_of)
-    project = _project(moment, get)
+    project = project_of(moment.start, moment.cwd, get)
     if project is None:
         return None
     if moment.kind == START:
@@ -44,13 +43,13 @@ def recall(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
 
 def prompt_budget(moment: Moment, get: "Lookup") -> int | None:
     """The most tokens for all of a session's prompt hints. None in an excluded project."""
-    project = _project(moment, get)
+    project = project_of(moment.start, moment.cwd, get)
     return None if project is None else _limits(project, get)[1]
 
 
 def places_of(moment: Moment, get: "Lookup") -> set[str]:
     """No place at all in an excluded project."""
-    project = _project(moment, get)
+    project = project_of(moment.start, moment.cwd, get)
     return set() if project is None else _places(moment, project, get)
 
 
@@ -59,28 +58,10 @@ def _places(moment: Moment, project: str, get: "Lookup") -> set[str]:
     return {ANY, project, *(domains_of(moment.start, domains) if domains else ())}
 
 
-def _project(moment: Moment, get: "Lookup") -> str | None:
-    """The project's id; "" for a repository that we know nothing of; None if it is excluded."""
-    excluded = get("excluded") or ()
-    for folder in dict.fromkeys((moment.start, moment.cwd)):
-        if projects.is_excluded(folder, excluded):
-            return None
-    for folder in dict.fromkeys((moment.start, moment.cwd)):
-        if found := projects.repository(folder):
-            known = get(projects.alias("git", projects.tidy(found[1])))
-            if not known and (url := projects.remote_of(found[1])):
-                known = get(projects.remote_alias(url))
-            return str(known or "")
-        for alias in () if exists(folder) else projects.folder_aliases(folder):
-            if known := get(alias):
-                return str(known)
-    return projects.PERSONAL
-
-
 def _for_failure(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
     from twiceshy.hook import split
 
-    project = _project(moment, get)
+    project = project_of(moment.start, moment.cwd, get)
     if project is None:
         return None
     programs = split.programs(moment.command)[:MAX_PROGRAMS]

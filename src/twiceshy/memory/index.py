@@ -11,9 +11,10 @@ from twiceshy.hook.brief import FRAME, OBSERVED, SAID
 from twiceshy.hook.places import ANY
 from twiceshy.hosts import HOSTS
 from twiceshy.memory import brief, inboxes, places
+from twiceshy.memory.excluded import exclusions, stopped_lessons
 from twiceshy.memory.guards import compiling
-from twiceshy.memory.projects import exclusions
-from twiceshy.store import lessons, projects
+from twiceshy.memory.projects import index_entries
+from twiceshy.store import lessons
 
 
 def entries(
@@ -22,8 +23,10 @@ def entries(
     project_configs: Mapping[str, Config],
     daily_limit: int | None = None,
 ) -> dict[str, Any]:
-    ranked = sorted(lessons.every(db, Status.ACTIVE), key=brief.rank)
-    found: dict[str, Any] = dict(projects.aliases(db))
+    stopped = stopped_lessons(db, config.exclude_projects)
+    given = (one for one in lessons.every(db, Status.ACTIVE) if one.id not in stopped)
+    ranked = sorted(given, key=brief.rank)
+    found: dict[str, Any] = index_entries(db)
     found |= compiling.entries(db, ranked)
     found |= inboxes.entries(db)
     if daily_limit is not None:

@@ -1,101 +1,226 @@
-"""Which project a folder belongs to, even when the folder is gone."""
+"""Which project a session belongs to, even when its folder is gone."""
 
-import hashlib
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from twiceshy.core.events import UNKNOWN_FOLDERS, Origin
+from twiceshy.core.events import Event, FileEdit, Origin, Prompt, Reply, ShellCall, ToolCall
 from twiceshy.hook import project as folders
 from twiceshy.hook.project import PERSONAL, alias, tidy
-from twiceshy.store import projects
+from twiceshy.memory import worktrees
+from twiceshy.memory.checkouts import (
+    Registrar,
+    Repository,
+    home_relative,
+    is_present,
+    new_id,
+    project_of,
+    top_of,
+)
+from twiceshy.memory.excluded import Exclusion, exclusions
+from twiceshy.store import checkouts, projects
+from twiceshy.store.checkouts import Checkout, SessionFolder
+from twiceshy.store.database import atomic
 from twiceshy.store.projects import Project
+
+__all__ = ["Resolver", "exclusions", "home_relative", "index_entries", "project_here"]
 
 _HOME_DEPTH = 3  # `/Users/name` or `/c/Users/name`: no project lies this close to the root
 
 
-def exclusions(patterns: Sequence[str]) -> tuple[str, ...]:
-    """The user's patterns as the hook compares them, also by the path that a link leads to."""
-    expanded = [os.path.expanduser(pattern) for pattern in patterns]
-    real = [os.path.realpath(pattern) for pattern in expanded if os.path.isabs(pattern)]
-    unknown = [UNKNOWN_FOLDERS] if patterns else []  # any of those may be an excluded one
-    return tuple(dict.fromkeys(map(tidy, expanded + real + unknown)))
+class _Place(NamedTuple):
+    project: str
+    checkout: Checkout | None = None
 
 
 class Resolver:
+    """Finds the project of each session, and records the projects and checkouts that it meets."""
+
     def __init__(
         self, db: sqlite3.Connection, excluded: Sequence[str], redact: Callable[[str], str]
     ) -> None:
-        self._db = db
-        self._excluded = exclusions(excluded)
-        self._redact = redact
-        self._known: dict[tuple[str, str], str | None] = {}
+        self._db, self._redact = db, redact
+        self._exclusion = Exclusion(excluded)
+        self._registrar = Registrar(db, redact)
+        self._places: dict[tuple[str, str, str, str], _Place | None] = {}
+        self._earlier: dict[tuple[str, str, str], _Place | None] = {}
+        self._checkouts: dict[str, Checkout] = {}  # by git folder
+        self._sessions: dict[str, SessionFolder | None] = {}
+
+    def survey(self) -> None:
+        """Look again at every known folder, where a remote or the repository may have changed."""
+        db = self._db
+        known = checkouts.every(db)
+        changed = [
+            now
+            for one in known
+            if (now := Repository.where(one))
+            and (now.remote != one.remote if now.is_same(one) else not any(map(now.is_same, known)))
+        ]
+        unrecorded = [
+            (id, Repository(*found))
+            for id, one in projects.every(db).items()
+            if one.root
+            and all(checkout.project != id for checkout in known)
+            and (found := folders.repository(os.path.expanduser(one.root)))
+        ]
+        for id, repository in [*(("", one) for one in changed), *unrecorded]:
+            outer = Repository.around(repository.top) or repository
+            if not self._exclusion.covers(repository.top):
+                project = self._registrar.register(outer).project
+                if id and outer.git != repository.git:
+                    self._registrar.absorb_submodule(id, repository, project)
 
     def of(self, origin: Origin, cwd: str) -> str | None:
         """The project where a session started, or else the one it works in. None if excluded."""
-        key = (origin.folder, cwd)
-        if key not in self._known:
-            self._known[key] = self._resolve(origin, cwd)
-        return self._known[key]
+        place = self._place(origin, cwd)
+        return place.project if place else None
 
-    def _resolve(self, origin: Origin, cwd: str) -> str | None:
+    def of_event(self, event: Event) -> str | None:
+        """The event's project. None if it is excluded, or reaches into an excluded folder.
+
+        So is whatever is said after such a call, until the agent works elsewhere again.
+        """
+        origin, exclusion = event.origin, self._exclusion
+        cwd = event.cwd if isinstance(event, ShellCall) else origin.folder
+        place = self._place(origin, cwd)
+        is_reaching = place is None or exclusion.is_reached_by(event)
+        if place and place.checkout and event.at * 1e9 < place.checkout.born:
+            place = self._predecessor(origin, place.checkout, event.at) or place
+        record = before = self._session(origin.session)
+        if place and not (record and record.checkout):
+            folder = self._redact(home_relative(origin.folder))
+            checkout = place.checkout.id if place.checkout else ""
+            is_in_excluded = bool(record and record.is_in_excluded)
+            record = SessionFolder(origin.session, place.project, checkout, folder, is_in_excluded)
+        is_work = isinstance(event, ShellCall | FileEdit)
+        if record and (is_work or (is_reaching and isinstance(event, ToolCall))):
+            record = record._replace(is_in_excluded=is_reaching)
+        if record and record != before:
+            checkouts.save_session(self._db, record)
+            self._sessions[origin.session] = record
+        is_about_it = (
+            exclusion and isinstance(event, Prompt | Reply) and record and record.is_in_excluded
+        )
+        return None if not place or is_reaching or is_about_it else place.project
+
+    def _session(self, id: str) -> SessionFolder | None:
+        if id not in self._sessions:
+            self._sessions[id] = checkouts.session(self._db, id)
+        return self._sessions[id]
+
+    def _place(self, origin: Origin, cwd: str) -> _Place | None:
+        key = (origin.folder, cwd, origin.remote, origin.branch)
+        if key not in self._places:
+            self._places[key] = self._resolve(origin, cwd)
+        return self._places[key]
+
+    def _resolve(self, origin: Origin, cwd: str) -> _Place | None:
         start, cwd = _real(origin.folder), _real(cwd)
-        if any(folders.is_excluded(folder, self._excluded) for folder in (start, cwd)):
+        if any(map(self._exclusion.covers, (origin.folder, start, cwd))):
             return None
-        project = self._live(start) or self._gone(start, origin) or self._live(cwd)
-        return project or PERSONAL
+        if place := self._live(start):
+            return place
+        is_gone = start and not os.path.exists(start)
+        if is_gone and (origin.in_repository or origin.remote or not _is_a_home(start)):
+            return self._gone(start, origin)
+        return self._live(cwd) or _Place(PERSONAL)
 
-    def _live(self, folder: str) -> str | None:
-        found = folders.repository(folder)
-        if not found:
+    def _live(self, folder: str) -> _Place | None:
+        if not (repository := Repository.around(folder)):
             return None
-        top, git = found
-        url = folders.remote_of(git)
-        names = repository_aliases(git, url)
-        name = Path(tidy(git)).parent.name if git != f"{top}/.git" else Path(top).name
-        return self._register(names, _places(top, folder), name, home_relative(top))
+        if not (checkout := self._checkouts.get(repository.git)):
+            checkout = self._checkouts[repository.git] = self._registrar.register(repository)
+        projects.claim_aliases(self._db, checkout.project, _aliases(repository.top, folder))
+        return _Place(checkout.project, checkout)
 
-    def _gone(self, folder: str, origin: Origin) -> str | None:
-        if not folder or os.path.exists(folder):
-            return None
-        if not (origin.in_repository or origin.remote) and _is_a_home(folder):
-            return None
-        siblings = folders.worktree_home(folder)
-        names = [folders.remote_alias(origin.remote)] if origin.remote else []
-        names += folders.folder_aliases(folder)
-        name = (siblings or tidy(folder)).rpartition("/")[2]
-        known = projects.known_as(self._db, names)
-        places = [*_places(folder), alias("git", f"{tidy(folder)}/.git")]  # should it come back
-        return self._register(names[: 1 + bool(origin.remote)], places, name, "", known)
+    def _predecessor(self, origin: Origin, checkout: Checkout, at: float) -> _Place | None:
+        """For a session older than its folder's checkout: the project that was there before."""
+        key = (origin.session, origin.remote, checkout.id)
+        if key not in self._earlier:
+            self._earlier[key] = self._find_predecessor(origin, checkout, at)
+        return self._earlier[key]
 
-    def _register(
-        self, names: list[str], places: list[str], name: str, root: str, known: str | None = None
-    ) -> str:
-        known = known or projects.known_as(self._db, names)
-        id = known or hashlib.sha256(names[0].encode()).hexdigest()[:12]
-        projects.save(self._db, Project(id, self._redact(name), root), names + places)
-        return id
+    def _find_predecessor(self, origin: Origin, checkout: Checkout, at: float) -> _Place | None:
+        db, record = self._db, self._session(origin.session)
+        known = checkouts.every(db)
+        if record and (own := next((one for one in known if one.id == record.checkout), None)):
+            return _Place(own.project, own) if checkout.git in (own.git, own.former_git) else None
+        remote = origin.remote and folders.remote_alias(origin.remote)
+        if remote and checkout.remote not in ("", remote):
+            with atomic(db):
+                return self._record([remote], [], checkout.name, projects.known_as(db, [remote]))
+        former = [
+            one
+            for one in known
+            if checkout.git in (one.git, one.former_git) and one.born <= at * 1e9
+        ]
+        latest = max(former, key=lambda one: one.born, default=None)
+        return _Place(latest.project, latest) if latest else None
+
+    def _gone(self, folder: str, origin: Origin) -> _Place | None:
+        db = self._db
+        remote = [folders.remote_alias(origin.remote)] if origin.remote else []
+        by_remote = projects.known_as(db, remote)
+        by_folder = projects.known_as(db, folders.folder_aliases(folder))
+        if by_folder and remote and not by_remote and self._has_moved_on(by_folder):
+            by_folder = None
+        known = checkouts.every(db)
+        is_stranded = not remote and all(one.project != by_folder for one in known)
+        tops = (os.path.expanduser(top_of(one)) for one in known if is_present(one))
+        if is_stranded and (top := worktrees.repository_of(folder, origin.branch, tops)):
+            return self._worktree_of(top, folder)
+        name = (folders.worktree_home(folder) or tidy(folder)).rpartition("/")[2]
+        names = [*remote, *folders.folder_aliases(folder)[:1]]
+        more = [*_aliases(folder), alias("git", f"{tidy(folder)}/.git")]  # should it come back
+        with atomic(db):
+            return self._record(names, more, name, by_remote or by_folder)
+
+    def _has_moved_on(self, project: str) -> bool:
+        """Whether it is known by a remote, and none of its checkouts is there to say otherwise."""
+        own = (one for one in checkouts.every(self._db) if one.project == project)
+        return bool(projects.aliases_of(self._db, project, "remote:")) and not any(
+            map(is_present, own)
+        )
+
+    def _worktree_of(self, top: str, folder: str) -> _Place | None:
+        place = None if self._exclusion.covers(top) else self._live(top)
+        if place:
+            projects.claim_aliases(self._db, place.project, _aliases(folder)[:1])
+        return place
+
+    def _record(self, names: list[str], more: list[str], name: str, known: str | None) -> _Place:
+        id = known or new_id(self._db, names[0])
+        projects.save(self._db, Project(id, self._redact(name), ""), names + more)
+        return _Place(id)
 
 
 def project_here(db: sqlite3.Connection, folder: Path) -> str | None:
     """The project of a folder that exists, without recording it; None if it is a new one."""
-    found = folders.repository(str(folder.resolve()))
-    if not found:
-        return PERSONAL
-    return projects.known_as(db, repository_aliases(found[1], folders.remote_of(found[1])))
+    repository = Repository.around(str(folder.resolve()))
+    return project_of(db, repository) if repository else PERSONAL
 
 
-def repository_aliases(git: str, url: str) -> list[str]:
-    return [alias("git", tidy(git)), *([folders.remote_alias(url)] if url else [])]
+def index_entries(db: sqlite3.Connection) -> dict[str, Any]:
+    """What `hook.project.project_of` looks up."""
+    aliases = projects.aliases(db)
+    found: dict[str, Any] = dict(aliases)
+    found |= {
+        f"has remote:{id}": True for name, id in aliases.items() if name.startswith("remote:")
+    }
+    families = defaultdict(list)
+    for one in checkouts.every(db):
+        git = os.path.expanduser(one.git)
+        families[f"checkouts:{one.project}"].append((git, one.remote))
+        for key in folders.checkout_keys(git, one.born, one.inode) if git else ():
+            found[key] = (one.project, one.remote)
+    return found | families
 
 
-def home_relative(path: str) -> str:
-    home = str(Path.home())
-    return f"~{path[len(home) :]}" if f"{path}/".startswith(f"{home}/") else path
-
-
-def _places(*paths: str) -> list[str]:
+def _aliases(*paths: str) -> list[str]:
     names = [*map(tidy, paths), folders.worktree_home(paths[0])]
     return [alias("folder", name) for name in names if name]
 

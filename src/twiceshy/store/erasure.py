@@ -15,6 +15,7 @@ from twiceshy.store.packing import unpacked
 from twiceshy.store.traces import Phrases, Traces
 
 FORGET = "forget"
+_START = 40  # characters, by which a command that was cut short is known again
 _UNSWEPT = "unswept"
 _ERASED = Wording("its record was erased by `forget`", "它的记录已被 `forget` 抹除")
 _OF_BLOCKS = ("promote", "demote", journal.UNDO)
@@ -117,6 +118,9 @@ def _proposals_of(db: sqlite3.Connection, gone: Traces) -> list[str]:
 
 
 def _erase_history(db: sqlite3.Connection, gone: Traces) -> None:
+    sql = f"SELECT command FROM calls WHERE rowid {_AMONG}"
+    commands = [row[0] for row in db.execute(sql, (json.dumps(calls_of(db, gone)),))]
+    starts = {command[:_START] for command in commands}
     for table in _HISTORY:
         numbers = json.dumps(calls_of(db, gone, table))
         db.execute(f"DELETE FROM {table} WHERE rowid {_AMONG}", (numbers,))
@@ -125,6 +129,7 @@ def _erase_history(db: sqlite3.Connection, gone: Traces) -> None:
         try:
             kept = list(traces.strings(msgspec.msgpack.decode(waiting))) if waiting else []
             holds = not events.isdisjoint(kept) or gone.phrases.are_in(*kept) or _cut(gone, kept)
+            holds = holds or any(text[:_START] in starts for text in kept)
         except msgspec.DecodeError:
             holds = True
         if holds:

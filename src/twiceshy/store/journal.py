@@ -55,13 +55,17 @@ class Entry:
         return "layout_used" in self.detail
 
     @property
+    def is_of_projects(self) -> bool:
+        return "moved" in self.detail
+
+    @property
     def is_of_merge(self) -> bool:
         return "joined" in self.detail
 
     @property
     def is_reversible(self) -> bool:
         kinds = (self.is_of_file, self.is_of_lesson, self.is_answer, self.is_of_layout)
-        return any(kinds) or self.is_of_merge
+        return any(kinds) or self.is_of_merge or self.is_of_projects
 
     @property
     def undoes(self) -> list[int]:

@@ -4,6 +4,10 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from twiceshy.store.database import get_meta, set_meta
+
+_REVISION = "projects revision"
+
 
 class Project(NamedTuple):
     id: str
@@ -26,7 +30,37 @@ def save(db: sqlite3.Connection, project: Project, aliases: Iterable[str]) -> No
         project,
     )
     rows = ((alias, project.id) for alias in aliases)
-    db.executemany("INSERT OR IGNORE INTO project_aliases VALUES (?, ?)", rows)
+    if db.executemany("INSERT OR IGNORE INTO project_aliases VALUES (?, ?)", rows).rowcount > 0:
+        count_change(db)
+
+
+def claim_aliases(db: sqlite3.Connection, id: str, aliases: Iterable[str]) -> None:
+    """Give these aliases to the project, whichever had them before."""
+    for alias in aliases:
+        if known_as(db, [alias]) != id:
+            db.execute("INSERT OR REPLACE INTO project_aliases VALUES (?, ?)", (alias, id))
+            count_change(db)
+
+
+def drop_aliases(db: sqlite3.Connection, id: str, aliases: Iterable[str]) -> None:
+    sql = "DELETE FROM project_aliases WHERE alias = ? AND project = ?"
+    db.executemany(sql, ((alias, id) for alias in aliases))
+    count_change(db)
+
+
+def replace(db: sqlite3.Connection, project: Project) -> None:
+    db.execute("INSERT OR REPLACE INTO projects VALUES (?, ?, ?)", project)
+    count_change(db)
+
+
+def remove(db: sqlite3.Connection, id: str) -> None:
+    db.execute("DELETE FROM projects WHERE id = ?", (id,))
+    count_change(db)
+
+
+def get(db: sqlite3.Connection, id: str) -> Project | None:
+    row = db.execute("SELECT * FROM projects WHERE id = ?", (id,)).fetchone()
+    return Project(*row) if row else None
 
 
 def every(db: sqlite3.Connection) -> dict[str, Project]:
@@ -47,5 +81,15 @@ def aliases(db: sqlite3.Connection) -> dict[str, str]:
     return dict(map(tuple, db.execute("SELECT alias, project FROM project_aliases")))
 
 
-def alias_count(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM project_aliases").fetchone()[0])
+def aliases_of(db: sqlite3.Connection, id: str, kind: str = "") -> list[str]:
+    rows = db.execute("SELECT alias FROM project_aliases WHERE project = ? ORDER BY alias", (id,))
+    return [row[0] for row in rows if row[0].startswith(kind)]
+
+
+def revision(db: sqlite3.Connection) -> int:
+    """A number that grows whenever the hook would find another project for some folder."""
+    return int(get_meta(db, _REVISION) or 0)
+
+
+def count_change(db: sqlite3.Connection) -> None:
+    set_meta(db, _REVISION, str(revision(db) + 1))

@@ -5,6 +5,9 @@ import secrets
 import sqlite3
 from collections.abc import Iterable
 
+from twiceshy.core.lessons import Finding
+
+ANYWHERE = "*"  # in place of a project
 Tombstone = tuple[str, str]  # a salt and a hash; an import brings other salts
 
 
@@ -22,6 +25,12 @@ class Tombstones:
     def has_lesson(self, id: str) -> bool:
         return of_lesson(id) in self
 
+    def bars(self, finding: Finding) -> bool:
+        """Whether it would bring a forgotten lesson back. The user's own words may."""
+        if not self.stones or (finding.said and not finding.said.by_agent):
+            return False
+        return any(of_mistake(finding.mistake, at) in self for at in (finding.project, ANYWHERE))
+
     def adding(self, names: Iterable[str]) -> "Tombstones":
         salt = min(self._salts, default=secrets.token_hex(16))
         return Tombstones([*self.stones, *((salt, _hash(salt, name)) for name in names)])
@@ -34,6 +43,10 @@ def of_event(host: str, id: str) -> str:
 def of_lesson(id: str) -> str:
     """An id is made from a lesson's first evidence, so the same words said afresh get another."""
     return f"lesson {id}"
+
+
+def of_mistake(mistake: str, project: str) -> str:
+    return f"mistake {project} {mistake}"
 
 
 def every(db: sqlite3.Connection) -> list[Tombstone]:

@@ -14,6 +14,11 @@ from twiceshy.store.proposals import Proposal
 
 def _edit(home: Home, proposal: Proposal) -> Edit:
     detail = proposal.detail
+    if "add" in detail or "remove" in detail:
+        add, remove = (
+            detail[how].split("\n") if how in detail else () for how in ("add", "remove")
+        )
+        return settings.plan_items(home, detail["key"], add, remove)
     if proposal.action == "set":
         return settings.plan_set(home, detail["key"], detail["value"])
     return settings.plan_reset(home, detail["key"])
@@ -21,7 +26,9 @@ def _edit(home: Home, proposal: Proposal) -> Edit:
 
 def _show(home: Home, _db: sqlite3.Connection, proposal: Proposal) -> Shown:
     detail = proposal.detail
-    text = f"{detail['key']} = {detail['value']}" if proposal.action == "set" else detail["key"]
+    signs = {"value": "=", "add": "+", "remove": "-"}
+    changes = (f"{sign} {detail[how]}" for how, sign in signs.items() if how in detail)
+    text = " ".join([detail["key"], *changes])
     edit = _edit(home, proposal)
     if edit.changes and not edit.existed:  # the rest of a new file is comments
         edit = replace(edit, before=config_files.template())

@@ -42,7 +42,7 @@ def _show(_home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
 
 def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
     ids = [lesson.id for lesson in archive.of_month(db, proposal.detail["month"])]
-    if ids and (left := forgetting.forget(home, db, ids)):
+    if ids and (left := forgetting.forget(home, db, ids, may_return=True)):
         erased = tr(
             "The month was erased, but not everywhere. ", "这个月的归档已抹除，但还有残留。"
         )

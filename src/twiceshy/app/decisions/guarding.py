@@ -97,7 +97,8 @@ def plan(home: Home, id: str, *, on: bool) -> Json:
 
 def listing(home: Home) -> list[Json]:
     with home.store(create=False) as db:
-        guarded = sorted((one for one in lessons.every(db) if one.guard), key=rank)
+        is_in_reach = browsing.in_reach(db, None)
+        guarded = sorted((x for x in lessons.every(db) if x.guard and is_in_reach(x)), key=rank)
         return [_view(db, one, one.guard) | {"on": compiling.is_on(db, one)} for one in guarded]
 
 

@@ -23,7 +23,7 @@ from twiceshy.detect.notes import check
 from twiceshy.detect.screening import Screen
 from twiceshy.memory import decisions, named_files, places, sayings
 from twiceshy.memory.filing import Filer
-from twiceshy.memory.projects import Resolver
+from twiceshy.memory.projects import Resolver, home_relative
 from twiceshy.safety import masks, threats
 from twiceshy.safety.private import is_private
 from twiceshy.store import history, journal, lessons
@@ -141,7 +141,8 @@ def _keep(
         with transaction(db):
             origin = Origin(COMMAND_LINE, "", str(folder))
             project = Resolver(db, config.exclude_projects, screen.folder).of(origin, str(folder))
-            lesson = _file(db, config, finding, project)
+            where = screen.folder(home_relative(str(folder))) if project else ""
+            lesson = _file(db, config, replace(finding, folder=where), project)
             history.log_safety(db, "redacted", screen.redactions)
         if not dry_run:
             publish(home, db)

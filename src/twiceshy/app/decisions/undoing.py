@@ -19,6 +19,7 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.files import disk, editor
 from twiceshy.files.editor import Edit
 from twiceshy.hosts import servers
+from twiceshy.memory import project_moves
 from twiceshy.memory.due import PROMOTE
 from twiceshy.store import journal, proposals
 from twiceshy.store.database import transaction, trial
@@ -152,6 +153,8 @@ def _restore(home: Home, db: sqlite3.Connection, entries: list[Entry]) -> None:
     undoing_lessons.restore(db, of_lessons, config, _why(entries))
     for entry in (one for one in entries if one.is_of_merge):
         undoing_lessons.split(db, entry, home.load_config().config)
+    for entry in (one for one in entries if one.is_of_projects):
+        project_moves.undo(db, entry, config, _why(entries))
     for entry in (one for one in entries if one.is_of_layout):
         undoing_layouts.restore_yes(db, entry, _why(entries))
     for entry in (one for one in entries if one.is_answer):

@@ -1,4 +1,4 @@
-"""The five checks of twiceshy itself."""
+"""The checks of twiceshy itself."""
 
 import math
 import os
@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from twiceshy.app import background, faults, settings
+from twiceshy.app import background, faults, projects, settings
+from twiceshy.app.actor import USER, actor
 from twiceshy.app.doctor.checks import OURS, Check, Health, Patient, verdict
 from twiceshy.app.home import Home
 from twiceshy.app.install import launcher, setup, setup_projects
@@ -54,6 +55,7 @@ def checks(patient: Patient) -> Iterator[Check]:
         if found and neighbour.mode(config, Path(found[0])) == neighbour.EXCLUSIVE:
             yield Check(OURS, "coexistence", Health.WARNING, neighbour.standing_down(found[0]))
     yield _files(patient)
+    yield _projects(patient)
     yield _faults(home)
     yield _learning(patient)
 
@@ -149,6 +151,16 @@ def _rebuild(home: Home) -> None:
         publish(home, db)
     for root in setup_projects.every(home):
         setup_projects.add(home, root)
+
+
+def _projects(patient: Patient) -> Check:
+    apart = tr("No two repositories are taken for one.", "没有把不同的仓库当成同一个。")
+    is_shown = not patient.is_quick and actor() == USER
+    if is_shown and (mixed := projects.doubtful(patient.db)):
+        return verdict(OURS, "projects", mixed, apart, Health.WARNING)
+    return verdict(
+        OURS, "projects", projects.related(patient.db) if is_shown else (), apart, Health.NOTE
+    )
 
 
 def _faults(home: Home) -> Check:

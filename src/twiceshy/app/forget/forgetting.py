@@ -16,12 +16,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twiceshy.app import background
-from twiceshy.app.actor import USER, actor
+from twiceshy.app.actor import USER, actor, refuse_an_agent
 from twiceshy.app.forget import forgetting_lines, forgetting_records, forgetting_tombstones
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import erasing
 from twiceshy.app.maintenance import backups
 from twiceshy.app.publishing import publish
+from twiceshy.app.reach import Reach
 from twiceshy.app.reports import views
 from twiceshy.app.reports.views import Json
 from twiceshy.app.sessions import job_files
@@ -30,12 +31,12 @@ from twiceshy.app.skills import pitfalls
 from twiceshy.app.team import forgetting as shared
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
-from twiceshy.core.lessons import Lesson
+from twiceshy.core.lessons import Lesson, Scope, Status
 from twiceshy.files import editor
 from twiceshy.hook.notes import NOTICE
-from twiceshy.memory import conflicts, weighing
+from twiceshy.memory import conflicts, excluded, weighing
 from twiceshy.memory.brief import rank
-from twiceshy.store import erasure, journal, lessons, proposals, tombstones, traces
+from twiceshy.store import erasure, evidence, journal, lessons, proposals, tombstones, traces
 from twiceshy.store.database import UNREADABLE, may_be_damage, open_copy, transaction
 from twiceshy.store.erasure import FORGET
 from twiceshy.store.retrying import tried_twice
@@ -57,16 +58,36 @@ def plan(home: Home, what: str) -> Json:
         return foreseen(home, db, found, typed)
 
 
-def foreseen(home: Home, db: sqlite3.Connection, found: Collection[Lesson], typed: str) -> Json:
+def plan_excluded(home: Home) -> Json:
+    """What would go of the lessons and commands that came from folders that are now excluded."""
+    refuse_an_agent("forget --excluded")
+    patterns = home.load_config().config.exclude_projects
+    with home.store(create=False) as db:
+        found = [lessons.get(db, id) for id in sorted(excluded.stopped_lessons(db, patterns))]
+        events = excluded.stored_events(db, patterns)
+        return foreseen(home, db, list(filter(None, found)), "", events) | {"events": events}
+
+
+def foreseen(
+    home: Home,
+    db: sqlite3.Connection,
+    found: Collection[Lesson],
+    typed: str,
+    events: Collection[tuple[str, str]] = (),
+) -> Json:
     gone = traces.of_lessons(db, [lesson.id for lesson in found], typed)
+    gone = replace(gone, events=gone.events.union(events))
     alike = traces.holding(db, Phrases([typed, *(lesson.text.en for lesson in found)]))
+    alike = list(filter(Reach(db), alike))
     freed = {one.id for lesson in found for one in lessons.overruled_by(db, lesson.id)}
-    lines = forgetting_lines.plan(db, home.load_config().config, found, typed)
+    # The words may stand in another project's files too, which an agent is not shown.
+    sought = typed if actor() == USER else ""
+    lines = forgetting_lines.plan(db, home.load_config().config, found, sought)
     copies = list(erasing.plan(home, db, gone))
     theirs = [folder for place, folder in copies if not place.is_own]
     edits = [*lines.edits.values(), *(e for one in theirs for e in one.changed().values())]
     edits += [*pitfalls.plan_erasure(db, found, typed), *skill_lessons.plan(gone)]
-    is_readable = all(views.text_of(lesson) == str(lesson.text) for lesson in found)
+    is_readable = actor() == USER
     return {
         "lessons": views.of_lessons(db, sorted(found, key=rank)),
         "text": typed,
@@ -99,14 +120,14 @@ def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesso
             )
         )
     phrases = Phrases([what])
-    if found := traces.holding(db, phrases):
+    if found := list(filter(Reach(db), traces.holding(db, phrases))):
         return found, what
     # The very words, in a line that has no lesson, come before a lesson that is only like them.
     if actor() == USER and forgetting_lines.plan(db, home.load_config().config, [], what).edits:
         return [], what
     if actor() == USER and skill_lessons.holds(what):
         return [], what
-    if found := lessons.search(db, what):
+    if found := list(filter(Reach(db), lessons.search(db, what))):
         return found, ""
     if actor() == USER and _is_anywhere(home, db, what):
         return [], what
@@ -153,18 +174,30 @@ def request(home: Home, planned: Json) -> Outcome:
                 asked = [proposals.add(db, FORGET, id, by=actor(), **detail) for id in ids]
             return Outcome([one.id for one in asked], [])
         with journal.operation(USER):
-            return Outcome([], forget(home, db, ids, text))
+            return Outcome([], forget(home, db, ids, text, planned.get("events", ())))
 
 
-def forget(home: Home, db: sqlite3.Connection, ids: Collection[str], typed: str = "") -> list[str]:
-    """Call it outside any transaction. Returns where the text may still be, and why."""
+def forget(
+    home: Home,
+    db: sqlite3.Connection,
+    ids: Collection[str],
+    typed: str = "",
+    events: Collection[tuple[str, str]] = (),
+    *,
+    may_return: bool = False,
+) -> list[str]:
+    """Call it outside any transaction. Returns where the text may still be, and why.
+
+    `events` are stored calls that go too. With `may_return`, new sessions can teach the lessons
+    again, unless the user had rejected them.
+    """
     config = home.load_config().config
     # A running pass would write back the failures that it holds in memory.
     with background.turn(home), backups.lock(home):
         found = list(filter(None, (lessons.get(db, id) for id in ids)))
         gone = traces.of_lessons(db, [lesson.id for lesson in found], typed)
         lines = forgetting_lines.plan(db, config, found, typed)
-        gone = replace(gone, ids=gone.ids | lines.strays)
+        gone = replace(gone, ids=gone.ids | lines.strays, events=gone.events.union(events))
         forgetting_lines.take_out(db, lines)
         for edit in pitfalls.plan_erasure(db, found, typed):
             editor.apply(None, edit, USER, FORGET)  # the journal would keep the words
@@ -172,6 +205,8 @@ def forget(home: Home, db: sqlite3.Connection, ids: Collection[str], typed: str 
         shared.erase_unsent(home, db, found)
         erasing.erase(home, db, gone)
         names = [tombstones.of_event(*event) for event in gone.events]
+        barred = (one for one in found if not may_return or one.status is Status.REJECTED)
+        names += [name for lesson in barred for name in _mistakes(db, lesson)]
         known = forgetting_tombstones.load(home, db)
         known = known.adding([*names, *map(tombstones.of_lesson, gone.ids)])
         forgetting_tombstones.write(home, known)
@@ -189,6 +224,15 @@ def forget(home: Home, db: sqlite3.Connection, ids: Collection[str], typed: str 
                 )
             )
     return left
+
+
+def _mistakes(db: sqlite3.Connection, lesson: Lesson) -> set[str]:
+    """The tombstones' names for what taught it, in each place where it was given."""
+    is_wide = lesson.scope is not Scope.PROJECT or lesson.recall.portable
+    return {
+        tombstones.of_mistake(one.mistake, tombstones.ANYWHERE if is_wide else one.project)
+        for one in evidence.of_lesson(db, lesson.id)
+    }
 
 
 @tried_twice

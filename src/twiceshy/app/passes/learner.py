@@ -39,6 +39,7 @@ class Learner:
         self._redact_path = screen.folder
         self._notes = NoteTaker(db, config, self._filer, screen.said, self._forgotten.has_event)
         self._projects = Resolver(db, config.exclude_projects, self._redact_path)
+        self._projects.survey()
         self._division = Division(home)
         self._runs = Tracker(db)
         self._unsaved: set[int] = set()  # events that were admitted, but are not yet committed
@@ -65,10 +66,9 @@ class Learner:
             self._unsaved.add(key)
             keys.append(key)
             origin = event.origin
-            cwd = event.cwd if isinstance(event, ShellCall) else origin.folder
             is_forgotten = self._forgotten.has_event(origin.host, event.id)
             is_barred = is_forgotten or self.is_off(origin.session)
-            project = None if is_barred else self._projects.of(origin, cwd)
+            project = None if is_barred else self._projects.of_event(event)
             if project and not self._division.leaves_all(origin.folder):
                 admitted.append((event, project))
             elif isinstance(event, Prompt):
@@ -104,7 +104,8 @@ class Learner:
         if seen.findings and isinstance(event, Prompt) and event.headless and self._is_rerun(event):
             return
         for finding in seen.findings:
-            if not self._division.leaves(event.origin.folder, finding.kind):
+            is_left = self._division.leaves(event.origin.folder, finding.kind)
+            if not is_left and not self._forgotten.bars(finding):
                 self._filer.file(finding)
         for finding in filter(self._filer.is_known, seen.repeats):
             self._filer.file(finding)

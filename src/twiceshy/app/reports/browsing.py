@@ -1,5 +1,6 @@
 """Finding lessons."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
+from twiceshy.app.reach import Reach
 from twiceshy.app.reports import views
 from twiceshy.app.reports.views import Json
 from twiceshy.app.welcome import check_welcome
@@ -16,7 +18,7 @@ from twiceshy.core.lessons import Lesson, Scope, Status
 from twiceshy.hook.project import PERSONAL
 from twiceshy.memory.brief import rank
 from twiceshy.memory.projects import project_here
-from twiceshy.store import lessons
+from twiceshy.store import lessons, projects
 from twiceshy.store.lessons import Summary
 
 
@@ -52,9 +54,9 @@ def listing(
     """The lessons that pass the filter, best first, and how many others there are."""
     check_welcome(home, folder)
     with home.store(create=False) as db:
-        projects = _projects(db, wanted, folder)
-        every = lessons.summaries(db)
-        found = [one for one in every if _holds_in(one, projects) and wanted.admits(one)]
+        ids = _projects(db, wanted, folder)
+        every = list(filter(Reach(db, folder), lessons.summaries(db)))
+        found = [one for one in every if _holds_in(one, ids) and wanted.admits(one)]
         view = views.of_lessons if in_full else views.outlines
         return view(db, _whole(db, sorted(found, key=rank))), len(every) - len(found)
 
@@ -65,11 +67,10 @@ def search(
     """The user searches every project; an agent, only the one that it works in."""
     check_welcome(home, folder)
     with home.store(create=False) as db:
-        projects = None if actor() == USER else {project_here(db, folder)}
         wanted = Filter(everything)
         found = (one for one in lessons.search(db, text) if wanted.admits(one))
         view = views.of_lessons if in_full else views.outlines
-        return view(db, (one for one in found if _holds_in(one, projects)))
+        return view(db, filter(Reach(db, folder), found))
 
 
 def page(
@@ -78,7 +79,7 @@ def page(
     """One part of a listing or a search, and how many lessons the whole has."""
     check_welcome(home, folder)
     with home.store(create=False) as db:
-        projects, is_shown = _projects(db, wanted, folder), shown_in(db, folder)
+        ids, is_shown = _projects(db, wanted, folder), shown_in(db, folder)
         every: Sequence[Lesson | Summary]
         if by_id := lessons.get(db, text.strip("[] ").lower()):
             every = [by_id]
@@ -86,7 +87,7 @@ def page(
             every = lessons.search(db, text)
         else:
             every = sorted(lessons.summaries(db), key=rank)
-        found = [x for x in every if wanted.admits(x) and _holds_in(x, projects) and is_shown(x)]
+        found = [x for x in every if wanted.admits(x) and _holds_in(x, ids) and is_shown(x)]
         return views.of_lessons(db, _whole(db, found[part])), len(found)
 
 
@@ -107,17 +108,17 @@ def show(home: Home, id: str, folder: Path | None = None) -> Json:
     with home.store(create=False) as db:
         lesson = named(db, id)
         if not in_reach(db, folder)(lesson):
-            raise _no_lesson(id)
+            raise no_lesson(id)
         return views.of_lessons(db, [lesson])[0]
 
 
 def named(db: sqlite3.Connection, id: str) -> Lesson:
     if id.isascii() and (lesson := lessons.get(db, id.strip("[] ").lower())):
         return lesson
-    raise _no_lesson(id)
+    raise no_lesson(id)
 
 
-def _no_lesson(id: str) -> UsageError:
+def no_lesson(id: str) -> UsageError:
     return UsageError(
         tr(
             f"There is no lesson {id!r}. `twiceshy list --all` shows their ids.",
@@ -133,9 +134,8 @@ def shown_in(db: sqlite3.Connection, folder: Path) -> Callable[[Lesson | Summary
 
 
 def in_reach(db: sqlite3.Connection, folder: Path | None) -> Callable[[Lesson | Summary], bool]:
-    """Given the folder that an agent works in, another project's lessons are out of its reach."""
-    here = {project_here(db, folder)} if folder and actor() != USER else None
-    return lambda lesson: _holds_in(lesson, here)
+    """Another project's lessons are out of an agent's reach. With no folder, it works here."""
+    return Reach(db, folder)
 
 
 def _names_in_reach(db: sqlite3.Connection, folder: Path) -> dict[str, str]:
@@ -151,11 +151,10 @@ def _projects(db: sqlite3.Connection, wanted: Filter, folder: Path) -> set[str |
     if not wanted.project:
         here = project_here(db, folder)
         return None if wanted.everything or (here == PERSONAL and actor() == USER) else {here}
-    names = views.project_names(db)
-    if matching := {id for id, name in names.items() if wanted.project in (id, name)}:
+    if matching := projects_called(db, wanted.project):
         return {*matching}
-    if Path(wanted.project).is_dir():
-        return {project_here(db, Path(wanted.project))}
+    if os.path.isdir(os.path.expanduser(wanted.project)):
+        return {project_here(db, Path(wanted.project).expanduser())}
     known = tr(", ", "、").join(sorted(set(_names_in_reach(db, folder).values())))
     raise UsageError(
         tr(
@@ -165,9 +164,11 @@ def _projects(db: sqlite3.Connection, wanted: Filter, folder: Path) -> set[str |
     )
 
 
-def _holds_in(lesson: Lesson | Summary, projects: set[str | None] | None) -> bool:
-    return (
-        projects is None
-        or lesson.scope is not Scope.PROJECT
-        or not projects.isdisjoint(lesson.projects)
-    )
+def projects_called(db: sqlite3.Connection, name: str) -> list[str]:
+    """The ids of the projects that have this name or id."""
+    labels = views.project_names(db)
+    return [id for id, label in labels.items() if name in (id, label, projects.name(db, id))]
+
+
+def _holds_in(lesson: Lesson | Summary, ids: set[str | None] | None) -> bool:
+    return ids is None or lesson.scope is not Scope.PROJECT or not ids.isdisjoint(lesson.projects)

@@ -52,6 +52,8 @@ _VERBS = {
     "wake": Wording("woke", "唤醒了"),
     "demote": Wording("demoted", "降级了"),
     "archive": Wording("archived", "归档了"),
+    "join": Wording("moved", "移动了"),
+    "split": Wording("moved", "移动了"),
     "fold": Wording("merged away", "合并了"),
     "forget": Wording("forgot", "忘掉了"),
     "import": Wording("imported", "导入了"),
@@ -219,6 +221,11 @@ def _what(entry: Entry) -> str:
         return tr(f"said yes to using {target}", f"同意使用 {target}")
     if entry.is_of_layout:
         return tr(f"took back the yes to {target}", f"撤回了对使用 {target} 的同意")
+    if moved := detail.get("moved"):
+        source, into = moved["source"][1], moved["target"][1]
+        if moved["is_whole"]:
+            return tr(f"joined the project {source} to {into}", f"把项目 {source} 并入了 {into}")
+        return tr(f"split the project {into} from {source}", f"把项目 {into} 从 {source} 分了出来")
     if merged := detail.get("merged"):
         return tr(f"merged {merged} into {target}", f"把 {merged} 并入了 {target}")
     if entry.is_of_merge:

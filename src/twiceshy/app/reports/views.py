@@ -1,6 +1,7 @@
 """Lessons as they are shown. Programs rely on these fields: add, but never rename or remove."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from twiceshy.app.actor import USER, actor
+from twiceshy.app.reach import Reach
 from twiceshy.app.reports import record_view
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
@@ -32,22 +34,46 @@ def timestamp(at: float) -> str:
 
 
 def project_names(db: sqlite3.Connection) -> dict[str, str]:
-    return {PERSONAL: PERSONAL} | {id: one.name for id, one in projects.every(db).items()}
+    """Each project's name, by its id. Namesakes have their folder, or else their id, after it."""
+    every = projects.every(db).values()
+    counts = Counter([PERSONAL, *(one.name for one in every)])
+    return {PERSONAL: PERSONAL} | {
+        one.id: one.name if counts[one.name] == 1 else f"{one.name} ({one.root or one.id})"
+        for one in every
+    }
 
 
 def of_lessons(db: sqlite3.Connection, lessons: Iterable[Lesson]) -> list[Json]:
-    names, is_agent = project_names(db), actor() != USER
-    config = record_view.settings()
-    return [
-        _of_lesson(db, lesson, names, config, withheld=is_agent and _is_unsaid(lesson))
-        for lesson in lessons
-    ]
+    names, reach, config = project_names(db), Reach(db), record_view.settings()
+    return [_of_lesson(db, _seen_by(reach, lesson), names, config, reach) for lesson in lessons]
 
 
 def outlines(db: sqlite3.Connection, lessons: Iterable[Lesson]) -> list[Json]:
     """Only what a line in a list shows, without the evidence, the record and the impact."""
-    names = project_names(db)
-    return [_outline(db, lesson, names) | {"text": text_of(lesson)} for lesson in lessons]
+    names, reach = project_names(db), Reach(db)
+    seen = (_seen_by(reach, lesson) for lesson in lessons)
+    return [_outline(db, lesson, names) | {"text": str(lesson.text)} for lesson in seen]
+
+
+def _seen_by(reach: Reach, lesson: Lesson) -> Lesson:
+    """The lesson without what an agent may not read: other projects, and words kept from it."""
+    if not reach.is_limited:
+        return lesson
+    if not reach(lesson):
+        lesson = replace(lesson, reason=Wording(), files=(), promoted_to=(), overruled=())
+    if not reach(lesson) or _is_unsaid(lesson):
+        lesson = replace(lesson, claim=None)
+        lesson = replace(lesson, text=WITHHELD, symptom="", cause=Wording(), fix=Wording(), tags=())
+    return replace(
+        lesson,
+        projects=tuple(filter(reach.has_project, lesson.projects)),
+        promoted_to=tuple(one for one in lesson.promoted_to if reach.has_project(one.project)),
+        overruled=tuple(
+            one
+            for one in lesson.overruled
+            if one.place.startswith((ANY, DOMAIN)) or reach.has_project(one.place)
+        ),
+    )
 
 
 def text_of(lesson: Lesson) -> str:
@@ -79,12 +105,10 @@ def _outline(db: sqlite3.Connection, lesson: Lesson, names: dict[str, str]) -> J
 
 
 def _of_lesson(
-    db: sqlite3.Connection, lesson: Lesson, names: dict[str, str], config: Config, *, withheld: bool
+    db: sqlite3.Connection, lesson: Lesson, names: dict[str, str], config: Config, reach: Reach
 ) -> Json:
-    if withheld:
-        lesson = replace(lesson, claim=None)
-        lesson = replace(lesson, text=WITHHELD, symptom="", cause=Wording(), fix=Wording(), tags=())
-    findings = [] if withheld else evidence.of_lesson(db, lesson.id)
+    findings = [] if lesson.text is WITHHELD else evidence.of_lesson(db, lesson.id)
+    findings = [one for one in findings if reach.has_project(one.project)]
     return {
         **_outline(db, lesson, names),
         "overruled": [

@@ -18,6 +18,7 @@ ProjectId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{12}\Z")]
 # These become keys of the hook's index, next to those of the briefs.
 Alias = Annotated[str, Meta(pattern=r"\A(git|remote|folder):[0-9a-f]{1,32}\Z")]
 Hex = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
+Commit = Annotated[str, Meta(pattern=r"\A[0-9a-f]{40,64}\Z")]
 Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
 _ON_A_LESSON = "accept reject widen replace promote guard unguard edit resolve forget".split()
 
@@ -26,11 +27,22 @@ class Version(Struct):
     format: int
 
 
+class Checkout(Struct, kw_only=True):
+    """What tells a repository again on another machine."""
+
+    id: ProjectId
+    name: Name
+    remote: Alias | None = None
+    first_commits: Annotated[list[Commit], Meta(max_length=20)] = []
+    own_commit: Commit | None = None
+
+
 class Project(Struct, kw_only=True):
     id: ProjectId
     name: Name
     root: Name = ""
     aliases: list[Alias] = []
+    checkouts: list[Checkout] = []
 
 
 class Delivery(Struct):

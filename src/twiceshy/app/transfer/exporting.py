@@ -24,6 +24,7 @@ from twiceshy.files import disk
 from twiceshy.memory.brief import rank
 from twiceshy.safety import threats
 from twiceshy.store import (
+    checkouts,
     deliveries,
     evidence,
     lessons,
@@ -95,19 +96,32 @@ def _write(file: Path, data: bytes) -> None:
 
 
 def _gathered(home: Home, db: sqlite3.Connection) -> shape.Export:
-    aliases, ended = sorted(projects.aliases(db).items()), themes.ended(db)
+    ended = themes.ended(db)
     return shape.Export(
         format=shape.FORMAT,
         exported_at=views.timestamp(time.time()),
-        projects=[
-            shape.Project(**one._asdict(), aliases=[name for name, of in aliases if of == id])
-            for id, one in projects.every(db).items()
-        ],
+        projects=[_project(db, one) for one in projects.every(db).values()],
         lessons=[_entry(db, one, ended.get(one.id)) for one in sorted(lessons.every(db), key=rank)],
         proposals=_proposals(db, None),
         refused_skills=skills.refusals(db),
         forgotten=sorted(forgetting_tombstones.load(home, db).stones),
     )
+
+
+def _project(db: sqlite3.Connection, project: projects.Project) -> shape.Project:
+    own = [
+        shape.Checkout(
+            id=one.id,
+            name=one.name,
+            remote=one.remote or None,
+            first_commits=one.first_commits.split(),
+            own_commit=one.own_commit or None,
+        )
+        for one in checkouts.every(db)
+        if one.project == project.id
+    ]
+    aliases = projects.aliases_of(db, project.id)
+    return shape.Project(**project._asdict(), aliases=aliases, checkouts=own)
 
 
 def _entry(db: sqlite3.Connection, lesson: Lesson, theme: State | None) -> shape.Entry:

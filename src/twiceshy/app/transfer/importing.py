@@ -1,6 +1,7 @@
 """Taking lessons in from an export, into a store that may already have some."""
 
 import contextlib
+import hashlib
 import os
 import sqlite3
 from pathlib import Path
@@ -15,12 +16,15 @@ from twiceshy.app.reports.views import Json
 from twiceshy.app.transfer import bundle as shape
 from twiceshy.app.transfer import unzipping, vetting
 from twiceshy.app.transfer.merging import Merger
+from twiceshy.core.config import Config
 from twiceshy.core.errors import UsageError
+from twiceshy.core.events import Origin
 from twiceshy.core.language import Wording, tr
 from twiceshy.detect.screening import Screen
-from twiceshy.hook import project as folders
-from twiceshy.memory.projects import repository_aliases
-from twiceshy.store import journal, projects, skills, tombstones
+from twiceshy.memory.checkouts import Repository, is_present
+from twiceshy.memory.projects import Resolver, project_here
+from twiceshy.store import checkouts, journal, projects, skills, tombstones
+from twiceshy.store.checkouts import Checkout
 from twiceshy.store.database import transaction
 from twiceshy.store.projects import Project
 from twiceshy.store.retrying import tried_twice
@@ -40,7 +44,7 @@ def read(home: Home, path: Path) -> shape.Export:
     return replace(
         whole,
         lessons=entries,
-        projects=[replace(one, name=screen.text(one.name)) for one in whole.projects],
+        projects=[_redacted(one, screen) for one in whole.projects],
         proposals=vetting.redacted(whole.proposals, screen),
     )
 
@@ -65,7 +69,7 @@ def take_in(home: Home, whole: shape.Export, *, dry_run: bool = False) -> Json:
     with home.rehearsal() if dry_run else home.store() as db:
         with journal.operation(USER), transaction(db):
             forgotten = forgetting_tombstones.load(home, db)
-            merger = Merger(db, config, {one.id: _project(db, one) for one in whole.projects})
+            merger = Merger(db, config, _take_projects(db, whole.projects, config))
             kept = [entry for entry in whole.lessons if not _was_forgotten(entry, forgotten)]
             report = merger.merge(kept, whole.proposals)
             skills.add_refusals(db, whole.refused_skills)
@@ -83,21 +87,72 @@ def _was_forgotten(entry: shape.Entry, forgotten: Tombstones) -> bool:
     return any(map(forgotten.has_lesson, [entry.lesson.id, *entry.aliases]))
 
 
-def _project(db: sqlite3.Connection, project: shape.Project) -> str:
-    """Its id here."""
-    id = projects.known_as(db, project.aliases) or project.id
-    root = project.root if _is_checked_out(project) else ""
-    projects.save(db, Project(id, project.name, root), project.aliases)
-    return id
+def _redacted(project: shape.Project, screen: Screen) -> shape.Project:
+    own = [replace(one, name=screen.text(one.name)) for one in project.checkouts]
+    return replace(project, name=screen.text(project.name), checkouts=own)
 
 
-def _is_checked_out(project: shape.Project) -> bool:
-    """Files are written under a root, and here the same path may be something else."""
-    root = ""
-    with contextlib.suppress(ValueError):
-        root = os.path.expanduser(project.root)
-    found = folders.repository(root) if os.path.isabs(root) else None
-    if not found or found[0] != root:
-        return False
-    names = repository_aliases(found[1], folders.remote_of(found[1]))
-    return not set(names).isdisjoint(project.aliases)
+def _take_projects(
+    db: sqlite3.Connection, came: list[shape.Project], config: Config
+) -> dict[str, str]:
+    """Record them, and return each one's id here."""
+    ids = {one.id: _same_project(db, one) or _unused_id(db, one) for one in came}
+    known = {one.id for one in checkouts.every(db)}
+    for project in came:
+        id = ids[project.id]
+        is_met = any(one.project == id for one in checkouts.every(db))
+        projects.save(db, Project(id, project.name, ""), project.aliases)
+        for one in _records(project, id):
+            if one.id not in known and not is_met:
+                checkouts.save(db, one)
+    # Files are written under a root, and here the same path may be something else.
+    resolver = Resolver(db, config.exclude_projects, Screen(config.redact_patterns).folder)
+    for id, root in [*((ids[one.id], one.root) for one in came), ("", os.getcwd())]:
+        with contextlib.suppress(ValueError, OSError):
+            folder = os.path.expanduser(root)
+            found = project_here(db, Path(folder)) if os.path.isabs(folder) else None
+            if found and found in ([id] if id else ids.values()):
+                resolver.of(Origin("", "", folder), folder)
+    return ids
+
+
+def _same_project(db: sqlite3.Connection, project: shape.Project) -> str | None:
+    """The project here that is the same repository. A path counts only if nothing better exists."""
+    known, came = checkouts.every(db), _records(project, "")
+    if same := next((one for one in known if any(one.id == c.id for c in came)), None):
+        return same.project
+    remotes = [name for name in project.aliases if name.startswith("remote:")]
+    if by_remote := projects.known_as(db, remotes):
+        return by_remote
+    here = {one: now for one in known if is_present(one) and (now := Repository.where(one))}
+    if len(copies := {c.project for c, now in here.items() if any(map(now.continues, came))}) == 1:
+        return copies.pop()
+    by_path = projects.known_as(db, project.aliases)
+    if not by_path or (came and any(one.project == by_path for one in known)):
+        return None
+    return None if remotes and projects.aliases_of(db, by_path, "remote:") else by_path
+
+
+def _unused_id(db: sqlite3.Connection, project: shape.Project) -> str:
+    """Its own, unless another project here has that. The same each time it is imported."""
+    if not projects.get(db, project.id) or not (project.aliases or project.checkouts):
+        return project.id
+    return hashlib.sha256(" ".join([project.id, *project.aliases]).encode()).hexdigest()[:12]
+
+
+def _records(project: shape.Project, id: str) -> list[Checkout]:
+    return [
+        Checkout(
+            id=one.id,
+            project=id,
+            name=one.name,
+            git="",
+            former_git="",
+            born=0,
+            inode="",
+            remote=one.remote or "",
+            first_commits=" ".join(one.first_commits),
+            own_commit=one.own_commit or "",
+        )
+        for one in project.checkouts
+    ]

@@ -245,9 +245,8 @@ class Reader:
     def _origin(self, row: Row) -> Origin:
         session = row.session_id or self._name()
         state = self._state
-        return Origin(
-            "claude-code", session, state.folder, row.agent_id or "", "", state.in_repository
-        )
+        agent, branch = row.agent_id or "", row.git_branch or ""
+        return Origin("claude-code", session, state.folder, agent, "", state.in_repository, branch)
 
     def _id(self, row: Row, offset: int) -> str:
         return row.uuid or f"{self._name()}:{offset}"

@@ -12,6 +12,7 @@ from twiceshy.hook.project import alias
 from twiceshy.hook.recall import recall
 from twiceshy.memory import places
 from twiceshy.memory.guards import compiling
+from twiceshy.memory.projects import index_entries
 from twiceshy.store import projects
 from twiceshy.store.calls import Action
 
@@ -27,7 +28,7 @@ def stopped(
     db: sqlite3.Connection, lesson: Lesson, guard: Guard, done: Iterable[Action]
 ) -> Iterator[Action]:
     """A command whose folder is gone is taken to start at its project's top."""
-    entries = compiling.entries_of([(lesson, guard)]) | projects.aliases(db)
+    entries = compiling.entries_of([(lesson, guard)]) | index_entries(db)
     entries["domains"] = {lesson.domain: tuple(places.domain_named(lesson.domain).files.split())}
     known = projects.every(db)
     for one in suspects([(lesson, guard)], done):
