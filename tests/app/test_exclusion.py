@@ -7,6 +7,7 @@ from tests.support.keeping import holders
 from tests.support.mistakes import WRONG_FLAG
 from tests.support.product import git, repository
 from twiceshy.app.home import Home
+from twiceshy.core.config import Config
 from twiceshy.core.config_files import ConfigError
 from twiceshy.core.events import Origin, Outcome, ShellCall
 from twiceshy.hook.project import is_excluded
@@ -168,5 +169,5 @@ def test_a_tracked_config_can_raise_a_budget_but_not_lower_one(shop, name):
     assert Home.find().load_config(shop).config.brief_tokens == 0
     git(shop, "add", "--force", ".twiceshy")
     loaded = Home.find().load_config(shop)
-    assert (loaded.config.brief_tokens, loaded.config.hint_tokens) == (400, 200)
+    assert (loaded.config.brief_tokens, loaded.config.hint_tokens) == (Config().brief_tokens, 200)
     assert "recall.brief_tokens" in loaded.warnings[0]

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import closing
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -157,6 +158,51 @@ def test_the_wal_is_set_aside_with_it(twiceshy, store, before, is_sound):
     files = [store.read_bytes(), wal.read_bytes()]
     twiceshy("list", status=int(is_sound))
     assert set_aside(twiceshy) + set_aside(twiceshy, "-wal") == files
+
+
+@pytest.mark.parametrize("has_backup", [True, False])
+@pytest.mark.parametrize("lose", [Path.unlink, lambda file: file.write_bytes(JUNK)])
+def test_no_decision_is_lost_with_the_store(twiceshy, shop, blog, store, has_backup, lose):
+    twiceshy.install()
+    rejected, edited = twiceshy.teach(NO_RUNNER, shop), twiceshy.teach(NO_VARIABLE, blog)
+    forgotten = twiceshy.remember(RULE, shop)
+    if has_backup:
+        back_up(days_ago=1)
+    twiceshy("review", "reject", rejected, "--yes")
+    twiceshy("edit", edited, "Name the depot first.", "--yes")
+    twiceshy("guard", twiceshy.remember("Never run git push --force.", shop), "--yes")
+    twiceshy("forget", forgotten, "--yes")
+    twiceshy("projects", "join", "blog", "shop", "--yes")
+    twiceshy.remember("Answer briefly.", shop)
+    decided = facts(twiceshy)
+    lose(store)
+    assert "All that you entered or decided is kept" in twiceshy("list").err
+    twiceshy("learn")
+    assert facts(twiceshy) == decided
+    assert Agent(twiceshy, "claude-code", blog).tries("git push --force")
+    assert [one["id"] for one in twiceshy.json("search", "depot")] == [edited]
+    assert holders("marigold", twiceshy.data / "backups") == []
+    assert b"Marigold" not in Home.find().decisions_file.read_bytes()
+    twiceshy("undo", "--yes")
+    assert "Answer briefly." not in twiceshy("list").out
+
+
+def test_a_decision_that_was_undone_stays_undone(twiceshy, shop, store):
+    id = twiceshy.teach(NO_RUNNER, shop)
+    twiceshy("review", "reject", id, "--yes")
+    back_up(days_ago=1)
+    twiceshy("undo", "--yes")
+    store.write_bytes(JUNK)
+    assert twiceshy.json("show", id)["status"] == "active"
+    assert [one["undone"] for one in twiceshy.json("log") if one["action"] == "reject"] == [True]
+
+
+def test_a_damaged_copy_of_the_decisions_is_made_anew(twiceshy, shop, store):
+    twiceshy.remember(RULE, shop)
+    Home.find().decisions_file.write_bytes(JUNK)
+    twiceshy.remember("Answer briefly.", shop)
+    store.unlink()
+    assert len(twiceshy.lessons()) == 2
 
 
 def test_a_damaged_backup_is_passed_over(twiceshy, store, before):

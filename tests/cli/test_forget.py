@@ -40,7 +40,14 @@ def test_no_file_of_ours_keeps_a_word_of_it(twiceshy, host, shop, monkeypatch):
         twiceshy("promote", one, "--to", notes, "--yes")
     backups.every(Home.find())[0].unlink()  # the pass that the hook started took one too early
     backup = back_up()
-    everywhere = {"twiceshy.db", backup.name, "AGENTS.md", "notice", Home.find().index_file.name}
+    everywhere = {
+        "twiceshy.db",
+        backup.name,
+        "AGENTS.md",
+        "notice",
+        "decisions.db",
+        Home.find().index_file.name,
+    }
     day, *others = sorted(
         set(holders("marigold", twiceshy.data, shop)), key=everywhere.__contains__
     )

@@ -306,3 +306,22 @@ def test_a_call_that_no_guard_names_is_let_through_with_two_small_imports(twices
     assert {name for name in imports("npm ci") if not name.startswith("twiceshy.hook.")} <= {
         "_json"
     }
+
+
+def test_a_reworded_line_that_disagrees_with_its_guard_is_put_to_the_user(twiceshy, shop, agent):
+    twiceshy.install()
+    (file := shop / "AGENTS.md").write_text("# Shop\n")
+    id = twiceshy.remember("Never use yarn here, use pnpm.", shop)
+    twiceshy("guard", id, "--yes")
+    twiceshy("promote", id, "--to", file, "--yes")
+    written = file.read_text()
+    file.write_text(written.replace("Never use yarn here, use pnpm", "Use pnpm, not yarn"))
+    twiceshy("learn")
+    assert twiceshy.json("review") == []
+    file.write_text(written.replace("yarn here, use pnpm", "pnpm here, use yarn"))
+    twiceshy("learn")
+    assert "still enforces the old words" in agent.prompt("Carry on.").notice
+    assert agent.tries("yarn add left-pad")
+    (proposal,) = twiceshy.json("review")
+    twiceshy("review", "accept", proposal["id"], "--yes")
+    assert not agent.tries("yarn add left-pad")

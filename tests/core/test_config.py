@@ -271,3 +271,12 @@ def test_the_keys_that_a_project_cannot_set_share_one_warning(tmp_path):
     (tmp_path / ".twiceshy/config.yaml").write_text("archive: {auto: no}\nautonomy: auto\n")
     (warning,) = load(tmp_path / "none.yaml", tmp_path).warnings
     assert "line 1: a project cannot set archive.auto, autonomy, so they are ignored" in warning
+
+
+def test_a_setting_keeps_its_value_under_its_former_name(read):
+    former = "nudge:\n  enabled: off\n  per_session: 1\n"
+    loaded = read(former)
+    assert (loaded.config, loaded.warnings) == (Config(notes=False), ())
+    assert read(with_value(former, "nudge.enabled", "on")).config.notes
+    reset = read(without_key(without_key(former, "notes.enabled"), "nudge.per_session"))
+    assert (reset.config, reset.warnings) == (Config(), ())

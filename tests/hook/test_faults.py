@@ -91,13 +91,13 @@ def test_a_hint_is_given_even_when_nothing_can_be_noted(twiceshy, lesson, agent)
     assert lesson in agent.makes(NO_RUNNER)
 
 
-def test_a_launcher_whose_python_is_gone_says_nothing_and_status_says_why(twiceshy, lesson, agent):
+def test_a_launcher_whose_python_is_gone_finds_another_and_status_says_so(twiceshy, lesson, agent):
     file = launcher.path(Home.find())
     file.write_text(file.read_text().replace("\npython=", "\npython=/gone"))
-    assert agent.makes(NO_RUNNER) == ""
+    assert lesson in agent.makes(NO_RUNNER)
     assert "doctor --fix" in twiceshy.json("status")["warnings"][0]
     twiceshy.install()
-    assert lesson in agent.makes(NO_RUNNER)
+    assert "/gone" not in file.read_text()
 
 
 def test_a_launcher_whose_packages_have_moved_still_finds_them(lesson, agent):

@@ -6,6 +6,7 @@ from filelock import FileLock
 
 from tests.support.loop import DEPLOY, FILE
 from tests.support.product import files_under, git
+from twiceshy.loop import syncing
 
 REVIEW = "skills/review/SKILL.md"
 
@@ -125,3 +126,33 @@ def test_a_host_that_reads_anothers_folder_gets_no_second_copy(twiceshy, skills,
     twiceshy("loop", "tick")
     assert (skills.installed / "deploy").is_dir()
     assert list((home / ".config/opencode").iterdir()) == []
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_a_skill_is_never_missing_and_a_cut_short_update_is_finished(
+    skills, tick, monkeypatch, can_exchange
+):
+    skills.commit({"skills/deploy/old/notes.md": "old"})
+    tick()
+    skills.commit({FILE: "new", "skills/deploy/old/notes.md": None, "skills/deploy/go.sh": "go"})
+    file, moves = skills.installed / "deploy/SKILL.md", []
+
+    def watched(move):
+        def call(source, target):
+            move(source, target)
+            if "deploy" in f"{source}{target}":
+                moves.append(file.exists())
+                if len(moves) == 1:
+                    raise OSError("cut short")
+
+        return call
+
+    for name in ("rename", "replace"):
+        monkeypatch.setattr(os, name, watched(getattr(os, name)))
+    if not can_exchange:
+        monkeypatch.setattr(syncing, "_exchange", lambda *_: False)
+    tick()
+    tick()
+    assert all(moves)
+    assert files_under(skills.installed) == {file: b"new", file.with_name("go.sh"): b"go"}
+    assert not file.with_name("old").exists()

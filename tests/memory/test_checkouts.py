@@ -279,8 +279,11 @@ def test_a_split_lasts_though_the_remote_is_shared_and_can_be_undone(twiceshy, v
     one, two = made(home / "one", TEMPLATE), made(home / "two", TEMPLATE)
     twiceshy.remember(RULE, one)
     twiceshy.session("claude-code", two).person("From now on, always store photos as WebP.")
-    twiceshy("learn")
+    twiceshy("learn", "--deep", "--batch")
     twiceshy("projects", "split", two, "--yes")
+    with Home.find().store() as db:
+        waiting = {row[0] for row in db.execute("SELECT project FROM sweep_items")}
+    assert waiting == {listed(twiceshy)["two"]["id"]}
     visit(two, one)
     assert (rules(one), rules(two)) == ([RULE], [])
     assert ["WebP" in answer(START, folder) for folder in (one, two)] == [False, True]

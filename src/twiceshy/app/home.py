@@ -3,19 +3,21 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock, Timeout
 
 from twiceshy.app import data_folder
 from twiceshy.core import config_files, language
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.hook import index
-from twiceshy.store import database
+from twiceshy.store import database, decisions, drives
 from twiceshy.store.retrying import tried_twice
+
+COPY_PATIENCE_SECONDS = 10
 
 
 class RestoredError(TwiceshyError):
@@ -53,12 +55,20 @@ class Home:
         return self.folder / "backups"
 
     @property
+    def decisions_file(self) -> Path:
+        return self.folder / "decisions.db"
+
+    @property
+    def has_had_a_store(self) -> bool:
+        return self.decisions_file.exists() or any(self.backups_folder.glob("*.db"))
+
+    @property
     def damaged_folder(self) -> Path:
         return self.folder / "damaged"
 
     def lock(self, name: str) -> BaseFileLock:
         """The thread that holds it may take it again."""
-        return FileLock(self.folder / f"{name}.lock", mode=0o600, is_singleton=True)
+        return drives.lock(self.folder / f"{name}.lock")
 
     def load_config(self, project_root: Path | None = None) -> config_files.Loaded:
         loaded = config_files.load(self.config_file, project_root)
@@ -83,13 +93,15 @@ class Home:
         """Without `create`, a store that is not there yet reads as an empty one."""
         if create:
             self.make()
-        elif not self.store_file.exists():
+        elif not (self.store_file.exists() or self.has_had_a_store):
             with closing(database.scratch_store()) as db:
                 yield db
             return
         db, inode = self._open_or_restore()
         try:
             yield db
+            if create:
+                self._copy_decisions(db)
         except Exception as error:
             if database.may_be_damage(error):
                 database.close_untouched(db, self.store_file)
@@ -106,6 +118,15 @@ class Home:
             raise
         finally:
             db.close()
+
+    def _copy_decisions(self, db: sqlite3.Connection) -> None:
+        """If this cannot be done now, the next command or pass does it."""
+        if not db.in_transaction and decisions.are_behind(db, self.decisions_file):
+            with (
+                suppress(Timeout, OSError, TwiceshyError, sqlite3.OperationalError),
+                self.lock("backups").acquire(timeout=COPY_PATIENCE_SECONDS),
+            ):
+                decisions.save(db, self.decisions_file)
 
     def store_inode(self) -> int:
         """It changes when the store is restored."""
@@ -125,7 +146,7 @@ class Home:
 
     def _open(self) -> tuple[sqlite3.Connection, int]:
         with database.opening_lock(self.store_file):
-            db = database.open_store(self.store_file, was_filled=self.backups_folder.exists())
+            db = database.open_store(self.store_file, was_filled=self.has_had_a_store)
             return db, self.store_inode()
 
     def _restored(self, inode: int) -> bool:

@@ -5,8 +5,6 @@ import sqlite3
 from dataclasses import replace
 from pathlib import Path
 
-from filelock import FileLock
-
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import neighbour
 from twiceshy.app.sessions import crossing
@@ -32,7 +30,7 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
         keep_in_step(home, db)
     crossing.announce(home, db)
     # Held from before the store is read, so that an older view never replaces a newer one.
-    with FileLock(home.folder / "index.lock", mode=0o600):
+    with home.lock("index"):
         loaded = home.load_config()
         config, limit = loaded.config, config_files.daily_limit(loaded)
         own = project_configs(home, db)

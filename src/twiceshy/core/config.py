@@ -473,12 +473,6 @@ class Config:
             "你说了长期有效的话时，是否请智能体在回复末尾写一条笔记，以及是否读取这类笔记。",
         ),
     )
-    nudge: bool = _setting(
-        "nudge.enabled",
-        values.switch,
-        True,
-        Wording("The former name of notes.enabled.", "notes.enabled 以前的名称。"),
-    )
     host_memories: bool = _setting(
         "memories.enabled",
         values.switch,

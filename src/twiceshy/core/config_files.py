@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from twiceshy.core import textfile, yaml_edit, yaml_read
-from twiceshy.core.config import SETTINGS, Config, Setting, Value, spelled
+from twiceshy.core.config import REMOVED, RENAMED, SETTINGS, Config, Setting, Value, spelled
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.text import wrapped
@@ -186,15 +186,19 @@ def with_items(text: str, key: str, *, add: Sequence[str] = (), remove: Sequence
 def without_key(text: str, key: str) -> str:
     """The text of a config file without one key. A misspelt key that is there can go too."""
     try:
-        if all(entry.key != key for entry in yaml_read.entries(text)):
+        names = {entry.key for entry in yaml_read.entries(text)}
+        found = [name for name in names if RENAMED.get(name, name) == RENAMED.get(key, key)]
+        if not found and key not in REMOVED:
             setting_named(key)
-            return text
-        return yaml_edit.remove_key(text, key)
+        for name in found:
+            text = yaml_edit.remove_key(text, name)
+        return text
     except YamlError as error:
         raise _broken(None, error) from error
 
 
 def setting_named(key: str) -> Setting:
+    key = RENAMED.get(key, key)
     if key not in _BY_KEY:
         raise UsageError(_unknown(key))
     return _BY_KEY[key]
@@ -212,8 +216,11 @@ def _read(file: Path, warnings: list[str], *, is_project: bool) -> dict[str, Val
     layer: dict[str, Value] = {}
     refused: dict[str, str] = {}
     for entry in entries:
-        key, node = entry.key, entry.value
-        if key not in _BY_KEY and (node.kind == "map" or (key in _SECTIONS and node.is_null)):
+        key, node = RENAMED.get(entry.key, entry.key), entry.value
+        if key in REMOVED or (key != entry.key and any(one.key == key for one in entries)):
+            continue
+        is_section = key in _SECTIONS or any(old.startswith(f"{key}.") for old in RENAMED)
+        if key not in _BY_KEY and (node.kind == "map" or (is_section and node.is_null)):
             continue
         line = textfile.line_number(text, entry.name.start)
         place = tr(f"{file}, line {line}", f"{file}，第 {line} 行")

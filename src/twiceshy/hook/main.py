@@ -59,6 +59,12 @@ def _handle(home: str, host: str, event: str, data: bytes) -> None:
         if event == "Stop":  # so that a later pass knows its events again in a fork
             transcript_grew(home, host, wire.string(payload, "transcript_path"))
         return
+    if event == "SessionStart" and _is_stranded():
+        from twiceshy.hook.notes import NOTICE
+        from twiceshy.hook.system import append, read
+
+        if (line := variable("TWICESHY_IF_STRANDED")) not in read(f"{home}/{NOTICE}"):
+            append(home, NOTICE, f"\n{line}")
     try:
         if event not in _SILENT and (moment := wire.moment_of(host, event, payload)):
             from twiceshy.hook.respond import respond
@@ -73,6 +79,13 @@ def _handle(home: str, host: str, event: str, data: bytes) -> None:
         if event in _WAKING:
             paths = (wire.string(payload, k) for k in ("transcript_path", "agent_transcript_path"))
             _wake(home, host, [path for path in paths if path])
+
+
+def _is_stranded() -> bool:
+    """Whether this Python is not the one that our packages are for, so that no pass can run."""
+    made_for = sys.path[0].partition("/lib/python3.")[2].partition("/")[0]
+    is_another = made_for.isdecimal() and int(made_for) != sys.version_info[1]
+    return is_another or bool(variable("TWICESHY_STRANDED"))
 
 
 def _wake(home: str, host: str, transcripts: list[str]) -> None:

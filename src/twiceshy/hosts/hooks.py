@@ -38,7 +38,7 @@ class SettingsHooks(Piece):
         edit = edit.then(json_start(edit.after))
         with explained(edit):
             document = self._parsed(edit.after)
-            installed = set()
+            installed, site = set(), site.beside(one[3] for one in _ours(document.value))
             for event, group, index, text in _ours(document.value):
                 installed.add(event)
                 if text != (wanted := self.command(site, event)):

@@ -1,12 +1,14 @@
 """What `init` puts into a host. A piece is our part of one file."""
 
 import contextlib
+import json
+import os
 import re
 import shlex
 import sqlite3
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path, PurePath, PureWindowsPath
 from typing import ClassVar
@@ -22,6 +24,9 @@ from twiceshy.hosts.base import Host
 
 HOOK_NAME, SERVER_NAME = "twiceshy-hook", "twiceshy-mcp"
 HOOK_LAUNCHER, SERVER_LAUNCHER = f"{HOOK_NAME}.sh", f"{SERVER_NAME}.sh"
+_USUAL = ("~/.local/share/twiceshy", "~/Library/Application Support/twiceshy")
+# After each launcher in a script. It names no variable, since some hosts expand those in settings.
+_IF_THERE = '"$@" ;'
 _OTHER_FORMS = re.compile(
     rf'(?:git -c "alias\.run=!)?git {HOOK_NAME} [\w-]+ \w+ 2>/dev/null \|\| true(?:" run)?'
     rf'|cmd /d /c if exist ("[^"]+") call \1 [\w-]+ \w+'
@@ -48,6 +53,41 @@ class Site:
     data: PurePath  # our data folder, which holds the launchers
     project: Path | None = None
     windows: bool = sys.platform == "win32"
+    elsewhere: tuple[str, ...] = ()  # the data folders of machines that share its settings
+
+    def beside(self, commands: Iterable[object]) -> "Site":
+        """The site, with the other machines whose launchers these commands of ours name.
+
+        Settings may be shared through dotfiles, and each machine must then find its own launcher.
+        """
+        folders = {
+            _another_machines(path)
+            for command in commands
+            if isinstance(command, str) and not (self.project or self.windows)
+            for path in map(Path, (command, *_words(command)))
+            if path.name in (HOOK_LAUNCHER, SERVER_LAUNCHER) and path.parent != self.data
+        }
+        return replace(self, elsewhere=tuple(sorted(folders - {""})))
+
+    def beside_those_in(self, text: str) -> "Site":
+        """`beside`, for the commands that a file of JSON or JavaScript holds as strings."""
+        found = []
+        for literal in re.findall(r'"(?:[^"\\\n]|\\.)*"', text):
+            with contextlib.suppress(ValueError):
+                found += [json.loads(literal)] if "/twiceshy-" in literal else []
+        return self.beside(found)
+
+    def _launchers(self, name: str) -> list[str]:
+        """Quoted, and in the same order on every machine, so that all write the same text."""
+        own = self.data.as_posix()
+        if self.elsewhere:
+            own = next((one for one in _USUAL if Path(one).expanduser() == self.data), own)
+        return [
+            f"~/{shlex.quote(f'{one[2:]}/{name}')}"
+            if one in _USUAL
+            else shlex.quote(f"{one}/{name}")
+            for one in sorted({own, *self.elsewhere})
+        ]
 
     def hook_command(self, event: str, *, in_bash: bool = False) -> str:
         """It succeeds even when the launcher has gone, since a failed hook can block a host.
@@ -60,7 +100,9 @@ class Site:
             # Even for bash: Copilot runs Claude Code's hooks too, and in PowerShell.
             return f'git -c "alias.run=!{command}" run' if self.windows else command
         if is_posix:
-            return f"{shlex.quote((self.data / HOOK_LAUNCHER).as_posix())} {given} || true"
+            quiet = " 2>/dev/null" if self.elsewhere else ""
+            tries = (f"{one} {given}{quiet} || " for one in self._launchers(HOOK_LAUNCHER))
+            return f"{''.join(tries)}true"
         batch = self.data / f"{HOOK_NAME}.cmd"
         return f'cmd /d /c if exist "{batch}" call "{batch}" {given}'
 
@@ -76,7 +118,31 @@ class Site:
             return ["git", name, self.host.name]
         if self.windows:
             return ["cmd", "/d", "/c", "call", str(self.data / f"{name}.cmd"), self.host.name]
+        if self.elsewhere:
+            launchers = self._launchers(f"{name}.sh")
+            script = " ".join(f"test -x {one} && exec {one} {_IF_THERE}" for one in launchers)
+            return ["sh", "-c", script, name, self.host.name]
         return [str(self.data / f"{name}.sh"), self.host.name]
+
+
+def _words(command: str) -> list[str]:
+    words = shlex.shlex(command, posix=True, punctuation_chars=True)
+    words.whitespace_split, words.commenters = True, ""
+    try:
+        return list(words)
+    except ValueError:
+        return []
+
+
+def _another_machines(launcher: Path) -> str:
+    """Its folder, if it is not just one that this machine used before. Otherwise empty."""
+    folder = launcher.parent.as_posix()
+    if launcher.is_relative_to(Path.home()):
+        return ""
+    if usual := next((one for one in _USUAL if folder.endswith(one[1:])), ""):
+        return usual
+    is_ours = launcher.is_absolute() and launcher.parent.name.lstrip(".") == "twiceshy"
+    return folder if is_ours and not os.path.exists(launcher) else ""
 
 
 def is_our_hook(command: object) -> bool:
@@ -85,12 +151,13 @@ def is_our_hook(command: object) -> bool:
         return False
     if _OTHER_FORMS.fullmatch(command):
         return True
-    words = shlex.shlex(command, posix=True, punctuation_chars=True)
-    words.whitespace_split, words.commenters = True, ""
-    try:
-        program, *arguments = words
-    except ValueError:
-        return False
+    program, *arguments = _words(command) or [""]
+    while (
+        arguments[2:6] == ["2", ">", "/dev/null", "||"] and PurePath(program).name == HOOK_LAUNCHER
+    ):
+        if arguments[6:] in ([], ["true"]):
+            return True
+        program, *arguments = arguments[6:]
     return (
         PurePath(program).name == HOOK_LAUNCHER
         and all(word.replace("-", "_").isidentifier() for word in arguments[:2])
@@ -100,6 +167,8 @@ def is_our_hook(command: object) -> bool:
 
 def is_our_server(words: Sequence[object]) -> bool:
     match words:
+        case ["sh", "-c", str(script), name, _] if script.endswith(_IF_THERE):
+            return name == SERVER_NAME
         case ["git", name, *_]:
             return name == SERVER_NAME
         case ["cmd", "/d", "/c", "call", str(program), *_] | [str(program), *_]:

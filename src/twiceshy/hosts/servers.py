@@ -87,7 +87,8 @@ class ServerEntry(Piece):
                         "要使用我们的服务器，请先移除它或给它改名，再运行 `twiceshy init`。",
                     )
                 )
-            entry, keys = servers.get(NAME, {}), self._command(site)
+            entry = servers.get(NAME, {})
+            keys = self._command(site, entry)
             for key, value in self.settings.items():
                 theirs = entry.get(key)
                 if isinstance(value, list) and isinstance(theirs, list):
@@ -106,7 +107,7 @@ class ServerEntry(Piece):
 
     def standing(self, site: Site) -> Standing:
         entry = self._entry(site)
-        if any(entry.get(key) != value for key, value in self._command(site).items()):
+        if any(entry.get(key) != value for key, value in self._command(site, entry).items()):
             return Standing.MISSING
         return Standing.DISABLED if self._off_switch(site, entry) else Standing.REGISTERED
 
@@ -133,8 +134,8 @@ class ServerEntry(Piece):
             return {}
         return entry if _is_ours(entry) else {}
 
-    def _command(self, site: Site) -> dict[str, object]:
-        words = site.server_arguments()
+    def _command(self, site: Site, entry: dict[str, Any]) -> dict[str, object]:
+        words = site.beside(_words_of(entry)).server_arguments()
         if self.command_is_list:
             return {"command": words}
         return {"command": words[0], "args": words[1:]}
@@ -171,8 +172,10 @@ def diff(edit: Edit) -> str:
 
 
 def _is_ours(entry: object) -> TypeGuard[dict[str, Any]]:
-    if not isinstance(entry, dict):
-        return False
+    return isinstance(entry, dict) and is_our_server(_words_of(entry))
+
+
+def _words_of(entry: dict[str, Any]) -> list[object]:
     command, more = entry.get("command"), entry.get("args")
     first = command if isinstance(command, list) else [command]
-    return is_our_server(first + (more if isinstance(more, list) else []))
+    return first + (more if isinstance(more, list) else [])

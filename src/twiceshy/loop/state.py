@@ -18,6 +18,7 @@ class Copy(msgspec.Struct, frozen=True):
     digest: str
     is_ours: bool = True  # else it was there already, and equal to the repository's
     next: str = ""  # the digest of what is about to take its place
+    parts: tuple[str, ...] = ()  # meanwhile, the digest of each file of the old and of the new
 
 
 class State(msgspec.Struct):

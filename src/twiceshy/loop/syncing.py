@@ -3,9 +3,11 @@
 A folder is replaced or removed only while it is, byte for byte, something that git still has.
 """
 
+import ctypes
 import hashlib
 import os
 import shutil
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
@@ -21,6 +23,7 @@ from twiceshy.loop.state import Copy, State
 
 COMMAND_SECONDS = 600
 _LITTER = ("__pycache__", ".DS_Store")  # left by using a skill, and no change to it
+_HERE, _SWAP = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS
 _STAGE = ".twiceshy-sync"
 Files = Mapping[str, Path]  # by the path inside a skill's folder
 
@@ -114,6 +117,9 @@ def _mirror(target: Path, files: Files | None, state: State, save: Callable[[], 
     key, known = str(target), state.copies.get(str(target))
     wanted = None if files is None else _digest(files)
     found = _digest_of(target)
+    was_cut_short = bool(
+        found and known and known.parts and _parts(_files_in(target)) <= set(known.parts)
+    )
     if found and known and found == known.next:
         known = state.copies[key] = Copy(found)
     if wanted is None and (found is None or not (known and known.is_ours)):
@@ -122,10 +128,11 @@ def _mirror(target: Path, files: Files | None, state: State, save: Callable[[], 
     if found is not None and found == wanted:
         state.copies[key] = Copy(found, bool(known and known.is_ours))
         return False
-    if found is not None and (known is None or found != known.digest):
+    if found is not None and (known is None or found != known.digest) and not was_cut_short:
         raise _ChangedInPlaceError
     if wanted is not None:
-        state.copies[key] = replace(known or Copy(wanted), next=wanted)
+        parts = _parts(files or {}) | _parts(_files_in(target))
+        state.copies[key] = replace(known or Copy(wanted), next=wanted, parts=tuple(sorted(parts)))
         save()
     _swap(target, files, found)
     if wanted is None:
@@ -146,12 +153,44 @@ def _swap(target: Path, files: Files | None, found: str | None) -> None:
             shutil.copy(source, stage / "new" / name)
         if _digest_of(target) != found:
             raise _ChangedInPlaceError
-        if found is not None:
+        if files is None:
             target.rename(stage / "old")
-        if files is not None:
+        elif found is None:
             (stage / "new").rename(target)
+        elif not _exchange(stage / "new", target):
+            _replace_files(target, stage / "new")
     finally:
         shutil.rmtree(stage, ignore_errors=True)
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """Swap two folders in one step. False if the system or the drive cannot."""
+    if sys.platform == "win32":
+        return False
+    library, paths = ctypes.CDLL(None), (os.fsencode(one), os.fsencode(other))
+    if hasattr(library, "renameat2"):  # Linux
+        return not library.renameat2(_HERE, paths[0], _HERE, paths[1], _SWAP)
+    return hasattr(library, "renamex_np") and not library.renamex_np(*paths, _SWAP)  # macOS
+
+
+def _replace_files(target: Path, new: Path) -> None:
+    """Update the folder in place. SKILL.md goes last, so that it never names a missing file."""
+    names = [path.relative_to(new) for path in new.rglob("*") if not path.is_dir()]
+    stale = {path.relative_to(target) for path in target.rglob("*")}
+    stale -= {part for name in names for part in (name, *name.parents)}
+    for name in sorted(names, key=lambda name: name == Path("SKILL.md")):
+        for parent in name.parents:
+            if (target / parent).is_file():
+                (target / parent).unlink()
+        if (target / name).is_dir():
+            shutil.rmtree(target / name)
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        (new / name).replace(target / name)
+    for path in (target / name for name in sorted(stale, reverse=True)):
+        if path.is_dir():
+            path.rmdir()
+        elif path.exists():
+            path.unlink()
 
 
 def _digest_of(folder: Path) -> str | None:
@@ -160,10 +199,18 @@ def _digest_of(folder: Path) -> str | None:
         return None
     if folder.is_symlink() or not folder.is_dir():
         return ""
-    found = [path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()]
-    if any(path.is_symlink() or not path.is_file() for path in found):
-        return ""
-    return _digest({path.relative_to(folder).as_posix(): path for path in found})
+    found = _files_in(folder)
+    is_plain = all(path.is_file() and not path.is_symlink() for path in found.values())
+    return _digest(found) if is_plain else ""
+
+
+def _files_in(folder: Path) -> Files:
+    found = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return {path.relative_to(folder).as_posix(): path for path in found}
+
+
+def _parts(files: Files) -> set[str]:
+    return {_digest({name: path})[:16] for name, path in files.items()}
 
 
 def _digest(files: Files) -> str:

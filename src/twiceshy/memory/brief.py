@@ -63,7 +63,7 @@ def is_the_users(lesson: Lesson) -> bool:
 
 
 def asks_for_notes(config: Config) -> bool:
-    return config.notes and config.nudge
+    return config.notes
 
 
 def drafts(ranked: Sequence[Lesson], config: Config) -> tuple[Draft, Draft]:

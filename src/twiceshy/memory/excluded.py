@@ -100,6 +100,7 @@ def stored_events(db: sqlite3.Connection, patterns: Sequence[str]) -> list[tuple
     exclusion, starts = Exclusion(patterns), session_starts(db)
     rows = db.execute(
         "SELECT host, id, session, folder, command, '' FROM calls "
+        "UNION ALL SELECT host, id, session, folder, command, '' FROM tool_calls "
         "UNION ALL SELECT host, id, session, '', '', path FROM edits"
     )
     return [

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
@@ -19,6 +19,7 @@ from twiceshy.files.splices import Splice
 from twiceshy.hook.project import repository
 from twiceshy.pipeline import reports
 from twiceshy.pipeline.state import Run
+from twiceshy.store import drives
 
 OUTPUTS = "outputs"
 OWN = f"{OUTPUTS}/.pipeline"  # which git ignores
@@ -71,9 +72,9 @@ class Folder:
         ignore = self._read(self.root / OWN / ".gitignore")
         if not ignore.existed:
             editor.apply(None, _holding(ignore, "*\n"), "", "")
-        lock = FileLock(self._read(self.root / OWN / f"{name}.lock").path, timeout=patience)
+        lock = drives.lock(self._read(self.root / OWN / f"{name}.lock").path, reentrant=False)
         try:
-            lock.acquire()
+            lock.acquire(timeout=patience)
         except Timeout:
             raise TwiceshyError(
                 tr(

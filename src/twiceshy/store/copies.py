@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import msgspec
@@ -50,3 +50,5 @@ def check(db: sqlite3.Connection) -> None:
 def remove(file: Path) -> None:
     for ending in ("", *SIDE_FILES):
         Path(f"{file}{ending}").unlink(missing_ok=True)
+    with suppress(OSError):
+        Path(f"{file}.lock").rmdir()  # SQLite's, on a drive with no locks

@@ -9,10 +9,11 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import msgspec
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.store import drives
 from twiceshy.store.packing import unpacked
 from twiceshy.store.schema import MIGRATIONS
 
@@ -26,41 +27,58 @@ class DamageError(sqlite3.DatabaseError):
 
 
 def open_store(path: Path, *, was_filled: bool = False) -> sqlite3.Connection:
-    """Open the store, making or upgrading it if need be. The caller closes it."""
+    """Open the store, making or upgrading it if need be. The caller closes it.
+
+    If it `was_filled` before, one that is missing or empty counts as damaged.
+    """
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with opening_lock(path):
-        if not path.exists():
-            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-        elif was_filled:
+        if was_filled:
             _check_not_empty(path)
-        return _open(path, "WAL")
+        _make(path)
+        return _open(path, wal=drives.allows_wal(path.parent))
 
 
 def opening_lock(path: Path) -> BaseFileLock:
     """Neither switching to WAL nor replacing the file waits for others the way a write does."""
-    return FileLock(f"{path}.lock", mode=0o600, is_singleton=True)
+    return drives.lock(Path(f"{path}.lock"))
 
 
 def open_copy(path: Path) -> sqlite3.Connection:
     """Open a backup or a store that was set aside, upgrading it if need be."""
     _check_not_empty(path)
-    return _open(path, "DELETE")
+    return _open(path, wal=False)
+
+
+def open_small(path: Path) -> sqlite3.Connection:
+    """Open a copy that is written a little at a time, making it if need be."""
+    _make(path)
+    return _open(path, wal=False)
+
+
+def _make(path: Path) -> None:
+    if not path.exists():
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
 
 
 def _check_not_empty(path: Path) -> None:
     """SQLite would take it for a new store."""
-    if not path.stat().st_size:
+    if not path.exists() or not path.stat().st_size:
         damage = DamageError("0 bytes")
         raise explained(damage, path) from damage
 
 
-def _open(path: Path, journal_mode: str) -> sqlite3.Connection:
+def _open(path: Path, *, wal: bool) -> sqlite3.Connection:
     db = connect(path)
     try:
+        if not drives.allows_wal(path.parent):
+            _leave_wal(db, path)
         if (version := _version(db, path)) < len(MIGRATIONS):
-            db.execute(f"PRAGMA journal_mode = {journal_mode}")
+            if wal and not version:  # only when new: another machine may reach it over a network
+                db.execute("PRAGMA journal_mode = WAL")
             _migrate(db, version)
-        db.execute("PRAGMA synchronous = NORMAL")
+        is_wal = db.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
+        db.execute(f"PRAGMA synchronous = {'NORMAL' if is_wal else 'FULL'}")
         db.execute("PRAGMA secure_delete = FAST")
     except BaseException as error:
         close_untouched(db, path)
@@ -68,6 +86,16 @@ def _open(path: Path, journal_mode: str) -> sqlite3.Connection:
             raise explained(error, path) from error
         raise
     return db
+
+
+def _leave_wal(db: sqlite3.Connection, path: Path) -> None:
+    """Fold in the log of a store that was made where WAL worked, and use a plain journal."""
+    if drives.has_locks(path.parent):
+        with suppress(sqlite3.OperationalError):  # in use; the next to open it tries again
+            db.execute("PRAGMA journal_mode = DELETE")
+        return
+    for setting in ("locking_mode = EXCLUSIVE", "journal_mode = DELETE", "locking_mode = NORMAL"):
+        db.execute(f"PRAGMA {setting}")
 
 
 def close_untouched(db: sqlite3.Connection, path: Path) -> None:
@@ -78,7 +106,16 @@ def close_untouched(db: sqlite3.Connection, path: Path) -> None:
 
 
 def read_only(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", timeout=BUSY_SECONDS, uri=True)
+    return sqlite3.connect(_address(path, "mode=ro"), timeout=BUSY_SECONDS, uri=True)
+
+
+def _address(path: Path, mode: str) -> str:
+    if not drives.has_locks(path.parent):
+        drives.clear_abandoned_lock(path)
+        mode += "&vfs=unix-dotfile"
+    uri = path.absolute().as_uri()
+    # SQLite takes the server of a Windows share only as part of the path.
+    return f"{uri if uri.startswith('file:///') else uri.replace('//', '////', 1)}?{mode}"
 
 
 def scratch_store() -> sqlite3.Connection:
@@ -149,11 +186,31 @@ def trial(db: sqlite3.Connection) -> Iterator[None]:
 
 
 @contextmanager
+def snapshot(db: sqlite3.Connection) -> Iterator[None]:
+    """One view of the store, whatever others write meanwhile."""
+    db.execute("BEGIN")
+    try:
+        yield
+    finally:
+        db.rollback()
+
+
+@contextmanager
 def savepoint(db: sqlite3.Connection) -> Iterator[Callable[[], object]]:
     """Inside a transaction. Calling what it yields takes back what was done since."""
     db.execute("SAVEPOINT part")
     yield lambda: db.execute("ROLLBACK TO part")
     db.execute("RELEASE part")
+
+
+def tables_with(db: sqlite3.Connection, column: str) -> list[str]:
+    """Asked of the store, so that a table which is added later cannot be overlooked."""
+    rows = db.execute(
+        "SELECT one.name FROM sqlite_master AS one, pragma_table_info(one.name) AS columns "
+        "WHERE one.type = 'table' AND columns.name = ?",
+        (column,),
+    )
+    return [row[0] for row in rows]
 
 
 def get_meta(db: sqlite3.Connection, key: str) -> str:
@@ -170,7 +227,8 @@ def remove_meta(db: sqlite3.Connection, key: str) -> None:
 
 
 def connect(path: Path | str) -> sqlite3.Connection:
-    db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
+    address = _address(Path(path), "mode=rwc") if path else ""
+    db = sqlite3.connect(address, timeout=BUSY_SECONDS, isolation_level=None, uri=True)
     db.row_factory = sqlite3.Row
     db.create_function("unpacked", 1, unpacked, deterministic=True)
     return db

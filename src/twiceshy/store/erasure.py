@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -10,7 +10,7 @@ import msgspec
 
 from twiceshy.core.language import Wording
 from twiceshy.store import history, journal, lessons, traces
-from twiceshy.store.database import UNREADABLE, get_meta, set_meta
+from twiceshy.store.database import UNREADABLE, get_meta, set_meta, tables_with
 from twiceshy.store.packing import unpacked
 from twiceshy.store.traces import Phrases, Traces
 
@@ -38,7 +38,7 @@ def erase(db: sqlite3.Connection, gone: Traces) -> None:
     _erase_journal(db, gone)
     for id in gone.ids:
         lessons.remove(db, id, merged_into=id)
-    for table in _tables_with_a_lesson(db):
+    for table in set(tables_with(db, "lesson")) - {"lessons"}:
         db.execute(f'DELETE FROM "{table}" WHERE lesson {_AMONG}', (ids,))
     db.execute(f"DELETE FROM proposals WHERE id {_AMONG}", (json.dumps(_proposals_of(db, gone)),))
     db.execute(_REBUILD)
@@ -165,12 +165,3 @@ def _quotes(gone: Traces, value: object) -> bool:
 
 def _mentions(gone: Traces, value: object) -> bool:
     return _quotes(gone, value) or not gone.ids.isdisjoint(traces.strings(value))
-
-
-def _tables_with_a_lesson(db: sqlite3.Connection) -> Iterator[str]:
-    """Asked of the store, so that a table which is added later cannot be overlooked."""
-    rows = db.execute(
-        "SELECT one.name FROM sqlite_master AS one, pragma_table_info(one.name) AS columns "
-        "WHERE one.type = 'table' AND columns.name = 'lesson' AND one.name != 'lessons'"
-    )
-    return (row[0] for row in rows.fetchall())

@@ -8,6 +8,7 @@ import msgspec
 
 from twiceshy.core.lessons import Finding
 from twiceshy.store import layouts
+from twiceshy.store.database import tables_with
 from twiceshy.store.packing import unpacked
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -57,6 +58,10 @@ def move_rows(
             db.execute(sql, (target, source))
         elif by:
             db.execute(f"{sql} AND {by} {_AMONG}", (target, source, json.dumps(list(keys[by]))))
+        elif "path" in columns:  # of a transcript, which is named for its session
+            named = "EXISTS (SELECT 1 FROM json_each(?) AS one WHERE instr({}.path, one.value))"
+            sessions = json.dumps(list(keys["session"]))
+            db.execute(f"{sql} AND {named.format(table)}", (target, source, sessions))
 
 
 def move_layouts(db: sqlite3.Connection, folders: Collection[str], target: str) -> None:
@@ -68,7 +73,6 @@ def move_layouts(db: sqlite3.Connection, folders: Collection[str], target: str) 
 
 def _tables(db: sqlite3.Connection) -> Iterator[tuple[str, set[str]]]:
     """Each table that has a `project` column, with all its columns."""
-    for (table,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
-        columns = {row[0] for row in db.execute("SELECT name FROM pragma_table_info(?)", (table,))}
-        if "project" in columns:
-            yield table, columns
+    for table in tables_with(db, "project"):
+        columns = db.execute("SELECT name FROM pragma_table_info(?)", (table,))
+        yield table, {row[0] for row in columns}

@@ -37,7 +37,13 @@ def _show_on(_home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
     return Shown(tr(" ", "").join(filter(None, parts)))
 
 
-def _show_off(_home: Home, _db: sqlite3.Connection, _proposal: Proposal) -> Shown:
+def _show_off(_home: Home, _db: sqlite3.Connection, proposal: Proposal) -> Shown:
+    if proposal.detail.get("why") == guarding.REWORDED:
+        choice = tr(
+            " Accept, and the guard is switched off; or reword the lesson with `twiceshy edit`.",
+            "接受后守卫会关闭；也可以用 `twiceshy edit` 改写这条经验。",
+        )
+        return Shown(guarding.about_rewording(proposal) + choice)
     return Shown(tr("The lesson itself stays.", "经验本身会保留。"))
 
 

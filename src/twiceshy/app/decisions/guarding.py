@@ -4,26 +4,30 @@ import contextlib
 import sqlite3
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 
 from msgspec import to_builtins
 from msgspec.structs import replace
 
+from twiceshy.app import notices
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.decisions import unchanged
 from twiceshy.app.home import Home
+from twiceshy.app.promotion import lines
 from twiceshy.app.publishing import publish
 from twiceshy.app.reports import browsing, views
 from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Guard, Lesson, Status
+from twiceshy.memory.blocks import entries
 from twiceshy.memory.brief import rank
 from twiceshy.memory.guards import compiling
 from twiceshy.memory.guards import past as guards_past
 from twiceshy.memory.guards.rules import Refusal
 from twiceshy.memory.guards.words import described
-from twiceshy.store import calls, deliveries, journal, lessons, proposals
-from twiceshy.store.database import get_meta, set_meta, transaction
+from twiceshy.store import blocks, calls, deliveries, journal, lessons, proposals
+from twiceshy.store.database import get_meta, is_real, set_meta, transaction
 from twiceshy.store.proposals import Proposal
 from twiceshy.store.retrying import tried_twice
 
@@ -41,6 +45,7 @@ _EXAMPLES = Wording(
     "请先用 `twiceshy remember` 记下一条规则，再为它开启守卫。可用的写法有：“不要运行 "
     "`git push --force`”“用 pnpm，不要用 npm”“运行 tsc 时必须加 --noEmit”“不要修改 dist/”。",
 )
+REWORDED = "reworded"
 _OFFERED = "guard offered "  # with a lesson's id, set in the store once the user has had the choice
 
 
@@ -148,8 +153,50 @@ def switch(db: sqlite3.Connection, id: str, *, on: bool) -> None:
                 proposals.remove(db, proposal.id)
 
 
-def upkeep(_home: Home, db: sqlite3.Connection) -> None:
+def check_lines(home: Home, db: sqlite3.Connection) -> None:
+    """Ask about each guard that its reworded line in an instruction file no longer calls for.
+
+    The guard stays on until the user answers, since the new words may have come with a pull.
+    """
+    guarded = (one for one in blocks.promoted(db) if compiling.is_on(db, one))
+    wanted = [(one.id, file, line) for one in guarded for file, line in _at_odds(db, one)]
+    waiting = [one for one in proposals.every(db) if one.detail.get("why") == REWORDED]
+    asked = [
+        proposals.add(db, OFF, id, why=REWORDED, file=file, line=line) for id, file, line in wanted
+    ]
+    known, current = {one.id for one in waiting}, {one.id for one in asked}
+    for id in known - current:
+        proposals.remove(db, id)
+    for new in (one for one in asked if one.id not in known and proposals.get(db, one.id)):
+        notices.tell(home, f"{about_rewording(new)} (`twiceshy review`)")
+
+
+def about_rewording(proposal: Proposal) -> str:
+    id, file = proposal.lesson, proposal.detail["file"]
+    return tr(
+        f"The line of {id} in {file} was reworded, but its guard still enforces the old words.",
+        f"{file} 中 {id} 的那一行被改写了，但它的守卫仍按原来的文字拦截。",
+    )
+
+
+def _at_odds(db: sqlite3.Connection, lesson: Lesson) -> Iterator[tuple[str, str]]:
+    """Each file where the lesson's line now says something else, with the line's hash."""
+    line = lines.line_of(lesson)
+    ours = {lines.hashed(text) for text in (line.en, line.zh)}
+    for record in lesson.promoted_to:
+        with contextlib.suppress(TwiceshyError):
+            for entry in entries(lines.read(record.file).before, record.file):
+                if entry.id == lesson.id and lines.hashed(entry.text) not in {*ours, record.line}:
+                    words = Wording(entry.without_id().lstrip("-*+ "))
+                    now = _possible(db, replace(lesson, text=words, is_said=True))
+                    if not (now and lesson.guard and set(lesson.guard.checks) <= set(now.checks)):
+                        yield record.file, lines.hashed(entry.text)
+
+
+def upkeep(home: Home, db: sqlite3.Connection) -> None:
     """It only ever proposes, whatever the autonomy."""
+    if is_real(db):
+        check_lines(home, db)
     broken = _broken_after_shown(db)
     with transaction(db):
         for proposal in proposals.every(db):

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from twiceshy.app import notices
 from twiceshy.app.actor import actor
+from twiceshy.app.decisions import guarding
 from twiceshy.app.doctor import hosts, own
 from twiceshy.app.doctor.checks import Check, Health, Patient
 from twiceshy.app.home import Home
+from twiceshy.app.install import launcher
 from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording
@@ -51,6 +53,8 @@ def problems(home: Home, db: sqlite3.Connection, folder: Path | None) -> list[Ch
 
 def after_pass(home: Home, db: sqlite3.Connection) -> None:
     """Tell the user, once, of what has stopped working."""
+    launcher.keep_current(home)
+    guarding.check_lines(home, db)
     failed = [one.text for one in problems(home, db, None) if one.health is Health.FAILED]
     told = get_meta(db, _TOLD)
     for text in (text for text in failed if text not in told):

@@ -101,7 +101,7 @@ def foreseen(
         + forgetting_records.of_loop(db, gone.ids)
         + forgetting_records.of_pipeline(db, found, typed)
         + [note for copy in copies for note in erasing.may_remain(*copy)],
-        "copies": [str(file) for file in backups.every_copy(home)],
+        "copies": [str(file) for file in backups.every_copy(home) if file != home.decisions_file],
         "released": sorted(freed - gone.ids),
         "also_in": sorted(one.id for one in alike if one.id not in gone.ids),
     }

@@ -1,5 +1,7 @@
 """The scripts that hosts run. Settings name only these, and so never change on an upgrade."""
 
+import contextlib
+import json
 import os
 import shlex
 import sys
@@ -7,6 +9,7 @@ from pathlib import Path, PurePath, PureWindowsPath
 
 import twiceshy
 from twiceshy.app.home import Home
+from twiceshy.core.language import Wording
 from twiceshy.hosts.pieces import HOOK_LAUNCHER, HOOK_NAME, SERVER_LAUNCHER, SERVER_NAME
 
 _RUN = "from twiceshy.hook.main import main; main()"
@@ -17,18 +20,56 @@ _SCRIPT = """\
 python={python}
 packages={packages}
 data={data}
-[ -x "$python" ] || exit 0
+export TWICESHY_IF_STRANDED={stranded}
 # -S skips the search for packages, which would cost more than the hook's own work.
-[ -d "$packages/twiceshy" ] && exec "$python" -I -S -c '{run_bare}' "$packages" "$data" "$@"
-# An upgrade of Python has moved them.
-exec "$python" -I -c '{run}' "$data" "$@" 2>/dev/null
+[ -x "$python" ] && [ -d "$packages/twiceshy" ] &&
+    exec "$python" -I -S -c '{run_bare}' "$packages" "$data" "$@"
+{search}
+# An upgrade has moved the packages, or twiceshy was installed anew.
+for python in "$python" "$(reinstalled)"; do
+    "$python" -I -c 'import twiceshy' </dev/null >/dev/null 2>&1 &&
+        exec "$python" -I -c '{run}' "$data" "$@" 2>/dev/null
+done
+# The hook itself needs no more than a Python, though learning does.
+export TWICESHY_STRANDED=1
+[ -d "$packages/twiceshy" ] && for name in python3 python3.14 python3.13 python3.12 python3.11; do
+    python=$(outside_project "$name") &&
+        "$python" -I -S -c 'import tomllib' </dev/null >/dev/null 2>&1 &&
+        exec "$python" -I -S -c '{run_bare}' "$packages" "$data" "$@"
+done
+[ "$2" = SessionStart ] && printf '%s\\n' {lost}
+exit 0
 """
+_SEARCH = """\
+outside_project() {
+    found=$(command -v "$1") || return 1
+    case $found in "$PWD"/*) [ "$PWD" = "$HOME" ] || return 1 ;; /*) ;; *) return 1 ;; esac
+    printf %s "$found"
+}
+reinstalled() {
+    found=$(outside_project twiceshy) || found=$HOME/.local/bin/twiceshy
+    [ -r "$found" ] && read -r first _ <"$found" || return 1
+    case $first in *python*) printf %s "${first#??}" ;; esac
+}"""
+_STRANDED = Wording(
+    "twiceshy: Nothing is being learned, because the Python that it was installed with has gone "
+    "or changed. Install twiceshy again, then run `twiceshy doctor --fix`.",
+    "twiceshy：安装时所用的 Python 已不在或已变更，学习已停止。"
+    "请重新安装 twiceshy，再运行 `twiceshy doctor --fix`。",
+)
+_LOST = Wording(
+    "twiceshy cannot start, so your rules and guards are off. Install it again, then run "
+    "`twiceshy doctor --fix`.",
+    "twiceshy 无法启动，你的规则和守卫都没有生效。请重新安装，再运行 `twiceshy doctor --fix`。",
+)
 _SERVER_SCRIPT = """\
 #!/bin/sh
 # Written by `twiceshy init`. Agents start the MCP server with it, naming their host.
 python={python}
 # The same data folder as the hooks use, even where a host passes on no variables.
 export TWICESHY_HOME={data}
+{search}
+[ -x "$python" ] || python=$(reinstalled)
 # -I keeps the project, which is the working directory, out of the search for modules.
 exec "$python" -I -m twiceshy mcp --host "$1"
 """
@@ -37,6 +78,7 @@ _BATCH = """\
 @echo off
 rem Written by twiceshy init. Hooks run it with the host and the event as arguments.
 if exist "{python}" "{python}" -I -S -c "{run_bare}" "{packages}" "%~dp0." %* 2>nul
+if not exist "{python}" if "%2"=="SessionStart" echo {lost}
 exit /b 0
 """
 _SERVER_BATCH = """\
@@ -63,11 +105,30 @@ def write(home: Home) -> None:
             home.write(file, script, mode=0o700)
 
 
+def keep_current(home: Home) -> None:
+    """Write the launchers anew if their Python has gone, or if an earlier release wrote them."""
+    file = path(home)
+    with contextlib.suppress(OSError):
+        named = dict(
+            line.partition("=")[::2] for line in os.fsdecode(file.read_bytes()).splitlines()
+        )
+        is_ours = named.get("python") == shlex.quote(Path(sys.executable).as_posix())
+        is_old = is_ours and "export TWICESHY_IF_STRANDED" not in named
+        if is_old or not works(file):
+            write(home)
+
+
 def scripts(python: PurePath, packages: PurePath, data: PurePath) -> dict[str, bytes]:
     """By name. Windows gets batch files too, beside the scripts that Git Bash runs."""
     paths = {"python": python, "packages": packages, "data": data}
     code = {"run_bare": _RUN_BARE, "run": _RUN}
     quoted = {name: shlex.quote(one.as_posix()) for name, one in paths.items()}
+    lost = json.dumps({"systemMessage": str(_LOST)})
+    quoted |= {
+        "search": _SEARCH,
+        "lost": shlex.quote(lost),
+        "stranded": shlex.quote(str(_STRANDED)),
+    }
     found = {
         name: template.format(**quoted, **code).encode(errors="surrogateescape")
         for name, template in ((HOOK_LAUNCHER, _SCRIPT), (SERVER_LAUNCHER, _SERVER_SCRIPT))
@@ -75,7 +136,7 @@ def scripts(python: PurePath, packages: PurePath, data: PurePath) -> dict[str, b
     if isinstance(data, PureWindowsPath):
         spelled = {name: _for_batch(one) for name, one in paths.items()}
         for name, template in ((HOOK_NAME, _BATCH), (SERVER_NAME, _SERVER_BATCH)):
-            text = template.format(**spelled, **code).replace("\n", "\r\n")
+            text = template.format(**spelled, **code, lost=lost).replace("\n", "\r\n")
             found[f"{name}.cmd"] = text.encode(_console_encoding(), errors="replace")
     return found
 

@@ -60,7 +60,9 @@ def every(home: Home) -> list[Path]:
 
 
 def every_copy(home: Home) -> list[Path]:
-    return [*every(home), *sorted(home.damaged_folder.glob(f"*/{home.store_file.name}"))]
+    """The backups, the stores that were set aside, and the copy of the user's decisions."""
+    aside = sorted(home.damaged_folder.glob("*/*.db"))
+    return [*every(home), *aside, *filter(Path.exists, [home.decisions_file])]
 
 
 def stamp() -> str:
@@ -82,4 +84,4 @@ def draft_in(home: Home, purpose: str) -> Path:
 def remove_drafts(home: Home) -> None:
     """Those of a killed process. The caller holds the lock."""
     for file in home.folder.glob(".draft-*"):
-        file.unlink(missing_ok=True)
+        file.rmdir() if file.is_dir() else file.unlink(missing_ok=True)

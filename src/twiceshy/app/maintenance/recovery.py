@@ -1,4 +1,4 @@
-"""Setting a damaged store aside, and restoring it from a backup and the transcripts.
+"""Restoring a damaged or missing store from a backup, the copy of decisions and the transcripts.
 
 The new store is made ready first, and then takes the old one's name in one step. So a kill at any
 instant leaves either the damaged store, to be restored again, or the restored one.
@@ -22,10 +22,22 @@ from twiceshy.app.forget import forgetting, forgetting_tombstones
 from twiceshy.app.home import Home
 from twiceshy.app.install import setup
 from twiceshy.app.maintenance import backups
+from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.hosts import HOSTS
-from twiceshy.store import copies, database, erasure, history, lessons, traces
+from twiceshy.memory import project_moves
+from twiceshy.store import (
+    copies,
+    database,
+    decisions,
+    drives,
+    erasure,
+    history,
+    journal,
+    lessons,
+    traces,
+)
 from twiceshy.store.database import may_be_damage, set_meta, transaction
 from twiceshy.store.retrying import tried_twice
 
@@ -61,6 +73,8 @@ def recover(home: Home, inode: int) -> bool:
 
 
 def _is_sound(home: Home) -> bool:
+    if not home.store_inode() or not home.store_file.stat().st_size:
+        return False
     try:
         with closing(database.read_only(home.store_file)) as db:
             copies.take(db, backups.draft_in(home, "check"))
@@ -76,34 +90,65 @@ def _restore(home: Home) -> str:
     backups.remove_drafts(home)
     draft = backups.draft_in(home, "restore")
     backup = next((file for file in backups.every(home) if _copied(file, draft)), None)
+    decided = backups.draft_in(home, "decisions")
+    has_decisions = home.decisions_file.exists() and _copied(home.decisions_file, decided)
     with closing(database.open_store(draft)) as db:
         with transaction(db):
             set_meta(db, "store", secrets.token_hex(8))  # or the index might pass for up to date
             for path, host in [*history.read_so_far(db), *_read_since(home, backup)]:
                 history.watch(db, path, host, 0)  # until the next pass has finished
+            if has_decisions:
+                _decide_again(db, decided)
             _forget_again(home, db)
         erasure.sweep(db)
-        db.execute("PRAGMA journal_mode = WAL")
+        if drives.allows_wal(home.folder):
+            db.execute("PRAGMA journal_mode = WAL")
+    was_missing = not home.store_file.exists()
     aside = _replace_store(home, draft)
-    said = tr(
-        f"The store was damaged, and has been set aside in {aside}. ",
+    if not has_decisions and home.decisions_file.exists():
+        home.decisions_file.replace((aside or _new_aside(home)) / home.decisions_file.name)
+    return _what_happened(None if was_missing else aside, backup, has_decisions=has_decisions)
+
+
+def _decide_again(db: sqlite3.Connection, file: Path) -> None:
+    start = journal.last_id(db)
+    with closing(database.open_copy(file)) as decided:
+        for entry in reversed(list(journal.since(decided, start))):
+            if entry.is_of_projects:
+                project_moves.repeat(db, entry, Config())
+        decisions.restore(db, decided, start)
+
+
+def _what_happened(aside: Path | None, backup: Path | None, *, has_decisions: bool) -> str:
+    found = tr(
+        f"The store was damaged, and has been set aside in {aside}.",
         f"数据库已损坏，已移到 {aside}。",
     )
-    if backup is None:
-        return said + tr(
-            "There is no good backup, so a new one is being built from the transcripts that "
-            "remain. What you entered or decided by hand is not in it; `twiceshy import` can "
-            "bring in an export.",
-            "没有完好的备份，所以正在用现存的会话记录重建。你手动录入或决定的内容不在其中；"
+    if aside is None:
+        found = tr(
+            "The store was missing. (To start afresh, delete the whole data folder.)",
+            "数据库不见了。（如果想从头开始，请删除整个数据文件夹。）",
+        )
+    source = tr(
+        "There is no good backup, so a new one is being built from the transcripts that remain.",
+        "没有完好的备份，所以正在用现存的会话记录重建。",
+    )
+    if backup:
+        taken = datetime.fromtimestamp(backups.taken_at(backup)).astimezone()
+        source = tr(
+            f"It was restored from the backup of {taken:%Y-%m-%d %H:%M}, and newer transcripts "
+            "are being read again.",
+            f"已从 {taken:%Y-%m-%d %H:%M} 的备份恢复，并正在重新读取较新的会话记录。",
+        )
+    decided = tr("All that you entered or decided is kept.", "你录入或决定的内容都已保留。")
+    if not has_decisions:
+        decided = tr(
+            "The copy of your decisions is lost too, so what you entered or decided by hand and "
+            "no backup holds must be done again; `twiceshy import` can bring in an export.",
+            "你的决定的副本也已丢失，所以手动录入或决定而备份中没有的内容需要重做；"
             "如果导出过，可以用 `twiceshy import` 导入。",
         )
-    when = datetime.fromtimestamp(backups.taken_at(backup)).astimezone().strftime("%Y-%m-%d %H:%M")
-    return said + tr(
-        f"It was restored from the backup of {when}, and newer transcripts are being read again. "
-        "What you entered or decided by hand since then must be done again.",
-        f"已从 {when} 的备份恢复，并正在重新读取较新的会话记录。"
-        "此后你手动录入或决定的内容需要重做。",
-    )
+    return tr(" ", "").join([found, source, decided])
 
 
 def _copied(backup: Path, draft: Path) -> bool:
@@ -139,12 +184,17 @@ def _forget_again(home: Home, db: sqlite3.Connection) -> None:
         forgetting.erase(db, traces.of_lessons(db, ids), known)
 
 
-def _replace_store(home: Home, draft: Path) -> Path:
-    store = home.store_file
+def _new_aside(home: Home) -> Path:
     home.damaged_folder.mkdir(mode=0o700, exist_ok=True)
-    aside = Path(tempfile.mkdtemp(prefix=f"{backups.stamp()}-", dir=home.damaged_folder))
+    return Path(tempfile.mkdtemp(prefix=f"{backups.stamp()}-", dir=home.damaged_folder))
+
+
+def _replace_store(home: Home, draft: Path) -> Path | None:
+    """Returns the folder that the old one was set aside in, if anything was left of it."""
+    store, aside = home.store_file, None
     with database.opening_lock(store):
         for file in filter(Path.exists, (store, Path(f"{store}-wal"))):
+            aside = aside or _new_aside(home)
             try:
                 os.link(file, aside / file.name)
             except OSError:  # not every file system has hard links

@@ -7,10 +7,11 @@ from enum import StrEnum
 from pathlib import Path
 
 import msgspec
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 
 from twiceshy.app.home import Home
 from twiceshy.safety.redact import Redactor
+from twiceshy.store import drives
 from twiceshy.store.traces import Phrases
 
 DAYS = 30
@@ -45,7 +46,7 @@ def folder(home: Home, id: str = "") -> Path:
 
 def lock(home: Home, id: str) -> BaseFileLock:
     """Its supervisor holds it. Unlike a process's number, it is never another's after a restart."""
-    return FileLock(folder(home, id) / "lock", mode=0o600)
+    return drives.lock(folder(home, id) / "lock", reentrant=False)
 
 
 def save(home: Home, job: Job) -> None:

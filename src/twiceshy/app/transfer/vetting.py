@@ -6,13 +6,14 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from twiceshy.app.maintenance import cleaning
 from twiceshy.app.transfer.bundle import LATEST, Entry, Proposal
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Status
 from twiceshy.detect.failures import harmless
 from twiceshy.detect.screening import Screen
 from twiceshy.memory import conflicts
-from twiceshy.safety import advice, threats
+from twiceshy.safety import advice, masks, threats
 
 MAX_TEXT, MAX_STRING = 2_000, 100_000
 _LESSON, _NAME = re.compile(r"[a-z0-9]{6}"), re.compile(r"[^\x00-\x1f]{0,4096}")
@@ -33,10 +34,8 @@ class InvalidError(ValueError):
 
 
 def screened(entry: Entry, screen: Screen) -> Entry:
-    lesson = msgspec.convert(_redacted(msgspec.to_builtins(entry.lesson), "", screen), Lesson)
-    findings = msgspec.convert(
-        _redacted(msgspec.to_builtins(entry.evidence), "", screen), list[Finding]
-    )
+    records = cleaning.redacted_again(msgspec.to_builtins([entry.lesson, entry.evidence]))
+    lesson, findings = msgspec.convert(_redacted(records, "", screen), tuple[Lesson, list[Finding]])
     if not lesson.text.en.strip() or max(len(lesson.text.en), len(lesson.text.zh)) > MAX_TEXT:
         raise InvalidError("text")
     if any(bool(finding.said) != lesson.is_said for finding in findings):
@@ -45,6 +44,8 @@ def screened(entry: Entry, screen: Screen) -> Entry:
         raise InvalidError("threats")
     findings = list(map(_scanned, findings, entry.evidence))
     why = _why_held(lesson, entry.lesson, findings)
+    if masks.has_lost_value(lesson.text.en) and not masks.has_lost_value(entry.lesson.text.en):
+        why = why or masks.LOST_VALUE
     lesson = replace(lesson, text=lesson.text.map(threats.defuse))
     # Nobody here has accepted it, and a retired lesson can come back by itself.
     if why and lesson.status in (Status.ACTIVE, Status.RETIRED, Status.HELD):

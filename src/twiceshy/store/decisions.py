@@ -1,0 +1,138 @@
+"""A second, small store that follows every decision, so that a restore loses none.
+
+It has the store's own layout, so it is upgraded, and erased from, like any backup. It holds the
+journal's entries that somebody asked for, and the lessons that they changed.
+"""
+
+import json
+import sqlite3
+from collections.abc import Collection
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording
+from twiceshy.store import copies, database, journal, layouts, lessons, projects
+from twiceshy.store.database import get_meta, set_meta, transaction
+
+_COPIED = "decisions copied"  # the last journal entry that was looked at
+_AMONG = "IN (SELECT value FROM json_each(?))"
+# Counts and queues, which transcripts and upkeep give back.
+_NOT_COPIED = ("lessons", "deliveries", "trials", "messages", "unscored", "lesson_changes")
+_WHOLE = ("projects", "project_aliases", "checkouts", "skill_offers", "themes")
+_ANSWERS = {
+    "proposals": "declined",
+    "meta": "key = 'snoozed' OR key LIKE 'remotes confirmed %' OR key LIKE '% offered%'",
+}
+
+
+def are_behind(db: sqlite3.Connection, file: Path) -> bool:
+    last = journal.last_id(db)
+    return bool(last) and (get_meta(db, _COPIED) != str(last) or not file.exists())
+
+
+def save(db: sqlite3.Connection, file: Path) -> None:
+    """Bring the copy up to date. One that is damaged is made anew."""
+    try:
+        _save(db, file)
+    except (TwiceshyError, sqlite3.Error) as error:
+        if not database.may_be_damage(error):
+            raise
+        copies.check(db)  # or the damage may be in the store, and this copy the only good one
+        copies.remove(file)
+        _save(db, file)
+
+
+def _save(db: sqlite3.Connection, file: Path) -> None:
+    with closing(database.open_small(file)) as copy:
+        copy.execute("PRAGMA secure_delete = ON")
+        with database.snapshot(db), transaction(copy):
+            last = journal.last_id(db)
+            copy.execute("DELETE FROM journal WHERE id > ?", (last,))
+            marks = (int(get_meta(one, _COPIED) or 0) for one in (db, copy))
+            _copy_since(db, copy, min(marks))
+            set_meta(copy, _COPIED, str(last))
+    set_meta(db, _COPIED, str(last))
+
+
+def _copy_since(db: sqlite3.Connection, copy: sqlite3.Connection, start: int) -> None:
+    held = _ids(copy, "SELECT id FROM lessons")
+    asked = "id > ? AND (actor != ? OR json_type(detail, '$.moved') IS NOT NULL)"
+    targets = _ids(db, f"SELECT target FROM journal WHERE {asked}", start, journal.ITSELF)
+    changed = _ids(db, "SELECT target FROM journal WHERE id > ?", start) & (held | targets)
+    present = _ids(db, f"SELECT id FROM lessons WHERE id {_AMONG}", _listed(held | changed))
+    # Undoing changes the state of earlier entries, which may be of any age.
+    states = "SELECT id FROM journal WHERE state IN ('intended', 'undone')"
+    again = _listed(_ids(db, states) | _ids(copy, states))
+    where = f"(id > ? AND target {_AMONG}) OR (id {_AMONG} AND actor != ?)"
+    _copy_rows(db, copy, "journal", where, start, _listed(changed | targets), again, journal.ITSELF)
+    stale = _listed((held - present) | changed)
+    copy.execute(f"DELETE FROM lessons WHERE id {_AMONG}", (stale,))
+    sql = f"SELECT id, status, lesson FROM lessons WHERE id {_AMONG}"
+    rows = map(tuple, db.execute(sql, (_listed(changed),)))
+    copy.executemany("INSERT INTO lessons (id, status, lesson) VALUES (?, ?, ?)", rows)
+    for table in _tables_of_lessons(db, copy):
+        copy.execute(f'DELETE FROM "{table}" WHERE lesson {_AMONG}', (stale,))
+        _copy_rows(db, copy, table, f"lesson {_AMONG}", _listed(changed & present))
+    _copy_the_rest(db, copy, (*_WHOLE, "layouts"))
+
+
+def restore(db: sqlite3.Connection, copy: sqlite3.Connection, start: int) -> None:
+    """Put into `db` what was decided after its journal entry `start`. Call it in a transaction."""
+    newer = _ids(copy, "SELECT target FROM journal WHERE id > ?", start)
+    ids = newer & _ids(copy, "SELECT id FROM lessons")
+    for lesson in filter(None, (lessons.get(copy, id) for id in sorted(ids))):
+        for merged in lessons.aliases(copy, lesson.id):
+            lessons.remove(db, merged, merged_into=lesson.id)
+        db.execute("DELETE FROM lesson_aliases WHERE alias = ?", (lesson.id,))
+        lessons.save(db, lesson, "restore", Wording())
+    for table in _tables_of_lessons(db, copy):
+        if table != "evidence":
+            db.execute(f'DELETE FROM "{table}" WHERE lesson {_AMONG}', (_listed(ids),))
+        _copy_rows(copy, db, table, f"lesson {_AMONG}", _listed(ids))
+    db.execute("DELETE FROM journal WHERE id > ?", (start,))  # the entries of this very restore
+    _copy_rows(copy, db, "journal", "1")
+    if journal.last_id(copy) > start:
+        _copy_the_rest(copy, db, _WHOLE)
+        _restore_approvals(db, copy)
+    projects.count_change(db)
+
+
+def _restore_approvals(db: sqlite3.Connection, copy: sqlite3.Connection) -> None:
+    """Only the yes or no: the rest of a layout's record must fit the lessons that are there."""
+    for folder, later in layouts.records(copy).items():
+        known = layouts.record(db, folder) or layouts.Record(later.type, later.top, later.project)
+        known.is_approved, known.is_written = later.is_approved, later.is_written
+        encoded = msgspec.json.encode(known).decode()
+        db.execute("INSERT OR REPLACE INTO layouts VALUES (?, ?)", (folder, encoded))
+
+
+def _copy_the_rest(
+    source: sqlite3.Connection, target: sqlite3.Connection, whole: Collection[str]
+) -> None:
+    for table, where in (dict.fromkeys(whole, "1") | _ANSWERS).items():
+        target.execute(f"DELETE FROM {table} WHERE {where}")
+        _copy_rows(source, target, table, where)
+
+
+def _copy_rows(
+    source: sqlite3.Connection, target: sqlite3.Connection, table: str, where: str, *values: object
+) -> None:
+    rows = source.execute(f'SELECT * FROM "{table}" WHERE {where}', values)
+    marks = ", ".join("?" * len(rows.description))
+    target.executemany(f'INSERT OR REPLACE INTO "{table}" VALUES ({marks})', map(tuple, rows))
+
+
+def _tables_of_lessons(*stores: sqlite3.Connection) -> list[str]:
+    shared = set.intersection(*(set(database.tables_with(db, "lesson")) for db in stores))
+    return sorted(shared.difference(_NOT_COPIED))
+
+
+def _ids(db: sqlite3.Connection, sql: str, *values: object) -> set[str]:
+    return {row[0] for row in db.execute(sql, values)}
+
+
+def _listed(ids: Collection[str]) -> str:
+    return json.dumps(list(ids))
