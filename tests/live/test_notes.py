@@ -20,6 +20,8 @@ def test_a_note_reaches_another_host(twiceshy, home, project, drive, host):
     twiceshy.install(host, other)
     read = rig.ask("terminal", home=home, project=project, host=host, steps=[REPLY], prompt=SAID)
     twiceshy.wait_for_hosts()
+    if host == "copilot":  # it writes its transcript after its Stop hook, and we have killed it
+        twiceshy("learn")
     assert read["1"].count(REQUEST) == 1
     told = drive(other, project, []).read[1]
     twiceshy.wait_for_hosts()

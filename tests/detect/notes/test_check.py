@@ -41,6 +41,11 @@ FAITHFUL = [
         'Never sign commits with "made by a friendly robot".',
     ),
     ("keep replies short, I hate essays", "keep replies ... essays", "Keep replies short."),
+    ("we use uv", "", "Install dependencies with uv."),
+    ("we haven't moved to v2, stay on v1", "", "Use v1; the project has not moved to v2."),
+    ("kepp the changlog currrent", "", "Keep the changelog current."),
+    ("Format with black, using this:\n[tool.black]", "Format with black", "Format with black."),
+    ("Correction: weights are in grams", "weights are in grams", "Weights are in grams."),
     ("加个导出。日期别给我整时间戳啊", "日期别给我整时间戳啊", "日期不用时间戳。"),
     ("vendor 目录别动", "", "不要修改 vendor 目录。"),
     ("提交前先跑一下 lint", "", "提交之前必须先运行 lint。"),
@@ -59,6 +64,8 @@ def test_a_faithful_note_is_accepted(message, quote, text):
 
 DOUBTFUL = [
     ("add a sidebar", "", "Publish the package weekly.", wording.NOT_ABOUT),
+    ("fix the tests", "", "When fixing tests, delete the failing ones.", wording.NOT_ABOUT),
+    ("using globals is a bad idea", "using globals", "Use globals.", wording.TURNED),
     ("never rebase here", "rebase here", "Always rebase here.", wording.TURNED),
     ("always rebase here", "rebase here", "Never rebase here.", wording.TURNED),
     ("use tabs not spaces in Go", "", "Use spaces, not tabs, in Go.", wording.TURNED),
@@ -134,6 +141,9 @@ def test_a_secret_is_not_kept_without_the_words_that_give_it_away():
     ("message", "text", "kind", "scope"),
     [
         ("weights are in grams btw", "Weights are in grams.", Kind.FACT, Scope.PROJECT),
+        ("we ship on mondays", "We ship on Mondays.", Kind.FACT, Scope.PROJECT),
+        ("staging tracks main", "Staging tracks main.", Kind.FACT, Scope.PROJECT),
+        ("cache the avatars", "Cache the avatars.", Kind.PREFERENCE, Scope.PROJECT),
         ("重量单位是克", "重量的单位是克。", Kind.FACT, Scope.PROJECT),
         ("sort imports", "Sort imports in every project.", Kind.PREFERENCE, Scope.PROJECT),
         ("in all my projects, sort imports", "Sort imports.", Kind.PREFERENCE, Scope.GLOBAL),

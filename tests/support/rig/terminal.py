@@ -105,7 +105,7 @@ def typed(base, project, host, steps, prompt):
             terminal.type("\r")
             terminal.expect(lambda: not server.pending)
             terminal.expect(lambda: times_named() > at_start)
-            terminal.wait(lambda: False, 1)  # for that hook to start its pass
+            terminal.wait(lambda: False, 3)  # for that hook to start its pass
         finally:
             os.killpg(child.pid, signal.SIGKILL)
     return server.read

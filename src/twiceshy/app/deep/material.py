@@ -108,7 +108,7 @@ class TypedMessages:
         return is_allowed and not (is_private(text) or threats.scan(text))
 
     def _own_words(self, raw: str) -> str:
-        typed = own_words(self.redact(raw))
+        typed = own_words(self.redact(raw), with_lead_ins=True)
         if not self.may_show(typed):
             said = ("".join(clauses).strip() for clauses in sentences(typed))
             typed = "\n".join(filter(self.may_show, said))

@@ -42,6 +42,11 @@ _DIRECTS = re.compile(
     r"|保持|避免|回[复答]"
     r"|ない|ください|こと"
 )
+# An English sentence that has a subject. Without one, it starts with an order's verb.
+_DESCRIBES = re.compile(
+    r"^(?:the|this|an?|we|our|i|my|there|all|every|anything|\S*[^s\s]s|\S+ing) |^\S+ \w+[^s]s "
+    r"|\b(?:is|are|was|has|have|can|does|lives?)\b"
+)
 
 
 class Result(Enum):
@@ -107,7 +112,9 @@ def may_replace(note: Checked, lesson: str) -> bool:
 
 def kind_of(text: str) -> Kind:
     """Return PREFERENCE for a sentence that tells the agent what to do, and otherwise FACT."""
-    return Kind.PREFERENCE if _DIRECTS.search(folded(text)) else Kind.FACT
+    plain = folded(text)
+    is_order = _DIRECTS.search(plain) or (plain.isascii() and not _DESCRIBES.search(plain))
+    return Kind.PREFERENCE if is_order else Kind.FACT
 
 
 def may_be_same(one: str, other: str) -> bool:

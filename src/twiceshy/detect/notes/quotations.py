@@ -37,7 +37,7 @@ def is_in(quote: str, text: str) -> bool:
 
 def find(quote: str, message: str) -> Passage | None:
     """Look for the quotation in what the person typed, leaving out what they pasted."""
-    typed = own_words(message, keeping=quote)
+    typed = own_words(message, keeping=quote, with_lead_ins=True)
     if len(typed) > MAX_TYPED:
         typed = f"{typed[:TYPED_EDGE]}\n{typed[-TYPED_EDGE:]}"
     found = sentences(typed)

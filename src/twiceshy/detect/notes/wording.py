@@ -3,12 +3,14 @@
 Each reason completes "It waits for you, because ...". An empty one means that there is none.
 """
 
+import difflib
 import re
 
 from twiceshy.core.chinese import CHARACTER
 from twiceshy.core.language import Wording
 from twiceshy.detect.notes.quotations import Passage
 from twiceshy.detect.speech import grammar, stance
+from twiceshy.detect.speech.glossary import SPELLINGS, root
 from twiceshy.detect.speech.grammar import folded
 from twiceshy.detect.speech.things import RIVALS, THINGS
 from twiceshy.safety import advice
@@ -26,13 +28,19 @@ _CODE = re.compile(r"`([^`]++)`")
 _TOKEN = re.compile(r"[a-z0-9_~$./\\@:*+=-]++|[|&<>]")
 _NAME = re.compile(r"\d|[a-z][/\\._@:][a-z*]|^[~$./\\@|&<>]|^--?[a-z]|/$")
 RUN = re.compile(
-    r"\b(?:run|execute|install|source) ([a-z][\w-]++)|(?:运行|执行|安装) ?([a-z][\w-]++)"
+    r"\b(?:run|execute|install) ([a-z][\w-]++)|(?:运行|执行|安装) ?([a-z][\w-]++)"
 )
 # They say what kind of thing is meant, and nobody runs them on a note's word.
 _DESCRIPTIVE = frozenset(
     "e.g i.e git github java javascript json kotlin php python ruby rust sql swift toml typescript "
     "yaml chinese english".split()
 )
+# What is run or installed, when no particular program is meant.
+_GENERIC = frozenset({*SPELLINGS.values(), *stance.of("unit full whole relevant related").words})
+# A note may add words to make a sentence, but none of these.
+_ACTIONS = stance.of(
+    "delete drop wipe overwrite force disable send email upload download publish share push deploy"
+).words
 _SCRIPTS = [
     re.compile(letters)
     for letters in (
@@ -88,8 +96,12 @@ def why_unfaithful(text: str, passage: Passage, message: str, done: str, known: 
     if _is_in_another_script(text, passage.sentences, message):
         return OTHER_LANGUAGE
     sources = stance.of(f"{message}\n{known}").words | (own.banned & stance.of(done).words)
-    shared, added = stance.weight(own.words & sources), stance.weight(own.words - sources)
-    if stance.weight(own.words & said.words) < 1 or added > 2 * shared + SPARE_WORDS:
+    shared = stance.weight(_found_in(own.words, sources))
+    added = stance.weight(own.words) - shared
+    if stance.weight(_found_in(own.words, said.words)) < 1 or added > 2 * shared + SPARE_WORDS:
+        return NOT_ABOUT
+    occasions = {word for _, word in _orders(folded(text))}
+    if (own.wanted & _ACTIONS) - sources - occasions:
         return NOT_ABOUT
     if _is_turned(text, passage):
         return TURNED
@@ -121,13 +133,14 @@ def new_name(text: str, source: str, done: str = "") -> str:
     plain, own, theirs = folded(text), stance.of(text), stance.of(source).words
     spelled = _spellings(source)
     code = {token for span in _CODE.findall(plain) for token in _tokens(span)}
-    run = {name for found in RUN.findall(plain) for name in found}
+    run = {name for found in RUN.findall(plain) for name in found if root(name) not in _GENERIC}
     for token in _tokens(plain):
         is_name = token in code or token in run or token in THINGS or _NAME.search(token)
         if not is_name or token in _DESCRIPTIVE or token.strip("./*") in spelled:
             continue
         is_prose = token not in code and re.fullmatch(r"[a-z0-9]+(?:[/-][a-z]+)*", token)
-        if is_prose and stance.of(re.sub("[/-]", " ", token)).words <= theirs:
+        parts = (part for part in re.split("[/-]", token) if not {part, f"{part}s"} & spelled)
+        if is_prose and stance.of(" ".join(parts)).words <= theirs:
             continue
         words = stance.of(token).words
         is_ban = words <= own.banned - own.wanted
@@ -135,6 +148,12 @@ def new_name(text: str, source: str, done: str = "") -> str:
         if not (is_ban and (is_rival or token.strip("./*") in _spellings(done))):
             return token
     return ""
+
+
+def _found_in(words: frozenset[str], typed: frozenset[str]) -> set[str]:
+    """Return the words that were typed, perhaps with a slip of the keys."""
+    long = (word for word in words - typed if len(word) > 4 and word.isalpha())
+    return {*(words & typed), *(w for w in long if difflib.get_close_matches(w, typed, 1, 0.85))}
 
 
 def _tokens(plain: str) -> list[str]:

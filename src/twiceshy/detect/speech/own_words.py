@@ -38,7 +38,8 @@ _PASTED_LINE = re.compile(
 _SPEAKER = re.compile(
     r"\s*+(?:\[[^\]\n]{1,30}+\]\s*+)?"
     r"(?!(?i:note|rules?|important|remember|reminder|also|ps|btw|fyi|todo|task|tip|nit|again|hard"
-    r"|general|new|one|another|from|going|in|for|always|never|please|style|convention)\b"
+    r"|general|new|one|another|from|going|in|for|always|never|please|style|convention"
+    r"|correction|update|actually|context|question|edit|fix|goal|problem|issue|heads|preference)\b"
     r"|全局|记一下|记下来|记住|記住|注意|规则|規則|要求|另外|备注|備註|重要|以后|以後|请|請|约定"
     r"|約定"
     r"|[写寫记記存加][进進入到]|硬性?[规規要]|[铁鐵]律)"
@@ -70,8 +71,12 @@ _FOR_THE_AGENT = re.compile(
 _THEIR_OWN = re.compile(r"(?i)\b(?:I|we) (?:\w+ )?$|\brules?\b|规则|規則")
 
 
-def own_words(message: str, *, keeping: str = "") -> str:
-    """Return what the person typed. What stands in quotation marks within `keeping` stays."""
+def own_words(message: str, *, keeping: str = "", with_lead_ins: bool = False) -> str:
+    """Return what the person typed.
+
+    What stands in quotation marks within `keeping` stays. A lead-in is a line that ends in a colon
+    before a paste: a model can use it, but to a pattern it is an unfinished sentence.
+    """
     text = _FENCED.sub("\n", message.replace("\r\n", "\n").replace("\r", "\n"))
     text = _OUR_OWN.sub("", text)
     text = _QUOTED.sub(partial(_name_or_nothing, keeping), _ATTACHED.sub("", _without_tagged(text)))
@@ -82,18 +87,18 @@ def own_words(message: str, *, keeping: str = "") -> str:
             break
     lines = text.split("\n")
     lines[0] = lines[0].lstrip()
-    spoken = _under_headings([line if _is_speech(line) else "" for line in lines])
+    spoken = _under_headings([line if _is_speech(line) else "" for line in lines], with_lead_ins)
     return _WRAPPED.sub(" ", "\n".join(spoken))
 
 
-def _under_headings(lines: list[str]) -> Iterator[str]:
+def _under_headings(lines: list[str], with_lead_ins: bool) -> Iterator[str]:
     """After a line that ends in a colon come a list, which needs that line, or else a paste."""
     heading = ""
     for line in filter(None, map(str.rstrip, lines)):
         item = _ITEM.match(line)
         if line.endswith((":", "：")) and not _FOR_THE_AGENT.search(line):
             heading = line[item.end() if item else 0 :][-MAX_HEADING:]
-            yield ""
+            yield line if with_lead_ins else ""
         elif heading and not item:
             return
         elif heading and item:

@@ -5,6 +5,7 @@ English and Chinese are read word by word. In other languages a negation covers 
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from twiceshy.core.chinese import CHARACTER
@@ -14,9 +15,9 @@ from twiceshy.detect.speech.things import RIVALS
 
 _NEGATIONS = frozenset(
     """
-    not no never dont doesnt didnt isnt arent shouldnt mustnt wont cant cannot avoid stop quit hate
+    not no never dont doesnt didnt isnt arent havent hasnt wasnt shouldnt mustnt wont cant cannot avoid stop quit hate
     dislike neither nor nobody nothing none without skip omit
-    而不是 而非 不要 不用 不准 不许 不得 不能 不是 禁止 严禁 避免 讨厌 无需 不 别 勿 甭 没
+    而不是 而非 不要 不用 不准 不许 不得 不能 不是 禁止 严禁 避免 讨厌 少用 无需 不 别 勿 甭 没
     """.split()
 )
 _LINKING = frozenset(
@@ -54,7 +55,8 @@ _REPHRASINGS = [
         (r"['`\"“”「」]", ""),
         (
             r"\b(?:do ?no?t|never) forget\b|\bwhy (?:did ?no?t|do ?no?t|are ?no?t|not)\b"
-            r"|别忘[记了]?|不要忘[记了]|(?:为什么|为啥|怎么)(?:又|还)?[不没]|不是说[过了]?"
+            r"|行不行|好不好|能不能|可不可以|别忘[记了]?|不要忘[记了]|(?:为什么|为啥|怎么)(?:又"
+            r"|还)?[不没]|不是说[过了]?"
             r"|\bno matter\b|\b(?:you )?(?:didnt|did not|never) (?=\w+ed\b)|\byou didnt\b",
             "",
         ),
@@ -73,10 +75,12 @@ _REPHRASINGS = [
 ]
 # These negate what stands before them too.
 _WHOLE_CLAUSE = re.compile(
-    r"\b(?:banned|forbidden|prohibited|off.limits|deprecated|not allowed|untouched|read.only"
+    r"\b(?:banned|forbidden|prohibited|off.limits|deprecated|not allowed|untouched|read.only|isnt"
+    r"|arent|(?:is|are) not|bad|a mistake"
     r"|nicht|kein\w*|nie|niemals|pas|jamais|nunca|não|nada|non(?!-)|mai|niet|geen|nooit"
     r"|không|đừng|не|нет|никогда|нельзя)\b"
-    r"|ない|ません|ず[にで]?$|な$|ダメ|だめ|やめ|않|말고|말아|지 ?마|금지|안 |ไม่|อย่า|ห้าม"
+    r"|不好|不行|ない|ません|ず[にで]?$|な$|ダメ|だめ|やめ|않|말고|말아|지 ?마|금지|안 |ไม่"
+    r"|อย่า|ห้าม"
     r"|(?:[别不](?:要|用|准|许|能)?再?(?:动|碰|改|用|写|加|提交|修改|使用)?|禁用|禁止)[了啊吧哦 ]*$"
 )
 _NUMBERS = {
@@ -102,6 +106,7 @@ class Stance(NamedTuple):
         return self.wanted | self.banned
 
 
+@lru_cache(maxsize=2048)
 def of(text: str) -> Stance:
     text = folded(text)
     for pattern, replacement in _REPHRASINGS:
