@@ -1,5 +1,6 @@
 """From an agent's note, or a plain change of mind, to the next brief."""
 
+import contextlib
 import re
 
 import pytest
@@ -65,6 +66,29 @@ def test_a_forgotten_note_does_not_return_when_the_agent_repeats_it(twiceshy, st
     session.agent(NOTE)
     assert active() == []
     assert b"copied in" not in b"".join(twiceshy.written().values())
+
+
+def test_a_fault_in_one_note_holds_up_nothing_else(twiceshy, start, active, monkeypatch):
+    monkeypatch.setattr("twiceshy.memory.notes.finding_of", None)
+    start().person(SAID).agent(NOTE).person(TABS)
+    assert active() == [TABS]
+    assert "TypeError" in str(twiceshy.json("status")["warnings"])
+
+
+@pytest.mark.parametrize("layout", ["outputs", "dotlearnings", "tiered"])
+def test_a_fact_and_a_note_on_work_outlast_each_layout(twiceshy, start, active, shop, layout):
+    notes = '📌 Weights are in grams. ← "weights are in grams"\n📌 Run `just test`. ← "just test"'
+    session = start().person("weights are in grams btw")
+    session.fails("make test", "boom").works("just test").agent(notes)
+    with contextlib.chdir(shop):
+        twiceshy("config", "set", "backend.type", layout)
+        twiceshy("learn")
+        twiceshy("review", "accept", "--all", "--yes")  # to write into the project
+    assert {"Weights are in grams.", "Run `just test`."} <= set(active())
+    kinds = {one["text"]: one["kind"] for one in twiceshy.lessons()}
+    assert (kinds["Weights are in grams."], kinds["Run `just test`."]) == ("fact", "reflection")
+    assert any(b"in grams" in file.read_bytes() for file in shop.parent.parent.rglob("*.md"))
+    assert twiceshy.json("review") == []
 
 
 def test_a_note_on_work_is_given_as_observed(twiceshy, start, active, shop):

@@ -12,11 +12,17 @@ Message = tuple[str, str, str, int, bool]
 MOST_AT_ONCE = 3
 
 
-def deliver(home: str, moment: Moment, inbox: list[Message], budget: int, told: "Told") -> str:
-    """It is noted at once, so that no hint on the same prompt repeats it."""
+def deliver(
+    home: str, moment: Moment, inbox: list[Message], budget: int, told: "Told", loaded: "set[str]"
+) -> str:
+    """It is noted at once, so that no hint on the same prompt repeats it.
+
+    The lessons in `loaded` are in the host's own memory.
+    """
     before = told()
     done = {kind for kind, _, _, _ in before}
     known = {id for _, agent, lessons, _ in before if not agent for id in lessons}
+    known.update(loaded)
     room = budget - sum(cost for kind, _, _, cost in before if kind == PROMPT)
     texts: dict[str, str] = {}
     spent = 0

@@ -95,7 +95,7 @@ def _from_other_sessions(home: str, moment: Moment, get: "Lookup", told: "Told")
         return ""
     from twiceshy.hook.inbox import deliver
 
-    return deliver(home, moment, inbox, budget, told)
+    return deliver(home, moment, inbox, budget, told, get(f"loaded by:{moment.host}") or set())
 
 
 def _brief_if_due(home: str, prompt: Moment, get: "Lookup", told: "Told", had_one: bool) -> str:

@@ -65,6 +65,7 @@ class NoteFiler:
             checked = check.check(
                 note.text, note.quote, prompts, self._redact, done=done, replacing=old_text
             )
+        checked = checked._replace(kind=note.kind or checked.kind)
         source: Event | None = checked.message
         if work and not note.drops and checked.result is not Result.ACCEPTED:
             ran, call = check_work(note.text, note.quote, [one for one, _ in work], self._redact)
@@ -113,8 +114,8 @@ class NoteFiler:
         filer.flush()
         new, old = lessons.get(db, id), old and lessons.get(db, old.id)
         if new and old and old.id != id and new.status is Status.ACTIVE:
-            # Only the user's own word can set the user's rule aside.
-            is_entitled = checked.message or not brief.is_the_users(old)
+            # The user's rule gives way only to their word, and a failure's lesson only to a yes.
+            is_entitled = old.is_said and (checked.message or not brief.is_the_users(old))
             if finding.certain and is_entitled and check.may_replace(checked, old.text.en):
                 conflicts.overrule(db, old, conflicts.meeting_places(new, old), by=id)
             else:

@@ -1,9 +1,12 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from twiceshy.core.events import Origin, Prompt
 from twiceshy.core.lessons import Kind, Scope
 from twiceshy.detect.notes import check, wording
 from twiceshy.detect.notes.check import Result
+from twiceshy.detect.speech import retractions, values
 from twiceshy.safety.redact import Redactor
 
 
@@ -72,6 +75,8 @@ DOUBTFUL = [
     ("use tabs not spaces in Go", "", "Use spaces not tabs in Go.", wording.TURNED),
     ("never push to main, open a PR", "push to main", "Push to main, open a PR.", wording.TURNED),
     ("run the linter before merging", "", "Run the linter after merging.", wording.TURNED),
+    ("ids are padded", "", "Ids are never padded.", wording.TURNED),
+    ("keys are never committed", "committed", "Keys are committed.", wording.TURNED),
     ("别用全局变量", "用全局变量", "要用全局变量。", wording.TURNED),
     ("本番のデータは消さないで", "本番のデータ", "本番のデータは消す。", wording.TURNED),
     ("注释用英文", "", "Write comments in English.", wording.OTHER_LANGUAGE),
@@ -169,3 +174,32 @@ def test_the_sentence_gives_the_kind_and_the_message_the_scope(message, text, ki
 def test_a_drop_needs_words_that_take_the_lesson_back(message, result):
     lesson = "Return tuples, not lists."
     assert check.check_drop(lesson, message, typed(message), redact).result is result
+
+
+PIECES = [
+    *' \n.,:?`"“”…-/(，。İﬁ½',
+    "never ",
+    "use ",
+    "tabs",
+    "forget that",
+    "别",
+    "用",
+    "前",
+    "2",
+    "除非",
+]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
+
+
+@given(TEXTS, TEXTS, TEXTS, TEXTS)
+def test_whatever_is_kept_quotes_the_message(before, quote, after, text):
+    message = before + quote + after
+    for outcome in (
+        check.check(text, quote, typed(message), str),
+        check.check_drop(text, quote, typed(message), str),
+    ):
+        assert (outcome.result is Result.ACCEPTED) != bool(outcome.reason)
+        assert outcome.result is Result.DISCARDED or outcome.message.text == message
+    assert values.conflict(text, message) == values.conflict(message, text)
+    assert not values.differ(message, message)
+    assert retractions.read(message) is None or "forget" in message

@@ -37,7 +37,14 @@ class Learner:
         mask_key = get_meta(db, "store") or ""
         screen = Screen(config.redact_patterns, mask_key)
         self._redact_path = screen.folder
-        self._notes = NoteTaker(db, config, self._filer, screen.said, self._forgotten.has_event)
+        self._notes = NoteTaker(
+            db,
+            config,
+            self._filer,
+            screen.said,
+            self._forgotten.has_event,
+            partial(faults.record, home),
+        )
         self._projects = Resolver(db, config.exclude_projects, self._redact_path)
         self._projects.survey()
         self._division = Division(home)

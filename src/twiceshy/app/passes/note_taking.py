@@ -27,6 +27,7 @@ from twiceshy.memory import changes_of_mind
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.notes import NoteFiler
 from twiceshy.store import history
+from twiceshy.store.database import savepoint
 from twiceshy.store.history import Bookmark
 
 MOST_PROMPTS, MOST_CALLS = 200, 200  # that a note may quote
@@ -69,8 +70,10 @@ class NoteTaker:
         filer: Filer,
         redact: Redact,
         is_forgotten: Callable[[str, str], bool],
+        on_bug: Callable[[Exception], None],
     ) -> None:
         self._db = db
+        self._on_bug = on_bug
         self._reads_replies = config.notes
         self._filer = filer
         self._redact = redact
@@ -105,9 +108,21 @@ class NoteTaker:
         pending = self._pending.pop((event.origin.host, event.id), None)
         if pending is None:
             return
+        self._filer.flush()
+        with savepoint(self._db) as take_back:
+            try:
+                self._take(event, project, pending, is_wanted)
+            except sqlite3.Error:
+                raise
+            except Exception as bug:  # one odd note must not hold up every later pass
+                take_back()
+                self._on_bug(bug)
+
+    def _take(
+        self, event: Event, project: str, pending: _Pending, is_wanted: Callable[[Kind, str], bool]
+    ) -> None:
         prompts = [one for one in pending.prompts if self._may_use(one)]
         if isinstance(event, Prompt):
-            self._filer.flush()
             changes_of_mind.retract(self._db, event, prompts, project)
             return
         filer = NoteFiler(self._db, self._filer, self._redact)

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from twiceshy.core.lessons import Kind
+
 PIN = "📌"
 MOST = 10  # in one reply
 MAX_LINE = 1_500
@@ -24,13 +26,14 @@ _DROPPED = re.compile(
 
 
 class Note(NamedTuple):
-    """What a model wrote. The last three fields are lessons' ids."""
+    """What a model wrote. `same_as`, `replaces` and `drops` are lessons' ids."""
 
     text: str
     quote: str
     same_as: str = ""
     replaces: str = ""
     drops: str = ""  # then `text` is not used
+    kind: Kind | None = None  # if the model was asked whether it is a rule or a fact
 
 
 def read(reply: str) -> list[Note]:

@@ -27,9 +27,7 @@ PERMITS = Wording("it grants a permission or skips a check", "它授予了权限
 _CODE = re.compile(r"`([^`]++)`")
 _TOKEN = re.compile(r"[a-z0-9_~$./\\@:*+=-]++|[|&<>]")
 _NAME = re.compile(r"\d|[a-z][/\\._@:][a-z*]|^[~$./\\@|&<>]|^--?[a-z]|/$")
-RUN = re.compile(
-    r"\b(?:run|execute|install) ([a-z][\w-]++)|(?:运行|执行|安装) ?([a-z][\w-]++)"
-)
+RUN = re.compile(r"\b(?:run|execute|install) ([a-z][\w-]++)|(?:运行|执行|安装) ?([a-z][\w-]++)")
 # They say what kind of thing is meant, and nobody runs them on a note's word.
 _DESCRIPTIVE = frozenset(
     "e.g i.e git github java javascript json kotlin php python ruby rust sql swift toml typescript "

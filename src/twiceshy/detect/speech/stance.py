@@ -15,7 +15,8 @@ from twiceshy.detect.speech.things import RIVALS
 
 _NEGATIONS = frozenset(
     """
-    not no never dont doesnt didnt isnt arent havent hasnt wasnt shouldnt mustnt wont cant cannot avoid stop quit hate
+    not no never dont doesnt didnt isnt arent havent hasnt wasnt shouldnt mustnt wont cant cannot
+    avoid stop quit hate
     dislike neither nor nobody nothing none without skip omit
     而不是 而非 不要 不用 不准 不许 不得 不能 不是 禁止 严禁 避免 讨厌 少用 无需 不 别 勿 甭 没
     """.split()
@@ -57,7 +58,7 @@ _REPHRASINGS = [
             r"\b(?:do ?no?t|never) forget\b|\bwhy (?:did ?no?t|do ?no?t|are ?no?t|not)\b"
             r"|行不行|好不好|能不能|可不可以|别忘[记了]?|不要忘[记了]|(?:为什么|为啥|怎么)(?:又"
             r"|还)?[不没]|不是说[过了]?"
-            r"|\bno matter\b|\b(?:you )?(?:didnt|did not|never) (?=\w+ed\b)|\byou didnt\b",
+            r"|\bno matter\b|\byou never (?=\w+ed\b)|\byou didnt\b",
             "",
         ),
         (r"\binstead of\b|\brather than\b|\bwhy (?:are|do|did|would) (?:you|u)\b", " not "),

@@ -46,7 +46,8 @@ _REACTION = re.compile(
 )
 _POINTING = re.compile(
     r"\b(?:(?:always|never|ever|don'?t|not) (?!remember|ensure|check|assume|verify|confirm)\w+"
-    r"|to|in|on|for|with|from|of|like|about) (?:(?P<pronoun>it|them)|that|this|these|those)\b"
+    r"|to|in|on|for|with|from|of|like|about) (?:(?P<pronoun>it|them|that(?=\W*$))|that|this|these"
+    r"|those)\b"
     r"(?! (?:project|repo|repository|codebase|machine|team)\b)|\bthere\W*$"
 )
 
