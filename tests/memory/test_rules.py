@@ -4,6 +4,9 @@ import pytest
 
 from tests.support.agent import Agent
 from tests.support.product import repository
+from twiceshy.core.language import Wording
+from twiceshy.core.lessons import Kind, Lesson, Status
+from twiceshy.memory.echoes import Statements
 
 YARN, BUN = "Always use yarn, not bun.", "Always use bun, not yarn."
 DOUBTFUL = "we use vitest here, not jest"
@@ -191,3 +194,11 @@ def test_search_finds_either_script(twiceshy, shop):
     assert [[x["id"] for x in twiceshy.json("search", q)] for q in ("备份", "備份", "库")] == [
         [id]
     ] * 3
+
+
+def test_a_line_with_the_values_swapped_does_not_say_the_rule():
+    rule = "Indent with 2 spaces in YAML and 4 in C."
+    fixed = {"kind": Kind.PREFERENCE, "status": Status.ACTIVE, "first_seen": 0, "last_seen": 0}
+    lesson = Lesson(id="k3f7a2", text=Wording(rule), **fixed)
+    lines = (rule, "Indent with 4 spaces in YAML and 2 in C.")
+    assert [bool(Statements(line).echoes(lesson, 0.85)) for line in lines] == [True, False]

@@ -9,6 +9,7 @@ import pytest
 
 from tests.cli.test_chinese import english_in
 from tests.cli.test_run_by_an_agent import an_agent
+from tests.support.agent import Agent
 from tests.support.loop import skills
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.site import served
@@ -53,8 +54,7 @@ def test_the_brief_is_the_hooks_word_for_word(twiceshy, shop, blog, site):
     (project,) = twiceshy.json("show", id)["projects"]
     for folder, query in ((shop, {}), (blog, {"project": project["id"]})):
         (shown,) = re.findall(r"<pre[^>]*>(.*)</pre>", site.get("/brief", **query).body, re.S)
-        given = twiceshy.hook("codex", "SessionStart", {"session_id": "s", "cwd": str(folder)})
-        assert html.unescape(shown) == given.context
+        assert html.unescape(shown) == Agent(twiceshy, "codex", folder).brief()
     assert "Given in a brief" in site.get(f"/lessons/{id}").text
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from twiceshy.core.lessons import Lesson
+from twiceshy.detect.speech import values
 from twiceshy.hook.instructions import mark
 from twiceshy.memory import blocks, ideas, sayings
 from twiceshy.memory.ideas import Idea, Relation
@@ -20,27 +21,27 @@ class Statements:
     """What one file says, arranged so that a lesson is compared with few of its sentences."""
 
     def __init__(self, text: str) -> None:
-        self._by_words: dict[str, Mark] = {}
-        self._by_term: dict[Term, list[tuple[Idea, Mark]]] = defaultdict(list)
+        self._by_words: dict[str, tuple[str, Mark]] = {}
+        self._by_term: dict[Term, list[tuple[Idea, str, Mark]]] = defaultdict(list)
         for statement, line in dict(_statements(text)).items():
-            self._by_words[sayings.key(statement)] = mark(line)
+            self._by_words[sayings.key(statement)] = statement, mark(line)
             idea = ideas.idea_of(statement)
             for term in idea:
-                self._by_term[term].append((idea, mark(line)))
+                self._by_term[term].append((idea, statement, mark(line)))
 
     def echoes(self, lesson: Lesson, threshold: float) -> set[Mark]:
         """A line may say a little more than the lesson, but never less."""
         found = set()
         for text in filter(None, (lesson.text.en, lesson.text.zh)):
-            if same := self._by_words.get(sayings.key(text)):
-                found.add(same)
             idea = ideas.idea_of(text)
             nearby = min((self._by_term.get(term, []) for term in idea), key=len, default=[])
-            found |= {
-                line
-                for other, line in nearby
+            alike = [
+                (statement, line)
+                for other, statement, line in nearby
                 if idea <= other and ideas.relation(idea, other, threshold) is Relation.SAME
-            }
+            ]
+            alike += filter(None, [self._by_words.get(sayings.key(text))])
+            found |= {line for statement, line in alike if not values.differ(text, statement)}
         return found
 
 
