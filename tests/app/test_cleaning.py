@@ -33,7 +33,7 @@ def leaky(twiceshy, shop, monkeypatch):
     monkeypatch.chdir(shop)
     (shop / "CLAUDE.md").write_text("# Shop\n")
     twiceshy.install("claude-code")
-    with mock.patch.object(redact.Redactor, "_search", lambda _, text, context: (text, [])):
+    with mock.patch.object(redact.Redactor, "_search", lambda _, text, *more: (text, [])):
         session = twiceshy.session("claude-code", shop)
         session.works(f"vault kv put secret/till pin={STORED}").works("git show 4f9c2ab")
         session.fails(f"tillctl open --fast {PASSWORD}", "error: unknown option '--fast'")

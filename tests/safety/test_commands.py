@@ -30,6 +30,11 @@ GIVEN_A_SECRET = [
     r"cmdkey /add:files /user:ann /pass:«tiger»",
     "ssh build 'vault kv put secret/db phrase=«tiger»'",
     "madeup-cli \\\n  secret create db \\\n  --value «tiger»",
+    "madeup-cli login ann «hunter2»",
+    "madeup-ctl --user root:«hunter2» get /",
+    "yes «tiger» | passwd ann",
+    "browse type 'input[name=pass]' «tiger»",
+    "madeup-rdp /u:ann /p:«tiger» /v:build",
     # Nothing but its look gives these away.
     "./seed-users ann «Qv7xKp2mWz»",
     "./seed-users --first=«Zhqwkfa481» --count 3",
@@ -103,8 +108,13 @@ def test_only_the_ends_of_a_huge_output_are_read():
     output = Redactor().output("\n".join(["first", *lines, "error: last"]))
     kept = output.text.splitlines()
     assert (kept[0], kept[-1]) == ("first", "error: last")
-    assert len(output.kinds) < 2_000
+    assert len(output.kinds) < 200
     assert all(line.startswith("row ") and line.endswith("=<REDACTED>") for line in kept[1:-1])
+
+
+def test_a_long_trace_through_the_home_folder_is_read_whole():
+    trace = "".join(f"  at /home/ann/shop/step{row}.js\n" for row in range(500))
+    assert Redactor().output(trace).text == trace.replace("/home/ann", "~")
 
 
 PARTS = [*(fill(one).text for one in GIVEN_A_SECRET), *" \n'\"|;(\\=", "<<EOF\n", "<TOKEN>", "密"]

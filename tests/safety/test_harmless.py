@@ -111,6 +111,8 @@ RULES = [
     "On the server, releases are in /home/shopfront/releases.",
     "Use `vault kv get secret/db` for the password, or `gh auth token`.",
     "username: str",
+    "Log in to staging01 or ssh into worker204 first, as the db runs Postgres16 on Ubuntu2204.",
+    "Log in with OAuth2 or Auth0, using python311.",
 ]
 
 

@@ -206,6 +206,22 @@ def test_the_rules_for_commands_and_for_speech_redact_their_examples(context):
         assert outline(redact(text).text) == expected
 
 
+@pytest.mark.parametrize(
+    "template",
+    [
+        "the till db is app:«orchid889» on port 5433",
+        "user ann, pass «Orchid#88»",
+        "get into the dashboard as «zoe@oneil.example» with «orchid889»",
+        "Sign in using ann and «hunter2» from now on.",
+        "数据库用 root «orchid889» 连",
+        "以后一律填 «Zqhwkfab207»",
+    ],
+)
+def test_in_a_rule_a_hint_of_a_login_is_enough(template):
+    text, expected = fill(template)
+    assert outline(Redactor().said(text).text) == expected
+
+
 @pytest.mark.parametrize("prefix", PREFIXES)
 def test_a_providers_prefix_goes_with_its_key(prefix):
     assert_redacted(f"run «{prefix}{{20}}» now")

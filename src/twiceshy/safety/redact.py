@@ -5,6 +5,7 @@ import re
 import secrets
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from twiceshy.hook.signature import EDGE
@@ -17,8 +18,11 @@ from twiceshy.safety.rules.base import HOME, Rule
 _MOST_PASSES = 6
 _UNTIDY = f"[{normalise.CONTROLS}{normalise.INVISIBLE}{normalise.LOOK_ALIKES}]"
 # Beside a cut, a secret may have lost its label or its end. This much is dropped after redaction.
-_BESIDE_A_CUT = 1000
-_READ_AT_EACH_END = EDGE + 4 * _BESIDE_A_CUT
+_BESIDE_A_CUT = 400
+_READ_AT_EACH_END = EDGE + 10 * _BESIDE_A_CUT
+# Output with more finds than this is a dump of secrets. It is slow to redact, and teaches little.
+_MOST_FINDS = 100
+_READ_OF_A_DUMP = 1500
 _MOST_ECHOES = 20
 
 
@@ -41,6 +45,10 @@ class _Removed(NamedTuple):
     kind: str
     mask: str
     value: str
+
+
+class _DumpError(Exception):
+    """The text has more finds than it is worth making."""
 
 
 class Redactor:
@@ -71,10 +79,10 @@ class Redactor:
 
     def call(self, command: str, output: str) -> tuple[Redacted, Redacted]:
         """Redact a command and its output, which may repeat the command's secrets unlabelled."""
-        command, removed = self._ends(command, Context.COMMAND, self._key)
+        command, removed = self._ends(command, Context.COMMAND, _READ_AT_EACH_END)
         if not output:
             return _result(command, removed), Redacted("", ())
-        output, from_output = self._ends(output, Context.ANY)
+        output, from_output = self._output(output)
         for _, mask, value in removed[:_MOST_ECHOES]:
             if mask != HOME and len(value) > 3 and value in output and value not in command:
                 output = re.sub(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", mask, output)
@@ -82,7 +90,7 @@ class Redactor:
 
     def output(self, text: str) -> Redacted:
         """Redact what a tool printed. Of a long text, only the ends are kept."""
-        return _result(*self._ends(text, Context.ANY))
+        return _result(*self._output(text))
 
     def replacements(self, text: str, context: Context) -> tuple[str, dict[str, str]]:
         """Return the redacted text, and each value taken from it with what took its place."""
@@ -91,42 +99,61 @@ class Redactor:
             value: mask + masks.tag(value, self._key) for _, mask, value in removed if mask != HOME
         }
 
-    def _ends(self, text: str, context: Context, key: str = "") -> tuple[str, list[_Removed]]:
-        """Redact the two ends of a long text, since nothing reads the middle."""
-        if len(text) <= 2 * _READ_AT_EACH_END:
-            return self._redact(text, context, key)
-        head, from_head = self._redact(text[:_READ_AT_EACH_END], context, key)
-        tail, from_tail = self._redact(text[-_READ_AT_EACH_END:], context, key)
+    def _output(self, text: str) -> tuple[str, list[_Removed]]:
+        try:
+            return self._ends(text, Context.ANY, _READ_AT_EACH_END, _MOST_FINDS)
+        except _DumpError:
+            return self._ends(text, Context.ANY, _READ_OF_A_DUMP)
+
+    def _ends(
+        self, text: str, context: Context, size: int, most: int = 0
+    ) -> tuple[str, list[_Removed]]:
+        """Redact `size` characters at each end of a long text, since nothing reads the middle."""
+        key = self._key if context is Context.COMMAND else ""
+        if len(text) <= 2 * size:
+            return self._redact(text, context, key, most)
+        head, from_head = self._redact(text[:size], context, key, most)
+        tail, from_tail = self._redact(text[-size:], context, key, most)
         head, tail = head[:-_BESIDE_A_CUT], tail[_BESIDE_A_CUT:]
         head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
         return f"{head}\n{tail}", from_head + from_tail
 
-    def _redact(self, text: str, context: Context, key: str = "") -> tuple[str, list[_Removed]]:
+    def _redact(
+        self, text: str, context: Context, key: str = "", most: int = 0
+    ) -> tuple[str, list[_Removed]]:
         removed: list[_Removed] = []
         for _ in range(_MOST_PASSES):
-            text, finds = self._search(text, context)
+            text, finds = self._search(text, context, most)
             if not finds:
                 break
             text, made = _replace(text, finds, key)
             if not made:
                 break
             removed += made
+            if context is Context.COMMAND and all(one.mask == HOME for one in made):
+                context = Context.ANY  # `~` uncovers no argument, and most commands end here
         return text, removed
 
-    def _search(self, text: str, context: Context) -> tuple[str, list[_Find]]:
-        """The normalised text, and what must be replaced in it."""
+    def _search(self, text: str, context: Context, most: int) -> tuple[str, list[_Find]]:
+        """Return the normalised text and what to replace in it. Past `most` secrets, give up."""
         rules, sieve = _prepared(self._home, context)
         try:
             data = text.encode()
         except UnicodeEncodeError:
-            return self._search(normalise.visible(text), context)
+            return self._search(normalise.visible(text), context, most)
         view, matching = text, sieve.matching(data)
         if len(rules) in matching:
             text = normalise.visible(text)
             view = normalise.narrow(text)
             data = view.encode()
             matching = [rank for rank in sieve.matching(data) if rank < len(rules)]
-        finds = [find for rank in matching for find in _apply(rules[rank], rank, view, data)]
+        finds: list[_Find] = []
+        for rank in matching:
+            found = _apply(rules[rank], rank, view, data)
+            is_counted = most and rules[rank].mask != HOME
+            finds += islice(found, most + 1) if is_counted else found
+            if is_counted and sum(find.mask != HOME for find in finds) > most:
+                raise _DumpError
         for pattern in self._extra:
             for form in {text, view}:
                 for _, start, end in patterns.hits(pattern, form, form.encode(), whole=True):

@@ -46,7 +46,8 @@ _CODE = re.compile(
     r"(?:[(\[<][\w.,$*&\[\]()<>]*!?|\{[A-Za-z]*\}?)?"
 )
 _TERM = re.compile(
-    r"(?i)(?:sha|md|base|utf|aes|rsa|hs|rs|es|oauth|argon|pbkdf|ed|x|u?int|float|ipv|http|v)"
+    r"(?i)(?:sha|md|base|utf|aes|rsa|hs|rs|es|oauth|argon|pbkdf|ed|x|u?int|float|ipv|http|v"
+    r"|python|node|ubuntu|debian|centos|windows|win|postgres|mysql|php|java|cuda|gcc|iso|rfc|utc)"
     r"-?[0-9.]+(?:id|-\w+)?"
 )
 _PUBLIC_ID = re.compile(
@@ -55,7 +56,10 @@ _PUBLIC_ID = re.compile(
     r"|_+ZN?K?[0-9]|0[0-9A-HJKMNP-TV-Z]{25}$|(?:0x)?[0-9A-Fa-f-]+$"
 )
 _ONE_WORD = re.compile(r"[A-Za-z0-9][\w!@#$%^&*+~?-]*", re.ASCII)
-_TIME_OR_VERSION = re.compile(r"[0-9]T[0-9]{2}|@(?:v?[0-9]{1,2}|[0-9a-f]{7,}|[a-z]+)$|#L?[0-9]+$")
+_TIME_OR_VERSION = re.compile(
+    r"[0-9]T[0-9]{2}|^[a-z][\w-]*@(?:v?[0-9]{1,2}|[0-9a-f]{7,}|[a-z]+)$"
+    r"|^(?:[a-z-]+|[A-Z]+|Issue)#L?[0-9]+$"
+)
 _KIND_CHANGE = re.compile(r"(?=[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z][A-Z])")
 _CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
@@ -163,6 +167,8 @@ def is_unreadable(value: str) -> bool:
         # In one case, joined parts are a generated name: a pod, a target triple, a branch.
         changes = len(_KIND_CHANGE.findall(value))
         return value.isalnum() and len(value) >= 12 and changes >= 4 and looks_random(value, 0.62)
+    if word := re.fullmatch(r"([A-Z][a-z]{6,})[0-9]{2,}[a-z]?", value):
+        return looks_random(word[1], 0.7)
     words = [piece for piece in pieces(value) if piece.isalpha()]
     readable = sum(len(word) for word in words if len(word) > 3 and not looks_random(word, 0.7))
     if not any(map(str.isdigit, value)):
@@ -183,5 +189,12 @@ def looks_like_a_password(value: str) -> bool:
     if re.search("[0-9]", value) and re.search("[!@#$%^&*]", value):
         return True
     is_one_word = value.isalnum() and len(value) >= 8 and not value.isupper()
-    is_misspelt = re.search("[a-z][01345][a-z]|[a-z][0-9]{2,}$", value)
+    is_misspelt = re.search("[a-z][01345][a-z]|^[A-Z].*[a-z][1-9][0-9]$", value)
     return is_unreadable(value) or bool(is_one_word and is_misspelt)
+
+
+def could_be_a_password(value: str) -> bool:
+    """Return whether a word in a password's usual place may be one, and not a name like `db-2`."""
+    is_a_name = re.fullmatch(r"[a-z0-9]+(?:[-_][a-z0-9]+)+|[A-Z0-9_-]+|[a-z]+0[0-9]+", value)
+    is_plain = _ONE_WORD.fullmatch(value) and not (is_public_id(value) or is_a_name)
+    return looks_like_a_password(value) or bool(is_plain and looks_chosen(value))

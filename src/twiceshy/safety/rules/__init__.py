@@ -28,7 +28,7 @@ class Context(Enum):
 _ALSO = {
     Context.ANY: (),
     Context.COMMAND: (arguments.IN_A_COMMAND, unlabelled.OPAQUE_WORDS),
-    Context.SAID: (arguments.IN_BACKTICKS, unlabelled.OPAQUE_WORDS),
+    Context.SAID: (arguments.IN_BACKTICKS, logins.IN_SPEECH, unlabelled.OPAQUE_WORDS),
 }
 
 

@@ -14,12 +14,16 @@ from twiceshy.safety.rules.base import Rule, Spans
 
 # These two are read by both `re` and RE2.
 _STORES = r"secret|vault|key(?:chain|ring)|credential|securestring|passw|passphrase|密[码碼]"
-_LOGINS = r"log-?[io]n\b|sign-?in\b|\bauth\b|token\b|api[-_]?key|[-_#]pwd?\b"
+_LOGINS = (
+    r"log-?[io]n\b|sign-?in\b|\bauth\b|token\b|api[-_]?key|[-_#]pwd?\b|(?:[=#]|store|key)pass\b"
+    r"|user[:_-]?(?:add|create)|(?:add|create)[_-]?user|encrypt|\B/u:"
+)
+_TYPING = " (?:fill|type|send-keys|input text) "
 _KEEPERS = "op|bw|pass|gopass|security|chamber|cmdkey|kinit|cryptsetup|su|gpg|lftp|ftp"
 _GATE = (
     rf"(?i:{_STORES}|{_LOGINS})|(?:^|[|;&\n] *|sudo )(?:{_KEEPERS}) "
     r"|sudo( +-\w+)* +-\w*S| -[uU] ?\w|--user"
-    r"| (?:fill|type|send-keys|env add|env set|put-parameter) |net user"
+    rf"|{_TYPING}| (?:env add|env set|put-parameter) |net user"
 )
 _OF_A_STORE = re.compile(rf"(?i){_STORES}|^put-parameter$")
 _OF_A_LOGIN = re.compile(rf"(?i){_LOGINS}")
@@ -36,6 +40,7 @@ _RUNS_A_STRING = frozenset("bash docker eval kubectl powershell pwsh sh ssh sshp
 _WRITES = re.compile(r"(?:\w+:)?(?:set|put|write|store|insert|add|create|update|patch|fill|type)")
 _VALUE_OPTION = re.compile(
     r"(?i)(?:--?|/)(?:(?:secret-?|string-?)?(?:value|string|binary|plaintext)|from-literal|pass|pwd?)"
+    r"|/p|-\w*(?:store|key)pass"
 )
 _USER_OPTIONS = ("-u", "-U", "--user", "--username")
 _NOT_A_VALUE = re.compile(r"(?i)prod(?:uction)?|preview|dev(?:elopment)?|staging|y(?:es)?|no?|-.*")
@@ -88,7 +93,7 @@ def _commands(line: _Word) -> Iterator[_Command]:
         elif token[0] != "\\\n":
             yield command
             words = command.words
-            is_echoed = token[0] == "|" and words and words[0].text in ("echo", "printf")
+            is_echoed = token[0] == "|" and words and words[0].text in ("echo", "printf", "yes")
             given = [word for word in words[1:] if "%s" not in word.text] if is_echoed else []
             command, operator = _Command([], given), ""
     yield command
@@ -119,11 +124,8 @@ def _given_to(program: str, words: list[_Word], given: list[_Word]) -> Iterator[
     is_store = bool(is_keeper) or any(map(_OF_A_STORE.search, names))
     is_login = any(map(_OF_A_LOGIN.search, names))
     has_user = any(a in _USER_OPTIONS and b[:1] != "-" for a, b in pairwise(names))
-    if is_store or is_login or has_user or re.search(" (?:fill|type|send-keys) ", line):
-        for word in words[1:]:
-            if " " not in word.text and not (word.text[:1] == "-" and "=" not in word.text):
-                parts = (_Word(m[0], word.start + m.start()) for m in _PART.finditer(word.text))
-                yield from (part for part in parts if values.looks_like_a_password(part.text))
+    if is_store or is_login or has_user or re.search(_TYPING, line):
+        yield from _password_like(words)
     if is_store or is_login:
         yield from given
         yield from _option_values(words)
@@ -132,6 +134,19 @@ def _given_to(program: str, words: list[_Word], given: list[_Word]) -> Iterator[
         for option, word in pairwise(words):
             if option.text in ("-p", "-P") and not _PORT.fullmatch(word.text):
                 yield word
+
+
+def _password_like(words: list[_Word]) -> Iterator[_Word]:
+    """Yield what looks like a password. Less doubt is needed where no option explains a word."""
+    for before, word in pairwise(words):
+        if " " in word.text or (word.text[:1] == "-" and "=" not in word.text):
+            continue
+        is_free = "-" not in (before.text[:1], word.text[:1]) or before.text == "--"
+        for found in _PART.finditer(word.text):
+            is_in_place = is_free or (before.text in _USER_OPTIONS and found.start())
+            test = values.could_be_a_password if is_in_place else values.looks_like_a_password
+            if test(found[0]):
+                yield _Word(found[0], word.start + found.start())
 
 
 def _option_values(words: list[_Word]) -> Iterator[_Word]:
@@ -171,7 +186,9 @@ def _names_a_secret(word: str) -> bool:
     ):
         return False
     label = label_of(word[:80])
-    return label is Label.SURE or (label is Label.FAIR and (word.isupper() or word[0] == "#"))
+    return label is Label.SURE or (
+        label is Label.FAIR and (word.isupper() or word[0] == "#" or "[" in word)
+    )
 
 
 def _spans(hit: Hit) -> Spans:

@@ -14,6 +14,13 @@ _ABOUT_A_LOGIN = (
     r"|pwd?|creds|credentials?|authenticate|username|unlock)\b)"
     r"|登[录錄入陆陸]|[账帳賬][号號户戶密]|密[码碼]|口令|用[户戶]名"
 )
+# In what a person types, these hint at one too. In output and commands they are everywhere.
+_MAY_BE_A_LOGIN = (
+    r"(?i:\b(?:accounts?|users?|pass|p|ssh|sudo|root|admin|db|database|auth|secret|vpn|wi-?fi)\b)"
+    r"|[数數][据據][库庫]|[资資]料[库庫]|服[务務]器|伺服器|[后後]台|REDACTED"
+)
+_AFTER_A_PLACE = re.compile(r"(?i)(?:\b(?:to|into|on|at|from|in|ssh|host|server|the) |@|到 ?)`?$")
+_GIVES_A_VALUE = re.compile(r"(?i)(?:\b(?:with|using) (?:.* and )?|'s |[用和，] ?)[`\"']?$")
 _LOGIN = re.compile(_ABOUT_A_LOGIN, re.ASCII)
 _SENTENCE_END = re.compile(r"[.!?] (?=[A-Z][a-z]* )|[。！？]| (?:&&|\|\|?) ")
 _WORD = re.compile(r"(?<![\w./\\$<>#-])[\w!@#$%^&*+~?-]{6,}+(?![/\\(=]|\.\w)", re.ASCII)
@@ -51,10 +58,14 @@ def _passwords_nearby(hit: Hit) -> Spans:
         if word.start() >= end:
             break
         value = word[0].rstrip("?")
-        is_named = _IS_THE_PASSWORD.match(hit.text, word.end()) or (
-            hit.value.lower() in ("pw", "pwd") and word.start() == hit.end + 1
+        before = hit.text[max(word.start() - 32, 0) : word.start()]
+        is_named = (
+            _IS_THE_PASSWORD.match(hit.text, word.end())
+            or (hit.value.lower() in ("pw", "pwd", "pass") and word.start() == hit.end + 1)
+            or (_LOGIN.match(hit.value) and _GIVES_A_VALUE.search(before))
         )
-        if values.looks_like_a_password(value) or (is_named and values.looks_chosen(value)):
+        is_likely = values.looks_like_a_password(value) and not _AFTER_A_PLACE.search(before)
+        if is_likely or (is_named and values.could_be_a_password(value)):
             spans.append((word.start(), word.start() + len(value)))
     return spans
 
@@ -70,7 +81,11 @@ def _pair(hit: Hit) -> Spans:
     if len(value.text) < 3 or values.stands_in(value.text):
         return []
     is_account = user.lower() in ("admin", "administrator", "root", "sa") or "@" in user
-    is_password = values.looks_like_a_password(value.text)
+    is_introduced = bool(_INTRODUCES_A_PAIR.search(hit.before[-16:]))
+    is_in_place = is_account or is_introduced or " / " in hit.value
+    is_password = (values.could_be_a_password if is_in_place else values.looks_like_a_password)(
+        value.text
+    )
     if not _is_beside_a_login(hit):
         is_pair = is_account and "/" in hit.value and is_password
     elif is_password:
@@ -79,7 +94,7 @@ def _pair(hit: Hit) -> Spans:
         is_known = is_account or is_role_account(user) or hit.before.endswith(" as ")
         is_value = not is_ordinary(value.text) or value.text.lower() in ("password", "secret")
         is_value = is_value and not (value.text.isdigit() and ":" in hit.value)
-        is_pair = is_known and is_value and bool(_INTRODUCES_A_PAIR.search(hit.before[-16:]))
+        is_pair = is_known and is_value and is_introduced
     if not is_pair:
         return []
     is_personal = "@" not in user and _is_personal(user)
@@ -107,6 +122,7 @@ def _is_a_servers_address(hit: Hit) -> bool:
     return bool(is_remote) or "<REDACTED>" in hit.after or _is_beside_a_login(hit)
 
 
+IN_SPEECH = Rule("password", _MAY_BE_A_LOGIN, "the db takes app, «orchid889»", _passwords_nearby)
 RULES = (
     Rule("password", _ABOUT_A_LOGIN, "«Tr{6}42» gets you logged in", _passwords_nearby),
     Rule(

@@ -89,7 +89,7 @@ RULES = (
     ),
     Rule(
         "url_credentials",
-        r"\w:([^\s:]+)@(?:tcp|unix)\(|\b(?:sqlplus +|jdbc:oracle:\w+:)\w+/([^\s@]+)@",
+        r"\w:([^\s:]+)@(?:tcp|unix)\(|\b(?:sqlplus +|jdbc:oracle:\w+:)\w+/([^\s@]+)",
         "app:«{10}»@tcp(localhost:3306)/shop",
         only(lambda hit: not values.stands_in(hit.value)),
         gate=r"@(?:tcp|unix)\(|sqlplus|jdbc:oracle",
