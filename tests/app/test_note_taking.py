@@ -91,6 +91,18 @@ def test_a_fact_and_a_note_on_work_outlast_each_layout(twiceshy, start, active, 
     assert twiceshy.json("review") == []
 
 
+def test_a_forgotten_note_on_work_is_not_learned_again(twiceshy, start, active):
+    note = "Build the site with `just site`."
+
+    def works_it_out():
+        start().fails("make site", "boom").works("just site").agent(f'📌 {note} ← "just site"')
+        return note in active()
+
+    assert works_it_out()
+    twiceshy("forget", *(x["id"] for x in twiceshy.lessons() if x["text"] == note), "--yes")
+    assert not works_it_out()
+
+
 def test_a_note_on_work_is_given_as_observed(twiceshy, start, active, shop):
     note = "Build the site with `just site`."
     start().fails("make site", "boom").works("just site").agent(f'📌 {note} ← "just site"')

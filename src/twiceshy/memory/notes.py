@@ -19,10 +19,12 @@ from twiceshy.memory import brief, changes_of_mind, conflicts, places, sayings
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.weighing import Why
 from twiceshy.store import evidence, lessons, proposals
+from twiceshy.store.tombstones import Tombstones
 
 __all__ = ["Filed", "Note", "NoteFiler", "finding_of"]
 
 FIRST_PART = 2_000_000  # beyond the places of a message's sentences, which its other findings have
+FORGOTTEN = Wording("you had it forgotten", "你已让它被忘掉")
 NO_SUCH_LESSON = Wording(
     "it names no lesson that held in this project then", "它所指的经验当时在这个项目中并不适用"
 )
@@ -36,8 +38,15 @@ class Filed(NamedTuple):
 class NoteFiler:
     """Use it in a transaction. Each note is complete, with its lesson, when `file` returns."""
 
-    def __init__(self, db: sqlite3.Connection, filer: Filer, redact: Redact) -> None:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        filer: Filer,
+        redact: Redact,
+        forgotten: Tombstones | None = None,
+    ) -> None:
         self._db = db
+        self._forgotten = forgotten
         self._filer = filer
         self._redact = redact
 
@@ -79,6 +88,9 @@ class NoteFiler:
         if note.drops:
             return self._drop(old, checked, source, project, propose=propose)
         finding = finding_of(checked, source, project, propose=propose)
+        # Only the user's own words can bring back what they had us forget.
+        if not checked.message and self._forgotten and self._forgotten.bars(finding):
+            return Filed(Checked(Result.DISCARDED, FORGOTTEN))
         return Filed(checked, self._keep(finding, checked, note.same_as, old))
 
     def discard_recorded(self, text: str, project: str, at: float) -> None:

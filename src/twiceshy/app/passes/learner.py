@@ -42,7 +42,7 @@ class Learner:
             config,
             self._filer,
             screen.said,
-            self._forgotten.has_event,
+            self._forgotten,
             partial(faults.record, home),
         )
         self._projects = Resolver(db, config.exclude_projects, self._redact_path)

@@ -29,6 +29,7 @@ from twiceshy.memory.notes import NoteFiler
 from twiceshy.store import history
 from twiceshy.store.database import savepoint
 from twiceshy.store.history import Bookmark
+from twiceshy.store.tombstones import Tombstones
 
 MOST_PROMPTS, MOST_CALLS = 200, 200  # that a note may quote
 JUST_DONE = 12  # commands and edits that a ban may name
@@ -69,7 +70,7 @@ class NoteTaker:
         config: Config,
         filer: Filer,
         redact: Redact,
-        is_forgotten: Callable[[str, str], bool],
+        forgotten: Tombstones,
         on_bug: Callable[[Exception], None],
     ) -> None:
         self._db = db
@@ -77,7 +78,7 @@ class NoteTaker:
         self._reads_replies = config.notes
         self._filer = filer
         self._redact = redact
-        self._is_forgotten = is_forgotten
+        self._forgotten = forgotten
         self._sessions: dict[str, _Earlier] = defaultdict(_Earlier)
         self._transcript = ""  # the one being read
         self._is_complete = True  # `_sessions` has seen that transcript from its start
@@ -125,7 +126,7 @@ class NoteTaker:
         if isinstance(event, Prompt):
             changes_of_mind.retract(self._db, event, prompts, project)
             return
-        filer = NoteFiler(self._db, self._filer, self._redact)
+        filer = NoteFiler(self._db, self._filer, self._redact, self._forgotten)
         typed = [(prompt, project) for prompt in prompts]
         calls = [one for one in pending.work if isinstance(one, ShellCall) and self._may_use(one)]
         done = _just_done(prompts, pending.work)
@@ -154,7 +155,7 @@ class NoteTaker:
     def _may_use(self, event: Event) -> bool:
         host = event.origin.host
         is_withheld = history.seen_among(self._db, [history.withheld_key(host, event.id)])
-        return not is_withheld and not self._is_forgotten(host, event.id)
+        return not is_withheld and not self._forgotten.has_event(host, event.id)
 
 
 def _recorded_by(call: ToolCall) -> list[Note]:
