@@ -102,3 +102,10 @@ def test_a_brief_never_passes_its_budget_and_accounts_for_every_lesson(drawn, bu
     assert tokens(text) <= budget
     left_out = len(lessons) - len(ids)
     assert (f"({left_out} more left out" in text) == bool(ids and left_out)
+
+
+def test_an_index_from_before_the_sections_still_gives_its_brief():
+    line = ("k3f7a2", "- [k3f7a2] Sort imports.", 9, True, ("shop",), (), None, "")
+    index = {"brief:shop": ("Cite [{example}].", "({number} more)", 5, 5, 400, [line], 0)}
+    answer = brief("shop", {"shop"}, Moment(START, "codex", "", ""), index.get)
+    assert answer.text == "Cite [k3f7a2].\n- [k3f7a2] Sort imports."

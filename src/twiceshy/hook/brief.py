@@ -66,7 +66,8 @@ def _section(
     texts, spent = chosen(draft, lines, room, today)
     if not texts:
         return Answer("", loaded, 0)
-    parts = [heading, *texts.values()]
+    # Until the first pass after an upgrade, the index has a heading with a place for an id.
+    parts = [heading.replace("{example}", next(iter(texts))), *texts.values()]
     if number := others + len(lines) - len(texts):
         parts.append(left_out.format(number=number))
     return Answer("\n".join(parts), (*texts, *loaded), spent if number else spent - ending_cost)
