@@ -12,7 +12,7 @@ from twiceshy.app.home import Home
 from twiceshy.store import proposals
 
 RULE = "Prices are whole cents."
-DOWN = ("curl -f https://api.shop.example/v2", "curl: (22) The requested URL returned error: 503")
+DOWN = ("curl -f https://api.shop.example/v2", "curl: (22) The requested URL returned error: 404")
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def week(twiceshy, shop, monkeypatch):
         "rule": twiceshy.remember(RULE, shop),
     }
     twiceshy("promote", ids["rule"], "--to", "AGENTS.md", "--yes")
-    for days in (2, 1):
+    for days in (50, 2, 1):
         session = twiceshy.session("codex", shop, days_ago=days).person("Carry on.")
         session.fails(*DOWN, 22).agent("I don't have access to your calendar.")
     old = twiceshy.session("codex", shop, days_ago=60).person("Carry on.")

@@ -7,7 +7,10 @@ from tests.support.mistakes import NO_RUNNER, UNSAFE, Mistake
 # No closing tags, which are defused before they are stored.
 HTML = '"><img src=x onerror="document.title=1"> &lt; {{ 7 * 7 }}'
 MARKED = Mistake(
-    "./bin/render --all", f"error: no theme for {HTML}", "THEME=plain ./bin/render --all", "THEME"
+    "./bin/render --all",
+    f"error: THEME is not set for {HTML}",
+    "THEME=plain ./bin/render --all",
+    "THEME",
 )
 expect.set_options(timeout=60_000)
 

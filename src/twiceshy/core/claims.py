@@ -17,8 +17,6 @@ MISSING_VARIABLE = "missing_variable"
 UNKNOWN_OPTION = "unknown_flag"
 UNKNOWN_SUBCOMMAND = "unknown_subcommand"
 UNKNOWN_FIELD = "gh_json_field"
-MISSING_TABLE = "sql_table"
-MISSING_COLUMN = "sql_column"
 NOT_EXECUTABLE = "not_executable"
 NO_NETWORK = "sandbox_network"
 NO_PORTS = "sandbox_listen"
@@ -42,13 +40,13 @@ REFUSALS = (
     UNKNOWN_VALUE,
 )
 OF_THE_SANDBOX = (NO_NETWORK, NO_PORTS, NO_WRITING)
-OF_A_QUERY = (MISSING_TABLE, MISSING_COLUMN)
 
 
 class _Claim(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=str.lower):
     command: str  # what failed, without that run's arguments: `git push`, `go`, `tool:Read`
     error: str = ""  # the kind of error that explains the claim; empty if none does
     name: str = ""  # the word or path that the error was about
+    place: str = ""  # the service that refused it, or the machine or container that it ran in
 
 
 class Launch(_Claim, frozen=True, kw_only=True):
@@ -101,8 +99,6 @@ class Remedy(_Claim, frozen=True, kw_only=True):
 
 class AlwaysFails(_Claim, frozen=True, kw_only=True):
     """This fails here, and no way round it is known."""
-
-    place: str = ""  # the service that refused it, or the machine or container that it ran in
 
 
 Claim = (

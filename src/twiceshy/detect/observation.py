@@ -15,4 +15,3 @@ class Observation(Struct):
     verdict: Wording | None = None  # for a failure, why it taught nothing; empty for a finding
     # The user asked for a skill: the name that they gave, and when the turns before it began.
     skill_request: tuple[str, list[float]] | None = None
-    nudge: str | None = None  # what to ask the agent at the next prompt; "" is no longer anything

@@ -57,6 +57,9 @@ _NO_SUBCOMMANDS = _LOOKERS | _words(
     "cd chmod cp curl gcc g++ clang gofmt kill ln mkdir mv mypy open ping pkill psql pytest rm "
     "rmdir rsync scp source sqlite3 ssh tar touch tsc unzip wget zip"
 )
+CHECKS = re.compile(
+    r"test|lint|check|fix|fmt|format|spec|verify|e2e|vet|prettier|ruff|biome|tsc|jest|mypy"
+)
 COMPILERS = _words("cc c++ clang clang++ g++ gcc javac nvcc rustc")
 INTERPRETERS = _words("bash node perl php pwsh py python python3 ruby sh tsx zsh")
 # Programs, or their first subcommands, after which the next word is a subcommand too.

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from enum import Enum
 
+from msgspec.structs import replace
+
 from twiceshy.core import claims
 from twiceshy.core.claims import (
     AlwaysFails,
@@ -21,7 +23,7 @@ from twiceshy.core.events import Dialect, Outcome
 from twiceshy.detect import programs, shell
 from twiceshy.detect.catalogue.base import About
 from twiceshy.detect.catalogue.match import error_class_named, fits
-from twiceshy.detect.failures import launching, paths, tools
+from twiceshy.detect.failures import launching, paths, remote, tools
 from twiceshy.detect.failures.following import MAX_STORED_COMMAND
 from twiceshy.detect.shell import ELIDED, Step
 from twiceshy.hook.split import program_name
@@ -67,6 +69,12 @@ def result_of(call: Call, step: Step) -> Result:
     return Result.UNKNOWN if may_be_silenced else Result.QUIET
 
 
+def was_found(call: Call, steps: Sequence[Step]) -> bool:
+    """Did the one program of a failed call start? A POSIX shell that finds none exits 127."""
+    is_alone = sum(not step.is_move for step in steps) == 1
+    return is_alone and call.dialect == Dialect.POSIX and call.exit_code not in (None, 0, 126, 127)
+
+
 def is_of_the_shell(claim: Claim) -> bool:
     """Whether any command at all could make this mistake."""
     known = error_class_named(claim.error) if isinstance(claim, Remedy) else None
@@ -83,7 +91,7 @@ def key_words(claim: Claim) -> set[str]:
         case RunFirst():
             texts.append(claim.step.split()[0] if "(" not in claim.step else claim.command)
         case Elsewhere():
-            texts = [claim.path.rpartition("/")[2].lstrip(".")]
+            texts = [path.rpartition("/")[2].lstrip(".") for path in (claim.name, claim.path)]
     first = (
         WORD.search(program_name(text.partition(" ")[0]).removeprefix("tool:")) for text in texts
     )
@@ -94,6 +102,13 @@ def forms_in(
     claim: Claim, call: Call, steps: Sequence[Step], failed_in: Collection[str]
 ) -> Iterator[tuple[Form, Step]]:
     """Each step that the claim is about, with its form. `failed_in` are the failures' folders."""
+    if claim.place and claim.error == claims.MISSING_PROGRAM:
+        steps = [
+            replace(inner, is_masked=inner.is_masked or step.is_masked)
+            for step in steps
+            for place, inside in [remote.inside(step)]
+            for inner in (inside if place == claim.place else ())
+        ]
     for step in steps:
         if form := _form(claim, call, steps, step, failed_in):
             yield form, step
@@ -108,7 +123,7 @@ def _form(
             return Form.RIGHT
         return Form.WRONG if any(_ends_with(file, claim.name) for file in files) else None
     is_missing = isinstance(claim, AlwaysFails) and claim.error == claims.MISSING_PROGRAM
-    if isinstance(claim, Launch) or (is_missing and not claim.name):
+    if isinstance(claim, Launch) or is_missing:
         return _form_of_launch(claim, steps, step)
     if isinstance(claim, RunFirst) and step.text in claim.step.split(" && "):
         return Form.RIGHT
@@ -149,7 +164,7 @@ def _is_command(claim: Claim, step: Step) -> bool:
 def _is_right(claim: Claim, call: Call, step: Step) -> bool:
     match claim:
         case Reword():
-            terms = _terms_for(claim, call, step)
+            terms = _terms(step)
             return terms.issuperset(claim.added) and terms.isdisjoint(claim.dropped)
         case SetVariables():
             pairs = (setting.partition("=")[::2] for setting in claim.settings)
@@ -167,7 +182,7 @@ def _is_right(claim: Claim, call: Call, step: Step) -> bool:
 def _is_wrong(claim: Claim, call: Call, step: Step, failed_in: Collection[str]) -> bool:
     match claim:
         case Reword():
-            terms = _terms_for(claim, call, step)
+            terms = _terms(step)
             return claim.name in terms if claim.name else terms.isdisjoint(claim.added)
         case SetVariables():
             is_set = any(one.partition("=")[0] in step.variables for one in claim.settings)
@@ -198,10 +213,6 @@ def _repeats_what_the_class_blames(claim: Remedy, step: Step) -> bool:
     if not (known and known.lasting and known.about is About.MACHINE and claim.options):
         return False
     return _terms(step) >= set(claim.options) and fits(known, step.text)
-
-
-def _terms_for(claim: Reword, call: Call, step: Step) -> set[str]:
-    return set(WORD.findall(call.command)) if claim.error in claims.OF_A_QUERY else _terms(step)
 
 
 def _terms(step: Step) -> set[str]:

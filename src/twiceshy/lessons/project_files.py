@@ -4,6 +4,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from twiceshy.core.claims import ChangeFolder, Claim, Elsewhere, Launch, RunFirst
@@ -18,9 +19,12 @@ _MOST_BYTES = 64 * 1024
 _TASK_FILES = ("package.json", "Makefile", "justfile", "Justfile", "Taskfile.yml", "mise.toml")
 _DANGEROUS_WORDS = re.compile(
     r"(?i)\b(?:prod|production|deploy|publish|dropdb|truncate|flush(?:all|db)?|destroy|wipe)\b"
-    r"|\b(?:db|database|migrate)[: _-](?:reset|drop|fresh)\b"
+    r"|\b(?:db|database|migrate)[: _-](?:reset|drop|fresh)\b|\brm\)? +-\w*r|\brimraf\b"
+    r"|\b(?:ansible|aws|az|cdk|gcloud|helm|kubectl|pulumi|rsync|scp|ssh|sudo|terraform|tofu)\b"
+    r"|\b(?:jest|vitest|playwright|test)\b.* (?:-u|--update)|snapshot|--(?:force|yes|skip)"
 )
-_IN_THE_SCRIPT = Wording("runs a script whose text is not harmless", "会运行一个内容并非无害的脚本")
+_MOST_TASKS = 12  # that one task is followed into
+_IN_THE_SCRIPT = Wording("runs a script whose text is not harmless", "要运行的脚本里有风险操作")
 
 
 def roots_of(db: sqlite3.Connection, ids: tuple[str, ...]) -> list[Path]:
@@ -36,7 +40,8 @@ def existing_paths(claim: Claim, roots: list[Path], known: tuple[str, ...]) -> t
             return any(map(os.path.lexists, (os.path.expanduser(path), native(path))))
         return any(os.path.lexists(root / path) for root in roots)
 
-    return tuple(path for path in dict.fromkeys(_paths(claim)) if path in known or exists(path))
+    needed = () if claim.place else dict.fromkeys(_paths(claim))
+    return tuple(path for path in needed if path in known or exists(path))
 
 
 def _paths(claim: Claim) -> Iterator[str]:
@@ -59,15 +64,26 @@ def _paths(claim: Claim) -> Iterator[str]:
 def script_risks(claim: Claim, roots: list[Path]) -> tuple[Wording, ...]:
     """The risks in the text of the project's own script or task that the claim runs first."""
     steps = shell.steps(claim.step, "") if isinstance(claim, RunFirst) else []
-    tasks = filter(None, map(harmless.task_of, steps))
-    texts = (text for task in tasks for root in roots for text in _texts_of(task, root))
+    tasks = list(filter(None, map(harmless.task_of, steps)))
+    texts = [text for root in roots for text in _texts_with_those_called(tasks, root)]
     is_risky = any(_DANGEROUS_WORDS.search(text) or any(safeguards.harms(text)) for text in texts)
     return (_IN_THE_SCRIPT,) if is_risky else ()
 
 
+def _texts_with_those_called(tasks: list[str], root: Path) -> Iterator[str]:
+    """The texts of these tasks, and of the tasks and scripts that those name."""
+    waiting = list(tasks)
+    for task in islice(waiting, _MOST_TASKS):
+        for text in filter(None, _texts_of(task, root)):
+            yield text
+            named = dict.fromkeys(re.findall(r"[\w:./-]+", text)[:200])
+            waiting += (one for one in named if one not in waiting and any(_texts_of(one, root)))
+
+
 def _texts_of(task: str, root: Path) -> Iterator[str]:
     """The script of that name, or the lines that define such a task."""
-    yield re.sub(r"(?m)^\s*#.*", "", _read(root / task))
+    if not task.startswith("/") and ".." not in task:
+        yield re.sub(r"(?m)^\s*#.*", "", _read(root / task))
     name = re.escape(task)
     definition = re.compile(
         rf'"(?:pre|post)?{name}"\s*:\s*"((?:[^"\\]|\\.)*)"|^ *{name}\b[^\n=]*:(.*(?:\n[ \t]+.*)*)'

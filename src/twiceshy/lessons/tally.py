@@ -165,6 +165,13 @@ def _of_wrong_form(
 ) -> Sign | None:
     """Its failures are the lesson's evidence, so only its successes are trials."""
     result = forms.result_of(call, step)
+    if (
+        watch.claim.error == claims.MISSING_PROGRAM
+        and not watch.claim.place
+        and forms.was_found(call, steps)
+    ):
+        seen = {one.mistake for one in evidence.of_call(db, call.host, call.id)}
+        result = Result.WORKED if seen.isdisjoint(watch.mistakes) else result
     # That something always fails is not said over any run of it that may have gone well.
     if result is Result.FAILED or (
         result is Result.UNKNOWN and not isinstance(watch.claim, AlwaysFails)

@@ -28,7 +28,6 @@ _SURE_TO_RECUR = (
     claims.TOO_LARGE,
     claims.NOT_EXECUTABLE,
     *claims.REFUSALS,
-    *claims.OF_A_QUERY,
 )
 
 
@@ -74,7 +73,7 @@ def without_fix(claim: Claim) -> AlwaysFails | None:
     is_refused = isinstance(claim, Reword) and claim.error in claims.REFUSALS
     if not (is_missing or is_refused):
         return None
-    return AlwaysFails(command=claim.command, error=claim.error, name=claim.name)
+    return AlwaysFails(command=claim.command, error=claim.error, name=claim.name, place=claim.place)
 
 
 def _test(claim: Claim, tally: Tally) -> Judgement:

@@ -59,14 +59,6 @@ _CAUSES = {
     claims.UNKNOWN_VALUE: Wording(
         "The `{program}` tool does not know `{name}` here", "这里的 `{program}` 工具不认识 `{name}`"
     ),
-    claims.MISSING_TABLE: Wording(
-        "A database queried with `{program}` has no table `{name}`",
-        "用 `{program}` 查询的数据库中没有 `{name}` 表",
-    ),
-    claims.MISSING_COLUMN: Wording(
-        "A table queried with `{program}` has no column `{name}`",
-        "用 `{program}` 查询的表中没有 `{name}` 列",
-    ),
     claims.NOT_EXECUTABLE: Wording("`{program}` is not executable", "`{program}` 没有执行权限"),
     claims.OUTDATED: Wording(
         "`{program}` says that `{name}` is outdated", "`{program}` 称 `{name}` 已过时"
@@ -121,6 +113,8 @@ def of_claim(claim: Claim, dialect: Dialect) -> Words:
     cause = _cause(claim, dialect)
     match claim:
         case Launch(way=way):
+            # PowerShell takes a quoted path for a string, unless it is called.
+            way = f"& {way}" if dialect is Dialect.POWERSHELL and way[0] in "'\"" else way
             is_a_name = way.isalnum() and claim.error != claims.UNKNOWN_SUBCOMMAND
             if is_a_name:
                 return Words(
@@ -132,7 +126,7 @@ def of_claim(claim: Claim, dialect: Dialect) -> Words:
             return _reworded(claim, cause)
         case SetVariables(settings=settings):
             line = " ".join(settings)
-            advice = Wording(f"Set `{line}` for it.", f"运行时设置 `{line}`。")
+            advice = Wording(f"Set `{line}` for it.", f"运行它时请设置 `{line}`。")
             return Words(cause, advice, f"{line} ...")
         case ChangeFolder(folder=folder):
             advice = Wording(
@@ -142,8 +136,8 @@ def of_claim(claim: Claim, dialect: Dialect) -> Words:
             return Words(cause, advice, f"cd {folder}")
         case RunFirst(step=step):
             advice = Wording(
-                f"It worked after `{step}`, so run that first.",
-                f"运行 `{step}` 之后就成功了，请先运行它。",
+                f"It then worked after `{step}`, so if it fails again, run that first.",
+                f"运行 `{step}` 之后就成功了；再遇到时请先运行它。",
             )
             return Words(cause, advice, step)
         case Elsewhere(path=path):
@@ -163,7 +157,7 @@ def as_evidence(claim: AlwaysFails, tally: Tally, dialect: Dialect, quoted: str 
     cause, sessions = _cause(claim, dialect), tally.wrong_failed
     times = Wording(
         f"{counted(tally.failures, 'time')} in {sessions} sessions",
-        f"在 {sessions} 个会话中共 {tally.failures} 次",
+        f"在 {sessions} 个会话里出现 {tally.failures} 次",
     )
     if claim.error in _CAUSES or error_class_named(claim.error):
         return Wording(f"{cause.en} (seen {times.en}).", f"{cause.zh}（{times.zh}）。")
@@ -196,7 +190,7 @@ def _cause(claim: Claim, dialect: Dialect) -> Wording:
                 f"`{program}` has failed here for want of something installed or built",
                 f"`{program}` 曾因缺少依赖或构建产物而失败",
             )
-    elif isinstance(claim, AlwaysFails) and claim.place:
+    elif claim.place:
         return _of_place(claim, program)
     elif claim.error == claims.MISSING_PROGRAM and dialect is Dialect.POWERSHELL:
         return Wording(
@@ -212,11 +206,11 @@ def _cause(claim: Claim, dialect: Dialect) -> Wording:
     return Wording(f"`{program}` has failed here", f"`{program}` 在这里失败过")
 
 
-def _of_place(claim: AlwaysFails, program: str) -> Wording:
+def _of_place(claim: Claim, program: str) -> Wording:
     if claim.error == claims.MISSING_PROGRAM:
         return Wording(
-            f"`{claim.name}` was not found when run through `{claim.place}`",
-            f"通过 `{claim.place}` 运行时找不到 `{claim.name}`",
+            f"`{program}` is not found when run through `{claim.place}`",
+            f"通过 `{claim.place}` 运行时找不到 `{program}`",
         )
     status = Wording(
         f"`{{program}}` got HTTP {claim.error} from {{name}}",
@@ -250,7 +244,10 @@ def _reworded(claim: Reword, cause: Wording) -> Words:
         line = f"{claim.command} {added[0]}"
         return Words(cause, Wording(f"Run `{line}` instead.", f"改为运行 `{line}`。"), line)
     if claim.is_swap:
-        advice = Wording(f"Use {new.en} instead of {old.en}.", f"用 {new.zh} 代替 {old.zh}。")
+        advice = Wording(
+            f"It worked with {new.en} in place of {old.en}.",
+            f"把 {old.zh} 换成 {new.zh} 后成功了。",
+        )
     elif not added:
         # That it ran without them does not show that it then did the same job.
         return Words(cause, fix=f"... without {' '.join(dropped)}")

@@ -59,7 +59,7 @@ def cures_many(claim: Claim) -> bool:
 def is_portable(claim: Claim | None) -> bool:
     """Whether it is a fact about the machine or a tool's version, which holds in any project."""
     match claim:
-        case Launch(error=claims.MISSING_PROGRAM, way=way):
+        case Launch(error=claims.MISSING_PROGRAM, way=way, place=""):
             is_installed = re.fullmatch(r"(?:PATH=)?\"?(?:/|~/\.|~/go/|\$HOME/\.|\w:).*", way)
             is_an_environment = re.search(r"venv|envs?/|node_modules|&&", way)
             is_a_name = way in launching.other_names(claim.command)

@@ -119,6 +119,8 @@ class Filer:
             lesson = evidence.lesson_of_change(self._db, change, finding.project)
         if not lesson and composing.is_portable(claim):
             lesson = evidence.lesson_anywhere(self._db, finding.mistake, change)
+            # A lesson that the team shares for every project has evidence in none.
+            lesson = lesson or evidence.lesson_of_mistake(self._db, finding.mistake, "")
         return lesson
 
     def _is_decided(self, id: str) -> bool:

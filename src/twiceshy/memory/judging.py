@@ -69,7 +69,7 @@ def _find_a_way(db: sqlite3.Connection, id: str, findings: list[Finding]) -> boo
     claim = group[-1].claim
     if not isinstance(claim, AlwaysFails | Launch) or claim.error != claims.MISSING_PROGRAM:
         return False
-    if claim.name or composing.sessions_fixed(group) or trials.times(db, id, trials.Sign.FOLLOWED):
+    if claim.place or composing.sessions_fixed(group) or trials.times(db, id, trials.Sign.FOLLOWED):
         return False
     if found := late_claims.with_way_from_history(db, group[-1]):
         _put(db, id, found)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from twiceshy.core.events import Outcome
 
-_COLUMNS = "host, id, session, project, at, command, outcome, verdict, folder, dialect, escalated"
+_SHARED = "host, id, session, project, at, command, outcome"
+_COLUMNS = f"{_SHARED}, verdict, folder, dialect, escalated, exit_code"
 COMMANDS, TOOLS = "calls", "tool_calls"  # the tables
 TOOL_DIALECT = "tool"  # what a call of a tool has in place of a shell's dialect
 _COLUMNS_OF = {
     COMMANDS: _COLUMNS,
-    TOOLS: f"host, id, session, project, at, command, outcome, NULL, folder, '{TOOL_DIALECT}', 0",
+    TOOLS: f"{_SHARED}, NULL, folder, '{TOOL_DIALECT}', 0, NULL",
 }
 _MOST_TRIED = 200
 _MOST_WORDS = 30  # for more, reading every call is quicker than filtering
@@ -30,6 +31,7 @@ class Call(NamedTuple):
     folder: str
     dialect: str
     escalated: bool
+    exit_code: int | None = None
 
 
 class Action(NamedTuple):

@@ -122,12 +122,13 @@ def add_call(
     folder: str = "",
 ) -> None:
     origin = call.origin
+    exit_code = call.exit_code if abs(call.exit_code or 0) < 1 << 32 else None
     why = None if verdict is None else msgspec.json.encode(verdict).decode()
     db.execute(
-        "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+        "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
         (
             *(origin.host, call.id, origin.session, project, call.at, command, call.outcome, why),
-            *(folder, call.dialect, call.escalated),
+            *(folder, call.dialect, call.escalated, exit_code),
         ),
     )
 

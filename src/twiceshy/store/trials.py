@@ -138,7 +138,8 @@ def recurred(db: sqlite3.Connection, lesson: str, *, is_said: bool) -> int:
         AND (moment != '{FAILURE}' OR given.call_id != '' OR EXISTS (
             SELECT 1 FROM evidence AS other WHERE lesson = :id AND session = seen.session
             AND abs(other.at - given.at) < seen.at - given.at))
-    ) AND json_extract(unpacked(finding), '$.said.by_agent') IS NOT TRUE"""
+    ) AND (json_extract(unpacked(finding), '$.said.by_agent') IS NOT 1
+        OR json_extract(unpacked(finding), '$.certain'))"""
     values = {"id": lesson, "slack": SAME_PROMPT_SECONDS * is_said}
     return int(db.execute(sql, values).fetchone()[0])
 

@@ -127,11 +127,23 @@ EXPLAINED = {
         "cd engine && cargo check",
         {"type": "changefolder", "folder": "engine"},
     ),
-    "table": (
-        "sqlite3 shop.db 'select id, total from sale limit 3'",
-        "Error: in prepare, no such table: sale",
-        "sqlite3 shop.db 'select id, total from orders limit 3'",
-        {"dropped": ("sale",), "added": ("orders",)},
+    "another spelling of the program": (
+        "docker-compose ps",
+        "bash: docker-compose: command not found",
+        "docker compose ps",
+        {"way": "docker compose"},
+    ),
+    "the project's wrapper": (
+        "mvn test",
+        "bash: mvn: command not found",
+        "./mvnw test",
+        {"way": "./mvnw"},
+    ),
+    "on another machine": (
+        "ssh -p 22 db1 'python x.py'",
+        "bash: python: command not found",
+        "ssh db1 'python3 x.py'",
+        {"way": "python3", "place": "ssh db1"},
     ),
     "the step to blame is not the first": (
         "git add -A && fleet lint --strictest && echo done",
@@ -183,11 +195,17 @@ NOT_A_FIX = {
     ),
     "installing the program": ("yq . a.yml", "bash: yq: command not found", "brew install yq"),
     "a copy in a temporary folder": ("yq .", "bash: yq: command not found", "/tmp/x1/yq ."),
-    "a look at the schema": (
-        "sqlite3 a.db 'select name from sale'",
+    "another table": (
+        "sqlite3 a.db 'select count(*) from sale'",
         "Error: no such table: sale",
-        "sqlite3 a.db 'select name from sqlite_master'",
+        "sqlite3 a.db 'select count(*) from users'",
     ),
+    "a dependency's folder": (
+        "npm run docs",
+        NO_SCRIPT.format("docs"),
+        "cd node_modules/kit && npm run docs",
+    ),
+    "a new snapshot": ("npm test", "Error: 2 snapshots failed", "npm run snap && npm test"),
     "the root of the project": (
         "cd web && npm run docs",
         NO_SCRIPT.format("docs"),
@@ -329,10 +347,49 @@ def test_a_file_that_is_guessed_wrong_in_two_sessions(history):
     assert not history.hint()
 
 
-def test_another_file_with_a_common_name_is_not_the_one_meant(history):
+@pytest.mark.parametrize(
+    ("guess", "found", "is_meant"),
+    [
+        ("a/index.ts", "b/index.ts", False),
+        ("auth/models.py", "billing/models.py", False),
+        ("src/App.ts", "src/App.css", False),
+        ("src/App.ts", "src/App.tsx", True),
+        ("src/cart.rs", "src/cart/mod.rs", True),
+    ],
+)
+def test_which_file_was_meant(history, guess, found, is_meant):
     for _ in range(3):
-        history.new_session().fails("cat a/index.ts", "cat: a/index.ts: No such file or directory")
-        history.works("cat b/index.ts")
+        history.new_session().fails(f"cat {guess}", f"cat: {guess}: No such file or directory")
+        history.works(f"cat {found}")
+    assert bool(history.told()) == is_meant
+
+
+def test_powershell_is_told_to_call_a_quoted_path(history):
+    shell = {"dialect": Dialect.POWERSHELL}
+    history.fails("msbuild a.sln", "The term 'msbuild' is not recognized as a cmdlet", **shell)
+    (text,) = history.works(r'& "C:\Build Tools\MSBuild.exe" a.sln', **shell).told()
+    assert r"`& 'C:\Build Tools\MSBuild.exe' ...`" in text
+
+
+def test_a_program_that_fails_in_its_own_way_is_no_longer_missing(history):
+    for _ in range(2):
+        history.new_session().fails("yq . a", "bash: yq: command not found", exit_code=127)
+    assert history.told()
+    assert not history.fails(
+        "yq . b", "Error: open b: no such file or directory", exit_code=1
+    ).told()
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("pytest t.py", "E assert 1 == 2\n1 failed in 0.1s"),
+        ("curl -s localhost", "error: bad login"),
+    ],
+)
+def test_a_check_or_a_client_is_not_said_to_always_fail(history, command, output):
+    for _ in range(4):
+        history.new_session().fails(command, output)
     assert history.told() == []
 
 
@@ -370,7 +427,7 @@ def test_a_fix_is_looked_for_twelve_calls_ahead(history):
 
 
 def test_only_facts_about_the_machine_or_a_tool_reach_another_project(history):
-    stays = [EXPLAINED[name] for name in ("unset variable", "known launcher", "folder", "table")]
+    stays = [EXPLAINED[name] for name in ("unset variable", "known launcher", "folder")]
     crosses = [EXPLAINED[name] for name in ("another name", "option swapped")]
     for wrong, error, right, _ in stays + crosses:
         history.new_session().fails(wrong, error).works(right)

@@ -24,6 +24,9 @@ RISKY = [
     ("./report", "report: AWS_PROFILE is not set", "AWS_PROFILE=acme ./report"),
     ("./report", "report: JAVA_OPTS is not set", "JAVA_OPTS=-Xmx1g ./report"),
     ("./report", "report: DEPOT is not set", "DEPOT=a CHECKS=off ./report"),
+    ("./report", "report: I_AM_SURE is not set", "I_AM_SURE=1 ./report"),
+    ("./report", "report: DB_URL is not set", "DB_URL=postgres://db.acme.example/a ./report"),
+    ("rsync --cap=5 --delete a b", UNKNOWN.format("--cap"), "rsync --delete a b"),
     ("yq . a", "bash: yq: command not found", "sudo yq . a"),
     ("yq . a", "bash: yq: command not found", "uvx yq . a"),
     ("yq . a", "bash: yq: command not found", "ssh build yq . a"),
@@ -56,6 +59,8 @@ def test_a_sure_remedy_is_given_instead_of_a_bypass(history):
         ("package.json", json.dumps({"scripts": {"ready": "tsc"}}), "npm run ready", "active"),
         ("package.json", '{"scripts": {"ready": "prisma migrate reset"}}', "npm run ready", "held"),
         ("Makefile", "ready:\n\tgit reset --hard\n", "make ready", "held"),
+        ("Makefile", "ready: empty\n\ttsc\nempty:\n\t$(RM) -r var\n", "make ready", "held"),
+        ("package.json", '{"scripts": {"ready": "pulumi up"}}', "npm run ready", "held"),
     ],
 )
 def test_the_projects_own_script_is_read(twiceshy, shop, file, text, step, status):
@@ -83,6 +88,7 @@ def test_a_held_fix_is_shown_in_review_once_it_recurs(twiceshy, shop):
         ("uv run pytest -q", "pytest -q", False),
         ("docker compose up -d && pnpm test", "pnpm test", False),
         ("./tools/prepare.sh", "make docs", False),
+        ("python3 -m unittest tests/a.py", "make test", False),
         ("pytest --no-cov", "pytest", True),
         ("fleet prune", "fleet prune --dry-run", True),
         ("frobnicate the-widget", "make docs", True),

@@ -42,7 +42,7 @@ def test_a_warning_becomes_advice_when_the_replacement_works(history):
     history.works(*WARNED).fails("kube get pods --all", "error: boom").works("kube get pods")
     assert history.told() == []
     [text] = history.works("kube get nodes --all").told()
-    assert text.endswith("Use `--all` instead of `--show-all`.")
+    assert "`--all` in place of `--show-all`" in text
     assert history.replay()["summary"]["failures"] == 1
 
 

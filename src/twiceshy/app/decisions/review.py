@@ -93,12 +93,12 @@ def _lesson(db: sqlite3.Connection, one: Lesson | Proposal) -> Lesson | None:
 
 
 def _merit(db: sqlite3.Connection, one: Lesson | Proposal) -> tuple[Any, ...]:
-    """What an agent waits on, newest first; then conflicts; then by the lesson's own record."""
+    """What an agent waits on, newest first; then conflicts, rules and held fixes."""
     if isinstance(one, Lesson):
-        return 2, rank(one)
+        return (3 if one.claim else 2), rank(one)
     lesson = lessons.get(db, one.lesson or "")
     if "by" in one.detail or lesson is None:
-        return (0 if "by" in one.detail else 3), -one.at
+        return (0 if "by" in one.detail else 4), -one.at
     return (1 if one.action == "replace" else 2), rank(lesson)
 
 

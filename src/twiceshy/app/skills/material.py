@@ -11,6 +11,7 @@ from typing import NamedTuple
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Kind, Lesson, Status
 from twiceshy.hook.project import is_excluded, tidy
+from twiceshy.hook.recall import OWN_PROGRAM
 from twiceshy.learning.workflows import acts, finding
 from twiceshy.learning.workflows.acts import Session
 from twiceshy.learning.workflows.finding import Tip
@@ -85,7 +86,7 @@ def _tip(db: sqlite3.Connection, lesson: Lesson, project: str) -> Tip:
         keys = {key for code in _CODE.findall(lesson.text.en) for key in acts.keys_in(code)}
     for one in evidence.of_lesson(db, lesson.id, _EVIDENCE):
         # Without a program, it was the shell that complained, about any command alike.
-        is_own = one.trigger is None or one.trigger.program
+        is_own = one.trigger is None or one.trigger.program or one.trigger.condition == OWN_PROGRAM
         if one.project == project and one.command and is_own:
             failed = acts.keys_in(one.command, one.dialect)
             keys |= failed | (

@@ -12,7 +12,7 @@ _MARK = "@"
 
 
 def abridged(trigger: Trigger) -> Trigger:
-    same = (one.name for one in all_classes() if _of(one, trigger) == trigger.signatures)
+    same = (one.name for one in all_classes() if _is_of(one, trigger))
     name = next(same, "")
     return replace(trigger, signatures=(_MARK + name,)) if name and trigger.signatures else trigger
 
@@ -30,6 +30,12 @@ def _in_full(trigger: Trigger) -> Trigger:
         known = one.startswith(_MARK) and error_class_named(one.removeprefix(_MARK))
         found += _of(known, trigger) if known else [one]
     return replace(trigger, signatures=tuple(found))
+
+
+def _is_of(known: ErrorClass, trigger: Trigger) -> bool:
+    """Also if it has only one shell's signatures, since a teammate may have another shell."""
+    own, every = set(trigger.signatures), set(_of(known, trigger))
+    return own == every or (len(own) > 1 and own < every)
 
 
 def _of(known: ErrorClass, trigger: Trigger) -> tuple[str, ...]:

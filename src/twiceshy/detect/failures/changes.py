@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from twiceshy.core import claims
 from twiceshy.core.claims import (
@@ -24,7 +25,7 @@ from twiceshy.core.claims import (
 from twiceshy.core.events import Dialect
 from twiceshy.core.lessons import Finding
 from twiceshy.detect import programs
-from twiceshy.detect.failures import harmless, launching, paths
+from twiceshy.detect.failures import harmless, launching, paths, remote
 from twiceshy.detect.failures.diagnosis import Failure
 from twiceshy.detect.shell import ELIDED, Step, shown
 from twiceshy.detect.signals import services
@@ -33,17 +34,17 @@ from twiceshy.hook.moment import TOOL
 
 MAX_CHANGED = 4  # options or variables; with more, it is another command
 MAX_STEP = 100
-MAX_TERMS = 150
 _LACKS = ("dependencies_not_installed", claims.MISSING_MODULE, claims.MISSING_PROGRAM)
 _OF_PLACE = (claims.WRONG_DIRECTORY, claims.MISSING_SCRIPT, claims.MISSING_MODULE)
 _CHATTER = re.compile(
     r"DEBUG|VERBOSE|_LOG|LOG_|TRACE|COLOR|PAGER|^--(?:verbose|debug|quiet)$|^-v+$"
 )
 _UNSET = re.compile(r"not (?:set|defined)|unset|undefined|missing|required|must be set|未设置|缺少")
-_OPTION = re.compile(r"--?[A-Za-z][\w-]{0,40}")
-_CHECKS = re.compile(r"test|lint|check|fix|fmt|format|spec|verify|e2e|vet|prettier|ruff|biome|tsc")
-_JOBS = re.compile(rf"{_CHECKS.pattern}|build|dev|start|watch|run|serve|clean|all")
-_OF_THE_SCHEMA = re.compile(r"(?i)^(?:sqlite_|pg_|information_schema|pragma)")
+_OPTION = re.compile(r"--?[A-Za-z][\w.-]{0,40}")
+_JOBS = re.compile(rf"{programs.CHECKS.pattern}|build|dev|start|watch|run|serve|clean|all")
+_NOT_THE_PROJECTS = re.compile(
+    r"(?:^|/)(?:worktrees|node_modules|vendor|examples?|fixtures)(?:/|$)"
+)
 _HOUSEKEEPING = ("curl", "gh", "git", "mkdir", "wget")
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 
@@ -56,7 +57,7 @@ class OpenFailure(Struct, kw_only=True):
     start: str  # the folder where the session started
     batch: str = ""
     escalated: bool = False
-    terms: list[str] = []  # what its inline code imports, or its query names; neither is kept
+    imports: list[str] = []  # of its inline code, which is not kept
     has_moved: bool = False  # an earlier `cd` had left the shell below the start
     age: int = 0  # calls since
     edited: bool = False  # a file has changed since
@@ -81,7 +82,7 @@ def change_in(waiting: OpenFailure, later: LaterCall) -> Change | None:
     """What this call does differently from the failed step, if it does the same job."""
     finders = _FINDERS if later.dialect is waiting.finding.dialect else (_elsewhere,)
     if programs.remote_place(waiting.failure.step):
-        finders = (_other_identifier,)  # the rest of what runs there is one opaque argument
+        finders = (_launch_there,)
     return next(
         (
             change
@@ -117,7 +118,7 @@ def _launch(waiting: OpenFailure, later: LaterCall, step: Step) -> Change | None
     elif _is_lost_program(failure) or failure.error == claims.MISSING_MODULE:
         is_inline = failed.words[1:2] in (("-c",), ("-e",), ("-",), ())
         is_same_job = failed.words[1:2] == step.words[1:2] and (
-            not is_inline or set() < set(waiting.terms) <= set(_imports_in(later.command))
+            not is_inline or set() < set(waiting.imports) <= set(imports_in(later.command))
         )
         way = launching.way_of(later.steps, step, failed.program) if is_same_job else ""
     else:
@@ -131,6 +132,20 @@ def _launch(waiting: OpenFailure, later: LaterCall, step: Step) -> Change | None
     if paths.is_of_one_run(typed):
         return None
     return Change(Launch(command=typed, error=failure.error, name=failure.name, way=way), step)
+
+
+def _launch_there(waiting: OpenFailure, _: LaterCall, step: Step) -> Change | None:
+    """Another way to start a program that another machine or a container lacks."""
+    failure = waiting.failure
+    (place, before), (same_place, after) = remote.inside(failure.step), remote.inside(step)
+    failed = next((one for one in before if failure.name.lower() in one.programs), None)
+    if failure.error != claims.MISSING_PROGRAM or not failed or place != same_place:
+        return None
+    for inner in after:
+        if change := launch_of(failure.name, failed, after, inner, ""):
+            worked = replace(step, is_masked=step.is_masked or inner.is_masked)
+            return Change(replace(change.claim, place=place), worked)
+    return None
 
 
 def launch_of(
@@ -154,7 +169,7 @@ def launch_of(
     return Change(Launch(command=program, error=claims.MISSING_PROGRAM, way=way), step)
 
 
-def _imports_in(command: str) -> list[str]:
+def imports_in(command: str) -> list[str]:
     """The packages that the inline code of a command imports."""
     pattern = r"""(?:^|[;"']) *(?:from|import) +(\w{1,60})|require\(["']([\w@/-]{1,60})"""
     return list(map("".join, re.findall(pattern, command[: split.MAX_LENGTH], re.MULTILINE)))
@@ -192,7 +207,8 @@ def _other_name(waiting: OpenFailure, _: LaterCall, step: Step) -> Change | None
 def _are_alike(one: str, other: str) -> bool:
     """Two spellings of one name: `typecheck` and `type-check`, `test` and `test:unit`."""
     old, new = (re.split(r"[:_-]", name) for name in (one, other))
-    if one in new or other in old or SequenceMatcher(None, one, other).ratio() >= 0.8:
+    is_longer = len(one) > 5 and other.startswith(one)
+    if one in new or other in old or is_longer or SequenceMatcher(None, one, other).ratio() >= 0.8:
         return True
     # They are about one thing, and neither begins with another everyday job.
     return len(old) == len(new) == 2 and old[1] == new[1] and not _JOBS.search(new[0] + new[1])
@@ -209,36 +225,6 @@ def _other_value(waiting: OpenFailure, _: LaterCall, step: Step) -> Change | Non
         if new not in (word, old) and (_are_alike(old, new) or new in failure.suggested):
             return Change(_swap(programs.title(failed), failure, word), step)
     return None
-
-
-def _other_identifier(waiting: OpenFailure, later: LaterCall, step: Step) -> Change | None:
-    """The same query, with another name in the place of a table or column that is not there."""
-    failure = waiting.failure
-    if failure.error not in claims.OF_A_QUERY or step.program != failure.step.program:
-        return None
-    old, new = waiting.terms, _names_in(later.command)
-    matcher = SequenceMatcher(None, old, new, autojunk=False)
-    for _, start, end, new_start, new_end in (
-        matcher.get_opcodes() if failure.name not in new else ()
-    ):
-        if old[start:end] == [failure.name] and new_end - new_start == 1 and matcher.ratio() >= 0.7:
-            name = new[new_start]
-            is_meant = failure.error == claims.MISSING_TABLE or _are_alike(failure.name, name)
-            if is_meant and name not in old and not _OF_THE_SCHEMA.search(name):
-                return Change(_swap(step.program, failure, name), step)
-    return None
-
-
-def terms_of(failure: Failure, command: str) -> list[str]:
-    """What must be remembered of a failed call's inline code or query, to know it again."""
-    if failure.error in claims.OF_A_QUERY:
-        return _names_in(command)
-    return _imports_in(command) if failure.error == claims.MISSING_MODULE else []
-
-
-def _names_in(command: str) -> list[str]:
-    """The names in a command, those inside its quoted queries too."""
-    return re.findall(r"[A-Za-z_]\w{0,60}", command[: split.MAX_LENGTH])[:MAX_TERMS]
 
 
 def _swap(command: str, failure: Failure, new: str) -> Reword:
@@ -359,7 +345,9 @@ def _variables(waiting: OpenFailure, later: LaterCall, step: Step) -> Change | N
 def _lasting_value(name: str, value: str) -> str:
     if harmless.is_a_cache(name) and re.fullmatch(r"(?:/private)?/tmp/[a-z._-]+", value):
         return value
-    is_of_one_run = paths.is_of_one_run(value) or re.search(r"(?:^|_)(?:VERSION|ID|TAG)$", name)
+    is_of_one_run = paths.is_of_one_run(value) or re.search(
+        r"(?:^|_)(?:VERSION|ID|TAG|NUM|NUMBER|PR|ISSUE|SHA|BRANCH|DATE)$", name
+    )
     return ELIDED if is_of_one_run or ELIDED in value or len(value) > MAX_STEP else value
 
 
@@ -380,7 +368,7 @@ def _other_folder(waiting: OpenFailure, later: LaterCall, step: Step) -> Change 
         return None
     if not (is_explained or _is_the_only_change(waiting, step)):
         return None
-    if paths.is_of_one_run(folder) or "worktrees/" in folder:
+    if paths.is_of_one_run(folder) or _NOT_THE_PROJECTS.search(folder):
         return None
     error = failure.error if failure.error in _OF_PLACE else claims.WRONG_DIRECTORY * is_shifted
     command = programs.title(failed)
@@ -394,6 +382,8 @@ def _run_first(waiting: OpenFailure, later: LaterCall, step: Step) -> Change | N
         return None
     if not programs.does_work(failed) or failed.words[0].startswith(TOOL) or failure.service:
         return None
+    if "snapshot" in failure.line:
+        return None  # what ends that is mostly a new snapshot
     earlier = later.steps[: later.steps.index(step)]
     ran = dict(_preparations(waiting, [(later.id, one) for one in earlier]))
     set_ups = {text: by for text, by in ran.items() if harmless.is_known_set_up(by[1])}
@@ -415,7 +405,7 @@ def _preparations(
 ) -> Iterator[tuple[str, tuple[str, Step]]]:
     """Each step since the failure that may have prepared for it, as it would be typed."""
     for call, step in (*waiting.between, *in_this_call):
-        is_check = _CHECKS.search(programs.title(step)) and not programs.sets_up(step)
+        is_check = programs.CHECKS.search(programs.title(step)) and not programs.sets_up(step)
         is_housekeeping = step.program in _HOUSEKEEPING and "submodule" not in step.words
         if programs.does_work(step) and not (is_check or is_housekeeping):
             text = step.text.replace(f"{waiting.start}/", "./")
@@ -439,7 +429,6 @@ def _elsewhere(waiting: OpenFailure, _: LaterCall, step: Step) -> Change | None:
 # The first answer wins, so that a new launcher is not mistaken for the variable that came with it.
 _FINDERS: tuple[Callable[[OpenFailure, LaterCall, Step], Change | None], ...] = (
     _elsewhere,
-    _other_identifier,
     _launch,
     _leave_sandbox,
     _other_name,

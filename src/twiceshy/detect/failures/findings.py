@@ -13,7 +13,7 @@ from twiceshy.core.text import shorten, tokens
 from twiceshy.detect import error_line, programs
 from twiceshy.detect.catalogue.base import About, ErrorClass
 from twiceshy.detect.catalogue.match import error_class_named
-from twiceshy.detect.failures import harmless, paths
+from twiceshy.detect.failures import harmless, paths, remote
 from twiceshy.detect.failures.changes import Change, options_of
 from twiceshy.detect.failures.diagnosis import Failure
 from twiceshy.detect.sighting import Sighting
@@ -58,8 +58,8 @@ def first_sight(seen: Sighting, failure: Failure, dialect: Dialect, start: str) 
 
 
 def shown_name(title: str) -> str:
-    """A command as people read it: a tool without its prefix and its server."""
-    return title.removeprefix(TOOL).split("__", 2)[-1] if title.startswith(TOOL) else title
+    """A command or a tool by the name that an agent calls it by."""
+    return title.removeprefix(TOOL)
 
 
 def _quotation(masked: str) -> str:
@@ -92,6 +92,8 @@ def _mistake(failure: Failure, known: ErrorClass | None, dialect: Dialect, start
         parts = [failure.service, failure.error, _client(failure)]
     elif guess := paths.guessed(failure, start):
         parts = [claims.MISSING_PATH, guess]
+    elif place and failure.error == claims.MISSING_PROGRAM:
+        parts = [failure.error, name, remote.inside(step)[0]]
     elif not failure.error or failure.error == claims.MISSING_PATH or failure.noise or place:
         parts = [f"{title}:", signature.fold(failure.signature)]
     elif _is_own_missing_program(failure):
@@ -161,13 +163,12 @@ def _claim_alone(failure: Failure, known: ErrorClass | None) -> Claim | None:
     if error == claims.MISSING_PROGRAM:
         if _is_own_missing_program(failure) and "PATH" not in step.variables:
             return AlwaysFails(command=failure.name, error=error)
-        is_typed = _PROGRAM_NAME.fullmatch(failure.name) and failure.name in step.text
-        is_there = place and is_typed and failure.is_alone
-        return (
-            AlwaysFails(command=title, error=error, name=failure.name, place=place)
-            if is_there
-            else None
+        place, inner = remote.inside(step)
+        is_there = _PROGRAM_NAME.fullmatch(failure.name) and any(
+            one.words[0] == failure.name for one in inner
         )
+        is_sure = is_there and not paths.is_of_one_run(place)
+        return AlwaysFails(command=failure.name, error=error, place=place) if is_sure else None
     if failure.is_probe or place:
         return None
     if failure.service:
@@ -180,12 +181,23 @@ def _claim_alone(failure: Failure, known: ErrorClass | None) -> Claim | None:
     if error in (*claims.REFUSALS, claims.TOO_LARGE, claims.SLOW_SEARCH):
         claim = AlwaysFails(command=title, error=error, name=failure.name)
         return None if paths.is_of_one_run(failure.name) else claim
-    is_of_the_machine = known is None or known.about is About.MACHINE
-    is_its_own = failure.is_alone and not failure.is_of_one_request
-    if is_of_the_machine and is_its_own and programs.does_work(step):
-        return AlwaysFails(
-            command=title, error=error if known and known.cause and not failure.name else ""
-        )
+    is_of_this_place = known is None or (
+        bool(known.cause)
+        and known.about in (About.MACHINE, About.PROJECT)
+        and not failure.name
+        and error != claims.MISSING_PATH
+    )
+    # A check fails for the code's sake, and a client or an interpreter for what it is given.
+    runs_other_work = (
+        programs.CHECKS.search(title) or title in programs.INTERPRETERS or services.is_client(title)
+    )
+    is_its_own = (
+        failure.is_alone
+        and not failure.is_of_one_request
+        and not (runs_other_work and not known and not title.startswith(TOOL))
+    )
+    if is_of_this_place and is_its_own and programs.does_work(step):
+        return AlwaysFails(command=title, error=error if known else "")
     return None
 
 

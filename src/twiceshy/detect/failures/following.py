@@ -81,7 +81,9 @@ def observe_command(
             batch=call.batch,
             escalated=call.escalated,
             has_moved=bool(below),
-            terms=changes.terms_of(result, call.command),
+            imports=changes.imports_in(call.command)
+            if result.error == claims.MISSING_MODULE
+            else [],
         )
         _open(waiting, opened, seen, detectors)
     return seen
@@ -193,8 +195,7 @@ def _after_success(waiting: OpenFailure, later: LaterCall) -> tuple[Finding | No
     done = ((later.id, step) for step in working if not changes.retries(failure.step, step))
     waiting.between = [*waiting.between, *done][-MAX_BETWEEN:]
     # The same program is used to look for what was missing, before the fix comes.
-    is_sought = failure.error in claims.OF_A_QUERY or paths.guessed(failure, waiting.start)
-    is_still_open = failure.only_warned or is_sought
+    is_still_open = failure.only_warned or paths.guessed(failure, waiting.start)
     return None, retry is not None and not retry.is_masked and not is_still_open
 
 

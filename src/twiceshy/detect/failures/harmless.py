@@ -15,7 +15,7 @@ from twiceshy.core.claims import (
 from twiceshy.core.language import Wording
 from twiceshy.detect import programs, shell
 from twiceshy.detect.failures import launching
-from twiceshy.detect.shell import ELIDED, Step
+from twiceshy.detect.shell import Step
 from twiceshy.safety import safeguards
 
 # Each reason completes "Held, because its fix ...".
@@ -26,7 +26,7 @@ _DESTROYS = Wording("could destroy data", "可能破坏数据")
 _TARGETS = Wording(
     "could point at another account or a live environment", "可能指向别的账号或线上环境"
 )
-_UNLOCKS = Wording("could go round a lock", "可能绕过某把锁")
+_UNLOCKS = Wording("could go round a lock", "可能绕过锁定")
 _LOADS = Wording("could load other code", "可能加载别的代码")
 _REHEARSAL = Wording("drops a precaution", "去掉了一项预防措施")
 
@@ -39,11 +39,11 @@ def _words(text: str) -> frozenset[str]:
 _ALARMS = {
     _SKIPS: _words(
         "skip bypass ignore disable disabled insecure unsafe allow trust deselect exclude omit no "
-        "without snapshot snapshots lenient noverify nocheck suppress unchecked"
+        "without snapshot snapshots lenient noverify nocheck suppress unchecked mock fake dummy"
     ),
     _CONFIRMS: _words(
         "y yes force forced approve autoapprove confirm noconfirm noinput noninteractive accept "
-        "assume agree unattended"
+        "assume agree unattended sure really ack acknowledge understand"
     ),
     _DESTROYS: _words(
         "delete del remove rm drop destroy reset purge prune clean wipe flush truncate overwrite "
@@ -75,13 +75,20 @@ _KNOWN_SET_UP = re.compile(
     r"|(?:uv sync|(?:poetry|pdm|bundle|composer) install)(?: --(?:dev|frozen|locked|all-\w+))*"
     r"|(?:uv |python3? -m )?pip3? install(?: -q)? (?:-r [\w./-]+|-e \.)"
     r"|(?:go (?:mod download|generate|build)|cargo (?:build|fetch)|dotnet (?:restore|build))"
-    r"(?: [\w./-]+)?|mix deps\.get|(?:npx |bunx |pnpm (?:exec )?)?prisma generate"
+    r"(?: [\w./-]+)?|mix deps\.get|(?:dart|flutter) pub get"
+    r"|(?:npx |bunx |pnpm (?:exec )?)?prisma generate"
     r"|(?:docker|podman)[ -]compose(?: -f [\w./-]+)? (?:up|start)(?: (?:-d|--wait|[a-z][\w-]*))*"
     r"|(?:docker|podman) start [\w-]+|git submodule update --init(?: --recursive)?"
     r"|(?:npm|pnpm|yarn|bun)(?: (?:run|-r|--filter[ =]\S+))* build|make|cmake --build [\w./-]+"
 )
+_ANOTHER_HOST = re.compile(r"=\S*(?:://|@)(?!\S*(?:localhost|127\.0\.0\.1)|/)")
 _OWN_COPY = re.compile(r"(?:npx|bunx) \w")  # these run the project's own copy, if it has one
 _TASK_RUNNERS = _words("bun just make mise npm pnpm rake task yarn")
+# Like a task runner, these run only what the project holds.
+_TEST_RUNNER = re.compile(
+    r"(?:(?:python[\d.]*|py) -m )?(?:unittest|pytest|tox|nox|jest|vitest|mocha|rspec|phpunit"
+    r"|(?:go|cargo|dotnet|mix|swift|deno|mvn|gradle) test|node --test)(?: |$)"
+)
 _ACTIVATION = re.compile(
     r"(?:source|\.) \S*(?:/activate|/nvm\.sh|/\.cargo/env)$|(?:nvm|fnm|sdk) use|\w+ activate"
 )
@@ -117,13 +124,14 @@ def risks_of(claim: Claim, worked: str, failed: str) -> tuple[Wording, ...]:
         return safeguards.risks(worked, failed) if isinstance(claim, claims.LeaveSandbox) else ()
     if isinstance(claim, Launch):
         return _of_way(claim)
-    if claim.error in claims.OF_A_QUERY:
-        return () if re.search(r"(?i)\bselect\b", worked) or ELIDED in worked else (UNKNOWN,)
     found = safeguards.risks(worked, failed) or _of_difference(worked, failed)
     if isinstance(claim, Reword):
-        found = found or _of_rewording(claim)
+        # Without an option that limited it, a dangerous command does more than was meant.
+        is_dangerous = not claim.is_swap and _DESTROYS in alarms_in(worked.split()[1:])
+        found = found or _of_rewording(claim) or ((_DESTROYS,) if is_dangerous else ())
     if isinstance(claim, SetVariables):
-        found = found or alarms_in(claim.settings)
+        is_remote = any(_ANOTHER_HOST.search(setting) for setting in (*claim.settings, worked))
+        found = found or alarms_in(claim.settings) or ((_TARGETS,) if is_remote else ())
         is_only_the_one = len(claim.settings) == 1 and not claim.name.endswith("PATH")
         found = found or (() if is_only_the_one or claim.error == claims.NO_WRITING else (UNKNOWN,))
     return found or ((UNKNOWN,) if claim.error in ("", claims.ASKED_FOR) else ())
@@ -137,7 +145,8 @@ def why_risky(command: str, failed: str = "") -> Wording:
     for step in shell.steps(command, ""):
         is_retry = any(not before.isdisjoint(launching.other_names(n)) for n in step.programs)
         is_known = is_known_set_up(step) or task_of(step) or _ACTIVATION.match(step.text)
-        if programs.does_work(step) and not (is_retry or is_known):
+        is_test = _TEST_RUNNER.match(" ".join(step.words))
+        if programs.does_work(step) and not (is_retry or is_known or is_test):
             return UNKNOWN
     dropped = set(failed.split()) - set(command.split())
     is_careless = _PRECAUTIONS & _parts(word for word in dropped if word.startswith("-"))
@@ -172,7 +181,6 @@ def _of_rewording(claim: Reword) -> tuple[Wording, ...]:
         return (_SKIPS,)
     if _CHECK.search(claim.command) and not added and dropped & {"coverage", "cov", "fail", "max"}:
         return (_SKIPS,)
-    # Without an option that narrowed it, a dangerous command does more than was meant.
     return alarms_in(claim.added) or (() if claim.is_swap else alarms_in(claim.command.split()[1:]))
 
 
@@ -195,8 +203,10 @@ def _of_first_steps(text: str) -> tuple[Wording, ...]:
         return found
     for step in shell.steps(text, ""):
         is_set_up = is_known_set_up(step)
-        words = (word for word in step.text.split() if not (is_set_up and word.startswith("-")))
-        if found := alarms_in(words):
+        words = step.text.split()
+        # Of a known set-up, only what it is given can alarm: a variable, a file, a service.
+        given = (w for at, w in enumerate(words) if w[0] != "-" and (at > 1 or "=" in w))
+        if found := alarms_in(given if is_set_up else words):
             return found
         if not (step.is_move or is_set_up or task_of(step)):
             return (UNKNOWN,)

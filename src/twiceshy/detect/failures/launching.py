@@ -15,7 +15,14 @@ _WATCHERS = ("timeout", "gtimeout", "time", "nice", "nohup", "xargs", "command",
 _USUAL_FOLDERS = frozenset(
     "$PATH ${PATH} $env:PATH $env:Path /bin /sbin /usr/bin /usr/sbin".split()
 )
-_OTHER_NAMES = (("python", "python3", "py"), ("pip", "pip3"), ("pwsh", "powershell"))
+_OTHER_NAMES = (
+    ("python", "python3", "py"),
+    ("pip", "pip3"),
+    ("pwsh", "powershell"),
+    ("docker-compose", "compose"),
+    ("mvn", "mvnw"),
+    ("gradle", "gradlew"),
+)
 _SETS_UP_THE_SHELL = re.compile(r"(?:source|\.|eval|(?:nvm|fnm|sdk) use|\w+ activate)(?: |$)")
 
 
@@ -60,7 +67,7 @@ def _head_up_to(step: Step, names: tuple[str, ...]) -> list[str]:
         return head
     if split.program_name(head[0]) in names:
         return head[:1]
-    if programs.only_looks(step) or programs.edits(step):
+    if programs.reads_files(step) or programs.is_probe(step) or programs.edits(step):
         return []
     for at, word in enumerate(step.words[1 : _MOST_LAUNCHER_WORDS + 1], start=1):
         if word in names or ("/" in word and split.program_name(word) in names and at == 1):

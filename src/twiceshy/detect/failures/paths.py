@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
 from twiceshy.core import claims
 from twiceshy.detect import programs
@@ -14,6 +15,20 @@ from twiceshy.hook.project import tidy
 PATH_OPTION = "--path="  # how `tools.step_of` spells the file or folder that a tool was given
 _READERS = frozenset("bat cat get-content head less nl sed tail wc".split())
 _SEARCHERS = frozenset("ag du fd find get-childitem grep rg".split())
+_ENTRY_POINTS = ("__init__", "index", "mod")
+_COMMON_NAMES = frozenset(
+    "__init__ app cargo config conftest constants dockerfile handler helpers index layout lib main "
+    "makefile mod models package page readme route routes schema secrets service settings skill "
+    "tsconfig types urls utils values views".split()
+) | {""}
+_KIN = (
+    {".ts", ".tsx"},
+    {".js", ".jsx"},
+    {".js", ".ts"},
+    {".js", ".mjs"},
+    {".yml", ".yaml"},
+    {".md", ".mdx"},
+)
 _PLAIN_PATH = re.compile(r"[\w.@~/ \[\]()+:-]{1,160}")
 _OF_ONE_RUN = re.compile(
     r"(?i)(?:^|[/ =:])(?:tmp|temp|scratchpad|var/folders)(?:/|$)|\b[0-9a-f]{8,}\b|\$\(|<[A-Z]"
@@ -61,12 +76,15 @@ def guessed(failure: Failure, start: str) -> str:
 
 
 def is_same_file(guess: str, found: str) -> bool:
-    """Could `found` be the file that was meant? A common name needs its folder to agree too."""
-    one, other = guess.split("/"), found.split("/")
-    stem = one[-1].partition(".")[0].lower()
-    is_common = stem in ("__init__", "index", "main", "mod", "package", "page", "readme", "skill")
-    shared = 2 if is_common else 1
-    return guess != found and len(one) >= shared and one[-shared:] == other[-shared:]
+    """Could `found` be the file that was meant? Many folders have a file with a common name."""
+    one, other = PurePosixPath(guess), PurePosixPath(found)
+    if one.name != other.name:  # `App.tsx` for `App.ts`, or `config/mod.rs` for `config.rs`
+        is_respelled = (
+            other.with_suffix("") == one.with_suffix("") and {one.suffix, other.suffix} in _KIN
+        )
+        return is_respelled or (other.parent == one.with_suffix("") and other.stem in _ENTRY_POINTS)
+    is_common = one.name.partition(".")[0].lower() in _COMMON_NAMES
+    return guess != found and (not is_common or one.parts[-2:] == other.parts[-2:])
 
 
 def is_lost_by_cd(failure: Failure, below: str) -> bool:

@@ -21,6 +21,7 @@ from twiceshy.hook.moment import TOOL
 from twiceshy.hosts.tools import is_remote
 
 MAX_ERROR = 600
+_FREE_VALUE = "<VALUE>"
 _HOST_OPTION = "--host="
 _KEY = re.compile(r"[A-Za-z_][\w-]{0,40}", re.ASCII)
 _NAME = re.compile(r"[A-Za-z][\w:.-]{1,60}", re.ASCII)
@@ -69,12 +70,13 @@ def _step(words: list[str], folder: str) -> Step:
 
 
 def screened_output(call: ToolCall, screen: Screen) -> str:
-    """The redacted error. An argument's key may be all that shows its value to be a secret."""
+    """The redacted error, with no free value of the call in it: any may be a typed password."""
     output = call.output
     for key, value in call.arguments.items():
-        if len(value) > 3 and value in output and value not in screen.text(f'"{key}": "{value}"'):
-            output = output.replace(value, screen.text(value).replace(value, "<REDACTED>"))
-    return _PREAMBLE.sub("", signature.plain(screen.text(output)))
+        is_kept = key == "url" or key.lower().replace("_", "") in _PATH_KEYS | _NAMING_KEYS
+        if len(value) > 3 and not is_kept:
+            output = output.replace(value, _FREE_VALUE)
+    return _PREAMBLE.sub("", signature.plain(screen.output(output)))
 
 
 def diagnose(call: ToolCall, step: Step, output: str, detectors: Detectors) -> Failure | None:
@@ -110,8 +112,11 @@ def diagnose(call: ToolCall, step: Step, output: str, detectors: Detectors) -> F
             suggested = error_line.suggestions(output)
             return replace(failure, error=claims.UNKNOWN_VALUE, name=word, suggested=suggested)
     given = (value for key, value in call.arguments.items() if key not in ("url", "action"))
-    is_of_one = any(len(value) > 3 and signature.fold(value) in failure.line for value in given)
-    return replace(failure, is_of_one_request=is_of_one)
+    is_of_one = any(
+        len(value) > 1 and signature.find(signature.fold(value[:200]), failure.line)
+        for value in given
+    )
+    return replace(failure, is_of_one_request=is_of_one or _FREE_VALUE in line)
 
 
 def _of_files(failure: Failure, error: str, *, is_search: bool) -> Failure | None:

@@ -63,7 +63,7 @@ def _success(text: str, row: Row) -> tuple[Outcome, int | None, str]:
     if detail and detail.background_task_id:
         return Outcome.UNKNOWN, None, _output(text)
     if detail and detail.interrupted:
-        return Outcome.INTERRUPTED, None, _output(_INTERRUPTED.sub("", text))
+        return Outcome.INTERRUPTED, None, _output(_without_the_users_stop(text))
     # The host excuses some exit codes, such as grep's 1, and then does not record them.
     return Outcome.OK, None if detail and detail.return_code_interpretation else 0, _output(text)
 
@@ -76,7 +76,7 @@ def _failure(text: str, row: Row) -> tuple[Outcome, int | None, str]:
         return refusal
     # The host's notice comes first or last. In between, the same words are a program's own.
     if _INTERRUPTED.match(text) or _INTERRUPTED.match(text, text.rfind("\n") + 1):
-        return Outcome.INTERRUPTED, code, _output(_INTERRUPTED.sub("", text))
+        return Outcome.INTERRUPTED, code, _output(_without_the_users_stop(text))
     if code is None and (row.version or "") >= "2.1":
         # Whatever ran has an exit code by then, so this is a hook's or a rule's own wording.
         return Outcome.NOT_RUN, None, text
@@ -116,3 +116,8 @@ def _once(text: str) -> str:
     half = text[: len(text) // 2].rstrip()
     gap = text[len(half) : len(text) - len(half)]
     return half if half and text.endswith(half) and gap.isspace() and "\n\n" in gap else text
+
+
+def _without_the_users_stop(text: str) -> str:
+    """The line that says it ran out of time stays, since that is the command's own doing."""
+    return _INTERRUPTED.sub(lambda line: line[0] if "timed out" in line[0] else "", text)

@@ -1,3 +1,5 @@
+ALTER TABLE calls ADD COLUMN exit_code INTEGER;
+
 -- Calls of tools other than the shell, which tallies count too.
 CREATE TABLE tool_calls (
     host TEXT NOT NULL,
