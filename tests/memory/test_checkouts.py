@@ -238,6 +238,18 @@ def test_a_submodule_is_part_of_the_project_that_holds_it(twiceshy, home):
     assert answer(GUARD, app, "cd libs/theme && git push --force")
 
 
+def test_a_submodule_that_an_earlier_release_kept_apart_brings_its_rules_along(twiceshy, home):
+    app, theme = made(home / "app"), made(home / "theme")
+    git(app, "-c", "protocol.file.allow=always", "submodule", "add", theme, "theme")
+    listing = (app / ".gitmodules").rename(home / "hidden")
+    twiceshy.remember(RULE, app), twiceshy.remember(OTHER_RULE, app / "theme")
+    as_the_first_release_left_it(twiceshy)
+    listing.rename(app / ".gitmodules")
+    twiceshy("learn")
+    assert rules(app / "theme") == [RULE, OTHER_RULE]
+    assert list(listed(twiceshy)) == ["app"]
+
+
 def test_namesakes_are_told_apart(twiceshy, home):
     for client, rule in (("orchard", RULE), ("harbour", OTHER_RULE)):
         twiceshy.remember(rule, made(home / client / "web"))
@@ -304,6 +316,8 @@ def test_doctor_finds_what_an_earlier_release_joined_wrongly(twiceshy, visit, ho
         db.execute("DELETE FROM projects WHERE id = ?", (second,))
     as_the_first_release_left_it(twiceshy)
     twiceshy.remember(OTHER_RULE, app)
+    with Home.find().store() as db:
+        db.execute("UPDATE evidence SET finding = json_remove(finding, '$.folder')")
     assert rules(app) == [RULE, OTHER_RULE]
 
     def check():

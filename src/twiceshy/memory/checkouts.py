@@ -188,7 +188,8 @@ class Registrar:
     def absorb_submodule(self, id: str, inner: Repository, into: str) -> None:
         """Join a project that is nothing but a submodule to the one that holds it."""
         db = self._db
-        if id != into and projects.aliases_of(db, id, "git:") == [inner.alias]:
+        paths = set(projects.aliases_of(db, id, "git:")) - {inner.remote}
+        if paths == {inner.alias} and all(one.project != id for one in checkouts.every(db)):
             with atomic(db):
                 projects.drop_aliases(db, id, [inner.remote, inner.alias])
                 project_moves.join(db, id, into, Config(), _SUBMODULE)
@@ -275,7 +276,9 @@ def split_off(
     # With no other checkout, what came before this one was made was another repository's.
     since = 0 if staying else first.born / 1e9
     tops = [top_of(one) for one in leaving if one.git]
-    move = project_moves.traced(db, first.project, target, ids, tops, since, lessons)
+    move = project_moves.traced(
+        db, first.project, target, ids, tops, since, lessons, untraced=not staying
+    )
     move.aliases = sorted(aliases)
     project_moves.carry_out(db, move, config, project_moves.SPLIT, why)
     return target.id

@@ -43,22 +43,30 @@ def traced(
     tops: Collection[str] = (),
     since: float = 0,
     also_lessons: Iterable[str] = (),
+    *,
+    untraced: bool = False,
 ) -> Move:
-    """What can be traced to those checkouts: by a session's record, or else by folder and time."""
+    """What can be traced to those checkouts: by a session's record, or else by folder and time.
+
+    With `untraced`, so is whatever has no recorded folder and is recent enough.
+    """
 
     def is_there(folder: str, at: float) -> bool:
-        return at >= since and any(f"{folder}/".startswith(f"{top}/") for top in tops)
+        is_inside = any(f"{folder}/".startswith(f"{top}/") for top in tops)
+        return at >= since and (is_inside if folder else untraced)
 
     recorded = {id: one for id, one in checkouts.sessions(db).items() if one.checkout}
     sessions = {id for id, one in recorded.items() if one.checkout in of_checkouts}
-    sessions |= {id for id, first in checkouts.first_calls(db).items() if is_there(*first)}
+    first_calls = checkouts.first_calls(db)
+    sessions |= {id for id, first in first_calls.items() if is_there(*first)}
+    elsewhere = {*recorded, *first_calls}
     named = {_key(one) for id in also_lessons for one in evidence.of_lesson(db, id)}
     findings = [
         _key(one)
         for one in rows.findings_of(db, source)
         if one.session in sessions
         or _key(one) in named
-        or (one.session not in recorded and is_there(one.folder, one.at))
+        or (one.session not in elsewhere and is_there(one.folder, one.at))
     ]
     return Move(
         _project(db, source),
