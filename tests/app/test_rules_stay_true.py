@@ -23,6 +23,11 @@ def test_rules_about_two_masked_addresses_stay_two_and_wait(twiceshy, shop):
     assert {one["lesson"] for one in twiceshy.json("review")} == {one["id"] for one in lessons}
 
 
+def test_a_masked_rule_that_is_stated_again_is_the_same_rule(twiceshy, shop):
+    (heard,) = learn_from(twiceshy, shop, "Always print to 10.4.0.7.")
+    assert twiceshy.remember("Always print to 10.4.0.7.", shop) == heard["id"]
+
+
 def test_a_password_in_a_rule_or_a_command_reaches_no_file(twiceshy, shop):
     twiceshy.session("claude-code", shop).works("tillctl secret set door --value marmalade")
     learn_from(twiceshy, shop, "以后都用 admin/Plum4tree 登录收银台")

@@ -39,6 +39,8 @@ GIVEN_A_SECRET = [
     "./seed-users ann «Qv7xKp2mWz»",
     "./seed-users --first=«Zhqwkfa481» --count 3",
     "MAILER=«k3j9x7q2v8w5z1» make mail",
+    "./seed-users «ThoreXkqw591»",
+    "psql postgres://app:«Qv7xKp2mWz»@localhost/shop",
     "./activate «{32x}»",
     "./seed-users '«Lotus@2031»'",
 ]
@@ -66,7 +68,7 @@ KEPT_WHOLE = [
     "gh workflow run ci.yml -f image=shop@sha256:{64x} -f id={8x}-{4x}-{4x}-{4x}-{12x}",
     "cat dist/assets/index-Qv7xKp2m.js /tmp/tmp.Qv7xKp2mWz/out",
     "cmake -DCMAKE_OSX_ARCHITECTURES=x86_64 -DUSE_SSE42=ON -Wno-C4996",
-    "./render --codec H264Decoder --locale zh_Hant_TW i18nProvider useS3Upload",
+    "./render --codec H264Decoder --locale zh_Hant_TW useS3Upload handleHTTP404 parseISO8601",
 ]
 
 

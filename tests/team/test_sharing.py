@@ -70,7 +70,8 @@ def test_nothing_is_written_before_a_yes_and_undo_takes_it_back(alice):
         ("Always reply to me in Chinese.", "personal"),
         ("Use the compiler in ~/tools/zig.", "path"),
         ("Deploy with the alice profile.", "names you"),
-        (f"Log in with {KEY} first.", "redacted"),
+        (f"Log in with {KEY} first.", "Only an active lesson"),
+        ("Log in with <TOKEN> first.", "redacted"),
         ("Always commit with `git commit --no-verify`.", "advises"),
     ],
 )

@@ -170,6 +170,9 @@ def is_unreadable(value: str) -> bool:
     if word := re.fullmatch(r"([A-Z][a-z]{6,})[0-9]{2,}[a-z]?", value):
         return looks_random(word[1], 0.7)
     words = [piece for piece in pieces(value) if piece.isalpha()]
+    is_numbered = value.isalnum() and value[-3:].isdigit() and sum(map(len, words)) > 6
+    if is_numbered and any(len(word) > 3 and looks_random(word, 0.5) for word in words):
+        return looks_random(value, 0.75)
     readable = sum(len(word) for word in words if len(word) > 3 and not looks_random(word, 0.7))
     if not any(map(str.isdigit, value)):
         return len(value) >= 12 and len(words) > len(value) / 2.6 and readable < len(value) / 3

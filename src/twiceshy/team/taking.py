@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Recall, Saying, Scope, Status, Tier
+from twiceshy.detect.speech import values
 from twiceshy.memory import conflicts, filing, ideas, places, rewording, sayings, weighing
 from twiceshy.memory.composing import MAX_TAGS, MAX_TRIGGERS
 from twiceshy.safety import advice, threats
@@ -90,7 +91,9 @@ class Taker:
         if not shared.facts.mistake and self._config.semantic:
             idea, threshold = ideas.idea_of(shared.text.en), self._config.semantic_threshold
             for id, other in terms.neighbours(db, ideas.words_of(idea)).items():
-                ids += [id] * (ideas.relation(idea, other, threshold) is ideas.Relation.SAME)
+                is_alike = ideas.relation(idea, other, threshold) is ideas.Relation.SAME
+                own = lessons.get(db, id) if is_alike else None
+                ids += [id] if own and not values.differ(shared.text.en, own.text.en) else []
         for lesson in filter(None, (lessons.get(db, id) for id in ids if id)):
             is_here = lesson.scope is Scope.GLOBAL or project in lesson.projects
             stands = is_here and lesson.status in (Status.ACTIVE, Status.REJECTED)

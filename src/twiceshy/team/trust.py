@@ -5,6 +5,7 @@ import os
 import sqlite3
 from pathlib import Path
 
+from twiceshy.core import git
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.files import editor
@@ -60,6 +61,24 @@ def trust(db: sqlite3.Connection, data_folder: Path, folder: Path, *, on: bool =
     why = Wording("you asked for it", "你要求这样做")
     edit = editor.plan(data_folder / FILE_NAME, changed)
     editor.apply(db, edit, journal.current_actor(), TRUST if on else DISTRUST, why)
+
+
+def from_outside(top: Path, *folders: Path) -> set[Path]:
+    """Return the files there that trust does not cover, such as those of a stranger's pull request.
+
+    They come from a commit that is on no remote's branch, and was not made in this checkout.
+    """
+    # A rebase changes a commit's hash, but not who wrote it and when.
+    paths, name = map(os.path.realpath, folders), "%at %ae %s"
+    wanted = ("--no-renames", "--name-only", "-z", "-c", f"--format=%x01{name}%x02")
+    log = git.ask(top, "log", *wanted, "HEAD", "--not", "--remotes", "--", *paths)
+    if not log or not git.ask(top, "for-each-ref", "--count=1", "refs/remotes"):
+        return set()
+    reflog = git.ask(top, "log", "--walk-reflogs", f"--format=%gs%x02{name}") or ""
+    own = {line.rpartition("\2")[2] for line in reflog.split("\n") if line.startswith("commit")}
+    commits = (one.rpartition("\2") for one in log.split("\1"))
+    files = (file for who, _, names in commits if who not in own for file in names.split("\0"))
+    return {top / file.strip("\n") for file in files if file.strip("\n")}
 
 
 def _line(top: Path) -> str:

@@ -18,7 +18,6 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Decision, Lesson, Status
-from twiceshy.detect.screening import Screen
 from twiceshy.memory import conflicts, rewording, weighing
 from twiceshy.safety import masks, threats
 from twiceshy.store import history, journal, lessons, proposals, terms
@@ -45,7 +44,7 @@ def edit(home: Home, id: str, text: str, *, dry_run: bool = False) -> Result:
                 "经验的内容不能为空。如果不想要它，请用 `twiceshy review reject ID`。",
             )
         )
-    screen = Screen(config.redact_patterns)
+    screen = remembering.keyed_screen(home, config)
     clean = " ".join(remembering.screened(screen, text).split())
     # Redaction removes invisible characters, so the text is also scanned as it came.
     injected = tuple(dict.fromkeys(threats.scan(text) + threats.scan(clean)))

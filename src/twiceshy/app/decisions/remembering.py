@@ -27,7 +27,7 @@ from twiceshy.memory.projects import Resolver, home_relative
 from twiceshy.safety import masks, threats
 from twiceshy.safety.private import is_private
 from twiceshy.store import history, journal, lessons
-from twiceshy.store.database import transaction
+from twiceshy.store.database import get_meta, transaction
 from twiceshy.store.retrying import tried_twice
 
 MAX_TEXT = 600  # characters
@@ -46,7 +46,7 @@ def remember(
 ) -> Json:
     """An agent's `quote` is what the user typed; the next pass looks for it in the transcript."""
     config = home.load_config().config
-    screen, domain = Screen(config.redact_patterns), _checked_domain(scope, domain)
+    screen, domain = keyed_screen(home, config), _checked_domain(scope, domain)
     said = Saying(
         text=screened(screen, text),
         by_agent=actor() != USER,
@@ -62,7 +62,7 @@ def remember(
 def reflect(home: Home, context: str, reflection: str, lesson: str, folder: Path) -> Json:
     """What an agent was doing, what it noticed, and what to do next time."""
     config = home.load_config().config
-    screen = Screen(config.redact_patterns)
+    screen = keyed_screen(home, config)
     said = Saying(text=screened(screen, lesson), by_agent=True)
     finding = replace(
         _finding(Kind.REFLECTION, said, threats.scan(f"{context}\n{reflection}\n{lesson}")),
@@ -86,6 +86,12 @@ def _checked_domain(scope: Scope, domain: str) -> str:
             )
         )
     return name
+
+
+def keyed_screen(home: Home, config: Config) -> Screen:
+    """Return a screen that tags masks as the learning pass does, so one value has one tag."""
+    with home.store(create=False) as db:
+        return Screen(config.redact_patterns, get_meta(db, "store"))
 
 
 def screened(screen: Screen, text: str) -> str:

@@ -87,9 +87,11 @@ class Place:
     def is_trusted(self) -> bool:
         return not self.is_own and trust.is_trusted(self.home.folder, self.owner)
 
-    @property
+    @cached_property
     def awaits_trust(self) -> bool:
-        return self.may_be_a_strangers and not self.is_trusted
+        if not (self.may_be_a_strangers and self.is_trusted):
+            return self.may_be_a_strangers
+        return self.is_tracked and bool(trust.from_outside(trust.top_of(self.root), *self.folders))
 
     def open(self) -> Folder:
         layout = LAYOUTS[self.type]

@@ -42,19 +42,31 @@ def _keep_in_step(home: Home, db: sqlite3.Connection) -> None:
     from twiceshy.app.team.signatures import in_full
 
     redactor, forgotten = Redactor(config.redact_patterns), forgetting_tombstones.load(home, db)
+    with_lessons = (top for top in tops if _paths(top))
+    outside = {one for top in with_lessons for one in trust.from_outside(top, top / folder.LESSONS)}
     files = [
         (place.project, in_full(folder.read(path, redactor)))
         for place in filter(None, [*(places.of_checkout(db, config, top) for top in tops), team])
         for root in place.roots
         for path in filter(folder.is_lesson, _paths(root))
+        if path not in outside
     ]
     with journal.operation(journal.ITSELF), transaction(db):
-        set_meta(db, _STAMP, stamp)
+        set_meta(db, _STAMP, "waiting" if outside else stamp)  # a push changes no file
+        unmerged = [one for one in outside if one.exists() and _is_news(db, f"{one} outside")]
         arrived = taking.Taker(db, config, forgotten).take(files)
         blocked = [f for _, f in files if f.problems and _is_news(db, f"{f.path} {f.digest}")]
     if number := len(arrived):
         en, zh = f"{counted(number, 'lesson')} came from your team", f"团队带来了 {number:,} 条经验"
         notices.tell(home, f"{tr(en, zh)} (`twiceshy team status`)")
+    if number := len(unmerged):
+        notices.tell(
+            home,
+            tr(
+                f"{counted(number, 'shared file')} from outside your team will be read once merged",
+                f"有 {number:,} 个共享文件来自团队之外，合并之前不会读取",
+            ),
+        )
     if number := len(blocked):
         en, zh = (
             f"{counted(number, 'shared file')} failed the scan",

@@ -31,10 +31,10 @@ def preview(home: Home, here: Path) -> Json:
 
 def meaning(checkout: str) -> str:
     return tr(
-        f"Trusting {checkout} gives your agents its shared lessons, and any that git brings in "
-        "later, on any branch. So too the confirmed entries of a Markdown layout there that you "
-        "use or import. Each is scanned whenever it changes, and none switches on a guard.",
-        f"信任 {checkout} 之后，它的共享经验以及 git 以后在任何分支上带来的经验都会交给你的智能体。"
+        f"Trusting {checkout} gives your agents its shared lessons, and any that come later on a "
+        "remote's branch. So too the confirmed entries of a Markdown layout there that you use or "
+        "import. Each is scanned whenever it changes, and none switches on a guard.",
+        f"信任 {checkout} 之后，它的共享经验以及以后随远程分支而来的经验都会交给你的智能体。"
         "你在那里使用或导入的 Markdown 布局中已确认的条目也是如此。"
         "每条经验一有改动就会重新检查，而且都不会开启守卫。",
     )

@@ -77,7 +77,8 @@ def _opaque_words(hit: Hit) -> Spans:
 def _is_explained(word: Hit) -> bool:
     """Return whether its neighbours show a digest, an id, a function or a name being set."""
     is_labelled = _DIGEST_LABEL.search(word.before[-16:]) or _ID_LABEL.search(word.before[-40:])
-    return bool(is_labelled or re.match(r"  |\(|=[^=\s]", word.after))
+    is_in_a_url = "@" in word.value and "://" in word.before[-60:]  # its own rule keeps the host
+    return bool(is_in_a_url or is_labelled or re.match(r"  |\(|=[^=\s]", word.after))
 
 
 # Output is full of ids that an error's signature needs, so this is for commands and rules alone.
