@@ -222,10 +222,11 @@ def test_answers_are_read_in_the_forms_that_agents_write(twiceshy, say, home, wr
     assert active(twiceshy) == [CENTS[1]]
 
 
-def test_a_broken_line_is_named_and_leaves_the_batch_open(twiceshy, say):
+@pytest.mark.parametrize("broken", ['{"text": "Cut sho', '{"quote": "cents", "note": "Use cents."}'])
+def test_a_broken_line_is_named_and_leaves_the_batch_open(twiceshy, say, broken):
     say(RULE)
     given = batch(twiceshy)
-    lines = f'{json.dumps(note(given, *CENTS))}\n{{"text": "Cut sho'.encode()
+    lines = f"{json.dumps(note(given, *CENTS))}\n{broken}".encode()
     error = twiceshy("learn", "--deep", "--answers", "-", stdin=lines, status=1).err
     assert ("asked for: 2." in error, active(twiceshy)) == (True, [CENTS[1]])
     assert batch(twiceshy)["messages"] == given["messages"]

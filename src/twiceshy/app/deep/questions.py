@@ -77,6 +77,10 @@ class Answer(msgspec.Struct, frozen=True):
     drops: str | None = None
     failure: _Number | None = None
 
+    def __post_init__(self) -> None:
+        if self.text is None and not self.drops:
+            raise ValueError("text is missing")  # so that it counts as being of the wrong shape
+
 
 class _Answers(msgspec.Struct):
     answers: list[msgspec.Raw]
