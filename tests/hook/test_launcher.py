@@ -1,5 +1,6 @@
 """The hooks go on, or say why not, when their Python goes or their settings are shared."""
 
+import json
 import os
 import re
 import subprocess
@@ -73,7 +74,7 @@ def test_with_no_python_but_the_projects_own_the_user_is_told_at_the_start(
     assert not (shop / "ran").exists()
 
 
-@pytest.mark.parametrize("name", ["claude-code", "codex", "gemini"])
+@pytest.mark.parametrize("name", ["claude-code", "codex", "gemini", "copilot", "opencode"])
 def test_settings_that_two_machines_share_work_on_both(twiceshy, home, monkeypatch, name):
     """Only one of the two home folders is there at a time."""
     host, homes, away = HOSTS[name], [home, home.with_name("other's home")], home.with_name("away")
@@ -110,3 +111,21 @@ def test_settings_that_two_machines_share_work_on_both(twiceshy, home, monkeypat
     twiceshy("uninstall", "--yes")
     for file in filter(Path.exists, (host.hooks.file(first), host.server.file(first))):
         assert "twiceshy" not in file.read_text()
+
+
+@pytest.mark.parametrize("first", ["claude-code", "codebuddy"])
+def test_a_projects_server_stays_until_the_last_host_that_uses_it_goes(
+    twiceshy, home, shop, monkeypatch, first
+):
+    (home / ".codebuddy").mkdir()
+    monkeypatch.chdir(shop)
+    both = ["--host", "claude-code", "--host", "codebuddy"]
+    twiceshy("init", "--project", *both, "--no-history", "--yes")
+    twiceshy("uninstall", "--project", "--host", first, "--yes")
+    assert "twiceshy" in json.loads((shop / ".mcp.json").read_text())["mcpServers"]
+    (last,) = {"claude-code", "codebuddy"} - {first}
+    twiceshy("uninstall", "--project", "--host", last, "--yes")
+    assert not (shop / ".mcp.json").exists()
+    twiceshy("init", "--project", *both, "--no-history", "--yes")
+    twiceshy("uninstall", "--project", "--yes")
+    assert not (shop / ".mcp.json").exists()

@@ -30,7 +30,9 @@ class OwnFile(Piece):
         edit = self._read(site)
         if self.is_theirs(edit):
             return edit
-        return edit.then(between(edit.before, self._sealed(self.text(site))))
+        return edit.then(
+            between(edit.before, self._sealed(self.text(site.beside_those_in(edit.before))))
+        )
 
     def plan_uninstall(self, site: Site, db: sqlite3.Connection | None) -> Edit:
         edit = self._read(site)

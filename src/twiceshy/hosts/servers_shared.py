@@ -1,6 +1,5 @@
 """A project's `.mcp.json`, which several hosts read. One entry of ours serves them all."""
 
-import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from twiceshy.hosts.servers import NAME, ServerEntry, Standing
 
 @dataclass(frozen=True, kw_only=True)
 class SharedServerEntry(ServerEntry):
-    """The entry belongs to the host that it names, which is the first that was set up."""
+    """The entry names the first host that was set up, and stays until the last is taken out."""
 
     project_file: str = ".mcp.json"
     route: tuple[str, ...] = ("mcpServers",)
@@ -26,9 +25,6 @@ class SharedServerEntry(ServerEntry):
 
     def plan_install(self, site: Site) -> Edit:
         return self._read(site) if self._is_anothers(site) else super().plan_install(site)
-
-    def plan_uninstall(self, site: Site, db: sqlite3.Connection | None) -> Edit:
-        return self._read(site) if self._is_anothers(site) else super().plan_uninstall(site, db)
 
     def standing(self, site: Site) -> Standing:
         return Standing.REGISTERED if self._is_anothers(site) else super().standing(site)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from twiceshy.app import auditing
 from twiceshy.app.actor import USER, actor
@@ -78,7 +78,7 @@ def review(home: Home, paths: Sequence[Path]) -> list[Report]:
     config, model, audits = _prepared(home, paths)
     reports, trouble = [], ""
     try:
-        with home.store() as db, FileLock(home.folder / "deep.lock", timeout=0, mode=0o600):
+        with home.store() as db, home.lock("deep").acquire(timeout=0):
             for audit in audits:
                 reports.append(_reviewed(db, config, model, audit))
     except ModelError as error:  # the next call would end alike

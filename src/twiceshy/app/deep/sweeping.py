@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.deep import budget, questions
@@ -116,7 +116,7 @@ def with_model(
     trouble, finished = "", False
     try:
         # Two sweeps at once would ask everything twice, and could pass a cap together.
-        with FileLock(home.folder / "deep.lock", timeout=0, mode=0o600):
+        with home.lock("deep").acquire(timeout=0):
             run.read_all()
         finished = True
     except ModelError as error:

@@ -140,9 +140,10 @@ def plan_uninstall(home: Home, names: Sequence[str], project: Path | None = None
     chosen = [site for site in every if site.host.name in names or not names]
     # Backwards, so that a folder made by the first step is empty when that step is reversed.
     wanted = ((site, piece) for site in chosen for piece in reversed(pieces(site)))
-    # Some hosts load skills from the same folder.
-    staying = (site for site in every if site not in chosen and site.host.hooks.is_installed(site))
+    # Some hosts load skills from the same folder, or a project's servers from the same file.
+    staying = [site for site in every if site not in chosen and site.host.hooks.is_installed(site)]
     shared = {one.file(site) for site in staying for one in skill.pieces(site.host)}
+    shared |= {site.host.server.file(site) for site in staying if site.project}
     wanted = ((site, piece) for site, piece in wanted if piece.file(site) not in shared)
     with contextlib.ExitStack() as stack:
         return _plan(wanted, _remover(store_if_usable(home, stack)))
