@@ -222,7 +222,9 @@ def test_answers_are_read_in_the_forms_that_agents_write(twiceshy, say, home, wr
     assert active(twiceshy) == [CENTS[1]]
 
 
-@pytest.mark.parametrize("broken", ['{"text": "Cut sho', '{"quote": "cents", "note": "Use cents."}'])
+@pytest.mark.parametrize(
+    "broken", ['{"text": "Cut sho', '{"quote": "cents", "note": "Use cents."}']
+)
 def test_a_broken_line_is_named_and_leaves_the_batch_open(twiceshy, say, broken):
     say(RULE)
     given = batch(twiceshy)

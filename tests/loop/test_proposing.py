@@ -229,10 +229,10 @@ def test_a_projects_file_cannot_set_up_the_loop(twiceshy, shop, monkeypatch):
 
 
 def test_a_habit_that_the_daily_sweep_finds_becomes_a_theme(twiceshy, skills, endpoint):
-    said = ("ship it, and update the wiki", "update the wiki too", "did you update the wiki?")
+    said = ("ship it, and tag the release", "tag the release too", "did you tag the release?")
     for day, text in zip((3, 1, 0), said, strict=True):
         skills.say(text, days=[day])
-    endpoint.finds("update the wiki", "Update the wiki when you ship.", "habit")
+    endpoint.finds("tag the release", "Tag the release when you ship.", "habit")
     twiceshy("loop", "run")
     assert (endpoint.requests, skills.branches()) == ([], [])
     twiceshy("config", "set", "llm.daily", "on")
@@ -240,17 +240,21 @@ def test_a_habit_that_the_daily_sweep_finds_becomes_a_theme(twiceshy, skills, en
         Endpoint.respond(endpoint, handler, items) if "messages" in items[0] else handler.send(500)
     )
     twiceshy("loop", "run")
-    assert skills.themes()["Update the wiki when you ship."]["count"] == 3
-    assert skills.added(*skills.branches())[1:] == ["- Update the wiki when you ship."]
+    assert skills.themes()["Tag the release when you ship."]["count"] == 3
+    assert skills.added(*skills.branches())[1:] == ["- Tag the release when you ship."]
 
 
 @pytest.mark.parametrize(
-    "text", ["Tag the release with ./tools/tag.sh.", "The release is tagged when it ships."]
+    ("text", "kind"),
+    [
+        ("Tag the release with ./tools/tag.sh.", "rule"),
+        ("The release is tagged when it ships.", "fact"),
+    ],
 )
-def test_neither_a_fact_nor_a_note_that_failed_its_check_is_a_theme(twiceshy, skills, text):
+def test_neither_a_fact_nor_a_note_that_failed_its_check_is_a_theme(twiceshy, skills, text, kind):
     skills.say("fyi the release is tagged when it ships")
     batch = twiceshy.json("learn", "--deep", "--batch")
-    answer = json.dumps(note(batch, "the release is tagged when it ships", text))
+    answer = json.dumps(note(batch, "the release is tagged when it ships", text, kind))
     twiceshy("learn", "--deep", "--answers", "-", stdin=answer.encode())
     twiceshy("loop", "run")
     assert text in [one["text"] for one in twiceshy.lessons()]

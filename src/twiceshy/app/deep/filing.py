@@ -97,8 +97,9 @@ class Recorder:
 
     def _file_in(self, answer: Answer, cited: list[Message]) -> Filed:
         """File an answer for the one project in which these messages were typed."""
-        named = (answer.same_as or "", answer.replaces or "", answer.drops or "")
-        note = Note(answer.text or "", answer.quote, *named)
+        same_as, replaces, drops = answer.same_as or "", answer.replaces or "", answer.drops or ""
+        kind = answer.kind and (Kind.FACT if answer.kind == "fact" else Kind.PREFERENCE)
+        note = Note(answer.text or "", answer.quote, same_as, replaces, drops, kind)
         typed = [(one.prompt, one.project) for one in cited]
         if known := self._already_noted(note, cited):
             filed = Filed(self._check(answer, cited), known.id if known.status in _OPEN else "")
