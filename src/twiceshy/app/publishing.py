@@ -16,8 +16,6 @@ from twiceshy.memory import index
 from twiceshy.store import blocks, lessons, messages, projects
 from twiceshy.store.database import get_meta
 
-HAS_TOOLS = "tools "  # with a host's name: it has our MCP server wherever it has our hooks
-
 
 def publish(home: Home, db: sqlite3.Connection) -> None:
     """Bring shared lessons and our blocks in step, and rewrite the index if it would change."""

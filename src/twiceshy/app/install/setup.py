@@ -11,7 +11,7 @@ from pathlib import Path
 from twiceshy.app.actor import USER, actor, refuse_an_agent
 from twiceshy.app.home import Home
 from twiceshy.app.install import launcher, setup_projects
-from twiceshy.app.publishing import HAS_TOOLS, publish
+from twiceshy.app.publishing import publish
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.files.editor import Edit
@@ -20,7 +20,6 @@ from twiceshy.hosts import HOSTS, servers, skill
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.pieces import Part, Piece, Site
 from twiceshy.store import journal
-from twiceshy.store.database import set_meta
 
 ATTEMPTS = 4  # at a file that its host is rewriting
 
@@ -124,7 +123,7 @@ def install(home: Home, plan: Plan) -> None:
         if plan.project:
             setup_projects.add(home, plan.project)
         _apply(plan, _installer, lambda piece, edit: piece.install(db, edit, actor()))
-        _note_tools(home, db)
+        _note_hooked(home, db)
 
 
 def mend(home: Home, broken: Sequence[Site]) -> None:
@@ -156,7 +155,7 @@ def uninstall(home: Home, plan: Plan) -> None:
         if db and home.store_file.exists():
             # Our entries are out by now, even if the config is broken or the disk is full.
             with contextlib.suppress(TwiceshyError, OSError, sqlite3.Error):
-                _note_tools(home, db, {s.host.name for s in plan.steps if not s.site.project})
+                _note_hooked(home, db, {s.host.name for s in plan.steps if not s.site.project})
     # Sessions that are still open go on calling the launcher, until it is gone.
     hooked = hooked_sites(home)
     for root in {step.site.project for step in plan.steps} - {site.project for site in hooked}:
@@ -175,7 +174,7 @@ def is_a_hosts(home: Home, edit: Edit) -> bool:
 def follow_settings(home: Home, db: sqlite3.Connection) -> None:
     """Make the launchers and the index fit what the hosts' settings now hold."""
     launcher.write(home)
-    _note_tools(home, db, HOSTS)
+    _note_hooked(home, db, HOSTS)
 
 
 def follow_undo(home: Home, db: sqlite3.Connection, edits: Iterable[Edit]) -> None:
@@ -277,20 +276,11 @@ def _take(step: Step, edit_for: _Planner, write: Callable[[Piece, Edit], None]) 
                 raise
 
 
-def _note_tools(home: Home, db: sqlite3.Connection, taken_out: Collection[str] = ()) -> None:
-    """An agent is nudged only where it has the tools to answer with."""
-    hooked = hooked_sites(home)
-    for host in HOSTS.values():
-        own = [site for site in hooked if site.host is host]
-        has_tools = _has_server(Site(host, home.folder)) or (own and all(map(_has_server, own)))
-        set_meta(db, HAS_TOOLS + host.name, "1" if has_tools else "")
-    everywhere = [site.host.name for site in hooked if not site.project]
+def _note_hooked(home: Home, db: sqlite3.Connection, taken_out: Collection[str] = ()) -> None:
+    """Record which hosts have our hooks for every project, and publish the index."""
+    everywhere = [site.host.name for site in hooked_sites(home) if not site.project]
     setup_projects.note_hooked(home, everywhere, taken_out)
     publish(home, db)
-
-
-def _has_server(site: Site) -> bool:
-    return site.host.server.standing(site) is servers.Standing.REGISTERED
 
 
 def store_if_usable(home: Home, stack: contextlib.ExitStack) -> sqlite3.Connection | None:
