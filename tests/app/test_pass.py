@@ -253,3 +253,14 @@ def test_a_background_command_that_never_ends_is_recorded_once_its_session_is_ov
     assert twiceshy.json("learn")["commands"] == 0
     monkeypatch.setattr("twiceshy.hosts.stream._SILENT_SECONDS", 0)
     assert [twiceshy.json("learn")["commands"] for _ in range(2)] == [1, 0]
+
+
+def test_the_first_pass_after_an_upgrade_redacts_what_was_stored(twiceshy, shop):
+    secret = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
+    twiceshy.session("claude-code", shop).works("make release")
+    twiceshy("learn")
+    with Home.find().store() as db:
+        db.execute("UPDATE calls SET command = command || ' ' || ?", (secret,))
+        db.execute("DELETE FROM meta WHERE key = 'redaction rules'")
+    twiceshy("learn")
+    assert secret.encode() not in b"".join(twiceshy.written().values())

@@ -35,7 +35,7 @@ from twiceshy.memory.projects import Resolver, exclusions
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
 from twiceshy.store import evidence, history, lessons, projects, sweep, usage
-from twiceshy.store.database import transaction
+from twiceshy.store.database import get_meta, transaction
 from twiceshy.store.sweep import Item
 
 MESSAGE_TOKENS = 900  # of a longer message, only the two ends are shown
@@ -59,11 +59,11 @@ class TypedMessages:
         self._is_off = hook_log.off_switch(home)
         self._forgotten = forgetting_tombstones.load(home, db)
         self._detectors = detectors.load(config, home.folder)
-        screen = Screen(config.redact_patterns)
+        screen = Screen(config.redact_patterns, get_meta(db, "store"))
         self._prompts: dict[str, dict[int, Prompt]] = {}
         self.unreadable: set[str] = set()  # transcripts that are still there, for another try
         self.projects = Resolver(db, config.exclude_projects, screen.folder)
-        self.redact = screen.text
+        self.redact = screen.said
         self.is_switched_off = Kind.USER_CORRECTION in self._detectors.off
 
     def prompts(self, path: str) -> dict[int, Prompt]:

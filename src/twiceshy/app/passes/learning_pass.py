@@ -21,7 +21,7 @@ from twiceshy.app import faults
 from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import syncing
-from twiceshy.app.maintenance import upkeep
+from twiceshy.app.maintenance import cleaning, upkeep
 from twiceshy.app.memories import following
 from twiceshy.app.passes import answers, hook_log, workers
 from twiceshy.app.passes.learner import Learner
@@ -70,8 +70,10 @@ def run(
     events: Sequence[Event] = (),
 ) -> Report:
     """One pass over these transcripts and those that hooks named. The caller holds the lock."""
+    cleaned = cleaning.catch_up(home, db)
     hook_log.take_in(home, db)
     report = read(home, db, [*sources, *_watched(db)], progress, events)
+    report.warnings += cleaned
     _follow_memories(home, db, report)
     answers.carry_out(home, db)
     report.learned = [one for one in report.learned if lessons.get(db, one.id)]  # not forgotten
