@@ -48,17 +48,21 @@ def test_a_log_in_another_layouts_style_does_not_hide_the_other_files(twiceshy, 
     ],
 )
 def test_an_item_keeps_the_heading_that_it_needs(twiceshy, home, above, before):
-    imported(twiceshy, home, memory=f"# Memory\n\n{above}- Pause the importer.\n")
+    report = imported(twiceshy, home, memory=f"# Memory\n\n{above}- Pause the importer.\n")
+    assert report["problems"] == []
     assert list(statuses(twiceshy)) == [f"{before}Pause the importer."]
 
 
 def test_what_is_not_read_is_reported_with_its_line(twiceshy, home):
     write(home / "self-improving/projects/shop.md", "# Shop\n\n## Goals\n- Open in May.\n")
     report = imported(
-        twiceshy, home, memory="- Round weights.\n", extras="# Extras\n\n- Keep the receipts.\n"
+        twiceshy,
+        home,
+        memory="## Rules\n- Round weights.\n\nNever reuse a label.\n",
+        extras="# Extras\n\n- Keep the receipts.\n",
     )
     where = {(one["file"].rpartition("/")[2], one["line"]) for one in report["problems"]}
-    assert where == {("extras.md", 3), ("shop.md", 4)}
+    assert where == {("extras.md", 3), ("shop.md", 4), ("memory.md", 4)}
 
 
 def test_a_list_beside_another_layouts_logs_is_reported(twiceshy, shop):

@@ -100,6 +100,24 @@ def parse(text: str, file: str) -> Iterator[Found | Problem]:
             yield Problem(file, left_out[0], why)
         if is_log:
             yield from _rows(shown, file)
+        elif under and of_lessons and (line := _first_prose(shown, {*lead_ins.values()})):
+            why = tr(
+                "this text was not read; start each lesson with `- `",
+                "这段文字没有被读取；请让每条经验以 `- ` 开头",
+            )
+            yield Problem(file, line, why)
+
+
+def _first_prose(lines: list[Line], lead_ins: set[str]) -> int:
+    """Return the first line that is no part of any entry and may be a lesson, or 0."""
+    read = {line.number for group in _entries(lines, is_log=False) for line in group}
+    for line in lines:
+        words = line.text.strip()
+        is_prose = re.match(r"[\w*`|]", words) and re.search(r"\w", words)
+        is_used = line.number in read or words[:200] in lead_ins or _TEMPLATE.match(words)
+        if is_prose and not is_used:
+            return line.number
+    return 0
 
 
 def first_item(text: str, file: str) -> int:
