@@ -51,8 +51,7 @@ def leaky(twiceshy, shop, monkeypatch):
 
 
 def test_no_file_keeps_the_secret(twiceshy, shop, leaky):
-    (warning,) = clean()
-    assert "change it" in warning
+    assert "change it" in twiceshy("learn").err
     assert holders(twiceshy, PASSWORD) == holders(twiceshy, STORED) == []
     assert PASSWORD not in (shop / "CLAUDE.md").read_text()
     twiceshy("maintain")

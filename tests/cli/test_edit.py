@@ -56,7 +56,8 @@ def test_an_edit_that_ends_a_contradiction_brings_the_loser_back(twiceshy, shop)
 
 
 @pytest.mark.parametrize("by_agent", [False, True])
-def test_an_edit_is_redacted_everywhere(twiceshy, shop, by_agent):
+def test_an_edit_is_redacted_everywhere(twiceshy, shop, by_agent, monkeypatch):
+    monkeypatch.chdir(shop)
     id = twiceshy.remember("Be brief.", shop)
     with mock.patch.dict(os.environ, CLAUDECODE="1" * by_agent):
         assert "Log in with" in twiceshy("edit", id, "Log in with PASSWORD=hunter2secret").out

@@ -133,6 +133,9 @@ def test_any_list_is_read_or_refused_with_its_line(text, sample):
 @pytest.mark.parametrize("private", ["TOKEN=ghp_" + "aB3dE6" * 6, "the host 10.2.3.4"])
 def test_a_rule_with_a_redacted_gap_waits_to_be_reworded(twiceshy, skills, private):
     skills.say(f"Always deploy with {private} from now on.")
+    assert "nothing to propose" in twiceshy("loop", "run").out
+    (held,) = twiceshy.lessons()
+    twiceshy("review", "accept", held["id"], "--yes")
     assert "left a gap" in twiceshy("loop", "run", status=1).err
     assert skills.branches() == []
     (theme,) = skills.themes().values()
