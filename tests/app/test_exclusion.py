@@ -171,3 +171,18 @@ def test_a_tracked_config_can_raise_a_budget_but_not_lower_one(shop, name):
     loaded = Home.find().load_config(shop)
     assert (loaded.config.brief_tokens, loaded.config.hint_tokens) == (Config().brief_tokens, 200)
     assert "recall.brief_tokens" in loaded.warnings[0]
+
+
+@pytest.mark.parametrize("is_excluded", [True, False])
+def test_a_stopped_lesson_is_not_proposed_for_a_file(twiceshy, home, vault, is_excluded):
+    twiceshy.install("claude-code")
+    for days_ago in (3, 2, 1):
+        session = twiceshy.session("claude-code", vault, days_ago=days_ago)
+        session.person("Carry on.").agent().person("In every project, never put emojis in commits.")
+    twiceshy("config", "set", "promotion.threshold", "9")
+    twiceshy("config", "set", "impact_score.promote_threshold", "10")
+    twiceshy("learn")
+    twiceshy("config", "add", KEY, vault if is_excluded else home / "elsewhere")
+    twiceshy("config", "set", "promotion.threshold", "2")
+    twiceshy("maintain")
+    assert ("promote" in [one["action"] for one in twiceshy.json("review")]) != is_excluded

@@ -86,3 +86,4 @@ def test_a_lesson_of_two_projects_shows_only_the_evidence_from_here(
     monkeypatch.chdir(shop)
     lesson = twiceshy.json("show", id)
     assert ([one["name"] for one in lesson["projects"]], len(lesson["evidence"])) == (["shop"], 1)
+    assert "blog" not in twiceshy("log", id).out

@@ -259,3 +259,12 @@ def test_neither_a_fact_nor_a_note_that_failed_its_check_is_a_theme(twiceshy, sk
     twiceshy("loop", "run")
     assert text in [one["text"] for one in twiceshy.lessons()]
     assert (text in skills.themes(), skills.branches()) == (False, [])
+
+
+def test_a_rule_from_a_folder_that_was_excluded_since_is_not_proposed(twiceshy, skills):
+    skills.say()
+    twiceshy("learn")
+    assert f"+- {RULE}" in twiceshy("loop", "run", "--dry-run").out
+    twiceshy("config", "add", "privacy.exclude_projects", skills.project)
+    twiceshy("loop", "run")
+    assert skills.branches() == []

@@ -305,6 +305,15 @@ def test_a_split_lasts_though_the_remote_is_shared_and_can_be_undone(twiceshy, v
     assert list(listed(twiceshy)) == ["one"]
 
 
+def test_a_split_parts_a_checkout_from_history_that_is_older_than_it(twiceshy, home):
+    app = made(home / "app")
+    twiceshy.session("claude-code", app, days_ago=9).person("From now on, always use tabs.")
+    twiceshy("learn")
+    twiceshy.remember(RULE, app)
+    twiceshy("projects", "split", app, "--yes")
+    assert ("tabs" in answer(START, app), rules(app)) == (False, [RULE])
+
+
 def test_doctor_finds_what_an_earlier_release_joined_wrongly(twiceshy, visit, home):
     twiceshy.remember(RULE, app := made(home / "app", ORCHARD))
     app.rename(home / "earlier")

@@ -17,6 +17,7 @@ from twiceshy.loop.notifying import Notifier
 from twiceshy.loop.origin import Origin
 from twiceshy.loop.wording import Worder
 from twiceshy.loop.writing import as_rule, is_same
+from twiceshy.memory.excluded import stopped_lessons
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import themes
 from twiceshy.store.database import transaction
@@ -66,6 +67,8 @@ def _draft(
     """Each theme meets the gate with those before it, so one that is stopped holds up no other."""
     every = ledger.every(db)
     due = [one for one in every if one.entry.state is State.WATCHING and one.qualifies]
+    stopped = stopped_lessons(db, config.exclude_projects)
+    due = [one for one in due if one.lesson.id not in stopped]
     if not due:
         return []
     open_branches = list(following.branches(db, State.PUSHING, State.PROPOSED))

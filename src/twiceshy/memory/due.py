@@ -11,6 +11,7 @@ from twiceshy.core.lessons import Lesson, Status, Tier
 from twiceshy.hook.brief import chosen
 from twiceshy.hook.places import ANY, holds
 from twiceshy.memory import brief, ideas, impact, places
+from twiceshy.memory.excluded import stopped_lessons
 from twiceshy.store import evidence, journal, lessons
 
 WINDOW_DAYS = 30
@@ -33,7 +34,9 @@ def due(
     db: sqlite3.Connection, config: Config, project_configs: Mapping[str, Config], now: float
 ) -> Iterator[tuple[Lesson, Ground]]:
     """Best first."""
-    ranked = sorted(lessons.every(db, Status.ACTIVE), key=brief.rank)
+    stopped = stopped_lessons(db, config.exclude_projects)
+    given = (one for one in lessons.every(db, Status.ACTIVE) if one.id not in stopped)
+    ranked = sorted(given, key=brief.rank)
     start = now - WINDOW_DAYS * 86_400
     clustered = _clustered([lesson for lesson in ranked if lesson.last_seen >= start])
     overflowing = _overflowing(ranked, config, project_configs)

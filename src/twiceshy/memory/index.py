@@ -28,7 +28,8 @@ def entries(
     ranked = sorted(given, key=brief.rank)
     found: dict[str, Any] = index_entries(db)
     found |= compiling.entries(db, ranked)
-    found |= inboxes.entries(db)
+    for key, queued in inboxes.entries(db).items():
+        found[key] = [message for message in queued if message[1] not in stopped]
     if daily_limit is not None:
         found["budget"] = (daily_limit, {one.id for one in ranked if one.tier is Tier.HOT})
     found["paths"] = {one.id: one.recall.paths for one in ranked if one.recall.paths}

@@ -61,19 +61,23 @@ def traced(
     sessions |= {id for id, first in first_calls.items() if is_there(*first)}
     elsewhere = {*recorded, *first_calls}
     named = {_key(one) for id in also_lessons for one in evidence.of_lesson(db, id)}
+    every = rows.findings_of(db, source)
     findings = [
-        _key(one)
-        for one in rows.findings_of(db, source)
+        one
+        for one in every
         if one.session in sessions
         or _key(one) in named
         or (one.session not in elsewhere and is_there(one.folder, one.at))
     ]
+    if untraced and len(findings) == len(every):  # what is older came from an earlier repository
+        sessions -= {one.session for one in findings if one.at < since}
+        findings = [one for one in findings if one.at >= since or _key(one) in named]
     return Move(
         _project(db, source),
         target,
         checkouts=sorted(of_checkouts),
         sessions=sorted(sessions & rows.sessions_of(db, source)),
-        findings=findings,
+        findings=list(map(_key, findings)),
         layouts=[name for name, one in _layouts(db, source).items() if one.top in tops],
     )
 

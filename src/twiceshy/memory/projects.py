@@ -77,6 +77,9 @@ class Resolver:
     def of(self, origin: Origin, cwd: str) -> str | None:
         """The project where a session started, or else the one it works in. None if excluded."""
         place = self._place(origin, cwd)
+        record = self._session(origin.session) if place and place.checkout else None
+        if record:  # it may be from before that checkout took the folder
+            return record.project
         return place.project if place else None
 
     def of_event(self, event: Event) -> str | None:

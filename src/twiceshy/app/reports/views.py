@@ -34,12 +34,16 @@ def timestamp(at: float) -> str:
 
 
 def project_names(db: sqlite3.Connection) -> dict[str, str]:
-    """Each project's name, by its id. Namesakes have their folder, or else their id, after it."""
+    """Each project's name, by its id. Namesakes have their folder, or else their id, after it.
+
+    An agent is told only of the project that it works in.
+    """
     every = projects.every(db).values()
-    counts = Counter([PERSONAL, *(one.name for one in every)])
+    counts, reach = Counter([PERSONAL, *(one.name for one in every)]), Reach(db)
     return {PERSONAL: PERSONAL} | {
         one.id: one.name if counts[one.name] == 1 else f"{one.name} ({one.root or one.id})"
         for one in every
+        if reach.has_project(one.id)
     }
 
 
