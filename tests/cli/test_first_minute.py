@@ -7,11 +7,12 @@ import pytest
 from tests.support.endpoint import endpoint
 from tests.support.product import files_under
 from tests.support.terminal import in_terminal
+from twiceshy.app.install.first_minute import reads_as_lasting
 
 __all__ = ["endpoint"]
 
 SURE = "From now on, always use tabs."
-UNSURE = "why are you using {0}? stop using {0}"
+UNSURE = "I prefer plain {0}"
 
 
 @pytest.fixture
@@ -35,10 +36,27 @@ def is_daily(twiceshy):
 def test_at_most_ten_things_are_listed_and_yes_keeps_no_candidate(twiceshy, say):
     say(SURE, *(UNSURE.format(f"tool{number}") for number in (*range(12), 7)))
     out = twiceshy("init", "--host", "claude-code", "--yes").out
-    listed = re.findall(r"(?m)^  \w{6}  (.+)", out.partition("You seem to have said")[2])
+    listed = re.findall(r"(?m)^  \[.\] \w{6}  (.+)", out.partition("You seem to have said")[2])
     assert (len(listed), "tabs" in listed[0], "tool7" in listed[1]) == (10, True, True)
     assert "go through my history" in out
     assert list(statuses(twiceshy).values()).count("active") == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "sessions", "is_shown"),
+    [
+        ("I prefer small commits", 1, True),
+        ("以后金额都用整数分", 1, True),
+        ("stop using yarn", 2, True),
+        ("stop using yarn", 1, False),
+        ("always do it that way", 3, False),
+        ("以后都这样做", 1, False),
+        ("do we always squash commits?", 2, False),
+        ("the page shows an error", 2, False),
+    ],
+)
+def test_only_what_reads_as_lasting_and_stands_alone_is_shown(text, sessions, is_shown):
+    assert reads_as_lasting(text, sessions) is is_shown
 
 
 def test_in_a_terminal_the_ticked_are_kept_and_an_unticked_rule_is_rejected(twiceshy, say):

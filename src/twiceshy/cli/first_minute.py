@@ -41,12 +41,15 @@ def show_history(home: Home, report: output.Json, project: Path | None, *, may_a
 
 
 def _list(shown: list[output.Json]) -> None:
-    output.lessons(shown, indent=2)
+    for one in shown:
+        output.say(
+            _described(one), lead=f"{_box(one['status'] == 'active')} {one['id']}  ", indent=2
+        )
     if any(one["status"] != "active" for one in shown):
         output.say(
             tr(
-                "No agent gets a candidate until you run `twiceshy review accept ID`.",
-                "候选要等你运行 `twiceshy review accept ID` 之后才会交给智能体。",
+                "To keep one that is not ticked, run `twiceshy review accept ID`.",
+                "要保留未勾选的，请运行 `twiceshy review accept ID`。",
             )
         )
 
@@ -56,10 +59,7 @@ def _tick(home: Home, shown: list[output.Json]) -> None:
     ticked = set(active)
     while True:
         for number, one in enumerate(shown, start=1):
-            about = tr(f" ({seen(one)}; {where(one)})", f"（{seen(one)}；{where(one)}）")
-            output.say(
-                one["text"] + about, lead=f"{number:>3} [{'x' if number in ticked else ' '}] "
-            )
+            output.say(_described(one), lead=f"{number:>3} {_box(number in ticked)} ")
         if not (changed := _ask_numbers(len(shown))):
             break
         ticked ^= changed
@@ -68,6 +68,16 @@ def _tick(home: Home, shown: list[output.Json]) -> None:
             for problem in review_decisions.decide(home, ids, yes=yes).problems:
                 output.warn(problem)
     output.say(tr(f"Kept {len(ticked)}.", f"保留了 {len(ticked)} 条。"))
+
+
+def _box(is_ticked: bool) -> str:
+    return "[x]" if is_ticked else "[ ]"
+
+
+def _described(one: output.Json) -> str:
+    return tr(
+        f"{one['text']} ({seen(one)}; {where(one)})", f"{one['text']}（{seen(one)}；{where(one)}）"
+    )
 
 
 def _ask_numbers(most: int) -> set[int]:

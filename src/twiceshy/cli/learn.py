@@ -225,12 +225,14 @@ def print_report(report: output.Json, *, with_stated: bool = True) -> None:
 
 def _print_learned(report: output.Json, *, with_stated: bool = True) -> None:
     active = [lesson for lesson in report["lessons"] if lesson["status"] == "active"]
-    held = sum(lesson["status"] == "held" for lesson in report["lessons"])
+    held = len(report["to_review"])
     output.say(_summary(report, len(active)))
     rules = [lesson for lesson in active if lesson["kind"] in STATED]
     mistakes = [lesson for lesson in active if lesson["kind"] not in STATED]
-    most = tr("The mistakes that come back most", "最常重犯的错误")
-    _section(most if len(mistakes) > SHOWN else tr("New lessons", "新的经验"), mistakes)
+    recurring = [one for one in mistakes if one["sessions"] > 1] if len(mistakes) > SHOWN else []
+    _section(tr("The mistakes that come back most", "最常重犯的错误"), recurring)
+    if len(recurring) < SHOWN:
+        _section(tr("New lessons", "新的经验"), [one for one in mistakes if one not in recurring])
     _section(tr("Rules that you stated", "你说过的规则"), rules if with_stated else [])
     if cold := sum(lesson["tier"] == "cold" for lesson in active):
         output.say()

@@ -80,12 +80,8 @@ def named(db: sqlite3.Connection, id: str) -> Lesson | Proposal:
 
 
 def _every(db: sqlite3.Connection) -> list[Lesson | Proposal]:
-    """A held fix for a failure that came only once is not worth the user's time."""
-    held = lessons.every(db, Status.HELD)
-    return [
-        *(one for one in held if one.count > 1 or not one.claim or one.from_team),
-        *proposals.every(db),
-    ]
+    held = filter(views.is_held_for_review, lessons.every(db, Status.HELD))
+    return [*held, *proposals.every(db)]
 
 
 def _lesson(db: sqlite3.Connection, one: Lesson | Proposal) -> Lesson | None:

@@ -1,5 +1,6 @@
 """What `init` offers after reading history: things the user seems to have said, and the sweep."""
 
+import re
 import sqlite3
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,9 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status
 from twiceshy.core.text import tokens
+from twiceshy.detect.speech import grammar, stance
 from twiceshy.hosts import HOSTS
+from twiceshy.learning.speech import doubts
 from twiceshy.memory import sayings
 from twiceshy.memory.projects import project_here
 from twiceshy.safety import threats
@@ -25,6 +28,11 @@ from twiceshy.store.database import get_meta, set_meta
 MOST_SHOWN = 10
 SAMPLE = 50  # transcripts, from which the size of a sweep is estimated
 _LASTING = (Kind.PREFERENCE, Kind.FACT, Kind.BETTER_APPROACH)
+_PREFERS = re.compile(r"(?:(?:i|we) )?prefer\b|我们?(?:更|比较)?(?:喜欢|习惯)")
+_POINTS_BACK = re.compile(
+    r"\b(?:that|this|it|they|them|these|those|both)\b(?! (?:repo|project|codebase)\b)"
+    r"|[这那](?:样|些|么|个(?!项目|仓库))|它"
+)
 _OFFERED = "sweep offered"
 
 
@@ -57,10 +65,26 @@ def stated(home: Home, learned: list[Json], project: Path | None) -> list[Json]:
 def _is_own_words(db: sqlite3.Connection, lesson: Lesson) -> bool:
     if not lesson.is_said or lesson.kind not in _LASTING or threats.scan(lesson.text.en):
         return False
-    if lesson.text.en.endswith(("?", "？")):  # as it stands, it would tell an agent nothing
+    if not reads_as_lasting(lesson.text.en, lesson.sessions):
         return False
     seen = sayings.sightings(evidence.of_lesson(db, lesson.id, sayings.MAX_FINDINGS))
     return bool(seen) and not any(said.by_agent or one.threats for one, said in seen)
+
+
+def reads_as_lasting(text: str, sessions: int) -> bool:
+    """Return whether a candidate stands alone, and says that it lasts or was ordered repeatedly."""
+    plain = grammar.folded(text)
+    is_unfit = (
+        re.search(r"[?？]|\*\*", text)  # a question, or a piece of some document
+        or _POINTS_BACK.search(plain)
+        or any(one.search(plain) for one in (grammar.QUESTION, grammar.FOR_NOW, grammar.SUPPOSING))
+        or doubts.is_doubtful(plain)
+        or stance.weight(stance.of(plain).words) < 1
+    )
+    signs = (grammar.FUTURE, grammar.ALWAYS, grammar.GENERAL, grammar.EVERYWHERE)
+    is_meant_to_last = any(one.search(plain) for one in signs) or _PREFERS.match(plain)
+    is_repeated = sessions > 1 and (grammar.DIRECTIVE.search(plain) or stance.of(plain).bans)
+    return bool(is_meant_to_last or is_repeated) and not is_unfit
 
 
 def was_offered(home: Home) -> bool:

@@ -46,4 +46,5 @@ def shown(db: sqlite3.Connection, report: Report) -> Json:
         "skipped_lines": report.skipped_lines,
         "warnings": report.warnings,
         "lessons": views.of_lessons(db, learned),
+        "to_review": [one.id for one in learned if views.is_held_for_review(one)],
     }

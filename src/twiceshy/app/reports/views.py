@@ -159,3 +159,9 @@ def _of_finding(finding: Finding) -> Json:
         "quote": said.quote or None if said and not finding.threats else None,
         "by": ("agent" if said.by_agent else "user") if said else None,
     }
+
+
+def is_held_for_review(lesson: Lesson) -> bool:
+    """A held fix for a failure that came only once is not worth the user's time."""
+    is_worth_it = lesson.count > 1 or not lesson.claim or lesson.from_team
+    return lesson.status is Status.HELD and is_worth_it
