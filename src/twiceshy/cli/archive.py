@@ -5,10 +5,10 @@ import time
 from twiceshy.app.home import Home
 from twiceshy.app.maintenance import archive as shelves
 from twiceshy.app.reports import names
-from twiceshy.cli import helptext, options, output
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Status
 from twiceshy.core.text import counted
+from twiceshy.terminal import helptext, options, output
 
 
 @helptext.group(

@@ -7,12 +7,12 @@ import msgspec
 
 from twiceshy.app import auditing
 from twiceshy.app.home import Home
-from twiceshy.cli import helptext, options, output
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, listed, padded, width
 from twiceshy.skills.audit.report import Report
 from twiceshy.skills.audit.rubric import DIMENSIONS, GRADE_NAMES, GRADES, LEVELS
+from twiceshy.terminal import helptext, options, output
 
 _MARKS = {"missing": "❌", "basic": "⚠️", "meets": "✅", "excellent": "🌟"}
 _PARTS = {

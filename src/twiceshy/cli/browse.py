@@ -2,32 +2,22 @@
 
 import time
 from datetime import datetime
-from itertools import groupby
 from pathlib import Path
 
 import click
-from click.shell_completion import CompletionItem
 
 from twiceshy.app.home import Home
 from twiceshy.app.reports import browsing, phrasing, record_phrasing
 from twiceshy.app.reports.browsing import Filter
-from twiceshy.cli import helptext, options, output
-from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Status, Tier
-from twiceshy.core.text import counted, shorten
+from twiceshy.core.text import counted
+from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal.options import complete_id
+from twiceshy.terminal.output import sightings
 
 SHOWN_EVIDENCE = 10
 _DAY = click.DateTime(["%Y-%m-%d", "%Y/%m/%d"])
-
-
-def complete_id(_context: object, _parameter: object, start: str) -> list[CompletionItem]:
-    try:
-        found, _ = browsing.listing(Home.find(), Filter(everything=True), Path.cwd(), in_full=False)
-    except TwiceshyError:
-        return []
-    matching = (one for one in found if one["id"].startswith(start))
-    return [CompletionItem(one["id"], help=shorten(one["text"], 60)) for one in matching]
 
 
 def _among(values: type[Kind | Status | Tier]) -> "click.Choice[str]":
@@ -205,11 +195,3 @@ def _evidence(evidence: list[output.Json]) -> None:
     )
     output.heading(some if len(evidence) > SHOWN_EVIDENCE else tr("Evidence", "证据"))
     sightings(evidence[-SHOWN_EVIDENCE:])
-
-
-def sightings(evidence: list[output.Json]) -> None:
-    # An entry that was seen five times is five findings, with nothing to tell them apart.
-    for one, _ in groupby(evidence):
-        source, rows = phrasing.sighting(one)
-        output.say(f"{output.when(one['at'])}  {source}", indent=2)
-        output.facts(rows, indent=4)

@@ -3,8 +3,8 @@
 import click
 from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
-from twiceshy.cli import helptext
 from twiceshy.core.language import Wording
+from twiceshy.terminal import helptext
 
 _SHELLS = {shell.name: shell for shell in (BashComplete, ZshComplete, FishComplete)}
 

@@ -8,12 +8,12 @@ from twiceshy.app import settings
 from twiceshy.app.actor import one_command
 from twiceshy.app.home import Home
 from twiceshy.app.team import ignores
-from twiceshy.cli import helptext, options, output
-from twiceshy.cli.review_items import proposed
 from twiceshy.core.config import SETTINGS
 from twiceshy.core.config_files import DEFAULT
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal.review_items import proposed
 
 
 def _complete_key(_context: object, _parameter: object, start: str) -> list[str]:

@@ -2,11 +2,11 @@
 
 from twiceshy.app.home import Home
 from twiceshy.app.passes import demo as scripted
-from twiceshy.cli import helptext, options, output
 from twiceshy.cli.replay import print_summary
 from twiceshy.core.language import tr
 from twiceshy.core.text import padded
 from twiceshy.hosts import HOSTS
+from twiceshy.terminal import helptext, options, output
 
 
 @helptext.command(example="twiceshy demo", zh="用一小段预先编写的历史，看看它如何工作。")

@@ -8,9 +8,9 @@ import click
 from twiceshy.app.home import Home
 from twiceshy.app.reports import digest as news
 from twiceshy.app.reports import names
-from twiceshy.cli import helptext, options, output
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
+from twiceshy.terminal import helptext, options, output
 
 MOST = 8  # lines under one heading
 Rows = list[tuple[str, str]]

@@ -7,8 +7,8 @@ import click
 
 from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
-from twiceshy.cli import helptext, options, output
 from twiceshy.core.language import Wording, tr
+from twiceshy.terminal import helptext, options, output
 
 _MARKS = {
     "ok": (Wording("ok    ", "正常  "), "green"),

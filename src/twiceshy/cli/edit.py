@@ -1,17 +1,13 @@
 """`edit` and `resolve`."""
 
-import sys
-
 import click
 
-from twiceshy.app.actor import USER, actor
 from twiceshy.app.decisions import editing
 from twiceshy.app.home import Home
 from twiceshy.app.reports import browsing
-from twiceshy.cli import helptext, options, output, review_items
-from twiceshy.cli.browse import complete_id
-from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
+from twiceshy.terminal import helptext, options, output, review_items
+from twiceshy.terminal.options import complete_id, edited
 
 
 @helptext.command(
@@ -52,28 +48,6 @@ def resolve(id: str, dry_run: bool) -> None:
 
 def in_editor(text: str) -> str:
     return edited(text + "\n", tr('twiceshy edit ID "TEXT"', 'twiceshy edit ID "内容"'))
-
-
-def edited(text: str, instead: str, suffix: str = ".txt") -> str:
-    """`instead` is the command that needs no editor."""
-    if not sys.stdin.isatty() or actor() != USER:
-        raise UsageError(
-            tr(
-                f"There is no terminal to open an editor in. Try: `{instead}`",
-                f"当前没有终端，无法打开编辑器。试试：`{instead}`",
-            )
-        )
-    try:
-        return click.edit(text, require_save=False, extension=suffix) or ""
-    except (click.ClickException, UnicodeDecodeError) as error:
-        raise TwiceshyError(
-            tr(
-                "The editor failed or did not save UTF-8, so nothing was changed. "
-                "Set EDITOR to one that works, or give the text on the command line.",
-                "编辑器运行失败或没有保存为 UTF-8，所以没有作任何改动。"
-                "请把 EDITOR 设为可用的编辑器，或直接在命令行中给出内容。",
-            )
-        ) from error
 
 
 def report(result: editing.Result, *, dry_run: bool = False) -> None:

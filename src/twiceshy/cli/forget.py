@@ -4,10 +4,10 @@ import click
 
 from twiceshy.app.forget import forgetting, forgetting_phrasing
 from twiceshy.app.home import Home
-from twiceshy.cli import helptext, options, output, review_items
-from twiceshy.cli.browse import complete_id
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
+from twiceshy.terminal import helptext, options, output, review_items
+from twiceshy.terminal.options import complete_id
 
 
 @helptext.command(

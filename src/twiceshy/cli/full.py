@@ -8,12 +8,12 @@ import click
 from twiceshy.app.full import driving, steps, wording
 from twiceshy.app.home import Home
 from twiceshy.app.reports.views import Json
-from twiceshy.cli import helptext, options, output
 from twiceshy.core import textfile
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.hosts import HOSTS
 from twiceshy.pipeline.forms import MAX_BYTES
+from twiceshy.terminal import helptext, options, output
 
 _again = helptext.option(
     "--again",

@@ -6,12 +6,12 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.decisions import guarding
 from twiceshy.app.home import Home
 from twiceshy.app.reports import phrasing
-from twiceshy.cli import helptext, options, output
-from twiceshy.cli.browse import complete_id
-from twiceshy.cli.review_items import proposed
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
+from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal.options import complete_id
+from twiceshy.terminal.review_items import proposed
 
 
 @helptext.command(

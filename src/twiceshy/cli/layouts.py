@@ -7,10 +7,10 @@ import click
 
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import importing, migrating
-from twiceshy.cli import helptext, options, output
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.layouts import LAYOUTS
+from twiceshy.terminal import helptext, options, output
 
 _TYPE = click.Choice(list(LAYOUTS))
 

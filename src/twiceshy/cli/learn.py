@@ -13,10 +13,10 @@ import click
 from twiceshy.app.home import Home
 from twiceshy.app.passes import learning, sources
 from twiceshy.app.passes.sources import Source
-from twiceshy.cli import helptext, options, output
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
+from twiceshy.terminal import helptext, options, output
 
 SHOWN = 8
 STATED = ("preference", "fact")

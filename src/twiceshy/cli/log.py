@@ -7,10 +7,10 @@ import click
 from twiceshy.app.decisions import undoing
 from twiceshy.app.home import Home
 from twiceshy.app.reports import changes
-from twiceshy.cli import helptext, options, output
-from twiceshy.cli.browse import complete_id
 from twiceshy.core.language import tr
 from twiceshy.core.text import shorten
+from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal.options import complete_id
 
 MOST = 20
 

@@ -8,9 +8,9 @@ import click
 from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
 from twiceshy.app.loop import installing, reporting, running
-from twiceshy.cli import helptext, options, output
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.terminal import helptext, options, output
 
 
 @helptext.group(

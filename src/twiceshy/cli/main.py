@@ -9,60 +9,60 @@ from importlib import import_module
 import click
 
 from twiceshy.app import data_folder
-from twiceshy.cli import helptext
 from twiceshy.core import language
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import Wording, tr
+from twiceshy.terminal import helptext
 
 # Each command's module is imported only when it is needed, to keep start-up quick.
 SECTIONS = {
     Wording("Everyday", "常用"): {
-        "status": "status:status",
-        "ui": "ui:ui",
-        "review": "review:review",
-        "remember": "remember:remember",
-        "list": "browse:list_lessons",
-        "search": "browse:search",
-        "show": "browse:show",
-        "undo": "log:undo",
+        "status": "cli.status:status",
+        "ui": "cli.ui:ui",
+        "review": "cli.review:review",
+        "remember": "cli.remember:remember",
+        "list": "cli.browse:list_lessons",
+        "search": "cli.browse:search",
+        "show": "cli.browse:show",
+        "undo": "cli.log:undo",
     },
     Wording("Changing lessons", "管理经验"): {
-        "edit": "edit:edit",
-        "resolve": "edit:resolve",
-        "forget": "forget:forget",
-        "promote": "promote:promote",
-        "guard": "guard:guard",
-        "projects": "projects:projects",
-        "log": "log:log",
+        "edit": "cli.edit:edit",
+        "resolve": "cli.edit:resolve",
+        "forget": "cli.forget:forget",
+        "promote": "cli.promote:promote",
+        "guard": "cli.guard:guard",
+        "projects": "cli.projects:projects",
+        "log": "cli.log:log",
     },
     Wording("Sharing", "分享与迁移"): {
-        "team": "team:team",
-        "sessions": "sessions:sessions",
-        "import": "transfer:import_lessons",
-        "export": "transfer:export",
-        "migrate": "layouts:migrate",
+        "team": "cli.team:team",
+        "sessions": "cli.sessions:sessions",
+        "import": "cli.transfer:import_lessons",
+        "export": "cli.transfer:export",
+        "migrate": "cli.layouts:migrate",
     },
     Wording("Skills and unattended work", "技能与无人值守"): {
-        "skill": "skill:skill",
-        "audit": "audit:audit",
-        "loop": "loop:loop",
-        "full": "full:full",
+        "skill": "cli.skill:skill",
+        "audit": "cli.audit:audit",
+        "loop": "cli.loop:loop",
+        "full": "cli.full:full",
     },
     Wording("History and upkeep", "历史与维护"): {
-        "learn": "learn:learn",
-        "replay": "replay:replay",
-        "demo": "demo:demo",
-        "digest": "digest:digest",
-        "maintain": "maintain:maintain",
-        "archive": "archive:archive",
+        "learn": "cli.learn:learn",
+        "replay": "cli.replay:replay",
+        "demo": "cli.demo:demo",
+        "digest": "cli.digest:digest",
+        "maintain": "cli.maintain:maintain",
+        "archive": "cli.archive:archive",
     },
     Wording("Set-up", "安装与设置"): {
-        "init": "setup:init",
-        "doctor": "doctor:doctor",
-        "config": "config:config",
-        "mcp": "mcp:mcp",
-        "completion": "completion:completion",
-        "uninstall": "setup:uninstall",
+        "init": "cli.setup:init",
+        "doctor": "cli.doctor:doctor",
+        "config": "cli.config:config",
+        "mcp": "cli.mcp:mcp",
+        "completion": "cli.completion:completion",
+        "uninstall": "cli.setup:uninstall",
     },
 }
 COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
@@ -76,7 +76,7 @@ class _Commands(helptext.Group):
         if cmd_name not in COMMANDS:
             return None
         module, _, name = COMMANDS[cmd_name].partition(":")
-        command: click.Command = getattr(import_module(f"twiceshy.cli.{module}"), name)
+        command: click.Command = getattr(import_module(f"twiceshy.{module}"), name)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

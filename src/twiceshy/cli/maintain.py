@@ -6,8 +6,8 @@ import click
 
 from twiceshy.app.home import Home
 from twiceshy.app.maintenance import upkeep
-from twiceshy.cli import helptext, options, output
 from twiceshy.core.language import Wording, tr
+from twiceshy.terminal import helptext, options, output
 
 SHOWN_IDS = 8
 _ROWS = {

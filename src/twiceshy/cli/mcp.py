@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from twiceshy.app.home import Home
-from twiceshy.cli import helptext
 from twiceshy.hosts import HOSTS
+from twiceshy.terminal import helptext
 
 
 @helptext.command(

@@ -7,8 +7,8 @@ import click
 
 from twiceshy.app.home import Home
 from twiceshy.app.install import old_skills
-from twiceshy.cli import output
 from twiceshy.core.language import tr
+from twiceshy.terminal import output
 
 
 def offer_settings(home: Home, *, yes: bool) -> None:

@@ -7,10 +7,10 @@ import click
 
 from twiceshy.app import projects as known
 from twiceshy.app.home import Home
-from twiceshy.cli import helptext, options, output
-from twiceshy.cli.browse import complete_id
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal.options import complete_id
 
 
 @helptext.group(example="twiceshy projects list", zh="查看哪些文件夹算作同一个项目，并加以纠正。")

@@ -7,10 +7,10 @@ import click
 
 from twiceshy.app.home import Home
 from twiceshy.app.promotion import promoter
-from twiceshy.cli import helptext, options, output
-from twiceshy.cli.browse import complete_id
-from twiceshy.cli.review_items import proposed
 from twiceshy.core.language import tr
+from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal.options import complete_id
+from twiceshy.terminal.review_items import proposed
 
 
 @helptext.command(

@@ -7,10 +7,10 @@ import click
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.decisions import editing, remembering, review
 from twiceshy.app.home import Home
-from twiceshy.cli import helptext, options, output, review_items
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Scope
 from twiceshy.hook.project import PERSONAL
+from twiceshy.terminal import helptext, options, output, review_items
 
 
 @helptext.command(

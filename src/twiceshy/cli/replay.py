@@ -7,9 +7,9 @@ import click
 from twiceshy.app.home import Home
 from twiceshy.app.passes import replay as replaying
 from twiceshy.app.passes import sources
-from twiceshy.cli import helptext, options, output
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.terminal import helptext, options, output
 
 SHOWN = 5
 

@@ -9,11 +9,12 @@ from twiceshy.app.decisions import review as inbox
 from twiceshy.app.decisions import review_decisions
 from twiceshy.app.home import Home
 from twiceshy.app.reports import phrasing
-from twiceshy.cli import helptext, options, output, review_items, review_walk
-from twiceshy.cli.browse import complete_id
-from twiceshy.cli.review_items import proposed
+from twiceshy.cli import review_walk
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
+from twiceshy.terminal import helptext, options, output, review_items
+from twiceshy.terminal.options import complete_id
+from twiceshy.terminal.review_items import proposed
 
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=complete_id)
 _all = helptext.option(

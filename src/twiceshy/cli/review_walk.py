@@ -10,9 +10,10 @@ from twiceshy.app.decisions import editing, review_decisions
 from twiceshy.app.decisions import review as inbox
 from twiceshy.app.home import Home
 from twiceshy.app.reports import phrasing
-from twiceshy.cli import edit, output, review_items
+from twiceshy.cli import edit
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.terminal import output, review_items
 
 _QUIT = ("q", "", "\x04", "\x1b")
 

@@ -7,13 +7,13 @@ import click
 
 from twiceshy.app.home import Home
 from twiceshy.app.sessions import sending, spawning
-from twiceshy.cli import helptext, options, output
-from twiceshy.cli.browse import complete_id
-from twiceshy.cli.review_items import proposed
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, padded, shorten, width
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.discovery import title_of
+from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal.options import complete_id
+from twiceshy.terminal.review_items import proposed
 
 _STATES = {
     "running": Wording("running", "运行中"),

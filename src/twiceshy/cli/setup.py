@@ -14,13 +14,14 @@ from twiceshy.app.install import setup, setup_projects
 from twiceshy.app.install.setup import Plan, Step
 from twiceshy.app.loop import installing
 from twiceshy.app.passes import sources
-from twiceshy.cli import first_minute, helptext, layouts, learn, old_skills, options, output
+from twiceshy.cli import first_minute, layouts, learn, old_skills
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.text import listed
 from twiceshy.hook import project
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.pieces import HOOK_LAUNCHER, SERVER_LAUNCHER, Part
+from twiceshy.terminal import helptext, options, output
 
 _CONSENTING = [host.name for host in HOSTS.values() if any(one.consent for one in host.extras)]
 _host = helptext.option(

@@ -9,9 +9,7 @@ from twiceshy.app.home import Home
 from twiceshy.app.skills import changing, installed, requests
 from twiceshy.app.skills.changing import PATCH, REMOVE, SPLIT, Patch
 from twiceshy.app.skills.requests import Request
-from twiceshy.cli import helptext, options, output, skill_making, skill_retro
-from twiceshy.cli.edit import edited
-from twiceshy.cli.review_items import proposed
+from twiceshy.cli import skill_making, skill_retro
 from twiceshy.core import textfile
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
@@ -20,6 +18,9 @@ from twiceshy.hosts import HOSTS
 from twiceshy.skills import document, patching
 from twiceshy.skills.document import FILE_NAME
 from twiceshy.skills.splitting import MOST_LINES
+from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal.options import edited
+from twiceshy.terminal.review_items import proposed
 
 _reason = helptext.option(
     "--reason", default="", metavar="TEXT", help="Why, for the log.", zh="原因，会记入日志。"

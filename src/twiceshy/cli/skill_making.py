@@ -9,10 +9,10 @@ import click
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.skills import installed
-from twiceshy.cli import helptext, options, output
-from twiceshy.cli.review_items import proposed
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
+from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal.review_items import proposed
 
 if TYPE_CHECKING:
     from twiceshy.app.skills.extracting import Candidate

@@ -7,11 +7,11 @@ import click
 
 from twiceshy.app.home import Home
 from twiceshy.app.reports.phrasing import when
-from twiceshy.cli import helptext, options, output
-from twiceshy.cli.output import Json
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted
+from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal.output import Json
 
 _STATUS = {
     "ok": Wording("ok", "顺利"),

@@ -7,10 +7,11 @@ import click
 from twiceshy.app.home import Home
 from twiceshy.app.reports import host_phrasing, names
 from twiceshy.app.reports import status as health
-from twiceshy.cli import helptext, options, output, status_panel
+from twiceshy.cli import status_panel
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
 from twiceshy.hosts.discovery import title_of
+from twiceshy.terminal import helptext, options, output
 
 
 @helptext.command(example="twiceshy status --json", zh="查看它是否在正常工作，以及学到了什么。")

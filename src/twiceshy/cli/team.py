@@ -7,11 +7,11 @@ import click
 from twiceshy.app.actor import ask_the_user
 from twiceshy.app.home import Home
 from twiceshy.app.team import offering, places, report, sharing, skills, syncing, trusting
-from twiceshy.cli import helptext, options, output
-from twiceshy.cli.browse import complete_id
-from twiceshy.cli.review_items import proposed
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal.options import complete_id
+from twiceshy.terminal.review_items import proposed
 
 
 @helptext.group(

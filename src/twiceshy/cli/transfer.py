@@ -10,9 +10,10 @@ from twiceshy.app.layouts.importing import is_layout
 from twiceshy.app.memories import importing as memories
 from twiceshy.app.memories.files import MemoryFile
 from twiceshy.app.transfer import exporting, importing
-from twiceshy.cli import helptext, layouts, options, output
+from twiceshy.cli import layouts
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, listed
+from twiceshy.terminal import helptext, options, output
 
 
 @helptext.command(

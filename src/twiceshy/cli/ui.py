@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from twiceshy.app.home import Home
-from twiceshy.cli import helptext
 from twiceshy.core.language import tr
+from twiceshy.terminal import helptext
 
 
 @helptext.command(

@@ -6,11 +6,12 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import groupby
 from typing import Any
 
 import click
 
-from twiceshy.app.reports import names
+from twiceshy.app.reports import names, phrasing
 from twiceshy.app.reports.phrasing import missing_files, seen, where
 from twiceshy.app.reports.phrasing import short_path as short_path
 from twiceshy.app.reports.phrasing import when as when
@@ -116,3 +117,11 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
                 bar.update(done - bar.pos)
 
         yield advance
+
+
+def sightings(evidence: list[Json]) -> None:
+    # An entry that was seen five times is five findings, with nothing to tell them apart.
+    for one, _ in groupby(evidence):
+        source, rows = phrasing.sighting(one)
+        say(f"{when(one['at'])}  {source}", indent=2)
+        facts(rows, indent=4)

@@ -6,8 +6,8 @@ from twiceshy.app.actor import NOTHING_CHANGED
 from twiceshy.app.decisions import review as inbox
 from twiceshy.app.home import Home
 from twiceshy.app.reports import phrasing
-from twiceshy.cli import browse, output
 from twiceshy.core.language import tr
+from twiceshy.terminal import output
 
 _INDENT = 2
 
@@ -18,7 +18,7 @@ def show(item: output.Json, *, with_evidence: bool = True) -> None:
     for line in filter(None, [item["reason"], item["problem"], snoozed]):
         output.say(line, indent=_INDENT)
     if with_evidence:
-        browse.sightings(item["evidence"])
+        output.sightings(item["evidence"])
     output.diff(item["diff"], _INDENT)
 
 

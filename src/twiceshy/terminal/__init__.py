@@ -1,0 +1,1 @@
+"""What every command shares: help in both languages, common options, and printing."""

@@ -1,0 +1,82 @@
+"""The options that many commands share."""
+
+import sys
+from pathlib import Path
+
+import click
+from click.shell_completion import CompletionItem
+
+from twiceshy.app.actor import USER, actor
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import tr
+from twiceshy.core.text import shorten
+from twiceshy.terminal import helptext
+
+as_json = helptext.option("--json", "as_json", is_flag=True, help="Print JSON.", zh="输出 JSON。")
+dry_run = helptext.option(
+    "--dry-run",
+    is_flag=True,
+    help="Show what would happen; change nothing.",
+    zh="演练：只显示会发生什么，不作任何改动。",
+)
+yes = helptext.option("-y", "--yes", is_flag=True, help="Do not ask.", zh="不再询问。")
+# For a change that never asks, so that a script can pass it to any.
+idle_yes = helptext.option(
+    "-y", "--yes", is_flag=True, expose_value=False, help="Do not ask.", zh="不再询问。"
+)
+
+
+def confirm_unless_proposed(question: str, *, yes: bool, default: bool = True) -> None:
+    """An agent is not asked, since its change will only be proposed."""
+    confirm(question, yes=yes or actor() != USER, default=default)
+
+
+def confirm(question: str, *, yes: bool, default: bool = True) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise UsageError(
+            tr(
+                "Nothing was changed: there is no terminal to ask in. Add --yes.",
+                "没有作任何改动：当前没有终端，无法向你确认。请加上 --yes。",
+            )
+        )
+    if not click.confirm(question, default=default):
+        click.echo(tr("Nothing was changed.", "没有作任何改动。"))
+        raise click.exceptions.Exit(1)
+
+
+def complete_id(_context: object, _parameter: object, start: str) -> list[CompletionItem]:
+    """The lessons whose ids begin with `start`, for the shell's completion."""
+    from twiceshy.app.home import Home
+    from twiceshy.app.reports import browsing
+    from twiceshy.app.reports.browsing import Filter
+
+    try:
+        found, _ = browsing.listing(Home.find(), Filter(everything=True), Path.cwd(), in_full=False)
+    except TwiceshyError:
+        return []
+    matching = (one for one in found if one["id"].startswith(start))
+    return [CompletionItem(one["id"], help=shorten(one["text"], 60)) for one in matching]
+
+
+def edited(text: str, instead: str, suffix: str = ".txt") -> str:
+    """`instead` is the command that needs no editor."""
+    if not sys.stdin.isatty() or actor() != USER:
+        raise UsageError(
+            tr(
+                f"There is no terminal to open an editor in. Try: `{instead}`",
+                f"当前没有终端，无法打开编辑器。试试：`{instead}`",
+            )
+        )
+    try:
+        return click.edit(text, require_save=False, extension=suffix) or ""
+    except (click.ClickException, UnicodeDecodeError) as error:
+        raise TwiceshyError(
+            tr(
+                "The editor failed or did not save UTF-8, so nothing was changed. "
+                "Set EDITOR to one that works, or give the text on the command line.",
+                "编辑器运行失败或没有保存为 UTF-8，所以没有作任何改动。"
+                "请把 EDITOR 设为可用的编辑器，或直接在命令行中给出内容。",
+            )
+        ) from error
