@@ -9,7 +9,7 @@ import pytest
 from tests.support import rig
 from tests.support.pipeline import BROKEN, GOOD, LESSON, RUNS, STEPS, TASK, Pipeline, cases
 from tests.support.product import host, twiceshy
-from twiceshy.pipeline.folder import SUBMISSION
+from twiceshy.features.pipeline.folder import SUBMISSION
 
 __all__ = ["host", "twiceshy"]
 

@@ -46,7 +46,7 @@ SECTIONS = {
         "skill": "cli.skill:skill",
         "audit": "cli.audit:audit",
         "loop": "cli.loop:loop",
-        "full": "cli.full:full",
+        "full": "features.pipeline.commands:full",
     },
     Wording("History and upkeep", "历史与维护"): {
         "learn": "cli.learn:learn",

@@ -1,11 +1,11 @@
 """What the tools say. Never evidence, commands or warnings, which may be another project's."""
 
-from twiceshy.app.full import wording
 from twiceshy.app.reports import names
 from twiceshy.app.reports.views import Json
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Scope, Status
 from twiceshy.core.text import tokens
+from twiceshy.features.pipeline import wording
 
 MAX_TOKENS = 1200
 

@@ -11,7 +11,6 @@ from mcp.types import CallToolResult, ToolAnnotations
 
 from twiceshy.app import actor, assisting
 from twiceshy.app.decisions import remembering
-from twiceshy.app.full import steps, wording
 from twiceshy.app.home import Home
 from twiceshy.app.reports import status as health
 from twiceshy.app.reports.views import Json
@@ -19,6 +18,7 @@ from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Scope
+from twiceshy.features.pipeline import steps, wording
 from twiceshy.hosts.servers import NAME
 from twiceshy.mcp import answers, stdio
 

@@ -10,9 +10,9 @@ import msgspec
 from twiceshy.app.promotion.files import text_of
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.features.pipeline import reports
+from twiceshy.features.pipeline.folder import OUTPUTS, Folder
 from twiceshy.memory.projects import home_relative
-from twiceshy.pipeline import reports
-from twiceshy.pipeline.folder import OUTPUTS, Folder
 from twiceshy.store import projects, themes, traces
 from twiceshy.store.themes import State
 from twiceshy.store.traces import Phrases

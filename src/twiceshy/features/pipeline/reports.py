@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from twiceshy.core.language import Wording
-from twiceshy.pipeline.forms import Stage
-from twiceshy.pipeline.names import CHOICES, STAGES
-from twiceshy.pipeline.page import Page, code
-from twiceshy.pipeline.state import MAX_ROUNDS, PASS_MARK, SMALL_GAIN, Run, Trial
+from twiceshy.features.pipeline.forms import Stage
+from twiceshy.features.pipeline.names import CHOICES, STAGES
+from twiceshy.features.pipeline.page import Page, code
+from twiceshy.features.pipeline.state import MAX_ROUNDS, PASS_MARK, SMALL_GAIN, Run, Trial
 
 
 def _checklist(page: Page, run: Run) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import shorten
-from twiceshy.pipeline.forms import Form, Pitfalls, Round, Severity
-from twiceshy.pipeline.state import Mishap, Result, Run
+from twiceshy.features.pipeline.forms import Form, Pitfalls, Round, Severity
+from twiceshy.features.pipeline.state import Mishap, Result, Run
 
 MOST = 8  # in one run
 _LONGEST = 200

@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from twiceshy.core.language import Wording
-from twiceshy.pipeline.forms import Audit, Case, Checklist, Item, Pitfalls, Round, Stage
+from twiceshy.features.pipeline.forms import Audit, Case, Checklist, Item, Pitfalls, Round, Stage
 
 MIN_ITEMS = 10
 PASS_MARK = 95

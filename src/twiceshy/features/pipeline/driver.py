@@ -12,18 +12,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twiceshy.app.actor import USER, actor
-from twiceshy.app.full import steps
-from twiceshy.app.full.bench import Bench
 from twiceshy.app.home import Home
 from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
+from twiceshy.features.pipeline import guide, steps
+from twiceshy.features.pipeline.bench import Bench
+from twiceshy.features.pipeline.folder import OWN
+from twiceshy.features.pipeline.forms import Stage
+from twiceshy.features.pipeline.state import Run
 from twiceshy.hosts import HOSTS, jobs
 from twiceshy.hosts.base import Host
-from twiceshy.pipeline import guide
-from twiceshy.pipeline.folder import OWN
-from twiceshy.pipeline.forms import Stage
-from twiceshy.pipeline.state import Run
 
 MOST_IDLE_CALLS = 2
 _BRIEFING = Wording(

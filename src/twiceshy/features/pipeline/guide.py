@@ -8,11 +8,11 @@ from importlib import resources
 from pathlib import Path
 
 from twiceshy.core.language import current, tr
-from twiceshy.pipeline import commands
-from twiceshy.pipeline.folder import SUBMISSION
-from twiceshy.pipeline.forms import Stage
-from twiceshy.pipeline.names import STAGES
-from twiceshy.pipeline.state import Run
+from twiceshy.features.pipeline import check_commands
+from twiceshy.features.pipeline.folder import SUBMISSION
+from twiceshy.features.pipeline.forms import Stage
+from twiceshy.features.pipeline.names import STAGES
+from twiceshy.features.pipeline.state import Run
 from twiceshy.safety import threats
 
 
@@ -92,7 +92,7 @@ def _how_to_submit(run: Run) -> str:
     line = f"twiceshy full {verb} {shlex.quote(SUBMISSION)}"
     if run.stage < Stage.TEST:
         return tr("Then run:\n", "然后运行：\n") + line
-    options = safe(commands.as_options(run.commands)) or tr(
+    options = safe(check_commands.as_options(run.commands)) or tr(
         "--run 'T1=COMMAND' --run 'T2,T3=COMMAND'", "--run 'T1=命令' --run 'T2,T3=命令'"
     )
     return tr(

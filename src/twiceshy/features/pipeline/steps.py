@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from twiceshy.app.full.bench import Bench
 from twiceshy.app.home import Home
 from twiceshy.app.reports.views import Json
 from twiceshy.core import language
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.text import shorten
-from twiceshy.pipeline import commands, forms, gates, guide
-from twiceshy.pipeline.folder import DamagedError, Folder
-from twiceshy.pipeline.forms import Stage
-from twiceshy.pipeline.state import Result, Run
+from twiceshy.features.pipeline import check_commands, forms, gates, guide
+from twiceshy.features.pipeline.bench import Bench
+from twiceshy.features.pipeline.folder import DamagedError, Folder
+from twiceshy.features.pipeline.forms import Stage
+from twiceshy.features.pipeline.state import Result, Run
 from twiceshy.safety import threats
 
 MAX_TASK = 8000
@@ -116,7 +116,7 @@ def submit(
     }
 
 
-def _runner(bench: Bench, run: Run, tests: Tests) -> commands.Runner:
+def _runner(bench: Bench, run: Run, tests: Tests) -> check_commands.Runner:
     if tests.options and run.stage < Stage.TEST:
         raise UsageError(
             tr(
@@ -124,11 +124,11 @@ def _runner(bench: Bench, run: Run, tests: Tests) -> commands.Runner:
                 "从第 3 阶段起才运行测试。请使用 `twiceshy full submit`。",
             )
         )
-    given = commands.parse(tests.options, bench.redact)
+    given = check_commands.parse(tests.options, bench.redact)
     if denial := bench.denial(list(given.values())):
         raise TwiceshyError(denial)
-    commands.refuse_harm(given.values())
-    return commands.Runner(bench.root, given, tests.seconds, bench.redact)
+    check_commands.refuse_harm(given.values())
+    return check_commands.Runner(bench.root, given, tests.seconds, bench.redact)
 
 
 def _shown(result: Result) -> Json:

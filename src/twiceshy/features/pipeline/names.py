@@ -1,7 +1,7 @@
 """What the stages and the forms' choices are called."""
 
 from twiceshy.core.language import Wording
-from twiceshy.pipeline.forms import Area, Kind, Severity, Side, Stage
+from twiceshy.features.pipeline.forms import Area, Kind, Severity, Side, Stage
 
 STAGES = {
     Stage.REQUIREMENTS: Wording("Requirements", "需求"),

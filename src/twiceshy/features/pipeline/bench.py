@@ -17,11 +17,11 @@ from twiceshy.app.welcome import why_unwelcome
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.detect.screening import Screen
+from twiceshy.features.pipeline import guide, recall
+from twiceshy.features.pipeline.folder import Folder
+from twiceshy.features.pipeline.state import Run
 from twiceshy.files import disk, editor
 from twiceshy.files.editor import Edit
-from twiceshy.pipeline import guide, recall
-from twiceshy.pipeline.folder import Folder
-from twiceshy.pipeline.state import Run
 from twiceshy.store import journal
 
 

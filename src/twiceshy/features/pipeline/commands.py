@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.full import driving, steps, wording
 from twiceshy.app.home import Home
 from twiceshy.app.reports.views import Json
 from twiceshy.core import textfile
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
+from twiceshy.features.pipeline import driver, steps, wording
+from twiceshy.features.pipeline.forms import MAX_BYTES
 from twiceshy.hosts import HOSTS
-from twiceshy.pipeline.forms import MAX_BYTES
 from twiceshy.terminal import helptext, options, output
 
 _again = helptext.option(
@@ -182,8 +182,8 @@ def run(
     Without a TASK, it takes up the one that is unfinished here. The host has only the permissions
     that its own settings give it.
     """
-    report = driving.drive(
-        *(Home.find(), Path.cwd(), " ".join(task), host, driving.Limits(calls, minutes)),
+    report = driver.drive(
+        *(Home.find(), Path.cwd(), " ".join(task), host, driver.Limits(calls, minutes)),
         tell=lambda line: click.echo(line, err=True),
         again=again,
         dry_run=dry_run,
@@ -192,7 +192,7 @@ def run(
     if dry_run and not as_json:
         output.say_dry_run()
     if stopped := report["stopped"]:
-        why, log = driving.STOPS[stopped], output.short_path(report["log"])
+        why, log = driver.STOPS[stopped], output.short_path(report["log"])
         raise TwiceshyError(
             tr(
                 f"{why} What the host said is in {log}. `twiceshy full run` goes on from here.",

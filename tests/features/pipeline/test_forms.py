@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from tests.support.pipeline import STEPS, cases, checklist
 from twiceshy.core.errors import UsageError
-from twiceshy.pipeline import forms
-from twiceshy.pipeline.forms import Stage
+from twiceshy.features.pipeline import forms
+from twiceshy.features.pipeline.forms import Stage
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),

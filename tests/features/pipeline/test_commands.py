@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from tests.support.pipeline import RUNS, cases
 from twiceshy.core.errors import UsageError
-from twiceshy.pipeline import commands
-from twiceshy.pipeline.forms import Case, Kind
+from twiceshy.features.pipeline import check_commands
+from twiceshy.features.pipeline.forms import Case, Kind
 
 
 def result(command, seconds=60):
-    runner = commands.Runner(Path.cwd(), {"T": command}, seconds, str)
+    runner = check_commands.Runner(Path.cwd(), {"T": command}, seconds, str)
     return runner.results([Case(id="T", kind=Kind.NORMAL, text="x")])[0]
 
 
@@ -30,7 +30,7 @@ def result(command, seconds=60):
 )
 def test_what_needs_a_shell_or_cannot_fail_is_refused(option):
     with pytest.raises(UsageError, match="was not run"):
-        commands.parse([option], str)
+        check_commands.parse([option], str)
 
 
 @pytest.mark.parametrize(
@@ -38,13 +38,13 @@ def test_what_needs_a_shell_or_cannot_fail_is_refused(option):
     ["grep -E 'a|b' x.md", 'python -c "import a; a.b()"', "sh -c 'a | grep b'", "env CI=1 npm t"],
 )
 def test_a_quoted_operator_is_an_argument(command):
-    assert commands.parse([f"T1, T2={command}"], str) == {"T1": command, "T2": command}
+    assert check_commands.parse([f"T1, T2={command}"], str) == {"T1": command, "T2": command}
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0")), max_size=4))
 def test_the_options_that_are_shown_give_back_the_same_commands(words):
     given = {"T1": (command := shlex.join(["check", *words])), "T2": "other", "T3": command}
-    assert commands.parse(shlex.split(commands.as_options(given))[1::2], str) == given
+    assert check_commands.parse(shlex.split(check_commands.as_options(given))[1::2], str) == given
 
 
 def test_a_missing_program_a_flood_and_a_hang_all_fail():
@@ -77,9 +77,9 @@ def test_a_command_that_destroys_work_is_no_test(full):
 
 def test_ordinary_ways_to_run_tests_do_no_harm():
     given = ["uvx pytest", "npx jest", "env PYTHONPATH=src pytest", "docker compose run --rm t"]
-    commands.refuse_harm(given)
+    check_commands.refuse_harm(given)
     with pytest.raises(UsageError, match="administrator"):
-        commands.refuse_harm([*given, "sudo make test"])
+        check_commands.refuse_harm([*given, "sudo make test"])
 
 
 def test_a_guard_stops_a_test_command(twiceshy, full, shop):

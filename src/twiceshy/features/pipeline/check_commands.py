@@ -21,9 +21,9 @@ from typing import NamedTuple
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.processes import end_tree
+from twiceshy.features.pipeline.forms import Case
+from twiceshy.features.pipeline.state import Result
 from twiceshy.hook import signature, split
-from twiceshy.pipeline.forms import Case
-from twiceshy.pipeline.state import Result
 from twiceshy.safety import safeguards
 
 MAX_OUTPUT = 8 * 1024 * 1024

@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from twiceshy.core.text import tokens
+from twiceshy.features.pipeline import guide
+from twiceshy.features.pipeline.forms import Stage
+from twiceshy.features.pipeline.state import Run
 from twiceshy.hook.brief import OBSERVED, SAID, Draft, part
 from twiceshy.hook.index import Index
 from twiceshy.hook.moment import GUARD, PROMPT, Moment
@@ -13,9 +16,6 @@ from twiceshy.hook.places import ANY, holds
 from twiceshy.hook.recall import places_of, recall
 from twiceshy.hook.words import words
 from twiceshy.memory import sayings
-from twiceshy.pipeline import guide
-from twiceshy.pipeline.forms import Stage
-from twiceshy.pipeline.state import Run
 
 if TYPE_CHECKING:
     from twiceshy.hook.recall import Lookup

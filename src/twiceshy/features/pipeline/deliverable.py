@@ -7,7 +7,7 @@ from pathlib import Path
 
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
-from twiceshy.pipeline.state import Files
+from twiceshy.features.pipeline.state import Files
 
 
 def name_in(root: Path, given: str) -> str:

@@ -5,9 +5,18 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from twiceshy.core.language import Wording
 from twiceshy.core.text import listed
-from twiceshy.pipeline import commands
-from twiceshy.pipeline.forms import Area, Case, Checklist, Kind, Pitfalls, Round, Severity, Side
-from twiceshy.pipeline.state import MIN_ITEMS, PASS_MARK, Run
+from twiceshy.features.pipeline import check_commands
+from twiceshy.features.pipeline.forms import (
+    Area,
+    Case,
+    Checklist,
+    Kind,
+    Pitfalls,
+    Round,
+    Severity,
+    Side,
+)
+from twiceshy.features.pipeline.state import MIN_ITEMS, PASS_MARK, Run
 
 Problems = Iterator[Wording]
 
@@ -104,7 +113,7 @@ def of_cases(run: Run, cases: Sequence[Case], given: Mapping[str, str]) -> Probl
         (
             id
             for id, command in run.commands.items()
-            if not commands.are_same(given.get(id, command), command)
+            if not check_commands.are_same(given.get(id, command), command)
         ),
         "The same tests must run again, and the command of {} differs. "
         "`twiceshy full next` shows the commands.",

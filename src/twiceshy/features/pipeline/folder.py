@@ -13,12 +13,12 @@ from filelock import Timeout
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.features.pipeline import reports
+from twiceshy.features.pipeline.state import Run
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.files.splices import Splice
 from twiceshy.hook.project import repository
-from twiceshy.pipeline import reports
-from twiceshy.pipeline.state import Run
 from twiceshy.store import drives
 
 OUTPUTS = "outputs"

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
-from twiceshy.pipeline import deliverable, mishaps, rules
-from twiceshy.pipeline.commands import Runner
-from twiceshy.pipeline.forms import (
+from twiceshy.features.pipeline import deliverable, mishaps, rules
+from twiceshy.features.pipeline.check_commands import Runner
+from twiceshy.features.pipeline.forms import (
     Audit,
     Case,
     Cases,
@@ -21,7 +21,7 @@ from twiceshy.pipeline.forms import (
     Severity,
     Stage,
 )
-from twiceshy.pipeline.state import MAX_ROUNDS, PASS_MARK, Refusal, Result, Run, Trial
+from twiceshy.features.pipeline.state import MAX_ROUNDS, PASS_MARK, Refusal, Result, Run, Trial
 
 KEPT_REFUSALS = 30
 _NO_FILES = Wording("List the deliverable's files in `files`.", "请在 `files` 中列出交付物的文件。")

@@ -1,0 +1,1 @@
+"""`full`: five gated stages for one deliverable. The agent thinks; this counts and checks."""
