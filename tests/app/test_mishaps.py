@@ -21,11 +21,11 @@ from tests.support.promoting import RULE, holding
 from twiceshy.app.home import Home
 from twiceshy.app.install import launcher
 from twiceshy.app.layouts import saving, syncing
-from twiceshy.app.loop import running
 from twiceshy.app.promotion import lines
+from twiceshy.features.loop import sync_skills as loop_syncing
+from twiceshy.features.loop import ticks
 from twiceshy.files import disk
 from twiceshy.hosts.codex import transcript as codex
-from twiceshy.loop import syncing as loop_syncing
 
 __all__ = ["skills"]
 
@@ -146,7 +146,7 @@ def test_the_locks_of_a_killed_git_do_not_stall_the_team(twiceshy, home, shop):
 def test_a_skill_that_a_killed_tick_copied_is_still_ours(twiceshy, skills, before):
     def swap(*arguments):
         real(*arguments)
-        killed.enter_context(dying_at(running, "_save"))
+        killed.enter_context(dying_at(ticks, "_save"))
         raise SystemExit(9)
 
     real = loop_syncing._swap

@@ -45,7 +45,7 @@ SECTIONS = {
     Wording("Skills and unattended work", "技能与无人值守"): {
         "skill": "cli.skill:skill",
         "audit": "cli.audit:audit",
-        "loop": "cli.loop:loop",
+        "loop": "features.loop.commands:loop",
         "full": "features.pipeline.commands:full",
     },
     Wording("History and upkeep", "历史与维护"): {

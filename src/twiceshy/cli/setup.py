@@ -12,12 +12,12 @@ from twiceshy.app.actor import one_command
 from twiceshy.app.home import Home
 from twiceshy.app.install import setup, setup_projects
 from twiceshy.app.install.setup import Plan, Step
-from twiceshy.app.loop import installing
 from twiceshy.app.passes import sources
 from twiceshy.cli import first_minute, layouts, learn, old_skills
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.text import listed
+from twiceshy.features.loop import installation
 from twiceshy.hook import project
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.pieces import HOOK_LAUNCHER, SERVER_LAUNCHER, Part
@@ -165,7 +165,7 @@ def uninstall(names: tuple[str, ...], here: bool, dry_run: bool, yes: bool) -> N
     home = Home.find()
     plan = setup.plan_uninstall(home, names, setup_projects.root_of(Path.cwd()) if here else None)
     _print_steps(plan, _to_remove)
-    has_loop = not names and not here and installing.launcher(home).exists()
+    has_loop = not names and not here and installation.launcher(home).exists()
     if has_loop:
         output.say(tr("Take the loop off the schedule.", "取消循环的定时任务。"))
     elif not plan.changes and not plan.problems:
@@ -175,7 +175,7 @@ def uninstall(names: tuple[str, ...], here: bool, dry_run: bool, yes: bool) -> N
     with one_command():
         setup.uninstall(home, plan)
         if has_loop:
-            installing.uninstall(home)
+            installation.uninstall(home)
     if plan.changes or has_loop:
         output.say(
             tr(

@@ -80,12 +80,12 @@ def undo(home: Home, id: int) -> None:
 
 def _follow(home: Home, db: sqlite3.Connection, files: list[Path]) -> None:
     """What is kept outside the journal, and rests on one of these files."""
-    from twiceshy.app.loop import installing
     from twiceshy.app.skills import marks
+    from twiceshy.features.loop import installation
 
     marks.follow(db, files)
-    if installing.launcher(home).resolve() in files:
-        installing.follow_launcher(home)
+    if installation.launcher(home).resolve() in files:
+        installation.follow_launcher(home)
 
 
 def _chosen(db: sqlite3.Connection, id: int | None) -> list[Entry]:

@@ -26,9 +26,9 @@ _WORSE = Wording("the repair made things worse", "修复之后情况更糟了")
 def _loop_checks(patient: Patient) -> list[Check]:
     with contextlib.suppress(TwiceshyError):  # a broken config has a check of its own
         if not patient.is_quick and (config := patient.home.load_config().config).loop_repo:
-            from twiceshy.app.doctor import loop
+            from twiceshy.features.loop import health
 
-            return list(loop.checks(patient, config))
+            return list(health.checks(patient, config))
     return []
 
 

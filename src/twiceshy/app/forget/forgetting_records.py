@@ -10,16 +10,17 @@ import msgspec
 from twiceshy.app.promotion.files import text_of
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.features.loop import queries
+from twiceshy.features.loop.queries import State
 from twiceshy.features.pipeline import reports
 from twiceshy.features.pipeline.folder import OUTPUTS, Folder
 from twiceshy.memory.projects import home_relative
-from twiceshy.store import projects, themes, traces
-from twiceshy.store.themes import State
+from twiceshy.store import projects, traces
 from twiceshy.store.traces import Phrases
 
 
 def of_loop(db: sqlite3.Connection, ids: Collection[str]) -> list[str]:
-    sent = (one for one in themes.every(db) if one.state is not State.WATCHING)
+    sent = (one for one in queries.every(db) if one.state is not State.WATCHING)
     return [
         tr(
             f"The loop proposed it in {where}. What was pushed stays in that repository and the "

@@ -20,6 +20,8 @@ from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Scope, Status
 from twiceshy.core.text import counted
+from twiceshy.features.loop import queries
+from twiceshy.features.loop.queries import State
 from twiceshy.files import disk
 from twiceshy.memory.brief import rank
 from twiceshy.safety import threats
@@ -32,11 +34,9 @@ from twiceshy.store import (
     proposals,
     skills,
     terms,
-    themes,
     trials,
 )
 from twiceshy.store.retrying import tried_twice
-from twiceshy.store.themes import State
 
 MOST_EVIDENCE = 3  # for each lesson in the Markdown; the JSON has all of it
 _ENDS: dict[State | None, Literal["", "merged", "rejected"]] = {
@@ -96,7 +96,7 @@ def _write(file: Path, data: bytes) -> None:
 
 
 def _gathered(home: Home, db: sqlite3.Connection) -> shape.Export:
-    ended = themes.ended(db)
+    ended = queries.ended(db)
     return shape.Export(
         format=shape.FORMAT,
         exported_at=views.timestamp(time.time()),

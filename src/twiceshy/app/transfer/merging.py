@@ -14,8 +14,9 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Lesson, Overruled, Promoted, Status
+from twiceshy.features.loop import queries
 from twiceshy.memory import blocks, conflicts, filing, rewording, weighing
-from twiceshy.store import deliveries, evidence, lessons, proposals, terms, themes, trials
+from twiceshy.store import deliveries, evidence, lessons, proposals, terms, trials
 
 IMPORT = "import"
 _WHY = Wording("it was in an import", "它来自一次导入")
@@ -124,8 +125,8 @@ class Merger:
         for given in entry.deliveries:
             deliveries.add(db, deliveries.Delivery(lesson=id, **asdict(given)))
         trials.add(db, (trials.Trial(lesson=id, **asdict(one)) for one in entry.trials))
-        if entry.pull_request and id not in themes.ended(db):
-            themes.save(db, themes.Entry(id, themes.State(entry.pull_request)))
+        if entry.pull_request and id not in queries.ended(db):
+            queries.save(db, queries.Entry(id, queries.State(entry.pull_request)))
         is_new = id in self._added
         if is_new and (lesson := lessons.get(db, id)) and lesson.overruled:
             lost = (one for one in lesson.overruled if one.by in self._ids)

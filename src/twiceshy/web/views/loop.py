@@ -1,20 +1,18 @@
 """The loop's themes."""
 
-from twiceshy.app.loop import reporting
+from twiceshy.features.loop import summary
 from twiceshy.web.visit import Page, Visit
 
 PAGE = 40
 
 
 def page(visit: Visit) -> Page:
-    every, start = reporting.themes(visit.home, visit.folder), visit.number("start")
+    every, start = summary.themes(visit.home, visit.folder), visit.number("start")
     return Page(
         "loop.html",
         {
-            "themes": [
-                one | {"about": reporting.about(one)} for one in every[start : start + PAGE]
-            ],
-            "states": reporting.STATE_NAMES,
+            "themes": [one | {"about": summary.about(one)} for one in every[start : start + PAGE]],
+            "states": summary.STATE_NAMES,
             "start": start,
             "size": PAGE,
             "total": len(every),

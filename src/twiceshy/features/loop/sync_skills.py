@@ -16,10 +16,10 @@ from msgspec.structs import replace
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.text import listed
-from twiceshy.loop import library, programs
-from twiceshy.loop.clone import Clone
-from twiceshy.loop.notifying import Notifier
-from twiceshy.loop.state import Copy, State
+from twiceshy.features.loop import library, programs
+from twiceshy.features.loop.clone import Clone
+from twiceshy.features.loop.notifications import Notifier
+from twiceshy.features.loop.state import Copy, State
 
 COMMAND_SECONDS = 600
 _LITTER = ("__pycache__", ".DS_Store")  # left by using a skill, and no change to it

@@ -11,8 +11,8 @@ from typing import Protocol
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.features.loop import crontab, programs
 from twiceshy.files import editor
-from twiceshy.loop import crontab, programs
 
 _UNIT = "twiceshy-loop"
 _LABEL = "twiceshy.loop"

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
-from twiceshy.loop import programs
-from twiceshy.loop.state import State
+from twiceshy.features.loop import programs
+from twiceshy.features.loop.state import State
 
 MAX_LOG_BYTES = 500_000
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from twiceshy.core import textfile
 from twiceshy.core.chinese import has_chinese
+from twiceshy.features.loop.library import topics
 from twiceshy.hook.words import words
-from twiceshy.loop.library import topics
 from twiceshy.memory import ideas
 from twiceshy.safety import threats
 from twiceshy.skills.document import Document, Section

@@ -6,7 +6,7 @@ from filelock import FileLock
 
 from tests.support.loop import DEPLOY, FILE
 from tests.support.product import files_under, git
-from twiceshy.loop import syncing
+from twiceshy.features.loop import sync_skills
 
 REVIEW = "skills/review/SKILL.md"
 
@@ -150,7 +150,7 @@ def test_a_skill_is_never_missing_and_a_cut_short_update_is_finished(
     for name in ("rename", "replace"):
         monkeypatch.setattr(os, name, watched(getattr(os, name)))
     if not can_exchange:
-        monkeypatch.setattr(syncing, "_exchange", lambda *_: False)
+        monkeypatch.setattr(sync_skills, "_exchange", lambda *_: False)
     tick()
     tick()
     assert all(moves)

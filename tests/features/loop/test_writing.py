@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twiceshy.detect.detectors import Detectors
+from twiceshy.features.loop import rule_writer
+from twiceshy.features.loop.origin import Origin
 from twiceshy.learning.speech import insisting
 from twiceshy.learning.speech.hearing import Context
-from twiceshy.loop import writing
-from twiceshy.loop.origin import Origin
 from twiceshy.skills import document, specification
 
 
@@ -23,7 +23,7 @@ from twiceshy.skills import document, specification
     ],
 )
 def test_a_rule_takes_the_style_of_its_place(before, after):
-    assert after in next(writing.with_rule(document.parse(before), "Test it."))
+    assert after in next(rule_writer.with_rule(document.parse(before), "Test it."))
 
 
 LINES = ["# T", "## Rules", "## Steps", "### Sub", "- a.", "1. b", "  c", "", "text", "```\nx\n```"]
@@ -33,7 +33,7 @@ LINES = ["# T", "## Rules", "## Steps", "### Sub", "- a.", "1. b", "  c", "", "t
 def test_every_place_only_adds_lines_and_never_inside_code(lines, end):
     text = "\n".join(["---", "name: a", "---", *lines]).replace("\n", end)
     old = document.parse(text)
-    results = [document.parse(one) for one in writing.with_rule(old, "Mind it.")]
+    results = [document.parse(one) for one in rule_writer.with_rule(old, "Mind it.")]
     assert results
     for new in results:
         rest = iter(new.lines)
@@ -45,7 +45,7 @@ def test_every_place_only_adds_lines_and_never_inside_code(lines, end):
 
 @given(st.text('ab "\\:#-`<!>@[\n迁移测试', min_size=1, max_size=60).filter(str.strip))
 def test_any_rule_makes_a_valid_skill(said):
-    name, text = writing.new_skill(writing.as_rule(said))
+    name, text = rule_writer.new_skill(rule_writer.as_rule(said))
     assert specification.problems(document.parse(text), name) == []
 
 
@@ -58,7 +58,7 @@ def test_any_rule_makes_a_valid_skill(said):
     ],
 )
 def test_a_remark_becomes_a_sentence(said, rule):
-    assert writing.as_rule(said) == rule
+    assert rule_writer.as_rule(said) == rule
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,11 @@ from pathlib import Path
 
 from twiceshy.app.doctor.checks import Check, Health, Patient
 from twiceshy.app.install import launcher
-from twiceshy.app.loop import installing
 from twiceshy.core import git
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
-from twiceshy.loop import clone, denylist, github, night, origin, state
+from twiceshy.features.loop import clone, denylist, github, installation, night, origin, state
 
 SUBJECT = "loop"
 _Found = tuple[Health, str]
@@ -105,7 +104,7 @@ def _denylist(config: Config, source: origin.Origin) -> _Found:
 
 
 def _schedule(patient: Patient) -> _Found:
-    script, name = installing.launcher(patient.home), installing.scheduler_of(patient.home)
+    script, name = installation.launcher(patient.home), installation.scheduler_of(patient.home)
     if not script.exists():
         return Health.NOTE, tr(
             "The loop is not scheduled. `twiceshy loop install` does that.",

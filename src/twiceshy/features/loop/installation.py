@@ -17,10 +17,10 @@ from twiceshy.app.home import Home
 from twiceshy.app.install import setup
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
+from twiceshy.features.loop import clone, denylist, origin, schedule
+from twiceshy.features.loop.schedule import SCHEDULERS
 from twiceshy.files import editor
 from twiceshy.hosts import HOSTS
-from twiceshy.loop import clone, denylist, origin, schedule
-from twiceshy.loop.schedule import SCHEDULERS
 from twiceshy.store import journal
 
 _SCRIPT = """\

@@ -6,13 +6,13 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from twiceshy.core.language import tr
-from twiceshy.loop import drafting, ledger, library
-from twiceshy.loop.clone import Clone
-from twiceshy.loop.github import GitHub
-from twiceshy.loop.notifying import Notifier
-from twiceshy.store import lessons, themes
+from twiceshy.features.loop import drafts, ledger, library, queries
+from twiceshy.features.loop.clone import Clone
+from twiceshy.features.loop.github import GitHub
+from twiceshy.features.loop.notifications import Notifier
+from twiceshy.features.loop.queries import Entry, State
+from twiceshy.store import lessons
 from twiceshy.store.database import transaction
-from twiceshy.store.themes import Entry, State
 
 _STATES = {"OPEN": State.PROPOSED, "MERGED": State.MERGED, "CLOSED": State.REJECTED}
 
@@ -25,7 +25,7 @@ def follow(db: sqlite3.Connection, clone: Clone, github: GitHub | None) -> None:
         elif entries[0].state is State.PUSHING and branch not in clone.branches:
             with transaction(db):  # it never arrived, and is drafted and gated afresh
                 for entry in entries:
-                    themes.save(db, Entry(entry.lesson))
+                    queries.save(db, Entry(entry.lesson))
         elif not github and entries[0].state is State.PROPOSED:
             _mark(db, entries, _fate_in_git(clone, branch, entries), "")
 
@@ -49,7 +49,7 @@ def finish(db: sqlite3.Connection, clone: Clone, github: GitHub | None, notifier
 
 def branches(db: sqlite3.Connection, *states: State) -> dict[str, list[Entry]]:
     found = defaultdict(list)
-    for entry in themes.every(db):
+    for entry in queries.every(db):
         if entry.state in states:
             found[entry.branch].append(entry)
     return found
@@ -59,9 +59,9 @@ def _adopt(db: sqlite3.Connection, clone: Clone) -> None:
     """A store that was restored from a backup has forgotten the branches pushed since."""
     watched = {t.lesson.id: t for t in ledger.every(db) if t.entry.state is State.WATCHING}
     for branch in clone.branches:
-        for lesson in filter(None, (lessons.get(db, id) for id in drafting.lessons_of(branch))):
+        for lesson in filter(None, (lessons.get(db, id) for id in drafts.lessons_of(branch))):
             if theme := watched.get(lesson.id):
-                themes.save(db, Entry(theme.entry.lesson, State.PUSHING, "", theme.rule, branch))
+                queries.save(db, Entry(theme.entry.lesson, State.PUSHING, "", theme.rule, branch))
 
 
 def _fate_in_git(clone: Clone, branch: str, entries: list[Entry]) -> State:
@@ -76,4 +76,4 @@ def _fate_in_git(clone: Clone, branch: str, entries: list[Entry]) -> State:
 def _mark(db: sqlite3.Connection, entries: list[Entry], state: State, url: str) -> None:
     with transaction(db):
         for entry in entries:
-            themes.save(db, replace(entry, state=state, url=url))
+            queries.save(db, replace(entry, state=state, url=url))

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from twiceshy.core import textfile
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Finding
-from twiceshy.loop.clone import Clone
+from twiceshy.features.loop.clone import Clone
 from twiceshy.memory import ideas
 from twiceshy.skills import document, specification
 from twiceshy.store import skill_loads

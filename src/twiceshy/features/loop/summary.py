@@ -4,14 +4,13 @@ import sqlite3
 from pathlib import Path
 
 from twiceshy.app.home import Home
-from twiceshy.app.loop import installing
 from twiceshy.app.reports import browsing
 from twiceshy.app.reports.views import Json, timestamp
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted
-from twiceshy.loop import ledger, state
-from twiceshy.loop.ledger import Theme
-from twiceshy.store.themes import State
+from twiceshy.features.loop import installation, ledger, state
+from twiceshy.features.loop.ledger import Theme
+from twiceshy.features.loop.queries import State
 
 STATES = (State.PROPOSED, State.WATCHING, State.MERGED, State.REJECTED)
 STATE_NAMES = {
@@ -78,7 +77,7 @@ def status(home: Home, now: float) -> Json:
     config = home.load_config().config
     with home.store(create=False) as db:
         kept, found = state.load(db), themes_in(db)
-    scheduler = installing.scheduler_of(home)
+    scheduler = installation.scheduler_of(home)
     errors = {
         kept.sync_error: tr("At the last tick: ", "上次触发时："),
         kept.error: tr("In the last run: ", "上次运行时："),

@@ -12,20 +12,28 @@ from filelock import Timeout
 from twiceshy.app import faults
 from twiceshy.app.deep import budget, daily
 from twiceshy.app.home import Home
-from twiceshy.app.loop import reporting
 from twiceshy.app.passes import learning, learning_pass, sources
 from twiceshy.app.reports.views import Json, timestamp
 from twiceshy.app.skills import adding
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
+from twiceshy.features.loop import (
+    github,
+    ledger,
+    night,
+    origin,
+    pull_requests,
+    state,
+    summary,
+    sync_skills,
+)
+from twiceshy.features.loop.clone import Clone
+from twiceshy.features.loop.notifications import Notifier
+from twiceshy.features.loop.state import ATTEMPTS, State
+from twiceshy.features.loop.wording import Worder
 from twiceshy.llm import routes
 from twiceshy.llm.base import ModelError
-from twiceshy.loop import following, github, ledger, night, origin, state, syncing
-from twiceshy.loop.clone import Clone
-from twiceshy.loop.notifying import Notifier
-from twiceshy.loop.state import ATTEMPTS, State
-from twiceshy.loop.wording import Worder
 
 _NO_DENYLIST = Wording(
     "There is no denylist, so nothing looks for private names. `twiceshy loop install` starts one.",
@@ -41,9 +49,9 @@ def tick(home: Home, now: float) -> Json:
         try:
             config = home.load_config().config
         except TwiceshyError as error:
-            Notifier(reporting.log_file(home), "", now).log(str(error))
+            Notifier(summary.log_file(home), "", now).log(str(error))
             raise
-        notifier = Notifier(reporting.log_file(home), config.loop_notify_command, now)
+        notifier = Notifier(summary.log_file(home), config.loop_notify_command, now)
         with _remembered(home) as kept:
             kept.ticked = now
             before, kept.sync_error = kept.sync_error, ""
@@ -85,7 +93,7 @@ def run(home: Home, now: float, *, dry_run: bool) -> Json:
             with home.rehearsal() as db:
                 learning_pass.read(home, db, sources.named_or_all([]))
                 return _analyse(home, db, config, state.load(db), now, None)
-        notifier = Notifier(reporting.log_file(home), config.loop_notify_command, now)
+        notifier = Notifier(summary.log_file(home), config.loop_notify_command, now)
         with _remembered(home) as kept:
             day = state.due_day(kept, now, config.loop_at)
             report = _night(home, config, kept, notifier)
@@ -96,12 +104,12 @@ def run(home: Home, now: float, *, dry_run: bool) -> Json:
 def _sync(home: Home, config: Config, kept: State, notifier: Notifier) -> None:
     clone = _fetched(home, config)
     if config.loop_sync_command:
-        syncing.run_command(clone, config.loop_sync_command, kept, notifier)
+        sync_skills.run_command(clone, config.loop_sync_command, kept, notifier)
     else:
-        syncing.copy(clone, _skill_folders(kept), kept, notifier, lambda: _save(home, kept))
+        sync_skills.copy(clone, _skill_folders(kept), kept, notifier, lambda: _save(home, kept))
     if kept.followed != clone.base:
         with home.store() as db:
-            following.follow(db, clone, github.of(clone.origin))
+            pull_requests.follow(db, clone, github.of(clone.origin))
         kept.followed = clone.base
 
 
@@ -179,7 +187,7 @@ def _analyse(
     return {
         "dry_run": notifier is None,
         "since": timestamp(since),
-        "themes": reporting.themes_in(db),
+        "themes": summary.themes_in(db),
         "change": done.outgoing
         and {
             "branch": done.outgoing.branch,

@@ -11,9 +11,8 @@ import pytest
 from tests.support.loop import FILE
 from tests.support.product import files_under
 from twiceshy.app.home import Home
-from twiceshy.app.loop import running
-from twiceshy.loop import state
-from twiceshy.loop.github import GitHub
+from twiceshy.features.loop import state, ticks
+from twiceshy.features.loop.github import GitHub
 
 MERGED = "Always run the migrations before you deploy."
 REJECTED = "Never deploy on a Friday."
@@ -51,7 +50,7 @@ def test_a_month_has_no_duplicate_and_loses_no_day(twiceshy, skills, github, sho
     (skills.checkout / FILE).write_text("half an edit")
     dirty = files_under(skills.checkout)
     opened, days, windows = {}, [], []
-    real_update = running.ledger.update
+    real_update = ticks.ledger.update
 
     def tick(now):
         def update(db, since):
@@ -60,9 +59,9 @@ def test_a_month_has_no_duplicate_and_loses_no_day(twiceshy, skills, github, sho
 
         with (
             mock.patch("time.time", return_value=now),
-            mock.patch.object(running.ledger, "update", update),
+            mock.patch.object(ticks.ledger, "update", update),
         ):
-            report = running.tick(Home.find(), now)
+            report = ticks.tick(Home.find(), now)
         days.extend([int(report["day"][-2:])] if report["day"] and not report["errors"] else [])
 
     for day in range(1, 32):

@@ -9,12 +9,12 @@ from twiceshy.core import textfile
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Scope
 from twiceshy.core.text import counted, listed, shorten
-from twiceshy.loop import library, writing
-from twiceshy.loop.clone import PREFIX, Clone
-from twiceshy.loop.gate import Change, Outgoing
-from twiceshy.loop.ledger import Theme
-from twiceshy.loop.library import Skill
-from twiceshy.loop.wording import Worder
+from twiceshy.features.loop import library, rule_writer
+from twiceshy.features.loop.clone import PREFIX, Clone
+from twiceshy.features.loop.gate import Change, Outgoing
+from twiceshy.features.loop.ledger import Theme
+from twiceshy.features.loop.library import Skill
+from twiceshy.features.loop.wording import Worder
 from twiceshy.skills import document
 
 _NEXT_RUN = Wording("It waits for the next run.", "它在等下一次运行。")
@@ -51,7 +51,7 @@ class Drafter:
         for skill in self._skills:
             if about <= library.topics(skill.document.body):
                 lines = filter(str.strip, skill.document.body.splitlines())
-                if any(writing.is_same(rule, line) for line in lines):
+                if any(rule_writer.is_same(rule, line) for line in lines):
                     return skill
         return None
 
@@ -59,7 +59,7 @@ class Drafter:
         """Or why it must wait."""
         if len(earlier) >= MOST_RULES:
             return _NEXT_RUN
-        rule = writing.as_rule(theme.rule)
+        rule = rule_writer.as_rule(theme.rule)
         if skill := library.in_use(self._db, self._skills, theme.sightings):
             why = Wording("This skill was in use at the time.", "当时正在使用这个技能。")
         elif skill := library.most_related(self._skills, rule):
@@ -71,13 +71,13 @@ class Drafter:
         rule = self._worder.word(rule, skill)
         before, encoding = skill.text or ("", textfile.Encoding())
         so_far = {one.change.path: one.change.after for one in earlier}.get(skill.file, before)
-        for after in writing.with_rule(document.parse(so_far), rule):
+        for after in rule_writer.with_rule(document.parse(so_far), rule):
             if self._fits(change := Change(skill.file, before, after, encoding.encode(after))):
                 return Addition(theme, rule, skill.name, why, change)
         return _CROWDED
 
     def _new(self, theme: Theme, rule: str) -> Addition | Wording:
-        name, text = writing.new_skill(rule)
+        name, text = rule_writer.new_skill(rule)
         home = library.folder_for_new(self._all)
         is_taken = any(path.startswith(f"{home / name}/") for path in self._clone.files)
         if is_taken or not self._fits(Change(f"{home / name}/SKILL.md", "", text, text.encode())):

@@ -10,7 +10,7 @@ from pathlib import Path
 from twiceshy.core import git
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
-from twiceshy.loop.origin import Origin
+from twiceshy.features.loop.origin import Origin
 
 PREFIX = "twiceshy/"  # of the branches that the loop pushes
 _BASE = "refs/loop/base"

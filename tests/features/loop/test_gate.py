@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.support.loop import DEPLOY, FILE, RULE
 from twiceshy.core.errors import TwiceshyError
-from twiceshy.loop import denylist
-from twiceshy.loop.gate import Change, Gate, Outgoing
-from twiceshy.loop.origin import Origin
+from twiceshy.features.loop import denylist
+from twiceshy.features.loop.gate import Change, Gate, Outgoing
+from twiceshy.features.loop.origin import Origin
 from twiceshy.safety.redact import Redactor
 
 DENIED = "Always warm up Bluefinch before you deploy."

@@ -9,8 +9,8 @@ import msgspec
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
-from twiceshy.loop import programs
-from twiceshy.loop.origin import Origin
+from twiceshy.features.loop import programs
+from twiceshy.features.loop.origin import Origin
 
 SECONDS = 60
 TOKEN_VARIABLES = ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")

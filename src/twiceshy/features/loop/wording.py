@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from twiceshy.core.chinese import has_chinese
 from twiceshy.core.config import Config
+from twiceshy.features.loop import rule_writer
+from twiceshy.features.loop.library import Skill, topics
 from twiceshy.llm.base import ModelError
-from twiceshy.loop import writing
-from twiceshy.loop.library import Skill, topics
 from twiceshy.memory import ideas
 from twiceshy.safety import threats
 from twiceshy.safety.redact import Redactor
@@ -48,7 +48,7 @@ class Worder:
                 break
             worded = _rule_in(answer)
             if not (fault := _fault(worded, rule, text, redactor)):
-                return writing.as_rule(worded)
+                return rule_writer.as_rule(worded)
             asked["fault_of_your_last_answer"] = fault
         return rule
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support.loop import RULE
 from tests.support.product import git, repository
-from twiceshy.loop import crontab
+from twiceshy.features.loop import crontab
 
 THEIRS = b"# caf\xe9\r\nMAILTO=me\n\n0 3 * * *   backup  # nightly\n"
 
@@ -127,7 +127,7 @@ def test_the_block_comes_and_goes_without_a_trace(above, below):
 
 
 def test_without_cron_a_systemd_timer_takes_over(twiceshy, skills, home, monkeypatch):
-    monkeypatch.setattr("twiceshy.loop.schedule._Cron.is_available", lambda _: False)
+    monkeypatch.setattr("twiceshy.features.loop.schedule._Cron.is_available", lambda _: False)
     assert "your own scheduler" in twiceshy("loop", "install", "--yes", status=1).err
     (calls := home / "systemctl.calls").touch()
     twiceshy("loop", "install", "--yes")

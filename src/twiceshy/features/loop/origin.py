@@ -9,7 +9,7 @@ from typing import NamedTuple
 from twiceshy.core import git
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
-from twiceshy.loop import programs
+from twiceshy.features.loop import programs
 
 _URL = re.compile(r"(?P<scheme>[a-z+]+)://(?:[^/]*@)?(?P<host>[^/:]*)(?::\d*)?/(?P<path>.*)", re.I)
 _SCP = re.compile(r"(?:[^/@]+@)?(?P<host>[^/:\\]{2,}):(?P<path>.*)")

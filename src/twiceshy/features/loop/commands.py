@@ -7,9 +7,9 @@ import click
 
 from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
-from twiceshy.app.loop import installing, reporting, running
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.features.loop import installation, summary, ticks
 from twiceshy.terminal import helptext, options, output
 
 
@@ -38,7 +38,7 @@ def loop() -> None:
 def install(scheduler: str | None, dry_run: bool, yes: bool) -> None:
     """Schedule the loop for every 30 minutes, and at boot."""
     home = Home.find()
-    plan = installing.plan(home, scheduler)
+    plan = installation.plan(home, scheduler)
     output.say(
         tr(
             f"Your agents will get the skills in {plan.repository}, and the rules that you repeat "
@@ -55,7 +55,7 @@ def install(scheduler: str | None, dry_run: bool, yes: bool) -> None:
     if dry_run:
         return output.say_dry_run()
     options.confirm(tr("Go ahead?", "继续吗？"), yes=yes)
-    installing.install(home, plan)
+    installation.install(home, plan)
     for problem in examining.loop_problems(home):
         output.warn(problem)
     return output.say(
@@ -71,7 +71,7 @@ def install(scheduler: str | None, dry_run: bool, yes: bool) -> None:
 @options.yes
 def uninstall(dry_run: bool, yes: bool) -> None:
     """Take the loop off the schedule. Skills and themes are kept."""
-    schedulers = installing.plan_uninstall()
+    schedulers = installation.plan_uninstall()
     if not schedulers:
         output.say(tr("The loop is not scheduled.", "循环没有加入定时任务。"))
     for name in schedulers:
@@ -79,7 +79,7 @@ def uninstall(dry_run: bool, yes: bool) -> None:
     if dry_run:
         return output.say_dry_run()
     options.confirm(tr("Go ahead?", "继续吗？"), yes=yes or not schedulers)
-    installing.uninstall(Home.find())
+    installation.uninstall(Home.find())
     return output.say(tr("Done.", "已完成。")) if schedulers else None
 
 
@@ -89,12 +89,12 @@ def uninstall(dry_run: bool, yes: bool) -> None:
 @options.as_json
 def status(as_json: bool) -> None:
     """Show the schedule, the latest runs and what waits for you."""
-    found = reporting.status(Home.find(), time.time())
+    found = summary.status(Home.find(), time.time())
     if as_json:
         return output.print_json(found)
     never, unset = tr("never", "从未"), tr("none", "无")
     counts = [
-        (str(reporting.STATE_NAMES[name]), number)
+        (str(summary.STATE_NAMES[name]), number)
         for name, number in found["themes"].items()
         if number
     ]
@@ -138,7 +138,7 @@ def tick(dry_run: bool, as_json: bool) -> None:
 
     This is what the schedule calls.
     """
-    report = (running.foreseen_tick if dry_run else running.tick)(Home.find(), time.time())
+    report = (ticks.foreseen_tick if dry_run else ticks.tick)(Home.find(), time.time())
     if as_json:
         output.print_json(report)
     elif dry_run:
@@ -175,7 +175,7 @@ def run(dry_run: bool, as_json: bool) -> None:
 
     It exits 1 if a rule was stopped from being pushed.
     """
-    report = running.run(Home.find(), time.time(), dry_run=dry_run)
+    report = ticks.run(Home.find(), time.time(), dry_run=dry_run)
     if as_json:
         output.print_json(report)
     else:
@@ -214,7 +214,7 @@ def _print_run(report: output.Json) -> None:
 @options.as_json
 def themes(as_json: bool) -> None:
     """List the rules that you have stated, and what became of each."""
-    found = reporting.themes(Home.find(), Path.cwd())
+    found = summary.themes(Home.find(), Path.cwd())
     if as_json:
         return output.print_json(found)
     if not found:
@@ -226,8 +226,8 @@ def themes(as_json: bool) -> None:
         )
     for theme in found:
         about = [
-            str(reporting.STATE_NAMES[theme["state"]]),
-            *reporting.about(theme),
+            str(summary.STATE_NAMES[theme["state"]]),
+            *summary.about(theme),
             theme["pull_request"],
         ]
         output.say(theme["text"], lead=output.styled(theme["lesson"], fg="cyan") + "  ")

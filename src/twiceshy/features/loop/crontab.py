@@ -6,7 +6,7 @@ from pathlib import Path
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
-from twiceshy.loop import programs
+from twiceshy.features.loop import programs
 
 BEGIN, END = "# BEGIN twiceshy-loop", "# END twiceshy-loop"
 _NONE_YET = ("no crontab for", "no such file or directory")  # the second is BusyBox's

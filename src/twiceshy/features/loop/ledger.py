@@ -7,12 +7,13 @@ from datetime import date, datetime
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Kind, Lesson, Status, Verdict
 from twiceshy.core.text import counted
+from twiceshy.features.loop import queries
+from twiceshy.features.loop.queries import Entry, State
 from twiceshy.learning.speech.insisting import without_demand
 from twiceshy.memory import sayings
 from twiceshy.memory.places import COMMUNICATION
-from twiceshy.store import evidence, lessons, themes
+from twiceshy.store import evidence, lessons
 from twiceshy.store.database import transaction
-from twiceshy.store.themes import Entry, State
 
 SIGHTINGS, DATES = 3, 2
 # Where two lessons have become one, the later of their states in this order is the theme's.
@@ -65,13 +66,13 @@ def update(db: sqlite3.Connection, since: float) -> None:
         for one in lessons.summaries(db):
             lesson = lessons.get(db, one.id) if one.last_seen >= since else None
             if lesson and lesson.id not in watched and _is_rule(lesson) and _heard(db, lesson):
-                themes.save(db, Entry(lesson.id))
+                queries.save(db, Entry(lesson.id))
 
 
 def every(db: sqlite3.Connection) -> list[Theme]:
     """Those insisted on first, then the most repeated."""
     found: dict[str, Theme] = {}
-    for entry in sorted(themes.every(db), key=lambda one: _ORDER.index(one.state)):
+    for entry in sorted(queries.every(db), key=lambda one: _ORDER.index(one.state)):
         lesson = lessons.get(db, entry.lesson)
         if lesson and (entry.state is not State.WATCHING or _is_rule(lesson)):
             found[lesson.id] = Theme(entry, lesson, _heard(db, lesson))

@@ -7,21 +7,20 @@ from msgspec.structs import replace
 
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
-from twiceshy.loop import denylist, drafting, following, github, ledger
-from twiceshy.loop.clone import Clone
-from twiceshy.loop.drafting import Addition, Drafter
-from twiceshy.loop.gate import Gate, Outgoing
-from twiceshy.loop.github import GitHub
-from twiceshy.loop.ledger import Theme
-from twiceshy.loop.notifying import Notifier
-from twiceshy.loop.origin import Origin
-from twiceshy.loop.wording import Worder
-from twiceshy.loop.writing import as_rule, is_same
+from twiceshy.features.loop import denylist, drafts, github, ledger, pull_requests, queries
+from twiceshy.features.loop.clone import Clone
+from twiceshy.features.loop.drafts import Addition, Drafter
+from twiceshy.features.loop.gate import Gate, Outgoing
+from twiceshy.features.loop.github import GitHub
+from twiceshy.features.loop.ledger import Theme
+from twiceshy.features.loop.notifications import Notifier
+from twiceshy.features.loop.origin import Origin
+from twiceshy.features.loop.queries import Entry, State
+from twiceshy.features.loop.rule_writer import as_rule, is_same
+from twiceshy.features.loop.wording import Worder
 from twiceshy.memory.excluded import stopped_lessons
 from twiceshy.safety.redact import Redactor
-from twiceshy.store import themes
 from twiceshy.store.database import transaction
-from twiceshy.store.themes import Entry, State
 
 
 @dataclass
@@ -36,22 +35,22 @@ def run(
 ) -> Night:
     """With no notifier it is a dry run, and `db` a copy. The clone is freshly fetched."""
     hub = github.of(clone.origin)
-    following.follow(db, clone, hub)
+    pull_requests.follow(db, clone, hub)
     listed = denylist.load(config.loop_denylist, clone.origin)
     gate = Gate(listed, Redactor(config.redact_patterns), clone)
-    night = Night(url=following.finish(db, clone, hub, notifier) if notifier else "")
+    night = Night(url=pull_requests.finish(db, clone, hub, notifier) if notifier else "")
     additions = _draft(db, config, clone, hub, gate, worder, night)
     if not additions:
         return night
-    night.outgoing = outgoing = drafting.outgoing(additions)
+    night.outgoing = outgoing = drafts.outgoing(additions)
     if notifier:
         with transaction(db):
             for one in additions:
                 entry = Entry(one.theme.entry.lesson, State.PUSHING, one.skill, one.wording)
-                themes.save(db, replace(entry, branch=outgoing.branch))
+                queries.save(db, replace(entry, branch=outgoing.branch))
         files = {change.path: change.data for change in outgoing.changes}
         clone.push(outgoing.branch, files, outgoing.message)
-        night.url = following.finish(db, clone, hub, notifier)
+        night.url = pull_requests.finish(db, clone, hub, notifier)
     return night
 
 
@@ -71,7 +70,7 @@ def _draft(
     due = [one for one in due if one.lesson.id not in stopped]
     if not due:
         return []
-    open_branches = list(following.branches(db, State.PUSHING, State.PROPOSED))
+    open_branches = list(pull_requests.branches(db, State.PUSHING, State.PROPOSED))
     drafter = Drafter(db, clone, open_branches, worder)
     exposure = why_exposed(config, clone.origin, hub)
     taken = [one for one in every if one.entry.state is not State.WATCHING]
@@ -86,7 +85,7 @@ def _draft(
             note = night.stopped[id] = exposure
         elif isinstance(drafted := drafter.addition(theme, additions), Wording):
             note = drafted
-        elif objection := gate.objection(drafting.outgoing([*additions, drafted])):
+        elif objection := gate.objection(drafts.outgoing([*additions, drafted])):
             note = night.stopped[id] = Wording(
                 f"The gate stopped it: {objection.en}. Reword it with `twiceshy edit {id}`.",
                 f"它被关卡拦下了：{objection.zh}。可用 `twiceshy edit {id}` 改写。",
@@ -94,7 +93,7 @@ def _draft(
         else:
             additions.append(drafted)
             taken.append(theme)
-        themes.save(db, replace(theme.entry, note=note))
+        queries.save(db, replace(theme.entry, note=note))
     return additions
 
 

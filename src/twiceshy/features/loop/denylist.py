@@ -16,7 +16,7 @@ from twiceshy.core import git, textfile
 from twiceshy.core.chinese import simplified
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
-from twiceshy.loop.origin import Origin
+from twiceshy.features.loop.origin import Origin
 from twiceshy.safety import normalise
 from twiceshy.store import projects
 

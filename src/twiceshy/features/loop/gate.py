@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from twiceshy.core.language import Wording
-from twiceshy.loop.clone import Clone
-from twiceshy.loop.denylist import Denylist
+from twiceshy.features.loop.clone import Clone
+from twiceshy.features.loop.denylist import Denylist
 from twiceshy.safety import threats
 from twiceshy.safety.redact import Redactor
 from twiceshy.safety.rules.base import REDACTED, TOKEN
