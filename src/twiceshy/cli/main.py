@@ -38,8 +38,8 @@ SECTIONS = {
     Wording("Sharing", "分享与迁移"): {
         "team": "cli.team:team",
         "sessions": "cli.sessions:sessions",
-        "import": "cli.transfer:import_lessons",
-        "export": "cli.transfer:export",
+        "import": "features.transfer.commands:import_lessons",
+        "export": "features.transfer.commands:export",
         "migrate": "cli.layouts:migrate",
     },
     Wording("Skills and unattended work", "技能与无人值守"): {

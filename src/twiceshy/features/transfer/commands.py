@@ -9,10 +9,10 @@ from twiceshy.app.home import Home
 from twiceshy.app.layouts.importing import is_layout
 from twiceshy.app.memories import importing as memories
 from twiceshy.app.memories.files import MemoryFile
-from twiceshy.app.transfer import exporting, importing
 from twiceshy.cli import layouts
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, listed
+from twiceshy.features.transfer import exporter, importer
 from twiceshy.terminal import helptext, options, output
 
 
@@ -30,13 +30,13 @@ def export(file: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
 
     It holds JSON for `twiceshy import`, and Markdown to read.
     """
-    exporting.check(file)
+    exporter.check(file)
     if file.exists() and not dry_run:
         if not yes and not sys.stdin.isatty():
             output.warn(tr(f"{file} exists.", f"{file} 已存在。"))
         question = tr(f"{file} exists. Overwrite it?", f"{file} 已存在。要覆盖吗？")
         options.confirm(question, yes=yes, default=False)
-    count = exporting.export(Home.find(), file, dry_run=dry_run)
+    count = exporter.export(Home.find(), file, dry_run=dry_run)
     if as_json:
         output.print_json({"file": str(file.absolute()), "lessons": count, "dry_run": dry_run})
         return
@@ -73,8 +73,8 @@ def import_lessons(path: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
     if is_layout(path):
         layouts.import_layouts(home, path, dry_run=dry_run, yes=yes, as_json=as_json)
         return
-    whole = importing.read(home, path)
-    report = None if yes and not dry_run else importing.take_in(home, whole, dry_run=True)
+    whole = importer.read(home, path)
+    report = None if yes and not dry_run else importer.take_in(home, whole, dry_run=True)
     if report and not dry_run and (report["added"] or report["merged"]):
         added, merged = report["added"], report["merged"]
         question = tr(
@@ -83,7 +83,7 @@ def import_lessons(path: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
         )
         options.confirm(question, yes=yes)
     if report is None or not dry_run:
-        report = importing.take_in(home, whole)
+        report = importer.take_in(home, whole)
     if as_json:
         output.print_json(report)
     else:

@@ -17,8 +17,8 @@ from tests.support.product import repository
 from tests.support.skills import learn_releases
 from tests.support.terminal import in_terminal
 from twiceshy.app.home import Home
-from twiceshy.app.transfer import importing, unzipping
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.features.transfer import importer, zip_reader
 
 __all__ = ["skills"]
 RULE = "Always sign commits as Marigold."
@@ -276,7 +276,7 @@ def test_a_damaged_zip_gets_a_clear_error(file, data):
         whole[at] = data.draw(st.integers(0, 255))
     file.write_bytes(whole)
     with contextlib.suppress(TwiceshyError):
-        assert unzipping.read(file).lessons == []
+        assert zip_reader.read(file).lessons == []
 
 
 def leaves(value):
@@ -300,7 +300,7 @@ def test_any_value_anywhere_is_refused_or_leaves_a_store_that_works(twiceshy, ho
         holder[key] = value
         with mock.patch.dict(os.environ, TWICESHY_HOME=str(home / str(name))):
             with contextlib.suppress(TwiceshyError):
-                importing.take_in(Home.find(), importing.read(Home.find(), pack(file, whole)))
+                importer.take_in(Home.find(), importer.read(Home.find(), pack(file, whole)))
             twiceshy.lessons()
 
     check()

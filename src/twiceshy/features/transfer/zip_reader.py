@@ -10,9 +10,9 @@ from pathlib import Path
 
 import msgspec
 
-from twiceshy.app.transfer import bundle as shape
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
+from twiceshy.features.transfer import bundle as shape
 
 MAX_BYTES = 10**9
 MAX_FILES = 10_000

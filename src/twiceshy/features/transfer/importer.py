@@ -13,14 +13,14 @@ from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
 from twiceshy.app.reports.views import Json
-from twiceshy.app.transfer import bundle as shape
-from twiceshy.app.transfer import unzipping, vetting
-from twiceshy.app.transfer.merging import Merger
 from twiceshy.core.config import Config
 from twiceshy.core.errors import UsageError
 from twiceshy.core.events import Origin
 from twiceshy.core.language import Wording, tr
 from twiceshy.detect.screening import Screen
+from twiceshy.features.transfer import bundle as shape
+from twiceshy.features.transfer import validation, zip_reader
+from twiceshy.features.transfer.merge import Merger
 from twiceshy.memory.checkouts import Repository, is_present
 from twiceshy.memory.projects import Resolver, project_here
 from twiceshy.store import checkouts, journal, projects, skills, tombstones
@@ -36,22 +36,22 @@ def read(home: Home, path: Path) -> shape.Export:
     refuse_an_agent("import")
     whole, screen = _parsed(path), Screen(home.load_config().config.redact_patterns)
     try:
-        entries = [vetting.screened(entry, screen) for entry in whole.lessons]
+        entries = [validation.screened(entry, screen) for entry in whole.lessons]
     except ValueError as error:
-        field = f"`{error}`" if isinstance(error, vetting.InvalidError) else "JSON"
+        field = f"`{error}`" if isinstance(error, validation.InvalidError) else "JSON"
         why = Wording(f"a lesson is not valid ({field})", f"有一条经验的格式不对（{field}）")
-        raise unzipping.refusal(path, why) from None
+        raise zip_reader.refusal(path, why) from None
     return replace(
         whole,
         lessons=entries,
         projects=[_redacted(one, screen) for one in whole.projects],
-        proposals=vetting.redacted(whole.proposals, screen),
+        proposals=validation.redacted(whole.proposals, screen),
     )
 
 
 def _parsed(path: Path) -> shape.Export:
     if path.is_file():
-        return unzipping.read(path)
+        return zip_reader.read(path)
     raise UsageError(
         tr(
             f"{path} is not a file. Name a ZIP file that `twiceshy export` wrote, "

@@ -15,13 +15,13 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
 from twiceshy.app.reports import names, views
-from twiceshy.app.transfer import bundle as shape
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Scope, Status
 from twiceshy.core.text import counted
 from twiceshy.features.loop import queries
 from twiceshy.features.loop.queries import State
+from twiceshy.features.transfer import bundle as shape
 from twiceshy.files import disk
 from twiceshy.memory.brief import rank
 from twiceshy.safety import threats
