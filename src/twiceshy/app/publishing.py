@@ -19,9 +19,9 @@ from twiceshy.store.database import get_meta
 
 def publish(home: Home, db: sqlite3.Connection) -> None:
     """Bring shared lessons and our blocks in step, and rewrite the index if it would change."""
-    from twiceshy.app.team import receiving
+    from twiceshy.features.team import receive
 
-    receiving.keep_in_step(home, db)
+    receive.keep_in_step(home, db)
     if blocks.may_be_behind(db):
         from twiceshy.app.promotion.mending import keep_in_step
 

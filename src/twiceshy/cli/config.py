@@ -7,11 +7,11 @@ import click
 from twiceshy.app import settings
 from twiceshy.app.actor import one_command
 from twiceshy.app.home import Home
-from twiceshy.app.team import ignores
 from twiceshy.core.config import SETTINGS
 from twiceshy.core.config_files import DEFAULT
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.features.team import ignores
 from twiceshy.terminal import helptext, options, output
 from twiceshy.terminal.review_items import proposed
 

@@ -36,7 +36,7 @@ SECTIONS = {
         "log": "cli.log:log",
     },
     Wording("Sharing", "分享与迁移"): {
-        "team": "cli.team:team",
+        "team": "features.team.commands:team",
         "sessions": "cli.sessions:sessions",
         "import": "features.transfer.commands:import_lessons",
         "export": "features.transfer.commands:export",

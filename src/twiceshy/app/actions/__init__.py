@@ -11,11 +11,11 @@ from twiceshy.app.actions import (
     skills,
     spawning,
     standing,
-    teaming,
     unpromoting,
     using_layout,
 )
 from twiceshy.app.actions.base import Action
+from twiceshy.features.team import actions as team_actions
 
 ACTIONS: dict[str, Action] = {
     "accept": standing.ACCEPT,
@@ -32,9 +32,9 @@ ACTIONS: dict[str, Action] = {
     "forget": forgetting.FORGET,
     "set": configuring.SET,
     "reset": configuring.RESET,
-    "share": teaming.SHARE,
-    "trust": teaming.TRUST,
-    "distrust": teaming.DISTRUST,
+    "share": team_actions.SHARE,
+    "trust": team_actions.TRUST,
+    "distrust": team_actions.DISTRUST,
     "layout": using_layout.USE,
     "spawn": spawning.SPAWN,
     "purge": purging.PURGE,

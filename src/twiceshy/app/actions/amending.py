@@ -7,9 +7,9 @@ from twiceshy.app.actions.base import Action, Shown
 from twiceshy.app.decisions import editing
 from twiceshy.app.home import Home
 from twiceshy.app.reports import browsing, changes, views
-from twiceshy.app.team import sharing
-from twiceshy.app.team.offering import Offer
 from twiceshy.core.language import Wording
+from twiceshy.features.team import shared_lessons
+from twiceshy.features.team.file_offers import Offer
 from twiceshy.store.database import transaction
 from twiceshy.store.proposals import Proposal
 
@@ -27,18 +27,20 @@ def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
     readable = (views.text_of(lesson), proposal.detail.get("text", ""))
     change = partial(_change, home, db, proposal)
     shown = changes.foreseen_with_files(home, db, lesson, change, readable)
-    return Shown(*sharing.told(_retirements(home, db, proposal), *shown))
+    return Shown(*shared_lessons.told(_retirements(home, db, proposal), *shown))
 
 
 def _retirements(home: Home, db: sqlite3.Connection, proposal: Proposal) -> list[Offer]:
     lesson = browsing.named(db, proposal.lesson or "")
-    return sharing.retirements(home, db, lesson, None) if proposal.action == "resolve" else []
+    return (
+        shared_lessons.retirements(home, db, lesson, None) if proposal.action == "resolve" else []
+    )
 
 
 def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
     with transaction(db):
         _change(home, db, proposal)
-    sharing.retire(db, _retirements(home, db, proposal))
+    shared_lessons.retire(db, _retirements(home, db, proposal))
 
 
 EDIT = Action(Wording("reword this", "改写这条经验"), _show, _accept)

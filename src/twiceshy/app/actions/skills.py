@@ -11,7 +11,7 @@ from twiceshy.store import skills
 from twiceshy.store.proposals import Proposal
 
 if TYPE_CHECKING:
-    from twiceshy.app.team.offering import Offer
+    from twiceshy.features.team.file_offers import Offer
 
 
 def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
@@ -64,14 +64,14 @@ def _refuse_addition(home: Home, db: sqlite3.Connection, proposal: Proposal) -> 
 
 
 def _offer(home: Home, db: sqlite3.Connection, proposal: Proposal) -> "Offer":
-    from twiceshy.app.team.skills import plan
+    from twiceshy.features.team.shared_skills import plan
 
     detail = proposal.detail
     return plan(home, db, detail["skill"], Path(detail["folder"]).expanduser(), detail["to"])
 
 
 def _show_share(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
-    from twiceshy.app.team.skills import next_step
+    from twiceshy.features.team.shared_skills import next_step
 
     offer = _offer(home, db, proposal)
     reason = tr(" ", "").join([*offer.warnings, next_step(offer)])
@@ -79,10 +79,10 @@ def _show_share(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown
 
 
 def _share(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
-    from twiceshy.app.team import offering
-    from twiceshy.app.team.skills import WHY
+    from twiceshy.features.team import file_offers
+    from twiceshy.features.team.shared_skills import WHY
 
-    offering.write(db, _offer(home, db, proposal), WHY)
+    file_offers.write(db, _offer(home, db, proposal), WHY)
 
 
 ADD = Action(Wording("add this skill", "添加这个技能"), _show_addition, _add, _refuse_addition)

@@ -109,17 +109,17 @@ def resolve(home: Home, id: str, *, dry_run: bool = False) -> Result:
         close(db, lesson)
         return ""
 
-    from twiceshy.app.team import sharing
+    from twiceshy.features.team import shared_lessons
 
     with home.store(create=False) as db, journal.operation(actor()):
         lesson = browsing.named(db, id)
         _check_not_rejected(lesson)
-        offers = sharing.retirements(home, db, lesson, Path.cwd()) if actor() == USER else []
+        offers = shared_lessons.retirements(home, db, lesson, Path.cwd()) if actor() == USER else []
         result = _changed(home, id, change, dry_run=dry_run)
         if offers and not dry_run:
-            sharing.retire(db, offers)
+            shared_lessons.retire(db, offers)
             publish(home, db)
-    note, diff = sharing.told(offers, result.note, result.diff)
+    note, diff = shared_lessons.told(offers, result.note, result.diff)
     return result._replace(note=note, diff=diff)
 
 

@@ -29,10 +29,10 @@ from twiceshy.app.reports.views import Json
 from twiceshy.app.sessions import job_files
 from twiceshy.app.skills import erasing as skill_lessons
 from twiceshy.app.skills import pitfalls
-from twiceshy.app.team import forgetting as shared
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.features.team import erase as shared
 from twiceshy.files import editor
 from twiceshy.hook.notes import NOTICE
 from twiceshy.memory import conflicts, excluded, weighing

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from twiceshy.app.skills import installed
 from twiceshy.app.skills.changing import PATCH, SPLIT, once_each
-from twiceshy.app.team.offering import SHARE
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.features.team.file_offers import SHARE
+from twiceshy.features.team.folder import LESSONS
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.memory.projects import home_relative
@@ -19,7 +20,6 @@ from twiceshy.skills import document
 from twiceshy.skills.patching import PITFALLS
 from twiceshy.store import journal, layouts, traces
 from twiceshy.store.traces import Phrases
-from twiceshy.team.folder import LESSONS
 
 
 def lines_of(skill: document.Document, said: Phrases) -> list[str]:

@@ -3,8 +3,8 @@
 from twiceshy.app.decisions import editing, guarding, unchanged
 from twiceshy.app.forget import forgetting, forgetting_phrasing
 from twiceshy.app.reports import browsing
-from twiceshy.app.team import offering, sharing
 from twiceshy.core.language import tr
+from twiceshy.features.team import file_offers, shared_lessons
 from twiceshy.web.visit import Done, Page, Visit, proposed
 
 
@@ -33,18 +33,20 @@ def guard(visit: Visit) -> Done:
 
 def ask_share(visit: Visit) -> Page:
     id = _id(visit)
-    offer = sharing.preview(visit.home, id, sharing.checkout_of(visit.home, id, visit.folder), "")
+    offer = shared_lessons.preview(
+        visit.home, id, shared_lessons.checkout_of(visit.home, id, visit.folder), ""
+    )
     return Page("share.html", {"id": id, "offer": offer, "seen": unchanged.mark(offer.diff())})
 
 
 def share(visit: Visit) -> Done:
     id = _id(visit)
-    checkout = sharing.checkout_of(visit.home, id, visit.folder)
-    offer = sharing.preview(visit.home, id, checkout, "")
+    checkout = shared_lessons.checkout_of(visit.home, id, visit.folder)
+    offer = shared_lessons.preview(visit.home, id, checkout, "")
     unchanged.check(visit["seen"], unchanged.mark(offer.diff()))
-    if sharing.share(visit.home, id, checkout, "", offer):
+    if shared_lessons.share(visit.home, id, checkout, "", offer):
         return proposed()
-    return Done(f"/lessons/{id}", tr("Written.", "已写入。"), (offering.next_step(offer),))
+    return Done(f"/lessons/{id}", tr("Written.", "已写入。"), (file_offers.next_step(offer),))
 
 
 def ask_forget(visit: Visit) -> Page:

@@ -7,11 +7,12 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.skills import adding, changing, installed
 from twiceshy.app.skills.adding import Addition
-from twiceshy.app.team import offering, places
-from twiceshy.app.team.offering import Inspector, Offer
 from twiceshy.core import git
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
+from twiceshy.features.team import file_offers, locations
+from twiceshy.features.team.file_offers import Inspector, Offer
+from twiceshy.features.team.folder import OURS
 from twiceshy.files import editor
 from twiceshy.memory.projects import home_relative
 from twiceshy.skills import document
@@ -19,7 +20,6 @@ from twiceshy.skills.document import FILE_NAME
 from twiceshy.store import journal, lessons, proposals, skills
 from twiceshy.store.database import trial
 from twiceshy.store.proposals import Proposal
-from twiceshy.team.folder import OURS
 
 SHARE = "share skill"
 SKILLS = f"{OURS}/skills"  # in the team repository
@@ -44,7 +44,7 @@ def preview(home: Home, name: str, here: Path, to: str) -> Offer:
 def plan(home: Home, db: sqlite3.Connection, name: str, here: Path, to: str) -> Offer:
     """It has no edits if the team has it already."""
     skill, inspector = installed.named(db, name, here), Inspector(home, here)
-    place = places.destination(home, db, here, to or places.PROJECT)
+    place = locations.destination(home, db, here, to or locations.PROJECT)
     texts = _texts(skill.files[0])
     for path, text in texts.items():
         if why := inspector.why_not(text):
@@ -58,7 +58,7 @@ def plan(home: Home, db: sqlite3.Connection, name: str, here: Path, to: str) -> 
     folders = adding.folders(place.root) if place.project else [place.root / SKILLS]
     tops = [(folder / skill.name).relative_to(place.root).as_posix() for folder in folders]
     files = {f"{top}/{path}": text for top in tops for path, text in texts.items()}
-    offer = Offer(place, changing.once_each(offering.edits_of(place, files)))
+    offer = Offer(place, changing.once_each(file_offers.edits_of(place, files)))
     for top in tops:
         if place.has(f"{top}/{FILE_NAME}"):
             offer.warnings.append(tr(f"It replaces {top}.", f"它会替换 {top}。"))
@@ -91,13 +91,13 @@ def share(home: Home, name: str, here: Path, to: str, shown: Offer) -> Proposal 
             where = {"skill": installed.named(db, name, here).address, "to": to}
             folder = home_relative(str(here))
             return proposals.add(db, SHARE, None, by=actor(), folder=folder, **where)
-        offering.write(db, shown, WHY)
+        file_offers.write(db, shown, WHY)
     return None
 
 
 def next_step(offer: Offer) -> str:
     if not offer.place.project:
-        return offering.next_step(offer)
+        return file_offers.next_step(offer)
     return tr(
         "Commit these files and push, and your teammates' agents load it after `git pull`.",
         "提交这些文件并推送，队友 `git pull` 之后，他们的智能体就会加载它。",

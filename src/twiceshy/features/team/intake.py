@@ -15,16 +15,16 @@ from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Recall, Saying, Scope, Status, Tier
 from twiceshy.detect.speech import values
+from twiceshy.features.team import links
+from twiceshy.features.team.folder import File, digest
+from twiceshy.features.team.lesson_file import Shared
+from twiceshy.features.team.links import GONE, LIVE, RETIRED, Link
 from twiceshy.memory import conflicts, filing, ideas, places, rewording, sayings, weighing
 from twiceshy.memory.composing import MAX_TAGS, MAX_TRIGGERS
 from twiceshy.safety import advice, threats
 from twiceshy.store import evidence, lessons, proposals, terms
 from twiceshy.store.database import get_meta
 from twiceshy.store.tombstones import Tombstones
-from twiceshy.team import links
-from twiceshy.team.folder import File, digest
-from twiceshy.team.lesson_file import Shared
-from twiceshy.team.links import GONE, LIVE, RETIRED, Link
 
 HOST = "team"  # stands for the host and the session in the evidence
 _SHARED = Wording("your team shares it", "你的团队分享了它")

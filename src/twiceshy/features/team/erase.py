@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from twiceshy.app.home import Home
-from twiceshy.app.team import sharing
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.features.team import shared_lessons
+from twiceshy.features.team.repository import Repository
 from twiceshy.memory.projects import home_relative
-from twiceshy.team.repository import Repository
 
 
 def may_remain(home: Home, db: sqlite3.Connection, found: Collection[Lesson]) -> list[str]:
@@ -33,7 +33,7 @@ def erase_unsent(home: Home, db: sqlite3.Connection, found: Collection[Lesson]) 
 
 def _files(home: Home, db: sqlite3.Connection, found: Collection[Lesson]) -> Iterator[Path]:
     for lesson in found:
-        for _, files in sharing.shared_in(home, db, lesson, None):
+        for _, files in shared_lessons.shared_in(home, db, lesson, None):
             yield from (file.path for file in files)
 
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from twiceshy.features.team.folder import OURS
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
-from twiceshy.team.folder import OURS
 
 _LINES = {"local": ["*"], "hybrid": ["config.local.yaml"], "team-shared": []}
 

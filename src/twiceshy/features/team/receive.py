@@ -8,16 +8,16 @@ from twiceshy.app import faults, notices
 from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import vouching
-from twiceshy.app.team import places
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.features.team import folder, intake, links, locations
 from twiceshy.memory.projects import home_relative
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import journal, projects
 from twiceshy.store.database import get_meta, set_meta, transaction
-from twiceshy.team import folder, links, taking, trust
+from twiceshy.team import trust
 
 _STAMP, _TOLD = "team stamp", "team told "
 
@@ -34,19 +34,19 @@ def _keep_in_step(home: Home, db: sqlite3.Connection) -> None:
     config, tops = home.load_config().config, trust.trusted(home.folder)
     _mention_waiting(home, db, tops)
     vouching.withdraw(home, db)
-    team = places.of_team(home, config)
+    team = locations.of_team(home, config)
     roots = [*tops, *(team.roots if team else ())]
     stamp = _stamp(roots, config)  # before reading, so that the next look sees any later change
     if stamp == get_meta(db, _STAMP):
         return
-    from twiceshy.app.team.signatures import in_full
+    from twiceshy.features.team.signatures import in_full
 
     redactor, forgotten = Redactor(config.redact_patterns), forgetting_tombstones.load(home, db)
     with_lessons = (top for top in tops if _paths(top))
     outside = {one for top in with_lessons for one in trust.from_outside(top, top / folder.LESSONS)}
     files = [
         (place.project, in_full(folder.read(path, redactor)))
-        for place in filter(None, [*(places.of_checkout(db, config, top) for top in tops), team])
+        for place in filter(None, [*(locations.of_checkout(db, config, top) for top in tops), team])
         for root in place.roots
         for path in filter(folder.is_lesson, _paths(root))
         if path not in outside
@@ -54,7 +54,7 @@ def _keep_in_step(home: Home, db: sqlite3.Connection) -> None:
     with journal.operation(journal.ITSELF), transaction(db):
         set_meta(db, _STAMP, "waiting" if outside else stamp)  # a push changes no file
         unmerged = [one for one in outside if one.exists() and _is_news(db, f"{one} outside")]
-        arrived = taking.Taker(db, config, forgotten).take(files)
+        arrived = intake.Taker(db, config, forgotten).take(files)
         blocked = [f for _, f in files if f.problems and _is_news(db, f"{f.path} {f.digest}")]
     if number := len(arrived):
         en, zh = f"{counted(number, 'lesson')} came from your team", f"团队带来了 {number:,} 条经验"

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from twiceshy.core import textfile
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.features.team import lesson_file, scan
+from twiceshy.features.team.lesson_file import MalformedError, Shared
+from twiceshy.features.team.scan import Problem
 from twiceshy.safety.redact import Redactor
-from twiceshy.team import lesson_file, scanning
-from twiceshy.team.lesson_file import MalformedError, Shared
-from twiceshy.team.scanning import Problem
 
 OURS = ".twiceshy"
 LESSONS = f"{OURS}/lessons"
@@ -71,7 +71,7 @@ def read(path: Path, redactor: Redactor) -> File:
             shared = lesson_file.parse(text)
     except MalformedError as error:
         problems.append(Problem("malformed", str(error)))
-    problems += scanning.problems(text, redactor, shared.decoded if shared else "")
+    problems += scan.problems(text, redactor, shared.decoded if shared else "")
     return File(path, digest(repr(shared or text)), None if problems else shared, problems)
 
 

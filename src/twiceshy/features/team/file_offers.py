@@ -10,16 +10,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from twiceshy.app.home import Home
-from twiceshy.app.team.places import Place
 from twiceshy.core import git
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
+from twiceshy.features.team import gitignore, scan
+from twiceshy.features.team.locations import Place
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.safety.redact import Redactor
 from twiceshy.safety.rules.base import REDACTED, TOKEN
 from twiceshy.store import journal
-from twiceshy.team import ignoring, scanning
 
 SHARE = "share"
 _PATH = re.compile(
@@ -62,7 +62,7 @@ class Inspector:
 
     def why_not(self, text: str) -> str:
         """Completes "It is not shared, because ..."."""
-        if found := scanning.problems(text, self.redactor):
+        if found := scan.problems(text, self.redactor):
             return found[0].why
         if REDACTED in text or TOKEN in text:
             return tr("a part of it was redacted", "它有一部分已被脱敏")
@@ -91,7 +91,7 @@ def plan(home: Home, place: Place, files: Mapping[str, str], inspector: Inspecto
             raise refusal(why)
     edits = edits_of(place, files)
     if edits and place.project:
-        ignore = ignoring.plan(place.root, home.load_config(place.root).config.gitignore_mode)
+        ignore = gitignore.plan(place.root, home.load_config(place.root).config.gitignore_mode)
         edits += [ignore] if ignore.changes and not ignore.existed else []  # else it is the team's
     return Offer(place, edits)
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Cue, Kind, Trigger
+from twiceshy.features.team import folder, lesson_file
+from twiceshy.features.team.lesson_file import Facts, MalformedError, Shared
 from twiceshy.safety.redact import Redactor
-from twiceshy.team import folder, lesson_file
-from twiceshy.team.lesson_file import Facts, MalformedError, Shared
 
 ANY = st.text(max_size=12) | st.sampled_from(["null", "~", "---", "true", "a: b", "#", "\u2028"])
 SOME = st.lists(ANY, max_size=2).map(tuple)

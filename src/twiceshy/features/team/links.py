@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from twiceshy.features.team.folder import File, digest
 from twiceshy.store.database import get_meta, set_meta
-from twiceshy.team.folder import File, digest
 
 _KEY = "team links"
 LIVE, RETIRED, GONE = "live", "retired", "gone"

@@ -12,8 +12,8 @@ from pathlib import Path
 from twiceshy.core import git
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.features.team.folder import digest
 from twiceshy.files import disk
-from twiceshy.team.folder import digest
 
 ATTEMPTS = 8
 _FIRST_BRANCH = "refs/heads/main"

@@ -12,12 +12,23 @@ from twiceshy.app.home import Home
 from twiceshy.app.promotion import privacy
 from twiceshy.app.publishing import publish
 from twiceshy.app.reports import browsing
-from twiceshy.app.team import offering, places, signatures
-from twiceshy.app.team.offering import SHARE, Inspector, Offer
-from twiceshy.app.team.places import PROJECT, TEAM, Place
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status
+from twiceshy.features.team import (
+    file_offers,
+    folder,
+    intake,
+    lesson_file,
+    links,
+    locations,
+    signatures,
+)
+from twiceshy.features.team.file_offers import SHARE, Inspector, Offer
+from twiceshy.features.team.folder import LESSONS, RETIRED, RETIRED_TEXT, File
+from twiceshy.features.team.lesson_file import Facts, Shared
+from twiceshy.features.team.links import Link
+from twiceshy.features.team.locations import PROJECT, TEAM, Place
 from twiceshy.memory import decisions
 from twiceshy.memory.projects import home_relative, project_here
 from twiceshy.safety import advice
@@ -25,10 +36,6 @@ from twiceshy.safety.redact import Redactor
 from twiceshy.store import evidence, journal, lessons, projects, proposals
 from twiceshy.store.database import transaction, trial
 from twiceshy.store.proposals import Proposal
-from twiceshy.team import folder, lesson_file, links, taking
-from twiceshy.team.folder import LESSONS, RETIRED, RETIRED_TEXT, File
-from twiceshy.team.lesson_file import Facts, Shared
-from twiceshy.team.links import Link
 
 _SHARED = Wording("you shared it", "你分享了它")
 _RESOLVED = Wording("you retired it for your team", "你为团队停用了它")
@@ -73,7 +80,7 @@ def plan(home: Home, db: sqlite3.Connection, id: str, here: Path, to: str) -> Of
             )
         )
     spans = lesson.scope is not Scope.PROJECT and home.load_config().config.team_repository
-    place = places.destination(home, db, here, to or (TEAM if spans else PROJECT))
+    place = locations.destination(home, db, here, to or (TEAM if spans else PROJECT))
     if place.project and lesson.scope is Scope.PROJECT and place.project not in lesson.projects:
         where = ", ".join(projects.roots(db, lesson.projects)) or tr("its folder", "它的文件夹")
         raise UsageError(
@@ -84,7 +91,7 @@ def plan(home: Home, db: sqlite3.Connection, id: str, here: Path, to: str) -> Of
         )
     shared = as_shared(db, lesson, for_project=bool(place.project))
     if why := why_not(lesson, shared, inspector):
-        raise offering.refusal(why)
+        raise file_offers.refusal(why)
     theirs = _live_files(db, place, lesson, inspector.redactor)
     is_there = any(file.shared and file.shared.text == shared.text for file in theirs)
     if is_there or (theirs and not lesson.edited):  # or else in a teammate's words
@@ -92,7 +99,7 @@ def plan(home: Home, db: sqlite3.Connection, id: str, here: Path, to: str) -> Of
     text, topic = lesson_file.render(shared), " ".join(lesson.tags[:2])
     names = (f"{LESSONS}/{lesson_file.name_of(text, topic, attempt)}" for attempt in count(1))
     name = next(one for one in names if not place.has(one.removesuffix(".md") + RETIRED))
-    offer = offering.plan(home, place, {name: text, **_markers(theirs)}, inspector)
+    offer = file_offers.plan(home, place, {name: text, **_markers(theirs)}, inspector)
     if not place.project and lesson.scope is Scope.PROJECT:
         offer.warnings.append(
             tr(
@@ -112,7 +119,7 @@ def plan(home: Home, db: sqlite3.Connection, id: str, here: Path, to: str) -> Of
 
 def carry_out(home: Home, db: sqlite3.Connection, id: str, offer: Offer) -> None:
     """Call it in the user's operation, and outside any transaction."""
-    offering.write(db, offer, _SHARED)
+    file_offers.write(db, offer, _SHARED)
     project, redactor = offer.place.project, Redactor(())
     written = [
         folder.read(edit.path, redactor) for edit in offer.edits if edit.path.suffix == ".md"
@@ -120,12 +127,12 @@ def carry_out(home: Home, db: sqlite3.Connection, id: str, offer: Offer) -> None
     with transaction(db):
         config, lesson = home.load_config().config, browsing.named(db, id)
         if project:
-            places.of_checkout(db, config, offer.place.root)
+            locations.of_checkout(db, config, offer.place.root)
         elif written and lesson.scope is Scope.PROJECT:
             decisions.accept(db, replace(lesson, scope=Scope.GLOBAL), config)
         known = links.load(db)
         for file in written:
-            words = taking.words_of(file.shared.text) if file.shared else ""
+            words = intake.words_of(file.shared.text) if file.shared else ""
             link = Link(id, project, links.name_of(project, file.path), words, time.time())
             known.setdefault(links.key_of(project, file), link)
         links.save(db, known)
@@ -165,13 +172,13 @@ def retirements(
     """The markers that retire a lesson wherever it is shared: in one checkout of each project."""
     offers: dict[str, Offer] = {}
     for place, files in shared_in(home, db, lesson, here):
-        offers.setdefault(place.project, Offer(place, offering.edits_of(place, _markers(files))))
+        offers.setdefault(place.project, Offer(place, file_offers.edits_of(place, _markers(files))))
     return [offer for offer in offers.values() if offer.edits]
 
 
 def retire(db: sqlite3.Connection, offers: list[Offer]) -> None:
     for offer in offers:
-        offering.write(db, offer, _RESOLVED)
+        file_offers.write(db, offer, _RESOLVED)
 
 
 def told(offers: list[Offer], note: str, diff: str) -> tuple[str, str]:
@@ -179,7 +186,7 @@ def told(offers: list[Offer], note: str, diff: str) -> tuple[str, str]:
     lead = tr(
         "It is shared, so it is retired for your team too.", "它已被分享，所以也会为团队停用。"
     )
-    notes = [note, lead if offers else "", *dict.fromkeys(map(offering.next_step, offers))]
+    notes = [note, lead if offers else "", *dict.fromkeys(map(file_offers.next_step, offers))]
     diffs = [diff, *(offer.diff() for offer in offers)]
     return tr(" ", "").join(filter(None, notes)), "\n".join(filter(None, diffs))
 
@@ -188,7 +195,7 @@ def shared_in(
     home: Home, db: sqlite3.Connection, lesson: Lesson, here: Path | None
 ) -> list[tuple[Place, list[File]]]:
     ours = {link.project for link in _links_of(db, lesson).values()}
-    every = places.every(home, db, home.load_config().config, here) if ours else []
+    every = locations.every(home, db, home.load_config().config, here) if ours else []
     redactor = Redactor(())
     found = ((one, _live_files(db, one, lesson, redactor)) for one in every if one.project in ours)
     return [(place, files) for place, files in found if files]

@@ -7,13 +7,13 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
 from twiceshy.app.reports.views import Json
-from twiceshy.app.team import report
 from twiceshy.core.language import tr
+from twiceshy.features.team import folder, report
 from twiceshy.memory.projects import home_relative
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import journal, proposals
 from twiceshy.store.proposals import Proposal
-from twiceshy.team import folder, trust
+from twiceshy.team import trust
 
 
 def preview(home: Home, here: Path) -> Json:

@@ -12,17 +12,25 @@ from twiceshy.app.promotion import privacy
 from twiceshy.app.publishing import publish
 from twiceshy.app.reports import browsing, views
 from twiceshy.app.reports.views import Json
-from twiceshy.app.team import offering, places, receiving, sharing, syncing
 from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.features.team import (
+    exchange,
+    file_offers,
+    folder,
+    links,
+    locations,
+    receive,
+    shared_lessons,
+)
+from twiceshy.features.team.folder import File
 from twiceshy.memory import brief
 from twiceshy.memory.projects import home_relative, project_here
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import lessons
-from twiceshy.team import folder, links, trust
-from twiceshy.team.folder import File
+from twiceshy.team import trust
 
 RECENT_DAYS = 14
 MOST_SUGGESTED = 10
@@ -32,8 +40,8 @@ def status(home: Home, here: Path) -> Json:
     """Of this checkout and the team repository."""
     check_welcome(home, here)
     top, config = trust.checkout_of(here), home.load_config().config
-    is_trusted, inspector = trust.is_trusted(home.folder, here), offering.Inspector(home, here)
-    team = places.of_team(home, config)
+    is_trusted, inspector = trust.is_trusted(home.folder, here), file_offers.Inspector(home, here)
+    team = locations.of_team(home, config)
     roots = [*([top] if top and is_trusted else []), *(team.roots if team else [])]
     with home.store(create=False) as db:
         if home.store_file.exists():
@@ -45,7 +53,7 @@ def status(home: Home, here: Path) -> Json:
                 linked.setdefault(lesson.id, []).append(link)
         shown = browsing.shown_in(db, here)
         known = list(filter(shown, filter(None, (lessons.get(db, id) for id in linked))))
-        own = receiving.offered(project or "", top) if top and not is_trusted else set()
+        own = receive.offered(project or "", top) if top and not is_trusted else set()
         live = [
             one
             for one in known
@@ -65,8 +73,8 @@ def status(home: Home, here: Path) -> Json:
         return {
             "checkout": top and home_relative(str(top)),
             "trusted": is_trusted,
-            "waiting": receiving.waiting(db, project or "", top) if top and not is_trusted else 0,
-            **syncing.preview(home),
+            "waiting": receive.waiting(db, project or "", top) if top and not is_trusted else 0,
+            **exchange.preview(home),
             "shared": len(live),
             "new": views.of_lessons(db, new),
             "retired": views.of_lessons(db, retired),
@@ -117,7 +125,7 @@ def _worth_sharing(
     unshared: Iterable[Lesson],
     project: str | None,
     has_repository: bool,
-    inspector: offering.Inspector,
+    inspector: file_offers.Inspector,
 ) -> list[Lesson]:
     """Rules, and what has come up again or helped."""
     found: list[Lesson] = []
@@ -125,8 +133,8 @@ def _worth_sharing(
         has_place = project in lesson.projects if lesson.scope is Scope.PROJECT else has_repository
         is_proven = lesson.is_said or lesson.sessions > 1 or lesson.outcomes.helped
         if has_place and is_proven and not (lesson.from_team or privacy.why_personal(db, lesson)):
-            shared = sharing.as_shared(db, lesson, for_project=False)
-            found += [] if sharing.why_not(lesson, shared, inspector) else [lesson]
+            shared = shared_lessons.as_shared(db, lesson, for_project=False)
+            found += [] if shared_lessons.why_not(lesson, shared, inspector) else [lesson]
         if len(found) == MOST_SUGGESTED:
             break
     return found

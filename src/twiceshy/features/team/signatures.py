@@ -6,7 +6,7 @@ from twiceshy.core.lessons import Trigger
 from twiceshy.detect.catalogue.base import ErrorClass
 from twiceshy.detect.catalogue.loading import all_classes
 from twiceshy.detect.catalogue.match import error_class_named
-from twiceshy.team.folder import File
+from twiceshy.features.team.folder import File
 
 _MARK = "@"
 

@@ -6,41 +6,44 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
 from twiceshy.app.reports.views import Json
-from twiceshy.app.team import offering, places, skills
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Status
+from twiceshy.features.team import file_offers, intake, locations, shared_skills
 from twiceshy.store import journal, lessons
-from twiceshy.team import taking
 
 _SENT = Wording("you ran `twiceshy team sync`", "你运行了 `twiceshy team sync`")
 
 
 def preview(home: Home) -> Json:
-    found = places.repository(home, home.load_config().config)
+    found = locations.repository(home, home.load_config().config)
     unsent = [file.relative_to(found.outbox).as_posix() for file in found.unsent()] if found else []
     return {"repository": found and found.address, "unsent": unsent, "may_send": actor() == USER}
 
 
 def sync(home: Home, here: Path, shown: Json) -> Json:
     """An agent only fetches. With no team repository, it takes in what `git pull` has brought."""
-    found, sent = places.repository(home, home.load_config().config), []
+    found, sent = locations.repository(home, home.load_config().config), []
     with home.store() as db:
         start = journal.last_id(db)
         if found:
             with home.lock("team"):
                 named = {found.outbox / name for name in shown["unsent"] if actor() == USER}
                 sending = [file for file in found.unsent() if file in named]
-                inspector = offering.Inspector(home, here)
+                inspector = file_offers.Inspector(home, here)
                 for file in sending:  # the user's patterns may have grown since it was shared
                     if why := inspector.why_not(file.read_text("utf-8", "replace")):
-                        raise offering.refusal(f"{why} ({file})")
+                        raise file_offers.refusal(f"{why} ({file})")
                 found.sync(sending)
                 sent = [file.relative_to(found.outbox).as_posix() for file in sending]
             if sent:  # so that `undo` does not claim to take a sent file back
                 journal.record(db, USER, "send", found.address, {}, reason=_SENT)
         publish(home, db)
-        new = [one.detail["name"] for one in skills.receive(home, db, found.copy)] if found else []
-        ids = journal.targets_since(db, start).get(taking.HOST, [])
+        new = (
+            [one.detail["name"] for one in shared_skills.receive(home, db, found.copy)]
+            if found
+            else []
+        )
+        ids = journal.targets_since(db, start).get(intake.HOST, [])
         changed = list(filter(None, (lessons.get(db, id) for id in ids)))
     retired = [one.id for one in changed if one.status is Status.RETIRED]
     received = [one.id for one in changed if one.id not in retired]

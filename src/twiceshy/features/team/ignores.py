@@ -4,8 +4,9 @@ from pathlib import Path
 
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
+from twiceshy.features.team import folder, gitignore
 from twiceshy.files import editor
-from twiceshy.team import folder, ignoring, trust
+from twiceshy.team import trust
 
 
 def follow(home: Home, key: str, here: Path) -> Path | None:
@@ -13,7 +14,7 @@ def follow(home: Home, key: str, here: Path) -> Path | None:
     top = trust.checkout_of(here) if key == "gitignore.mode" else None
     if actor() != USER or top is None or not (top / folder.OURS).is_dir():
         return None
-    edit = ignoring.plan(top, home.load_config(top).config.gitignore_mode)
+    edit = gitignore.plan(top, home.load_config(top).config.gitignore_mode)
     with home.store() as db:
         editor.apply(db, edit, USER, "config")
     return edit.path if edit.changes else None

@@ -6,9 +6,17 @@ import click
 
 from twiceshy.app.actor import ask_the_user
 from twiceshy.app.home import Home
-from twiceshy.app.team import offering, places, report, sharing, skills, syncing, trusting
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.features.team import (
+    exchange,
+    file_offers,
+    locations,
+    report,
+    shared_lessons,
+    shared_skills,
+    trust_changes,
+)
 from twiceshy.terminal import helptext, options, output
 from twiceshy.terminal.options import complete_id
 from twiceshy.terminal.review_items import proposed
@@ -33,7 +41,7 @@ def team() -> None:
 @click.argument("id", shell_complete=complete_id)
 @helptext.option(
     "--to",
-    type=click.Choice([places.PROJECT, places.TEAM]),
+    type=click.Choice([locations.PROJECT, locations.TEAM]),
     help="This project, or the team repository. By default, as the lesson's scope suggests.",
     zh="写入本项目（project）还是团队仓库（team）。默认取决于经验的范围。",
 )
@@ -46,8 +54,10 @@ def share(id: str, to: str | None, dry_run: bool, yes: bool) -> None:
     and shown before it is written.
     """
     home, here = Home.find(), Path.cwd()
-    is_skill = skills.is_named(home, id, here)
-    offer = (skills.preview if is_skill else sharing.preview)(home, id, here, to or "")
+    is_skill = shared_skills.is_named(home, id, here)
+    offer = (shared_skills.preview if is_skill else shared_lessons.preview)(
+        home, id, here, to or ""
+    )
     if not offer.edits:
         return output.say(tr("It is shared already.", "已经分享过了。"))
     output.diff(offer.diff())
@@ -56,9 +66,11 @@ def share(id: str, to: str | None, dry_run: bool, yes: bool) -> None:
     if dry_run:
         return output.say_dry_run()
     options.confirm_unless_proposed(tr("Share it?", "要分享吗？"), yes=yes)
-    if proposal := (skills.share if is_skill else sharing.share)(home, id, here, to or "", offer):
+    if proposal := (shared_skills.share if is_skill else shared_lessons.share)(
+        home, id, here, to or "", offer
+    ):
         return proposed(proposal.id)
-    next_step = skills.next_step if is_skill else offering.next_step
+    next_step = shared_skills.next_step if is_skill else file_offers.next_step
     return output.say(tr("Written. ", "已写入。") + next_step(offer))
 
 
@@ -116,7 +128,7 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
     It also takes in, at once, whatever `git pull` has brought.
     """
     home = Home.find()
-    plan = syncing.preview(home)
+    plan = exchange.preview(home)
     is_sending = plan["unsent"] and plan["may_send"]
     if is_sending and not as_json:
         output.say(tr(f"To be sent to {plan['repository']}:", f"将发送到 {plan['repository']}："))
@@ -125,7 +137,7 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
     if dry_run:
         return output.print_json(plan) if as_json else output.say_dry_run()
     options.confirm(tr("Send?", "要发送吗？"), yes=yes or not is_sending)
-    done = syncing.sync(home, Path.cwd(), plan)
+    done = exchange.sync(home, Path.cwd(), plan)
     if as_json:
         return output.print_json(done)
     sent, received, retired = (len(done[key]) for key in ("sent", "received", "retired"))
@@ -151,7 +163,7 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
 def trust(off: bool, dry_run: bool, yes: bool) -> None:
     """Let this checkout's shared lessons reach your agents."""
     home, here = Home.find(), Path.cwd()
-    found = trusting.preview(home, here)
+    found = trust_changes.preview(home, here)
     checkout = found["checkout"]
     done = (
         tr(f"{checkout} is not trusted.", f"现在不信任 {checkout}。")
@@ -161,14 +173,14 @@ def trust(off: bool, dry_run: bool, yes: bool) -> None:
     if found["trusted"] != off:
         return output.say(done + tr(" Nothing was changed.", "没有作任何改动。"))
     if not off:
-        output.say(trusting.meaning(checkout))
+        output.say(trust_changes.meaning(checkout))
         for text in found["lessons"]:
             output.say(text, lead="- ", indent=2)
         _left_out(found["problems"])
     if dry_run:
         return output.say_dry_run()
     options.confirm_unless_proposed(tr("Trust it?", "要信任吗？"), yes=yes or off, default=False)
-    proposal = trusting.change(home, here, on=not off)
+    proposal = trust_changes.change(home, here, on=not off)
     return proposed(proposal.id) if proposal else output.say(done)
 
 

@@ -15,37 +15,37 @@ def _folder(proposal: Proposal) -> Path:
 
 
 def _show_share(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
-    from twiceshy.app.team import offering, sharing
+    from twiceshy.features.team import file_offers, shared_lessons
 
     id, to = proposal.lesson or "", proposal.detail["to"]
     try:
-        offer = sharing.plan(home, db, id, _folder(proposal), to)
+        offer = shared_lessons.plan(home, db, id, _folder(proposal), to)
     except TwiceshyError as error:  # the lesson has changed since
         return Shown(str(error))
-    return Shown(tr(" ", "").join([*offer.warnings, offering.next_step(offer)]), offer.diff())
+    return Shown(tr(" ", "").join([*offer.warnings, file_offers.next_step(offer)]), offer.diff())
 
 
 def _share(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
-    from twiceshy.app.team import sharing
+    from twiceshy.features.team import shared_lessons
 
     id, to = proposal.lesson or "", proposal.detail["to"]
-    sharing.carry_out(home, db, id, sharing.plan(home, db, id, _folder(proposal), to))
+    shared_lessons.carry_out(home, db, id, shared_lessons.plan(home, db, id, _folder(proposal), to))
 
 
 def _show_trust(home: Home, _db: sqlite3.Connection, proposal: Proposal) -> Shown:
-    from twiceshy.app.team import trusting
+    from twiceshy.features.team import trust_changes
 
     checkout = proposal.detail["folder"]
     if proposal.action != "trust":
         return Shown(text=checkout)
-    texts = trusting.preview(home, _folder(proposal))["lessons"]
-    return Shown(trusting.meaning(checkout), "\n".join(f"+{text}" for text in texts), checkout)
+    texts = trust_changes.preview(home, _folder(proposal))["lessons"]
+    return Shown(trust_changes.meaning(checkout), "\n".join(f"+{text}" for text in texts), checkout)
 
 
 def _trust(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
-    from twiceshy.app.team import trusting
+    from twiceshy.features.team import trust_changes
 
-    trusting.apply(home, db, _folder(proposal), on=proposal.action == "trust")
+    trust_changes.apply(home, db, _folder(proposal), on=proposal.action == "trust")
 
 
 SHARE = Action(Wording("share this with your team", "把这条经验分享给团队"), _show_share, _share)

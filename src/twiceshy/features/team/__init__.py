@@ -1,0 +1,1 @@
+"""Sharing lessons and skills with a team, through a git repository."""
