@@ -7,10 +7,10 @@ from pathlib import Path
 
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import neighbour
-from twiceshy.app.sessions import crossing
 from twiceshy.app.skills import indexing
 from twiceshy.core import config_files, language
 from twiceshy.core.config import Config
+from twiceshy.features.sessions import broadcast
 from twiceshy.hook.index import Index, encode
 from twiceshy.memory import index
 from twiceshy.store import blocks, lessons, messages, projects
@@ -26,7 +26,7 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
         from twiceshy.app.promotion.mending import keep_in_step
 
         keep_in_step(home, db)
-    crossing.announce(home, db)
+    broadcast.announce(home, db)
     # Held from before the store is read, so that an older view never replaces a newer one.
     with home.lock("index"):
         loaded = home.load_config()

@@ -37,7 +37,7 @@ SECTIONS = {
     },
     Wording("Sharing", "分享与迁移"): {
         "team": "features.team.commands:team",
-        "sessions": "cli.sessions:sessions",
+        "sessions": "features.sessions.commands:sessions",
         "import": "features.transfer.commands:import_lessons",
         "export": "features.transfer.commands:export",
         "migrate": "cli.layouts:migrate",

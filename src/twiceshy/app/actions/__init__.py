@@ -9,12 +9,12 @@ from twiceshy.app.actions import (
     purging,
     skill_notes,
     skills,
-    spawning,
     standing,
     unpromoting,
     using_layout,
 )
 from twiceshy.app.actions.base import Action
+from twiceshy.features.sessions import actions as session_actions
 from twiceshy.features.team import actions as team_actions
 
 ACTIONS: dict[str, Action] = {
@@ -36,7 +36,7 @@ ACTIONS: dict[str, Action] = {
     "trust": team_actions.TRUST,
     "distrust": team_actions.DISTRUST,
     "layout": using_layout.USE,
-    "spawn": spawning.SPAWN,
+    "spawn": session_actions.SPAWN,
     "purge": purging.PURGE,
     "add skill": skills.ADD,
     "share skill": skills.SHARE,

@@ -26,12 +26,12 @@ from twiceshy.app.publishing import publish
 from twiceshy.app.reach import Reach
 from twiceshy.app.reports import views
 from twiceshy.app.reports.views import Json
-from twiceshy.app.sessions import job_files
 from twiceshy.app.skills import erasing as skill_lessons
 from twiceshy.app.skills import pitfalls
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.features.sessions import job_files
 from twiceshy.features.team import erase as shared
 from twiceshy.files import editor
 from twiceshy.hook.notes import NOTICE

@@ -17,11 +17,11 @@ from twiceshy.app.home import Home
 from twiceshy.app.layouts import erasing
 from twiceshy.app.maintenance import backups
 from twiceshy.app.publishing import publish
-from twiceshy.app.sessions import job_files
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Decision, Lesson, Status
 from twiceshy.core.text import counted
+from twiceshy.features.sessions import job_files
 from twiceshy.hook.notes import NOTICE
 from twiceshy.memory import conflicts
 from twiceshy.safety import masks

@@ -10,7 +10,7 @@ from twiceshy.app.home import Home
 from twiceshy.app.maintenance import archive, backups
 from twiceshy.app.promotion import promoter
 from twiceshy.app.publishing import publish
-from twiceshy.app.sessions import job_files
+from twiceshy.features.sessions import job_files
 from twiceshy.memory import due, tiers
 from twiceshy.store import copies
 from twiceshy.store.database import may_be_damage, transaction

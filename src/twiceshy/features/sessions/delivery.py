@@ -9,12 +9,12 @@ from twiceshy.app.home import Home
 from twiceshy.app.publishing import publish
 from twiceshy.app.reports import browsing, views
 from twiceshy.app.reports.views import Json
-from twiceshy.app.sessions import running
-from twiceshy.app.sessions.running import Session
 from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Status
+from twiceshy.features.sessions import live_sessions
+from twiceshy.features.sessions.live_sessions import Session
 from twiceshy.hook import notes
 from twiceshy.memory import inboxes
 from twiceshy.memory.projects import project_here
@@ -39,7 +39,7 @@ def send(home: Home, id: str, to: str, folder: Path, *, dry_run: bool = False) -
         lesson = _active(db, id)
         asked = _running(home) if to.lower() == ALL else [_named(_running(home), to)]
         is_users_choice = to.lower() != ALL and actor() == USER
-        chosen = [one for one in asked if is_users_choice or running.belongs(db, lesson, one)]
+        chosen = [one for one in asked if is_users_choice or live_sessions.belongs(db, lesson, one)]
         if not chosen:
             raise _nobody(lesson, are_some=bool(asked))
         by, now = "" if actor() == USER else actor(), time.time()
@@ -60,7 +60,7 @@ def may_see(db: sqlite3.Connection, asked_in: Path, folder: Path) -> bool:
 
 
 def _running(home: Home) -> list[Session]:
-    return [one for one in running.recent(home) if not one.has_ended]
+    return [one for one in live_sessions.recent(home) if not one.has_ended]
 
 
 def _shown(home: Home, db: sqlite3.Connection, sessions: list[Session], here: Path) -> list[Json]:

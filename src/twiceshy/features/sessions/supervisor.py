@@ -12,10 +12,10 @@ import msgspec
 
 from twiceshy.app import data_folder, faults, notices
 from twiceshy.app.home import Home
-from twiceshy.app.sessions import job_files
-from twiceshy.app.sessions.job_files import Job, State
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.features.sessions import job_files
+from twiceshy.features.sessions.job_files import Job, State
 from twiceshy.hosts import HOSTS, jobs
 
 

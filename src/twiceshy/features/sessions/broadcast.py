@@ -5,8 +5,8 @@ import time
 
 from twiceshy.app.home import Home
 from twiceshy.app.layouts.vouching import HOST as IMPORTED
-from twiceshy.app.sessions import running
 from twiceshy.core.lessons import Kind, Lesson, Scope
+from twiceshy.features.sessions import live_sessions
 from twiceshy.store import evidence, lessons, messages
 from twiceshy.store.database import transaction
 from twiceshy.store.messages import Message
@@ -27,7 +27,7 @@ def announce(home: Home, db: sqlite3.Connection) -> None:
             is_news = lesson.last_seen > now - NEWS_HOURS * 3600
             messages.mark_announced(db, lesson.id)
             news += [lesson] if is_news else []
-        sessions = sorted(running.recent(home) if news else [], key=lambda one: one.has_ended)
+        sessions = sorted(live_sessions.recent(home) if news else [], key=lambda one: one.has_ended)
         for lesson in news if sessions else ():
             messages.add(db, _messages(db, lesson, sessions[:MOST_SESSIONS], now))
 
@@ -38,7 +38,7 @@ def _is_general(lesson: Lesson) -> bool:
 
 
 def _messages(
-    db: sqlite3.Connection, lesson: Lesson, sessions: list[running.Session], now: float
+    db: sqlite3.Connection, lesson: Lesson, sessions: list[live_sessions.Session], now: float
 ) -> list[Message]:
     # This one publishes, and so imports this module.
     from twiceshy.app.decisions.remembering import COMMAND_LINE
@@ -49,5 +49,5 @@ def _messages(
     return [
         Message(one.id, lesson.id, now, False, *origin)
         for one in sessions
-        if seen and one.id not in know and running.belongs(db, lesson, one)
+        if seen and one.id not in know and live_sessions.belongs(db, lesson, one)
     ]

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from twiceshy.app.home import Home
-from twiceshy.app.sessions import sending, spawning
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, padded, shorten, width
+from twiceshy.features.sessions import delivery, job_control
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.discovery import title_of
 from twiceshy.terminal import helptext, options, output
@@ -42,7 +42,7 @@ def sessions() -> None:
 @options.as_json
 def list_sessions(as_json: bool) -> None:
     """List the sessions that are running."""
-    found = sending.listing(Home.find(), Path.cwd())
+    found = delivery.listing(Home.find(), Path.cwd())
     if as_json:
         output.print_json(found)
     elif found:
@@ -76,7 +76,7 @@ def send(lesson: str, to: str, dry_run: bool, as_json: bool) -> None:
 
     Work that is under way is not interrupted.
     """
-    sent = sending.send(Home.find(), lesson, to, Path.cwd(), dry_run=dry_run)
+    sent = delivery.send(Home.find(), lesson, to, Path.cwd(), dry_run=dry_run)
     if as_json:
         return output.print_json(sent)
     id, number = sent["lesson"], len(sent["sessions"])
@@ -115,10 +115,10 @@ def send(lesson: str, to: str, dry_run: bool, as_json: bool) -> None:
 @helptext.option(
     "--minutes",
     type=float,
-    default=spawning.MINUTES,
+    default=job_control.MINUTES,
     metavar="N",
-    help=f"The time limit; {spawning.MINUTES} by default.",
-    zh=f"时间上限（分钟），默认 {spawning.MINUTES}。",
+    help=f"The time limit; {job_control.MINUTES} by default.",
+    zh=f"时间上限（分钟），默认 {job_control.MINUTES}。",
 )
 @options.dry_run
 @options.idle_yes
@@ -129,8 +129,8 @@ def spawn(task: str, host: str | None, minutes: float, dry_run: bool, as_json: b
     It works in this folder, with only the permissions that its own settings give.
     """
     home = Home.find()
-    job = spawning.plan(home, task, host or "", Path.cwd(), minutes)
-    shown = spawning.shown(home, job) if dry_run else spawning.request(home, job, task)
+    job = job_control.plan(home, task, host or "", Path.cwd(), minutes)
+    shown = job_control.shown(home, job) if dry_run else job_control.request(home, job, task)
     if as_json:
         return output.print_json(shown)
     if "proposal" in shown:
@@ -151,7 +151,7 @@ def spawn(task: str, host: str | None, minutes: float, dry_run: bool, as_json: b
 @options.as_json
 def jobs(as_json: bool) -> None:
     """List background jobs and their states."""
-    found = spawning.listing(Home.find(), Path.cwd())
+    found = job_control.listing(Home.find(), Path.cwd())
     if as_json:
         return output.print_json(found)
     if not found:
@@ -175,7 +175,7 @@ def jobs(as_json: bool) -> None:
 @options.as_json
 def log(job: str, as_json: bool) -> None:
     """Show what a job has printed, and its state."""
-    found = spawning.log(Home.find(), job, Path.cwd())
+    found = job_control.log(Home.find(), job, Path.cwd())
     if as_json:
         return output.print_json(found)
     if text := _CONTROLS.sub("", found["output"]).rstrip():
@@ -189,7 +189,7 @@ def log(job: str, as_json: bool) -> None:
 @options.idle_yes
 def stop(job: str, dry_run: bool) -> None:
     """End a job, and all that it started."""
-    output.say(_standing(spawning.stop(Home.find(), job, Path.cwd(), dry_run=dry_run)))
+    output.say(_standing(job_control.stop(Home.find(), job, Path.cwd(), dry_run=dry_run)))
     if dry_run:
         output.say_dry_run()
 

@@ -15,12 +15,12 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.reports import views
 from twiceshy.app.reports.views import Json
-from twiceshy.app.sessions import job_files, running
-from twiceshy.app.sessions.job_files import Job, State
-from twiceshy.app.sessions.sending import may_see
 from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
+from twiceshy.features.sessions import job_files, live_sessions
+from twiceshy.features.sessions.delivery import may_see
+from twiceshy.features.sessions.job_files import Job, State
 from twiceshy.hosts import HOSTS, jobs
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import proposals
@@ -77,7 +77,7 @@ def start(home: Home, job: Job, task: str) -> Json:
     for made in (job_files.folder(home), job_files.folder(home, job.id)):
         made.mkdir(mode=0o700, exist_ok=True)
     supervisor = subprocess.Popen(
-        [sys.executable, "-I", "-m", "twiceshy.app.sessions.supervisor", str(home.folder)],
+        [sys.executable, "-I", "-m", "twiceshy.features.sessions.supervisor", str(home.folder)],
         cwd=home.folder,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -154,7 +154,7 @@ def _usual_host(home: Home) -> str:
                 "PATH 中没有能执行后台任务的智能体。请安装一个，例如 Claude Code。",
             )
         )
-    return next((one.host for one in running.recent(home) if one.host in able), able[0])
+    return next((one.host for one in live_sessions.recent(home) if one.host in able), able[0])
 
 
 def _whole(text: str) -> str:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from twiceshy.app.actions.base import Action, Shown
 from twiceshy.app.home import Home
-from twiceshy.app.sessions import spawning
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import shorten
+from twiceshy.features.sessions import job_control
 from twiceshy.hosts.discovery import title_of
 from twiceshy.store.proposals import Proposal
 
@@ -24,8 +24,8 @@ def _show(_home: Home, _db: sqlite3.Connection, proposal: Proposal) -> Shown:
 
 def _accept(home: Home, _db: sqlite3.Connection, proposal: Proposal) -> None:
     task, host, folder = (proposal.detail[key] for key in ("task", "host", "folder"))
-    job = spawning.plan(home, task, host, Path(folder), float(proposal.detail["minutes"]))
-    spawning.start(home, job, task)
+    job = job_control.plan(home, task, host, Path(folder), float(proposal.detail["minutes"]))
+    job_control.start(home, job, task)
 
 
 SPAWN = Action(Wording("start this job", "启动这个后台任务"), _show, _accept)
