@@ -38,9 +38,9 @@ def carry_out(home: Home, db: sqlite3.Connection) -> None:
     """Do what was asked in chat, and tell of the rules that it ended. Not in a transaction."""
     for answer in answers.pending(db):
         # Hardly any pass has one, and this loads every kind of proposal.
-        from twiceshy.app.passes import answers_taking
+        from twiceshy.features.chat import typed_commands
 
-        answers_taking.take(home, db, answer)
+        typed_commands.take(home, db, answer)
         answers.remove(db, answer)
     notices.tell_of_dropped_rules(home, db)
 

@@ -1,0 +1,1 @@
+"""Answers that the user types in chat, such as `twiceshy accept ID`."""
