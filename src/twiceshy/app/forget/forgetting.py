@@ -21,7 +21,6 @@ from twiceshy.app.forget import forgetting_lines, forgetting_records, forgetting
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import erasing
 from twiceshy.app.maintenance import backups
-from twiceshy.app.memories import following
 from twiceshy.app.publishing import publish
 from twiceshy.app.reach import Reach
 from twiceshy.app.reports import views
@@ -31,6 +30,7 @@ from twiceshy.app.skills import pitfalls
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.features.memories import sync_memories
 from twiceshy.features.sessions import job_files
 from twiceshy.features.team import erase as shared
 from twiceshy.files import editor
@@ -99,7 +99,7 @@ def foreseen(
         + pitfalls.may_remain(db, found, typed)
         + skill_lessons.may_remain(gone)
         + shared.may_remain(home, db, found)
-        + following.may_remain(db, found)
+        + sync_memories.may_remain(db, found)
         + forgetting_records.of_loop(db, gone.ids)
         + forgetting_records.of_pipeline(db, found, typed)
         + [note for copy in copies for note in erasing.may_remain(*copy)],

@@ -22,7 +22,6 @@ from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
 from twiceshy.app.layouts import syncing
 from twiceshy.app.maintenance import cleaning, upkeep
-from twiceshy.app.memories import following
 from twiceshy.app.passes import answers, hook_log, workers
 from twiceshy.app.passes.learner import Learner
 from twiceshy.app.passes.sources import Source
@@ -32,6 +31,7 @@ from twiceshy.core.errors import reason
 from twiceshy.core.events import Event
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.features.memories import sync_memories
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.transcripts import BATCH_SIZE, Batch, Place
 from twiceshy.store import erasure, history, lessons
@@ -139,7 +139,7 @@ def read(
 
 def _follow_memories(home: Home, db: sqlite3.Connection, report: Report) -> None:
     try:
-        learned, warnings = following.sync(home, db)
+        learned, warnings = sync_memories.sync(home, db)
     except sqlite3.Error:
         raise
     except Exception as error:  # or one odd file would stop every pass

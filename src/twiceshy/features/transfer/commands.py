@@ -7,11 +7,11 @@ import click
 
 from twiceshy.app.home import Home
 from twiceshy.app.layouts.importing import is_layout
-from twiceshy.app.memories import importing as memories
-from twiceshy.app.memories.files import MemoryFile
 from twiceshy.cli import layouts
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, listed
+from twiceshy.features.memories import importer as memories
+from twiceshy.features.memories.files import MemoryFile
 from twiceshy.features.transfer import exporter, importer
 from twiceshy.terminal import helptext, options, output
 

@@ -8,13 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from twiceshy.app.home import Home
-from twiceshy.app.memories import files
-from twiceshy.app.memories.files import MemoryFile
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
 from twiceshy.core.text import listed
+from twiceshy.features.memories import files, queries
+from twiceshy.features.memories.files import MemoryFile
 from twiceshy.hosts import HOSTS
-from twiceshy.store import evidence, history, memories, projects
+from twiceshy.store import evidence, history, projects
 from twiceshy.store.database import get_meta, set_meta, transaction
 
 _STAMPS = "memory files read"
@@ -29,12 +29,12 @@ def sync(home: Home, db: sqlite3.Connection) -> tuple[list[Lesson], list[str]]:
     present = {_key(one.path): one for one in on_this_machine(db)}
     stamps = {key: _stamp(one) for key, one in present.items()}
     changed = [one for key, one in present.items() if stamps[key] != before.get(key)]
-    known = memories.every(db)
+    known = queries.every(db)
     unlisted = {name for name in known if _key(Path(name).expanduser()) not in present}
     deleted = {name for name in unlisted if not os.path.exists(os.path.expanduser(name))}
     if not changed and not deleted:
         return [], []
-    from twiceshy.app.memories.filing import MemoryFiler  # few passes need the parsers
+    from twiceshy.features.memories.intake import MemoryFiler  # few passes need the parsers
 
     filer = MemoryFiler(home, db, config)
     for file in changed:

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from tests.support.agent import Agent
 from tests.support.gemini import GeminiSession
 from tests.support.product import files_under
-from twiceshy.app.memories import entries
-from twiceshy.app.memories.files import MemoryFile
+from twiceshy.features.memories import entries
+from twiceshy.features.memories.files import MemoryFile
 
 SAID = "fyi invoices are numbered per customer"
 FACT = "Invoices are numbered per customer."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-from twiceshy.app.memories.files import CODEX, MemoryFile
+from twiceshy.features.memories.files import CODEX, MemoryFile
 from twiceshy.skills import document
 
 MOST_ENTRIES = 200  # of one file

@@ -6,12 +6,12 @@ from pathlib import Path
 from twiceshy.app import background
 from twiceshy.app.actor import USER, refuse_an_agent
 from twiceshy.app.home import Home
-from twiceshy.app.memories import entries, following
-from twiceshy.app.memories.files import CLAUDE, CODEX, GEMINI, INDEX, MemoryFile
-from twiceshy.app.memories.filing import MemoryFiler
 from twiceshy.app.publishing import publish
 from twiceshy.app.reports.views import Json
 from twiceshy.core.lessons import Status
+from twiceshy.features.memories import entries, sync_memories
+from twiceshy.features.memories.files import CLAUDE, CODEX, GEMINI, INDEX, MemoryFile
+from twiceshy.features.memories.intake import MemoryFiler
 from twiceshy.store import journal, lessons
 from twiceshy.store.database import transaction
 
@@ -23,7 +23,7 @@ def files_at(home: Home, path: Path) -> list[MemoryFile]:
     path = Path(os.path.abspath(path))
     folder = path if path.is_dir() else path.parent
     with home.store(create=False) as db:
-        own = [one for one in following.on_this_machine(db) if one.path.parent == folder]
+        own = [one for one in sync_memories.on_this_machine(db) if one.path.parent == folder]
     if not own and path.exists():
         own = _copy_in(folder)
     return [one for one in own if path in (folder, one.path) or path.name == INDEX]
@@ -34,7 +34,7 @@ def take_in(home: Home, found: list[MemoryFile], *, dry_run: bool) -> Json:
     config = home.load_config().config
     with background.turn(home), home.rehearsal() if dry_run else home.store() as db:
         before = {one.id for one in lessons.summaries(db)}
-        followed = {one.path for one in following.on_this_machine(db)}
+        followed = {one.path for one in sync_memories.on_this_machine(db)}
         filer = MemoryFiler(home, db, config)
         for file in found:
             is_followed = file.path in followed

@@ -15,9 +15,6 @@ from msgspec.structs import replace
 from twiceshy.app.deep.material import TypedMessages, closest_support
 from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
-from twiceshy.app.memories import entries
-from twiceshy.app.memories.entries import Entry
-from twiceshy.app.memories.files import MemoryFile
 from twiceshy.app.passes import hook_log
 from twiceshy.core import textfile
 from twiceshy.core.config import Config
@@ -28,13 +25,16 @@ from twiceshy.core.lessons import Finding, Lesson, Saying, Scope, Status
 from twiceshy.core.text import shorten
 from twiceshy.detect.notes import check, quotations
 from twiceshy.detect.notes.check import MAX_KEPT, Checked, Result
+from twiceshy.features.memories import entries, queries
+from twiceshy.features.memories.entries import Entry
+from twiceshy.features.memories.files import MemoryFile
 from twiceshy.hosts import HOSTS
 from twiceshy.memory import conflicts, sayings
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import home_relative
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
-from twiceshy.store import evidence, history, lessons, memories, proposals
+from twiceshy.store import evidence, history, lessons, proposals
 
 MAX_BYTES = 2 << 20
 MOST_TRANSCRIPTS = 30  # in which an entry's origin is looked for
@@ -51,7 +51,7 @@ class MemoryFiler:
         self._forgotten = forgetting_tombstones.load(home, db)
         self._is_off = hook_log.off_switch(home)
         self._messages = cache(lambda path: list(self._typed.messages(path)))
-        self._known = {one.call_id: one for some in memories.every(db).values() for one in some}
+        self._known = {one.call_id: one for some in queries.every(db).values() for one in some}
         self._held: dict[str, set[str]] = {}  # the ids of each file's entries
         self._new: dict[str, tuple[Finding, Checked | None]] = {}
         self.warnings: list[str] = []
@@ -68,7 +68,7 @@ class MemoryFiler:
             return True
         name = home_relative(str(file.path)) if is_followed else ""
         held = self._held.setdefault(name, set())
-        nearest = memories.transcripts_near(
+        nearest = queries.transcripts_near(
             self._db, file.host, file.transcripts, modified, MOST_TRANSCRIPTS
         )
         is_placed = True
@@ -111,7 +111,7 @@ class MemoryFiler:
     def release(self, name: str, *, was_deleted: bool) -> None:
         """Stop following those entries of a file that were not found in it."""
         db, held = self._db, self._held.get(name, ())
-        for finding in memories.every(db).get(name, ()):
+        for finding in queries.every(db).get(name, ()):
             lesson = lessons.get(db, evidence.lesson_of(db, finding) or "")
             if finding.call_id in held or not lesson or not finding.said:
                 continue
@@ -218,7 +218,7 @@ def _id(file: MemoryFile, entry: Entry) -> str:
     """Return an id that stays when the entry moves to another file, and changes with its words."""
     place = entry.folder or file.transcripts.rstrip(os.sep) or file.folder
     words = f"{file.host} {place} {entry.statement} {entry.details}".encode(errors="replace")
-    return memories.PREFIX + hashlib.sha256(words).hexdigest()[:16]
+    return queries.PREFIX + hashlib.sha256(words).hexdigest()[:16]
 
 
 def _unsupported(host: str) -> Wording:
