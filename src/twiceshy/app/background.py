@@ -11,12 +11,12 @@ from pathlib import Path
 from filelock import Timeout
 
 from twiceshy.app import data_folder, faults, notices
-from twiceshy.app.deep import daily
 from twiceshy.app.home import Home
 from twiceshy.app.passes import hook_log
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Status
 from twiceshy.core.text import counted, shorten
+from twiceshy.features.sweep import daily
 
 
 @contextmanager

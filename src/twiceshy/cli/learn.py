@@ -101,14 +101,14 @@ def _progress_bar() -> AbstractContextManager[Callable[[int, int], None]]:
 
 def _sweep(paths: Sequence[Path], *, batch: bool, dry_run: bool, as_json: bool) -> None:
     # Only here, so that no other command loads the code that reaches a network.
-    from twiceshy.app.deep import sweeping
+    from twiceshy.features.sweep import sweeper
 
     with _progress_bar() as progress:
-        reading = sweeping.Reading(sources.named_or_all(paths), bool(paths), progress, _on_wait)
+        reading = sweeper.Reading(sources.named_or_all(paths), bool(paths), progress, _on_wait)
         if batch:
-            report = sweeping.give_batch(Home.find(), reading, dry_run=dry_run)
+            report = sweeper.give_batch(Home.find(), reading, dry_run=dry_run)
         else:
-            report = sweeping.learn(Home.find(), reading, _on_call, dry_run=dry_run)
+            report = sweeper.learn(Home.find(), reading, _on_call, dry_run=dry_run)
     for warning in report.pop("warnings") if batch else report["warnings"]:
         output.warn(warning)
     if batch:
@@ -135,7 +135,7 @@ def _print_batch(batch: output.Json) -> None:
 
 
 def _take_answers(file: BinaryIO, *, dry_run: bool, as_json: bool) -> None:
-    from twiceshy.app.deep import sweeping
+    from twiceshy.features.sweep import sweeper
 
     # PowerShell writes UTF-16, or UTF-8 with a mark.
     data = file.read()
@@ -148,7 +148,7 @@ def _take_answers(file: BinaryIO, *, dry_run: bool, as_json: bool) -> None:
                 "回答不是 UTF-8 文本，所以没有保存任何内容。请改存为 UTF-8。",
             )
         ) from None
-    report = sweeping.take_answers(Home.find(), text, dry_run=dry_run)
+    report = sweeper.take_answers(Home.find(), text, dry_run=dry_run)
     if as_json:
         output.print_json(report)
     else:

@@ -10,13 +10,14 @@ from filelock import Timeout
 
 from twiceshy.app import auditing
 from twiceshy.app.actor import USER, actor
-from twiceshy.app.deep import budget, questions
+from twiceshy.app.deep import budget
 from twiceshy.app.home import Home
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten, tokens, width
 from twiceshy.detect.speech.grammar import folded
+from twiceshy.features.sweep import questions
 from twiceshy.hook.project import is_excluded
 from twiceshy.llm import routes
 from twiceshy.llm.base import Model, ModelError

@@ -103,8 +103,8 @@ def sweep_offer(home: Home) -> Offer | None:
     if not route:
         return None
     # Only here, so that no other command loads the code that reaches a network.
-    from twiceshy.app.deep import sweeping
-    from twiceshy.app.deep.material import FRAME_TOKENS, TypedMessages
+    from twiceshy.features.sweep import sweeper
+    from twiceshy.features.sweep.material import FRAME_TOKENS, TypedMessages
     from twiceshy.llm import routes
 
     try:
@@ -116,7 +116,7 @@ def sweep_offer(home: Home) -> Offer | None:
         sample, typed = paths[:: len(paths) // SAMPLE + 1], TypedMessages(home, db, config)
         texts = (one.text for path in sample for one in typed.messages(path))
         size = sum(tokens(text) + FRAME_TOKENS for text in texts) * len(paths) // (len(sample) or 1)
-    size = sweeping.estimate(size, model)
+    size = sweeper.estimate(size, model)
     return Offer(route, model.destination, round(size, 2 - len(str(size))), config.llm_daily_tokens)
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import msgspec
 
 from twiceshy.app.actor import USER, actor
-from twiceshy.app.deep import budget, questions
+from twiceshy.app.deep import budget
 from twiceshy.app.home import Home
 from twiceshy.app.skills import changing, extracting
 from twiceshy.app.skills.drafting import Draft
@@ -16,6 +16,7 @@ from twiceshy.app.skills.extracting import Candidate
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.features.sweep import questions
 from twiceshy.llm import routes
 from twiceshy.llm.base import ModelError
 from twiceshy.safety import threats

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from twiceshy.app import faults
-from twiceshy.app.deep import budget, daily
+from twiceshy.app.deep import budget
 from twiceshy.app.home import Home
 from twiceshy.app.passes import learning, learning_pass, sources
 from twiceshy.app.reports.views import Json, timestamp
@@ -32,6 +32,7 @@ from twiceshy.features.loop.clone import Clone
 from twiceshy.features.loop.notifications import Notifier
 from twiceshy.features.loop.state import ATTEMPTS, State
 from twiceshy.features.loop.wording import Worder
+from twiceshy.features.sweep import daily
 from twiceshy.llm import routes
 from twiceshy.llm.base import ModelError
 

@@ -12,7 +12,6 @@ from itertools import product
 
 from msgspec.structs import replace
 
-from twiceshy.app.deep.material import TypedMessages, closest_support
 from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
 from twiceshy.app.passes import hook_log
@@ -28,6 +27,7 @@ from twiceshy.detect.notes.check import MAX_KEPT, Checked, Result
 from twiceshy.features.memories import entries, queries
 from twiceshy.features.memories.entries import Entry
 from twiceshy.features.memories.files import MemoryFile
+from twiceshy.features.sweep.material import TypedMessages, closest_support
 from twiceshy.hosts import HOSTS
 from twiceshy.memory import conflicts, sayings
 from twiceshy.memory.filing import Filer

@@ -15,11 +15,7 @@ import msgspec
 from filelock import Timeout
 
 from twiceshy.app.actor import USER, actor
-from twiceshy.app.deep import budget, questions
-from twiceshy.app.deep.batches import EARLIER_TOKENS, LESSONS_SHARE, Batch, next_batch
-from twiceshy.app.deep.filing import Recorder
-from twiceshy.app.deep.material import Material
-from twiceshy.app.deep.questions import MalformedError
+from twiceshy.app.deep import budget
 from twiceshy.app.home import Home
 from twiceshy.app.passes import learning, learning_pass
 from twiceshy.app.passes.learning_pass import Progress
@@ -29,10 +25,14 @@ from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, tokens
+from twiceshy.features.sweep import queries, questions
+from twiceshy.features.sweep.batches import EARLIER_TOKENS, LESSONS_SHARE, Batch, next_batch
+from twiceshy.features.sweep.findings import Recorder
+from twiceshy.features.sweep.material import Material
+from twiceshy.features.sweep.questions import MalformedError
 from twiceshy.llm import routes
 from twiceshy.llm.base import ANSWER_TOKENS, CutOffError, Model, ModelError
 from twiceshy.memory.projects import project_here
-from twiceshy.store import sweep
 from twiceshy.store.database import transaction
 
 
@@ -81,7 +81,7 @@ def give_batch(home: Home, reading: Reading, *, dry_run: bool = False) -> Json:
         material.queue_new()
         batch = next_batch(db, material, FILE_TOKENS if actor() == USER else AGENT_TOKENS)
         with transaction(db):
-            sweep.mark_given(db, batch.numbers, material.project)
+            queries.mark_given(db, batch.numbers, material.project)
         return {
             "instructions": questions.FOR_A_FILE,
             **batch.data(),
@@ -97,7 +97,7 @@ def take_answers(home: Home, text: str, *, dry_run: bool = False) -> Json:
         material = Material(home, db, config, _own_project(db))
         recorder = Recorder(db, config, material, only_propose=False)
         malformed = [number for number, one in enumerate(answers, start=1) if one is None]
-        recorder.record(answers, [] if malformed else sweep.given(db, material.project))
+        recorder.record(answers, [] if malformed else queries.given(db, material.project))
         if not dry_run:
             publish(home, db)
         return recorder.report() | {"malformed": malformed, "remaining": len(material.unread())}
@@ -178,7 +178,7 @@ class _Run:
                 ):
                     room = min(tokens(_encoded(batch)), room) // 2  # so that the answer is shorter
                     continue
-                sweep.count_fault(db, batch.numbers)
+                queries.count_fault(db, batch.numbers)
                 raise
             self.recorder.record(answers, batch.numbers)
             self.messages += batch.new_messages
@@ -221,7 +221,7 @@ def _rehearse(db: sqlite3.Connection, material: Material, model: Model) -> Json:
     batches = []
     while (batch := next_batch(db, material, _size(model).data)).numbers:
         batches.append(batch)
-        sweep.mark_read(db, batch.numbers)
+        queries.mark_read(db, batch.numbers)
     texts = (
         text
         for batch in batches

@@ -3,8 +3,6 @@
 import sqlite3
 from collections.abc import Sequence
 
-from twiceshy.app.deep.material import Material, Message, closest_support
-from twiceshy.app.deep.questions import Answer
 from twiceshy.app.reports import views
 from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
@@ -12,12 +10,15 @@ from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Kind, Lesson, Saying, Scope, Status
 from twiceshy.detect.notes import check, quotations
 from twiceshy.detect.notes.check import Checked, Result
+from twiceshy.features.sweep import queries
+from twiceshy.features.sweep.material import Material, Message, closest_support
+from twiceshy.features.sweep.questions import Answer
 from twiceshy.memory import sayings
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.notes import FIRST_PART, Filed, Note, NoteFiler, finding_of
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
-from twiceshy.store import evidence, lessons, proposals, sweep
+from twiceshy.store import evidence, lessons, proposals
 from twiceshy.store.database import transaction
 
 _OPEN = (Status.ACTIVE, Status.CANDIDATE)
@@ -54,7 +55,7 @@ class Recorder:
             for number, (answer, messages) in enumerate(zip(answers, cited, strict=True), start=1):
                 if reason := self._file(answer, messages):
                     self._refused.append({"answer": number, "reason": str(reason)})
-            sweep.mark_read(self._db, settled)
+            queries.mark_read(self._db, settled)
 
     def report(self) -> Json:
         db = self._db
@@ -75,7 +76,7 @@ class Recorder:
         }
 
     def _cited(self, answer: Answer) -> list[Message]:
-        items = sweep.numbered(self._db, answer.messages or (), self._material.project)
+        items = queries.numbered(self._db, answer.messages or (), self._material.project)
         return list(filter(None, map(self._material.message, items)))
 
     def _file(self, answer: Answer | None, cited: list[Message]) -> Wording:
@@ -156,7 +157,7 @@ class Recorder:
 
     def _file_failure(self, answer: Answer, n: int) -> Wording:
         """File what a model says of a failure. Nothing proves it, so it waits for the user."""
-        items = sweep.numbered(self._db, [n], self._material.project)
+        items = queries.numbered(self._db, [n], self._material.project)
         failure = self._material.failure(items[0]) if items else None
         if not failure or not quotations.is_in(
             answer.quote, f"{failure[0].command}\n{failure[0].symptom}"

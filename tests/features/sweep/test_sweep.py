@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.endpoint import DOUBT, RULE, Endpoint, completion, long_message, note
-from twiceshy.app.deep import questions
+from twiceshy.features.sweep import questions
 
 CENTS = ("amounts in this codebase are whole cents", "Amounts are whole cents, not floats.")
 CHANGELOG = ("fix the cart, and update the changelog", "changelog too", "and the changelog?")

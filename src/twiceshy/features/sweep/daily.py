@@ -24,8 +24,8 @@ def sweep_if_due(home: Home) -> None:
         if not _claim_today(db):
             return
         # Only here, so that without consent no pass loads the code that reaches a network.
-        from twiceshy.app.deep import sweeping
-        from twiceshy.app.deep.material import Material
+        from twiceshy.features.sweep import sweeper
+        from twiceshy.features.sweep.material import Material
         from twiceshy.llm import routes
 
         try:
@@ -33,7 +33,7 @@ def sweep_if_due(home: Home) -> None:
         except TwiceshyError as error:
             _tell_of_trouble(home, str(error))
             return
-        report, trouble = sweeping.with_model(home, db, config, model, Material(home, db, config))
+        report, trouble = sweeper.with_model(home, db, config, model, Material(home, db, config))
     if learned := len(report["learned"]):
         notices.tell(
             home,

@@ -27,6 +27,8 @@ from twiceshy.detect.screening import Screen
 from twiceshy.detect.speech import stance
 from twiceshy.detect.speech.clauses import sentences
 from twiceshy.detect.speech.own_words import own_words
+from twiceshy.features.sweep import queries
+from twiceshy.features.sweep.queries import Item
 from twiceshy.hook.project import is_excluded
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.transcripts import BATCH_SIZE, Place
@@ -34,9 +36,8 @@ from twiceshy.learning.speech.answers import answer_in
 from twiceshy.memory.projects import Resolver, exclusions
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
-from twiceshy.store import evidence, history, lessons, projects, sweep, usage
+from twiceshy.store import evidence, history, lessons, projects, usage
 from twiceshy.store.database import get_meta, transaction
-from twiceshy.store.sweep import Item
 
 MESSAGE_TOKENS = 900  # of a longer message, only the two ends are shown
 TEMPLATE_BYTES = 240  # of letters; a shorter message that is typed again and again may be a habit
@@ -143,13 +144,13 @@ class Material:
             if self._paths is None or path in self._paths:
                 self._queue_transcript(history.bookmark(self._db, path))
         with transaction(self._db):
-            sweep.skip_templates(self._db)
+            queries.skip_templates(self._db)
             for key, (one, _) in self._failures.items():
                 size = tokens(one.command + one.symptom) + 2 * FRAME_TOKENS
-                sweep.add(self._db, key, "", one.project, one.at, size, 0)
+                queries.add(self._db, key, "", one.project, one.at, size, 0)
 
     def unread(self) -> list[Item]:
-        return list(filter(self.covers, sweep.unread(self._db, self.project)))
+        return list(filter(self.covers, queries.unread(self._db, self.project)))
 
     def covers(self, item: Item) -> bool:
         return self._paths is None or item.path in self._paths or not item.path
@@ -173,7 +174,7 @@ class Material:
             with transaction(db):
                 for prompt, project, text in messages:
                     size, opening = tokens(text) + FRAME_TOKENS, _opening(text)
-                    sweep.add(db, key_of(prompt), read.path, project, prompt.at, size, opening)
+                    queries.add(db, key_of(prompt), read.path, project, prompt.at, size, opening)
                 size, encoded = read.size if is_last else 0, msgspec.msgpack.encode(after)
                 usage.save_bookmark(db, read.path, usage.Bookmark(size, read.modified, encoded))
 

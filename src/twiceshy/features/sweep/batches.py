@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from twiceshy.app.deep.material import FRAME_TOKENS, Material, Message
 from twiceshy.app.reports.views import Json
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status, Verdict
 from twiceshy.core.text import tokens
 from twiceshy.detect.notes.quotations import squeezed
 from twiceshy.detect.speech import stance
+from twiceshy.features.sweep import queries
+from twiceshy.features.sweep.material import FRAME_TOKENS, Material, Message
 from twiceshy.memory import sayings
-from twiceshy.store import evidence, lessons, sweep
+from twiceshy.store import evidence, lessons
 
 COPIES = 3  # of the same words; more would show a model nothing new
 LESSONS_SHARE = 0.2  # of a batch's room
@@ -69,7 +70,7 @@ def next_batch(db: sqlite3.Connection, material: Material, room: int) -> Batch:
             continue
         batch.numbers.append(item.n)
         projects[message.project if message else item.project] = None
-    sweep.remove(db, gone)
+    queries.remove(db, gone)
     _add_earlier(db, material, batch, min(left, EARLIER_TOKENS))
     if batch.numbers:
         batch.lessons = _lessons(db, material, batch, list(projects), int(room * LESSONS_SHARE))
@@ -81,7 +82,7 @@ def _add_earlier(db: sqlite3.Connection, material: Material, batch: Batch, room:
     projects = list(dict.fromkeys(one.project for _, one in batch.messages))
     for project in projects:
         left = room // len(projects)
-        earlier = sweep.last_read(db, project, left // FRAME_TOKENS)
+        earlier = queries.last_read(db, project, left // FRAME_TOKENS)
         for item in filter(material.covers, earlier):
             if item.tokens <= left and (message := material.message(item)):
                 batch.messages.append((item.n, message))

@@ -1,1 +1,0 @@
-"""The sweep (`learn --deep`), and the other commands that ask the user's model."""
