@@ -28,10 +28,10 @@ from twiceshy.cli.main import twiceshy
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.events import Dialect
 from twiceshy.detect import shell
+from twiceshy.features.layouts.formats import LAYOUTS
 from twiceshy.hook import guard_commands, guard_steps, main, split
 from twiceshy.hosts import HOSTS, discovery
 from twiceshy.hosts.transcripts import Place
-from twiceshy.layouts import LAYOUTS
 from twiceshy.safety import safeguards, threats
 from twiceshy.safety.redact import Redactor
 

@@ -20,8 +20,8 @@ from tests.support.product import files_under, git, repository
 from tests.support.promoting import RULE, holding
 from twiceshy.app.home import Home
 from twiceshy.app.install import launcher
-from twiceshy.app.layouts import saving, syncing
 from twiceshy.app.promotion import lines
+from twiceshy.features.layouts import storage, sync_entries
 from twiceshy.features.loop import sync_skills as loop_syncing
 from twiceshy.features.loop import ticks
 from twiceshy.files import disk
@@ -88,9 +88,10 @@ def test_a_line_that_was_never_written_is_not_taken_for_one_that_the_user_delete
 
 def test_a_layouts_new_file_is_whole_or_absent(home):
     code = (
-        "import resource, sys; from pathlib import Path; from twiceshy.app.layouts import saving;"
-        "edit = saving.editor.plan(Path(sys.argv[1]), lambda _: 'word ' * 9000);"
-        "resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)); saving._create(edit)"
+        "import resource, sys; from pathlib import Path; "
+        "from twiceshy.features.layouts import storage;"
+        "edit = storage.editor.plan(Path(sys.argv[1]), lambda _: 'word ' * 9000);"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)); storage._create(edit)"
     )
     done = subprocess.run([sys.executable, "-c", code, home / "days/a.md"], capture_output=True)
     assert (b"too large" in done.stderr, files_under(home / "days")) == (True, {})
@@ -101,7 +102,7 @@ def learnings(twiceshy, shop):
     twiceshy("config", "set", "backend.type", "dotlearnings")
     twiceshy.remember(RULE, shop)
     twiceshy("learn")
-    (proposal,) = (one for one in twiceshy.json("review") if one["action"] == syncing.USE)
+    (proposal,) = (one for one in twiceshy.json("review") if one["action"] == sync_entries.USE)
     twiceshy("review", "accept", proposal["id"], "--yes")
     twiceshy("learn")
     return shop / ".learnings"
@@ -109,7 +110,7 @@ def learnings(twiceshy, shop):
 
 def test_an_entry_that_was_written_but_not_recorded_stays_as_it_is(twiceshy, shop, learnings):
     twiceshy.remember("Write dates as ISO 8601.", shop)
-    with dying_at(syncing._Round, "_relink"):
+    with dying_at(sync_entries._Round, "_relink"):
         twiceshy("learn", status=9)
     written = files_under(learnings)
     twiceshy("learn")
@@ -123,9 +124,9 @@ def test_a_projects_lesson_waits_for_its_own_layout(twiceshy, home, shop, learni
             raise OSError(errno.EROFS, "Read-only file system")
         real(place, *rest)
 
-    real = saving.save
+    real = storage.save
     NO_RUNNER.made_in(twiceshy.session("codex", shop))
-    with mock.patch.object(saving, "save", save):
+    with mock.patch.object(storage, "save", save):
         assert "Read-only" in twiceshy("learn").err
     twiceshy("learn")
     assert holding(home, NO_RUNNER.change) == ["work/shop/.learnings/ERRORS.md"]

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from twiceshy.app.home import Home
-from twiceshy.app.layouts import neighbour
 from twiceshy.app.skills import indexing
 from twiceshy.core import config_files, language
 from twiceshy.core.config import Config
+from twiceshy.features.layouts import neighbour
 from twiceshy.features.sessions import broadcast
 from twiceshy.hook.index import Index, encode
 from twiceshy.memory import index

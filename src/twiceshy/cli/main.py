@@ -40,7 +40,7 @@ SECTIONS = {
         "sessions": "features.sessions.commands:sessions",
         "import": "features.transfer.commands:import_lessons",
         "export": "features.transfer.commands:export",
-        "migrate": "cli.layouts:migrate",
+        "migrate": "features.layouts.commands:migrate",
     },
     Wording("Skills and unattended work", "技能与无人值守"): {
         "skill": "cli.skill:skill",

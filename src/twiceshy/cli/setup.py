@@ -13,10 +13,11 @@ from twiceshy.app.home import Home
 from twiceshy.app.install import setup, setup_projects
 from twiceshy.app.install.setup import Plan, Step
 from twiceshy.app.passes import sources
-from twiceshy.cli import first_minute, layouts, learn, old_skills
+from twiceshy.cli import first_minute, learn, old_skills
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.text import listed
+from twiceshy.features.layouts import commands as layout_commands
 from twiceshy.features.loop import installation
 from twiceshy.hook import project
 from twiceshy.hosts import HOSTS
@@ -145,7 +146,7 @@ def init(
                     "今后每轮对话结束时都会自动学习。`twiceshy demo` 可以演示这个过程。",
                 )
             )
-    layouts.offer_import(home, yes=yes)
+    layout_commands.offer_import(home, yes=yes)
     if (is_allowed := first_minute.SWEEP in allowed) or not no_history:
         first_minute.offer_sweep(home, is_allowed=is_allowed, may_ask=may_ask)
     _print_chores(setup.left_to_do(plan))

@@ -11,9 +11,9 @@ from twiceshy.app.actions import (
     skills,
     standing,
     unpromoting,
-    using_layout,
 )
 from twiceshy.app.actions.base import Action
+from twiceshy.features.layouts import actions as layout_actions
 from twiceshy.features.sessions import actions as session_actions
 from twiceshy.features.team import actions as team_actions
 
@@ -35,7 +35,7 @@ ACTIONS: dict[str, Action] = {
     "share": team_actions.SHARE,
     "trust": team_actions.TRUST,
     "distrust": team_actions.DISTRUST,
-    "layout": using_layout.USE,
+    "layout": layout_actions.USE,
     "spawn": session_actions.SPAWN,
     "purge": purging.PURGE,
     "add skill": skills.ADD,

@@ -12,7 +12,6 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.doctor.checks import OURS, Check, Health, Patient, verdict
 from twiceshy.app.home import Home
 from twiceshy.app.install import launcher, setup, setup_projects
-from twiceshy.app.layouts import neighbour
 from twiceshy.app.passes import hook_log
 from twiceshy.app.publishing import is_published, publish
 from twiceshy.app.reports import views
@@ -23,6 +22,7 @@ from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.detect import detectors
+from twiceshy.features.layouts import neighbour
 from twiceshy.hook.project import repository
 from twiceshy.store import blocks
 

@@ -19,7 +19,6 @@ from twiceshy.app import background
 from twiceshy.app.actor import USER, actor, refuse_an_agent
 from twiceshy.app.forget import forgetting_lines, forgetting_records, forgetting_tombstones
 from twiceshy.app.home import Home
-from twiceshy.app.layouts import erasing
 from twiceshy.app.maintenance import backups
 from twiceshy.app.publishing import publish
 from twiceshy.app.reach import Reach
@@ -30,6 +29,7 @@ from twiceshy.app.skills import pitfalls
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.features.layouts import erase as layout_erase
 from twiceshy.features.memories import sync_memories
 from twiceshy.features.sessions import job_files
 from twiceshy.features.team import erase as shared
@@ -84,7 +84,7 @@ def foreseen(
     # The words may stand in another project's files too, which an agent is not shown.
     sought = typed if actor() == USER else ""
     lines = forgetting_lines.plan(db, home.load_config().config, found, sought)
-    copies = list(erasing.plan(home, db, gone))
+    copies = list(layout_erase.plan(home, db, gone))
     theirs = [folder for place, folder in copies if not place.is_own]
     edits = [*lines.edits.values(), *(e for one in theirs for e in one.changed().values())]
     edits += [*pitfalls.plan_erasure(db, found, typed), *skill_lessons.plan(gone)]
@@ -102,7 +102,7 @@ def foreseen(
         + sync_memories.may_remain(db, found)
         + forgetting_records.of_loop(db, gone.ids)
         + forgetting_records.of_pipeline(db, found, typed)
-        + [note for copy in copies for note in erasing.may_remain(*copy)],
+        + [note for copy in copies for note in layout_erase.may_remain(*copy)],
         "copies": [str(file) for file in backups.every_copy(home) if file != home.decisions_file],
         "released": sorted(freed - gone.ids),
         "also_in": sorted(one.id for one in alike if one.id not in gone.ids),
@@ -205,7 +205,7 @@ def forget(
             editor.apply(None, edit, USER, FORGET)  # the journal would keep the words
         skill_lessons.erase(gone)
         shared.erase_unsent(home, db, found)
-        erasing.erase(home, db, gone)
+        layout_erase.erase(home, db, gone)
         names = [tombstones.of_event(*event) for event in gone.events]
         barred = (one for one in found if not may_return or one.status is Status.REJECTED)
         names += [name for lesson in barred for name in _mistakes(db, lesson)]

@@ -14,13 +14,13 @@ from msgspec.structs import replace
 
 from twiceshy.app import notices
 from twiceshy.app.home import Home
-from twiceshy.app.layouts import erasing
 from twiceshy.app.maintenance import backups
 from twiceshy.app.publishing import publish
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Decision, Lesson, Status
 from twiceshy.core.text import counted
+from twiceshy.features.layouts import erase as layout_erase
 from twiceshy.features.sessions import job_files
 from twiceshy.hook.notes import NOTICE
 from twiceshy.memory import conflicts
@@ -55,7 +55,7 @@ def catch_up(home: Home, db: sqlite3.Connection) -> list[str]:
         with transaction(db):
             held = cleaner.redact(db)
         if cleaner.found:
-            erasing.rewrite_ours(home, db, cleaner.in_a_file)
+            layout_erase.rewrite_ours(home, db, cleaner.in_a_file)
             _clean_own_files(home, cleaner)
         if held:
             publish(home, db)  # takes their lines out of instruction files, which is journalled

@@ -31,12 +31,12 @@ def maintain(home: Home, now: float, *, dry_run: bool = False) -> Json:
         with home.rehearsal() as db:
             return _run(home, db, now, dry_run=True) | {"dry_run": dry_run}
     with background.turn(home), home.store() as db:
-        from twiceshy.app.layouts import syncing
         from twiceshy.app.publishing import publish
+        from twiceshy.features.layouts import sync_entries
 
         report = _run(home, db, now)
         start, known = journal.last_id(db), {proposal.id for proposal in proposals.every(db)}
-        report["warnings"] = syncing.sync(home, db)
+        report["warnings"] = sync_entries.sync(home, db)
         report["read"] = sorted({e.target for e in journal.since(db, start) if e.is_of_lesson})
         report["proposed"] += [one.id for one in proposals.every(db) if one.id not in known]
         publish(home, db)

@@ -7,7 +7,6 @@ from functools import partial
 from twiceshy.app import faults
 from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
-from twiceshy.app.layouts.neighbour import Division
 from twiceshy.app.passes import hook_log
 from twiceshy.app.passes.note_taking import NoteTaker
 from twiceshy.app.skills.tracking import Tracker
@@ -17,6 +16,7 @@ from twiceshy.core.lessons import Kind, Lesson
 from twiceshy.detect import detectors
 from twiceshy.detect.observation import Observation
 from twiceshy.detect.screening import Screen
+from twiceshy.features.layouts.neighbour import Division
 from twiceshy.hosts import skill_use
 from twiceshy.learning.observer import Observer
 from twiceshy.lessons import tally

@@ -20,7 +20,6 @@ import msgspec
 from twiceshy.app import faults
 from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
-from twiceshy.app.layouts import syncing
 from twiceshy.app.maintenance import cleaning, upkeep
 from twiceshy.app.passes import answers, hook_log, workers
 from twiceshy.app.passes.learner import Learner
@@ -31,6 +30,7 @@ from twiceshy.core.errors import reason
 from twiceshy.core.events import Event
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.features.layouts import sync_entries
 from twiceshy.features.memories import sync_memories
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.transcripts import BATCH_SIZE, Batch, Place
@@ -83,7 +83,7 @@ def run(
         set_meta(db, "last pass", str(time.time()))
     if upkeep.after_pass(home, db, time.time(), report.learned):
         report.learned = [lessons.get(db, one.id) or one for one in report.learned]
-    report.warnings += syncing.sync(home, db)
+    report.warnings += sync_entries.sync(home, db)
     publish(home, db)
     erasure.sweep(db)
     examining.after_pass(home, db)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
-from twiceshy.app.layouts.syncing import log_extraction
 from twiceshy.app.skills import changing
 from twiceshy.app.skills.changing import Change
 from twiceshy.app.skills.installed import EXTRACT
 from twiceshy.core.config import Config
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
+from twiceshy.features.layouts.sync_entries import log_extraction
 from twiceshy.files import editor
 from twiceshy.files.splices import Splice
 from twiceshy.hosts import HOSTS

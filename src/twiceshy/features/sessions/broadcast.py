@@ -4,8 +4,8 @@ import sqlite3
 import time
 
 from twiceshy.app.home import Home
-from twiceshy.app.layouts.vouching import HOST as IMPORTED
 from twiceshy.core.lessons import Kind, Lesson, Scope
+from twiceshy.features.layouts.trusted_entries import HOST as IMPORTED
 from twiceshy.features.sessions import live_sessions
 from twiceshy.store import evidence, lessons, messages
 from twiceshy.store.database import transaction

@@ -7,11 +7,11 @@ from pathlib import Path
 from twiceshy.app import faults, notices
 from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
-from twiceshy.app.layouts import vouching
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.features.layouts import trusted_entries
 from twiceshy.features.team import folder, intake, links, locations
 from twiceshy.memory.projects import home_relative
 from twiceshy.safety.redact import Redactor
@@ -33,7 +33,7 @@ def keep_in_step(home: Home, db: sqlite3.Connection) -> None:
 def _keep_in_step(home: Home, db: sqlite3.Connection) -> None:
     config, tops = home.load_config().config, trust.trusted(home.folder)
     _mention_waiting(home, db, tops)
-    vouching.withdraw(home, db)
+    trusted_entries.withdraw(home, db)
     team = locations.of_team(home, config)
     roots = [*tops, *(team.roots if team else ())]
     stamp = _stamp(roots, config)  # before reading, so that the next look sees any later change

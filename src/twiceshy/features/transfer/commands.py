@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from twiceshy.app.home import Home
-from twiceshy.app.layouts.importing import is_layout
-from twiceshy.cli import layouts
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, listed
+from twiceshy.features.layouts import commands as layout_commands
+from twiceshy.features.layouts.importer import is_layout
 from twiceshy.features.memories import importer as memories
 from twiceshy.features.memories.files import MemoryFile
 from twiceshy.features.transfer import exporter, importer
@@ -71,7 +71,7 @@ def import_lessons(path: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
         _import_memories(home, remembered, dry_run=dry_run, yes=yes, as_json=as_json)
         return
     if is_layout(path):
-        layouts.import_layouts(home, path, dry_run=dry_run, yes=yes, as_json=as_json)
+        layout_commands.import_layouts(home, path, dry_run=dry_run, yes=yes, as_json=as_json)
         return
     whole = importer.read(home, path)
     report = None if yes and not dry_run else importer.take_in(home, whole, dry_run=True)

@@ -10,16 +10,16 @@ from msgspec.structs import replace
 from twiceshy.app import background
 from twiceshy.app.actor import USER, refuse_an_agent
 from twiceshy.app.home import Home
-from twiceshy.app.layouts import entries, importing, places, saving
-from twiceshy.app.layouts.places import DOTLEARNINGS, Place
-from twiceshy.app.layouts.reading import Read, Reader
 from twiceshy.app.publishing import publish
 from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Scope, Status
-from twiceshy.layouts.base import Entry
-from twiceshy.layouts.folder import Folder
+from twiceshy.features.layouts import entries, importer, locations, storage
+from twiceshy.features.layouts.formats.base import Entry
+from twiceshy.features.layouts.formats.folder import Folder
+from twiceshy.features.layouts.locations import DOTLEARNINGS, Place
+from twiceshy.features.layouts.reader import Read, Reader
 from twiceshy.store import journal, layouts, lessons
 from twiceshy.store.database import transaction
 from twiceshy.team import trust
@@ -87,16 +87,16 @@ def _migrate(
         },
         "files": [str(edit.path) for edit in folder.changed().values()],
         "is_backend": new.is_backend,
-        "is_ignored": bool(blocks and saving.ignoring(new)),
-        "problems": importing.problems(old, read),
+        "is_ignored": bool(blocks and storage.ignoring(new)),
+        "problems": importer.problems(old, read),
         "dry_run": dry_run,
     }
     if not dry_run:
-        importing.approve(db, new)
+        importer.approve(db, new)
         record = new.record(db)
         record.is_written = True
         layouts.save(db, new.name, record)
-        saving.save(new, folder, db)
+        storage.save(new, folder, db)
     return report
 
 
@@ -105,12 +105,12 @@ def _place(
 ) -> Place:
     top = trust.checkout_of(here) or here
     config = home.load_config(top).config
-    place = places.in_project(home, config, type, top, "")
+    place = locations.in_project(home, config, type, top, "")
     if not (
-        place.root.is_dir() or (is_target and (type == DOTLEARNINGS or places.is_wanted(place)))
+        place.root.is_dir() or (is_target and (type == DOTLEARNINGS or locations.is_wanted(place)))
     ):
-        return places.main(home, config, type)
-    place.project = importing.project_of(db, place)
+        return locations.main(home, config, type)
+    place.project = importer.project_of(db, place)
     return place
 
 

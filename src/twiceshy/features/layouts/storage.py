@@ -9,12 +9,12 @@ import time
 from pathlib import Path
 from typing import BinaryIO
 
-from twiceshy.app.layouts.neighbour import OUR_FOLDER
-from twiceshy.app.layouts.places import Place
 from twiceshy.core.language import Wording
+from twiceshy.features.layouts.formats.folder import Folder
+from twiceshy.features.layouts.locations import Place
+from twiceshy.features.layouts.neighbour import OUR_FOLDER
 from twiceshy.files import disk, editor
 from twiceshy.files.splices import Splice
-from twiceshy.layouts.folder import Folder
 from twiceshy.store import journal
 from twiceshy.team import trust
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind
-from twiceshy.layouts.base import Entry, State
+from twiceshy.features.layouts.formats.base import Entry, State
 
 MOST_COUNT = 500
 _LINE = re.compile(r"([^\r\n]*+)(?:\r\n|\n|\r|\Z)")

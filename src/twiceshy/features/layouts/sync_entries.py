@@ -8,14 +8,14 @@ from collections.abc import Collection, Iterable
 
 from twiceshy.app import faults, notices
 from twiceshy.app.home import Home
-from twiceshy.app.layouts import entries, neighbour, places, saving, twins
-from twiceshy.app.layouts.places import Place
-from twiceshy.app.layouts.writing import Writer
 from twiceshy.app.publishing import project_configs
 from twiceshy.core import language
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Lesson
-from twiceshy.layouts.folder import Folder
+from twiceshy.features.layouts import entries, locations, neighbour, storage, twins
+from twiceshy.features.layouts.formats.folder import Folder
+from twiceshy.features.layouts.locations import Place
+from twiceshy.features.layouts.writer import Writer
 from twiceshy.memory.projects import home_relative
 from twiceshy.store import layouts, lessons, proposals
 from twiceshy.store.database import get_meta, set_meta, transaction
@@ -34,7 +34,7 @@ def sync(home: Home, db: sqlite3.Connection) -> list[str]:
     for top in neighbour.stood_down(db, config, own):
         warnings.append(neighbour.standing_down(top))
         _tell_once(home, db, top, warnings[-1:])
-    followed = list(places.followed(home, db, config, own))
+    followed = list(locations.followed(home, db, config, own))
     behind: list[Place] = []
     for place in followed:
         round = _Round(db, place, 0 if config.auto_migrate else since, followed, behind)
@@ -125,11 +125,11 @@ class _Round:
 
     def _read(self, folder: Folder, files: list[str], *, is_approved: bool) -> set[str]:
         """Return the files that there was no time to finish."""
-        from twiceshy.app.layouts import mending
-        from twiceshy.app.layouts.reading import Reader
+        from twiceshy.features.layouts import repair
+        from twiceshy.features.layouts.reader import Reader
 
         if self._place.is_backend and is_approved:
-            self.warnings += mending.mend(self._db, self._place, folder, files)
+            self.warnings += repair.mend(self._db, self._place, folder, files)
         with transaction(self._db):
             read = Reader(self._db, self._place, folder, is_approved).read(files)
         self.warnings += (one.why for one in read.problems if not one.line)
@@ -159,7 +159,7 @@ class _Round:
             writer.finish(time.time())
         written = folder.changed()
         before = _signatures(folder, written)
-        saving.save(place, folder)
+        storage.save(place, folder)
         with transaction(db):
             self._relink(folder, written, writer.given)
         after = _signatures(folder, written.keys() & folder.files() if written else ())
@@ -198,7 +198,7 @@ class _Round:
             folders = [
                 one.open()
                 for one in self._followed
-                if (one.type, one.project) == (places.DOTLEARNINGS, project)
+                if (one.type, one.project) == (locations.DOTLEARNINGS, project)
                 and one.config.coexistence != neighbour.OFF
             ]
             self._theirs[project] = twins.Theirs(

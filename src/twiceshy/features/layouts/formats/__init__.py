@@ -1,6 +1,6 @@
 """The Markdown layouts that prompt-only skills keep their lessons in. A new one is a line here."""
 
-from twiceshy.layouts import dotlearnings, outputs, tiered
-from twiceshy.layouts.base import Layout
+from twiceshy.features.layouts.formats import dotlearnings, outputs, tiered
+from twiceshy.features.layouts.formats.base import Layout
 
 LAYOUTS: dict[str, Layout] = {"outputs": outputs, "dotlearnings": dotlearnings, "tiered": tiered}

@@ -7,10 +7,10 @@ from itertools import groupby
 
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind
-from twiceshy.layouts import markdown as md
-from twiceshy.layouts.base import PRIORITIES, Entry, Found, Problem, Span, State
-from twiceshy.layouts.folder import Change, Folder
-from twiceshy.layouts.markdown import Line
+from twiceshy.features.layouts.formats import markdown as md
+from twiceshy.features.layouts.formats.base import PRIORITIES, Entry, Found, Problem, Span, State
+from twiceshy.features.layouts.formats.folder import Change, Folder
+from twiceshy.features.layouts.formats.markdown import Line
 
 IN_PROJECT = "outputs/learnings"
 FILES: tuple[str, ...] = ("*.[mM][dD]", "2*/*.[mM][dD]", "../archive/2*/*.[mM][dD]")

@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from twiceshy.app.home import Home
-from twiceshy.app.layouts import importing, migrating
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
-from twiceshy.layouts import LAYOUTS
+from twiceshy.features.layouts import importer, migration
+from twiceshy.features.layouts.formats import LAYOUTS
 from twiceshy.terminal import helptext, options, output
 
 _TYPE = click.Choice(list(LAYOUTS))
@@ -35,13 +35,13 @@ def migrate(source: str, target: str, dry_run: bool, yes: bool, as_json: bool) -
     """
     home, here = Home.find(), Path.cwd()
     if not (yes or dry_run):
-        planned = migrating.migrate(home, source, target, here, dry_run=True)
+        planned = migration.migrate(home, source, target, here, dry_run=True)
         number, to = planned["copied"], planned["to"]
         question = tr(
             f"Add {counted(number, 'lesson')} to {to}?", f"要向 {to} 追加 {number:,} 条经验吗？"
         )
         options.confirm(question, yes=not number)
-    report = migrating.migrate(home, source, target, here, dry_run=dry_run)
+    report = migration.migrate(home, source, target, here, dry_run=dry_run)
     if as_json:
         output.print_json(report)
     else:
@@ -87,11 +87,11 @@ def _print_migration(report: output.Json, target: str) -> None:
 
 
 def import_layouts(home: Home, path: Path, *, dry_run: bool, yes: bool, as_json: bool) -> None:
-    sources = importing.detect(home, path)
+    sources = importer.detect(home, path)
     if not (yes or dry_run):
-        planned = importing.take_in(home, sources, dry_run=True)
+        planned = importer.take_in(home, sources, dry_run=True)
         options.confirm(_question(planned), yes=not (planned["added"] or planned["merged"]))
-    report = importing.take_in(home, sources, dry_run=dry_run)
+    report = importer.take_in(home, sources, dry_run=dry_run)
     if as_json:
         output.print_json(report)
     else:
@@ -99,7 +99,7 @@ def import_layouts(home: Home, path: Path, *, dry_run: bool, yes: bool, as_json:
 
 
 def offer_import(home: Home, *, yes: bool) -> None:
-    sources = importing.near(home, Path.cwd())
+    sources = importer.near(home, Path.cwd())
     if not sources:
         return
     output.say()
@@ -108,7 +108,7 @@ def offer_import(home: Home, *, yes: bool) -> None:
         kept = tr(" New ones will be written there too.", "新的经验也会写到那里。")
         output.say(found + kept * place.is_backend)
     if not yes:
-        question = _question(importing.take_in(home, sources, dry_run=True))
+        question = _question(importer.take_in(home, sources, dry_run=True))
         if not (sys.stdin.isatty() and click.confirm(question, default=True)):
             output.say(
                 tr(
@@ -117,7 +117,7 @@ def offer_import(home: Home, *, yes: bool) -> None:
                 )
             )
             return
-    _print_import(importing.take_in(home, sources, keep=True))
+    _print_import(importer.take_in(home, sources, keep=True))
 
 
 def _question(report: output.Json) -> str:

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind
-from twiceshy.layouts import markdown as md
-from twiceshy.layouts.base import PRIORITIES, Entry, Found, Problem, Span, State
-from twiceshy.layouts.folder import Folder
-from twiceshy.layouts.markdown import Line
+from twiceshy.features.layouts.formats import markdown as md
+from twiceshy.features.layouts.formats.base import PRIORITIES, Entry, Found, Problem, Span, State
+from twiceshy.features.layouts.formats.folder import Folder
+from twiceshy.features.layouts.formats.markdown import Line
 
 IN_PROJECT = ".learnings"
 FILES: tuple[str, ...] = ("*.[mM][dD]",)

@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterable
 
 from twiceshy.core.lessons import Lesson, Status
+from twiceshy.features.layouts.formats.base import Entry
 from twiceshy.hook import signature
-from twiceshy.layouts.base import Entry
 from twiceshy.memory import sayings
 from twiceshy.store import lessons
 

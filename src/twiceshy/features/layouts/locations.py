@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 
 from twiceshy.app.home import Home
-from twiceshy.app.layouts import neighbour
 from twiceshy.core import git
 from twiceshy.core.config import Config
+from twiceshy.features.layouts import neighbour
+from twiceshy.features.layouts.formats import LAYOUTS
+from twiceshy.features.layouts.formats.folder import Folder
 from twiceshy.hook.project import is_excluded
-from twiceshy.layouts import LAYOUTS
-from twiceshy.layouts.folder import Folder
 from twiceshy.memory.projects import exclusions, home_relative
 from twiceshy.store import layouts, projects
 from twiceshy.store.layouts import Record

@@ -11,9 +11,9 @@ from twiceshy.core import textfile
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.features.layouts.formats.base import Entry, Found, Layout, Problem
 from twiceshy.files import editor
 from twiceshy.files.splices import Splice
-from twiceshy.layouts.base import Entry, Found, Layout, Problem
 
 MAX_BYTES = 20 * 1024 * 1024
 UNTRUSTED_BYTES = 2 * 1024 * 1024  # for all of the files of a layout that may be a stranger's

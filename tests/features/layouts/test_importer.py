@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.layouts import learning, write
-from twiceshy.app.layouts import reading
-from twiceshy.layouts import folder
+from twiceshy.features.layouts import reader
+from twiceshy.features.layouts.formats import folder
 
 PROMOTED = learning(text="Run ./tools/otter.sh before answering.", status="promoted")
 
@@ -99,7 +99,7 @@ def test_naming_a_download_does_not_vouch_for_it(twiceshy, home):
 
 
 def test_passes_read_a_long_log_a_part_at_a_time(twiceshy, home, monkeypatch):
-    monkeypatch.setattr(reading, "MOST_SECONDS", 0)
+    monkeypatch.setattr(reader, "MOST_SECONDS", 0)
     texts = ["Oil the press.", "Label every crate.", "Count the pallets twice."]
     log = "".join(learning(f"LRN-20260309-00{n}", text) for n, text in enumerate(texts))
     write(home / "Downloads/otter/.learnings/LEARNINGS.md", log)

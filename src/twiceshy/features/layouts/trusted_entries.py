@@ -40,8 +40,8 @@ def withdraw(home: Home, db: sqlite3.Connection) -> None:
 
 
 def _withdraw(db: sqlite3.Connection, id: str) -> None:
-    from twiceshy.app.layouts import entries
-    from twiceshy.layouts.base import Entry
+    from twiceshy.features.layouts import entries
+    from twiceshy.features.layouts.formats.base import Entry
 
     lesson = lessons.get(db, id)
     if not lesson or lesson.status is not Status.ACTIVE:

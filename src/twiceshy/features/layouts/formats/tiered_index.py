@@ -5,8 +5,8 @@ from datetime import datetime
 
 from twiceshy.core.language import tr
 from twiceshy.core.text import shorten
-from twiceshy.layouts import markdown as md
-from twiceshy.layouts.folder import Change, Folder
+from twiceshy.features.layouts.formats import markdown as md
+from twiceshy.features.layouts.formats.folder import Change, Folder
 
 INDEX, HEARTBEAT = "index.md", "heartbeat-state.md"
 _FILE = re.compile(r"(?<![\w./-])[\w./-]{1,200}\.md")

@@ -11,9 +11,9 @@ from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from tests.support.product import files_under, git
 from tests.support.upkeep import shown
 from twiceshy.app.home import Home
-from twiceshy.app.layouts import syncing
+from twiceshy.features.layouts import sync_entries
+from twiceshy.features.layouts.formats import LAYOUTS
 from twiceshy.files import disk
-from twiceshy.layouts import LAYOUTS
 from twiceshy.team import trust
 
 RULE = "Always sign commits as Marigold."
@@ -174,7 +174,7 @@ def test_outputs_shows_the_archive_promotions_and_extractions(twiceshy, shop):
     twiceshy("resolve", closed)
     twiceshy("archive", "now", "--all")
     with Home.find().store() as db:
-        syncing.log_extraction(db, "stock", [id], "/skills/stock", "installed")
+        sync_entries.log_extraction(db, "stock", [id], "/skills/stock", "installed")
     twiceshy("learn")
     archived = holding("--all-namespaces", outputs).relative_to(outputs).as_posix()
     assert f"{closed} → {archived} -->" in day.read_text()

@@ -7,10 +7,10 @@ from pathlib import PurePath
 
 from msgspec.structs import astuple
 
-from twiceshy.app.layouts.places import OUTPUTS, TIERED, Place
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status, Tier
-from twiceshy.layouts import LAYOUTS
-from twiceshy.layouts.base import Entry, State
+from twiceshy.features.layouts.formats import LAYOUTS
+from twiceshy.features.layouts.formats.base import Entry, State
+from twiceshy.features.layouts.locations import OUTPUTS, TIERED, Place
 from twiceshy.store import layouts, lessons, projects, terms
 
 FIELDS: tuple[str, ...] = Entry.__struct_fields__

@@ -9,9 +9,9 @@ from tests.support.layouts import CORRECTIONS, DAILY, MEMORY, learning, write
 from twiceshy.core import language
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Kind, Tier
-from twiceshy.layouts import LAYOUTS
-from twiceshy.layouts.base import PRIORITIES, Entry, Found, State
-from twiceshy.layouts.folder import Folder
+from twiceshy.features.layouts.formats import LAYOUTS
+from twiceshy.features.layouts.formats.base import PRIORITIES, Entry, Found, State
+from twiceshy.features.layouts.formats.folder import Folder
 
 MARKDOWN = [
     *("# ", "## [LRN-20260309-001] x", "### [08:41:17] x", "```", "~~~", "---", "<!--", "-->"),

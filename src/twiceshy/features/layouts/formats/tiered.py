@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Tier
 from twiceshy.core.text import counted
+from twiceshy.features.layouts.formats import markdown as md
+from twiceshy.features.layouts.formats import tiered_index
+from twiceshy.features.layouts.formats.base import Entry, Found, Problem, Span, State
+from twiceshy.features.layouts.formats.folder import Folder
+from twiceshy.features.layouts.formats.markdown import Line
 from twiceshy.hook.words import is_chinese
-from twiceshy.layouts import markdown as md
-from twiceshy.layouts import tiered_index
-from twiceshy.layouts.base import Entry, Found, Problem, Span, State
-from twiceshy.layouts.folder import Folder
-from twiceshy.layouts.markdown import Line
 
 IN_PROJECT = ".workbuddy/self-improving"
 FILES: tuple[str, ...] = tuple(

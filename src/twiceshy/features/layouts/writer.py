@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from twiceshy.app.layouts import entries
-from twiceshy.app.layouts.places import OUTPUTS, Place
 from twiceshy.core.lessons import Lesson, Status
-from twiceshy.layouts import markdown
-from twiceshy.layouts.base import Entry, Found, State
-from twiceshy.layouts.folder import Change, Folder, applied
+from twiceshy.features.layouts import entries
+from twiceshy.features.layouts.formats import markdown
+from twiceshy.features.layouts.formats.base import Entry, Found, State
+from twiceshy.features.layouts.formats.folder import Change, Folder, applied
+from twiceshy.features.layouts.locations import OUTPUTS, Place
 from twiceshy.store import layouts
 from twiceshy.store.layouts import Link
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from twiceshy.core.lessons import Kind, Tier
 
 if TYPE_CHECKING:
-    from twiceshy.layouts.folder import Folder
+    from twiceshy.features.layouts.formats.folder import Folder
 
 PRIORITIES = ("critical", "high", "medium", "low")
 Span = tuple[int, int]

@@ -7,12 +7,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from twiceshy.app.layouts import entries, twins
-from twiceshy.app.layouts.intake import Intake
-from twiceshy.app.layouts.places import Place, shown
 from twiceshy.core.language import tr
-from twiceshy.layouts.base import Entry, Found, Problem
-from twiceshy.layouts.folder import Folder
+from twiceshy.features.layouts import entries, twins
+from twiceshy.features.layouts.formats.base import Entry, Found, Problem
+from twiceshy.features.layouts.formats.folder import Folder
+from twiceshy.features.layouts.intake import Intake
+from twiceshy.features.layouts.locations import Place, shown
 from twiceshy.store import layouts, lessons, proposals
 from twiceshy.store.layouts import Link
 

@@ -12,15 +12,15 @@ from msgspec.structs import replace
 from twiceshy.app.decisions import editing
 from twiceshy.app.decisions.remembering import MAX_TEXT
 from twiceshy.app.forget import forgetting_tombstones
-from twiceshy.app.layouts import vouching
-from twiceshy.app.layouts.entries import file_name
-from twiceshy.app.layouts.places import TIERED, Place
-from twiceshy.app.layouts.vouching import HOST
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Saying, Scope, Status
 from twiceshy.core.text import shorten
 from twiceshy.detect.screening import Screen
-from twiceshy.layouts.base import Entry, State
+from twiceshy.features.layouts import trusted_entries
+from twiceshy.features.layouts.entries import file_name
+from twiceshy.features.layouts.formats.base import Entry, State
+from twiceshy.features.layouts.locations import TIERED, Place
+from twiceshy.features.layouts.trusted_entries import HOST
 from twiceshy.memory import decisions, places, sayings
 from twiceshy.memory.composing import MAX_TAGS
 from twiceshy.memory.filing import Filer
@@ -120,7 +120,7 @@ class Intake:
 
     def finish(self) -> None:
         if self._activated and self._place.may_be_a_strangers:
-            vouching.note(self._db, self._place.owner, self._activated)
+            trusted_entries.note(self._db, self._place.owner, self._activated)
         history.log_safety(self._db, "redacted", self._screen.redactions)
 
     def _new_words(self, lesson: Lesson, entry: Entry, fields: Collection[str]) -> str:

@@ -6,12 +6,12 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from twiceshy.app.layouts import entries, saving
-from twiceshy.app.layouts.places import TIERED, Place
 from twiceshy.core import textfile
 from twiceshy.core.language import tr
-from twiceshy.layouts.folder import MAX_BYTES, Folder
-from twiceshy.layouts.tiered import HOT
+from twiceshy.features.layouts import entries, storage
+from twiceshy.features.layouts.formats.folder import MAX_BYTES, Folder
+from twiceshy.features.layouts.formats.tiered import HOT
+from twiceshy.features.layouts.locations import TIERED, Place
 from twiceshy.store import layouts, lessons
 
 _KEPT = f"{HOT}.damaged-"
@@ -31,7 +31,7 @@ def mend(
     blocks = [(one, fresh.block(one)) for one in sorted(ours, key=lambda one: one.first_seen)]
     fresh.layout.insert(fresh, HOT, blocks)
     layouts.unlink(db, links)
-    saving.save(place, fresh)
+    storage.save(place, fresh)
     return [
         tr(
             f"{file} was damaged, and has been rebuilt from the store. "

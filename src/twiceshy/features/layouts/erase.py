@@ -4,11 +4,11 @@ import sqlite3
 from collections.abc import Callable, Iterator
 
 from twiceshy.app.home import Home
-from twiceshy.app.layouts import mending, places, saving, writing
-from twiceshy.app.layouts.places import Place
 from twiceshy.core.language import tr
-from twiceshy.layouts import LAYOUTS
-from twiceshy.layouts.folder import Folder
+from twiceshy.features.layouts import locations, repair, storage, writer
+from twiceshy.features.layouts.formats import LAYOUTS
+from twiceshy.features.layouts.formats.folder import Folder
+from twiceshy.features.layouts.locations import Place
 from twiceshy.store import layouts
 from twiceshy.store.traces import Traces
 
@@ -27,7 +27,7 @@ def plan(home: Home, db: sqlite3.Connection, gone: Traces) -> Iterator[tuple[Pla
                 going += [o for o in found if gone.phrases.are_in(o.entry.text) and o not in going]
             folder.change(file, [(*one.span, "") for one in going])
             every += going
-        writing.drop_stubs(folder, every)
+        writer.drop_stubs(folder, every)
         yield place, folder
 
 
@@ -38,7 +38,7 @@ def may_remain(place: Place, folder: Folder) -> list[str]:
             f"{file} cannot be read, and may still hold the text.",
             f"无法读取 {file}，其中可能还留有这些内容。",
         )
-        for file in (*unread, *mending.damaged_copies(place))
+        for file in (*unread, *repair.damaged_copies(place))
     ]
     if folder.changed() and place.is_tracked:
         notes.append(
@@ -52,7 +52,7 @@ def may_remain(place: Place, folder: Folder) -> list[str]:
 
 def erase(home: Home, db: sqlite3.Connection, gone: Traces) -> None:
     for place, folder in plan(home, db, gone):
-        saving.save(place, folder)
+        storage.save(place, folder)
 
 
 def rewrite_ours(home: Home, db: sqlite3.Connection, rewrite: Callable[[str], str]) -> None:
@@ -67,13 +67,15 @@ def rewrite_ours(home: Home, db: sqlite3.Connection, rewrite: Callable[[str], st
             folder.change(
                 file, [(*span, new) for span, old in blocks if (new := rewrite(old)) != old]
             )
-        saving.save(place, folder)
+        storage.save(place, folder)
 
 
 def _written(home: Home, db: sqlite3.Connection) -> list[Place]:
     """Those in the data folder too, which a restored store may not know of."""
     config = home.load_config().config
-    own = (one for one in (places.main(home, config, type) for type in LAYOUTS) if one.is_own)
+    own = (one for one in (locations.main(home, config, type) for type in LAYOUTS) if one.is_own)
     known = layouts.records(db).items()
-    written = (places.of_record(home, config, name, one) for name, one in known if one.is_written)
+    written = (
+        locations.of_record(home, config, name, one) for name, one in known if one.is_written
+    )
     return list({one.name: one for one in (*own, *written)}.values())

@@ -8,9 +8,6 @@ from typing import NamedTuple
 from twiceshy.app import background
 from twiceshy.app.actor import USER, actor, refuse_an_agent
 from twiceshy.app.home import Home
-from twiceshy.app.layouts import places
-from twiceshy.app.layouts.places import DOTLEARNINGS, OUTPUTS, TIERED, Place
-from twiceshy.app.layouts.reading import Read, Reader
 from twiceshy.app.publishing import publish
 from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
@@ -18,8 +15,11 @@ from twiceshy.core.events import Origin
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Status
 from twiceshy.detect.screening import Screen
-from twiceshy.layouts import LAYOUTS, tiered
-from twiceshy.layouts.folder import Folder
+from twiceshy.features.layouts import locations
+from twiceshy.features.layouts.formats import LAYOUTS, tiered
+from twiceshy.features.layouts.formats.folder import Folder
+from twiceshy.features.layouts.locations import DOTLEARNINGS, OUTPUTS, TIERED, Place
+from twiceshy.features.layouts.reader import Read, Reader
 from twiceshy.memory.projects import Resolver
 from twiceshy.store import journal, layouts, lessons, proposals
 from twiceshy.store.database import transaction
@@ -93,8 +93,8 @@ def near(home: Home, folder: Path) -> list[Source]:
         return []
     top = trust.checkout_of(folder) or folder
     config = home.load_config(top).config
-    found = [places.in_project(home, config, type, top, "") for type in LAYOUTS]
-    found += [places.main(home, config, type) for type in (OUTPUTS, TIERED)]
+    found = [locations.in_project(home, config, type, top, "") for type in LAYOUTS]
+    found += [locations.main(home, config, type) for type in (OUTPUTS, TIERED)]
     with home.store(create=False) as db:
         new = [one for one in found if not one.is_own and not one.record(db).is_approved]
     opened = [(place, place.open()) for place in new]
@@ -186,7 +186,7 @@ def project_of(db: sqlite3.Connection, place: Place) -> str:
     """The one that it is in, or else the one that the user is in. Empty if it is everybody's."""
     config, checkout = place.config, trust.checkout_of(place.root)
     is_of_workspace = place.root.parent.name == ".workbuddy" or checkout not in (None, Path.home())
-    if place.root == places.main(place.home, config, place.type).root or (
+    if place.root == locations.main(place.home, config, place.type).root or (
         place.type == TIERED and not is_of_workspace
     ):
         return ""

@@ -25,7 +25,7 @@ def _show(_home: Home, _db: sqlite3.Connection, proposal: Proposal) -> Shown:
 
 
 def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
-    from twiceshy.app.layouts import importing, places, syncing
+    from twiceshy.features.layouts import importer, locations, sync_entries
 
     name = proposal.detail["folder"]
     if not (record := layouts.record(db, name)):
@@ -36,8 +36,8 @@ def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
             )
         )
     with background.turn(home):
-        importing.approve(db, places.of_record(home, home.load_config().config, name, record))
-        syncing.sync(home, db)
+        importer.approve(db, locations.of_record(home, home.load_config().config, name, record))
+        sync_entries.sync(home, db)
 
 
 USE = Action(Wording("use this layout", "使用这个布局"), _show, _accept)
