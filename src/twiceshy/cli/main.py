@@ -31,7 +31,7 @@ SECTIONS = {
         "resolve": "cli.edit:resolve",
         "forget": "cli.forget:forget",
         "promote": "cli.promote:promote",
-        "guard": "cli.guard:guard",
+        "guard": "features.guards.commands:guard",
         "projects": "cli.projects:projects",
         "log": "cli.log:log",
     },

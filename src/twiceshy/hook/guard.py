@@ -1,4 +1,4 @@
-"""Whether a guard stops a call. `memory.guards` writes the entries that are read here."""
+"""Whether a guard stops a call. `features.guards` writes the entries that are read here."""
 
 from twiceshy.hook import guard_paths
 from twiceshy.hook.guard_commands import Check, Run, breaks, runs

@@ -7,12 +7,12 @@ from typing import Any
 
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Cue, Lesson, Scope, Status, Tier
+from twiceshy.features.guards import compiler
 from twiceshy.hook.brief import FRAME, OBSERVED, SAID
 from twiceshy.hook.places import ANY
 from twiceshy.hosts import HOSTS
 from twiceshy.memory import brief, inboxes, places
 from twiceshy.memory.excluded import exclusions, stopped_lessons
-from twiceshy.memory.guards import compiling
 from twiceshy.memory.projects import index_entries
 from twiceshy.store import lessons
 
@@ -27,7 +27,7 @@ def entries(
     given = (one for one in lessons.every(db, Status.ACTIVE) if one.id not in stopped)
     ranked = sorted(given, key=brief.rank)
     found: dict[str, Any] = index_entries(db)
-    found |= compiling.entries(db, ranked)
+    found |= compiler.entries(db, ranked)
     for key, queued in inboxes.entries(db).items():
         found[key] = [message for message in queued if message[1] not in stopped]
     if daily_limit is not None:

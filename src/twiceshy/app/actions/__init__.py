@@ -4,7 +4,6 @@ from twiceshy.app.actions import (
     amending,
     configuring,
     forgetting,
-    guarding,
     promoting,
     purging,
     skill_notes,
@@ -13,6 +12,7 @@ from twiceshy.app.actions import (
     unpromoting,
 )
 from twiceshy.app.actions.base import Action
+from twiceshy.features.guards import actions as guard_actions
 from twiceshy.features.layouts import actions as layout_actions
 from twiceshy.features.sessions import actions as session_actions
 from twiceshy.features.team import actions as team_actions
@@ -25,8 +25,8 @@ ACTIONS: dict[str, Action] = {
     "withdraw": standing.WITHDRAW,
     "promote": promoting.PROMOTE,
     "unpromote": unpromoting.UNPROMOTE,
-    "guard": guarding.ON,
-    "unguard": guarding.OFF,
+    "guard": guard_actions.ON,
+    "unguard": guard_actions.OFF,
     "edit": amending.EDIT,
     "resolve": amending.RESOLVE,
     "forget": forgetting.FORGET,

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from twiceshy.app import notices
 from twiceshy.app.actor import actor
-from twiceshy.app.decisions import guarding
 from twiceshy.app.doctor import hosts, own
 from twiceshy.app.doctor.checks import Check, Health, Patient
 from twiceshy.app.home import Home
@@ -14,6 +13,7 @@ from twiceshy.app.install import launcher
 from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording
+from twiceshy.features.guards import switches
 from twiceshy.files import editor
 from twiceshy.hosts import HOSTS
 from twiceshy.store import journal
@@ -54,7 +54,7 @@ def problems(home: Home, db: sqlite3.Connection, folder: Path | None) -> list[Ch
 def after_pass(home: Home, db: sqlite3.Connection) -> None:
     """Tell the user, once, of what has stopped working."""
     launcher.keep_current(home)
-    guarding.check_lines(home, db)
+    switches.check_lines(home, db)
     failed = [one.text for one in problems(home, db, None) if one.health is Health.FAILED]
     told = get_meta(db, _TOLD)
     for text in (text for text in failed if text not in told):

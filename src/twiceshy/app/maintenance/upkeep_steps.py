@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from twiceshy.app import faults
-from twiceshy.app.decisions import guarding
 from twiceshy.app.home import Home
 from twiceshy.app.maintenance import archive, backups
 from twiceshy.app.promotion import promoter
 from twiceshy.app.publishing import publish
+from twiceshy.features.guards import switches
 from twiceshy.features.sessions import job_files
 from twiceshy.memory import due, tiers
 from twiceshy.store import copies
@@ -75,7 +75,7 @@ STEPS = (
     Step("tiers", _cool),
     Step("promotion", lambda home, db, _: promoter.upkeep(home, db)),
     Step("cap", _cap),  # after promotion, which makes lessons hot
-    Step("guards", lambda home, db, _: guarding.upkeep(home, db)),
+    Step("guards", lambda home, db, _: switches.upkeep(home, db)),
     SKILLS,
     Step("archive", archive.upkeep),
     Step("deletion", archive.propose_deletion),

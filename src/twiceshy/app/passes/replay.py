@@ -21,6 +21,7 @@ from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.events import Compaction, Dialect, Event, FileEdit, Prompt, ShellCall, ToolCall
 from twiceshy.core.lessons import Guard
+from twiceshy.features.guards import compiler
 from twiceshy.hook import wire
 from twiceshy.hook.moment import FAILURE, START, Answer
 from twiceshy.hook.recall import recall
@@ -29,7 +30,6 @@ from twiceshy.hosts.base import Host
 from twiceshy.hosts.transcripts import Place
 from twiceshy.learning.observer import Conversations
 from twiceshy.memory import brief, index
-from twiceshy.memory.guards import compiling
 from twiceshy.store import deliveries, evidence, lessons
 from twiceshy.store.database import scratch_store, transaction
 from twiceshy.store.deliveries import Delivery
@@ -39,7 +39,7 @@ def replay(home: Home, sources: Sequence[Source], progress: Progress | None = No
     """A lesson that is learned again has the same id, and gets the guard that the user gave it."""
     with home.store(create=False) as db:
         on = {
-            one.id: one.guard for one in lessons.every(db) if one.guard and compiling.is_on(db, one)
+            one.id: one.guard for one in lessons.every(db) if one.guard and compiler.is_on(db, one)
         }
     return play(home, home.load_config().config, _oldest_first(sources, progress), on)
 
@@ -105,7 +105,7 @@ class _Hook:
             del self._entries["paths"]  # what is on disk today says nothing of that day
             learned = filter(None, (lessons.get(self._db, id) for id in self._guarded))
             on = (replace(one, guard=self._guarded.get(one.id)) for one in learned)
-            self._entries |= compiling.entries(self._db, on)
+            self._entries |= compiler.entries(self._db, on)
 
     def before(self, call: ShellCall | FileEdit) -> None:
         """Codex does not tell a hook in which folder a command is to run."""

@@ -14,10 +14,10 @@ from twiceshy.app.reports import record_view
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Lesson, Status
+from twiceshy.features.guards import compiler
 from twiceshy.hook.places import ANY, DOMAIN
 from twiceshy.hook.project import PERSONAL
 from twiceshy.memory import named_files
-from twiceshy.memory.guards import compiling
 from twiceshy.safety import threats
 from twiceshy.store import evidence, layouts, projects, terms
 
@@ -137,7 +137,7 @@ def _of_lesson(
         **record_view.of_impact(lesson, config),
         "outcomes": record_view.of_outcomes(lesson)
         | {"last_used": timestamp(used) if (used := lesson.outcomes.last_used) else None},
-        "guard": lesson.guard and ("on" if compiling.is_on(db, lesson) else "paused"),
+        "guard": lesson.guard and ("on" if compiler.is_on(db, lesson) else "paused"),
         "from_team": lesson.from_team,
         "promoted_to": [one.file for one in lesson.promoted_to],
         "cited": layouts.citations(db, lesson.id),

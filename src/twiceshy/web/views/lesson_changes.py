@@ -1,9 +1,10 @@
 """Editing, guarding, sharing and forgetting a lesson. All but editing are shown first."""
 
-from twiceshy.app.decisions import editing, guarding, unchanged
+from twiceshy.app.decisions import editing, unchanged
 from twiceshy.app.forget import forgetting, forgetting_phrasing
 from twiceshy.app.reports import browsing
 from twiceshy.core.language import tr
+from twiceshy.features.guards import switches
 from twiceshy.features.team import file_offers, shared_lessons
 from twiceshy.web.visit import Done, Page, Visit, proposed
 
@@ -17,15 +18,15 @@ def edit(visit: Visit) -> Done:
 
 
 def ask_guard(visit: Visit) -> Page:
-    plan = guarding.plan(visit.home, _id(visit), on=True)
+    plan = switches.plan(visit.home, _id(visit), on=True)
     return Page(
-        "guard.html", {"plan": plan, "caveat": guarding.CAVEAT, "seen": guarding.mark(plan)}
+        "guard.html", {"plan": plan, "caveat": switches.CAVEAT, "seen": switches.mark(plan)}
     )
 
 
 def guard(visit: Visit) -> Done:
     id, on = _id(visit), not visit["off"]
-    if guarding.request(visit.home, id, on=on, seen=visit["seen"]):
+    if switches.request(visit.home, id, on=on, seen=visit["seen"]):
         return proposed()
     is_on, is_off = tr("The guard is on.", "守卫已开启。"), tr("The guard is off.", "守卫已关闭。")
     return Done(f"/lessons/{id}", is_on if on else is_off)

@@ -3,12 +3,12 @@
 import click
 
 from twiceshy.app.actor import USER, actor
-from twiceshy.app.decisions import guarding
 from twiceshy.app.home import Home
 from twiceshy.app.reports import phrasing
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
+from twiceshy.features.guards import switches
 from twiceshy.terminal import helptext, options, output
 from twiceshy.terminal.options import complete_id
 from twiceshy.terminal.review_items import proposed
@@ -44,13 +44,13 @@ def guard(id: str | None, off: bool, dry_run: bool, yes: bool, as_json: bool) ->
             )
         )
     elif as_json:
-        output.print_json(guarding.listing(home))
+        output.print_json(switches.listing(home))
     else:
-        _list(guarding.listing(home))
+        _list(switches.listing(home))
 
 
 def _switch(home: Home, id: str, *, on: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
-    plan = guarding.plan(home, id, on=on)
+    plan = switches.plan(home, id, on=on)
     if not as_json:
         _print(plan)
         if on:
@@ -66,7 +66,7 @@ def _switch(home: Home, id: str, *, on: bool, dry_run: bool, yes: bool, as_json:
             )
         if on:
             options.confirm_unless_proposed(tr("Switch it on?", "要开启吗？"), yes=yes)
-        proposal = guarding.request(home, id, on=on, seen=guarding.mark(plan))
+        proposal = switches.request(home, id, on=on, seen=switches.mark(plan))
         plan["on"] = plan["on"] if proposal else on
     if as_json:
         output.print_json(plan | {"proposal": proposal and proposal.id})
@@ -102,7 +102,7 @@ def _print_past(plan: output.Json) -> None:
         output.say(f"`{what}`", lead=output.when(one["at"]) + "  ", indent=2)
     if past and (more := count - len(past)):
         output.say(tr(f"and {more:,} earlier", f"更早还有 {more:,} 次"), indent=2, dim=True)
-    output.say(str(guarding.CAVEAT))
+    output.say(str(switches.CAVEAT))
 
 
 def _list(found: list[output.Json]) -> None:
@@ -123,4 +123,4 @@ def _list(found: list[output.Json]) -> None:
         "No guard is on. `twiceshy guard ID` makes one from a lesson.",
         "还没有开启任何守卫。可用 `twiceshy guard ID` 为一条经验开启。",
     )
-    output.say(str(guarding.CAVEAT) if found else none)
+    output.say(str(switches.CAVEAT) if found else none)

@@ -11,9 +11,9 @@ from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG, Mistake
 from tests.support.product import SILENCE
 from tests.support.terminal import in_terminal
-from twiceshy.app.decisions import guarding
 from twiceshy.app.home import Home
 from twiceshy.app.install import launcher
+from twiceshy.features.guards import switches
 from twiceshy.store import deliveries
 
 NPM, DIST = "Use pnpm, not npm.", "Never edit dist/"
@@ -37,7 +37,7 @@ def agent(twiceshy, shop):
 
 def upkeep():
     with Home.find().store() as db:
-        guarding.upkeep(Home.find(), db)
+        switches.upkeep(Home.find(), db)
 
 
 def offers(twiceshy):

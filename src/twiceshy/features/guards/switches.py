@@ -20,12 +20,12 @@ from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Guard, Lesson, Status
+from twiceshy.features.guards import compiler
+from twiceshy.features.guards import past as guards_past
+from twiceshy.features.guards.rules import Refusal
+from twiceshy.features.guards.words import described
 from twiceshy.memory.blocks import entries
 from twiceshy.memory.brief import rank
-from twiceshy.memory.guards import compiling
-from twiceshy.memory.guards import past as guards_past
-from twiceshy.memory.guards.rules import Refusal
-from twiceshy.memory.guards.words import described
 from twiceshy.store import blocks, calls, deliveries, journal, lessons, proposals
 from twiceshy.store.database import get_meta, is_real, set_meta, transaction
 from twiceshy.store.proposals import Proposal
@@ -60,7 +60,7 @@ def compiled(db: sqlite3.Connection, lesson: Lesson) -> Guard:
             )
         )
     try:
-        return compiling.compiled(db, lesson)
+        return compiler.compiled(db, lesson)
     except Refusal as refusal:
         raise TwiceshyError(
             tr(
@@ -104,7 +104,7 @@ def listing(home: Home) -> list[Json]:
     with home.store(create=False) as db:
         is_in_reach = browsing.in_reach(db, None)
         guarded = sorted((x for x in lessons.every(db) if x.guard and is_in_reach(x)), key=rank)
-        return [_view(db, one, one.guard) | {"on": compiling.is_on(db, one)} for one in guarded]
+        return [_view(db, one, one.guard) | {"on": compiler.is_on(db, one)} for one in guarded]
 
 
 def _view(db: sqlite3.Connection, lesson: Lesson, guard: Guard | None) -> Json:
@@ -158,7 +158,7 @@ def check_lines(home: Home, db: sqlite3.Connection) -> None:
 
     The guard stays on until the user answers, since the new words may have come with a pull.
     """
-    guarded = (one for one in blocks.promoted(db) if compiling.is_on(db, one))
+    guarded = (one for one in blocks.promoted(db) if compiler.is_on(db, one))
     wanted = [(one.id, file, line) for one in guarded for file, line in _at_odds(db, one)]
     waiting = [one for one in proposals.every(db) if one.detail.get("why") == REWORDED]
     asked = [

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Guard, Kind, Lesson, Scope, Status
+from twiceshy.features.guards import compiler
+from twiceshy.features.guards.rules import Refusal, compiled
 from twiceshy.hook import guard_sieve, wire
 from twiceshy.hook.recall import recall
-from twiceshy.memory.guards import compiling
-from twiceshy.memory.guards.rules import Refusal, compiled
 
 
 def checks(rule):
@@ -36,7 +36,7 @@ def stops(home):
             first_seen=0,
             last_seen=0,
         )
-        entries = compiling.entries_of([(lesson, Guard(checks(rule), ""))])
+        entries = compiler.entries_of([(lesson, Guard(checks(rule), ""))])
         payload = {"cwd": str(top), "tool_name": tool, "tool_input": {"command": command}}
         moment = wire.moment_of("codex", "PreToolUse", payload)
         stopped = bool(moment and recall(moment, entries.get, list))

@@ -9,9 +9,9 @@ from twiceshy.core import claims
 from twiceshy.core.claims import Claim, Launch, Reword, SetVariables
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Check, Finding, Lesson
+from twiceshy.features.guards.rules import Refusal
 from twiceshy.hook.guard_commands import TRANSPARENT, Run, breaks, runs
 from twiceshy.hook.guard_steps import steps
-from twiceshy.memory.guards.rules import Refusal
 
 _VERB = re.compile(r"[a-z]+(?:[:_-][a-z]+){0,4}")
 _SCRIPT = re.compile(r"[\w./-]{1,60}\.(?:py|[cm]?js|ts|sh|rb|php)")

@@ -7,12 +7,12 @@ from msgspec.structs import astuple, replace
 
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Check
+from twiceshy.features.guards import clauses as grammar
+from twiceshy.features.guards import terms
+from twiceshy.features.guards import vocabulary as known
+from twiceshy.features.guards.terms import Command, WasRun
 from twiceshy.hook import guard_paths, split
 from twiceshy.hook.guard_commands import breaks, runs, wrapper_name
-from twiceshy.memory.guards import clauses as grammar
-from twiceshy.memory.guards import terms
-from twiceshy.memory.guards import vocabulary as known
-from twiceshy.memory.guards.terms import Command, WasRun
 
 _AND = re.compile(r" or | and | ?[和与] ?")
 

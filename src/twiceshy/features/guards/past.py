@@ -6,19 +6,19 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 
 from twiceshy.core.lessons import Guard, Lesson
+from twiceshy.features.guards import compiler
 from twiceshy.hook import guard_sieve
 from twiceshy.hook.moment import GUARD, Moment
 from twiceshy.hook.project import alias
 from twiceshy.hook.recall import recall
 from twiceshy.memory import places
-from twiceshy.memory.guards import compiling
 from twiceshy.memory.projects import index_entries
 from twiceshy.store import projects
 from twiceshy.store.calls import Action
 
 
 def suspects(guarded: list[tuple[Lesson, Guard]], done: Iterable[Action]) -> Iterator[Action]:
-    sieve = compiling.entries_of(guarded)["guard words"]
+    sieve = compiler.entries_of(guarded)["guard words"]
     for one in done:
         if guard_sieve.catches(sieve, json.dumps([one.command, one.path, one.folder]).encode()):
             yield one
@@ -28,7 +28,7 @@ def stopped(
     db: sqlite3.Connection, lesson: Lesson, guard: Guard, done: Iterable[Action]
 ) -> Iterator[Action]:
     """A command whose folder is gone is taken to start at its project's top."""
-    entries = compiling.entries_of([(lesson, guard)]) | index_entries(db)
+    entries = compiler.entries_of([(lesson, guard)]) | index_entries(db)
     entries["domains"] = {lesson.domain: tuple(places.domain_named(lesson.domain).files.split())}
     known = projects.every(db)
     for one in suspects([(lesson, guard)], done):

@@ -13,12 +13,12 @@ from msgspec.structs import astuple
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Check, Guard, Lesson, Status
 from twiceshy.core.text import tokens
+from twiceshy.features.guards import failures, rules
+from twiceshy.features.guards.rules import Refusal
 from twiceshy.hook import guard_sieve, split
 from twiceshy.hook.guard import MARK
 from twiceshy.hook.places import ANY
 from twiceshy.memory import composing, places
-from twiceshy.memory.guards import failures, rules
-from twiceshy.memory.guards.rules import Refusal
 from twiceshy.store import calls, evidence
 
 

@@ -3,12 +3,12 @@
 import sqlite3
 
 from twiceshy.app.actions.base import Action, Shown
-from twiceshy.app.decisions import guarding
 from twiceshy.app.home import Home
 from twiceshy.app.reports import browsing
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, shorten
+from twiceshy.features.guards import switches
 from twiceshy.store.proposals import Proposal
 
 _BROKEN = Wording(
@@ -18,7 +18,7 @@ _BROKEN = Wording(
 
 def _show_on(_home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
     try:
-        plan = guarding.preview(db, browsing.named(db, proposal.lesson or ""))
+        plan = switches.preview(db, browsing.named(db, proposal.lesson or ""))
     except TwiceshyError as error:  # the lesson has changed since
         return Shown(str(error))
     count = plan["would_have_stopped"]
@@ -32,23 +32,23 @@ def _show_on(_home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
             f"It would have stopped {counted(count, 'past call')}{such_as}.",
             f"以往的调用中，它会拦下 {count:,} 次{such_as}。",
         ),
-        str(guarding.CAVEAT),
+        str(switches.CAVEAT),
     ]
     return Shown(tr(" ", "").join(filter(None, parts)))
 
 
 def _show_off(_home: Home, _db: sqlite3.Connection, proposal: Proposal) -> Shown:
-    if proposal.detail.get("why") == guarding.REWORDED:
+    if proposal.detail.get("why") == switches.REWORDED:
         choice = tr(
             " Accept, and the guard is switched off; or reword the lesson with `twiceshy edit`.",
             "接受后守卫会关闭；也可以用 `twiceshy edit` 改写这条经验。",
         )
-        return Shown(guarding.about_rewording(proposal) + choice)
+        return Shown(switches.about_rewording(proposal) + choice)
     return Shown(tr("The lesson itself stays.", "经验本身会保留。"))
 
 
 def _switch(_home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
-    guarding.switch(db, proposal.lesson or "", on=proposal.action == guarding.ON)
+    switches.switch(db, proposal.lesson or "", on=proposal.action == switches.ON)
 
 
 ON = Action(Wording("switch on a guard for this", "为这条经验开启守卫"), _show_on, _switch)

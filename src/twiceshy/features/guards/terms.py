@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from twiceshy.core.lessons import Check
+from twiceshy.features.guards import vocabulary as known
+from twiceshy.features.guards.clauses import restored
 from twiceshy.hook import split
 from twiceshy.hook.guard_commands import Run, runs
 from twiceshy.hook.guard_steps import steps
-from twiceshy.memory.guards import vocabulary as known
-from twiceshy.memory.guards.clauses import restored
 
 WasRun = Callable[[str], bool]  # has an agent ever run a program of this name?
 

@@ -1,0 +1,1 @@
+"""Guards: lessons compiled into checks with which the hook stops a call."""

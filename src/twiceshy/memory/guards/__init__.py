@@ -1,1 +1,0 @@
-"""Compiling a lesson into checks that the hook can make."""
