@@ -31,13 +31,14 @@ from twiceshy.app.passes.sources import Source
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Status, Tier
 from twiceshy.core.text import tokens
+from twiceshy.features.promotion import blocks
 from twiceshy.hook import wire
 from twiceshy.hook.index import Index
 from twiceshy.hook.moment import START, Moment
 from twiceshy.hook.recall import recall
 from twiceshy.hook.respond import respond
 from twiceshy.hosts import HOSTS
-from twiceshy.memory import blocks, tiers
+from twiceshy.memory import tiers
 from twiceshy.store import journal, lessons
 
 WEEK = 7 * tiers.DAY

@@ -20,10 +20,10 @@ from tests.support.product import files_under, git, repository
 from tests.support.promoting import RULE, holding
 from twiceshy.app.home import Home
 from twiceshy.app.install import launcher
-from twiceshy.app.promotion import lines
 from twiceshy.features.layouts import storage, sync_entries
 from twiceshy.features.loop import sync_skills as loop_syncing
 from twiceshy.features.loop import ticks
+from twiceshy.features.promotion import lines
 from twiceshy.files import disk
 from twiceshy.hosts.codex import transcript as codex
 

@@ -3,8 +3,8 @@
 from tests.support.mistakes import Mistake
 from tests.support.product import files_under
 from twiceshy.app.home import Home
-from twiceshy.app.promotion import promoter
 from twiceshy.app.publishing import publish
+from twiceshy.features.promotion import promoter
 
 RULE = "Prices are whole cents."
 OLD_FLAG = Mistake("mk --fast", "error: unknown option '--fast'", "mk --quick", "--quick")

@@ -10,10 +10,11 @@ from twiceshy.app.skills import indexing
 from twiceshy.core import config_files, language
 from twiceshy.core.config import Config
 from twiceshy.features.layouts import neighbour
+from twiceshy.features.promotion import queries
 from twiceshy.features.sessions import broadcast
 from twiceshy.hook.index import Index, encode
 from twiceshy.memory import index
-from twiceshy.store import blocks, lessons, messages, projects
+from twiceshy.store import lessons, messages, projects
 from twiceshy.store.database import get_meta
 
 
@@ -22,8 +23,8 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
     from twiceshy.features.team import receive
 
     receive.keep_in_step(home, db)
-    if blocks.may_be_behind(db):
-        from twiceshy.app.promotion.mending import keep_in_step
+    if queries.may_be_behind(db):
+        from twiceshy.features.promotion.sync_blocks import keep_in_step
 
         keep_in_step(home, db)
     broadcast.announce(home, db)

@@ -30,7 +30,7 @@ SECTIONS = {
         "edit": "cli.edit:edit",
         "resolve": "cli.edit:resolve",
         "forget": "cli.forget:forget",
-        "promote": "cli.promote:promote",
+        "promote": "features.promotion.commands:promote",
         "guard": "features.guards.commands:guard",
         "projects": "cli.projects:projects",
         "log": "cli.log:log",

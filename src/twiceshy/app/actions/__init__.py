@@ -4,16 +4,16 @@ from twiceshy.app.actions import (
     amending,
     configuring,
     forgetting,
-    promoting,
     purging,
     skill_notes,
     skills,
     standing,
-    unpromoting,
 )
 from twiceshy.app.actions.base import Action
 from twiceshy.features.guards import actions as guard_actions
 from twiceshy.features.layouts import actions as layout_actions
+from twiceshy.features.promotion import actions as promotion_actions
+from twiceshy.features.promotion import removal_actions
 from twiceshy.features.sessions import actions as session_actions
 from twiceshy.features.team import actions as team_actions
 
@@ -23,8 +23,8 @@ ACTIONS: dict[str, Action] = {
     "widen": standing.WIDEN,
     "replace": standing.REPLACE,
     "withdraw": standing.WITHDRAW,
-    "promote": promoting.PROMOTE,
-    "unpromote": unpromoting.UNPROMOTE,
+    "promote": promotion_actions.PROMOTE,
+    "unpromote": removal_actions.UNPROMOTE,
     "guard": guard_actions.ON,
     "unguard": guard_actions.OFF,
     "edit": amending.EDIT,

@@ -8,7 +8,6 @@ from twiceshy.app.actor import USER, actor, refuse_an_agent
 from twiceshy.app.decisions import undoing_lessons
 from twiceshy.app.home import Home
 from twiceshy.app.install import setup
-from twiceshy.app.promotion import lines
 from twiceshy.app.publishing import publish
 from twiceshy.app.reports import changes
 from twiceshy.app.reports.views import Json
@@ -16,6 +15,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.features.layouts import undo as undoing_layouts
+from twiceshy.features.promotion import lines
 from twiceshy.files import disk, editor
 from twiceshy.files.editor import Edit
 from twiceshy.hosts import servers

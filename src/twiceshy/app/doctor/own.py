@@ -23,8 +23,8 @@ from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.detect import detectors
 from twiceshy.features.layouts import neighbour
+from twiceshy.features.promotion import queries
 from twiceshy.hook.project import repository
-from twiceshy.store import blocks
 
 # The first of each pair makes no sense above the second.
 LONGEST_PASS = 1800  # seconds
@@ -122,7 +122,7 @@ def _files(patient: Patient) -> Check:
             f"{file} 曾写有经验 {lesson.id}，现在文件不见了。"
             f"`twiceshy promote {lesson.id}` 可以重新写入。",
         )
-        for lesson in ([] if patient.is_quick else blocks.promoted(patient.db))
+        for lesson in ([] if patient.is_quick else queries.promoted(patient.db))
         for file in (os.path.expanduser(record.file) for record in lesson.promoted_to)
         if not os.path.exists(file)
     )

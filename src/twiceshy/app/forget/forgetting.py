@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from twiceshy.app import background
 from twiceshy.app.actor import USER, actor, refuse_an_agent
-from twiceshy.app.forget import forgetting_lines, forgetting_records, forgetting_tombstones
+from twiceshy.app.forget import forgetting_records, forgetting_tombstones
 from twiceshy.app.home import Home
 from twiceshy.app.maintenance import backups
 from twiceshy.app.publishing import publish
@@ -31,6 +31,7 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope, Status
 from twiceshy.features.layouts import erase as layout_erase
 from twiceshy.features.memories import sync_memories
+from twiceshy.features.promotion import erase as promotion_erase
 from twiceshy.features.sessions import job_files
 from twiceshy.features.team import erase as shared
 from twiceshy.files import editor
@@ -83,7 +84,7 @@ def foreseen(
     freed = {one.id for lesson in found for one in lessons.overruled_by(db, lesson.id)}
     # The words may stand in another project's files too, which an agent is not shown.
     sought = typed if actor() == USER else ""
-    lines = forgetting_lines.plan(db, home.load_config().config, found, sought)
+    lines = promotion_erase.plan(db, home.load_config().config, found, sought)
     copies = list(layout_erase.plan(home, db, gone))
     theirs = [folder for place, folder in copies if not place.is_own]
     edits = [*lines.edits.values(), *(e for one in theirs for e in one.changed().values())]
@@ -95,7 +96,7 @@ def foreseen(
         "calls": len(erasure.calls_of(db, gone)),
         "files": [str(edit.path) for edit in edits],
         "diff": "\n".join(edit.diff() for edit in edits if is_readable),
-        "may_remain": forgetting_lines.may_remain(db, found, lines)
+        "may_remain": promotion_erase.may_remain(db, found, lines)
         + pitfalls.may_remain(db, found, typed)
         + skill_lessons.may_remain(gone)
         + shared.may_remain(home, db, found)
@@ -125,7 +126,7 @@ def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesso
     if found := list(filter(Reach(db), traces.holding(db, phrases))):
         return found, what
     # The very words, in a line that has no lesson, come before a lesson that is only like them.
-    if actor() == USER and forgetting_lines.plan(db, home.load_config().config, [], what).edits:
+    if actor() == USER and promotion_erase.plan(db, home.load_config().config, [], what).edits:
         return [], what
     if actor() == USER and skill_lessons.holds(what):
         return [], what
@@ -198,9 +199,9 @@ def forget(
     with background.turn(home), backups.lock(home):
         found = list(filter(None, (lessons.get(db, id) for id in ids)))
         gone = traces.of_lessons(db, [lesson.id for lesson in found], typed)
-        lines = forgetting_lines.plan(db, config, found, typed)
+        lines = promotion_erase.plan(db, config, found, typed)
         gone = replace(gone, ids=gone.ids | lines.strays, events=gone.events.union(events))
-        forgetting_lines.take_out(db, lines)
+        promotion_erase.take_out(db, lines)
         for edit in pitfalls.plan_erasure(db, found, typed):
             editor.apply(None, edit, USER, FORGET)  # the journal would keep the words
         skill_lessons.erase(gone)

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import msgspec
 
-from twiceshy.app.promotion.files import text_of
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
 from twiceshy.features.loop import queries
 from twiceshy.features.loop.queries import State
 from twiceshy.features.pipeline import reports
 from twiceshy.features.pipeline.folder import OUTPUTS, Folder
+from twiceshy.features.promotion.files import text_of
 from twiceshy.memory.projects import home_relative
 from twiceshy.store import projects, traces
 from twiceshy.store.traces import Phrases

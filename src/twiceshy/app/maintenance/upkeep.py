@@ -94,7 +94,7 @@ def _run(
     with_skills: bool = True,
 ) -> Json:
     from twiceshy.app.maintenance import upkeep_steps
-    from twiceshy.app.promotion import lines
+    from twiceshy.features.promotion import lines
 
     start, known = journal.last_id(db), {proposal.id for proposal in proposals.every(db)}
     before = last_run(db).at

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from twiceshy.app import faults
 from twiceshy.app.home import Home
 from twiceshy.app.maintenance import archive, backups
-from twiceshy.app.promotion import promoter
 from twiceshy.app.publishing import publish
 from twiceshy.features.guards import switches
+from twiceshy.features.promotion import promoter
 from twiceshy.features.sessions import job_files
 from twiceshy.memory import due, tiers
 from twiceshy.store import copies

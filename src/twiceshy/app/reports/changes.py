@@ -10,12 +10,12 @@ import msgspec
 
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
-from twiceshy.app.promotion import mending
 from twiceshy.app.reports import browsing, names, phrasing, views
 from twiceshy.app.reports.views import Json
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson
 from twiceshy.core.text import listed
+from twiceshy.features.promotion import sync_blocks
 from twiceshy.hook.places import ANY, DOMAIN
 from twiceshy.hosts import HOSTS
 from twiceshy.store import journal, lessons
@@ -142,7 +142,7 @@ def with_files(
 ) -> tuple[str, str]:
     """`lesson` is as it was before. Call it before publishing, which edits the files."""
     is_readable = views.text_of(lesson) == str(lesson.text)
-    in_files, notes = mending.foreseen(home, db, start) if is_readable else ("", [])
+    in_files, notes = sync_blocks.foreseen(home, db, start) if is_readable else ("", [])
     diffs = [diff_since(db, start, readable), in_files]
     return tr(" ", "").join(notes), "\n".join(filter(None, diffs))
 

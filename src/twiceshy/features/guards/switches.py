@@ -13,7 +13,6 @@ from twiceshy.app import notices
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.decisions import unchanged
 from twiceshy.app.home import Home
-from twiceshy.app.promotion import lines
 from twiceshy.app.publishing import publish
 from twiceshy.app.reports import browsing, views
 from twiceshy.app.reports.views import Json
@@ -24,9 +23,10 @@ from twiceshy.features.guards import compiler
 from twiceshy.features.guards import past as guards_past
 from twiceshy.features.guards.rules import Refusal
 from twiceshy.features.guards.words import described
-from twiceshy.memory.blocks import entries
+from twiceshy.features.promotion import lines, queries
+from twiceshy.features.promotion.blocks import entries
 from twiceshy.memory.brief import rank
-from twiceshy.store import blocks, calls, deliveries, journal, lessons, proposals
+from twiceshy.store import calls, deliveries, journal, lessons, proposals
 from twiceshy.store.database import get_meta, is_real, set_meta, transaction
 from twiceshy.store.proposals import Proposal
 from twiceshy.store.retrying import tried_twice
@@ -158,7 +158,7 @@ def check_lines(home: Home, db: sqlite3.Connection) -> None:
 
     The guard stays on until the user answers, since the new words may have come with a pull.
     """
-    guarded = (one for one in blocks.promoted(db) if compiler.is_on(db, one))
+    guarded = (one for one in queries.promoted(db) if compiler.is_on(db, one))
     wanted = [(one.id, file, line) for one in guarded for file, line in _at_odds(db, one)]
     waiting = [one for one in proposals.every(db) if one.detail.get("why") == REWORDED]
     asked = [

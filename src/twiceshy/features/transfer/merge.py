@@ -7,15 +7,15 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import asdict, replace
 
-from twiceshy.app.promotion import lines
 from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Lesson, Overruled, Promoted, Status
 from twiceshy.features.loop import queries
+from twiceshy.features.promotion import blocks, lines
 from twiceshy.features.transfer import bundle as shape
-from twiceshy.memory import blocks, conflicts, filing, rewording, weighing
+from twiceshy.memory import conflicts, filing, rewording, weighing
 from twiceshy.store import deliveries, evidence, lessons, proposals, terms, trials
 
 IMPORT = "import"

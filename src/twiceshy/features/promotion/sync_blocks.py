@@ -9,19 +9,18 @@ from msgspec.structs import replace
 from twiceshy.app import faults
 from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
-from twiceshy.app.promotion import files, lines
 from twiceshy.app.promotion.privacy import why_personal, why_unsafe
-from twiceshy.app.promotion.survey import Survey
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Decision, Lesson, Promoted
+from twiceshy.features.promotion import blocks, files, lines
+from twiceshy.features.promotion import queries as known
+from twiceshy.features.promotion.blocks import Entry
+from twiceshy.features.promotion.survey import Survey
 from twiceshy.files.editor import Edit
-from twiceshy.memory import blocks
-from twiceshy.memory.blocks import Entry
 from twiceshy.memory.due import DEMOTE, PROMOTE
 from twiceshy.memory.judging import UNPROMOTE
-from twiceshy.store import blocks as known
 from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.database import is_real, transaction
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from twiceshy.app.home import Home
-from twiceshy.app.promotion import promoter
 from twiceshy.core.language import tr
+from twiceshy.features.promotion import promoter
 from twiceshy.terminal import helptext, options, output
 from twiceshy.terminal.options import complete_id
 from twiceshy.terminal.review_items import proposed

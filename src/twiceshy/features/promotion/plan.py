@@ -7,21 +7,21 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app.promotion import lines
 from twiceshy.app.promotion.privacy import why_personal, why_unsafe
-from twiceshy.app.promotion.survey import Survey
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Promoted, Scope, Tier
 from twiceshy.core.text import listed
+from twiceshy.features.promotion import blocks, lines
+from twiceshy.features.promotion.survey import Survey
 from twiceshy.files import disk, editor
 from twiceshy.files.editor import Edit
 from twiceshy.hook import instructions
 from twiceshy.hook.project import PERSONAL, is_excluded, repository
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
-from twiceshy.memory import blocks, places
+from twiceshy.memory import places
 from twiceshy.memory.projects import exclusions, home_relative, project_here
 from twiceshy.store import projects
 

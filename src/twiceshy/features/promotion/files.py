@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from twiceshy.app.promotion.survey import Survey
 from twiceshy.core.config import Config
+from twiceshy.features.promotion import queries as known
+from twiceshy.features.promotion.survey import Survey
 from twiceshy.hook.instructions import Disk
 from twiceshy.hook.project import is_excluded, repository
 from twiceshy.hosts import HOSTS
 from twiceshy.memory.projects import exclusions, home_relative
-from twiceshy.store import blocks as known
 from twiceshy.store import projects
 
 

@@ -8,7 +8,7 @@ from tests.support.mistakes import UNSAFE
 from tests.support.product import files_under, git
 from tests.support.promoting import RULE, holding, lay_out
 from tests.support.terminal import in_terminal
-from twiceshy.memory import blocks
+from twiceshy.features.promotion import blocks
 
 RULES = ".claude/rules/twiceshy.md"
 NEARLY_FULL = "word " * 6_540 + "\n"

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from twiceshy.app.actions.base import Action, Shown
 from twiceshy.app.home import Home
-from twiceshy.app.promotion import promoter
-from twiceshy.app.promotion.plan import Plan, Planner
 from twiceshy.app.reports import browsing
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status
+from twiceshy.features.promotion import promoter
+from twiceshy.features.promotion.plan import Plan, Planner
 from twiceshy.memory.due import Ground
 from twiceshy.store.proposals import Proposal
 

@@ -11,20 +11,20 @@ from msgspec.structs import replace
 from twiceshy.app import faults
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
-from twiceshy.app.promotion import files, lines, mending
-from twiceshy.app.promotion.plan import Plan, Planner
 from twiceshy.app.publishing import project_configs, publish
 from twiceshy.app.reports import browsing
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope, Status, Tier
+from twiceshy.features.promotion import files, lines, sync_blocks
+from twiceshy.features.promotion import queries as known
+from twiceshy.features.promotion.plan import Plan, Planner
 from twiceshy.files import disk
 from twiceshy.hook import instructions
 from twiceshy.memory import due
 from twiceshy.memory.due import PROMOTE, Ground
 from twiceshy.memory.projects import home_relative
-from twiceshy.store import blocks as known
 from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.database import is_real, transaction
 from twiceshy.store.proposals import Proposal
@@ -87,7 +87,7 @@ def promote(home: Home, planned: Plan, folder: Path, to: str) -> Proposal | None
 def apply(db: sqlite3.Connection, planned: Plan, why: Wording) -> None:
     """Each file is recorded as soon as it is written, in case the next one fails."""
     id = planned.lesson.id
-    mending.finish_begun(db)
+    sync_blocks.finish_begun(db)
     for edit, record in planned.writes:
         if not edit.existed:
             known.note(db, record.file, len(disk.missing_folders(edit.real_path)))
@@ -107,7 +107,7 @@ def apply(db: sqlite3.Connection, planned: Plan, why: Wording) -> None:
 def upkeep(home: Home, db: sqlite3.Connection) -> None:
     """Propose what is due, or do it, and bring every block in step. The caller publishes."""
     config = home.load_config().config
-    mending.keep_in_step(home, db, daily=True)
+    sync_blocks.keep_in_step(home, db, daily=True)
     planner = Planner(db, config)
     _note_echoes(db, planner, config)
     wanted: list[str] = []

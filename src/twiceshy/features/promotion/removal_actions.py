@@ -4,9 +4,9 @@ import sqlite3
 
 from twiceshy.app.actions.base import Action, Shown
 from twiceshy.app.home import Home
-from twiceshy.app.promotion import mending
 from twiceshy.app.reports import browsing
 from twiceshy.core.language import Wording, tr
+from twiceshy.features.promotion import sync_blocks
 from twiceshy.store import proposals
 from twiceshy.store.database import transaction, trial
 from twiceshy.store.proposals import Proposal
@@ -16,7 +16,7 @@ def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
     lesson = browsing.named(db, proposal.lesson or "")
     with trial(db):
         proposals.remove(db, proposal.id)
-        diff, _ = mending.pending(home, db, {lesson.id})
+        diff, _ = sync_blocks.pending(home, db, {lesson.id})
     reason = tr(
         f"twiceshy no longer gives this lesson, because {lesson.reason}. Agents still read its "
         "line in your file. Accept to take the line out; reject to keep it.",
@@ -29,7 +29,7 @@ def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
 def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
     with transaction(db):
         proposals.remove(db, proposal.id)
-    mending.keep_in_step(home, db)
+    sync_blocks.keep_in_step(home, db)
 
 
 UNPROMOTE = Action(Wording("take this out of its file", "把它从文件中删去"), _show, _accept)

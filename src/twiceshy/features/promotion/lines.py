@@ -11,16 +11,17 @@ from msgspec.structs import replace
 
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Lesson, Promoted, Scope, Status, Tier
+from twiceshy.features.promotion import blocks
+from twiceshy.features.promotion import queries as known
+from twiceshy.features.promotion.blocks import Entry
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.files.splices import between
 from twiceshy.hook.places import ANY, DOMAIN
-from twiceshy.memory import blocks, brief, places
-from twiceshy.memory.blocks import Entry
+from twiceshy.memory import brief, places
 from twiceshy.memory.due import PROMOTE
 from twiceshy.memory.projects import home_relative
 from twiceshy.safety import threats
-from twiceshy.store import blocks as known
 from twiceshy.store import journal, lessons
 from twiceshy.store.database import is_real
 

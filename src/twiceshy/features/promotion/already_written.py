@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from twiceshy.core.lessons import Lesson
 from twiceshy.detect.speech import values
+from twiceshy.features.promotion import blocks
 from twiceshy.hook.instructions import mark
-from twiceshy.memory import blocks, ideas, sayings
+from twiceshy.memory import ideas, sayings
 from twiceshy.memory.ideas import Idea, Relation
 from twiceshy.store.terms import Term
 

@@ -6,11 +6,12 @@ from functools import cache
 from pathlib import Path
 
 from twiceshy.app.promotion import privacy
-from twiceshy.app.promotion.subjects import subject_of
 from twiceshy.core import git
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.features.promotion.already_written import Mark, Statements
+from twiceshy.features.promotion.subjects import subject_of
 from twiceshy.files.editor import Edit
 from twiceshy.hook import instructions
 from twiceshy.hook.instructions import Disk, Loaded
@@ -18,7 +19,6 @@ from twiceshy.hook.project import remote_of, repository
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.instructions import BEHAVIOUR
-from twiceshy.memory.echoes import Mark, Statements
 from twiceshy.memory.projects import home_relative
 
 MOST_SUBFOLDERS = 50

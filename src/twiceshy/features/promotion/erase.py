@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from twiceshy.app.promotion import files, lines
-from twiceshy.app.promotion.survey import Survey
 from twiceshy.core import git
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.features.promotion import blocks, files, lines
+from twiceshy.features.promotion import queries as known
+from twiceshy.features.promotion.survey import Survey
 from twiceshy.files.editor import Edit
-from twiceshy.memory import blocks, brief
-from twiceshy.store import blocks as known
+from twiceshy.memory import brief
 from twiceshy.store import lessons, traces
 from twiceshy.store.traces import Phrases
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy.memory import blocks
+from twiceshy.features.promotion import blocks
 
 BEGIN, END = "<!-- twiceshy:begin -->", "<!-- twiceshy:end -->"
 A, B = "- [aaaaaa] Use pnpm.", "- [bbbbbb] 先跑测试。"
