@@ -44,7 +44,7 @@ SECTIONS = {
     },
     Wording("Skills and unattended work", "技能与无人值守"): {
         "skill": "cli.skill:skill",
-        "audit": "cli.audit:audit",
+        "audit": "features.audit.commands:audit",
         "loop": "features.loop.commands:loop",
         "full": "features.pipeline.commands:full",
     },

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from twiceshy.core.language import tr
+from twiceshy.features.audit import report, sources
+from twiceshy.features.audit.report import Report
 from twiceshy.hook import skill_match
 from twiceshy.hosts.skill import NAME
 from twiceshy.skills import cues
-from twiceshy.skills.audit import report, sources
-from twiceshy.skills.audit.report import Report
 from twiceshy.skills.document import Document
 
 How = Literal["matched", "described", "silent"]

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from twiceshy.app import auditing
 from twiceshy.app.reports.views import Json
 from twiceshy.app.skills import installed
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
+from twiceshy.features.audit import skill_audits
+from twiceshy.features.audit.rubric import DIMENSIONS, GRADE_NAMES
 from twiceshy.hosts.discovery import title_of
-from twiceshy.skills.audit.rubric import DIMENSIONS, GRADE_NAMES
 from twiceshy.web.visit import Page, Visit
 
 PAGE = 12  # each is audited afresh
@@ -33,7 +33,7 @@ def audit(visit: Visit) -> Page:
 
 def _audited(visit: Visit, skill: Json) -> Json:
     try:
-        (report,) = auditing.by_rule(visit.home, [Path(skill["path"])])
+        (report,) = skill_audits.by_rule(visit.home, [Path(skill["path"])])
     except TwiceshyError as error:
         return skill | {"report": None, "verdict": str(error)}
-    return skill | {"report": report, "verdict": auditing.level_in_words(report)}
+    return skill | {"report": report, "verdict": skill_audits.level_in_words(report)}

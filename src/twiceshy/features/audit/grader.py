@@ -5,8 +5,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from twiceshy.core.language import tr
-from twiceshy.skills.audit.finding import Found, is_loop
-from twiceshy.skills.audit.rubric import BASIC, DIMENSIONS, GRADES, MEETS, Dimension, Grade, Need
+from twiceshy.features.audit.rubric import BASIC, DIMENSIONS, GRADES, MEETS, Dimension, Grade, Need
+from twiceshy.features.audit.sign_search import Found, is_loop
 
 
 class Evidence(Struct, frozen=True):

@@ -9,13 +9,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from twiceshy.core.language import tr
+from twiceshy.features.audit import grader, sign_search, statements, wording
+from twiceshy.features.audit.grader import Evidence, Partly, Verdict
+from twiceshy.features.audit.rubric import EXCELLENT, GRADES
+from twiceshy.features.audit.sign_search import Found
+from twiceshy.features.audit.sources import Skill, Source
 from twiceshy.safety import threats
 from twiceshy.skills import specification
-from twiceshy.skills.audit import finding, grading, statements, wording
-from twiceshy.skills.audit.finding import Found
-from twiceshy.skills.audit.grading import Evidence, Partly, Verdict
-from twiceshy.skills.audit.rubric import EXCELLENT, GRADES
-from twiceshy.skills.audit.sources import Skill, Source
 
 LONGEST_QUOTE = 200
 _RARE = re.compile(
@@ -60,7 +60,7 @@ class Audit:
     def grades(self) -> dict[str, Verdict]:
         return {
             key: replace(verdict, evidence=list(map(self.shown, verdict.evidence)))
-            for key, verdict in grading.verdicts(self.found).items()
+            for key, verdict in grader.verdicts(self.found).items()
         }
 
     def shown(self, evidence: Evidence) -> Evidence:
@@ -73,7 +73,7 @@ class Audit:
         return replace(evidence, quote=quote[:LONGEST_QUOTE].strip())
 
     def report(self, grades: dict[str, Verdict], *warnings: str) -> Report:
-        level = grading.level(grades, self.found)
+        level = grader.level(grades, self.found)
         return Report(
             name=self.skill.folder.name,
             path=str(self.skill.folder),
@@ -128,7 +128,7 @@ def audit(skill: Skill, redact: Callable[[str], str]) -> Audit:
         for one in statements.of(source)
         if (one.file, one.line) not in hostile
     ]
-    return Audit(skill, finding.signs_in(said), problems + injections, redact)
+    return Audit(skill, sign_search.signs_in(said), problems + injections, redact)
 
 
 def _injections(source: Source) -> Iterator[Problem]:

@@ -6,10 +6,10 @@ from pathlib import Path
 from twiceshy.app.home import Home
 from twiceshy.core.language import tr
 from twiceshy.core.text import listed
+from twiceshy.features.audit import report, sources
+from twiceshy.features.audit.report import Audit, Report
+from twiceshy.features.audit.rubric import GRADES, LEVELS
 from twiceshy.safety.redact import Redactor
-from twiceshy.skills.audit import report, sources
-from twiceshy.skills.audit.report import Audit, Report
-from twiceshy.skills.audit.rubric import GRADES, LEVELS
 
 
 def audits(home: Home, paths: Sequence[Path]) -> list[Audit]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from twiceshy.skills.audit import terms, wording
-from twiceshy.skills.audit.signs import ANCHORS, SIGNS, has
-from twiceshy.skills.audit.statements import Statement
+from twiceshy.features.audit import terms, wording
+from twiceshy.features.audit.signs import ANCHORS, SIGNS, has
+from twiceshy.features.audit.statements import Statement
 
 NEARBY = 8  # lines around an anchor, under the same heading, that speak of the same thing
 PLAIN_LENGTH = 70  # characters

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.skills import BEST, LOOP, WORK, write_skill
-from twiceshy.skills.audit import report, sources
+from twiceshy.features.audit import report, sources
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from twiceshy.skills.audit import terms as t
-from twiceshy.skills.audit.statements import Statement
-from twiceshy.skills.audit.terms import either, near, words
+from twiceshy.features.audit import terms as t
+from twiceshy.features.audit.statements import Statement
+from twiceshy.features.audit.terms import either, near, words
 
 
 class Shape(NamedTuple):

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import msgspec
 from filelock import Timeout
 
-from twiceshy.app import auditing
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.deep import budget
 from twiceshy.app.home import Home
@@ -17,6 +16,10 @@ from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten, tokens, width
 from twiceshy.detect.speech.grammar import folded
+from twiceshy.features.audit import grader, skill_audits
+from twiceshy.features.audit.grader import Evidence, Verdict
+from twiceshy.features.audit.report import Audit, Report
+from twiceshy.features.audit.rubric import DIMENSIONS, GRADES, Grade
 from twiceshy.features.sweep import questions
 from twiceshy.hook.project import is_excluded
 from twiceshy.llm import routes
@@ -24,10 +27,6 @@ from twiceshy.llm.base import Model, ModelError
 from twiceshy.memory.projects import exclusions
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
-from twiceshy.skills.audit import grading
-from twiceshy.skills.audit.grading import Evidence, Verdict
-from twiceshy.skills.audit.report import Audit, Report
-from twiceshy.skills.audit.rubric import DIMENSIONS, GRADES, Grade
 
 DATA_TOKENS = 1_500  # of the skill's text, in one call
 MOST_CALLS = 6  # for one skill
@@ -102,7 +101,7 @@ def plans(home: Home, paths: Sequence[Path]) -> list[Plan]:
 
 def _prepared(home: Home, paths: Sequence[Path]) -> tuple[Config, Model, list[Audit]]:
     config = home.load_config().config
-    model, audits = routes.chosen(config, "--semantic"), auditing.audits(home, paths)
+    model, audits = routes.chosen(config, "--semantic"), skill_audits.audits(home, paths)
     excluded = exclusions(config.exclude_projects)
     for folder in (one.skill.folder for one in audits):
         if any(is_excluded(str(one), excluded) for one in (folder, folder.resolve())):
@@ -164,7 +163,7 @@ def _verdict(audit: Audit, ruled: Verdict, answer: _Answer, call: _Call) -> Verd
     if threats.scan(reason) or not reason.strip():
         reason = str(dimension.means[points])
     reason = shorten(threats.defuse(audit.redact(reason)), LONGEST_REASON)
-    advice = grading.advice(dimension, points, audit.found)
+    advice = grader.advice(dimension, points, audit.found)
     return Verdict(answer.grade, f"{MARK} {reason}", evidence, advice)
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from twiceshy.skills.audit import wording
-from twiceshy.skills.audit.sources import Source
+from twiceshy.features.audit import wording
+from twiceshy.features.audit.sources import Source
 from twiceshy.skills.document import Document
 
 LONGEST = 500  # characters of one statement that are looked at

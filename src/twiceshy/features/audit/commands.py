@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 import msgspec
 
-from twiceshy.app import auditing
 from twiceshy.app.home import Home
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, listed, padded, width
-from twiceshy.skills.audit.report import Report
-from twiceshy.skills.audit.rubric import DIMENSIONS, GRADE_NAMES, GRADES, LEVELS
+from twiceshy.features.audit import skill_audits
+from twiceshy.features.audit.report import Report
+from twiceshy.features.audit.rubric import DIMENSIONS, GRADE_NAMES, GRADES, LEVELS
 from twiceshy.terminal import helptext, options, output
 
 _MARKS = {"missing": "❌", "basic": "⚠️", "meets": "✅", "excellent": "🌟"}
@@ -88,13 +88,13 @@ def audit(
         )
     if semantic:
         # Only here, so that nothing else loads the code that reaches a network.
-        from twiceshy.app.deep import auditing as deep
+        from twiceshy.features.audit import semantic as deep
 
         if dry_run:
             _print_plans(msgspec.to_builtins(deep.plans(Home.find(), folders)), as_json)
             return
-    reports = (deep.review if semantic else auditing.by_rule)(Home.find(), folders)
-    failures = [auditing.failures(one, min_level, min_grade) if ci else [] for one in reports]
+    reports = (deep.review if semantic else skill_audits.by_rule)(Home.find(), folders)
+    failures = [skill_audits.failures(one, min_level, min_grade) if ci else [] for one in reports]
     results = []
     for report, failed in zip(reports, failures, strict=True):
         for warning in report.warnings:
@@ -154,7 +154,7 @@ def _print_report(report: Report, *, is_first: bool) -> None:
     output.heading(output.short_path(report.path))
     output.facts(
         [
-            (tr("Level", "等级"), auditing.level_in_words(report)),
+            (tr("Level", "等级"), skill_audits.level_in_words(report)),
             (tr("Points", "得分"), tr(f"{points}: {tally}", f"{points}：{tally}")),
             (tr("Has", "具备"), str(has)),
         ]
