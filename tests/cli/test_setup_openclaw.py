@@ -12,9 +12,9 @@ from tests.support.product import files_under
 from tests.support.terminal import in_terminal
 from twiceshy.files import json5
 from twiceshy.hosts import HOSTS
+from twiceshy.hosts.install_parts import Site
 from twiceshy.hosts.neighbours import at
-from twiceshy.hosts.openclaw import pieces
-from twiceshy.hosts.pieces import Site
+from twiceshy.hosts.openclaw import install_parts
 
 INIT = ("init", "--host", "openclaw", "--no-history")
 ALLOW = (*INIT, "--allow", "openclaw")
@@ -175,10 +175,12 @@ def test_a_project_cannot_hold_the_plugin(twiceshy, file, shop, monkeypatch):
 def test_on_windows_the_plugin_and_the_server_run_batch_files(file):
     data = PureWindowsPath("C:/Users/李 明/twiceshy")
     site = Site(HOSTS["openclaw"], data, windows=True)
-    assert json.dumps(str(data / "twiceshy-hook.cmd")) in pieces.CODE.plan_install(site).after
-    file.write_text(pieces.SERVER.plan_install(site).after)
+    assert (
+        json.dumps(str(data / "twiceshy-hook.cmd")) in install_parts.CODE.plan_install(site).after
+    )
+    file.write_text(install_parts.SERVER.plan_install(site).after)
     assert json5.decode(file.read_text())["mcp"]["servers"]["twiceshy"]["command"] == "cmd"
-    assert pieces.SERVER.plan_uninstall(site, None).after == OWN
+    assert install_parts.SERVER.plan_uninstall(site, None).after == OWN
 
 
 GAPS = st.sampled_from(["", " ", "\n  ", " /* a */ ", " // b\n", "\r\n\t"])
@@ -190,7 +192,7 @@ def test_any_layout_keeps_its_values_and_comments(file, home, gaps, comma):
     shape = "{_plugins:_{_allow: [_'voice'@_], entries: {_voice: {}@_}}}".replace("@", comma)
     text = "".join(part + gap for part, gap in zip(shape.split("_"), [*gaps, ""], strict=True))
     file.write_bytes(text.encode())
-    site, both = Site(HOSTS["openclaw"], home), (pieces.ENTRY, pieces.CONSENT)
+    site, both = Site(HOSTS["openclaw"], home), (install_parts.ENTRY, install_parts.CONSENT)
     for piece in both:
         file.write_bytes(piece.plan_install(site).after.encode())
     assert granted(file)

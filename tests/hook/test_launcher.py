@@ -13,7 +13,7 @@ import twiceshy as package
 from tests.support.agent import Agent
 from twiceshy.app.home import Home
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.pieces import Site, is_our_hook
+from twiceshy.hosts.install_parts import Site, is_our_hook
 
 ON_A_MAC = "/Users/lin/Library/Application Support/twiceshy/twiceshy-hook.sh"
 PUSH = "git push --force"

@@ -4,8 +4,9 @@ import shutil
 import pytest
 
 from tests.support.skills import learn_releases, write_skill
+from twiceshy.features.skills import cues
 from twiceshy.hook import skill_match
-from twiceshy.skills import cues, document
+from twiceshy.hosts import skill_document
 
 RELEASE = """---
 description: Use when asked to "cut a release", “审查界面”, or on "No matching distribution found
@@ -36,7 +37,7 @@ _sessions = itertools.count()
     ],
 )
 def test_only_a_clear_request_matches(prompt, matches):
-    own = cues.of("shop-release", document.parse(RELEASE))
+    own = cues.of("shop-release", skill_document.parse(RELEASE))
     assert bool(skill_match.strength(skill_match.request(prompt), *own[:2])) is matches
 
 

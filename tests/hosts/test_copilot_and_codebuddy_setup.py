@@ -8,7 +8,7 @@ from tests.support.product import files_under, shop, twiceshy
 from twiceshy.app import actor
 from twiceshy.hook import instructions
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.pieces import Site
+from twiceshy.hosts.install_parts import Site
 from twiceshy.hosts.servers import Standing
 
 __all__ = ["shop", "twiceshy"]

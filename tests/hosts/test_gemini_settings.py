@@ -6,7 +6,7 @@ import pytest
 from tests.support.gemini import GeminiSession
 from tests.support.product import files_under, shop, twiceshy
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.pieces import Site
+from twiceshy.hosts.install_parts import Site
 
 __all__ = ["shop", "twiceshy"]
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support.json_layouts import VALUES, WORDS, layouts, untidy
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.pieces import HOOK_LAUNCHER, Site
+from twiceshy.hosts.install_parts import HOOK_LAUNCHER, Site
 from twiceshy.store import journal
 from twiceshy.store.database import open_store
 

@@ -9,7 +9,7 @@ from tests.support.product import files_under, shop, twiceshy
 from twiceshy.hook import instructions, wire
 from twiceshy.hook.dialects import opencode as dialect
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.pieces import HOOK_LAUNCHER, Site
+from twiceshy.hosts.install_parts import HOOK_LAUNCHER, Site
 
 __all__ = ["shop", "twiceshy"]
 

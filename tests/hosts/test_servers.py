@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support.json_layouts import VALUES, WORDS, layouts
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.pieces import SERVER_LAUNCHER, Site
+from twiceshy.hosts.install_parts import SERVER_LAUNCHER, Site
 
 CLAUDE, CODEX = HOSTS["claude-code"], HOSTS["codex"]
 LAUNCHER = Path('/数据/it\'s "here"') / SERVER_LAUNCHER

@@ -9,7 +9,7 @@ import pytest
 from twiceshy.app.install import launcher, setup
 from twiceshy.hook import project, windows
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.pieces import Site, is_our_hook
+from twiceshy.hosts.install_parts import Site, is_our_hook
 
 PROFILE = PureWindowsPath(r"C:\Users\李 雷")
 DATA = PROFILE / r"AppData\Local\twiceshy"

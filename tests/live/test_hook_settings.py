@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.pieces import HOOK_LAUNCHER, Site
+from twiceshy.hosts.install_parts import HOOK_LAUNCHER, Site
 
 CODEX = HOSTS["codex"]
 THEIRS = {"hooks": [{"type": "command", "command": 'echo theirs >> "$HOME/fired"'}]}

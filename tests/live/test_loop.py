@@ -5,7 +5,7 @@ import pytest
 from tests.support.product import host, twiceshy
 from twiceshy.app.home import Home
 from twiceshy.app.install import launcher
-from twiceshy.hosts.pieces import HOOK_LAUNCHER
+from twiceshy.hosts.install_parts import HOOK_LAUNCHER
 
 __all__ = ["host", "twiceshy"]
 

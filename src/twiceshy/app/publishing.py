@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from twiceshy.app.home import Home
-from twiceshy.app.skills import indexing
 from twiceshy.core import config_files, language
 from twiceshy.core.config import Config
 from twiceshy.features.layouts import neighbour
 from twiceshy.features.promotion import queries
 from twiceshy.features.sessions import broadcast
+from twiceshy.features.skills import skill_index
 from twiceshy.hook.index import Index, encode
 from twiceshy.memory import index
 from twiceshy.store import lessons, messages, projects
@@ -36,11 +36,11 @@ def publish(home: Home, db: sqlite3.Connection) -> None:
         left = neighbour.stood_down(db, config, own)
         config = replace(config, exclude_projects=config.exclude_projects + left)
         settings = (config, own, limit, language.current())
-        skills = indexing.survey(db, config)
+        skills = skill_index.survey(db, config)
         stamp = repr((get_meta(db, "store"), state(db), messages.stamp(db), skills.stamp, settings))
         if _on_disk(home, "stamp") != stamp:
             entries = index.entries(db, config, own, limit) | {"stamp": stamp}
-            entries |= indexing.entries(db, config, skills, _on_disk(home, indexing.KEPT))
+            entries |= skill_index.entries(db, config, skills, _on_disk(home, skill_index.KEPT))
             home.write(home.index_file, encode(entries))
 
 

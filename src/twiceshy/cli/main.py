@@ -43,7 +43,7 @@ SECTIONS = {
         "migrate": "features.layouts.commands:migrate",
     },
     Wording("Skills and unattended work", "技能与无人值守"): {
-        "skill": "cli.skill:skill",
+        "skill": "features.skills.commands:skill",
         "audit": "features.audit.commands:audit",
         "loop": "features.loop.commands:loop",
         "full": "features.pipeline.commands:full",

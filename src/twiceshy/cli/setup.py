@@ -21,7 +21,7 @@ from twiceshy.features.layouts import commands as layout_commands
 from twiceshy.features.loop import installation
 from twiceshy.hook import project
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.pieces import HOOK_LAUNCHER, SERVER_LAUNCHER, Part
+from twiceshy.hosts.install_parts import HOOK_LAUNCHER, SERVER_LAUNCHER, Part
 from twiceshy.terminal import helptext, options, output
 
 _CONSENTING = [host.name for host in HOSTS.values() if any(one.consent for one in host.extras)]

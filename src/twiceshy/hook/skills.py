@@ -1,6 +1,6 @@
 """What is said of skills: their lessons as they load, and a pointer to one that matches.
 
-`app.skills.index_entries` writes the entries that are read here.
+`features.skills.index_entries` writes the entries that are read here.
 """
 
 from twiceshy.hook import notes

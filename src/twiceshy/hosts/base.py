@@ -14,7 +14,7 @@ from twiceshy.hosts.instructions import Instructions
 from twiceshy.hosts.transcripts import Transcripts
 
 if TYPE_CHECKING:
-    from twiceshy.hosts.pieces import Piece
+    from twiceshy.hosts.install_parts import Piece
     from twiceshy.hosts.servers import ServerEntry
 
 

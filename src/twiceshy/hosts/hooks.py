@@ -10,7 +10,15 @@ from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.files.editor import Edit
 from twiceshy.files.json_text import JsonError, JsonText, Route
-from twiceshy.hosts.pieces import Part, Piece, Site, explained, is_blank, is_our_hook, json_start
+from twiceshy.hosts.install_parts import (
+    Part,
+    Piece,
+    Site,
+    explained,
+    is_blank,
+    is_our_hook,
+    json_start,
+)
 
 TIMEOUT_SECONDS = 5
 # Codex allows SessionEnd no longer, and warns in every session about a hook that asks for more.

@@ -9,7 +9,7 @@ from twiceshy.core.language import tr
 from twiceshy.files import editor
 from twiceshy.files.json_text import JsonError, JsonText
 from twiceshy.hook.project import repository
-from twiceshy.hosts.pieces import HOOK_NAME, Site
+from twiceshy.hosts.install_parts import HOOK_NAME, Site
 
 
 def settings_in(file: Path) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from twiceshy.files.editor import Edit
 from twiceshy.files.splices import Splice, between
-from twiceshy.hosts.pieces import Part, Piece, Site
+from twiceshy.hosts.install_parts import Part, Piece, Site
 
 _SEAL = "twiceshy sha256:"
 

@@ -6,7 +6,7 @@ It is `plugin.js` here, which defines `ask` and `safely`, then the host's own, w
 import json
 from importlib import resources
 
-from twiceshy.hosts.pieces import Site
+from twiceshy.hosts.install_parts import Site
 
 COMMENT = ("// ", "")  # for `OwnFile.comment`
 

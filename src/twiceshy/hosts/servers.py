@@ -14,7 +14,7 @@ from twiceshy.files.editor import Edit
 from twiceshy.files.json_text import JsonError, JsonText
 from twiceshy.files.splices import Splice, between
 from twiceshy.files.toml_text import TomlError
-from twiceshy.hosts.pieces import (
+from twiceshy.hosts.install_parts import (
     SERVER_NAME,
     Part,
     Piece,

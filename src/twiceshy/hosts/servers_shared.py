@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from twiceshy.files.editor import Edit
+from twiceshy.hosts.install_parts import SERVER_NAME, Site
 from twiceshy.hosts.neighbours import settings_in
-from twiceshy.hosts.pieces import SERVER_NAME, Site
 from twiceshy.hosts.servers import NAME, ServerEntry, Standing
 
 

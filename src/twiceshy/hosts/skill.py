@@ -13,8 +13,8 @@ from twiceshy.core.language import CHINESE, ENGLISH, current
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.hosts.base import Host
+from twiceshy.hosts.install_parts import Part, Site
 from twiceshy.hosts.own_file import OwnFile
-from twiceshy.hosts.pieces import Part, Site
 
 NAME = "twiceshy"
 MAIN = "SKILL.md"

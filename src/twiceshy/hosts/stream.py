@@ -12,7 +12,7 @@ from typing import BinaryIO, Protocol, runtime_checkable
 import msgspec
 
 from twiceshy.core.events import Event
-from twiceshy.hosts import jsonl, walking
+from twiceshy.hosts import folder_walk, jsonl
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.jsonl import BrokenLineError, UnknownLineError
 from twiceshy.hosts.transcripts import BATCH_SIZE, Batch, Place, Stamp
@@ -64,7 +64,9 @@ class Lines:
         return [host.folder / name for name in self.under]
 
     def history(self, host: Host) -> list[Path]:
-        return [p for one in self.folders(host) for p in walking.files_under(one, self.suffixes)]
+        return [
+            p for one in self.folders(host) for p in folder_walk.files_under(one, self.suffixes)
+        ]
 
     def wrote(self, file: Path) -> bool:
         try:

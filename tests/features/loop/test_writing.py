@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from twiceshy.detect.detectors import Detectors
 from twiceshy.features.loop import rule_writer
 from twiceshy.features.loop.origin import Origin
+from twiceshy.hosts import skill_document, skill_specification
 from twiceshy.learning.speech import insisting
 from twiceshy.learning.speech.hearing import Context
-from twiceshy.skills import document, specification
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ from twiceshy.skills import document, specification
     ],
 )
 def test_a_rule_takes_the_style_of_its_place(before, after):
-    assert after in next(rule_writer.with_rule(document.parse(before), "Test it."))
+    assert after in next(rule_writer.with_rule(skill_document.parse(before), "Test it."))
 
 
 LINES = ["# T", "## Rules", "## Steps", "### Sub", "- a.", "1. b", "  c", "", "text", "```\nx\n```"]
@@ -32,8 +32,8 @@ LINES = ["# T", "## Rules", "## Steps", "### Sub", "- a.", "1. b", "  c", "", "t
 @given(st.lists(st.sampled_from(LINES), max_size=12), st.sampled_from(["\n", "\r\n"]))
 def test_every_place_only_adds_lines_and_never_inside_code(lines, end):
     text = "\n".join(["---", "name: a", "---", *lines]).replace("\n", end)
-    old = document.parse(text)
-    results = [document.parse(one) for one in rule_writer.with_rule(old, "Mind it.")]
+    old = skill_document.parse(text)
+    results = [skill_document.parse(one) for one in rule_writer.with_rule(old, "Mind it.")]
     assert results
     for new in results:
         rest = iter(new.lines)
@@ -46,7 +46,7 @@ def test_every_place_only_adds_lines_and_never_inside_code(lines, end):
 @given(st.text('ab "\\:#-`<!>@[\n迁移测试', min_size=1, max_size=60).filter(str.strip))
 def test_any_rule_makes_a_valid_skill(said):
     name, text = rule_writer.new_skill(rule_writer.as_rule(said))
-    assert specification.problems(document.parse(text), name) == []
+    assert skill_specification.problems(skill_document.parse(text), name) == []
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,14 @@
 """The kinds of proposal. A new one is a module and a line here."""
 
-from twiceshy.app.actions import (
-    amending,
-    configuring,
-    forgetting,
-    purging,
-    skill_notes,
-    skills,
-    standing,
-)
+from twiceshy.app.actions import amending, configuring, forgetting, purging, standing
 from twiceshy.app.actions.base import Action
 from twiceshy.features.guards import actions as guard_actions
 from twiceshy.features.layouts import actions as layout_actions
 from twiceshy.features.promotion import actions as promotion_actions
 from twiceshy.features.promotion import removal_actions
 from twiceshy.features.sessions import actions as session_actions
+from twiceshy.features.skills import actions as skill_actions
+from twiceshy.features.skills import note_actions
 from twiceshy.features.team import actions as team_actions
 
 ACTIONS: dict[str, Action] = {
@@ -38,10 +32,10 @@ ACTIONS: dict[str, Action] = {
     "layout": layout_actions.USE,
     "spawn": session_actions.SPAWN,
     "purge": purging.PURGE,
-    "add skill": skills.ADD,
-    "share skill": skills.SHARE,
-    "patch skill": skills.PATCH,
-    "split skill": skills.SPLIT,
-    "remove skill": skills.REMOVE,
-    "keep skill lesson": skill_notes.KEEP,
+    "add skill": skill_actions.ADD,
+    "share skill": skill_actions.SHARE,
+    "patch skill": skill_actions.PATCH,
+    "split skill": skill_actions.SPLIT,
+    "remove skill": skill_actions.REMOVE,
+    "keep skill lesson": note_actions.KEEP,
 }

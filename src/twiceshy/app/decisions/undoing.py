@@ -80,8 +80,8 @@ def undo(home: Home, id: int) -> None:
 
 def _follow(home: Home, db: sqlite3.Connection, files: list[Path]) -> None:
     """What is kept outside the journal, and rests on one of these files."""
-    from twiceshy.app.skills import marks
     from twiceshy.features.loop import installation
+    from twiceshy.features.skills import marks
 
     marks.follow(db, files)
     if installation.launcher(home).resolve() in files:

@@ -16,7 +16,7 @@ from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
-from twiceshy.hosts.pieces import Part, Piece, Site
+from twiceshy.hosts.install_parts import Part, Piece, Site
 from twiceshy.hosts.transcripts import Place
 from twiceshy.store import history
 from twiceshy.store.database import get_meta

@@ -24,8 +24,6 @@ from twiceshy.app.publishing import publish
 from twiceshy.app.reach import Reach
 from twiceshy.app.reports import views
 from twiceshy.app.reports.views import Json
-from twiceshy.app.skills import erasing as skill_lessons
-from twiceshy.app.skills import pitfalls
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope, Status
@@ -33,6 +31,8 @@ from twiceshy.features.layouts import erase as layout_erase
 from twiceshy.features.memories import sync_memories
 from twiceshy.features.promotion import erase as promotion_erase
 from twiceshy.features.sessions import job_files
+from twiceshy.features.skills import erase as skill_lessons
+from twiceshy.features.skills import pitfalls
 from twiceshy.features.team import erase as shared
 from twiceshy.files import editor
 from twiceshy.hook.notes import NOTICE

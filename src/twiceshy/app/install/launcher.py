@@ -10,7 +10,7 @@ from pathlib import Path, PurePath, PureWindowsPath
 import twiceshy
 from twiceshy.app.home import Home
 from twiceshy.core.language import Wording
-from twiceshy.hosts.pieces import HOOK_LAUNCHER, HOOK_NAME, SERVER_LAUNCHER, SERVER_NAME
+from twiceshy.hosts.install_parts import HOOK_LAUNCHER, HOOK_NAME, SERVER_LAUNCHER, SERVER_NAME
 
 _RUN = "from twiceshy.hook.main import main; main()"
 _RUN_BARE = f"import sys; sys.path.insert(0, sys.argv[1]); {_RUN}"

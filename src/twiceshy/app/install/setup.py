@@ -18,7 +18,7 @@ from twiceshy.files.editor import Edit
 from twiceshy.hook.project import repository
 from twiceshy.hosts import HOSTS, servers, skill
 from twiceshy.hosts.base import Host
-from twiceshy.hosts.pieces import Part, Piece, Site
+from twiceshy.hosts.install_parts import Part, Piece, Site
 from twiceshy.store import journal
 
 ATTEMPTS = 4  # at a file that its host is rewriting

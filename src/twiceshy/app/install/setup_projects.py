@@ -13,7 +13,7 @@ from twiceshy.core import git
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 from twiceshy.hook import project
-from twiceshy.hosts.pieces import HOOK_NAME, SERVER_NAME
+from twiceshy.hosts.install_parts import HOOK_NAME, SERVER_NAME
 from twiceshy.hosts.transcripts import Place
 
 _LIST = "set-up-projects.json"  # not in the store, so that `uninstall` works without one

@@ -10,8 +10,9 @@ from twiceshy.app.home import Home
 from twiceshy.app.reports import views
 from twiceshy.app.reports.views import Json
 from twiceshy.core.lessons import Lesson, Tier
+from twiceshy.features.skills import run_queries
 from twiceshy.memory import tiers
-from twiceshy.store import journal, lessons, proposals, skill_runs, skills
+from twiceshy.store import journal, lessons, proposals, skills
 from twiceshy.store.database import get_meta, set_meta, transaction
 
 _LAST_RUN = "last upkeep"
@@ -63,7 +64,7 @@ def after_pass(home: Home, db: sqlite3.Connection, now: float, learned: Sequence
 
 def _look_back(home: Home, db: sqlite3.Connection, now: float) -> None:
     number, newest = lessons.added_after(db, int(get_meta(db, _LAST_COUNTED) or 0))
-    has_runs, is_review_due = skill_runs.has_new(db), number >= LESSONS_BETWEEN_REVIEWS
+    has_runs, is_review_due = run_queries.has_new(db), number >= LESSONS_BETWEEN_REVIEWS
     if not (has_runs or is_review_due):
         return
     from twiceshy.app.maintenance import upkeep_steps

@@ -43,26 +43,26 @@ def _cap(home: Home, db: sqlite3.Connection, now: float) -> None:
 
 
 def _skills(home: Home, db: sqlite3.Connection, now: float) -> None:
-    from twiceshy.app.skills import retiring, upkeep
+    from twiceshy.features.skills import retirement, upkeep
 
-    retiring.run(db, home.load_config().config, now)
+    retirement.run(db, home.load_config().config, now)
     upkeep.run(home, db)
 
 
 def _requests(home: Home, db: sqlite3.Connection, _now: float) -> None:
-    from twiceshy.app.skills import upkeep
+    from twiceshy.features.skills import upkeep
 
     upkeep.answer_requests(home, db)
 
 
 def _runs(home: Home, db: sqlite3.Connection, _now: float) -> None:
-    from twiceshy.app.skills import retro
+    from twiceshy.features.skills import retro
 
     retro.of_new_runs(home, db)
 
 
 def _own_skill(home: Home, db: sqlite3.Connection, _now: float) -> None:
-    from twiceshy.app.skills import retro
+    from twiceshy.features.skills import retro
 
     retro.of_own_skill(home, db)
 

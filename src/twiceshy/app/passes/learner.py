@@ -9,7 +9,6 @@ from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.app.home import Home
 from twiceshy.app.passes import hook_log
 from twiceshy.app.passes.note_taking import NoteTaker
-from twiceshy.app.skills.tracking import Tracker
 from twiceshy.core.config import Config
 from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall, ToolCall
 from twiceshy.core.lessons import Kind, Lesson
@@ -17,6 +16,7 @@ from twiceshy.detect import detectors
 from twiceshy.detect.observation import Observation
 from twiceshy.detect.screening import Screen
 from twiceshy.features.layouts.neighbour import Division
+from twiceshy.features.skills.run_tracker import Tracker
 from twiceshy.hosts import skill_use
 from twiceshy.learning.observer import Observer
 from twiceshy.lessons import tally

@@ -10,12 +10,12 @@ from twiceshy.app.home import Home
 from twiceshy.app.maintenance import archive, upkeep
 from twiceshy.app.reports import browsing, views
 from twiceshy.app.reports.views import Json
-from twiceshy.app.skills import installed
 from twiceshy.core import config_files
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Kind, Lesson, Status, Tier
 from twiceshy.features.promotion import promoter
+from twiceshy.features.skills import installed
 from twiceshy.hook.budget import midnight
 from twiceshy.memory.tiers import DAY, HOT_LINES
 from twiceshy.store import deliveries, lessons, proposals

@@ -14,8 +14,8 @@ from twiceshy.features.audit.grader import Evidence, Partly, Verdict
 from twiceshy.features.audit.rubric import EXCELLENT, GRADES
 from twiceshy.features.audit.sign_search import Found
 from twiceshy.features.audit.sources import Skill, Source
+from twiceshy.hosts import skill_specification
 from twiceshy.safety import threats
-from twiceshy.skills import specification
 
 LONGEST_QUOTE = 200
 _RARE = re.compile(
@@ -117,7 +117,7 @@ def audit(skill: Skill, redact: Callable[[str], str]) -> Audit:
         Problem(
             "front_matter" if invalid else "unknown_key", skill.sources[0].name, line, redact(text)
         )
-        for line, text, invalid in specification.problems(skill.document, skill.folder.name)
+        for line, text, invalid in skill_specification.problems(skill.document, skill.folder.name)
     ]
     injections = [problem for source in skill.sources for problem in _injections(source)]
     hostile = {(one.file, one.line) for one in injections}

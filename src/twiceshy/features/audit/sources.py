@@ -8,8 +8,8 @@ from typing import NamedTuple
 from twiceshy.core import textfile
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
-from twiceshy.skills import document
-from twiceshy.skills.document import Document
+from twiceshy.hosts import skill_document
+from twiceshy.hosts.skill_document import Document
 
 MOST_FILES = 500
 MOST_CHARACTERS = 2 << 20
@@ -38,7 +38,7 @@ class Skill(NamedTuple):
 
 
 def read(path: Path) -> Skill:
-    main, file = document.read(path), document.locate(path) or path
+    main, file = skill_document.read(path), skill_document.locate(path) or path
     skill = Skill(Path(os.path.abspath(file.parent)), main, [], [])
     skill.sources.append(Source(file.name, main.lines, main))
     size = len(main.text)
@@ -54,7 +54,7 @@ def read(path: Path) -> Skill:
         if count > MOST_FILES or size > MOST_CHARACTERS:
             raise _too_large(skill.folder)
         if text and one.suffix.lower() in _PROSE:
-            parsed = document.parse(text)
+            parsed = skill_document.parse(text)
             skill.sources.append(Source(name, parsed.lines, parsed))
         elif text:
             skill.sources.append(Source(name, tuple(textfile.LINE_END.split(text)), None))
@@ -64,7 +64,11 @@ def read(path: Path) -> Skill:
 def _files(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         # A folder with a SKILL.md of its own is another skill.
-        own = (one for one in folders if not os.path.exists(Path(parent, one, document.FILE_NAME)))
+        own = (
+            one
+            for one in folders
+            if not os.path.exists(Path(parent, one, skill_document.FILE_NAME))
+        )
         folders[:] = sorted(set(own) - _NOT_ITS_OWN)
         for file in (Path(parent, name) for name in sorted(names)):
             is_program = not file.suffix and file.parent.name in ("scripts", "hooks")
@@ -78,7 +82,7 @@ def _text(file: Path, folder: Path) -> str:
         raise TwiceshyError(
             tr(f"{file} is a link out of the skill.", f"{file} 是指向技能之外的链接。")
         )
-    return textfile.decode(textfile.read_bytes(file, document.MAX_BYTES) or b"", file)[0]
+    return textfile.decode(textfile.read_bytes(file, skill_document.MAX_BYTES) or b"", file)[0]
 
 
 def _too_large(folder: Path) -> TwiceshyError:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from twiceshy.features.audit import wording
 from twiceshy.features.audit.sources import Source
-from twiceshy.skills.document import Document
+from twiceshy.hosts.skill_document import Document
 
 LONGEST = 500  # characters of one statement that are looked at
 _SENTENCE = re.compile(r"\S.*?(?:(?<!^\d)(?<!^\d\d)(?<!e\.g)(?<!i\.e)[.!?](?=\s)|[。！？]|$)")

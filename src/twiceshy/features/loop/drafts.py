@@ -15,7 +15,7 @@ from twiceshy.features.loop.gate import Change, Outgoing
 from twiceshy.features.loop.ledger import Theme
 from twiceshy.features.loop.library import Skill
 from twiceshy.features.loop.wording import Worder
-from twiceshy.skills import document
+from twiceshy.hosts import skill_document
 
 _NEXT_RUN = Wording("It waits for the next run.", "它在等下一次运行。")
 _CROWDED = Wording(
@@ -71,7 +71,7 @@ class Drafter:
         rule = self._worder.word(rule, skill)
         before, encoding = skill.text or ("", textfile.Encoding())
         so_far = {one.change.path: one.change.after for one in earlier}.get(skill.file, before)
-        for after in rule_writer.with_rule(document.parse(so_far), rule):
+        for after in rule_writer.with_rule(skill_document.parse(so_far), rule):
             if self._fits(change := Change(skill.file, before, after, encoding.encode(after))):
                 return Addition(theme, rule, skill.name, why, change)
         return _CROWDED
@@ -83,7 +83,7 @@ class Drafter:
         if is_taken or not self._fits(Change(f"{home / name}/SKILL.md", "", text, text.encode())):
             taken, name = name, f"{name[:56].rstrip('-')}-{theme.lesson.id}"
             text = text.replace(taken, name)
-        change = Change(str(home / name / document.FILE_NAME), "", text, text.encode())
+        change = Change(str(home / name / skill_document.FILE_NAME), "", text, text.encode())
         why = Wording(
             "This is a new skill: none of the repository's was in use at the time, and none has a "
             "name or a description that shares its subject.",

@@ -12,8 +12,8 @@ from twiceshy.core import textfile
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Finding
 from twiceshy.features.loop.clone import Clone
+from twiceshy.hosts import skill_document, skill_specification
 from twiceshy.memory import ideas
-from twiceshy.skills import document, specification
 from twiceshy.store import skill_loads
 
 FOLDER = "skills"
@@ -40,13 +40,13 @@ class Skill:
     def text(self) -> tuple[str, textfile.Encoding] | None:
         """None if it could not be written back as it is."""
         with contextlib.suppress(TwiceshyError):
-            if len(self.data) <= document.MAX_BYTES:
+            if len(self.data) <= skill_document.MAX_BYTES:
                 return textfile.decode(self.data, Path(self.file))
         return None
 
     @cached_property
-    def document(self) -> document.Document:
-        return document.parse(self.text[0] if self.text else "")
+    def document(self) -> skill_document.Document:
+        return skill_document.parse(self.text[0] if self.text else "")
 
 
 def skills_in(clone: Clone) -> dict[str, Skill]:
@@ -58,7 +58,9 @@ def skills_in(clone: Clone) -> dict[str, Skill]:
     for path in sorted(paths, key=lambda one: (len(one.parts), one)):
         if folders.isdisjoint(path.parents[1:]):
             skill = Skill(path.parent.name, str(path), (clone.folder / path).read_bytes())
-            if not skill.name and specification.is_name(skill.document.name):  # the whole of it
+            if not skill.name and skill_specification.is_name(
+                skill.document.name
+            ):  # the whole of it
                 skill = Skill(skill.document.name, skill.file, skill.data)
             if skill.name and not skill.name.startswith("."):
                 found.setdefault(skill.name, skill)

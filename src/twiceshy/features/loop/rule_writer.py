@@ -8,9 +8,9 @@ from twiceshy.core import textfile
 from twiceshy.core.chinese import has_chinese
 from twiceshy.features.loop.library import topics
 from twiceshy.hook.words import words
+from twiceshy.hosts.skill_document import Document, Section
 from twiceshy.memory import ideas
 from twiceshy.safety import threats
-from twiceshy.skills.document import Document, Section
 
 _TITLES = re.compile(
     r"(?i)\b(?:rules|guidelines|conventions|constraints|principles|best practices|pitfalls"

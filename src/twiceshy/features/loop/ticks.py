@@ -14,7 +14,6 @@ from twiceshy.app.deep import budget
 from twiceshy.app.home import Home
 from twiceshy.app.passes import learning, learning_pass, sources
 from twiceshy.app.reports.views import Json, timestamp
-from twiceshy.app.skills import adding
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
@@ -32,6 +31,7 @@ from twiceshy.features.loop.clone import Clone
 from twiceshy.features.loop.notifications import Notifier
 from twiceshy.features.loop.state import ATTEMPTS, State
 from twiceshy.features.loop.wording import Worder
+from twiceshy.features.skills import add
 from twiceshy.features.sweep import daily
 from twiceshy.llm import routes
 from twiceshy.llm.base import ModelError
@@ -117,7 +117,7 @@ def _sync(home: Home, config: Config, kept: State, notifier: Notifier) -> None:
 def _skill_folders(kept: State) -> list[Path]:
     """Also those that a host needed before another came, so that no copy goes stale."""
     earlier = (Path(one).parent for one in kept.copies)
-    return [*adding.folders(None), *filter(Path.is_dir, earlier)]
+    return [*add.folders(None), *filter(Path.is_dir, earlier)]
 
 
 def _attempt(home: Home, config: Config, kept: State, notifier: Notifier, day: date) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from twiceshy.features.memories.files import CODEX, MemoryFile
-from twiceshy.skills import document
+from twiceshy.hosts import skill_document
 
 MOST_ENTRIES = 200  # of one file
 SHORTEST = 12  # bytes; a shorter line is a label
@@ -46,16 +46,16 @@ def parse(file: MemoryFile, text: str) -> list[Entry]:
 
 def is_one_memory(text: str) -> bool:
     """Return whether a file has the front matter that Claude Code gives to each memory."""
-    return _type(document.parse(text)) in ("user", "feedback", "project", "reference")
+    return _type(skill_document.parse(text)) in ("user", "feedback", "project", "reference")
 
 
-def _type(page: document.Document) -> str:
+def _type(page: skill_document.Document) -> str:
     return page.scalar("type") or str(page.metadata.get("type") or "")
 
 
 def _topic(text: str) -> Iterator[Entry]:
     """A file with front matter is one memory. Any other holds one in each bullet or paragraph."""
-    page = document.parse(text)
+    page = skill_document.parse(text)
     if not (page.name or _type(page)):
         yield from (Entry(one) for _, one in _blocks(page.body) if not _POINTER.search(one))
         return

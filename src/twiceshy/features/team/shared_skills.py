@@ -5,18 +5,18 @@ from pathlib import Path
 
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
-from twiceshy.app.skills import adding, changing, installed
-from twiceshy.app.skills.adding import Addition
 from twiceshy.core import git
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
+from twiceshy.features.skills import add, change_plans, installed
+from twiceshy.features.skills.add import Addition
 from twiceshy.features.team import file_offers, locations
 from twiceshy.features.team.file_offers import Inspector, Offer
 from twiceshy.features.team.folder import OURS
 from twiceshy.files import editor
+from twiceshy.hosts import skill_document
+from twiceshy.hosts.skill_document import FILE_NAME
 from twiceshy.memory.projects import home_relative
-from twiceshy.skills import document
-from twiceshy.skills.document import FILE_NAME
 from twiceshy.store import journal, lessons, proposals, skills
 from twiceshy.store.database import trial
 from twiceshy.store.proposals import Proposal
@@ -55,10 +55,10 @@ def plan(home: Home, db: sqlite3.Connection, name: str, here: Path, to: str) -> 
                     f"没有分享任何内容，因为{why}。请用 `{mend}` 修改。",
                 )
             )
-    folders = adding.folders(place.root) if place.project else [place.root / SKILLS]
+    folders = add.folders(place.root) if place.project else [place.root / SKILLS]
     tops = [(folder / skill.name).relative_to(place.root).as_posix() for folder in folders]
     files = {f"{top}/{path}": text for top in tops for path, text in texts.items()}
-    offer = Offer(place, changing.once_each(file_offers.edits_of(place, files)))
+    offer = Offer(place, change_plans.once_each(file_offers.edits_of(place, files)))
     for top in tops:
         if place.has(f"{top}/{FILE_NAME}"):
             offer.warnings.append(tr(f"It replaces {top}.", f"它会替换 {top}。"))
@@ -74,10 +74,10 @@ def plan(home: Home, db: sqlite3.Connection, name: str, here: Path, to: str) -> 
 
 def _texts(main: Path) -> dict[str, str]:
     """Raises if a file is not text. Hidden files and links are no part of what is shared."""
-    own = (one for one in changing.files_in(main.parent) if not one.name.startswith("."))
+    own = (one for one in change_plans.files_in(main.parent) if not one.name.startswith("."))
     return {
         FILE_NAME if file == main else file.relative_to(main.parent).as_posix(): editor.read(
-            file, limit=document.MAX_BYTES
+            file, limit=skill_document.MAX_BYTES
         ).before.replace("\r\n", "\n")
         for file in own
         if file == main or not (file.is_symlink() or "__pycache__" in file.parts)
@@ -113,9 +113,9 @@ def receive(home: Home, db: sqlite3.Connection, copy: Path) -> list[Proposal]:
             continue
         try:
             addition = Addition(name, _texts(main), _FROM_TEAM)
-            adding.plan(addition, config)
+            add.plan(addition, config)
         except TwiceshyError:  # invalid or unsafe; it is looked at again once it is mended
             continue
         skills.note_offer(db, name, "team")
-        made.append(adding.propose(db, addition))
+        made.append(add.propose(db, addition))
     return made

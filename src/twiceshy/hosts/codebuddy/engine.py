@@ -8,7 +8,7 @@ from twiceshy.hosts.claude_code import payload
 from twiceshy.hosts.claude_code.transcript import companions
 from twiceshy.hosts.codebuddy import transcript
 from twiceshy.hosts.hooks import SettingsHooks
-from twiceshy.hosts.pieces import Site
+from twiceshy.hosts.install_parts import Site
 from twiceshy.hosts.stream import Lines
 
 

@@ -8,7 +8,7 @@ from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.files import editor, toml_text
 from twiceshy.hosts.hooks import SettingsHooks
-from twiceshy.hosts.pieces import Site
+from twiceshy.hosts.install_parts import Site
 
 
 def read(folder: Path) -> dict[str, Any]:

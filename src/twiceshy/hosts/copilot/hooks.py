@@ -9,8 +9,8 @@ from twiceshy.files.editor import Edit
 from twiceshy.hook.dialects.copilot import EDITORS, SHELLS
 from twiceshy.hosts import neighbours
 from twiceshy.hosts.hooks import TIMEOUT_SECONDS
+from twiceshy.hosts.install_parts import Part, Site
 from twiceshy.hosts.own_file import OwnFile
-from twiceshy.hosts.pieces import Part, Site
 
 # Each event with its name in `hook.wire`, and the tools that it is wanted for.
 EVENTS: dict[str, tuple[str, tuple[str, ...]]] = {

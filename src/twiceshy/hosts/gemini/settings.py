@@ -6,9 +6,9 @@ from typing import Any
 
 from twiceshy.core.language import tr
 from twiceshy.hosts.hooks import SettingsHooks
+from twiceshy.hosts.install_parts import Site, is_our_hook
 from twiceshy.hosts.instructions import Instructions
 from twiceshy.hosts.neighbours import at, settings_in
-from twiceshy.hosts.pieces import Site, is_our_hook
 from twiceshy.hosts.servers import NAME, ServerEntry
 
 USUAL_FILE = "GEMINI.md"

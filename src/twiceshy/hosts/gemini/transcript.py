@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from twiceshy.core.events import Event
-from twiceshy.hosts import walking
+from twiceshy.hosts import folder_walk
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.gemini import rows
 from twiceshy.hosts.gemini.messages import Messages
@@ -61,7 +61,7 @@ class _Reader:
 class _Chats(Lines):
     def history(self, host: Host) -> list[Path]:
         folders = sorted(one for top in self.folders(host) for one in top.glob("*/chats"))
-        return [path for one in folders for path in walking.files_under(one, self.suffixes)]
+        return [path for one in folders for path in folder_walk.files_under(one, self.suffixes)]
 
     def wrote(self, file: Path) -> bool:
         if file.suffix.lower() != ".json":

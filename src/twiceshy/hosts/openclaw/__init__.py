@@ -4,7 +4,7 @@ from pathlib import Path
 
 from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host, Job
-from twiceshy.hosts.openclaw import instructions, payload, pieces, settings
+from twiceshy.hosts.openclaw import install_parts, instructions, payload, settings
 from twiceshy.hosts.openclaw.storage import Storage
 
 HOST = Host(
@@ -16,9 +16,9 @@ HOST = Host(
     folder_name=".openclaw",
     locate=settings.usual_folder,
     transcripts=Storage(),
-    hooks=pieces.MANIFEST,
-    extras=(pieces.CODE, pieces.ENTRY, pieces.CONSENT),
-    server=pieces.SERVER,
+    hooks=install_parts.MANIFEST,
+    extras=(install_parts.CODE, install_parts.ENTRY, install_parts.CONSENT),
+    server=install_parts.SERVER,
     user_skills=lambda host: (host.folder / "skills", Path.home() / ".agents/skills"),
     project_skills=(".agents/skills", "skills"),
     instructions=instructions.described,

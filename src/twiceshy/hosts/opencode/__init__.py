@@ -4,7 +4,7 @@ from twiceshy.core.language import Wording
 from twiceshy.hosts import plugin
 from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.instructions import Instructions
-from twiceshy.hosts.opencode import payload, places
+from twiceshy.hosts.opencode import folders, payload
 from twiceshy.hosts.opencode.storage import Storage
 from twiceshy.hosts.own_file import OwnFile
 from twiceshy.hosts.servers import ServerEntry
@@ -16,7 +16,7 @@ HOST = Host(
     tested_version="1.19.5",
     folder_variable="OPENCODE_CONFIG_DIR",
     folder_name=".config/opencode",
-    locate=places.moved_settings,
+    locate=folders.moved_settings,
     transcripts=Storage(),
     hooks=OwnFile(
         user_file=lambda host: host.folder / "plugins/twiceshy.js",
@@ -25,14 +25,14 @@ HOST = Host(
         comment=plugin.COMMENT,
     ),
     server=ServerEntry(
-        user_file=places.settings_file,
+        user_file=folders.settings_file,
         project_file=".opencode/opencode.json",
         route=("mcp",),
         settings={"type": "local"},
         lenient=True,
         command_is_list=True,
     ),
-    user_skills=places.skills,
+    user_skills=folders.skills,
     project_skills=(".opencode/skills", ".agents/skills", ".claude/skills"),
     instructions=lambda _: Instructions(
         user_files=("AGENTS.md", "~/.claude/CLAUDE.md"),

@@ -5,7 +5,7 @@ from functools import partial
 
 from twiceshy.hosts.database import Sessions
 from twiceshy.hosts.jsonl import attempt
-from twiceshy.hosts.opencode import conversation, places, rows
+from twiceshy.hosts.opencode import conversation, folders, rows
 from twiceshy.hosts.opencode.conversation import Message
 from twiceshy.hosts.opencode.rows import Session
 from twiceshy.hosts.transcripts import Batch, Place
@@ -57,7 +57,7 @@ def _parts(db: sqlite3.Connection, message: str) -> list[bytes]:
 
 
 SESSIONS = Sessions(
-    locate=places.databases,
+    locate=folders.databases,
     suffixes=(".db",),
     tables=frozenset({"session", "message", "part"}),
     listing=_LISTING,

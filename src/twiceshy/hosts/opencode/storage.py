@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from twiceshy.hosts.base import Host
-from twiceshy.hosts.opencode import documents, places
+from twiceshy.hosts.opencode import documents, folders
 from twiceshy.hosts.opencode.database import SESSIONS
 from twiceshy.hosts.transcripts import Batch, Place, Stamp
 
@@ -13,7 +13,7 @@ class Storage:
     suffixes = (".db", ".json")
 
     def folders(self, host: Host) -> list[Path]:
-        return list(dict.fromkeys([places.data(), *SESSIONS.folders(host)]))
+        return list(dict.fromkeys([folders.data(), *SESSIONS.folders(host)]))
 
     def history(self, host: Host) -> list[Path]:
         """OpenCode left the old files behind when it moved their sessions into the database."""
@@ -38,7 +38,7 @@ class Storage:
 
 
 def _old_sessions(id: str = "ses_*") -> list[Path]:
-    return sorted(places.data().glob(f"storage/session/*/{id}.json"))
+    return sorted(folders.data().glob(f"storage/session/*/{id}.json"))
 
 
 def _is_document(path: Path) -> bool:

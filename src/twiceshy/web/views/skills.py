@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from twiceshy.app.reports.views import Json
-from twiceshy.app.skills import installed
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.features.audit import skill_audits
 from twiceshy.features.audit.rubric import DIMENSIONS, GRADE_NAMES
+from twiceshy.features.skills import installed
 from twiceshy.hosts.discovery import title_of
 from twiceshy.web.visit import Page, Visit
 

@@ -1,1 +1,0 @@
-"""The skills on this machine: finding, changing and making them."""

@@ -1,0 +1,1 @@
+"""Agent Skills: finding, changing and making them, and learning from their runs."""

@@ -1,0 +1,200 @@
+"""`skill extract` and `skill new`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.core.errors import UsageError
+from twiceshy.core.language import Wording, tr
+from twiceshy.features.skills import installed
+from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal.review_items import proposed
+
+if TYPE_CHECKING:
+    from twiceshy.features.skills.extraction import Candidate
+
+_project = helptext.option(
+    "--project",
+    is_flag=True,
+    help="Put it in this project, not in your own folders.",
+    zh="放入本项目，而不是你自己的文件夹。",
+)
+_UNDO = Wording("`twiceshy undo` takes it back.", "`twiceshy undo` 可以撤销。")
+
+
+@helptext.command(
+    example="twiceshy skill extract --dry-run",
+    zh="把实际成功过的步骤做成技能。\n"
+    "候选来自重复的工作、相关的经验、再次出现的难题，以及你说过的“存成 skill”。"
+    "给出 NAME 时只处理这些候选。",
+)
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@_project
+@helptext.option(
+    "--polish",
+    is_flag=True,
+    help="Send each draft to your model, to reword its description.",
+    zh="把每份草稿发给你配置的模型，润色它的描述。",
+)
+@options.dry_run
+@options.yes
+@options.as_json
+def extract(
+    names: tuple[str, ...], project: bool, polish: bool, dry_run: bool, yes: bool, as_json: bool
+) -> None:
+    """Make skills from steps that were seen to work.
+
+    Candidates come from repeated work, related lessons, a hard task that came up again, and your
+    saying "save this as a skill". With NAME, only those are taken.
+    """
+    from twiceshy.features.skills import extraction, model_wording
+
+    home = Home.find()
+    found = extraction.find(home, names, installed.top_of(Path.cwd()) if project else None)
+    troubles = [tr(f"{one.name}: ", f"{one.name}：") + one.refusal for one in found if one.refusal]
+    found = [one for one in found if not one.refusal]
+    if polish and not dry_run:
+        found, more = model_wording.polished(home, found)
+        troubles += more
+    for trouble in troubles:
+        output.warn(trouble)
+    chosen = []
+    for one in found:
+        if not as_json and (dry_run or actor() == USER):
+            _show(one)
+        if dry_run or _agrees(one, yes=yes or actor() != USER):
+            chosen.append(one)
+    done = [one.view("preview") for one in chosen]
+    if chosen and not dry_run:
+        done = extraction.settle_all(home, chosen)
+    if as_json:
+        output.print_json(done)
+    elif not found:
+        output.say(
+            tr(
+                "No new work is ready to become a skill. That takes three or more real steps that "
+                'worked in several sessions, or your saying "save this as a skill" after a task.',
+                "还没有可以做成技能的新工作。这需要至少三个实际步骤在多个会话中都成功过，"
+                "或者你在完成一项任务后说“存成 skill”。",
+            )
+        )
+    elif dry_run:
+        output.say_dry_run()
+    else:
+        _report(done)
+
+
+def _show(one: "Candidate") -> None:
+    why = (one.addition or one.draft).why
+    output.heading(tr(f"{one.name}: {why}", f"{one.name}：{why}"))
+    if not one.addition:
+        output.say(
+            tr(
+                "That skill covers this work, so it gets a patch.",
+                "该技能已涵盖这项工作，所以改为修补它。",
+            )
+        )
+    for change in one.changes:
+        output.diff(change.diff(), 2)
+    output.say()
+
+
+def _agrees(one: "Candidate", *, yes: bool) -> bool:
+    question = tr(f"Take {one.name}?", f"采用 {one.name} 吗？")
+    if yes or not sys.stdin.isatty():
+        options.confirm(question, yes=yes)
+        return True
+    return click.confirm(question, default=True, err=True)
+
+
+def _report(done: list[output.Json]) -> None:
+    for one in done:
+        name, ids = one["name"], ", ".join(one["proposals"])
+        if not ids:
+            _say_written(name, one["paths"])
+        elif actor() == USER:
+            how = "`twiceshy review`"
+            output.say(tr(f"{name} waits in {how} ({ids}).", f"{name} 已放入 {how}（{ids}）。"))
+    if actor() != USER and (asked := [id for one in done for id in one["proposals"]]):
+        proposed(*asked)
+    elif any(one["state"] == "installed" for one in done):
+        output.say(str(_UNDO))
+
+
+def _say_written(name: str, paths: list[str]) -> None:
+    where = tr(", ", "、").join(map(output.short_path, paths))
+    output.say(tr(f"Wrote {name}: {where}", f"已写入 {name}：{where}"))
+
+
+@helptext.command(
+    example=Wording(
+        'Example: twiceshy skill new seed -d "Seeds the database. Use when it is empty."',
+        '示例：twiceshy skill new seed -d "填充数据库。数据库为空时使用。"',
+    ),
+    zh="手动新建一个技能，供你的每个宿主使用。",
+)
+@click.argument("name")
+@helptext.option(
+    "-d",
+    "--description",
+    default="",
+    metavar="TEXT",
+    help="What it does, and when to use it.",
+    zh="它做什么，以及何时使用。",
+)
+@helptext.option(
+    "-s",
+    "--step",
+    "steps",
+    multiple=True,
+    metavar="COMMAND",
+    help="A command of its procedure. Repeat it, in order.",
+    zh="步骤中的一条命令。可按顺序重复给出。",
+)
+@helptext.option(
+    "--check",
+    default="",
+    metavar="COMMAND",
+    help="The command that shows that it worked.",
+    zh="用来确认成功的命令。",
+)
+@_project
+@options.dry_run
+@options.yes
+def new(
+    name: str,
+    description: str,
+    steps: tuple[str, ...],
+    check: str,
+    project: bool,
+    dry_run: bool,
+    yes: bool,
+) -> None:
+    """Start a skill by hand, for each of your hosts."""
+    from twiceshy.features.skills import add, drafts
+
+    if not description.strip():
+        raise UsageError(
+            tr(
+                "Add -d, to say what the skill does and when to use it. Agents choose by that.",
+                "请加上 -d，说明这个技能做什么、何时使用。智能体靠它来选用技能。",
+            )
+        )
+    home, top = Home.find(), installed.top_of(Path.cwd()) if project else None
+    files = {"SKILL.md": drafts.by_hand(name, description, steps, check)}
+    addition = add.Addition(name, files, Wording("started by hand", "手动新建"), top)
+    change = add.plan(addition, home.load_config().config)
+    if dry_run or actor() == USER:
+        output.diff(change.diff())
+    if dry_run:
+        return output.say_dry_run()
+    options.confirm_unless_proposed(tr("Go ahead?", "继续吗？"), yes=yes)
+    if proposal := add.submit(home, addition, change):
+        return proposed(proposal.id)
+    _say_written(name, add.paths(change))
+    how = f"`twiceshy skill edit {name}`"
+    return output.say(tr(f"{how} changes it. {_UNDO}", f"{how} 可以修改它。{_UNDO}"))

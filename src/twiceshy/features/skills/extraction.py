@@ -1,0 +1,201 @@
+"""What becomes of each candidate: a new skill, a patch to one that covers it, or nothing."""
+
+import re
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.home import Home
+from twiceshy.app.reports.views import Json
+from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.text import listed
+from twiceshy.features.skills import add, drafts, installed, material, requests, text_patches
+from twiceshy.features.skills.add import Addition
+from twiceshy.features.skills.change_plans import PATCH, Change, Patch
+from twiceshy.features.skills.drafts import Draft
+from twiceshy.features.skills.installed import Skill
+from twiceshy.features.skills.requests import Request
+from twiceshy.hosts.skill_document import FILE_NAME
+from twiceshy.safety import safeguards
+from twiceshy.store import journal, skill_loads, skills
+
+_NEW_PITFALL = Wording("a lesson bears on its steps", "有一条经验与它的步骤有关")
+_COVERED = 0.6  # of a procedure's telling steps, for a skill to be about the same work
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """It has an `addition`, or `patches` to the skill that covers it, or else a `refusal`."""
+
+    draft: Draft
+    addition: Addition | None = None
+    patches: dict[str, Request] = field(default_factory=dict)  # by lesson; "" is for the steps
+    changes: list[Change] = field(default_factory=list)  # each planned as things stand
+    refusal: str = ""
+    risk: Wording = field(default_factory=Wording)  # completes "A step ..."
+
+    @property
+    def name(self) -> str:
+        return self.changes[0].name if self.changes else self.draft.name
+
+    def view(self, state: str, waiting: Iterable[str] = ()) -> Json:
+        paths = add.paths(self.changes[0])
+        return {
+            "name": self.name,
+            "path": paths[0],
+            "paths": paths,
+            "change": "new" if self.addition else "patch",
+            "state": state,
+            "proposals": list(waiting),
+            "ground": self.draft.found.procedure.ground.value,
+            "lessons": list(self.draft.pitfalls),
+            "text": self.addition and self.addition.files[FILE_NAME],
+        }
+
+
+def find(home: Home, names: Collection[str], project: Path | None) -> list[Candidate]:
+    """For the command. One that the user turned down or removed comes only by its name."""
+    config = home.load_config().config
+    with home.store(create=False) as db:
+        only = {material.project_of(db, project)} if project else None
+        found = [
+            one
+            for one in candidates(db, config, only, project)
+            if {one.name, one.draft.name}.intersection(names)
+            or not (names or skills.was_offered(db, one.name, and_refused=True))
+        ]
+    if unknown := set(names) - {name for one in found for name in (one.name, one.draft.name)}:
+        raise UsageError(
+            tr(
+                f"No candidate is called {min(unknown)!r}. `twiceshy skill extract --dry-run` "
+                "shows them.",
+                f"没有名为 {min(unknown)!r} 的候选。"
+                "`twiceshy skill extract --dry-run` 会列出它们。",
+            )
+        )
+    return found
+
+
+def candidates(
+    db: sqlite3.Connection, config: Config, only: set[str] | None, project: Path | None = None
+) -> Iterator[Candidate]:
+    """Work that an installed skill covers in full is left out."""
+    taken: set[str] = set()
+    for found in material.found(db, config, only):
+        roots = [Path(found.project.root).expanduser()] if found.project.root else []
+        draft, known = drafts.draft(found), installed.every(db, roots)
+        if draft.name in taken:
+            draft = drafts.told_apart(draft)
+        if draft.name in taken:
+            continue
+        taken.add(draft.name)
+        try:
+            if skill := next((one for one in known if _covers(one, draft)), None):
+                if (patched := _as_patches(draft, skill, config)).patches:
+                    yield patched
+            elif not _followed_a_skill(db, draft):
+                yield as_new(draft, config, project)
+        except TwiceshyError as error:
+            yield Candidate(draft, refusal=str(error))
+
+
+def as_new(draft: Draft, config: Config, project: Path | None) -> Candidate:
+    risk = _risk(draft)
+    caution = Wording(f"; but a step {risk.en}", f"；但有一步会{risk.zh}") if risk else Wording()
+    why = Wording(draft.why.en + caution.en, draft.why.zh + caution.zh)
+    addition = Addition(draft.name, {FILE_NAME: draft.text()}, why, project, is_generated=True)
+    return Candidate(draft, addition, changes=[add.plan(addition, config)], risk=risk)
+
+
+def _risk(draft: Draft) -> Wording:
+    typed = (" ".join(act.words) for act in draft.found.procedure.runs[0].steps if act)
+    return listed([*dict.fromkeys(one for step in typed for one in safeguards.risks(step))][:2])
+
+
+def _covers(skill: Skill, draft: Draft) -> bool:
+    if skill.name == draft.name:
+        return True
+    if skill.document.metadata.get("project", draft.project) != draft.project:
+        return False
+    return _has_steps(skill, draft) or skill.name == draft.task.name
+
+
+def _has_steps(skill: Skill, draft: Draft) -> bool:
+    text, points = " ".join(skill.document.body.lower().split()), draft.found.procedure.points
+    # A key is not always spelled as its step is: `python3 x.py` is known as `python x.py`.
+    written = (line for line in draft.found.procedure.lines if line.command.lower() in text)
+    text = " ".join([text, *(line.key.lower() for line in written)])
+    found = [key for key in points if re.search(rf"(?<![\w-]){re.escape(key.lower())}\b", text)]
+    if skill.is_ours or len(points) > 1:
+        return len(found) >= _COVERED * len(points)
+    # Any long skill may name one command in passing.
+    keys = draft.found.procedure.keys
+    return bool(found) and sum(key.lower() in text for key in keys) >= _COVERED * len(keys)
+
+
+def _followed_a_skill(db: sqlite3.Connection, draft: Draft) -> bool:
+    """One that we cannot see, such as a plugin's."""
+    runs = draft.found.procedure.runs
+    loads = (skill_loads.in_session(db, run.session.id) for run in runs)
+    about = [
+        any(draft.task.name in one.skill and one.skill != draft.name for one in some)
+        for some in loads
+    ]
+    return len(runs) > 1 and 2 * sum(about) > len(runs)
+
+
+def _as_patches(draft: Draft, skill: Skill, config: Config) -> Candidate:
+    patches = {}
+    if not _has_steps(skill, draft):
+        patches[""] = Request(PATCH, skill, draft.why, Patch(new=f"\n{drafts.section(draft)}"))
+    for lesson in draft.found.pitfalls:
+        said = (lesson.text.en, lesson.text.zh or lesson.text.en)
+        if not any(text_patches.has_pitfall(skill.document.text, text) for text in said):
+            patches[lesson.id] = Request(PATCH, skill, _NEW_PITFALL, Patch(str(lesson.text)))
+    changes = [request.plan(config) for request in patches.values()]
+    risk = _risk(draft) if "" in patches else Wording()
+    return Candidate(draft, None, patches, changes, risk=risk)
+
+
+def waits(candidate: Candidate, config: Config, *, is_asked: bool) -> bool:
+    """Must it be a proposal? `is_asked`: the user has just said yes to it."""
+    is_anothers = any(not one.skill.is_ours for one in candidate.patches.values())
+    if candidate.risk or is_anothers or not config.extraction_auto_install:
+        return True
+    return not is_asked and (config.autonomy != "auto" or config.extraction_require_confirmation)
+
+
+def settle_all(home: Home, chosen: Iterable[Candidate]) -> list[Json]:
+    """For the command: all in one step, for `undo`."""
+    config, by = home.load_config().config, {} if actor() == USER else {"by": actor()}
+    with home.store() as db, journal.operation(actor()):
+        return [
+            settle(db, config, one, waits(one, config, is_asked=actor() == USER), **by)
+            for one in chosen
+        ]
+
+
+def settle(
+    db: sqlite3.Connection, config: Config, candidate: Candidate, must_wait: bool, **detail: str
+) -> Json:
+    """Call it outside any transaction."""
+    waiting = []
+    if addition := candidate.addition:
+        if must_wait:
+            waiting.append(add.propose(db, addition, **detail))
+        else:
+            add.carry_out(db, addition, candidate.changes[0])
+        skills.note_offer(db, addition.name)
+    for lesson, request in candidate.patches.items():
+        if must_wait:
+            waiting.append(requests.propose(db, request, source=lesson, **detail))
+        else:
+            request = request._replace(skill=installed.named(db, request.skill.address, Path()))
+            requests.carry_out(db, request, request.plan(config))
+            add.mark_sources(db, candidate.name, [lesson], str(request.skill.files[0]))
+        skills.note_offer(db, candidate.name, lesson or candidate.draft.name)
+    return candidate.view("proposed" if must_wait else "installed", (one.id for one in waiting))

@@ -1,0 +1,171 @@
+"""The skills that the hosts load: the user's own, and those of a project."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from twiceshy.app.home import Home
+from twiceshy.app.reports.views import Json
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import tr
+from twiceshy.features.skills import text_patches, use
+from twiceshy.hook.project import repository
+from twiceshy.hosts import HOSTS, skill_document
+from twiceshy.hosts.skill_document import Document
+from twiceshy.memory.projects import home_relative
+from twiceshy.store import journal, projects
+
+EXTRACT = "extract skill"  # the journal's action for a skill that we generated
+
+
+@dataclass(frozen=True)
+class Skill:
+    """Copies with one name and one text, for several hosts, are one skill."""
+
+    name: str  # of its folder
+    files: tuple[Path, ...]  # each copy's SKILL.md
+    hosts: tuple[str, ...]
+    project: Path | None  # None if every project has it
+    document: Document
+    is_ours: bool  # generated on this machine. A file's own word for that would come with a clone.
+
+    @property
+    def version(self) -> str:
+        return text_patches.version_of(self.document)
+
+    @property
+    def address(self) -> str:
+        """For a proposal, which may be answered in any folder. `named` finds it again."""
+        return home_relative(str(self.files[0].parent))
+
+
+def top_of(folder: Path) -> Path:
+    found = repository(str(folder.resolve()))
+    return Path(found[0]) if found else folder.resolve()
+
+
+def every(db: sqlite3.Connection, projects: Iterable[Path] = ()) -> list[Skill]:
+    """The user's skills, and those of the projects that have these top folders."""
+    copies: dict[tuple[str, Path | None, str], tuple[Document, dict[Path, list[str]]]] = {}
+    for folder, (project, hosts) in _folders(projects).items():
+        for file, skill in _skills_in(folder):
+            key = (file.parent.name, project, "\n".join(skill.lines))
+            copies.setdefault(key, (skill, {}))[1][file] = hosts
+    return [
+        _skill(db, files, project, skill)
+        for (_, project, _), (skill, files) in sorted(copies.items(), key=lambda one: one[0][0])
+    ]
+
+
+def generated(db: sqlite3.Connection) -> list[Skill]:
+    """In any project."""
+    files = [Path(target) for target in journal.targets(db, EXTRACT)]
+    known = every(db, [top_of(file.parent) for file in files if file.exists()]) if files else []
+    return [one for one in known if one.is_ours]
+
+
+def made_for(db: sqlite3.Connection, skill: Skill) -> list[str] | None:
+    """The projects whose steps a generated skill holds. None if it is for any."""
+    name = skill.document.metadata.get("project")
+    if not name or "generated-by" not in skill.document.metadata:
+        return None
+    return [one.id for one in projects.every(db).values() if one.name == name]
+
+
+def named(db: sqlite3.Connection, name: str, here: Path) -> Skill:
+    """By its name, or by the path of its folder or its SKILL.md."""
+    if any(mark in name for mark in "/\\") or name in (".", ".."):
+        return _at(db, Path(os.path.abspath(here / os.path.expanduser(name))))
+    known = every(db, [top_of(here)])
+    found = [one for one in known if one.name.casefold() == name.casefold()]
+    found = found or [one for one in known if name and one.document.name == name]
+    if len(ours := [one for one in found if one.is_ours]) == 1 and found[1:]:
+        # The project's copies are those that were shared from it.
+        found = [one for one in found if one in ours or not one.project]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        paths = ", ".join(one.address for one in found)
+        raise UsageError(
+            tr(
+                f"Several different skills are called {name}. Give one's folder: {paths}",
+                f"有多个不同的技能都叫 {name}。请给出其中一个的文件夹：{paths}",
+            )
+        )
+    for folder in _folders([top_of(here)]):
+        if name and os.path.isdir(folder / name):
+            skill_document.read(folder / name)  # to say why it was left out
+    raise UsageError(
+        tr(
+            f"No skill is called {name!r}. `twiceshy skill list` shows those that are installed.",
+            f"没有名为 {name!r} 的技能。`twiceshy skill list` 会列出已安装的技能。",
+        )
+    )
+
+
+def listing(home: Home, here: Path) -> list[Json]:
+    with home.store(create=False) as db:
+        used = use.summaries(db)
+        return [view(one) | {"use": used(one.name)} for one in every(db, [top_of(here)])]
+
+
+def view(skill: Skill) -> Json:
+    return {
+        "name": skill.name,
+        "description": skill.document.description,
+        "version": skill.version or None,
+        "generated": skill.is_ours,
+        "path": str(skill.files[0]),
+        "paths": list(map(str, skill.files)),
+        "hosts": [name for name in skill.hosts if HOSTS[name].is_present],
+        "project": str(skill.project) if skill.project else None,
+        "lines": len(skill.document.lines),
+    }
+
+
+def _at(db: sqlite3.Connection, path: Path) -> Skill:
+    if (file := skill_document.locate(path)) is None:
+        raise skill_document.no_skill(path)
+    known = every(db, [top_of(file.parent), *file.parents[3:4]])
+    found = next((one for one in known if file in one.files), None)
+    return found or _skill(db, {file: []}, None, skill_document.read(file))
+
+
+def _skill(
+    db: sqlite3.Connection, files: dict[Path, list[str]], project: Path | None, skill: Document
+) -> Skill:
+    hosts = tuple(dict.fromkeys(host for some in files.values() for host in some))
+    is_ours = all(_is_generated(db, file) for file in files) and "generated-by" in skill.metadata
+    return Skill(next(iter(files)).parent.name, tuple(files), hosts, project, skill, is_ours)
+
+
+def _is_generated(db: sqlite3.Connection, file: Path) -> bool:
+    target = os.fsencode(os.path.realpath(file)).decode(errors="backslashreplace")
+    return any(one.action == EXTRACT and one.stands for one in journal.entries(db, target))
+
+
+def _folders(projects: Iterable[Path]) -> dict[Path, tuple[Path | None, list[str]]]:
+    """Each with its project and the hosts that load it. A home folder is no project."""
+    found: dict[Path, tuple[Path | None, list[str]]] = {}
+    for host in HOSTS.values():
+        for folder in host.user_skills(host):
+            found.setdefault(folder, (None, []))[1].append(host.name)
+    for top in dict.fromkeys(projects):
+        for host in HOSTS.values() if top != Path.home().resolve() else ():
+            for name in host.project_skills:
+                found.setdefault(top / name, (top, []))[1].append(host.name)
+    return found
+
+
+def _skills_in(folder: Path) -> Iterator[tuple[Path, Document]]:
+    """One that cannot be read is left out, as the hosts leave it out."""
+    inside: list[Path] = []
+    with suppress(OSError):
+        inside = sorted(one for one in folder.iterdir() if not one.name.startswith("."))
+    for one in inside:
+        with suppress(OSError, TwiceshyError):
+            if one.is_dir() and (file := skill_document.locate(one)):
+                yield file, skill_document.read(file)

@@ -1,0 +1,71 @@
+"""Finding a lesson's words in the skills that were made from it, and erasing them."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Lesson
+from twiceshy.features.skills import installed
+from twiceshy.features.skills.change_plans import PATCH, SPLIT, once_each
+from twiceshy.features.skills.text_patches import PITFALLS
+from twiceshy.features.team.file_offers import SHARE
+from twiceshy.features.team.folder import LESSONS
+from twiceshy.files import editor
+from twiceshy.files.editor import Edit
+from twiceshy.hosts import skill_document
+from twiceshy.memory.projects import home_relative
+from twiceshy.store import journal, layouts, traces
+from twiceshy.store.traces import Phrases
+
+
+def lines_of(skill: skill_document.Document, said: Phrases) -> list[str]:
+    """The pitfalls that hold one of the phrases."""
+    section = skill.section(*PITFALLS)
+    lines = skill.content(section) if section else ()
+    return [line for line in lines if line.startswith(("- ", "* ", "+ ")) and said.are_in(line)]
+
+
+def plan_erasure(db: sqlite3.Connection, found: Collection[Lesson], typed: str) -> list[Edit]:
+    said, edits = traces.said(db, found, typed), []
+    for file in _written(db):
+        with suppress(TwiceshyError):  # `may_remain` names it
+            edits.append(editor.plan(file, partial(_without, said)))
+    return once_each(edits)
+
+
+def may_remain(db: sqlite3.Connection, found: Collection[Lesson], typed: str) -> list[str]:
+    """A step is not taken out, since the steps around it would then mislead."""
+    said, notes = traces.said(db, found, typed), []
+    for file in _written(db):
+        name = home_relative(str(file))
+        try:
+            if said.are_in(_without(said, editor.read(file).before)):
+                notes.append(
+                    tr(
+                        f"{name} holds these words too, and not as a pitfall. Edit it by hand.",
+                        f"{name} 的注意事项之外也有这些文字。请手动修改。",
+                    )
+                )
+        except TwiceshyError as error:
+            notes.append(tr(f"{error} It may hold the text.", f"{error}其中可能还留有这些内容。"))
+    return notes
+
+
+def _written(db: sqlite3.Connection) -> Iterator[Path]:
+    """With the files that a split has made, and the copies that were shared."""
+    actions = (installed.EXTRACT, PATCH, SPLIT, SHARE)
+    files = {Path(one) for action in actions for one in journal.targets(db, action)}
+    # Forgetting erases the journal entries that quote what is forgotten.
+    files |= {Path(one).expanduser().resolve() for one in layouts.extracted(db).values()}
+    for file in sorted(files):
+        if file.suffix.lower() == ".md" and not file.parent.match(LESSONS):
+            yield file
+
+
+def _without(said: Phrases, text: str) -> str:
+    lines = lines_of(skill_document.parse(text), said) if said.are_in(text) else []
+    return "".join(one for one in text.splitlines(keepends=True) if one.rstrip("\r\n") not in lines)

@@ -1,0 +1,227 @@
+"""A retrospective on a skill: by itself after a pass, or by hand with a note and a rating."""
+
+import secrets
+import sqlite3
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from twiceshy.app import background, faults
+from twiceshy.app.actor import USER, actor
+from twiceshy.app.decisions import remembering
+from twiceshy.app.home import Home
+from twiceshy.app.publishing import publish
+from twiceshy.app.reports.views import Json
+from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import Wording, tr
+from twiceshy.detect.screening import Screen
+from twiceshy.features.skills import (
+    classify_runs,
+    installed,
+    lessons_file,
+    own,
+    requests,
+    run_queries,
+    shared_folder,
+    skill_lessons,
+    use,
+)
+from twiceshy.features.skills.change_plans import Patch
+from twiceshy.features.skills.classify_runs import Category, Sorted
+from twiceshy.features.skills.installed import Skill
+from twiceshy.features.skills.lessons_file import NOTE
+from twiceshy.features.skills.run_queries import CLOSED, Run
+from twiceshy.hook.skill_reads import is_name
+from twiceshy.hosts.skill import NAME
+from twiceshy.safety import threats
+from twiceshy.store import journal, projects, proposals, skill_loads
+
+MOST_RUNS = 10  # that one retrospective looks at, beside those that are new
+RATED_WITHIN = 86_400  # a rating is of the latest run, unless that is older than this
+
+
+class Feedback(NamedTuple):
+    note: str = ""
+    category: Category = Category.LESSON
+    rating: int = 0
+
+
+def of_new_runs(home: Home, db: sqlite3.Connection) -> None:
+    config, new = home.load_config().config, defaultdict(list)
+    for run in run_queries.new(db):
+        new[run.skill].append(run)
+    for name, runs in new.items():
+        try:
+            for run in (one for one in runs if classify_runs.is_worth_it(one, config)):
+                if skill := classify_runs.skill_of(db, run):
+                    found = classify_runs.findings(db, config, skill, [run])
+                    classify_runs.act(db, skill, found, dry_run=False)
+        except shared_folder.BusyError:
+            continue  # its runs stay new for the next pass
+        except TwiceshyError as error:  # one skill's file must not hold up the others
+            faults.record(home, error)
+        run_queries.mark_looked_at(db, name)
+
+
+def of_own_skill(home: Home, db: sqlite3.Connection) -> None:
+    config = home.load_config().config
+    tops = [Path(one.root).expanduser() for one in projects.every(db).values() if one.root]
+    copies = [one for one in installed.every(db, tops) if one.name == NAME]
+    runs = run_queries.of_skill(db, NAME)[-MOST_RUNS:]
+    for skill in copies:
+        classify_runs.act(db, skill, classify_runs.findings(db, config, skill, runs), dry_run=False)
+    if copies:
+        own.review(home, db, copies)
+
+
+def by_hand(home: Home, name: str, here: Path, given: Feedback, *, dry_run: bool) -> Json:
+    config = home.load_config().config
+    with home.store(create=False) as db:
+        skill = _named(db, name, here)
+    given = given._replace(note=given.note and _screened(given, config))
+    if dry_run:
+        with home.rehearsal() as db:
+            return _held(db, config, skill, given, dry_run=True)
+    with background.turn(home), home.store() as db, journal.operation(actor()):
+        report = _held(db, config, skill, given, dry_run=False)
+        publish(home, db)
+        return report
+
+
+def _named(db: sqlite3.Connection, name: str, here: Path) -> Skill:
+    """A bare word is an installed skill's name, or else a folder here, or a plugin's skill."""
+    try:
+        skill = installed.named(db, name, here)
+    except UsageError:
+        if name and is_name(name) and (here / name).is_dir():
+            skill = installed.named(db, f"./{name}", here)
+        elif (runs := run_queries.of_skill(db, name)) and (
+            one := classify_runs.skill_of(db, runs[-1])
+        ):
+            skill = one
+        else:
+            raise
+    if not is_name(skill.name):
+        raise UsageError(
+            tr(
+                f"{skill.name!r} cannot be a skill's name. Give its folder one of letters, digits "
+                "and hyphens.",
+                f"{skill.name!r} 不能作为技能的名字。请用字母、数字和连字符为它的文件夹命名。",
+            )
+        )
+    return skill
+
+
+def _screened(given: Feedback, config: Config) -> str:
+    if not given.note.strip():
+        return ""
+    note = remembering.screened(Screen(config.redact_patterns), given.note)
+    if given.category is Category.ONE_OFF:
+        return threats.defuse(note)
+    kinds = threats.scan(given.note)
+    why = str(threats.suspicion(kinds)) if kinds else ""
+    if why := why or (
+        skill_lessons.objection(note, config) if given.category is Category.LESSON else ""
+    ):
+        raise TwiceshyError(
+            tr(
+                f"The note was not kept, because {why}. Reword it.",
+                f"这条备注没有保存，因为{why}。请改写后再试。",
+            )
+        )
+    return threats.defuse(note)
+
+
+def _held(
+    db: sqlite3.Connection, config: Config, skill: Skill, given: Feedback, *, dry_run: bool
+) -> Json:
+    if given.rating:
+        _rate(db, skill, given.rating)
+    runs = run_queries.of_skill(db, skill.name)
+    found = classify_runs.findings(db, config, skill, runs[-MOST_RUNS:])
+    classify_runs.act(db, skill, found, dry_run=dry_run)
+    if given.note:
+        found.insert(0, _noted(db, config, skill, given, dry_run=dry_run))
+    return {
+        "name": skill.name,
+        "path": str(skill.files[0]),
+        "dry_run": dry_run,
+        "use": use.summary(runs),
+        "runs": [
+            use.view(one) | {"analysed": classify_runs.is_worth_it(one, config)}
+            for one in runs[-MOST_RUNS:]
+        ],
+        "findings": list(map(_view, found)),
+        "lessons_file": str(shared_folder.file_of(skill.name)),
+        "lessons": _kept(skill, config),
+        "own_check": own.view(db, skill) if skill.name == NAME else None,
+    }
+
+
+def _rate(db: sqlite3.Connection, skill: Skill, rating: int) -> None:
+    """With no recent run on record, the rating stands for one."""
+    now, latest = time.time(), run_queries.of_skill(db, skill.name)[-1:]
+    if latest and now - latest[0].ended < RATED_WITHIN:
+        run = latest[0]
+    else:
+        run = Run(remembering.COMMAND_LINE, secrets.token_hex(8), skill.name, "", now)
+        run.is_open = CLOSED
+        skill_loads.add(db, skill_loads.Load(run.host, run.id, run.id, "", now, skill.name, ""))
+    run.rating = rating
+    run_queries.save(db, run)
+
+
+def _noted(
+    db: sqlite3.Connection, config: Config, skill: Skill, given: Feedback, *, dry_run: bool
+) -> Sorted:
+    found, asker = Sorted(given.category, given.note), {} if actor() == USER else {"by": actor()}
+    if given.category is Category.ONE_OFF:
+        return found
+    if given.category is Category.STEP:
+        request = classify_runs.request(skill, Patch(given.note), None)
+        if not request.plan(config).edits:
+            found.result = skill_lessons.Result.KNOWN
+            return found
+        made = requests.propose(db, request, **asker)
+    elif asker:
+        made = proposals.add(
+            db, skill_lessons.KEEP, None, name=skill.name, note=given.note, **asker
+        )
+    else:
+        found.result = keep_note(db, skill.name, given.note, dry_run=dry_run)
+        return found
+    proposals.reopen(db, made)  # a no to it before does not bind whoever asks again
+    found.result, found.proposal = "proposed", made.id
+    return found
+
+
+def keep_note(
+    db: sqlite3.Connection, name: str, note: str, *, dry_run: bool
+) -> skill_lessons.Result:
+    why = Wording(f"{name}: a note after a run", f"{name}：一次运行之后的备注")
+    return skill_lessons.keep(
+        db, name, [skill_lessons.Line(NOTE, note, time.time())], why, dry_run=dry_run
+    )[0]
+
+
+def _view(one: Sorted) -> Json:
+    return {
+        "category": one.category,
+        "text": one.text,
+        "reason": one.why or None,
+        "result": one.result,
+        "lesson": one.lesson.id if one.lesson else None,
+        "proposal": one.proposal,
+    }
+
+
+def _kept(skill: Skill, config: Config) -> list[Json]:
+    """What is withheld is not quoted, since an agent may be reading this."""
+    found = []
+    for entry in lessons_file.entries(skill_lessons.read(shared_folder.file_of(skill.name)).before):
+        why = skill_lessons.objection(entry.text, config)
+        text = None if why else skill_lessons.plain(entry.text, config)
+        found.append({"line": entry.first + 1, "text": text, "withheld": why or None})
+    return found

@@ -1,0 +1,171 @@
+"""Reading and changing a skill's `lessons-learned.md`. Only our own lines are ever evicted."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from twiceshy.core import git
+from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Lesson, Scope, Status, Tier
+from twiceshy.features.skills import change_plans, lessons_file, shared_folder
+from twiceshy.features.skills.lessons_file import MOST, NOTE, Entry
+from twiceshy.files import editor
+from twiceshy.files.editor import Edit
+from twiceshy.files.splices import between
+from twiceshy.hook.project import repository
+from twiceshy.memory import brief
+from twiceshy.safety import advice, threats
+from twiceshy.safety.redact import Redactor
+from twiceshy.store import journal, lessons, projects
+
+KEEP = "keep skill lesson"  # both a kind of proposal and the journal's action
+MAX_BYTES = 256 << 10
+LONGEST = 700  # characters; cutting one short could turn its sense
+
+
+class Result(StrEnum):
+    KEPT = "kept"
+    KNOWN = "known"
+    NO_ROOM = "no_room"
+
+
+class Line(NamedTuple):
+    id: str  # a lesson's, or NOTE
+    text: str
+    at: float
+
+
+def read(file: Path) -> Edit:
+    return replace(editor.read(file, limit=MAX_BYTES), mode=0o600)
+
+
+def kept(skill: str) -> list[Entry]:
+    """Empty if the file cannot be read."""
+    with suppress(TwiceshyError):
+        return lessons_file.entries(read(shared_folder.file_of(skill)).before)[-4 * MOST :]
+    return []
+
+
+def is_of_lesson(entry: Entry) -> bool:
+    return entry.id not in ("", NOTE)
+
+
+def objection(text: str, config: Config) -> str:
+    """Why no agent may be given these words, if none may."""
+    if len(text) > LONGEST:
+        return tr(f"it is over {LONGEST} characters", f"它超过了 {LONGEST} 个字符")
+    if kinds := threats.scan(text):
+        return str(threats.suspicion(kinds))
+    if change_plans.holds_secret(text, config):
+        return tr("it holds a secret or a personal detail", "其中含有机密或个人信息")
+    return str(advice.why_held(Wording(text)))
+
+
+def plain(text: str, config: Config) -> str:
+    return threats.defuse(Redactor(config.redact_patterns).redact(text).text)
+
+
+def line_of(db: sqlite3.Connection, lesson: Lesson) -> Line:
+    """Other tools read the file in any project, so the line says where it holds."""
+    text, known = str(brief.told(lesson)), projects.every(db)
+    names = [known[id].name for id in lesson.projects if id in known]
+    if names and lesson.scope is Scope.PROJECT and not lesson.recall.portable:
+        text = tr(f"In {names[0]}: {text}", f"在 {names[0]} 中：{text}")
+    return Line(lesson.id, threats.defuse(text), lesson.last_seen)
+
+
+def keep(
+    db: sqlite3.Connection,
+    skill: str,
+    lines: Sequence[Line],
+    why: Wording,
+    *,
+    dry_run: bool = False,
+) -> list[Result]:
+    """Our other lines are brought in step with their lessons. Call it outside any transaction."""
+    file, results = shared_folder.file_of(skill), list[Result]()
+
+    def change(text: str) -> str:
+        results.clear()
+        stale = [one for one in lessons_file.entries(text) if _is_stale(db, one)]
+        text = lessons_file.without(text, stale)
+        for entry in lessons_file.entries(text):
+            lesson = lessons.get(db, entry.id) if is_of_lesson(entry) else None
+            if lesson and lesson.edited:
+                text = lessons_file.reworded(text, entry, line_of(db, lesson).text)
+        for line in lines:
+            text, result = _added(db, text, line)
+            results.append(result)
+        return text
+
+    if planned(file, change).changes and not dry_run:
+        with shared_folder.locked(file):
+            if Result.KEPT in results:
+                _keep_out_of_git(db, file)
+            editor.apply(db, planned(file, change), journal.current_actor(), KEEP, why)
+    return results
+
+
+def planned(file: Path, change: Callable[[str], str]) -> Edit:
+    edit = read(file)
+    return edit.then(between(edit.before, change(edit.before)))
+
+
+def _is_stale(db: sqlite3.Connection, entry: Entry) -> bool:
+    """A line whose lesson is unknown may belong to another data folder, and stays."""
+    lesson = lessons.get(db, entry.id) if is_of_lesson(entry) else None
+    return lesson is not None and (lesson.status is not Status.ACTIVE or lesson.id != entry.id)
+
+
+def _added(db: sqlite3.Connection, text: str, line: Line) -> tuple[str, Result]:
+    entries = lessons_file.entries(text)
+    if any(one.id == line.id != NOTE or lessons_file.says(one, line.text) for one in entries):
+        return text, Result.KNOWN
+    day = time.strftime("%Y-%m-%d", time.localtime(line.at))
+    new = Entry(len(text), 0, line.text, line.id, day)
+    ours = sorted([*(one for one in entries if one.id), new], key=lambda one: _worth(db, one))
+    going = ours[: max(len(entries) + 1 - MOST, 0)]
+    if new in going:
+        return text, Result.NO_ROOM
+    text = lessons_file.with_entry(lessons_file.without(text, going), line.text, line.id, day)
+    return text, Result.KEPT
+
+
+def _worth(db: sqlite3.Connection, entry: Entry) -> tuple[int, str, int]:
+    """Least first: gone cold or unknown, then failing more than it helps, then the oldest."""
+    if entry.id == NOTE:
+        return 2, entry.day, entry.first
+    lesson = lessons.get(db, entry.id)
+    if lesson is None or lesson.tier is Tier.COLD:
+        return 0, entry.day, entry.first
+    record = lesson.outcomes
+    used = time.strftime("%Y-%m-%d", time.localtime(max(lesson.last_seen, record.last_used)))
+    return 1 if record.failed > record.helped else 2, max(entry.day, used), entry.first
+
+
+def _keep_out_of_git(db: sqlite3.Connection, file: Path) -> None:
+    """Many people keep their home folder in git."""
+    file = file.resolve()
+    if not repository(str(file.parent)):
+        return
+    if git.ask(file.parent, "ls-files", "--", file.name):
+        raise TwiceshyError(
+            tr(
+                f"git tracks {file}, so no lesson is written there. Run `git rm --cached` on it.",
+                f"{file} 已被 git 跟踪，所以不会向其中写入经验。请对它运行 `git rm --cached`。",
+            )
+        )
+    if not git.ask(file.parent, "check-ignore", "--", file.name):
+        names = f"/{file.name}\n/.gitignore\n"
+        edit = editor.plan(
+            file.with_name(".gitignore"),
+            lambda old: old if names in old else f"{old}\n{names}".lstrip("\n"),
+        )
+        editor.apply(db, edit, journal.current_actor(), KEEP)

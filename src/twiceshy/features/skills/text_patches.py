@@ -1,0 +1,126 @@
+"""Small changes to the text of a skill. Whatever they do not name stays as it was written."""
+
+import re
+from contextlib import suppress
+
+from twiceshy.core import yaml_edit
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import tr
+from twiceshy.core.text import shorten
+from twiceshy.core.yaml_read import YamlError
+from twiceshy.hosts import skill_document
+from twiceshy.hosts.skill_document import Document
+from twiceshy.safety.threats import defuse
+
+FIRST_VERSION = "1.0.0"
+PITFALLS = ("Pitfalls", "Common Pitfalls", "Gotchas", "注意事项", "常见陷阱", "陷阱", "踩坑")
+NO_PITFALLS = ("None seen yet.", "暂未遇到。")
+_LAST_NUMBER = re.compile(r"(?<!\d)\d{1,9}(?=\D*$)")
+
+
+def has_pitfall(text: str, pitfall: str) -> bool:
+    return defuse(pitfall).casefold() in " ".join(text.split()).casefold()
+
+
+def with_pitfall(text: str, pitfall: str) -> str:
+    """One more item in the list of pitfalls, which is begun if there is none."""
+    if has_pitfall(text, pitfall):
+        return text
+    skill, item = skill_document.parse(text), f"- {defuse(pitfall)}"
+    section = skill.section(*PITFALLS)
+    if section is None:
+        if check := skill.section("Verification", "验证"):
+            at = skill.offset(check.line)
+            return f"{text[:at]}{'#' * check.level} Pitfalls\n\n{item}\n\n{text[at:]}"
+        return _after(skill, len(skill.lines), ["", "## Pitfalls", "", item])
+    inner = (one.line for one in skill.sections if section.line < one.line <= section.last)
+    last = next(inner, section.last + 1) - 1
+    while not skill.lines[last - 1].strip():
+        last -= 1
+    line = skill.lines[last - 1]
+    if line in NO_PITFALLS:
+        return text[: skill.offset(last)] + f"{item}\n" + text[skill.offset(last + 1) :]
+    if line.startswith(("- ", "* ", "+ ")):
+        return _after(skill, last, [line[0] + item[1:]])
+    return _after(skill, last, ["", item])
+
+
+def _after(skill: Document, line: int, lines: list[str]) -> str:
+    at = skill.offset(line + 1)
+    head = skill.text[:at]
+    gap = "" if head.endswith(("\n", "\r")) else "\n"
+    return head + gap + "".join(f"{one}\n" for one in lines) + skill.text[at:]
+
+
+def replaced(text: str, old: str, new: str, file: str) -> str:
+    """With no `old`, `new` goes at the end."""
+    if not old and not new:
+        return text
+    if not old:
+        return text + ("\n" if text and not text.endswith("\n") else "") + new.rstrip("\n") + "\n"
+    if (times := text.count(old)) == 1:
+        return text.replace(old, new)
+    quoted = repr(shorten(old, 60))
+    if times:
+        raise UsageError(
+            tr(
+                f"{file} holds {quoted} {times} times. Give more of the text around it.",
+                f"{file} 中有 {times} 处 {quoted}。请多给出一些上下文。",
+            )
+        )
+    raise UsageError(
+        tr(
+            f"{file} does not hold {quoted}. Give the text exactly as it stands there now.",
+            f"{file} 中没有 {quoted}。请按文件现在的内容原样给出。",
+        )
+    )
+
+
+def difference(before: str, after: str) -> tuple[str, str]:
+    """The fewest whole lines from which `replaced` makes one text of the other."""
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
+    while (head or tail) and not _is_once_in(before, "".join(old[head : len(old) - tail])):
+        head, tail = max(head - 1, 0), max(tail - 1, 0)
+    return "".join(old[head : len(old) - tail]), "".join(new[head : len(new) - tail])
+
+
+def _is_once_in(text: str, part: str) -> bool:
+    return bool(part) and text.find(part) == text.rfind(part)
+
+
+def _shared(one: list[str], other: list[str]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+def version_of(skill: Document) -> str:
+    found = skill.metadata.get("version")
+    return found if isinstance(found, str) else skill.scalar("version")
+
+
+def next_version(version: str) -> str:
+    bumped, found = _LAST_NUMBER.subn(lambda last: str(int(last[0]) + 1), version or FIRST_VERSION)
+    return bumped if found else f"{version}.1"
+
+
+def with_version(text: str, version: str) -> str:
+    """Front matter that cannot be edited safely is left as it is."""
+    skill = skill_document.parse(text)
+    if skill.fault:
+        return text
+    closing = skill.body_line - 1
+    is_on_top = "version" in skill.fields and "version" not in skill.metadata
+    if not is_on_top and "metadata" not in skill.fields:
+        keys = (skill.lines[field.line - 1] for field in skill.fields.values())
+        is_block = not any(line.startswith((" ", "{")) for line in keys)
+        lines = ["metadata:", f"  version: {yaml_edit.render([version])[1:-1]}"]
+        return _after(skill, closing - 1, lines) if is_block else text
+    start, end = skill.offset(2), skill.offset(closing)
+    with suppress(TwiceshyError, YamlError):
+        key = "version" if is_on_top else "metadata.version"
+        changed = text[:start] + yaml_edit.set_key(text[start:end], key, version) + text[end:]
+        if version_of(skill_document.parse(changed)) == version:
+            return changed
+    return text

@@ -1,0 +1,157 @@
+"""A session as the steps that it ran and the files that it edited."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from twiceshy.core.events import Dialect, Outcome
+from twiceshy.detect import programs, shell
+from twiceshy.detect.failures.following import MAX_STORED_COMMAND
+from twiceshy.detect.shell import Step
+from twiceshy.features.skills.workflows import roles
+from twiceshy.features.skills.workflows.roles import Role
+from twiceshy.hook.project import tidy
+from twiceshy.store.calls import Call
+
+LONGEST_PAUSE = 3600  # seconds between two steps of one task
+_TOKEN = re.compile(r"""&&|\|\||[;|\n]|(?:\\.|'[^']*'|"(?:[^"\\]|\\.)*"|&(?!&)|[^\s;|&])+""", re.S)
+_ENDS = ("&&", "||", ";", "\n")
+_TO_A_FILE = re.compile(r"<(?![A-Z]+>)|>>?(?!&|/dev/|$)|>>?$")
+_SAVES = (">", "-o", "--output")
+_NOISE = ("2>&1", "2>/dev/null", ">/dev/null", "\\\n")
+
+
+@dataclass(frozen=True)
+class Act:
+    key: str
+    role: Role
+    words: tuple[str, ...]  # as typed, with whatever runs it, feeds it or takes its output
+    folder: str  # from the project's top, or in full if it is outside
+    call: Call
+    fixed: frozenset[str]  # the words that say which program runs
+    is_whole: bool = True  # else a part of it was not stored, such as a here-document
+
+    @property
+    def worked(self) -> bool:
+        return self.call.outcome == Outcome.OK and self.call.verdict is None
+
+
+@dataclass
+class Session:
+    id: str
+    top: str
+    acts: list[Act] = field(default_factory=list)  # also probes, and those that failed
+    steps: list[Act] = field(default_factory=list)  # that worked, without probes
+    edits: list[tuple[float, str]] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+
+    def edited(self, after: float, before: float) -> list[str]:
+        return list(dict.fromkeys(path for at, path in self.edits if after < at < before))
+
+
+def session(calls: Sequence[Call], edits: Iterable[tuple[float, str]], root: str) -> Session:
+    """`calls` are one session's, oldest first. `root` is the project's top, if that is known."""
+    start, root = tidy(calls[0].folder), tidy(root)
+    top = root if root and f"{start}/".startswith(f"{root}/") else start
+    acts = [act for call in calls if call.outcome != Outcome.NOT_RUN for act in _acts(call, top)]
+    acts = _with_suppliers(acts)
+    steps = [act for act in acts if act.worked and act.role is not Role.PROBE]
+    inside = ((at, _below(tidy(path), top)) for at, path in edits)
+    own = [(at, path) for at, path in inside if not path.startswith(("/", "~"))]
+    return Session(calls[0].session, top, acts, _without_reruns(steps), own, list(calls))
+
+
+def keys_in(command: str, dialect: Dialect = Dialect.POSIX) -> set[str]:
+    found = (step for step in shell.steps(command, "", dialect) if not step.is_filter)
+    return {roles.key(one) for one in found if roles.of(one) not in (Role.NONE, Role.PROBE)}
+
+
+def _with_suppliers(acts: list[Act]) -> list[Act]:
+    """A query or a download is a step, and no probe, if a later step needs the file it saved."""
+    needed: set[str] = set()
+    found = []
+    for act in reversed(acts):
+        saved = (_bare(then) for word, then in pairwise(act.words) if word in _SAVES)
+        files = (name for name in saved if "." in name)  # `-o json` names a format
+        supplies = act.role is Role.PROBE and not needed.isdisjoint(files)
+        found.append(replace(act, role=Role.ROUTINE) if supplies else act)
+        if act.worked and found[-1].role is not Role.PROBE:
+            needed.update(map(_bare, act.words[1:]))
+    return found[::-1]
+
+
+def _bare(word: str) -> str:
+    return word.strip("'\"").removeprefix("./")
+
+
+def _without_reruns(steps: list[Act]) -> list[Act]:
+    earlier = (one for one, then in pairwise(steps) if _typed(one) != _typed(then))
+    return [*earlier, *steps[-1:]]
+
+
+def _typed(act: Act) -> tuple[object, ...]:
+    return act.words, act.folder
+
+
+def _below(path: str, top: str) -> str:
+    return path[len(top) + 1 :] if f"{path}/".startswith(f"{top}/") else path
+
+
+def _acts(call: Call, top: str) -> Iterator[Act]:
+    steps = shell.steps(call.command, call.folder, Dialect(call.dialect))
+    is_cut, taken = len(call.command) >= MAX_STORED_COMMAND, set[tuple[str, ...]]()
+    is_plumbed = call.dialect == Dialect.POSIX and any(mark in call.command for mark in "<>|")
+    for step in steps:
+        if (role := roles.of(step)) is Role.NONE or (step.is_filter and role is not Role.POINT):
+            continue
+        statement = _statement(call.command, step) if is_plumbed else []
+        if step.is_filter and "|" not in statement:
+            continue  # inside `$(...)`, so a part of another step
+        is_fed = any(word.startswith("<<") for word in statement)
+        words = _plumbed(statement, steps) or _own_words(step)
+        if step.program == "git" and is_fed:
+            words, is_fed = (*step.words[:2], "-m", f'"{shell.ELIDED}"'), False
+        if len(words) > len(_own_words(step)) and words in taken:
+            continue  # the other end of one pipe
+        taken.add(words)
+        is_whole = not is_fed and not (is_cut and step is steps[-1] and step.program != "git")
+        key = roles.key(step)
+        fixed = frozenset([*step.wrapper, step.spelled[0], *key.split(), "|", "<", ">", ">>"])
+        yield Act(key, role, words, _below(step.folder, top), call, fixed, is_whole)
+
+
+def _own_words(step: Step) -> tuple[str, ...]:
+    settings = (f"{name}={value}" for name, value in step.variables.items())
+    return tuple(shell.shown([word]) for word in (*settings, *step.wrapper, *step.spelled))
+
+
+def _statement(command: str, step: Step) -> list[str]:
+    """The pipeline that the step stands in."""
+    statements: list[list[str]] = [[]]
+    for token in _TOKEN.findall(command):
+        if token in _ENDS:
+            statements.append([])
+        elif token not in _NOISE:
+            statements[-1].append(token)
+    own = set(step.spelled)
+    holding = (one for one in statements if step.spelled[0] in one)
+    return max(holding, key=lambda one: len(own.intersection(one)), default=[])
+
+
+def _plumbed(statement: list[str], steps: list[Step]) -> tuple[str, ...]:
+    """The statement, if a file or a pipe is part of the work. `| tail` only trims the output."""
+    trimming = {one.spelled[0] for one in steps if one.is_filter and programs.only_looks(one)}
+    pipes = [at for at, word in enumerate(statement) if word == "|"]
+    while pipes and not _has_file(statement[pipes[-1] :]):
+        if "".join(statement[pipes[-1] + 1 : pipes[-1] + 2]) not in {*trimming, "tee"}:
+            break
+        statement = statement[: pipes.pop()]
+    return tuple(statement) if pipes or _has_file(statement) else ()
+
+
+def _has_file(words: list[str]) -> bool:
+    return any(
+        _TO_A_FILE.match(word) and not then.startswith("/dev/")
+        for word, then in pairwise([*words, ""])
+    )

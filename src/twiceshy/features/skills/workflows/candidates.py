@@ -1,0 +1,145 @@
+"""The four ways in which one project's work becomes a candidate for a skill."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from twiceshy.features.skills.workflows import alignment, procedure
+from twiceshy.features.skills.workflows.acts import LONGEST_PAUSE, Act, Session
+from twiceshy.features.skills.workflows.alignment import LEAST_STEPS, Run
+from twiceshy.features.skills.workflows.procedure import Ground, Procedure
+from twiceshy.features.skills.workflows.roles import Role
+from twiceshy.store.calls import Call
+from twiceshy.store.skills import Request
+
+SEVERAL = 3  # sessions
+HARD_CALLS = 5
+MOST_STEPS = 20
+_MOST_KEYS = 60
+
+
+class Tip(NamedTuple):
+    """A lesson about some steps."""
+
+    id: str
+    keys: frozenset[str]
+    topics: frozenset[str]
+
+
+def candidates(
+    sessions: Sequence[Session],
+    requests: Sequence[Request],
+    tips: Sequence[Tip],
+    threshold: int,
+    is_mistake: Callable[[Call], bool],
+) -> list[Procedure]:
+    """No two are about the same work."""
+    by_id = {one.id: one for one in sessions}
+    asked = (requested(by_id[one.session], one) for one in requests if one.session in by_id)
+    found = [*asked, *_recurring(sessions, is_mistake), *_from_tips(sessions, tips, threshold)]
+    chosen: list[Procedure] = []
+    for one in sorted(filter(None, found), key=_merit):
+        if not any(_is_same_work(one, other) for other in chosen):
+            chosen.append(one)
+    return chosen
+
+
+def _merit(one: Procedure) -> tuple[float, ...]:
+    filled = sum(bool(act) for run in one.runs for act in run.steps)
+    newest = one.runs[0].span[1] if one.ground is Ground.REQUESTED else 0
+    return list(Ground).index(one.ground), -newest, -len(one.points), -filled
+
+
+def _is_same_work(one: Procedure, other: Procedure) -> bool:
+    if one.request and other.request and one.keys != other.keys:
+        return False
+    return 2 * len(other.keys.intersection(one.points)) > len(one.points)
+
+
+def _recurring(
+    sessions: Sequence[Session], is_mistake: Callable[[Call], bool]
+) -> Iterator[Procedure | None]:
+    points = ({act.key for act in one.steps if act.role is Role.POINT} for one in sessions)
+    for key, times in Counter(key for keys in points for key in sorted(keys)).most_common(
+        _MOST_KEYS
+    ):
+        runs = alignment.runs_around(key, sessions) if times > 1 else []
+        if len(runs) < 2 or not _says_something(runs[0].steps):
+            continue
+        if len(runs) >= SEVERAL:
+            yield procedure.of(Ground.REPEATED, runs)
+        elif any(_was_hard(run, is_mistake) for run in runs):
+            yield procedure.of(Ground.HARD, runs)
+
+
+def _says_something(steps: Sequence[Act | None]) -> bool:
+    """One odd command, followed by add, commit and push, is a tip and no procedure."""
+    real = {act.key: act.role for act in steps if act}
+    own = [key for key, role in real.items() if role is Role.POINT or not key.startswith("git ")]
+    return len(real) >= LEAST_STEPS and len([k for k in own if not k.startswith("gh pr")]) > 1
+
+
+def _was_hard(run: Run, is_mistake: Callable[[Call], bool]) -> bool:
+    """A step failed, for more than a red test, and worked in the end."""
+    steps = {act.key: act.call.at for act in run.steps if act}
+    first, last = run.span
+    failed = [
+        act.call.at
+        for act in run.session.acts
+        if first - LONGEST_PAUSE < act.call.at < steps.get(act.key, 0) and is_mistake(act.call)
+    ]
+    calls = sum(min([first, *failed]) <= call.at <= last for call in run.session.calls)
+    return bool(failed) and calls >= HARD_CALLS
+
+
+def requested(session: Session, request: Request) -> Procedure | None:
+    """The latest turns before the user spoke, as few as make a procedure."""
+    steps: list[Act] = []
+    for start in reversed(request.turns or [0]):
+        steps = _last_of_each([one for one in session.steps if start <= one.call.at <= request.at])
+        if len(steps) >= LEAST_STEPS:
+            break
+    if not 1 < len(steps) <= MOST_STEPS:
+        return None
+    return procedure.of(Ground.REQUESTED, [Run(session, steps)], request)
+
+
+def _last_of_each(steps: list[Act]) -> list[Act]:
+    """A step that was run again counts where it last ran. So does a check on other files."""
+    names = [(act.key,) if act.role is Role.CHECK else (*act.words, act.folder) for act in steps]
+    last = {name: at for at, name in enumerate(names)}
+    return [act for at, act in enumerate(steps) if last[names[at]] == at]
+
+
+def _from_tips(
+    sessions: Sequence[Session], tips: Sequence[Tip], threshold: int
+) -> Iterator[Procedure | None]:
+    """Tips on one tool add up once a session has run the steps that they are about, together."""
+    by_topic: dict[str, list[Tip]] = defaultdict(list)
+    for tip in tips:
+        for topic in sorted(tip.topics):
+            by_topic[topic].append(tip)
+    for related in (some for some in by_topic.values() if len(some) >= threshold):
+        keys = {key for tip in related for key in tip.keys if not key.startswith(("git ", "gh pr"))}
+        runs = [run for session in sessions if (run := _stretch(session, keys))]
+        if not runs:
+            continue
+        best = max(runs, key=lambda run: (len(keys & _keys(run)), run.span[1]))
+        used = [tip.id for tip in related if tip.keys & _keys(best)]
+        if len(used) >= threshold and any(act and act.role is Role.POINT for act in best.steps):
+            yield procedure.of(Ground.LESSONS, [best], lessons=used)
+
+
+def _keys(run: Run) -> set[str]:
+    return {act.key for act in run.steps if act}
+
+
+def _stretch(session: Session, keys: set[str]) -> Run | None:
+    """From the first of those steps to the last, with whatever worked in between."""
+    places = sorted(
+        {act.key: at for at, act in enumerate(session.steps) if act.key in keys}.values()
+    )
+    if len(places) < LEAST_STEPS:
+        return None
+    steps = _last_of_each(session.steps[places[0] : places[-1] + 1])
+    return Run(session, steps) if len(steps) <= min(2 * len(places), MOST_STEPS) else None
