@@ -21,11 +21,11 @@ from typing import NamedTuple
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from twiceshy.detect.speech import classifier
+from twiceshy.detect.speech.classifier import BIAS, SCALE, Models
 from twiceshy.detect.speech.clauses import sentences
-from twiceshy.learning.speech import classifier
-from twiceshy.learning.speech.classifier import BIAS, SCALE, Models
-from twiceshy.learning.speech.features import features, tokens
-from twiceshy.learning.speech.hearing import Context, hear
+from twiceshy.detect.speech.features import features, tokens
+from twiceshy.detect.speech.message_reader import Context, hear
 
 MESSAGES = Path(__file__).parent / "messages"
 MOST_WEIGHTS = 25_000

@@ -12,7 +12,7 @@ from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, Mistake
 from tests.support.product import files_under, git, repository
 from twiceshy.app.home import Home
-from twiceshy.detect.failures import following
+from twiceshy.detect.failures import follower
 
 # In pieces, so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "Zq7Lm2Xc9Vb4Nk8Rt1Yw6Hs3Df5Gj0PaUeIo"
@@ -116,8 +116,8 @@ def test_a_bug_over_one_command_is_reported_without_its_text_and_stops_nothing(
             raise ValueError(call.command)
         return real(thread, call, *rest)
 
-    real = following.observe_command
-    monkeypatch.setattr(following, "observe_command", observe)
+    real = follower.observe_command
+    monkeypatch.setattr(follower, "observe_command", observe)
     NO_RUNNER.made_in(twiceshy.session("codex", shop).works("echo marmalade"))
     assert len(twiceshy.json("learn")["lessons"]) == 1
     assert "a bug (ValueError)" in twiceshy("status").out

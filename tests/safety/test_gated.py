@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import twiceshy.learning.observer  # noqa: F401 (it holds every gated pattern)
+import twiceshy.detect.observer  # noqa: F401 (it holds every gated pattern)
 from twiceshy.safety import gated
 from twiceshy.safety.gated import Gated
 

@@ -20,7 +20,7 @@ from twiceshy.core.errors import UsageError
 from twiceshy.core.events import Origin
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
 from twiceshy.hook.project import PERSONAL
 from twiceshy.memory import project_moves
 from twiceshy.memory.checkouts import (

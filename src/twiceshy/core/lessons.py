@@ -246,3 +246,6 @@ class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     sessions: int = 1
     first_seen: float
     last_seen: float
+
+
+Term = tuple[str, str]  # a role and a word; `detect.speech.rule_meaning` gives the roles

@@ -23,8 +23,8 @@ from twiceshy.core.events import Dialect, Outcome
 from twiceshy.detect import programs, shell
 from twiceshy.detect.catalogue.base import About
 from twiceshy.detect.catalogue.match import error_class_named, fits
-from twiceshy.detect.failures import launching, paths, remote, tools
-from twiceshy.detect.failures.following import MAX_STORED_COMMAND
+from twiceshy.detect.failures import launchers, paths, remote, tools
+from twiceshy.detect.failures.follower import MAX_STORED_COMMAND
 from twiceshy.detect.shell import ELIDED, Step
 from twiceshy.hook.split import program_name
 from twiceshy.store.calls import TOOL_DIALECT, Call
@@ -86,7 +86,7 @@ def key_words(claim: Claim) -> set[str]:
     texts = [claim.command]
     match claim:
         case Launch() | AlwaysFails(error=claims.MISSING_PROGRAM):
-            texts += launching.other_names(_program(claim))
+            texts += launchers.other_names(_program(claim))
             texts += claim.way.split()[-1:] if isinstance(claim, Launch) else ()
         case RunFirst():
             texts.append(claim.step.split()[0] if "(" not in claim.step else claim.command)
@@ -142,10 +142,10 @@ def _program(claim: Claim) -> str:
 
 def _form_of_launch(claim: Claim, steps: Sequence[Step], step: Step) -> Form | None:
     if isinstance(claim, Launch):
-        way = launching.way_of(steps, step, program_name(claim.way.split()[-1]))
-        if way and launching.is_same_way(way, claim.way):
+        way = launchers.way_of(steps, step, program_name(claim.way.split()[-1]))
+        if way and launchers.is_same_way(way, claim.way):
             return Form.RIGHT
-    if not (way := launching.way_of(steps, step, _program(claim))):
+    if not (way := launchers.way_of(steps, step, _program(claim))):
         return None
     # An interpreter that lacks one module runs other code well enough.
     is_as_typed = way == claim.command and "PATH" not in step.variables

@@ -13,7 +13,7 @@ from twiceshy.core.lessons import Finding, Fix, Kind
 from twiceshy.detect import shell
 from twiceshy.detect.catalogue import match as catalogue
 from twiceshy.detect.catalogue.base import NAME
-from twiceshy.detect.failures import changes, diagnosis, findings, following, launching
+from twiceshy.detect.failures import changes, diagnosis, findings, follower, launchers
 from twiceshy.detect.failures.changes import LaterCall, OpenFailure
 from twiceshy.detect.failures.diagnosis import Failure, NoMistake
 from twiceshy.detect.sighting import Sighting
@@ -31,7 +31,7 @@ def with_way_from_history(db: sqlite3.Connection, finding: Finding) -> Finding |
     if not steps or not finding.claim:
         return None
     program, start = finding.claim.command, _start(db, finding)
-    names = launching.other_names(program.lower())
+    names = launchers.other_names(program.lower())
     for call in calls.successes(db, finding.project, names, _MOST_SEARCHED):
         later = forms.steps_of(call) if call.dialect == finding.dialect else []
         for step in later:
@@ -95,9 +95,9 @@ def _failure(old: Finding, steps: list[shell.Step], command: str) -> Failure:
 
 
 def _fixes(db: sqlite3.Connection, failed: calls.Call, opened: OpenFailure) -> Iterator[Finding]:
-    finding, waiting = opened.finding, following.OpenFailures([opened])
+    finding, waiting = opened.finding, follower.OpenFailures([opened])
     origin, since = Origin(finding.host, finding.session, opened.start), finding.at
-    for call in calls.following(db, failed, following.LONGEST_WAIT, following.LOOK_AHEAD):
+    for call in calls.following(db, failed, follower.LONGEST_WAIT, follower.LOOK_AHEAD):
         if edits.any_between(db, finding.session, since, call.at):
             waiting.note_edit()
         dialect, outcome = Dialect(call.dialect), Outcome(call.outcome)
@@ -111,7 +111,7 @@ def _fixes(db: sqlite3.Connection, failed: calls.Call, opened: OpenFailure) -> I
         event = ShellCall(
             origin=origin, id=call.id, at=call.at, command="", cwd="", outcome=outcome
         )
-        yield from (fixed for _, fixed in following.follow(waiting, later, event, result))
+        yield from (fixed for _, fixed in follower.follow(waiting, later, event, result))
 
 
 def _start(db: sqlite3.Connection, finding: Finding) -> str:

@@ -19,8 +19,8 @@ from twiceshy.core import claims
 from twiceshy.core.claims import AlwaysFails, ChangeFolder, Claim, Reword, SetVariables, Tally
 from twiceshy.core.events import Outcome
 from twiceshy.core.lessons import Finding
-from twiceshy.detect.failures import launching
-from twiceshy.detect.failures.following import LONGEST_WAIT
+from twiceshy.detect.failures import launchers
+from twiceshy.detect.failures.follower import LONGEST_WAIT
 from twiceshy.detect.shell import Step
 from twiceshy.lessons import forms
 from twiceshy.lessons.forms import Form, Result
@@ -182,7 +182,7 @@ def _of_wrong_form(
         return None
     if watch.claim.error in (claims.MISSING_PROGRAM, claims.MISSING_VARIABLE):
         earlier = calls.leading_up_to(db, call, LONGEST_WAIT)
-        if any(map(launching.sets_up_the_shell, steps)) or any(map(_PREPARES.search, earlier)):
+        if any(map(launchers.sets_up_the_shell, steps)) or any(map(_PREPARES.search, earlier)):
             return None
     is_warned_of = watch.claim.error == claims.OUTDATED and evidence.of_call(db, call.host, call.id)
     return None if is_warned_of else Sign.NEEDLESS if result is Result.WORKED else Sign.UNCLEAR

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from twiceshy.core.events import Event, Prompt
 from twiceshy.core.lessons import Lesson, Scope
-from twiceshy.detect.speech import retractions, stance
+from twiceshy.detect.speech import retractions, rule_meaning, stance
 from twiceshy.detect.speech.retractions import Retraction
-from twiceshy.detect.speech.things import RIVALS
-from twiceshy.memory import brief, conflicts, ideas, places
+from twiceshy.detect.speech.rival_tools import RIVALS
+from twiceshy.memory import brief, conflicts, places
 from twiceshy.memory.weighing import Why
 from twiceshy.store import evidence, journal, lessons, proposals, terms
 
@@ -75,7 +75,7 @@ def _stated_in(db: sqlite3.Connection, prompt: Prompt) -> list[Lesson]:
 
 
 def _nearby(db: sqlite3.Connection, text: str) -> list[Lesson]:
-    words = ideas.words_of(ideas.idea_of(text))
+    words = rule_meaning.words_of(rule_meaning.idea_of(text))
     rivals = {rival for word in words for rival in RIVALS.get(word, ())}
     return list(filter(None, (lessons.get(db, id) for id in terms.neighbours(db, words | rivals))))
 

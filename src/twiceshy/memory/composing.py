@@ -14,7 +14,7 @@ from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Recall, Scope, Status, Tier, Trigger
 from twiceshy.detect.catalogue.base import About
 from twiceshy.detect.catalogue.match import error_class_named
-from twiceshy.detect.failures import launching
+from twiceshy.detect.failures import launchers
 from twiceshy.hook.project import PERSONAL
 from twiceshy.lessons import project_files, verdict, wording
 from twiceshy.lessons.verdict import Judgement
@@ -62,7 +62,7 @@ def is_portable(claim: Claim | None) -> bool:
         case Launch(error=claims.MISSING_PROGRAM, way=way, place=""):
             is_installed = re.fullmatch(r"(?:PATH=)?\"?(?:/|~/\.|~/go/|\$HOME/\.|\w:).*", way)
             is_an_environment = re.search(r"venv|envs?/|node_modules|&&", way)
-            is_a_name = way in launching.other_names(claim.command)
+            is_a_name = way in launchers.other_names(claim.command)
             return is_a_name or bool(is_installed and not is_an_environment)
         case Reword(error=error):
             is_of_the_tool = error in claims.REFUSALS and error != claims.MISSING_SCRIPT

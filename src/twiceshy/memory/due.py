@@ -8,9 +8,10 @@ from enum import StrEnum
 from twiceshy.core.claims import Verdict
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Lesson, Status, Tier
+from twiceshy.detect.speech import rule_meaning
 from twiceshy.hook.brief import chosen
 from twiceshy.hook.places import ANY, holds
-from twiceshy.memory import brief, ideas, impact, places
+from twiceshy.memory import brief, impact, places
 from twiceshy.memory.excluded import stopped_lessons
 from twiceshy.store import evidence, journal, lessons
 
@@ -92,7 +93,9 @@ def _topics(lesson: Lesson) -> Iterator[tuple[str, str]]:
     if not lesson.is_said:
         subjects = set(cue.phrases if cue else lesson.tags[:1])
     else:
-        subjects = ideas.words_of(ideas.idea_of(lesson.text.en)) if lesson.tags else set()
+        subjects = (
+            rule_meaning.words_of(rule_meaning.idea_of(lesson.text.en)) if lesson.tags else set()
+        )
     return ((tag, subject) for tag in lesson.tags for subject in subjects - {tag})
 
 

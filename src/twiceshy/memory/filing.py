@@ -8,16 +8,8 @@ from itertools import count
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Lesson, Status
-from twiceshy.memory import (
-    composing,
-    conflicts,
-    ideas,
-    judging,
-    merges,
-    rewording,
-    sayings,
-    weighing,
-)
+from twiceshy.detect.speech import rule_meaning
+from twiceshy.memory import composing, conflicts, judging, merges, rewording, sayings, weighing
 from twiceshy.store import evidence, history, journal, lessons, terms
 
 ID_LENGTH = 6
@@ -74,7 +66,9 @@ class Filer:
         """Add a saying to the evidence of that lesson."""
         db = self._db
         if finding.said and not evidence.has_any(db, lesson):
-            terms.put(db, lesson, ideas.idea_of(finding.said.text))  # for the next to find it by
+            terms.put(
+                db, lesson, rule_meaning.idea_of(finding.said.text)
+            )  # for the next to find it by
         if finding.certain:
             conflicts.reinstate(db, lesson, finding.project)
         merges.record(db, finding, lesson)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Kind, Saying, Scope
-from twiceshy.detect.speech import values
-from twiceshy.memory import ideas, sayings
-from twiceshy.memory.ideas import Relation
+from twiceshy.detect.speech import rule_meaning, values
+from twiceshy.detect.speech.rule_meaning import Relation
+from twiceshy.memory import sayings
 from twiceshy.store import evidence, journal, lessons, terms
 
 JOINED = "joined"  # in a journal entry: the key of the words that were merged into its lesson
@@ -41,10 +41,10 @@ def _candidates(
         return  # about one task, so only the same words in the same project
     if anywhere := evidence.lesson_anywhere(db, finding.mistake, None):
         yield anywhere
-    idea, days = ideas.idea_of(said.text), config.cross_session_window
-    nearby = terms.neighbours(db, ideas.words_of(idea)) if config.semantic else {}
+    idea, days = rule_meaning.idea_of(said.text), config.cross_session_window
+    nearby = terms.neighbours(db, rule_meaning.words_of(idea)) if config.semantic else {}
     for id, other in nearby.items():
-        is_same = ideas.relation(idea, other, config.semantic_threshold) is Relation.SAME
+        is_same = rule_meaning.relation(idea, other, config.semantic_threshold) is Relation.SAME
         is_recent = not days or finding.at - evidence.last_seen(db, id) <= days * 86_400
         if is_same and is_recent:
             yield id
@@ -62,7 +62,7 @@ def _may_join(db: sqlite3.Connection, id: str, finding: Finding, said: Saying, i
         return True
     if said.by_agent and not finding.certain and finding.project not in projects:
         return False  # an agent's word must not carry a rule from one project into another
-    return ideas.idea_of(said.text) == ideas.idea_of(its.text)
+    return rule_meaning.idea_of(said.text) == rule_meaning.idea_of(its.text)
 
 
 def record(db: sqlite3.Connection, finding: Finding, id: str) -> None:

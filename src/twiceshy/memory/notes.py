@@ -14,7 +14,7 @@ from twiceshy.detect.notes import check, quotations
 from twiceshy.detect.notes.check import Checked, Redact, Result
 from twiceshy.detect.notes.lines import Note
 from twiceshy.detect.notes.work import check_work
-from twiceshy.detect.speech import stance
+from twiceshy.detect.speech import rule_meaning, stance
 from twiceshy.memory import brief, changes_of_mind, conflicts, places, sayings
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.weighing import Why
@@ -96,7 +96,7 @@ class NoteFiler:
     def discard_recorded(self, text: str, project: str, at: float) -> None:
         """Retire what an agent recorded through a tool, now that its quotation is not found."""
         db = self._db
-        id = evidence.lesson_of_mistake(db, sayings.key(self._redact(text)), project)
+        id = evidence.lesson_of_mistake(db, rule_meaning.text_key(self._redact(text)), project)
         lesson = lessons.get(db, id or "")
         if lesson and lesson.status is Status.CANDIDATE and lesson.reason == check.UNCHECKED:
             conflicts.withdraw(db, lesson, max(at, lesson.last_seen), why=check.INVENTED)
@@ -119,7 +119,7 @@ class NoteFiler:
             finding = replace(finding, said=replace(finding.said, replaces=old.id))
         clauses = self._clauses_behind(finding, checked) if finding.certain else []
         lesson = self._same(same_as, finding, checked.text) or filer.lesson_for(finding)
-        if old and lesson == old.id and sayings.key(old.text.en) != finding.mistake:
+        if old and lesson == old.id and rule_meaning.text_key(old.text.en) != finding.mistake:
             lesson = None
         clauses += self._recorded(finding, lesson)
         id = filer.file_in_place_of(finding, clauses, lesson, apart_from=old.id if old else "")
@@ -179,7 +179,7 @@ class NoteFiler:
 
 def finding_of(checked: Checked, source: Event, project: str, *, propose: bool = False) -> Finding:
     """Return a checked note as evidence. `source` is the message or the call that it rests on."""
-    key, passed = sayings.key(checked.text), checked.result is Result.ACCEPTED
+    key, passed = rule_meaning.text_key(checked.text), checked.result is Result.ACCEPTED
     return Finding(
         kind=checked.kind,
         host=source.origin.host,

@@ -4,17 +4,17 @@ import sqlite3
 
 from msgspec.structs import replace
 
-from twiceshy.core.lessons import Lesson
-from twiceshy.memory import ideas, sayings
+from twiceshy.core.lessons import Lesson, Term
+from twiceshy.detect.speech import rule_meaning
+from twiceshy.memory import sayings
 from twiceshy.memory.composing import MAX_FINDINGS, MAX_TAGS
 from twiceshy.store import evidence, terms
-from twiceshy.store.terms import Term
 
 
 def terms_of(lesson: Lesson) -> frozenset[Term]:
     if lesson.is_said or lesson.edited:
-        return frozenset(ideas.idea_of(lesson.text.en))
-    return frozenset((ideas.FOR, program) for program in lesson.tags[:1])
+        return frozenset(rule_meaning.idea_of(lesson.text.en))
+    return frozenset((rule_meaning.FOR, program) for program in lesson.tags[:1])
 
 
 def followed(db: sqlite3.Connection, lesson: Lesson) -> Lesson:
@@ -22,7 +22,7 @@ def followed(db: sqlite3.Connection, lesson: Lesson) -> Lesson:
     idea, cue = terms_of(lesson), sayings.cue(lesson.text.en)
     terms.put(db, lesson.id, idea)
     if lesson.is_said:
-        lesson = replace(lesson, tags=tuple(sorted(ideas.things_in(idea)))[:MAX_TAGS])
+        lesson = replace(lesson, tags=tuple(sorted(rule_meaning.things_in(idea)))[:MAX_TAGS])
     else:  # most failures are called up by their error alone, however they are worded
         findings = reversed(evidence.of_lesson(db, lesson.id, MAX_FINDINGS))
         learned = next((finding.cue for finding in findings if finding.cue), None)

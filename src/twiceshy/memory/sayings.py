@@ -1,11 +1,9 @@
 """Writing a lesson from what was said: whose words it keeps, where it holds, and who hears it."""
 
-import hashlib
 import re
 
 from msgspec.structs import replace
 
-from twiceshy.core.chinese import simplified
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import (
     Cue,
@@ -20,10 +18,10 @@ from twiceshy.core.lessons import (
     Tier,
     Verdict,
 )
+from twiceshy.detect.speech import rule_meaning
 from twiceshy.detect.speech.glossary import EMPTY
 from twiceshy.hook.places import ANY
 from twiceshy.hook.words import is_chinese, words
-from twiceshy.memory import ideas
 from twiceshy.memory.composing import MAX_TAGS
 from twiceshy.safety import masks, threats
 from twiceshy.store.evidence import Totals
@@ -45,12 +43,6 @@ _BY_AGENT = Wording(
 _PASSING = Wording(
     "the model that you set up judged it a passing remark", "你配置的模型认为它只是一时之言"
 )
-
-
-def key(text: str) -> str:
-    """Equal for the same words, however they are spaced, cased or ended."""
-    bare = re.sub(r"[\s,，、]+|[.。!！;；]+(?=\s|$)", "", simplified(text).casefold())
-    return "said " + hashlib.sha256(bare.encode(errors="replace")).hexdigest()[:16]
 
 
 def sightings(findings: list[Finding]) -> list[Sighting]:
@@ -99,7 +91,8 @@ def compose(
         cause=best.cause,
         fix=best.remedy,
         reason=reason,
-        tags=best.tags or tuple(sorted(ideas.things_in(ideas.idea_of(text))))[:MAX_TAGS],
+        tags=best.tags
+        or tuple(sorted(rule_meaning.things_in(rule_meaning.idea_of(text))))[:MAX_TAGS],
         projects=tuple(sorted(stated_in)) if sure else totals.projects,
         recall=Recall(cue=cue(text)),
         first_seen=totals.first_seen,

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status, Tier
-from twiceshy.detect.speech import values
-from twiceshy.memory import brief, ideas, sayings
+from twiceshy.detect.speech import rule_meaning, values
+from twiceshy.memory import brief
 from twiceshy.store import evidence, journal, lessons, terms
 
 DAY = 86_400
@@ -103,14 +103,16 @@ def _saying_the_same(db: sqlite3.Connection, lesson: Lesson, config: Config) -> 
     if lesson.guard or lesson.promoted_to or was_undone(db, lesson, FOLD):
         return
     idea = terms.of_lesson(db, lesson.id)
-    for id, its_idea in terms.neighbours(db, ideas.words_of(idea)).items():
-        relation = ideas.relation(idea, its_idea, config.semantic_threshold)
-        if id == lesson.id or relation is not ideas.Relation.SAME or not idea <= its_idea:
+    for id, its_idea in terms.neighbours(db, rule_meaning.words_of(idea)).items():
+        relation = rule_meaning.relation(idea, its_idea, config.semantic_threshold)
+        if id == lesson.id or relation is not rule_meaning.Relation.SAME or not idea <= its_idea:
             continue
         other = lessons.get(db, id)
         if other is None or other.tier is not Tier.HOT or not is_confirmed(db, other):
             continue
-        is_alike = config.semantic or sayings.key(other.text.en) == sayings.key(lesson.text.en)
+        is_alike = config.semantic or rule_meaning.text_key(other.text.en) == rule_meaning.text_key(
+            lesson.text.en
+        )
         is_alike &= not values.differ(lesson.text.en, other.text.en)
         is_free = not other.overruled and not was_undone(db, other, FOLD)
         if is_alike and is_free and _covers(other, lesson):

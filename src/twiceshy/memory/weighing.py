@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from twiceshy.core.lessons import Finding, Kind, Lesson, Scope, Status, Verdict
-from twiceshy.detect.speech import values
-from twiceshy.detect.speech.things import RIVALS
+from twiceshy.detect.speech import rule_meaning, values
+from twiceshy.detect.speech.rival_tools import RIVALS
+from twiceshy.detect.speech.rule_meaning import Idea, Relation
 from twiceshy.hook.project import PERSONAL
-from twiceshy.memory import brief, conflicts, ideas, places, sayings
-from twiceshy.memory.ideas import Idea, Relation
+from twiceshy.memory import brief, conflicts, places, sayings
 from twiceshy.store import evidence, lessons, proposals, terms
 from twiceshy.store.proposals import Proposal
 
@@ -55,11 +55,11 @@ def weigh(db: sqlite3.Connection, id: str, threshold: float) -> None:
 def _related(
     db: sqlite3.Connection, lesson: Lesson, idea: Idea, threshold: float
 ) -> Iterator[tuple[Lesson, Relation]]:
-    words = ideas.words_of(idea)
+    words = rule_meaning.words_of(idea)
     rivals = {rival for word in words for rival in RIVALS.get(word, ())}
     for id, its_idea in terms.neighbours(db, words | rivals).items():
-        relation = ideas.relation(idea, its_idea, threshold)
-        is_close = relation or (lesson.is_said and words & ideas.words_of(its_idea))
+        relation = rule_meaning.relation(idea, its_idea, threshold)
+        is_close = relation or (lesson.is_said and words & rule_meaning.words_of(its_idea))
         if is_close and id != lesson.id and (other := lessons.get(db, id)):
             if lesson.is_said and other.is_said and values.conflict(lesson.text.en, other.text.en):
                 relation = Relation.OPPOSITE

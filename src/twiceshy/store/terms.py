@@ -4,7 +4,8 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterable
 
-Term = tuple[str, str]  # a role and a word; `memory.ideas` gives the roles
+from twiceshy.core.lessons import Term
+
 NEIGHBOURS = 24
 
 

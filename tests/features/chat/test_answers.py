@@ -17,7 +17,7 @@ from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, UNSAFE
 from twiceshy.app import background
 from twiceshy.app.actions import ACTIONS
-from twiceshy.learning.speech.answers import answer_in
+from twiceshy.detect.speech.answers import answer_in
 
 
 def just_now(session):

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twiceshy.detect.detectors import Detectors
+from twiceshy.detect.speech import insistence
+from twiceshy.detect.speech.message_reader import Context
 from twiceshy.features.loop import rule_writer
 from twiceshy.features.loop.origin import Origin
 from twiceshy.hosts import skill_document, skill_specification
-from twiceshy.learning.speech import insisting
-from twiceshy.learning.speech.hearing import Context
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_remark_becomes_a_sentence(said, rule):
     ],
 )
 def test_insisting_is_told_from_its_near_misses(message, rule):
-    heard = insisting.marked(message, [], Context(detectors=Detectors()))
+    heard = insistence.marked(message, [], Context(detectors=Detectors()))
     assert [one.text for one in heard if one.insisted] == ([rule] if rule else [])
 
 

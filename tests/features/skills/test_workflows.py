@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from twiceshy.detect.speech import skill_requests
 from twiceshy.features.skills.workflows import acts, candidates
-from twiceshy.learning.workflows import asking
 from twiceshy.store.calls import Call
 
 WORDS = "make dist git tag v1.2.3 ./x.sh -m a=b < > | && ; ' \" $(y) $z <TOKEN> ... \\ \n".split(
@@ -59,4 +59,4 @@ def test_any_arguments_leave_the_known_steps_and_no_mask(arguments):
     ],
 )
 def test_a_request_for_a_skill(message, name):
-    assert asking.name_asked_for(message) == name
+    assert skill_requests.name_asked_for(message) == name

@@ -20,7 +20,8 @@ from twiceshy.core.events import Origin
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Finding, Kind, Lesson, Recall, Saying, Scope
 from twiceshy.detect.notes import check
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
+from twiceshy.detect.speech import rule_meaning
 from twiceshy.memory import decisions, named_files, places, sayings
 from twiceshy.memory.filing import Filer
 from twiceshy.memory.projects import Resolver, home_relative
@@ -131,7 +132,7 @@ def _finding(kind: Kind, said: Saying, injected: tuple[str, ...]) -> Finding:
         call_id=uuid.uuid4().hex,
         at=time.time(),
         project="",
-        mistake=sayings.key(said.text),
+        mistake=rule_meaning.text_key(said.text),
         certain=not said.by_agent,
         threats=injected,
         said=said,

@@ -16,9 +16,8 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status
 from twiceshy.core.text import tokens
-from twiceshy.detect.speech import grammar, stance
+from twiceshy.detect.speech import doubts, grammar, stance
 from twiceshy.hosts import HOSTS
-from twiceshy.learning.speech import doubts
 from twiceshy.memory import sayings
 from twiceshy.memory.projects import project_here
 from twiceshy.safety import threats

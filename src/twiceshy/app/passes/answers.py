@@ -12,8 +12,8 @@ from pathlib import Path
 from twiceshy.app import notices
 from twiceshy.app.home import Home
 from twiceshy.core.events import Event, Prompt
+from twiceshy.detect.speech.answers import answer_in
 from twiceshy.hosts import HOSTS
-from twiceshy.learning.speech.answers import answer_in
 from twiceshy.store import answers, history
 from twiceshy.store.answers import Answer
 

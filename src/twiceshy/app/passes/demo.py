@@ -12,7 +12,7 @@ from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.events import Event, FileEdit, Origin, Outcome, Prompt, ShellCall
 from twiceshy.core.language import tr
-from twiceshy.learning.observer import Conversations
+from twiceshy.detect.observer import Conversations
 
 FOLDER = "/twiceshy-demo/shop"
 

@@ -14,11 +14,11 @@ from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall, ToolCall
 from twiceshy.core.lessons import Kind, Lesson
 from twiceshy.detect import detectors
 from twiceshy.detect.observation import Observation
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.observer import Observer
+from twiceshy.detect.safety_gate import Screen
 from twiceshy.features.layouts.neighbour import Division
 from twiceshy.features.skills.run_tracker import Tracker
 from twiceshy.hosts import skill_use
-from twiceshy.learning.observer import Observer
 from twiceshy.lessons import tally
 from twiceshy.memory import outcomes
 from twiceshy.memory.filing import Filer

@@ -21,6 +21,7 @@ from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.events import Compaction, Dialect, Event, FileEdit, Prompt, ShellCall, ToolCall
 from twiceshy.core.lessons import Guard
+from twiceshy.detect.observer import Conversations
 from twiceshy.features.guards import compiler
 from twiceshy.hook import wire
 from twiceshy.hook.moment import FAILURE, START, Answer
@@ -28,7 +29,6 @@ from twiceshy.hook.recall import recall
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.transcripts import Place
-from twiceshy.learning.observer import Conversations
 from twiceshy.memory import brief, index
 from twiceshy.store import deliveries, evidence, lessons
 from twiceshy.store.database import scratch_store, transaction

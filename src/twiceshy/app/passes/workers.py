@@ -20,7 +20,7 @@ import msgspec
 
 from twiceshy.core.events import Event
 from twiceshy.detect.observation import Observation
-from twiceshy.learning.observer import Conversations, Observer
+from twiceshy.detect.observer import Conversations, Observer
 
 MOST_WORKERS = 4  # beyond this, they would wait for the process that reads and stores
 ALLOCATIONS = 100_000  # between garbage collections; learning makes next to no cycles

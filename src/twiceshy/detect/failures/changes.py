@@ -25,7 +25,7 @@ from twiceshy.core.claims import (
 from twiceshy.core.events import Dialect
 from twiceshy.core.lessons import Finding
 from twiceshy.detect import programs
-from twiceshy.detect.failures import harmless, launching, paths, remote
+from twiceshy.detect.failures import harmless, launchers, paths, remote
 from twiceshy.detect.failures.diagnosis import Failure
 from twiceshy.detect.shell import ELIDED, Step, shown
 from twiceshy.detect.signals import services
@@ -102,7 +102,7 @@ def retries(failed: Step, step: Step) -> bool:
 
 def _launch(waiting: OpenFailure, later: LaterCall, step: Step) -> Change | None:
     failure, failed = waiting.failure, waiting.failure.step
-    typed = " ".join(launching.typed_head(failed))
+    typed = " ".join(launchers.typed_head(failed))
     if failure.error == claims.MISSING_PROGRAM and failure.name.lower() in failed.programs:
         return launch_of(failure.name, failed, later.steps, step, waiting.start)
     if failure.error == claims.WRONG_PACKAGE_MANAGER:
@@ -120,12 +120,12 @@ def _launch(waiting: OpenFailure, later: LaterCall, step: Step) -> Change | None
         is_same_job = failed.words[1:2] == step.words[1:2] and (
             not is_inline or set() < set(waiting.imports) <= set(imports_in(later.command))
         )
-        way = launching.way_of(later.steps, step, failed.program) if is_same_job else ""
+        way = launchers.way_of(later.steps, step, failed.program) if is_same_job else ""
     else:
         return None
-    if way == typed or not (way := launching.lasting(way, step.folder, waiting.start)):
+    if way == typed or not (way := launchers.lasting(way, step.folder, waiting.start)):
         return None
-    if launching.is_same_way(way, typed) and failure.error != claims.MISSING_PATH:
+    if launchers.is_same_way(way, typed) and failure.error != claims.MISSING_PATH:
         return None
     if failure.error == claims.MISSING_PATH and not re.match(r"[\"']?(?:[/~]|\w:)", way):
         return None  # the same script of the project, from another folder
@@ -152,10 +152,10 @@ def launch_of(
     program: str, failed: Step, steps: list[Step], step: Step, start: str
 ) -> Change | None:
     """Given a program that was not found: the other way in which this step starts it."""
-    way = launching.way_of(steps, step, program.lower())
+    way = launchers.way_of(steps, step, program.lower())
     if not way or way.lower() == program.lower():
         return None
-    if not set(launching.other_names(program.lower())) & set(step.programs):
+    if not set(launchers.other_names(program.lower())) & set(step.programs):
         # A launcher that we do not know shows itself by passing on the same arguments.
         rest = (
             step.words[step.words.index(way.split()[-1]) + 1 :]
@@ -164,7 +164,7 @@ def launch_of(
         )
         if not rest or rest[:1] != failed.words[1:2]:
             return None
-    if not (way := launching.lasting(way, step.folder, start)):
+    if not (way := launchers.lasting(way, step.folder, start)):
         return None
     return Change(Launch(command=program, error=claims.MISSING_PROGRAM, way=way), step)
 

@@ -14,7 +14,7 @@ from twiceshy.core.claims import (
 )
 from twiceshy.core.language import Wording
 from twiceshy.detect import programs, shell
-from twiceshy.detect.failures import launching
+from twiceshy.detect.failures import launchers
 from twiceshy.detect.shell import Step
 from twiceshy.safety import safeguards
 
@@ -143,7 +143,7 @@ def why_risky(command: str, failed: str = "") -> Wording:
         return found[0]
     before = {name for step in shell.steps(failed, "") for name in step.programs}
     for step in shell.steps(command, ""):
-        is_retry = any(not before.isdisjoint(launching.other_names(n)) for n in step.programs)
+        is_retry = any(not before.isdisjoint(launchers.other_names(n)) for n in step.programs)
         is_known = is_known_set_up(step) or task_of(step) or _ACTIVATION.match(step.text)
         is_test = _TEST_RUNNER.match(" ".join(step.words))
         if programs.does_work(step) and not (is_retry or is_known or is_test):

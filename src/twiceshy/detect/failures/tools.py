@@ -13,7 +13,7 @@ from twiceshy.detect.catalogue.match import noise_in
 from twiceshy.detect.detectors import Detectors
 from twiceshy.detect.failures import diagnosis, paths, signals
 from twiceshy.detect.failures.diagnosis import Failure
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
 from twiceshy.detect.shell import Step
 from twiceshy.detect.signals import services
 from twiceshy.hook import signature

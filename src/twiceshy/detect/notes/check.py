@@ -17,7 +17,7 @@ from twiceshy.detect.notes.quotations import Passage
 from twiceshy.detect.speech import grammar, reach, retractions, stance
 from twiceshy.detect.speech.grammar import folded
 from twiceshy.detect.speech.retractions import Retraction
-from twiceshy.detect.speech.things import RIVALS
+from twiceshy.detect.speech.rival_tools import RIVALS
 from twiceshy.safety import masks, threats
 from twiceshy.safety.private import is_private
 

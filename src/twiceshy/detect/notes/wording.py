@@ -12,7 +12,7 @@ from twiceshy.detect.notes.quotations import Passage
 from twiceshy.detect.speech import grammar, stance
 from twiceshy.detect.speech.glossary import SPELLINGS, root
 from twiceshy.detect.speech.grammar import folded
-from twiceshy.detect.speech.things import RIVALS, THINGS
+from twiceshy.detect.speech.rival_tools import RIVALS, THINGS
 from twiceshy.safety import advice
 
 SPARE_WORDS = 3  # that a note may always add, to make a sentence which stands alone

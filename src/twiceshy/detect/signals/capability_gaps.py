@@ -8,7 +8,7 @@ from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Kind
 from twiceshy.core.text import shorten
 from twiceshy.detect.detectors import Detectors
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
 from twiceshy.detect.sighting import seen_in
 from twiceshy.safety import threats
 from twiceshy.safety.gated import Gated

@@ -1,6 +1,6 @@
 """One word for each idea that rules keep coming back to, in English and Chinese."""
 
-from twiceshy.detect.speech.things import PURPOSES, RIVALS, THINGS
+from twiceshy.detect.speech.rival_tools import PURPOSES, RIVALS, THINGS
 
 # Each line: the word that stands for the idea, then its other spellings.
 _LINES = """

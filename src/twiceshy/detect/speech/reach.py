@@ -5,7 +5,7 @@ import re
 from twiceshy.core import domains
 from twiceshy.core.lessons import Scope
 from twiceshy.detect.speech import grammar
-from twiceshy.detect.speech.things import THINGS
+from twiceshy.detect.speech.rival_tools import THINGS
 
 _OF_EVERY = re.compile(
     r"\b(?:in|for) (?:all|any) (?:the |of )?(?:(?P<code>code) you (?:ever )?write"

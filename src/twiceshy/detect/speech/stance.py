@@ -11,7 +11,7 @@ from typing import NamedTuple
 from twiceshy.core.chinese import CHARACTER
 from twiceshy.detect.speech.glossary import EMPTY, SPELLINGS, root
 from twiceshy.detect.speech.grammar import folded
-from twiceshy.detect.speech.things import RIVALS
+from twiceshy.detect.speech.rival_tools import RIVALS
 
 _NEGATIONS = frozenset(
     """

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from twiceshy.core.chinese import simplified
 from twiceshy.detect.speech import stance
 from twiceshy.detect.speech.glossary import EMPTY, SPELLINGS
-from twiceshy.detect.speech.things import THINGS
+from twiceshy.detect.speech.rival_tools import THINGS
 
 # Of the values in one line, a thing has one at a time.
 _CHOICES = [

@@ -14,7 +14,7 @@ from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.events import Origin
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Status
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
 from twiceshy.features.layouts import locations
 from twiceshy.features.layouts.formats import LAYOUTS, tiered
 from twiceshy.features.layouts.formats.folder import Folder

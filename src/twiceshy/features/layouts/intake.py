@@ -15,13 +15,14 @@ from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Saying, Scope, Status
 from twiceshy.core.text import shorten
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
+from twiceshy.detect.speech import rule_meaning
 from twiceshy.features.layouts import trusted_entries
 from twiceshy.features.layouts.entries import file_name
 from twiceshy.features.layouts.formats.base import Entry, State
 from twiceshy.features.layouts.locations import TIERED, Place
 from twiceshy.features.layouts.trusted_entries import HOST
-from twiceshy.memory import decisions, places, sayings
+from twiceshy.memory import decisions, places
 from twiceshy.memory.composing import MAX_TAGS
 from twiceshy.memory.filing import Filer
 from twiceshy.safety import masks, threats
@@ -183,7 +184,7 @@ class Intake:
             call_id=hashlib.sha256(seed).hexdigest()[:24],
             at=min(entry.first_seen or undated, time.time()),
             project=project,
-            mistake=sayings.key(text),
+            mistake=rule_meaning.text_key(text),
             symptom=self._cleaned(entry.symptom),
             cause=Wording(self._cleaned(entry.cause)),
             remedy=Wording(self._cleaned(entry.fix)),

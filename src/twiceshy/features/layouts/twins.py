@@ -4,23 +4,23 @@ import sqlite3
 from collections.abc import Iterable
 
 from twiceshy.core.lessons import Lesson, Status
+from twiceshy.detect.speech import rule_meaning
 from twiceshy.features.layouts.formats.base import Entry
 from twiceshy.hook import signature
-from twiceshy.memory import sayings
 from twiceshy.store import lessons
 
 
 class Theirs:
     def __init__(self, entries: Iterable[Entry]) -> None:
         theirs = [entry for entry in entries if not entry.id]
-        self._said = {sayings.key(entry.text) for entry in theirs}
+        self._said = {rule_meaning.text_key(entry.text) for entry in theirs}
         self._errors = [signature.fold(f"{one.symptom}\n{one.text}\n{one.cause}") for one in theirs]
 
     def has(self, lesson: Lesson) -> bool:
         """It has the lesson's very words, or its error and the program that made it."""
         if not self._said:
             return False
-        return sayings.key(str(lesson.text)) in self._said or any(
+        return rule_meaning.text_key(str(lesson.text)) in self._said or any(
             trigger.program.lower() in error and signature.find(one, error)
             for trigger in lesson.recall.triggers
             for error in self._errors

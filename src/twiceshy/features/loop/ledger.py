@@ -7,9 +7,9 @@ from datetime import date, datetime
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Kind, Lesson, Status, Verdict
 from twiceshy.core.text import counted
+from twiceshy.detect.speech.insistence import without_demand
 from twiceshy.features.loop import queries
 from twiceshy.features.loop.queries import Entry, State
-from twiceshy.learning.speech.insisting import without_demand
 from twiceshy.memory import sayings
 from twiceshy.memory.places import COMMUNICATION
 from twiceshy.store import evidence, lessons

@@ -11,16 +11,16 @@ from pathlib import Path, PurePosixPath
 from twiceshy.core import textfile
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Finding
+from twiceshy.detect.speech import rule_meaning
 from twiceshy.features.loop.clone import Clone
 from twiceshy.hosts import skill_document, skill_specification
-from twiceshy.memory import ideas
 from twiceshy.store import skill_loads
 
 FOLDER = "skills"
 RELATED = 3  # a word of its name; or one of its description, and another from anywhere in it
 # Nearly every skill and every rule has some of these.
-_COMMON = ideas.words_of(
-    ideas.idea_of(
+_COMMON = rule_meaning.words_of(
+    rule_meaning.idea_of(
         "ask, user, run, skill, rule, file, code, work, task, need, new, 规则, 技能, 用户"
     )
 )
@@ -104,4 +104,4 @@ def most_related(skills: Sequence[Skill], rule: str) -> Skill | None:
 
 
 def topics(text: str) -> set[str]:
-    return ideas.words_of(ideas.idea_of(text)) - _COMMON
+    return rule_meaning.words_of(rule_meaning.idea_of(text)) - _COMMON

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from twiceshy.core import textfile
 from twiceshy.core.chinese import has_chinese
+from twiceshy.detect.speech import rule_meaning
 from twiceshy.features.loop.library import topics
 from twiceshy.hook.words import words
 from twiceshy.hosts.skill_document import Document, Section
-from twiceshy.memory import ideas
 from twiceshy.safety import threats
 
 _TITLES = re.compile(
@@ -33,15 +33,19 @@ def as_rule(said: str) -> str:
     text = text[lead.end() :] if (lead := _LEAD.match(text)) else text
     text = re.sub(r"^(?:(?:[#>*+-]+|\d+[.)]) +)+", "", text) or said
     first = text.partition(" ")[0]
-    if first.isalpha() and first.islower() and not ideas.things_in(ideas.idea_of(first)):
+    if (
+        first.isalpha()
+        and first.islower()
+        and not rule_meaning.things_in(rule_meaning.idea_of(first))
+    ):
         text = text[0].upper() + text[1:]
     return text if text[-1:] in _STOPS + "?？" else text + ("。" if has_chinese(text) else ".")
 
 
 def is_same(one: str, other: str) -> bool:
     one, other = as_rule(one), as_rule(other)
-    relation = ideas.relation(ideas.idea_of(one), ideas.idea_of(other), 1)
-    return relation is ideas.Relation.SAME or one == other
+    relation = rule_meaning.relation(rule_meaning.idea_of(one), rule_meaning.idea_of(other), 1)
+    return relation is rule_meaning.Relation.SAME or one == other
 
 
 def with_rule(document: Document, rule: str) -> Iterator[str]:

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 from twiceshy.core.chinese import has_chinese
 from twiceshy.core.config import Config
+from twiceshy.detect.speech import rule_meaning
 from twiceshy.features.loop import rule_writer
 from twiceshy.features.loop.library import Skill, topics
 from twiceshy.llm.base import ModelError
-from twiceshy.memory import ideas
 from twiceshy.safety import threats
 from twiceshy.safety.redact import Redactor
 
@@ -84,8 +84,8 @@ def _fault(worded: str, rule: str, skill: str, redactor: Redactor) -> str:
         return "it held a secret, or an order that is no part of the rule"
     if any("".join(one) not in rule + skill for one in _QUOTED.findall(worded)):
         return "it added a command or an address"
-    relation = ideas.relation(ideas.idea_of(worded), ideas.idea_of(rule), 1)
+    relation = rule_meaning.relation(rule_meaning.idea_of(worded), rule_meaning.idea_of(rule), 1)
     is_astray = has_chinese(worded) != has_chinese(rule) or not topics(worded) & topics(rule)
-    if is_astray or relation is ideas.Relation.OPPOSITE:
+    if is_astray or relation is rule_meaning.Relation.OPPOSITE:
         return "it did not say what the rule says, in the rule's language"
     return ""

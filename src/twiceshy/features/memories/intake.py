@@ -24,6 +24,7 @@ from twiceshy.core.lessons import Finding, Lesson, Saying, Scope, Status
 from twiceshy.core.text import shorten
 from twiceshy.detect.notes import check, quotations
 from twiceshy.detect.notes.check import MAX_KEPT, Checked, Result
+from twiceshy.detect.speech import rule_meaning
 from twiceshy.features.memories import entries, queries
 from twiceshy.features.memories.entries import Entry
 from twiceshy.features.memories.files import MemoryFile
@@ -165,7 +166,7 @@ class MemoryFiler:
             call_id=id,
             at=message.at if message else at,
             project=project or said_in,
-            mistake=sayings.key(text),
+            mistake=rule_meaning.text_key(text),
             cause=Wording("" if threats.scan(details) else shorten(details, MAX_KEPT)),
             certain=bool(checked),
             threats=threats.scan(text),

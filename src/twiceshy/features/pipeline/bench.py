@@ -16,7 +16,7 @@ from twiceshy.app.reports.views import Json
 from twiceshy.app.welcome import why_unwelcome
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
 from twiceshy.features.pipeline import guide, recall
 from twiceshy.features.pipeline.folder import Folder
 from twiceshy.features.pipeline.state import Run

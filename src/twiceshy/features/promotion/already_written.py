@@ -4,13 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from twiceshy.core.lessons import Lesson
-from twiceshy.detect.speech import values
+from twiceshy.core.lessons import Lesson, Term
+from twiceshy.detect.speech import rule_meaning, values
+from twiceshy.detect.speech.rule_meaning import Idea, Relation
 from twiceshy.features.promotion import blocks
 from twiceshy.hook.instructions import mark
-from twiceshy.memory import ideas, sayings
-from twiceshy.memory.ideas import Idea, Relation
-from twiceshy.store.terms import Term
 
 Mark = tuple[int, int]
 LONGEST = 800  # characters; no lesson is longer
@@ -25,8 +23,8 @@ class Statements:
         self._by_words: dict[str, tuple[str, Mark]] = {}
         self._by_term: dict[Term, list[tuple[Idea, str, Mark]]] = defaultdict(list)
         for statement, line in dict(_statements(text)).items():
-            self._by_words[sayings.key(statement)] = statement, mark(line)
-            idea = ideas.idea_of(statement)
+            self._by_words[rule_meaning.text_key(statement)] = statement, mark(line)
+            idea = rule_meaning.idea_of(statement)
             for term in idea:
                 self._by_term[term].append((idea, statement, mark(line)))
 
@@ -34,14 +32,14 @@ class Statements:
         """A line may say a little more than the lesson, but never less."""
         found = set()
         for text in filter(None, (lesson.text.en, lesson.text.zh)):
-            idea = ideas.idea_of(text)
+            idea = rule_meaning.idea_of(text)
             nearby = min((self._by_term.get(term, []) for term in idea), key=len, default=[])
             alike = [
                 (statement, line)
                 for other, statement, line in nearby
-                if idea <= other and ideas.relation(idea, other, threshold) is Relation.SAME
+                if idea <= other and rule_meaning.relation(idea, other, threshold) is Relation.SAME
             ]
-            alike += filter(None, [self._by_words.get(sayings.key(text))])
+            alike += filter(None, [self._by_words.get(rule_meaning.text_key(text))])
             found |= {line for statement, line in alike if not values.differ(text, statement)}
         return found
 

@@ -16,7 +16,7 @@ from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
 from twiceshy.features.skills import (
     classify_runs,
     installed,

@@ -10,6 +10,7 @@ from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Kind, Lesson, Saying, Scope, Status
 from twiceshy.detect.notes import check, quotations
 from twiceshy.detect.notes.check import Checked, Result
+from twiceshy.detect.speech import rule_meaning
 from twiceshy.features.sweep import queries
 from twiceshy.features.sweep.material import Material, Message, closest_support
 from twiceshy.features.sweep.questions import Answer
@@ -175,7 +176,7 @@ class Recorder:
             part=FIRST_PART,
             at=seen.at,
             project=seen.project,
-            mistake=sayings.key(text),
+            mistake=rule_meaning.text_key(text),
             command=seen.command,
             symptom=seen.symptom,
             threats=threats.scan(raw),

@@ -23,8 +23,9 @@ from twiceshy.detect import detectors
 from twiceshy.detect.notes import check, quotations
 from twiceshy.detect.notes.check import MAX_MESSAGE, Checked, Redact, Result
 from twiceshy.detect.notes.quotations import MAX_TYPED, TYPED_EDGE
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
 from twiceshy.detect.speech import stance
+from twiceshy.detect.speech.answers import answer_in
 from twiceshy.detect.speech.clauses import sentences
 from twiceshy.detect.speech.own_words import own_words
 from twiceshy.features.sweep import queries
@@ -32,7 +33,6 @@ from twiceshy.features.sweep.queries import Item
 from twiceshy.hook.project import is_excluded
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.transcripts import BATCH_SIZE, Place
-from twiceshy.learning.speech.answers import answer_in
 from twiceshy.memory.projects import Resolver, exclusions
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private

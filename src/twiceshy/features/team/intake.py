@@ -14,12 +14,12 @@ from msgspec.structs import replace
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Recall, Saying, Scope, Status, Tier
-from twiceshy.detect.speech import values
+from twiceshy.detect.speech import rule_meaning, values
 from twiceshy.features.team import links
 from twiceshy.features.team.folder import File, digest
 from twiceshy.features.team.lesson_file import Shared
 from twiceshy.features.team.links import GONE, LIVE, RETIRED, Link
-from twiceshy.memory import conflicts, filing, ideas, places, rewording, sayings, weighing
+from twiceshy.memory import conflicts, filing, places, rewording, sayings, weighing
 from twiceshy.memory.composing import MAX_TAGS, MAX_TRIGGERS
 from twiceshy.safety import advice, threats
 from twiceshy.store import evidence, lessons, proposals, terms
@@ -83,15 +83,17 @@ class Taker:
 
     def twin(self, project: str, shared: Shared) -> str | None:
         """The lesson here that is about the same mistake, or is the same rule."""
-        db, mistake = self._db, shared.facts.mistake or sayings.key(shared.text.en)
+        db, mistake = self._db, shared.facts.mistake or rule_meaning.text_key(shared.text.en)
         ids = [
             evidence.lesson_of_mistake(db, mistake, project),
             evidence.lesson_anywhere(db, mistake, None),
         ]
         if not shared.facts.mistake and self._config.semantic:
-            idea, threshold = ideas.idea_of(shared.text.en), self._config.semantic_threshold
-            for id, other in terms.neighbours(db, ideas.words_of(idea)).items():
-                is_alike = ideas.relation(idea, other, threshold) is ideas.Relation.SAME
+            idea, threshold = rule_meaning.idea_of(shared.text.en), self._config.semantic_threshold
+            for id, other in terms.neighbours(db, rule_meaning.words_of(idea)).items():
+                is_alike = (
+                    rule_meaning.relation(idea, other, threshold) is rule_meaning.Relation.SAME
+                )
                 own = lessons.get(db, id) if is_alike else None
                 ids += [id] if own and not values.differ(shared.text.en, own.text.en) else []
         for lesson in filter(None, (lessons.get(db, id) for id in ids if id)):
@@ -113,7 +115,7 @@ class Taker:
             call_id=key,
             at=now,
             project=project,
-            mistake=facts.mistake or sayings.key(text.en),
+            mistake=facts.mistake or rule_meaning.text_key(text.en),
             cause=Wording("A teammate met this mistake", "队友遇到过这个错误"),
             said=None if facts.mistake else Saying(text=text.en),
         )

@@ -17,7 +17,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import UsageError
 from twiceshy.core.events import Origin
 from twiceshy.core.language import Wording, tr
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
 from twiceshy.features.transfer import bundle as shape
 from twiceshy.features.transfer import validation, zip_reader
 from twiceshy.features.transfer.merge import Merger

@@ -10,7 +10,7 @@ from twiceshy.app.maintenance import cleaning
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Status
 from twiceshy.detect.failures import harmless
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
 from twiceshy.features.transfer.bundle import LATEST, Entry, Proposal
 from twiceshy.memory import conflicts
 from twiceshy.safety import advice, masks, threats

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from twiceshy.core.events import Dialect, Outcome
 from twiceshy.detect import programs, shell
-from twiceshy.detect.failures.following import MAX_STORED_COMMAND
+from twiceshy.detect.failures.follower import MAX_STORED_COMMAND
 from twiceshy.detect.shell import Step
 from twiceshy.features.skills.workflows import roles
 from twiceshy.features.skills.workflows.roles import Role

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from twiceshy.core.lessons import Kind, Scope
 from twiceshy.detect.notes.check import kind_of
-from twiceshy.detect.speech import grammar, reach, stance
+from twiceshy.detect.speech import certainty, grammar, reach, stance
 from twiceshy.detect.speech.clauses import sentences
 from twiceshy.detect.speech.grammar import folded
+from twiceshy.detect.speech.message_reader import MAX_SENTENCES, Context, Heard, is_doubtful
 from twiceshy.detect.speech.own_words import own_words
+from twiceshy.detect.speech.spans import bare, is_passing, leans, shareable, tidy
 from twiceshy.hook.words import words
-from twiceshy.learning.speech import certainty
-from twiceshy.learning.speech.hearing import MAX_SENTENCES, Context, Heard, is_doubtful
-from twiceshy.learning.speech.spans import bare, is_passing, leans, shareable, tidy
 
 _KIND = r"(?:hard|strict|firm|absolute|iron(?:clad)?)(?: and fast)? (?:rule|requirement)"
 _WHERE = (

@@ -8,16 +8,13 @@ from itertools import takewhile
 from twiceshy.core.chinese import has_chinese
 from twiceshy.core.lessons import Kind
 from twiceshy.detect.detectors import Detectors
-from twiceshy.detect.speech import grammar
+from twiceshy.detect.speech import asides, certainty, doubts, grammar
+from twiceshy.detect.speech.classifier import Models, score
 from twiceshy.detect.speech.clauses import sentences
 from twiceshy.detect.speech.grammar import folded
 from twiceshy.detect.speech.own_words import own_words
-from twiceshy.detect.speech.things import RIVALS
-from twiceshy.hook import split
-from twiceshy.hook.words import words
-from twiceshy.learning.speech import asides, certainty, doubts
-from twiceshy.learning.speech.classifier import Models, score
-from twiceshy.learning.speech.spans import (
+from twiceshy.detect.speech.rival_tools import RIVALS
+from twiceshy.detect.speech.spans import (
     BELONGING,
     PLAUSIBLE,
     SURE,
@@ -30,6 +27,8 @@ from twiceshy.learning.speech.spans import (
     shareable,
     tidy,
 )
+from twiceshy.hook import split
+from twiceshy.hook.words import words
 
 # Log-odds, from the classifier.
 UNREAD = -99.0

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy.memory.ideas import Relation, idea_of, relation
+from twiceshy.detect.speech.rule_meaning import Relation, idea_of, relation
 
 SAME, OPPOSITE, UNCLEAR, RELATED = Relation
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from twiceshy.learning.speech.features import features
+from twiceshy.detect.speech.features import features
 
 WEIGHTS_FILE = "weights.json.gz"
 BIAS = ""

@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from twiceshy.detect.speech import grammar
+from twiceshy.detect.speech.classifier import Models, score
+from twiceshy.detect.speech.features import tokens
 from twiceshy.detect.speech.grammar import folded
-from twiceshy.learning.speech.classifier import Models, score
-from twiceshy.learning.speech.features import tokens
-from twiceshy.memory.ideas import idea_of
+from twiceshy.detect.speech.rule_meaning import idea_of
 from twiceshy.safety.private import is_private
 
 # Log-odds, from the classifier.

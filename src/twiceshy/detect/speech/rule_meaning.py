@@ -3,15 +3,16 @@
 A score alone would call "pnpm, not npm" and "npm, not pnpm" the same, so each word keeps its role.
 """
 
+import hashlib
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
 
 from twiceshy.core.chinese import CHARACTER, simplified
+from twiceshy.core.lessons import Term
 from twiceshy.detect.speech.glossary import EMPTY, SPELLINGS, root
-from twiceshy.detect.speech.things import PURPOSES, RIVALS, THINGS
-from twiceshy.store.terms import Term
+from twiceshy.detect.speech.rival_tools import PURPOSES, RIVALS, THINGS
 
 Idea = frozenset[Term]
 FOR, AGAINST = "+", "-"
@@ -163,3 +164,9 @@ def _terms(text: str) -> Iterator[Term]:
 
 def _root(word: str) -> str:
     return bare if (bare := word.rstrip(".")) in _ROLE_OF else root(word)
+
+
+def text_key(text: str) -> str:
+    """Equal for the same words, however they are spaced, cased or ended."""
+    bare = re.sub(r"[\s,，、]+|[.。!！;；]+(?=\s|$)", "", simplified(text).casefold())
+    return "said " + hashlib.sha256(bare.encode(errors="replace")).hexdigest()[:16]

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 
 from twiceshy.core.chinese import CHARACTER, simplified
-from twiceshy.detect.speech.things import THINGS
+from twiceshy.detect.speech.rival_tools import THINGS
 
 _TOKEN = re.compile(
     r"""(?P<url>https?://[!-~]++)

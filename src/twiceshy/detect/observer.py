@@ -8,13 +8,12 @@ from msgspec.structs import replace
 
 from twiceshy.core.events import Event, FileEdit, Outcome, Prompt, Reply, ShellCall, ToolCall
 from twiceshy.detect.detectors import Detectors
-from twiceshy.detect.failures import following
+from twiceshy.detect.failures import follower
 from twiceshy.detect.observation import Observation
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
 from twiceshy.detect.signals import capability_gaps
+from twiceshy.detect.speech import listener, skill_requests
 from twiceshy.hook.guard import MARK
-from twiceshy.learning.speech import listening
-from twiceshy.learning.workflows import asking
 
 TURNS = 6
 
@@ -22,8 +21,8 @@ TURNS = 6
 class Conversation(Struct):
     """What is remembered of one agent's events, from one pass to the next."""
 
-    calls: following.OpenFailures = field(default_factory=following.OpenFailures)
-    talk: listening.Talk = field(default_factory=listening.Talk)
+    calls: follower.OpenFailures = field(default_factory=follower.OpenFailures)
+    talk: listener.Talk = field(default_factory=listener.Talk)
     turns: list[float] = []  # when the person last spoke
 
 
@@ -61,14 +60,17 @@ class Observer:
     def _hear(self, event: Event, project: str, conversation: Conversation) -> Observation:
         talk = conversation.talk
         if isinstance(event, Prompt):
-            heard = listening.listen(talk, event, project, self._screen, self._detectors)
-            if not event.headless and (name := asking.name_asked_for(event.text)) is not None:
+            heard = listener.listen(talk, event, project, self._screen, self._detectors)
+            if (
+                not event.headless
+                and (name := skill_requests.name_asked_for(event.text)) is not None
+            ):
                 is_clean = self._screen.text(name) == name
                 heard.skill_request = (name if is_clean else "", conversation.turns)
             conversation.turns = [*conversation.turns[1 - TURNS :], event.at]
             return heard
         seen = self._observe(event, project, conversation) or Observation()
-        listening.note(talk, event, seen)
+        listener.note(talk, event, seen)
         return seen
 
     def _observe(
@@ -79,9 +81,9 @@ class Observer:
             # However a host reports our denial, the lesson in it may quote an error.
             event = replace(event, outcome=Outcome.NOT_RUN, output="")
         if isinstance(event, ShellCall):
-            return following.observe_command(conversation.calls, event, project, screen, detectors)
+            return follower.observe_command(conversation.calls, event, project, screen, detectors)
         if isinstance(event, ToolCall):
-            return following.observe_tool(conversation.calls, event, project, screen, detectors)
+            return follower.observe_tool(conversation.calls, event, project, screen, detectors)
         if isinstance(event, Reply):
             gap = capability_gaps.observe(event, project, screen, detectors)
             return Observation(findings=[gap]) if gap else None

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from twiceshy.detect.speech import grammar, stance
 from twiceshy.detect.speech.grammar import folded
-from twiceshy.detect.speech.things import RIVALS
-from twiceshy.learning.speech.spans import OPENING, bare, is_passing
+from twiceshy.detect.speech.rival_tools import RIVALS
+from twiceshy.detect.speech.spans import OPENING, bare, is_passing
 
 MOST_SENTENCES = 8  # a longer message is a brief for one task, unless it speaks of the future
 

@@ -8,16 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twiceshy.core.lessons import Kind, Scope
+from twiceshy.detect.speech import classifier, insistence, message_reader
 from twiceshy.detect.speech.clauses import sentences
+from twiceshy.detect.speech.message_reader import Context
 from twiceshy.detect.speech.own_words import own_words
-from twiceshy.learning.speech import classifier, hearing, insisting
-from twiceshy.learning.speech.hearing import Context
 
 RULE = "From now on, always squash before merging."
 
 
 def hear(message, **context):
-    return hearing.hear(message, Context(**context), classifier.trained())
+    return message_reader.hear(message, Context(**context), classifier.trained())
 
 
 def rules(message, **context):
@@ -173,8 +173,8 @@ def test_nothing_in_a_scripts_prompt_or_a_long_brief_is_beyond_doubt():
 
 
 def asked_for(message):
-    heard = insisting.marked(message, hear(message), Context())
-    return [(x.text, x.kind, x.certain, insisting.scope_of(x)[0]) for x in heard if x.request]
+    heard = insistence.marked(message, hear(message), Context())
+    return [(x.text, x.kind, x.certain, insistence.scope_of(x)[0]) for x in heard if x.request]
 
 
 @pytest.mark.parametrize(

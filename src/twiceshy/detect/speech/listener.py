@@ -7,12 +7,11 @@ from twiceshy.core.lessons import Finding, Saying
 from twiceshy.core.text import shorten
 from twiceshy.detect.detectors import Detectors
 from twiceshy.detect.observation import Observation
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
 from twiceshy.detect.sighting import seen_in
-from twiceshy.learning.speech import classifier, hearing, insisting
-from twiceshy.learning.speech.answers import answer_in
-from twiceshy.learning.speech.hearing import Context, Heard
-from twiceshy.memory import sayings
+from twiceshy.detect.speech import classifier, insistence, message_reader, rule_meaning
+from twiceshy.detect.speech.answers import answer_in
+from twiceshy.detect.speech.message_reader import Context, Heard
 from twiceshy.safety import threats
 
 MAX_MESSAGE = 100_000  # characters; a longer one was pasted, not typed
@@ -48,8 +47,8 @@ def listen(
     if len(prompt.text) > MAX_MESSAGE or answer_in(prompt.text):
         return Observation()
     message = screen.said(prompt.text)
-    heard = hearing.hear(message, context, classifier.trained())
-    heard = insisting.marked(message, heard, context)
+    heard = message_reader.hear(message, context, classifier.trained())
+    heard = insistence.marked(message, heard, context)
     # Redaction removes invisible characters, so they are looked for in the message as it came.
     hidden = threats.HIDDEN in threats.scan(prompt.text) if heard else False
     return Observation([_finding(prompt, project, one, hidden=hidden) for one in heard])
@@ -57,12 +56,12 @@ def listen(
 
 def _finding(event: Event, project: str, heard: Heard, *, hidden: bool) -> Finding:
     text = shorten(heard.text, MAX_SAID)
-    scope, domain = insisting.scope_of(heard)
+    scope, domain = insistence.scope_of(heard)
     return Finding(
         kind=heard.kind,
         **seen_in(event, project),
         part=heard.place,
-        mistake=sayings.key(text),
+        mistake=rule_meaning.text_key(text),
         certain=heard.certain and len(heard.text) <= MAX_SAID,  # a cut may lose an exception
         threats=(threats.HIDDEN,) if hidden else (),
         said=Saying(

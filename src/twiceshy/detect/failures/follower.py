@@ -18,7 +18,7 @@ from twiceshy.detect.failures import changes, diagnosis, findings, paths, signal
 from twiceshy.detect.failures.changes import LaterCall, OpenFailure
 from twiceshy.detect.failures.diagnosis import Failure, NoMistake
 from twiceshy.detect.observation import Observation
-from twiceshy.detect.screening import Screen
+from twiceshy.detect.safety_gate import Screen
 from twiceshy.detect.sighting import seen_in
 from twiceshy.hook import complaints, split, wire
 from twiceshy.hook.project import tidy
