@@ -38,7 +38,7 @@ from twiceshy.hook.moment import START, Moment
 from twiceshy.hook.recall import recall
 from twiceshy.hook.respond import respond
 from twiceshy.hosts import HOSTS
-from twiceshy.memory import tiers
+from twiceshy.lessons import tiers
 from twiceshy.store import journal, lessons
 
 WEEK = 7 * tiers.DAY

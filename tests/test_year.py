@@ -5,7 +5,7 @@ import re
 import pytest
 
 from benchmarks import year
-from twiceshy.memory import tiers
+from twiceshy.lessons import tiers
 
 pytestmark = pytest.mark.slow
 

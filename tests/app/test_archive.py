@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.upkeep import DAY, maintain_in, shown
-from twiceshy.store.packing import packed, unpacked
+from twiceshy.store.compression import packed, unpacked
 
 
 def fail_once(twiceshy, folder, name, days_ago=0):

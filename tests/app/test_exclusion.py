@@ -11,7 +11,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.config_files import ConfigError
 from twiceshy.core.events import Origin, Outcome, ShellCall
 from twiceshy.hook.project import is_excluded
-from twiceshy.memory.excluded import Exclusion
+from twiceshy.lessons.excluded import Exclusion
 
 KEY = "privacy.exclude_projects"
 

@@ -69,7 +69,7 @@ def test_a_forgotten_note_does_not_return_when_the_agent_repeats_it(twiceshy, st
 
 
 def test_a_fault_in_one_note_holds_up_nothing_else(twiceshy, start, active, monkeypatch):
-    monkeypatch.setattr("twiceshy.memory.notes.finding_of", None)
+    monkeypatch.setattr("twiceshy.lessons.notes.finding_of", None)
     start().person(SAID).agent(NOTE).person(TABS)
     assert active() == [TABS]
     assert "TypeError" in str(twiceshy.json("status")["warnings"])

@@ -11,7 +11,7 @@ from tests.support.keeping import spoil_table
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE
 from tests.support.upkeep import DAY, maintain_in, make_hot, shown
 from twiceshy.app.maintenance import upkeep_steps
-from twiceshy.memory import tiers
+from twiceshy.lessons import tiers
 
 RULE = "Always use pnpm, not npm."
 

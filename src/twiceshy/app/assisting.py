@@ -8,8 +8,8 @@ from twiceshy.app.reports import browsing
 from twiceshy.app.reports.views import Json
 from twiceshy.core.lessons import Lesson, Scope
 from twiceshy.hook.places import ANY, domains_of, holds
-from twiceshy.memory import places
-from twiceshy.memory.projects import project_here
+from twiceshy.lessons import scopes
+from twiceshy.lessons.projects import project_here
 from twiceshy.store import lessons
 
 
@@ -20,7 +20,7 @@ def holding(home: Home, folder: Path, query: str = "") -> list[Json]:
     else:
         found, _ = browsing.listing(home, browsing.Filter(), folder)
     domains = {one["domain"] for one in found if one["scope"] == Scope.DOMAIN}
-    files = {name: tuple(places.domain_named(name).files.split()) for name in domains}
+    files = {name: tuple(scopes.domain_named(name).files.split()) for name in domains}
     with home.store(create=False) as db:
         here = {ANY, project_here(db, folder) or "", *domains_of(str(folder), files)}
         return [
@@ -34,5 +34,5 @@ def holding(home: Home, folder: Path, query: str = "") -> list[Json]:
 def _holds(lesson: Lesson, here: set[str], *, is_sought: bool) -> bool:
     if lesson.recall.host and actor() not in (lesson.recall.host, SOME_AGENT):
         return False
-    wanted = (ANY,) if is_sought and lesson.scope is Scope.DOMAIN else places.held_in(lesson)
-    return holds(wanted, places.barred(lesson), here)
+    wanted = (ANY,) if is_sought and lesson.scope is Scope.DOMAIN else scopes.held_in(lesson)
+    return holds(wanted, scopes.barred(lesson), here)

@@ -15,7 +15,7 @@ from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.hook import index
 from twiceshy.store import database, decisions, drives
-from twiceshy.store.retrying import tried_twice
+from twiceshy.store.retry import tried_twice
 
 COPY_PATIENCE_SECONDS = 10
 

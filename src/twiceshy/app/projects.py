@@ -22,8 +22,8 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status
 from twiceshy.detect.safety_gate import Screen
 from twiceshy.hook.project import PERSONAL
-from twiceshy.memory import project_moves
-from twiceshy.memory.checkouts import (
+from twiceshy.lessons import project_moves
+from twiceshy.lessons.checkouts import (
     Repository,
     is_present,
     recorded,
@@ -31,7 +31,7 @@ from twiceshy.memory.checkouts import (
     split_off,
     top_of,
 )
-from twiceshy.memory.projects import Resolver, project_here
+from twiceshy.lessons.projects import Resolver, project_here
 from twiceshy.store import checkouts, journal, lessons, projects
 from twiceshy.store.database import get_meta, set_meta, transaction
 

@@ -13,7 +13,7 @@ from twiceshy.features.promotion import queries
 from twiceshy.features.sessions import broadcast
 from twiceshy.features.skills import skill_index
 from twiceshy.hook.index import Index, encode
-from twiceshy.memory import index
+from twiceshy.lessons import index
 from twiceshy.store import lessons, messages, projects
 from twiceshy.store.database import get_meta
 

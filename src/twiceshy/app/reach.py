@@ -9,8 +9,8 @@ from twiceshy.app.actor import USER, actor
 from twiceshy.app.home import Home
 from twiceshy.app.welcome import why_unwelcome
 from twiceshy.core.lessons import Lesson, Scope
-from twiceshy.memory.excluded import stopped_lessons
-from twiceshy.memory.projects import project_here
+from twiceshy.lessons.excluded import stopped_lessons
+from twiceshy.lessons.projects import project_here
 from twiceshy.store import lessons, proposals
 from twiceshy.store.lessons import Summary
 

@@ -8,7 +8,7 @@ from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.hook.project import is_excluded
-from twiceshy.memory.projects import exclusions
+from twiceshy.lessons.projects import exclusions
 
 
 def is_switched_off() -> bool:

@@ -149,7 +149,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Overruled(Struct, frozen=True):
-    place: str  # as `memory.places` spells it
+    place: str  # as `lessons.scopes` spells it
     by: str  # a lesson's id
 
 

@@ -11,8 +11,8 @@ import tree_sitter_bash
 from msgspec import Struct
 from tree_sitter import Language, Node, Parser
 
+from twiceshy.core.cached import Kept
 from twiceshy.core.events import Dialect
-from twiceshy.core.kept import Kept
 from twiceshy.detect import plain_commands
 from twiceshy.detect.plain_commands import Simple
 from twiceshy.hook import split

@@ -17,7 +17,7 @@ from twiceshy.files import disk, reversal
 from twiceshy.files.anchors import Lines
 from twiceshy.files.splices import Splice, between, composed, spliced
 from twiceshy.store import journal
-from twiceshy.store.retrying import tried_twice
+from twiceshy.store.retry import tried_twice
 
 MAX_BYTES = 8 * 1024 * 1024
 

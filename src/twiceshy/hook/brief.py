@@ -1,4 +1,4 @@
-"""Putting the brief together from the lines that `memory.brief` has prepared."""
+"""Putting the brief together from the lines that `lessons.brief` has prepared."""
 
 from twiceshy.hook.moment import Answer, Moment
 from twiceshy.hook.places import ANY, holds, is_gone

@@ -1,4 +1,4 @@
-"""Handing a session the lessons that were queued for it. `memory.inboxes` writes the entries."""
+"""Handing a session the lessons that were queued for it. `lessons.inboxes` writes the entries."""
 
 from twiceshy.hook import notes
 from twiceshy.hook.moment import PROMPT, Answer, Moment

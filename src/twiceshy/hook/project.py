@@ -97,7 +97,7 @@ def checkout_keys(git: str, born: int, inode: str) -> list[str]:
 def project_of(start: str, cwd: str, get: "Lookup") -> str | None:
     """The project's id; "" for a repository that we know nothing of; None if it is excluded.
 
-    `memory.projects.index_entries` writes the entries that are read here.
+    `lessons.projects.index_entries` writes the entries that are read here.
     """
     folders, excluded = dict.fromkeys((start, cwd)), get("excluded") or ()
     if any(is_excluded(folder, excluded) for folder in folders):

@@ -1,4 +1,4 @@
-"""Choosing what to say. `memory.index` writes the entries that are read here."""
+"""Choosing what to say. `lessons.index` writes the entries that are read here."""
 
 from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, SKILL, START, TOOL, Answer, Moment
 from twiceshy.hook.places import ANY, domains_of, holds, is_gone

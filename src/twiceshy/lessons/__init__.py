@@ -1,1 +1,1 @@
-"""From claims to lessons: the tally, the verdict and the wording."""
+"""From findings to lessons: merging, the tally, the verdict, wording, scope, tiers, the index."""

@@ -9,8 +9,8 @@ import msgspec
 
 from twiceshy.core.lessons import Finding, Lesson
 from twiceshy.store import journal
+from twiceshy.store.compression import unpacked
 from twiceshy.store.database import DamageError, connect, may_be_damage
-from twiceshy.store.packing import unpacked
 
 SIDE_FILES = ("-wal", "-shm", "-journal")
 

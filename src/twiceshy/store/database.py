@@ -14,7 +14,7 @@ from filelock import BaseFileLock
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.store import drives
-from twiceshy.store.packing import unpacked
+from twiceshy.store.compression import unpacked
 from twiceshy.store.schema import MIGRATIONS
 
 BUSY_SECONDS = 60

@@ -10,8 +10,8 @@ import msgspec
 
 from twiceshy.core.language import Wording
 from twiceshy.store import history, journal, lessons, traces
+from twiceshy.store.compression import unpacked
 from twiceshy.store.database import UNREADABLE, get_meta, set_meta, tables_with
-from twiceshy.store.packing import unpacked
 from twiceshy.store.traces import Phrases, Traces
 
 FORGET = "forget"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from twiceshy.core.lessons import Finding
-from twiceshy.store.packing import packed, unpacked
+from twiceshy.store.compression import packed, unpacked
 
 _DECODER = msgspec.json.Decoder(Finding)
 _AMONG = "lesson IN (SELECT value FROM json_each(?))"

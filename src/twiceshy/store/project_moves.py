@@ -8,8 +8,8 @@ import msgspec
 
 from twiceshy.core.lessons import Finding
 from twiceshy.store import layouts
+from twiceshy.store.compression import unpacked
 from twiceshy.store.database import tables_with
-from twiceshy.store.packing import unpacked
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _MOVED_BY_KEY = {"project_aliases": "alias", "checkouts": "id"}

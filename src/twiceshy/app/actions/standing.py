@@ -12,12 +12,12 @@ from twiceshy.app.reports import browsing, changes, views
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope
-from twiceshy.memory import conflicts, decisions
-from twiceshy.memory.weighing import REPEATED, Why
+from twiceshy.lessons import conflicts, decisions
+from twiceshy.lessons.related import REPEATED, Why
 from twiceshy.store import lessons
 from twiceshy.store.database import transaction
 from twiceshy.store.proposals import Proposal
-from twiceshy.store.retrying import tried_twice
+from twiceshy.store.retry import tried_twice
 
 _WHY = {
     Why.RECORDED: Wording(

@@ -18,11 +18,11 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Decision, Lesson, Status
-from twiceshy.memory import conflicts, rewording, weighing
+from twiceshy.lessons import conflicts, lesson_text, related
 from twiceshy.safety import masks, threats
 from twiceshy.store import history, journal, lessons, proposals, terms
 from twiceshy.store.database import transaction
-from twiceshy.store.retrying import tried_twice
+from twiceshy.store.retry import tried_twice
 
 _EDITED = Wording("you reworded it", "你改写了它")
 _RESOLVED = Wording("you marked it as resolved", "你把它标记为已解决")
@@ -134,7 +134,7 @@ def reword(
     if text == str(lesson.text) and not injected:
         return
     about = terms.of_lesson(db, lesson.id)
-    lesson = rewording.followed(db, replace(lesson, text=Wording(text), edited=True))
+    lesson = lesson_text.followed(db, replace(lesson, text=Wording(text), edited=True))
     has_new_meaning = terms.of_lesson(db, lesson.id) != about
     is_lost = masks.has_lost_value(text)
     if injected:
@@ -156,7 +156,7 @@ def reword(
     for proposal in proposals.every(db):
         if (proposal.action, proposal.lesson) == ("edit", lesson.id):
             proposals.remove(db, proposal.id)
-    weighing.weigh(db, lesson.id, config.semantic_threshold)
+    related.weigh(db, lesson.id, config.semantic_threshold)
 
 
 def close(db: sqlite3.Connection, lesson: Lesson) -> None:

@@ -22,14 +22,14 @@ from twiceshy.core.lessons import Finding, Kind, Lesson, Recall, Saying, Scope
 from twiceshy.detect.notes import check
 from twiceshy.detect.safety_gate import Screen
 from twiceshy.detect.speech import rule_meaning
-from twiceshy.memory import decisions, named_files, places, sayings
-from twiceshy.memory.filing import Filer
-from twiceshy.memory.projects import Resolver, home_relative
+from twiceshy.lessons import decisions, named_files, scopes, stated_rules
+from twiceshy.lessons.merge import Filer
+from twiceshy.lessons.projects import Resolver, home_relative
 from twiceshy.safety import masks, threats
 from twiceshy.safety.private import is_private
 from twiceshy.store import history, journal, lessons
 from twiceshy.store.database import get_meta, transaction
-from twiceshy.store.retrying import tried_twice
+from twiceshy.store.retry import tried_twice
 
 MAX_TEXT = 600  # characters
 COMMAND_LINE = "cli"  # stands for the host and the session in the evidence
@@ -76,7 +76,7 @@ def reflect(home: Home, context: str, reflection: str, lesson: str, folder: Path
 def _checked_domain(scope: Scope, domain: str) -> str:
     if not domain and scope is not Scope.DOMAIN:
         return ""
-    name = places.domain_called(domain.strip())
+    name = scopes.domain_called(domain.strip())
     if scope is Scope.GLOBAL or not re.fullmatch(r"[a-z][a-z0-9.-]{0,30}", name):
         raise UsageError(
             tr(
@@ -175,6 +175,6 @@ def _file(db: sqlite3.Connection, config: Config, finding: Finding, project: str
     assert lesson
     if said.by_agent or finding.threats or masks.has_lost_value(said.text):
         return lesson
-    text, recall = Wording(threats.defuse(said.text)), Recall(cue=sayings.cue(said.text))
+    text, recall = Wording(threats.defuse(said.text)), Recall(cue=stated_rules.cue(said.text))
     lesson = replace(lesson, text=text, recall=recall)
     return decisions.accept(db, replace(lesson, files=named_files.seen(db, lesson)), config)

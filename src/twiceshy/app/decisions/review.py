@@ -12,8 +12,8 @@ from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Status
-from twiceshy.memory.brief import rank
-from twiceshy.memory.weighing import Why
+from twiceshy.lessons.brief import rank
+from twiceshy.lessons.related import Why
 from twiceshy.store import lessons, proposals
 from twiceshy.store.proposals import Proposal
 

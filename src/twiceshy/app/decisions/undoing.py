@@ -19,13 +19,13 @@ from twiceshy.features.promotion import lines
 from twiceshy.files import disk, editor
 from twiceshy.files.editor import Edit
 from twiceshy.hosts import servers
-from twiceshy.memory import project_moves
-from twiceshy.memory.due import PROMOTE
+from twiceshy.lessons import project_moves
+from twiceshy.lessons.due import PROMOTE
 from twiceshy.store import journal, proposals
 from twiceshy.store.database import transaction, trial
 from twiceshy.store.journal import Entry
 from twiceshy.store.proposals import Proposal
-from twiceshy.store.retrying import tried_twice
+from twiceshy.store.retry import tried_twice
 
 
 def number(entry: str) -> int:

@@ -14,8 +14,8 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Decision, Lesson, Status
-from twiceshy.memory import conflicts, merges, rewording, weighing
-from twiceshy.memory.filing import Filer
+from twiceshy.lessons import conflicts, duplicates, lesson_text, related
+from twiceshy.lessons.merge import Filer
 from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.journal import Entry
 
@@ -42,12 +42,12 @@ def restore(db: sqlite3.Connection, entries: Sequence[Entry], config: Config, wh
         if lesson.closed_at:
             proposals.remove(db, lesson.id)
         if any(_STANDING & one.detail["after"].keys() for one in by_lesson[lesson.id]):
-            weighing.weigh(db, lesson.id, config.semantic_threshold)
+            related.weigh(db, lesson.id, config.semantic_threshold)
 
 
 def split(db: sqlite3.Connection, merge: Entry, config: Config) -> None:
     """Give the words that were merged into a lesson a lesson of their own."""
-    if not (findings := merges.merged_findings(db, merge)):
+    if not (findings := duplicates.merged_findings(db, merge)):
         raise TwiceshyError(
             tr(
                 f"Nothing was undone: {merge.target} no longer holds both wordings.",
@@ -82,7 +82,7 @@ def _restored(db: sqlite3.Connection, entries: list[Entry]) -> Lesson:
     else:
         lesson = _with(now, old)
     if lesson.text != now.text:
-        lesson = rewording.followed(db, lesson)
+        lesson = lesson_text.followed(db, lesson)
     is_shelving = new.keys() <= _SHELVING
     if entries[0].actor != USER and lesson.decision is Decision.NONE and not is_shelving:
         return replace(lesson, decision=Decision.KEPT)

@@ -36,12 +36,12 @@ from twiceshy.features.skills import pitfalls
 from twiceshy.features.team import erase as shared
 from twiceshy.files import editor
 from twiceshy.hook.notes import NOTICE
-from twiceshy.memory import conflicts, excluded, weighing
-from twiceshy.memory.brief import rank
+from twiceshy.lessons import conflicts, excluded, related
+from twiceshy.lessons.brief import rank
 from twiceshy.store import erasure, evidence, journal, lessons, proposals, tombstones, traces
 from twiceshy.store.database import UNREADABLE, may_be_damage, open_copy, transaction
 from twiceshy.store.erasure import FORGET
-from twiceshy.store.retrying import tried_twice
+from twiceshy.store.retry import tried_twice
 from twiceshy.store.tombstones import Tombstones
 from twiceshy.store.traces import Phrases, Traces
 
@@ -246,7 +246,7 @@ def _erase_store(
         for target in [lesson.id for lesson in found] or ["-"]:
             journal.record(db, journal.current_actor(), FORGET, target, {}, reason=_ASKED)
         for id in erase(db, gone, known):
-            weighing.weigh(db, id, threshold)
+            related.weigh(db, id, threshold)
 
 
 def erase(db: sqlite3.Connection, gone: Traces, known: Tombstones) -> list[str]:

@@ -14,7 +14,7 @@ from twiceshy.features.loop.queries import State
 from twiceshy.features.pipeline import reports
 from twiceshy.features.pipeline.folder import OUTPUTS, Folder
 from twiceshy.features.promotion.files import text_of
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons.projects import home_relative
 from twiceshy.store import projects, traces
 from twiceshy.store.traces import Phrases
 

@@ -18,8 +18,8 @@ from twiceshy.core.lessons import Kind, Lesson, Scope, Status
 from twiceshy.core.text import tokens
 from twiceshy.detect.speech import doubts, grammar, stance
 from twiceshy.hosts import HOSTS
-from twiceshy.memory import sayings
-from twiceshy.memory.projects import project_here
+from twiceshy.lessons import stated_rules
+from twiceshy.lessons.projects import project_here
 from twiceshy.safety import threats
 from twiceshy.store import evidence, history, lessons
 from twiceshy.store.database import get_meta, set_meta
@@ -66,7 +66,7 @@ def _is_own_words(db: sqlite3.Connection, lesson: Lesson) -> bool:
         return False
     if not reads_as_lasting(lesson.text.en, lesson.sessions):
         return False
-    seen = sayings.sightings(evidence.of_lesson(db, lesson.id, sayings.MAX_FINDINGS))
+    seen = stated_rules.sightings(evidence.of_lesson(db, lesson.id, stated_rules.MAX_FINDINGS))
     return bool(seen) and not any(said.by_agent or one.threats for one, said in seen)
 
 

@@ -18,7 +18,7 @@ from twiceshy.core.text import shorten
 from twiceshy.core.yaml_read import Plain
 from twiceshy.files import editor
 from twiceshy.hosts import HOSTS
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons.projects import home_relative
 from twiceshy.team import trust
 
 FILES = ("config.yaml", "config.local.yaml")  # the later one wins

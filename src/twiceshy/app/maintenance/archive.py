@@ -18,8 +18,8 @@ from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Lesson, Status
-from twiceshy.memory import conflicts
-from twiceshy.memory.tiers import DAY, was_undone
+from twiceshy.lessons import conflicts
+from twiceshy.lessons.tiers import DAY, was_undone
 from twiceshy.store import evidence, journal, lessons, proposals
 from twiceshy.store.database import transaction
 

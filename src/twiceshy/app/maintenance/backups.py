@@ -11,7 +11,7 @@ from filelock import BaseFileLock
 from twiceshy.app.home import Home
 from twiceshy.store import copies, erasure
 from twiceshy.store.database import is_real
-from twiceshy.store.retrying import tried_twice
+from twiceshy.store.retry import tried_twice
 
 KEPT = 5
 # Less than a day, since daily upkeep does not come at the same time each day.

@@ -23,11 +23,11 @@ from twiceshy.core.text import counted
 from twiceshy.features.layouts import erase as layout_erase
 from twiceshy.features.sessions import job_files
 from twiceshy.hook.notes import NOTICE
-from twiceshy.memory import conflicts
+from twiceshy.lessons import conflicts
 from twiceshy.safety import masks
 from twiceshy.safety.redact import Redactor
 from twiceshy.safety.rules import Context
-from twiceshy.store import erasure, journal, lessons, rewriting
+from twiceshy.store import erasure, journal, lessons, text_rewrite
 from twiceshy.store.database import UNREADABLE, get_meta, open_copy, set_meta, transaction
 from twiceshy.store.traces import Phrases, Traces
 
@@ -76,7 +76,9 @@ def catch_up(home: Home, db: sqlite3.Connection) -> list[str]:
 def redacted_again(records: Any) -> Any:
     """Return JSON data from an export, which an earlier release may have redacted less."""
     cleaner = _Cleaner(secrets.token_hex(8))
-    return rewriting.strings_in(rewriting.strings_in(records, cleaner.in_context), cleaner.anywhere)
+    return text_rewrite.strings_in(
+        text_rewrite.strings_in(records, cleaner.in_context), cleaner.anywhere
+    )
 
 
 class _Cleaner:
@@ -88,8 +90,8 @@ class _Cleaner:
 
     def redact(self, db: sqlite3.Connection) -> int:
         """Return how many lessons are now held. Call it in a transaction."""
-        rewriting.commands(db, lambda text, _: self._redactor.command(text).text)
-        rewriting.documents(db, self.in_context)
+        text_rewrite.commands(db, lambda text, _: self._redactor.command(text).text)
+        text_rewrite.documents(db, self.in_context)
         cleaned = [(one, self._cleaned(one, self.in_context)) for one in lessons.every(db)]
         held = 0
         for old, new in cleaned:
@@ -107,11 +109,11 @@ class _Cleaner:
     def finish(self, db: sqlite3.Connection) -> None:
         """Clean what was derived or journalled, and leave no old text in the file's free pages."""
         with transaction(db):
-            rewriting.documents(db, self.in_context)
+            text_rewrite.documents(db, self.in_context)
             if self.found:
-                rewriting.commands(db, self.anywhere)
-                rewriting.documents(db, self.anywhere)
-                rewriting.other_columns(db, self.anywhere)
+                text_rewrite.commands(db, self.anywhere)
+                text_rewrite.documents(db, self.anywhere)
+                text_rewrite.other_columns(db, self.anywhere)
             erasure.erase(db, _NOTHING)  # rebuilds the search index, and has the pages swept
             set_meta(db, _KEY, RULES_VERSION)
         erasure.sweep(db)
@@ -119,9 +121,9 @@ class _Cleaner:
     def in_a_file(self, text: str) -> str:
         return self.anywhere(text, "")
 
-    def _cleaned(self, lesson: Lesson, rewrite: rewriting.Rewrite) -> Lesson:
+    def _cleaned(self, lesson: Lesson, rewrite: text_rewrite.Rewrite) -> Lesson:
         old = msgspec.to_builtins(lesson)
-        return msgspec.convert(rewriting.strings_in(old, rewrite), Lesson)
+        return msgspec.convert(text_rewrite.strings_in(old, rewrite), Lesson)
 
     def in_context(self, text: str, field: str) -> str:
         """Redact a field as what it is, and remember the values that were taken from it."""

@@ -26,7 +26,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.hosts import HOSTS
-from twiceshy.memory import project_moves
+from twiceshy.lessons import project_moves
 from twiceshy.store import (
     copies,
     database,
@@ -39,7 +39,7 @@ from twiceshy.store import (
     traces,
 )
 from twiceshy.store.database import may_be_damage, set_meta, transaction
-from twiceshy.store.retrying import tried_twice
+from twiceshy.store.retry import tried_twice
 
 
 def recover(home: Home, inode: int) -> bool:

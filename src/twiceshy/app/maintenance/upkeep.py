@@ -11,7 +11,7 @@ from twiceshy.app.reports import views
 from twiceshy.app.reports.views import Json
 from twiceshy.core.lessons import Lesson, Tier
 from twiceshy.features.skills import run_queries
-from twiceshy.memory import tiers
+from twiceshy.lessons import tiers
 from twiceshy.store import journal, lessons, proposals, skills
 from twiceshy.store.database import get_meta, set_meta, transaction
 

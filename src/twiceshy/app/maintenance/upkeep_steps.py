@@ -11,7 +11,7 @@ from twiceshy.app.publishing import publish
 from twiceshy.features.guards import switches
 from twiceshy.features.promotion import promoter
 from twiceshy.features.sessions import job_files
-from twiceshy.memory import due, tiers
+from twiceshy.lessons import due, tiers
 from twiceshy.store import copies
 from twiceshy.store.database import may_be_damage, transaction
 

@@ -19,10 +19,9 @@ from twiceshy.detect.safety_gate import Screen
 from twiceshy.features.layouts.neighbour import Division
 from twiceshy.features.skills.run_tracker import Tracker
 from twiceshy.hosts import skill_use
-from twiceshy.lessons import tally
-from twiceshy.memory import outcomes
-from twiceshy.memory.filing import Filer
-from twiceshy.memory.projects import Resolver
+from twiceshy.lessons import outcomes, tally
+from twiceshy.lessons.merge import Filer
+from twiceshy.lessons.projects import Resolver
 from twiceshy.store import edits, history, skill_loads, skills, trials
 from twiceshy.store.database import get_meta
 from twiceshy.store.history import Bookmark

@@ -12,7 +12,7 @@ from twiceshy.app.passes.sources import Source
 from twiceshy.app.reports import views
 from twiceshy.app.reports.views import Json
 from twiceshy.core.events import Event
-from twiceshy.memory.brief import rank
+from twiceshy.lessons.brief import rank
 from twiceshy.store import lessons
 
 

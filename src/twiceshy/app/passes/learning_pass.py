@@ -37,7 +37,7 @@ from twiceshy.hosts.transcripts import BATCH_SIZE, Batch, Place
 from twiceshy.store import erasure, history, lessons
 from twiceshy.store.database import set_meta, transaction
 from twiceshy.store.history import Bookmark
-from twiceshy.store.retrying import tried_twice
+from twiceshy.store.retry import tried_twice
 
 COMMIT_BYTES = 16 << 20
 Progress = Callable[[int, int], None]  # bytes read, and bytes to read

@@ -23,9 +23,9 @@ from twiceshy.detect.notes.lines import Note
 from twiceshy.detect.speech import retractions
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.transcripts import Place
-from twiceshy.memory import changes_of_mind
-from twiceshy.memory.filing import Filer
-from twiceshy.memory.notes import NoteFiler
+from twiceshy.lessons import changes_of_mind
+from twiceshy.lessons.merge import Filer
+from twiceshy.lessons.notes import NoteFiler
 from twiceshy.store import history
 from twiceshy.store.database import savepoint
 from twiceshy.store.history import Bookmark

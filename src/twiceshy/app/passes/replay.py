@@ -29,7 +29,7 @@ from twiceshy.hook.recall import recall
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.transcripts import Place
-from twiceshy.memory import brief, index
+from twiceshy.lessons import brief, index
 from twiceshy.store import deliveries, evidence, lessons
 from twiceshy.store.database import scratch_store, transaction
 from twiceshy.store.deliveries import Delivery

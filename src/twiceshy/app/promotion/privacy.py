@@ -13,8 +13,8 @@ from twiceshy.detect.catalogue.base import About
 from twiceshy.detect.catalogue.match import error_class_named
 from twiceshy.detect.speech import grammar
 from twiceshy.hook.project import repository
-from twiceshy.memory.composing import MAX_FINDINGS
-from twiceshy.memory.places import COMMUNICATION
+from twiceshy.lessons.compose import MAX_FINDINGS
+from twiceshy.lessons.scopes import COMMUNICATION
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
 from twiceshy.safety.redact import Redactor

@@ -16,8 +16,8 @@ from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Scope, Status
 from twiceshy.hook.project import PERSONAL
-from twiceshy.memory.brief import rank
-from twiceshy.memory.projects import project_here
+from twiceshy.lessons.brief import rank
+from twiceshy.lessons.projects import project_here
 from twiceshy.store import lessons, projects
 from twiceshy.store.lessons import Summary
 

@@ -12,11 +12,11 @@ from twiceshy.app.maintenance.archive import ARCHIVE
 from twiceshy.app.reports import browsing, views
 from twiceshy.app.reports.views import Json
 from twiceshy.core.lessons import Finding, Kind, Lesson, Status, Tier
-from twiceshy.memory import tiers
-from twiceshy.memory.brief import rank
-from twiceshy.memory.due import PROMOTE
-from twiceshy.memory.projects import project_here
-from twiceshy.memory.tiers import DAY
+from twiceshy.lessons import tiers
+from twiceshy.lessons.brief import rank
+from twiceshy.lessons.due import PROMOTE
+from twiceshy.lessons.projects import project_here
+from twiceshy.lessons.tiers import DAY
 from twiceshy.store import evidence, journal, lessons
 from twiceshy.store.database import get_meta, set_meta
 

@@ -11,7 +11,7 @@ from twiceshy.hook.index import Index
 from twiceshy.hook.moment import START, Moment
 from twiceshy.hook.project import PERSONAL, real
 from twiceshy.hook.recall import recall
-from twiceshy.memory.projects import project_here
+from twiceshy.lessons.projects import project_here
 from twiceshy.store import projects
 
 

@@ -9,7 +9,7 @@ from twiceshy.core import config_files
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Lesson, Rate
-from twiceshy.memory import impact, outcomes
+from twiceshy.lessons import impact, outcomes
 
 
 def settings() -> Config:

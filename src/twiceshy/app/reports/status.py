@@ -17,7 +17,7 @@ from twiceshy.core.lessons import Status
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.install_parts import Site
-from twiceshy.memory.projects import project_here
+from twiceshy.lessons.projects import project_here
 from twiceshy.store import deliveries, evidence, history, lessons
 from twiceshy.store.database import get_meta
 

@@ -17,7 +17,7 @@ from twiceshy.core.lessons import Kind, Lesson, Status, Tier
 from twiceshy.features.promotion import promoter
 from twiceshy.features.skills import installed
 from twiceshy.hook.budget import midnight
-from twiceshy.memory.tiers import DAY, HOT_LINES
+from twiceshy.lessons.tiers import DAY, HOT_LINES
 from twiceshy.store import deliveries, lessons, proposals
 from twiceshy.store.lessons import Summary
 

@@ -17,7 +17,7 @@ from twiceshy.core.lessons import Finding, Lesson, Status
 from twiceshy.features.guards import compiler
 from twiceshy.hook.places import ANY, DOMAIN
 from twiceshy.hook.project import PERSONAL
-from twiceshy.memory import named_files
+from twiceshy.lessons import named_files
 from twiceshy.safety import threats
 from twiceshy.store import evidence, layouts, projects, terms
 

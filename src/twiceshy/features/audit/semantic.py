@@ -22,9 +22,9 @@ from twiceshy.features.audit.report import Audit, Report
 from twiceshy.features.audit.rubric import DIMENSIONS, GRADES, Grade
 from twiceshy.features.sweep import questions
 from twiceshy.hook.project import is_excluded
+from twiceshy.lessons.projects import exclusions
 from twiceshy.llm import routes
 from twiceshy.llm.base import Model, ModelError
-from twiceshy.memory.projects import exclusions
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
 

@@ -18,7 +18,7 @@ from twiceshy.features.guards.rules import Refusal
 from twiceshy.hook import guard_sieve, split
 from twiceshy.hook.guard import MARK
 from twiceshy.hook.places import ANY
-from twiceshy.memory import composing, places
+from twiceshy.lessons import compose, scopes
 from twiceshy.store import calls, evidence
 
 
@@ -28,7 +28,7 @@ def compiled(db: sqlite3.Connection, lesson: Lesson) -> Guard:
         was_run = cache(partial(_was_run, db))
         checks = rules.compiled(lesson.text.en, was_run, lesson.domain)
     else:
-        findings = evidence.of_lesson(db, lesson.id, composing.MAX_FINDINGS)
+        findings = evidence.of_lesson(db, lesson.id, compose.MAX_FINDINGS)
         checks = failures.compiled(lesson, findings)
     return Guard(checks, _basis(lesson))
 
@@ -74,7 +74,7 @@ def _entry(lesson: Lesson, guard: Guard) -> tuple[object, ...]:
         "请照经验去做，不要绕过守卫。如果它不适用于当前情况，请告诉用户，"
         f"由用户运行 `twiceshy guard --off {lesson.id}`。",
     )
-    where = (places.held_in(lesson), places.barred(lesson), lesson.recall.host or ANY)
+    where = (scopes.held_in(lesson), scopes.barred(lesson), lesson.recall.host or ANY)
     return (lesson.id, *where, reason, tokens(reason), tuple(map(astuple, guard.checks)))
 
 

@@ -11,8 +11,8 @@ from twiceshy.hook import guard_sieve
 from twiceshy.hook.moment import GUARD, Moment
 from twiceshy.hook.project import alias
 from twiceshy.hook.recall import recall
-from twiceshy.memory import places
-from twiceshy.memory.projects import index_entries
+from twiceshy.lessons import scopes
+from twiceshy.lessons.projects import index_entries
 from twiceshy.store import projects
 from twiceshy.store.calls import Action
 
@@ -29,7 +29,7 @@ def stopped(
 ) -> Iterator[Action]:
     """A command whose folder is gone is taken to start at its project's top."""
     entries = compiler.entries_of([(lesson, guard)]) | index_entries(db)
-    entries["domains"] = {lesson.domain: tuple(places.domain_named(lesson.domain).files.split())}
+    entries["domains"] = {lesson.domain: tuple(scopes.domain_named(lesson.domain).files.split())}
     known = projects.every(db)
     for one in suspects([(lesson, guard)], done):
         project = known.get(one.project)

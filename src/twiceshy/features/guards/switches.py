@@ -25,11 +25,11 @@ from twiceshy.features.guards.rules import Refusal
 from twiceshy.features.guards.words import described
 from twiceshy.features.promotion import lines, queries
 from twiceshy.features.promotion.blocks import entries
-from twiceshy.memory.brief import rank
+from twiceshy.lessons.brief import rank
 from twiceshy.store import calls, deliveries, journal, lessons, proposals
 from twiceshy.store.database import get_meta, is_real, set_meta, transaction
 from twiceshy.store.proposals import Proposal
-from twiceshy.store.retrying import tried_twice
+from twiceshy.store.retry import tried_twice
 
 ON, OFF = "guard", "unguard"  # the kinds of proposal
 SHOWN_CALLS = 10

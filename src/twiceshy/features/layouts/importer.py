@@ -20,7 +20,7 @@ from twiceshy.features.layouts.formats import LAYOUTS, tiered
 from twiceshy.features.layouts.formats.folder import Folder
 from twiceshy.features.layouts.locations import DOTLEARNINGS, OUTPUTS, TIERED, Place
 from twiceshy.features.layouts.reader import Read, Reader
-from twiceshy.memory.projects import Resolver
+from twiceshy.lessons.projects import Resolver
 from twiceshy.store import journal, layouts, lessons, proposals
 from twiceshy.store.database import transaction
 from twiceshy.team import trust

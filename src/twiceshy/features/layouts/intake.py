@@ -22,9 +22,9 @@ from twiceshy.features.layouts.entries import file_name
 from twiceshy.features.layouts.formats.base import Entry, State
 from twiceshy.features.layouts.locations import TIERED, Place
 from twiceshy.features.layouts.trusted_entries import HOST
-from twiceshy.memory import decisions, places
-from twiceshy.memory.composing import MAX_TAGS
-from twiceshy.memory.filing import Filer
+from twiceshy.lessons import decisions, scopes
+from twiceshy.lessons.compose import MAX_TAGS
+from twiceshy.lessons.merge import Filer
 from twiceshy.safety import masks, threats
 from twiceshy.safety.advice import risks_in_prose
 from twiceshy.store import evidence, history, lessons, projects, proposals
@@ -202,7 +202,7 @@ class Intake:
             return Scope.PROJECT, "", ids[0]
         if not name:
             return Scope.GLOBAL, "", ""
-        domain = re.sub(r"[^a-z0-9.-]+", "-", places.domain_called(name)).strip("-.")[:31]
+        domain = re.sub(r"[^a-z0-9.-]+", "-", scopes.domain_called(name)).strip("-.")[:31]
         return Scope.DOMAIN, domain or "notes", ""
 
     @cached_property

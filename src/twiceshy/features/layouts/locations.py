@@ -14,7 +14,7 @@ from twiceshy.features.layouts import neighbour
 from twiceshy.features.layouts.formats import LAYOUTS
 from twiceshy.features.layouts.formats.folder import Folder
 from twiceshy.hook.project import is_excluded
-from twiceshy.memory.projects import exclusions, home_relative
+from twiceshy.lessons.projects import exclusions, home_relative
 from twiceshy.store import layouts, projects
 from twiceshy.store.layouts import Record
 from twiceshy.team import trust

@@ -16,7 +16,7 @@ from twiceshy.features.layouts import entries, locations, neighbour, storage, tw
 from twiceshy.features.layouts.formats.folder import Folder
 from twiceshy.features.layouts.locations import Place
 from twiceshy.features.layouts.writer import Writer
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons.projects import home_relative
 from twiceshy.store import layouts, lessons, proposals
 from twiceshy.store.database import get_meta, set_meta, transaction
 from twiceshy.store.layouts import Link, Record

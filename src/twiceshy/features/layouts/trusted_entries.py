@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from twiceshy.app.home import Home
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Status
-from twiceshy.memory import conflicts
+from twiceshy.lessons import conflicts
 from twiceshy.store import evidence, journal, layouts, lessons
 from twiceshy.store.database import get_meta, set_meta, transaction
 from twiceshy.team import trust

@@ -10,8 +10,8 @@ from twiceshy.core.text import counted
 from twiceshy.detect.speech.insistence import without_demand
 from twiceshy.features.loop import queries
 from twiceshy.features.loop.queries import Entry, State
-from twiceshy.memory import sayings
-from twiceshy.memory.places import COMMUNICATION
+from twiceshy.lessons import stated_rules
+from twiceshy.lessons.scopes import COMMUNICATION
 from twiceshy.store import evidence, lessons
 from twiceshy.store.database import transaction
 
@@ -95,7 +95,7 @@ def _heard(db: sqlite3.Connection, lesson: Lesson) -> list[Finding]:
 
     A model's wording counts if it passed the check against their message, or they accepted it.
     """
-    seen = sayings.sightings(evidence.of_lesson(db, lesson.id))
+    seen = stated_rules.sightings(evidence.of_lesson(db, lesson.id))
     if any(said.doubt and said.doubt == lesson.reason for _, said in seen):
         return []  # its very words failed that check
     is_accepted = lesson.decision is Decision.ACCEPTED

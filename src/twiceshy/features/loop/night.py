@@ -18,7 +18,7 @@ from twiceshy.features.loop.origin import Origin
 from twiceshy.features.loop.queries import Entry, State
 from twiceshy.features.loop.rule_writer import as_rule, is_same
 from twiceshy.features.loop.wording import Worder
-from twiceshy.memory.excluded import stopped_lessons
+from twiceshy.lessons.excluded import stopped_lessons
 from twiceshy.safety.redact import Redactor
 from twiceshy.store.database import transaction
 

@@ -30,9 +30,9 @@ from twiceshy.features.memories.entries import Entry
 from twiceshy.features.memories.files import MemoryFile
 from twiceshy.features.sweep.material import TypedMessages, closest_support
 from twiceshy.hosts import HOSTS
-from twiceshy.memory import conflicts, sayings
-from twiceshy.memory.filing import Filer
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons import conflicts, stated_rules
+from twiceshy.lessons.merge import Filer
+from twiceshy.lessons.projects import home_relative
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
 from twiceshy.store import evidence, history, lessons, proposals
@@ -205,7 +205,7 @@ class MemoryFiler:
         if not checked or not checked.message:
             return None
         found = evidence.of_call(self._db, checked.message.origin.host, checked.message.id)
-        for finding, said in sayings.sightings(found):
+        for finding, said in stated_rules.sightings(found):
             words = said.quote or said.text
             overlaps = quotations.is_in(words, checked.quote) or quotations.is_in(
                 checked.quote, words

@@ -15,7 +15,7 @@ from twiceshy.hook.moment import GUARD, PROMPT, Moment
 from twiceshy.hook.places import ANY, holds
 from twiceshy.hook.recall import places_of, recall
 from twiceshy.hook.words import words
-from twiceshy.memory import sayings
+from twiceshy.lessons import stated_rules
 
 if TYPE_CHECKING:
     from twiceshy.hook.recall import Lookup
@@ -39,7 +39,7 @@ def lessons(index: Path, host: str, root: Path, run: Run) -> list[str]:
         lines = [line for draft in drafts if draft for line in draft[5]]
         for id, line, _, is_hot, wanted, barred, _, only_on in lines:
             text = line.removeprefix("- ")
-            cue = sayings.cue(text.partition(" ")[2])
+            cue = stated_rules.cue(text.partition(" ")[2])
             telling = set(cue.phrases if cue else words(text))
             fit = 2 * len(telling & about_stage) + len(telling & about_work)
             fit += 2 * (is_hot and run.stage is Stage.REQUIREMENTS)

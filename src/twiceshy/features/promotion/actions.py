@@ -12,7 +12,7 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status
 from twiceshy.features.promotion import promoter
 from twiceshy.features.promotion.plan import Plan, Planner
-from twiceshy.memory.due import Ground
+from twiceshy.lessons.due import Ground
 from twiceshy.store.proposals import Proposal
 
 

@@ -15,7 +15,7 @@ from twiceshy.features.promotion import blocks, files, lines
 from twiceshy.features.promotion import queries as known
 from twiceshy.features.promotion.survey import Survey
 from twiceshy.files.editor import Edit
-from twiceshy.memory import brief
+from twiceshy.lessons import brief
 from twiceshy.store import lessons, traces
 from twiceshy.store.traces import Phrases
 

@@ -12,7 +12,7 @@ from twiceshy.features.promotion.survey import Survey
 from twiceshy.hook.instructions import Disk
 from twiceshy.hook.project import is_excluded, repository
 from twiceshy.hosts import HOSTS
-from twiceshy.memory.projects import exclusions, home_relative
+from twiceshy.lessons.projects import exclusions, home_relative
 from twiceshy.store import projects
 
 

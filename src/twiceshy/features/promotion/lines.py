@@ -18,9 +18,9 @@ from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.files.splices import between
 from twiceshy.hook.places import ANY, DOMAIN
-from twiceshy.memory import brief, places
-from twiceshy.memory.due import PROMOTE
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons import brief, scopes
+from twiceshy.lessons.due import PROMOTE
+from twiceshy.lessons.projects import home_relative
 from twiceshy.safety import threats
 from twiceshy.store import journal, lessons
 from twiceshy.store.database import is_real
@@ -30,7 +30,7 @@ _FORGOTTEN = Wording("the lesson was forgotten", "这条经验已被忘掉")
 
 def line_of(lesson: Lesson) -> Wording:
     text = brief.told(lesson)
-    if lesson.scope is Scope.DOMAIN and lesson.domain != places.COMMUNICATION:
+    if lesson.scope is Scope.DOMAIN and lesson.domain != scopes.COMMUNICATION:
         domain = lesson.domain
         text = Wording(f"In {domain} work: {text.en}", f"在 {domain} 相关的工作中：{text.zh}")
     return text.map(lambda words: f"- [{lesson.id}] {threats.defuse(words)}")
@@ -47,7 +47,7 @@ def is_outdated(entry: Entry, lesson: Lesson, record: Promoted) -> bool:
 
 
 def belongs(lesson: Lesson, record: Promoted) -> bool:
-    barred = places.barred(lesson)
+    barred = scopes.barred(lesson)
     is_overruled = any(
         not record.project or place in (record.project, ANY) or place.startswith(DOMAIN)
         for place in barred

@@ -21,8 +21,8 @@ from twiceshy.hook import instructions
 from twiceshy.hook.project import PERSONAL, is_excluded, repository
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
-from twiceshy.memory import places
-from twiceshy.memory.projects import exclusions, home_relative, project_here
+from twiceshy.lessons import scopes
+from twiceshy.lessons.projects import exclusions, home_relative, project_here
 from twiceshy.store import projects
 
 _PROSE = (".md", ".markdown", ".mdc", ".txt", "rules")
@@ -76,7 +76,7 @@ class Planner:
         if plan.notes:
             return plan
         is_local = lesson.scope is Scope.PROJECT
-        for project in places.held_in(lesson) if is_local else ("",):
+        for project in scopes.held_in(lesson) if is_local else ("",):
             if is_local and project not in self.roots:
                 plan.notes.append(_no_checkout(project))
             elif not lines.belongs(lesson, Promoted("", "", project)):

@@ -22,9 +22,9 @@ from twiceshy.features.promotion import queries as known
 from twiceshy.features.promotion.plan import Plan, Planner
 from twiceshy.files import disk
 from twiceshy.hook import instructions
-from twiceshy.memory import due
-from twiceshy.memory.due import PROMOTE, Ground
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons import due
+from twiceshy.lessons.due import PROMOTE, Ground
+from twiceshy.lessons.projects import home_relative
 from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.database import is_real, transaction
 from twiceshy.store.proposals import Proposal

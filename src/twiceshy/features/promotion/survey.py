@@ -19,7 +19,7 @@ from twiceshy.hook.project import remote_of, repository
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.instructions import BEHAVIOUR
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons.projects import home_relative
 
 MOST_SUBFOLDERS = 50
 

@@ -19,8 +19,8 @@ from twiceshy.features.promotion import queries as known
 from twiceshy.features.promotion.blocks import Entry
 from twiceshy.features.promotion.survey import Survey
 from twiceshy.files.editor import Edit
-from twiceshy.memory.due import DEMOTE, PROMOTE
-from twiceshy.memory.judging import UNPROMOTE
+from twiceshy.lessons.due import DEMOTE, PROMOTE
+from twiceshy.lessons.judge import UNPROMOTE
 from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.database import is_real, transaction
 

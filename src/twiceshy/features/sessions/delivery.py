@@ -16,8 +16,8 @@ from twiceshy.core.lessons import Lesson, Status
 from twiceshy.features.sessions import live_sessions
 from twiceshy.features.sessions.live_sessions import Session
 from twiceshy.hook import notes
-from twiceshy.memory import inboxes
-from twiceshy.memory.projects import project_here
+from twiceshy.lessons import inboxes
+from twiceshy.lessons.projects import project_here
 from twiceshy.store import messages
 from twiceshy.store.database import transaction
 from twiceshy.store.messages import Message

@@ -11,8 +11,8 @@ from twiceshy.core.lessons import Lesson, Scope
 from twiceshy.hook import presence
 from twiceshy.hook.places import ANY, domains_of, holds
 from twiceshy.hook.project import is_excluded
-from twiceshy.memory import places
-from twiceshy.memory.projects import exclusions, project_here
+from twiceshy.lessons import scopes
+from twiceshy.lessons.projects import exclusions, project_here
 
 HOURS = 24  # a host that is killed never says that its session has ended
 
@@ -45,7 +45,7 @@ def belongs(db: sqlite3.Connection, lesson: Lesson, session: Session) -> bool:
         return False
     here = {ANY, project_here(db, session.folder) or ""}
     if lesson.scope is Scope.DOMAIN:
-        files = tuple(places.domain_named(lesson.domain).files.split())
+        files = tuple(scopes.domain_named(lesson.domain).files.split())
         here |= domains_of(str(session.folder), {lesson.domain: files})
-    wanted = (ANY,) if lesson.recall.portable else places.held_in(lesson)
-    return holds(wanted, places.barred(lesson), here)
+    wanted = (ANY,) if lesson.recall.portable else scopes.held_in(lesson)
+    return holds(wanted, scopes.barred(lesson), here)

@@ -18,7 +18,7 @@ from twiceshy.files import editor
 from twiceshy.files.splices import Splice
 from twiceshy.hosts import HOSTS, skill_document, skill_specification
 from twiceshy.hosts.skill_document import FILE_NAME
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons.projects import home_relative
 from twiceshy.store import journal, layouts, lessons, proposals, skills
 from twiceshy.store.proposals import Proposal
 

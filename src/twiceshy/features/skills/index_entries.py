@@ -14,7 +14,7 @@ from twiceshy.features.skills.installed import Skill
 from twiceshy.hook.places import ANY
 from twiceshy.hook.skill_reads import is_name
 from twiceshy.hosts import HOSTS
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons.projects import home_relative
 from twiceshy.safety import threats
 
 

@@ -15,7 +15,7 @@ from twiceshy.features.skills import text_patches, use
 from twiceshy.hook.project import repository
 from twiceshy.hosts import HOSTS, skill_document
 from twiceshy.hosts.skill_document import Document
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons.projects import home_relative
 from twiceshy.store import journal, projects
 
 EXTRACT = "extract skill"  # the journal's action for a skill that we generated

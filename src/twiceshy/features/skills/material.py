@@ -16,7 +16,7 @@ from twiceshy.features.skills.workflows.candidates import Tip
 from twiceshy.features.skills.workflows.procedure import Procedure
 from twiceshy.hook.project import is_excluded, tidy
 from twiceshy.hook.recall import OWN_PROGRAM
-from twiceshy.memory.projects import exclusions, project_here
+from twiceshy.lessons.projects import exclusions, project_here
 from twiceshy.store import calls, edits, evidence, lessons, projects, skills
 from twiceshy.store.calls import Call
 from twiceshy.store.projects import Project

@@ -17,7 +17,7 @@ from twiceshy.features.team.folder import LESSONS
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.hosts import skill_document
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons.projects import home_relative
 from twiceshy.store import journal, layouts, traces
 from twiceshy.store.traces import Phrases
 

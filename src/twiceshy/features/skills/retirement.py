@@ -12,7 +12,7 @@ from twiceshy.features.skills import installed, requests, run_queries, shared_fo
 from twiceshy.features.skills.change_plans import PATCH, REMOVE
 from twiceshy.features.skills.installed import EXTRACT, Skill
 from twiceshy.features.skills.run_queries import Ending
-from twiceshy.memory.tiers import DAY
+from twiceshy.lessons.tiers import DAY
 from twiceshy.store import journal, proposals, skills
 
 FAILURES = 3

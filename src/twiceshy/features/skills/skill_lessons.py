@@ -20,7 +20,7 @@ from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.files.splices import between
 from twiceshy.hook.project import repository
-from twiceshy.memory import brief
+from twiceshy.lessons import brief
 from twiceshy.safety import advice, threats
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import journal, lessons, projects

@@ -13,7 +13,7 @@ from twiceshy.core.lessons import Status
 from twiceshy.features.skills import extraction, installed, pitfalls, requests
 from twiceshy.features.skills.change_plans import PATCH, Patch
 from twiceshy.features.skills.extraction import Candidate
-from twiceshy.memory.tiers import DAY
+from twiceshy.lessons.tiers import DAY
 from twiceshy.store import calls, layouts, lessons, skills, traces
 from twiceshy.store.database import get_meta, set_meta
 

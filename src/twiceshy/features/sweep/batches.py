@@ -12,7 +12,7 @@ from twiceshy.detect.notes.quotations import squeezed
 from twiceshy.detect.speech import stance
 from twiceshy.features.sweep import queries
 from twiceshy.features.sweep.material import FRAME_TOKENS, Material, Message
-from twiceshy.memory import sayings
+from twiceshy.lessons import stated_rules
 from twiceshy.store import evidence, lessons
 
 COPIES = 3  # of the same words; more would show a model nothing new
@@ -117,5 +117,5 @@ def _is_worth_showing(db: sqlite3.Connection, lesson: Lesson) -> bool:
     """Of those that wait, only a checked note is. The rest are raw words, or may be hostile."""
     if lesson.status is not Status.CANDIDATE:
         return lesson.status is not Status.HELD
-    seen = sayings.sightings(evidence.of_lesson(db, lesson.id, sayings.MAX_FINDINGS))
+    seen = stated_rules.sightings(evidence.of_lesson(db, lesson.id, stated_rules.MAX_FINDINGS))
     return any(said.verdict is Verdict.LASTING and said.text == lesson.text.en for _, said in seen)

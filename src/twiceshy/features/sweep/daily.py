@@ -9,7 +9,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
-from twiceshy.memory.tiers import DAY
+from twiceshy.lessons.tiers import DAY
 from twiceshy.store.database import get_meta, set_meta, transaction
 
 _LAST = "last daily sweep"

@@ -14,9 +14,9 @@ from twiceshy.detect.speech import rule_meaning
 from twiceshy.features.sweep import queries
 from twiceshy.features.sweep.material import Material, Message, closest_support
 from twiceshy.features.sweep.questions import Answer
-from twiceshy.memory import sayings
-from twiceshy.memory.filing import Filer
-from twiceshy.memory.notes import FIRST_PART, Filed, Note, NoteFiler, finding_of
+from twiceshy.lessons import stated_rules
+from twiceshy.lessons.merge import Filer
+from twiceshy.lessons.notes import FIRST_PART, Filed, Note, NoteFiler, finding_of
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
 from twiceshy.store import evidence, lessons, proposals
@@ -145,7 +145,7 @@ class Recorder:
             return None
         for prompt, _, _ in cited:
             found = evidence.of_call(self._db, prompt.origin.host, prompt.id)
-            for finding, said in sayings.sightings(found):
+            for finding, said in stated_rules.sightings(found):
                 words = said.quote or said.text
                 if not (quotations.is_in(note.quote, words) or quotations.is_in(words, note.quote)):
                     continue

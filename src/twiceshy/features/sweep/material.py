@@ -33,7 +33,7 @@ from twiceshy.features.sweep.queries import Item
 from twiceshy.hook.project import is_excluded
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.transcripts import BATCH_SIZE, Place
-from twiceshy.memory.projects import Resolver, exclusions
+from twiceshy.lessons.projects import Resolver, exclusions
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
 from twiceshy.store import evidence, history, lessons, projects, usage

@@ -30,9 +30,9 @@ from twiceshy.features.sweep.batches import EARLIER_TOKENS, LESSONS_SHARE, Batch
 from twiceshy.features.sweep.findings import Recorder
 from twiceshy.features.sweep.material import Material
 from twiceshy.features.sweep.questions import MalformedError
+from twiceshy.lessons.projects import project_here
 from twiceshy.llm import routes
 from twiceshy.llm.base import ANSWER_TOKENS, CutOffError, Model, ModelError
-from twiceshy.memory.projects import project_here
 from twiceshy.store.database import transaction
 
 

@@ -9,7 +9,7 @@ from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
 from twiceshy.features.team import shared_lessons
 from twiceshy.features.team.repository import Repository
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons.projects import home_relative
 
 
 def may_remain(home: Home, db: sqlite3.Connection, found: Collection[Lesson]) -> list[str]:

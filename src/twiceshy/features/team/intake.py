@@ -19,8 +19,8 @@ from twiceshy.features.team import links
 from twiceshy.features.team.folder import File, digest
 from twiceshy.features.team.lesson_file import Shared
 from twiceshy.features.team.links import GONE, LIVE, RETIRED, Link
-from twiceshy.memory import conflicts, filing, places, rewording, sayings, weighing
-from twiceshy.memory.composing import MAX_TAGS, MAX_TRIGGERS
+from twiceshy.lessons import conflicts, lesson_text, merge, related, scopes, stated_rules
+from twiceshy.lessons.compose import MAX_TAGS, MAX_TRIGGERS
 from twiceshy.safety import advice, threats
 from twiceshy.store import evidence, lessons, proposals, terms
 from twiceshy.store.database import get_meta
@@ -120,7 +120,7 @@ class Taker:
             said=None if facts.mistake else Saying(text=text.en),
         )
         # An id of our own, or our upkeep would take a teammate's line in AGENTS.md for ours.
-        id = filing.new_id(db, replace(finding, call_id=get_meta(db, "store") + key))
+        id = merge.new_id(db, replace(finding, call_id=get_meta(db, "store") + key))
         evidence.put(db, finding, id, facts.fix if facts.mistake else "")
         lesson = Lesson(
             id=id,
@@ -134,7 +134,7 @@ class Taker:
             last_seen=now,
         )
         lessons.save(db, lesson, HOST, _SHARED)
-        terms.put(db, id, rewording.terms_of(lesson))
+        terms.put(db, id, lesson_text.terms_of(lesson))
         return id
 
     def _follow(self, id: str, own: list[Link], current: tuple[str, Shared] | None) -> None:
@@ -163,7 +163,7 @@ class Taker:
     def _adopt(self, before: Lesson, project: str, shared: Shared) -> None:
         db, facts, text = self._db, shared.facts, shared.text.map(threats.defuse)
         held, wide = advice.why_held(text), Scope.DOMAIN if facts.domain else Scope.GLOBAL
-        cue = facts.prompts if facts.mistake else sayings.cue(text.en)
+        cue = facts.prompts if facts.mistake else stated_rules.cue(text.en)
         lesson = replace(
             before,
             from_team=True,
@@ -182,14 +182,14 @@ class Taker:
             decision=Decision.KEPT,
             closed_at=0,
         )
-        terms.put(db, lesson.id, rewording.terms_of(lesson))
+        terms.put(db, lesson.id, lesson_text.terms_of(lesson))
         conflicts.release(db, lesson.id)
         self._save(lesson)
         self._arrived += [lesson.id] * (before.status is Status.CANDIDATE or before.text != text)
 
     def _save(self, lesson: Lesson) -> None:
         lessons.save(self._db, lesson, HOST, _SHARED)
-        weighing.weigh(self._db, lesson.id, self._config.semantic_threshold)
+        related.weigh(self._db, lesson.id, self._config.semantic_threshold)
 
     def _withdraw(self, lesson: Lesson, state: str) -> None:
         """What was learned here too goes back to its own words."""
@@ -210,11 +210,11 @@ class Taker:
         if is_theirs and is_ours_too:
             for finding in (one for one in findings if one.host == HOST):
                 evidence.take(db, finding)
-            filer = filing.Filer(db, self._config)
+            filer = merge.Filer(db, self._config)
             filer.touch([id])
             filer.rewrite()
 
 
 def _rules(project: str, lesson: Lesson) -> bool:
     """One project's files have no say over a lesson that also holds elsewhere."""
-    return not project or places.claimed(lesson) == (project,)
+    return not project or scopes.claimed(lesson) == (project,)

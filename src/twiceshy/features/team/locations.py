@@ -12,7 +12,7 @@ from twiceshy.core.events import Origin
 from twiceshy.core.language import tr
 from twiceshy.features.team import folder
 from twiceshy.features.team.repository import Repository
-from twiceshy.memory.projects import Resolver, home_relative, project_here
+from twiceshy.lessons.projects import Resolver, home_relative, project_here
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import projects
 from twiceshy.team import trust

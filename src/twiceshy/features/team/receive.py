@@ -13,7 +13,7 @@ from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.features.layouts import trusted_entries
 from twiceshy.features.team import folder, intake, links, locations
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons.projects import home_relative
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import journal, projects
 from twiceshy.store.database import get_meta, set_meta, transaction

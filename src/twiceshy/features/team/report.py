@@ -26,8 +26,8 @@ from twiceshy.features.team import (
     shared_lessons,
 )
 from twiceshy.features.team.folder import File
-from twiceshy.memory import brief
-from twiceshy.memory.projects import home_relative, project_here
+from twiceshy.lessons import brief
+from twiceshy.lessons.projects import home_relative, project_here
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import lessons
 from twiceshy.team import trust

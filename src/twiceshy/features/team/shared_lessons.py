@@ -29,8 +29,8 @@ from twiceshy.features.team.folder import LESSONS, RETIRED, RETIRED_TEXT, File
 from twiceshy.features.team.lesson_file import Facts, Shared
 from twiceshy.features.team.links import Link
 from twiceshy.features.team.locations import PROJECT, TEAM, Place
-from twiceshy.memory import decisions
-from twiceshy.memory.projects import home_relative, project_here
+from twiceshy.lessons import decisions
+from twiceshy.lessons.projects import home_relative, project_here
 from twiceshy.safety import advice
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import evidence, journal, lessons, projects, proposals

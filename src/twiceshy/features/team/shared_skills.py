@@ -16,7 +16,7 @@ from twiceshy.features.team.folder import OURS
 from twiceshy.files import editor
 from twiceshy.hosts import skill_document
 from twiceshy.hosts.skill_document import FILE_NAME
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons.projects import home_relative
 from twiceshy.store import journal, lessons, proposals, skills
 from twiceshy.store.database import trial
 from twiceshy.store.proposals import Proposal

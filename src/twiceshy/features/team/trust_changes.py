@@ -9,7 +9,7 @@ from twiceshy.app.publishing import publish
 from twiceshy.app.reports.views import Json
 from twiceshy.core.language import tr
 from twiceshy.features.team import folder, report
-from twiceshy.memory.projects import home_relative
+from twiceshy.lessons.projects import home_relative
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import journal, proposals
 from twiceshy.store.proposals import Proposal

@@ -23,7 +23,7 @@ from twiceshy.features.loop import queries
 from twiceshy.features.loop.queries import State
 from twiceshy.features.transfer import bundle as shape
 from twiceshy.files import disk
-from twiceshy.memory.brief import rank
+from twiceshy.lessons.brief import rank
 from twiceshy.safety import threats
 from twiceshy.store import (
     checkouts,
@@ -36,7 +36,7 @@ from twiceshy.store import (
     terms,
     trials,
 )
-from twiceshy.store.retrying import tried_twice
+from twiceshy.store.retry import tried_twice
 
 MOST_EVIDENCE = 3  # for each lesson in the Markdown; the JSON has all of it
 _ENDS: dict[State | None, Literal["", "merged", "rejected"]] = {

@@ -21,13 +21,13 @@ from twiceshy.detect.safety_gate import Screen
 from twiceshy.features.transfer import bundle as shape
 from twiceshy.features.transfer import validation, zip_reader
 from twiceshy.features.transfer.merge import Merger
-from twiceshy.memory.checkouts import Repository, is_present
-from twiceshy.memory.projects import Resolver, project_here
+from twiceshy.lessons.checkouts import Repository, is_present
+from twiceshy.lessons.projects import Resolver, project_here
 from twiceshy.store import checkouts, journal, projects, skills, tombstones
 from twiceshy.store.checkouts import Checkout
 from twiceshy.store.database import transaction
 from twiceshy.store.projects import Project
-from twiceshy.store.retrying import tried_twice
+from twiceshy.store.retry import tried_twice
 from twiceshy.store.tombstones import Tombstones
 
 

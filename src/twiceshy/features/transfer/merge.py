@@ -15,7 +15,7 @@ from twiceshy.core.lessons import Decision, Lesson, Overruled, Promoted, Status
 from twiceshy.features.loop import queries
 from twiceshy.features.promotion import blocks, lines
 from twiceshy.features.transfer import bundle as shape
-from twiceshy.memory import conflicts, filing, rewording, weighing
+from twiceshy.lessons import conflicts, lesson_text, merge, related
 from twiceshy.store import deliveries, evidence, lessons, proposals, terms, trials
 
 IMPORT = "import"
@@ -29,7 +29,7 @@ _DECIDED = (
 class Merger:
     def __init__(self, db: sqlite3.Connection, config: Config, projects: Mapping[str, str]) -> None:
         self._db, self._config, self._projects = db, config, projects
-        self._filer = filing.Filer(db, config)
+        self._filer = merge.Filer(db, config)
         self._ids: dict[str, str] = {}  # each imported lesson's id here
         self._added: dict[str, Lesson] = {}  # as they came
         self._changed: set[str] = set()
@@ -47,7 +47,7 @@ class Merger:
         if self._added:
             self._propose(None, others)
         for id in [*self._added, *self._changed]:
-            weighing.weigh(db, id, self._config.semantic_threshold)
+            related.weigh(db, id, self._config.semantic_threshold)
         for entry in entries:
             if (id := self._ids[entry.lesson.id]) in self._added:
                 to_ours = [other for other in terms.links_from(db, id) if other not in self._added]
@@ -89,16 +89,16 @@ class Merger:
         if twin is None and not fresh:
             twin = lessons.get(db, evidence.lesson_of(db, entry.evidence[0]) or "")
         is_taken = not twin and lessons.get(db, came.id)
-        id = twin.id if twin else filing.new_id(db, entry.evidence[0]) if is_taken else came.id
+        id = twin.id if twin else merge.new_id(db, entry.evidence[0]) if is_taken else came.id
         self._ids[came.id] = id
         for finding in fresh:
-            evidence.put(db, finding, id, filing.change_of(finding))
+            evidence.put(db, finding, id, merge.change_of(finding))
         if twin is None:
             self._added[id] = came
             still_there = tuple(one for one in came.promoted_to if _is_written(id, one))
             lesson = replace(came, id=id, guard=None, promoted_to=still_there)
             lessons.save(db, lesson, IMPORT, _WHY)
-            terms.put(db, id, rewording.terms_of(lesson))
+            terms.put(db, id, lesson_text.terms_of(lesson))
         else:
             self._join(lessons.get(db, id) or twin, came, has_news=bool(fresh))
         for alias in (came.id, *entry.aliases):
@@ -111,7 +111,7 @@ class Merger:
             lesson = replace(here, **{name: getattr(came, name) for name in _DECIDED})
             lesson = replace(lesson, projects=tuple(sorted({*here.projects, *came.projects})))
             if lesson.text != here.text:
-                lesson = rewording.followed(self._db, lesson)
+                lesson = lesson_text.followed(self._db, lesson)
             lesson = conflicts.with_standing(lesson, conflicts.is_in_force(came))
             lessons.save(self._db, lesson, IMPORT, _WHY)
             self._changed.add(here.id)

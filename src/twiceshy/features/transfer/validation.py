@@ -12,7 +12,7 @@ from twiceshy.core.lessons import Decision, Finding, Lesson, Status
 from twiceshy.detect.failures import harmless
 from twiceshy.detect.safety_gate import Screen
 from twiceshy.features.transfer.bundle import LATEST, Entry, Proposal
-from twiceshy.memory import conflicts
+from twiceshy.lessons import conflicts
 from twiceshy.safety import advice, masks, threats
 
 MAX_TEXT, MAX_STRING = 2_000, 100_000

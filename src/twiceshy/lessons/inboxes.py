@@ -9,7 +9,7 @@ from twiceshy.core.lessons import Status
 from twiceshy.core.text import tokens
 from twiceshy.hook import inbox
 from twiceshy.hosts.discovery import title_of
-from twiceshy.memory import brief
+from twiceshy.lessons import brief
 from twiceshy.store import lessons, messages
 from twiceshy.store.messages import Message
 

@@ -11,8 +11,8 @@ from twiceshy.core.lessons import Lesson, Status, Tier
 from twiceshy.detect.speech import rule_meaning
 from twiceshy.hook.brief import chosen
 from twiceshy.hook.places import ANY, holds
-from twiceshy.memory import brief, impact, places
-from twiceshy.memory.excluded import stopped_lessons
+from twiceshy.lessons import brief, impact, scopes
+from twiceshy.lessons.excluded import stopped_lessons
 from twiceshy.store import evidence, journal, lessons
 
 WINDOW_DAYS = 30
@@ -81,7 +81,7 @@ def _recurs(db: sqlite3.Connection, lesson: Lesson, since: float, threshold: int
 def _clustered(recent: Sequence[Lesson]) -> set[str]:
     groups: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for lesson in recent:
-        for place in places.held_in(lesson):
+        for place in scopes.held_in(lesson):
             for tag, subject in _topics(lesson):
                 groups[place, tag, subject].add(lesson.id)
     return {id for ids in groups.values() if len(ids) >= CLUSTER for id in ids}
@@ -104,8 +104,8 @@ def _overflowing(
 ) -> set[str]:
     hot = [one for one in ranked if one.tier is Tier.HOT and not (one.promoted_to or one.echoes)]
     found = set()
-    for place in {place for lesson in hot for place in places.held_in(lesson)}:
-        here = [one for one in hot if holds(places.held_in(one), places.barred(one), {place, ANY})]
+    for place in {place for lesson in hot for place in scopes.held_in(lesson)}:
+        here = [one for one in hot if holds(scopes.held_in(one), scopes.barred(one), {place, ANY})]
         drafts = brief.drafts(here, project_configs.get(place, config))
         fitting = {id for draft in drafts for id in chosen(draft, draft[5])[0]}
         found |= {lesson.id for lesson in here} - fitting

@@ -22,7 +22,7 @@ from twiceshy.detect.speech import rule_meaning
 from twiceshy.detect.speech.glossary import EMPTY
 from twiceshy.hook.places import ANY
 from twiceshy.hook.words import is_chinese, words
-from twiceshy.memory.composing import MAX_TAGS
+from twiceshy.lessons.compose import MAX_TAGS
 from twiceshy.safety import masks, threats
 from twiceshy.store.evidence import Totals
 

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from twiceshy.store import traces
-from twiceshy.store.packing import unpacked
+from twiceshy.store.compression import unpacked
 
 # Given a text and the name of its field, it returns the text to keep.
 Rewrite = Callable[[str, str], str]

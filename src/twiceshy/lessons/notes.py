@@ -15,9 +15,9 @@ from twiceshy.detect.notes.check import Checked, Redact, Result
 from twiceshy.detect.notes.lines import Note
 from twiceshy.detect.notes.work import check_work
 from twiceshy.detect.speech import rule_meaning, stance
-from twiceshy.memory import brief, changes_of_mind, conflicts, places, sayings
-from twiceshy.memory.filing import Filer
-from twiceshy.memory.weighing import Why
+from twiceshy.lessons import brief, changes_of_mind, conflicts, scopes, stated_rules
+from twiceshy.lessons.merge import Filer
+from twiceshy.lessons.related import Why
 from twiceshy.store import evidence, lessons, proposals
 from twiceshy.store.tombstones import Tombstones
 
@@ -140,14 +140,14 @@ class NoteFiler:
         quote = checked.quote or checked.text
         return [
             finding
-            for finding, said in sayings.sightings(found)
+            for finding, said in stated_rules.sightings(found)
             if finding.part < FIRST_PART
             and (quotations.is_in(quote, said.text) or quotations.is_in(said.text, quote))
         ]
 
     def _recorded(self, note: Finding, lesson: str | None) -> list[Finding]:
         """Return what the MCP server filed for this note, before the pass could check it."""
-        seen = sayings.sightings(evidence.of_lesson(self._db, lesson or ""))
+        seen = stated_rules.sightings(evidence.of_lesson(self._db, lesson or ""))
         own = (one for one, said in seen if said.doubt == check.UNCHECKED)
         return [one for one in own if (one.mistake, one.project) == (note.mistake, note.project)]
 
@@ -156,12 +156,12 @@ class NoteFiler:
         lesson = lessons.get(self._db, id)
         if not lesson or not lesson.is_said:
             return None
-        if lesson.scope is Scope.PROJECT and finding.project not in places.claimed(lesson):
+        if lesson.scope is Scope.PROJECT and finding.project not in scopes.claimed(lesson):
             return None
         # Its words may become the lesson's, and must not carry this project's into the others.
         is_local = finding.certain and finding.said and finding.said.scope is Scope.PROJECT
         adds_words = stance.of(text).words - stance.of(lesson.text.en).words
-        if is_local and adds_words and places.claimed(lesson) != (finding.project,):
+        if is_local and adds_words and scopes.claimed(lesson) != (finding.project,):
             return None
         return lesson.id if check.may_be_same(text, lesson.text.en) else None
 

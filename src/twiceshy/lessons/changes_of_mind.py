@@ -10,8 +10,8 @@ from twiceshy.core.lessons import Lesson, Scope
 from twiceshy.detect.speech import retractions, rule_meaning, stance
 from twiceshy.detect.speech.retractions import Retraction
 from twiceshy.detect.speech.rival_tools import RIVALS
-from twiceshy.memory import brief, conflicts, places
-from twiceshy.memory.weighing import Why
+from twiceshy.lessons import brief, conflicts, scopes
+from twiceshy.lessons.related import Why
 from twiceshy.store import evidence, journal, lessons, proposals, terms
 
 MOST_NAMED = 3  # a topic that more rules share names none of them
@@ -55,7 +55,7 @@ def take_back(
     """Suspend a lesson on the word of a message. Other projects that stated it keep it."""
     lesson = lessons.get(db, lesson.id) or lesson
     with _as_the_users(said):
-        if lesson.scope is Scope.PROJECT and set(places.held_in(lesson)) - {project}:
+        if lesson.scope is Scope.PROJECT and set(scopes.held_in(lesson)) - {project}:
             conflicts.withdraw_from(db, lesson, project)
         else:
             conflicts.withdraw(db, lesson, said.at, restoring=restoring)

@@ -10,7 +10,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Finding, Lesson, Overruled, Scope
-from twiceshy.memory import conflicts, weighing
+from twiceshy.lessons import conflicts, related
 from twiceshy.store import checkouts, evidence, journal, layouts, lessons, projects
 from twiceshy.store import project_moves as rows
 from twiceshy.store.projects import Project
@@ -160,7 +160,7 @@ def _apply(db: sqlite3.Connection, move: Move, config: Config, action: str, why:
     for lesson in [one for one in lessons.every(db) if one.overruled]:
         lessons.save(db, _with_defeats_moved(db, lesson, move), action, why)
     for id in changed:
-        weighing.weigh(db, id, config.semantic_threshold)
+        related.weigh(db, id, config.semantic_threshold)
 
 
 def _settle_roots(db: sqlite3.Connection, move: Move) -> None:

@@ -7,7 +7,7 @@ from tests.support.mistakes import NO_VARIABLE, WRONG_FLAG
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Kind, Lesson, Outcomes, Recall, Scope, Status, Trigger
-from twiceshy.memory import impact
+from twiceshy.lessons import impact
 
 WEIGHT = st.floats(0, 1)
 LESSONS = st.builds(

@@ -9,7 +9,7 @@ from twiceshy.detect.speech import rule_meaning, values
 from twiceshy.detect.speech.rival_tools import RIVALS
 from twiceshy.detect.speech.rule_meaning import Idea, Relation
 from twiceshy.hook.project import PERSONAL
-from twiceshy.memory import brief, conflicts, places, sayings
+from twiceshy.lessons import brief, conflicts, scopes, stated_rules
 from twiceshy.store import evidence, lessons, proposals, terms
 from twiceshy.store.proposals import Proposal
 
@@ -47,7 +47,7 @@ def weigh(db: sqlite3.Connection, id: str, threshold: float) -> None:
             if brief.is_the_users(other) != brief.is_the_users(lesson):
                 relation = Relation.UNCLEAR  # an agent's own note never sets the user's rule aside
             asked += _conflict(db, lessons.get(db, id) or lesson, other, relation)
-    findings = evidence.of_lesson(db, id, sayings.MAX_FINDINGS)
+    findings = evidence.of_lesson(db, id, stated_rules.MAX_FINDINGS)
     asked += _worth_asking(db, lessons.get(db, id) or lesson, findings, idea)
     proposals.withdraw(db, id, keeping=[proposal.id for proposal in asked])
 
@@ -81,7 +81,7 @@ def _conflict(
     is_open = newer.status is Status.ACTIVE or (
         relation is Relation.OPPOSITE and newer.status is Status.CANDIDATE
     )
-    still_held = set(conflicts.meeting_places(one, other)) - set(places.barred(older))
+    still_held = set(conflicts.meeting_places(one, other)) - set(scopes.barred(older))
     is_decided = any(entry.by == older.id for entry in newer.overruled)
     if is_open and older.status is Status.ACTIVE and still_held and not is_decided:
         yield proposals.add(db, "replace", newer.id, why=Why.CONFLICT, other=older.id)
@@ -92,7 +92,7 @@ def _worth_asking(
 ) -> Iterator[Proposal]:
     if lesson.status not in (Status.ACTIVE, Status.CANDIDATE):
         return
-    seen = sayings.sightings(findings)
+    seen = stated_rules.sightings(findings)
     typed = (
         f for f, said in seen if not said.by_agent or (f.certain and f.kind is Kind.PREFERENCE)
     )

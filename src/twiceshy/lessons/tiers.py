@@ -9,7 +9,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status, Tier
 from twiceshy.detect.speech import rule_meaning, values
-from twiceshy.memory import brief
+from twiceshy.lessons import brief
 from twiceshy.store import evidence, journal, lessons, terms
 
 DAY = 86_400

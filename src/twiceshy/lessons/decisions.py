@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Kind, Lesson, Status, Tier
-from twiceshy.memory import weighing
+from twiceshy.lessons import related
 from twiceshy.store import lessons, proposals
 
 _ACCEPTED = Wording("you accepted it", "你接受了它")
@@ -35,12 +35,12 @@ def _decided(db: sqlite3.Connection, lesson: Lesson, decision: Decision, config:
     else:
         lessons.save(db, lesson, "reject", _REJECTED)
     proposals.remove(db, lesson.id)
-    weighing.weigh(db, lesson.id, config.semantic_threshold)
+    related.weigh(db, lesson.id, config.semantic_threshold)
     lesson = lessons.get(db, lesson.id) or lesson
     winners = filter(None, (lessons.get(db, one.by) for one in lesson.overruled))
     ahead = max((max(one.decided_at, one.last_seen) for one in winners), default=0)
     if ahead > lesson.decided_at:  # the clock was set back, yet this is the user's latest word
         lesson = replace(lesson, decided_at=ahead + 0.001)
         lessons.save(db, lesson, "accept", _ACCEPTED)
-        weighing.weigh(db, lesson.id, config.semantic_threshold)
+        related.weigh(db, lesson.id, config.semantic_threshold)
     return lessons.get(db, lesson.id) or lesson

@@ -11,9 +11,9 @@ from twiceshy.features.guards import compiler
 from twiceshy.hook.brief import FRAME, OBSERVED, SAID
 from twiceshy.hook.places import ANY
 from twiceshy.hosts import HOSTS
-from twiceshy.memory import brief, inboxes, places
-from twiceshy.memory.excluded import exclusions, stopped_lessons
-from twiceshy.memory.projects import index_entries
+from twiceshy.lessons import brief, inboxes, scopes
+from twiceshy.lessons.excluded import exclusions, stopped_lessons
+from twiceshy.lessons.projects import index_entries
 from twiceshy.store import lessons
 
 
@@ -35,7 +35,7 @@ def entries(
     found["paths"] = {one.id: one.recall.paths for one in ranked if one.recall.paths}
     found["excluded"] = exclusions(config.exclude_projects)
     domains = {lesson.domain for lesson in ranked if lesson.scope is Scope.DOMAIN}
-    found["domains"] = {name: tuple(places.domain_named(name).files.split()) for name in domains}
+    found["domains"] = {name: tuple(scopes.domain_named(name).files.split()) for name in domains}
     for host in {host for lesson in ranked for host in lesson.recall.loaded_by}:
         found[f"loaded by:{host}"] = {one.id for one in ranked if host in one.recall.loaded_by}
     found |= {f"instructions:{name}": host.loading() for name, host in HOSTS.items()}
@@ -52,7 +52,7 @@ def entries(
 
 
 def _projects(lesson: Lesson) -> tuple[str, ...]:
-    return places.held_in(lesson) if lesson.scope is Scope.PROJECT else (ANY,)
+    return scopes.held_in(lesson) if lesson.scope is Scope.PROJECT else (ANY,)
 
 
 def _triggers(lesson: Lesson, rank: int) -> Iterator[tuple[str, object]]:
@@ -67,11 +67,11 @@ def _triggers(lesson: Lesson, rank: int) -> Iterator[tuple[str, object]]:
 
 
 def _cues(lesson: Lesson) -> Iterator[tuple[str, object]]:
-    cues = [(lesson.recall.cue, places.held_in(lesson))] if lesson.recall.cue else []
+    cues = [(lesson.recall.cue, scopes.held_in(lesson))] if lesson.recall.cue else []
     if lesson.scope is Scope.DOMAIN:
-        cues.append((Cue(tuple(places.domain_named(lesson.domain).words.split()), 1), (ANY,)))
+        cues.append((Cue(tuple(scopes.domain_named(lesson.domain).words.split()), 1), (ANY,)))
     for cue, wanted in cues if lesson.tier is not Tier.COLD else ():
-        where = (wanted, places.barred(lesson), lesson.recall.host or ANY)
+        where = (wanted, scopes.barred(lesson), lesson.recall.host or ANY)
         for word in dict.fromkeys(phrase.partition(" ")[0] for phrase in cue.phrases):
             yield f"cue:{word}", (lesson.id, *where, cue.phrases, cue.needed)
 

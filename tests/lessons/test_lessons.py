@@ -13,7 +13,7 @@ from twiceshy.core.lessons import Kind, Lesson, Status, Tier
 from twiceshy.core.text import tokens
 from twiceshy.hook.brief import FRAME, OBSERVED, SAID, brief
 from twiceshy.hook.moment import START, Answer, Moment
-from twiceshy.memory.brief import drafts, frame, rank
+from twiceshy.lessons.brief import drafts, frame, rank
 
 
 def test_seeing_a_mistake_again_adds_evidence_and_no_lesson(twiceshy, shop):

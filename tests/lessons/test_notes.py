@@ -7,8 +7,8 @@ import pytest
 from twiceshy.app.home import Home
 from twiceshy.core.config import Config
 from twiceshy.core.events import Origin, Prompt
-from twiceshy.memory.filing import Filer
-from twiceshy.memory.notes import Note, NoteFiler
+from twiceshy.lessons.merge import Filer
+from twiceshy.lessons.notes import Note, NoteFiler
 from twiceshy.store.database import transaction
 
 

@@ -9,7 +9,15 @@ from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Lesson, Status
 from twiceshy.detect.speech import rule_meaning
-from twiceshy.memory import composing, conflicts, judging, merges, rewording, sayings, weighing
+from twiceshy.lessons import (
+    compose,
+    conflicts,
+    duplicates,
+    judge,
+    lesson_text,
+    related,
+    stated_rules,
+)
 from twiceshy.store import evidence, history, journal, lessons, terms
 
 ID_LENGTH = 6
@@ -60,7 +68,7 @@ class Filer:
         """Return the lesson that already says what this saying does, if there is one."""
         db, said = self._db, finding.said
         same = evidence.lesson_of(db, finding)
-        return same or (merges.same_lesson(db, self._config, finding, said) if said else None)
+        return same or (duplicates.same_lesson(db, self._config, finding, said) if said else None)
 
     def file_under(self, finding: Finding, lesson: str) -> None:
         """Add a saying to the evidence of that lesson."""
@@ -71,7 +79,7 @@ class Filer:
             )  # for the next to find it by
         if finding.certain:
             conflicts.reinstate(db, lesson, finding.project)
-        merges.record(db, finding, lesson)
+        duplicates.record(db, finding, lesson)
         evidence.put(db, finding, lesson, change_of(finding))
         self._touched[lesson] = None
 
@@ -109,9 +117,9 @@ class Filer:
         """A lesson with the same fix for another error here, or for this one in another project."""
         claim = finding.claim
         lesson = None
-        if claim and change and composing.cures_many(claim):
+        if claim and change and compose.cures_many(claim):
             lesson = evidence.lesson_of_change(self._db, change, finding.project)
-        if not lesson and composing.is_portable(claim):
+        if not lesson and compose.is_portable(claim):
             lesson = evidence.lesson_anywhere(self._db, finding.mistake, change)
             # A lesson that the team shares for every project has evidence in none.
             lesson = lesson or evidence.lesson_of_mistake(self._db, finding.mistake, "")
@@ -119,7 +127,7 @@ class Filer:
 
     def _is_decided(self, id: str) -> bool:
         lesson = lessons.get(self._db, id)
-        return lesson is not None and composing.is_decided(lesson)
+        return lesson is not None and compose.is_decided(lesson)
 
     def _merge(self, source: str, target: str) -> None:
         evidence.move(self._db, source, target)
@@ -146,7 +154,7 @@ class Filer:
         self._touched.clear()
         self._fresh |= dict.fromkeys(id for id in ids if self._rewrite(id))
         for id in ids:
-            weighing.weigh(db, id, self._config.semantic_threshold)
+            related.weigh(db, id, self._config.semantic_threshold)
 
     def rewrite(self, *, more_to_come: bool = False) -> list[Lesson]:
         """Flush, judge the failures, and return the lessons that became active or held.
@@ -156,9 +164,9 @@ class Filer:
         self.flush()
         failures, self._failures = self._failures, {}
         if more_to_come:
-            judging.record_untallied(self._db, failures)
+            judge.record_untallied(self._db, failures)
         elif failures:
-            changed = judging.judge(self._db, failures, self._config.semantic_threshold)
+            changed = judge.judge(self._db, failures, self._config.semantic_threshold)
             self._fresh |= dict.fromkeys(changed)
         fresh, self._fresh = self._fresh, {}
         found = filter(None, (lessons.get(self._db, id) for id in fresh))
@@ -168,14 +176,12 @@ class Filer:
         """Returns whether its status may have changed."""
         db = self._db
         before, totals = lessons.get(db, id), evidence.totals(db, id)
-        findings = evidence.of_lesson(db, id, sayings.MAX_FINDINGS)
-        lesson, holds = sayings.compose(id, findings, totals, before)
-        terms.put(db, id, rewording.terms_of(lesson))
+        findings = evidence.of_lesson(db, id, stated_rules.MAX_FINDINGS)
+        lesson, holds = stated_rules.compose(id, findings, totals, before)
+        terms.put(db, id, lesson_text.terms_of(lesson))
         lesson = conflicts.with_standing(lesson, conflicts.is_in_force(lesson))
         if before:
-            lesson = conflicts.kept_withdrawn(
-                judging.carried_over(lesson, before), before, findings
-            )
+            lesson = conflicts.kept_withdrawn(judge.carried_over(lesson, before), before, findings)
         lessons.save(db, lesson, "learn", lesson.reason or _EVIDENCE)
         is_new = before is None or before.status is not lesson.status
         if is_new:
@@ -192,7 +198,7 @@ def new_id(db: sqlite3.Connection, finding: Finding) -> str:
 def change_of(finding: Finding) -> str:
     if finding.said:
         return STATED if finding.certain else ""
-    return composing.change_of(finding.claim)
+    return compose.change_of(finding.claim)
 
 
 def _id(seed: str) -> str:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from twiceshy.core.claims import AlwaysFails, Remedy
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Lesson, Outcomes, Rate
-from twiceshy.memory import named_files
+from twiceshy.lessons import named_files
 from twiceshy.store import lessons, trials
 from twiceshy.store.trials import Sign
 

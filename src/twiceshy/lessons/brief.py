@@ -9,7 +9,7 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Kind, Lesson, Outcomes, Scope, Tier
 from twiceshy.core.text import tokens
 from twiceshy.hook.brief import Draft, Frame, Line
-from twiceshy.memory import places
+from twiceshy.lessons import scopes
 from twiceshy.store.lessons import Summary
 
 MOST_LINES = 150  # that the hook of any one host chooses from
@@ -98,7 +98,7 @@ def _draft(heading: str, ranked: Sequence[Lesson], budget: int) -> Draft:
             continue
         taken[host] += 1
         line = f"- [{lesson.id}] {told(lesson)}"
-        where = places.held_in(lesson), places.barred(lesson)
+        where = scopes.held_in(lesson), scopes.barred(lesson)
         marks = lesson.echoes if lesson.echoes or lesson.promoted_to else None
         is_hot = lesson.tier is Tier.HOT
         lines.append((lesson.id, line, tokens(line + "\n"), is_hot, *where, marks, host))

@@ -8,7 +8,7 @@ from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Kind, Saying, Scope
 from twiceshy.detect.speech import rule_meaning, values
 from twiceshy.detect.speech.rule_meaning import Relation
-from twiceshy.memory import sayings
+from twiceshy.lessons import stated_rules
 from twiceshy.store import evidence, journal, lessons, terms
 
 JOINED = "joined"  # in a journal entry: the key of the words that were merged into its lesson
@@ -21,12 +21,14 @@ def same_lesson(
     """Return the lesson with the same words, or else one with the same meaning."""
     own = finding.mistake, finding.project
     for id in _candidates(db, config, finding, said):
-        if not (seen := sayings.sightings(evidence.of_lesson(db, id, sayings.MAX_FINDINGS))):
+        if not (
+            seen := stated_rules.sightings(evidence.of_lesson(db, id, stated_rules.MAX_FINDINGS))
+        ):
             continue
         here = (its for one, its in seen if (one.mistake, one.project) == own)
         if any(not values.differ(said.text, its.text) for its in here):
             return id
-        _, its = max(seen, key=sayings.merit)
+        _, its = max(seen, key=stated_rules.merit)
         if not values.differ(said.text, its.text) and _may_join(db, id, finding, said, its):
             return id
     return None
@@ -51,7 +53,7 @@ def _candidates(
 
 
 def _keys(db: sqlite3.Connection, id: str) -> set[str]:
-    return {one.mistake for one in evidence.of_lesson(db, id, sayings.MAX_FINDINGS)}
+    return {one.mistake for one in evidence.of_lesson(db, id, stated_rules.MAX_FINDINGS)}
 
 
 def _may_join(db: sqlite3.Connection, id: str, finding: Finding, said: Saying, its: Saying) -> bool:

@@ -9,10 +9,19 @@ from twiceshy.core import claims
 from twiceshy.core.claims import AlwaysFails, Launch, Tally
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Kind, Lesson, Status, Tier
-from twiceshy.lessons import late_claims, project_files, tally
+from twiceshy.lessons import (
+    compose,
+    conflicts,
+    late_claims,
+    lesson_text,
+    named_files,
+    outcomes,
+    project_files,
+    related,
+    tally,
+)
 from twiceshy.lessons.tally import Watch
 from twiceshy.lessons.verdict import Judgement
-from twiceshy.memory import composing, conflicts, named_files, outcomes, rewording, weighing
 from twiceshy.store import evidence, history, lessons, proposals, terms, trials
 
 UNPROMOTE = "unpromote"  # the proposal to take a line that proved false out of a file
@@ -35,29 +44,29 @@ def record_untallied(db: sqlite3.Connection, ids: Iterable[str]) -> None:
     """Give new evidence a lesson, as a candidate that a later `judge` will come back to."""
     for id in ids:
         if not lessons.get(db, id) and (findings := _findings(db, id)):
-            lesson, _ = composing.compose(id, findings, evidence.totals(db, id), Tally(), None, [])
+            lesson, _ = compose.compose(id, findings, evidence.totals(db, id), Tally(), None, [])
             lessons.save(db, replace(lesson, status=Status.CANDIDATE), "learn", _EVIDENCE)
 
 
 def _findings(db: sqlite3.Connection, id: str) -> list[Finding]:
     """The lesson's evidence; none if it is somebody's words. Older evidence gets its claims."""
-    findings, before = evidence.of_lesson(db, id, composing.MAX_FINDINGS), lessons.get(db, id)
+    findings, before = evidence.of_lesson(db, id, compose.MAX_FINDINGS), lessons.get(db, id)
     if not findings or findings[0].said:
         return []
     if before and before.tally is None:
         for old in filter(lambda one: one.claim is None, evidence.of_lesson(db, id)):
             _put(db, id, late_claims.judged_again(db, old))
-        return evidence.of_lesson(db, id, composing.MAX_FINDINGS)
+        return evidence.of_lesson(db, id, compose.MAX_FINDINGS)
     return findings
 
 
 def _put(db: sqlite3.Connection, id: str, finding: Finding) -> None:
-    evidence.put(db, finding, id, composing.change_of(finding.claim))
+    evidence.put(db, finding, id, compose.change_of(finding.claim))
 
 
 def _watch(db: sqlite3.Connection, id: str, findings: list[Finding]) -> Watch | None:
-    before, group = lessons.get(db, id), composing.backing(findings)
-    claim = (before.claim if before and composing.is_decided(before) else None) or group[-1].claim
+    before, group = lessons.get(db, id), compose.backing(findings)
+    claim = (before.claim if before and compose.is_decided(before) else None) or group[-1].claim
     mistakes = {one.mistake for one in group}
     alike = [one for one in findings if one.mistake in mistakes]
     return tally.watch_of(claim, alike) if claim else None
@@ -65,11 +74,11 @@ def _watch(db: sqlite3.Connection, id: str, findings: list[Finding]) -> Watch | 
 
 def _find_a_way(db: sqlite3.Connection, id: str, findings: list[Finding]) -> bool:
     """Give a missing program's evidence a way that some other call shows, if it has none."""
-    group = composing.backing(findings)
+    group = compose.backing(findings)
     claim = group[-1].claim
     if not isinstance(claim, AlwaysFails | Launch) or claim.error != claims.MISSING_PROGRAM:
         return False
-    if claim.place or composing.sessions_fixed(group) or trials.times(db, id, trials.Sign.FOLLOWED):
+    if claim.place or compose.sessions_fixed(group) or trials.times(db, id, trials.Sign.FOLLOWED):
         return False
     if found := late_claims.with_way_from_history(db, group[-1]):
         _put(db, id, found)
@@ -80,16 +89,16 @@ def _write(db: sqlite3.Connection, id: str, findings: list[Finding], threshold: 
     """Save the lesson as it now stands. Returns whether its status has changed."""
     stored = lessons.get(db, id)
     before = stored and _as_if_not_contradicted(stored)
-    totals, group = evidence.totals(db, id), composing.backing(findings)
+    totals, group = evidence.totals(db, id), compose.backing(findings)
     counts = tally.of_lesson(
         db,
         id,
         mistakes={one.mistake for one in group},
-        fixed=composing.sessions_fixed(group),
+        fixed=compose.sessions_fixed(group),
         decided_at=before.decided_at if before else 0,
     )
     roots = project_files.roots_of(db, totals.projects)
-    lesson, judgement = composing.compose(id, findings, totals, counts, before, roots)
+    lesson, judgement = compose.compose(id, findings, totals, counts, before, roots)
     if before and lesson.kind is Kind.CAPABILITY_GAP and not lesson.fix:
         lesson = replace(lesson, text=before.text, fix=before.fix) if before.fix else lesson
     lesson = conflicts.with_standing(lesson, conflicts.is_in_force(lesson))
@@ -98,12 +107,12 @@ def _write(db: sqlite3.Connection, id: str, findings: list[Finding], threshold: 
     lesson = _retired_if_contradicted(db, lesson, judgement, stored)
     lesson = replace(lesson, files=named_files.seen(db, lesson))
     if stored != lesson:
-        terms.put(db, id, rewording.terms_of(lesson))
+        terms.put(db, id, lesson_text.terms_of(lesson))
         lessons.save(db, lesson, *_journalled_as(lesson, stored))
     is_new = stored is None or stored.status is not lesson.status
     if is_new:
         _note_new_status(db, lesson, stored, findings)
-        weighing.weigh(db, id, threshold)
+        related.weigh(db, id, threshold)
     trials.mark_scored(db, id)
     return is_new
 
@@ -145,7 +154,7 @@ def _note_new_status(
     db: sqlite3.Connection, lesson: Lesson, stored: Lesson | None, findings: list[Finding]
 ) -> None:
     if lesson.status is Status.HELD:
-        group = composing.backing(findings)
+        group = compose.backing(findings)
         risks = (risk.en for one in group if one.fix for risk in one.fix.risks)
         history.log_safety(db, "held", dict.fromkeys(group[-1].threats or risks, 1))
     # The user agreed to that line under an earlier release, so it is theirs to take out.

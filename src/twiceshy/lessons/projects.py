@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from twiceshy.core.events import Event, FileEdit, Origin, Prompt, Reply, ShellCall, ToolCall
 from twiceshy.hook import project as folders
 from twiceshy.hook.project import PERSONAL, alias, tidy
-from twiceshy.memory import worktrees
-from twiceshy.memory.checkouts import (
+from twiceshy.lessons import worktrees
+from twiceshy.lessons.checkouts import (
     Registrar,
     Repository,
     home_relative,
@@ -20,7 +20,7 @@ from twiceshy.memory.checkouts import (
     project_of,
     top_of,
 )
-from twiceshy.memory.excluded import Exclusion, exclusions
+from twiceshy.lessons.excluded import Exclusion, exclusions
 from twiceshy.store import checkouts, projects
 from twiceshy.store.checkouts import Checkout, SessionFolder
 from twiceshy.store.database import atomic

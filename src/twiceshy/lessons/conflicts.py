@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Lesson, Overruled, Scope, Status
-from twiceshy.memory import places, sayings
+from twiceshy.lessons import scopes, stated_rules
 from twiceshy.store import evidence, journal, lessons, proposals
 
 WITHDRAW = "withdraw"  # as the journal has it
@@ -26,8 +26,8 @@ def is_in_force(lesson: Lesson) -> bool:
 
 def meeting_places(one: Lesson, other: Lesson) -> list[str]:
     narrow, wide = sorted((one, other), key=lambda lesson: list(Scope).index(lesson.scope))
-    own = places.claimed(narrow)
-    return [p for p in own if narrow.scope is not wide.scope or p in places.claimed(wide)]
+    own = scopes.claimed(narrow)
+    return [p for p in own if narrow.scope is not wide.scope or p in scopes.claimed(wide)]
 
 
 def settle(db: sqlite3.Connection, one: Lesson, other: Lesson) -> None:
@@ -109,7 +109,7 @@ def kept_withdrawn(lesson: Lesson, before: Lesson, findings: Iterable[Finding]) 
 def with_standing(lesson: Lesson, in_force: bool) -> Lesson:
     if not in_force:
         return lesson
-    if places.held_in(lesson) or not lesson.overruled:
+    if scopes.held_in(lesson) or not lesson.overruled:
         return replace(lesson, status=Status.ACTIVE, reason=Wording())
     winner = lesson.overruled[-1].by
     reason = Wording(f"the newer rule {winner} contradicts it", f"较新的规则 {winner} 与它相反")
@@ -122,14 +122,14 @@ def _was_undone(db: sqlite3.Connection, loser: Lesson, winner: Lesson, place: st
     return loser.decided_at > _claim(db, winner, place)[1] and any(
         entry.state == "undone" and defeat in entry.detail["after"].get("overruled", ())
         for entry in journal.entries(db, loser.id)
-        if entry.action == "overrule" and place not in places.barred(loser)
+        if entry.action == "overrule" and place not in scopes.barred(loser)
     )
 
 
 def _claim(db: sqlite3.Connection, lesson: Lesson, place: str) -> tuple[int, float]:
     stated = (
         finding.at
-        for finding in evidence.of_lesson(db, lesson.id, sayings.MAX_FINDINGS)
+        for finding in evidence.of_lesson(db, lesson.id, stated_rules.MAX_FINDINGS)
         if finding.certain and (lesson.scope is not Scope.PROJECT or finding.project == place)
     )
     return -list(Scope).index(lesson.scope), max(lesson.decided_at, 0, *stated)

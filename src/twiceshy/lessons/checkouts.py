@@ -17,7 +17,7 @@ from twiceshy.core.language import Wording
 from twiceshy.hook import project as folders
 from twiceshy.hook.project import alias, tidy
 from twiceshy.hook.system import read
-from twiceshy.memory import project_moves
+from twiceshy.lessons import project_moves
 from twiceshy.store import checkouts, projects
 from twiceshy.store.checkouts import Checkout
 from twiceshy.store.database import atomic

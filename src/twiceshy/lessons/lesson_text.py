@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from twiceshy.core.lessons import Lesson, Term
 from twiceshy.detect.speech import rule_meaning
-from twiceshy.memory import sayings
-from twiceshy.memory.composing import MAX_FINDINGS, MAX_TAGS
+from twiceshy.lessons import stated_rules
+from twiceshy.lessons.compose import MAX_FINDINGS, MAX_TAGS
 from twiceshy.store import evidence, terms
 
 
@@ -19,7 +19,7 @@ def terms_of(lesson: Lesson) -> frozenset[Term]:
 
 def followed(db: sqlite3.Connection, lesson: Lesson) -> Lesson:
     """For a lesson whose text has just changed. The caller saves it."""
-    idea, cue = terms_of(lesson), sayings.cue(lesson.text.en)
+    idea, cue = terms_of(lesson), stated_rules.cue(lesson.text.en)
     terms.put(db, lesson.id, idea)
     if lesson.is_said:
         lesson = replace(lesson, tags=tuple(sorted(rule_meaning.things_in(idea)))[:MAX_TAGS])
