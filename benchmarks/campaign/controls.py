@@ -6,10 +6,10 @@ from pathlib import Path
 from benchmarks.campaign import forks, fuzzing, harms, stories, works
 from benchmarks.campaign.tally import Tally
 from benchmarks.campaign.world import World
-from twiceshy.app.install import launcher
 from twiceshy.app.passes import learning_pass
 from twiceshy.files import disk
 from twiceshy.safety.redact import Redacted, Redactor
+from twiceshy.setup import launcher
 from twiceshy.store import history
 
 

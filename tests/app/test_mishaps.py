@@ -19,13 +19,13 @@ from tests.support.mistakes import NO_RUNNER, WRONG_FLAG
 from tests.support.product import files_under, git, repository
 from tests.support.promoting import RULE, holding
 from twiceshy.app.home import Home
-from twiceshy.app.install import launcher
 from twiceshy.features.layouts import storage, sync_entries
 from twiceshy.features.loop import sync_skills as loop_syncing
 from twiceshy.features.loop import ticks
 from twiceshy.features.promotion import lines
 from twiceshy.files import disk
 from twiceshy.hosts.codex import transcript as codex
+from twiceshy.setup import launcher
 
 __all__ = ["skills"]
 

@@ -13,8 +13,8 @@ from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER
 from tests.support.product import PATIENCE_SECONDS, SILENCE
 from twiceshy.app.home import Home
-from twiceshy.app.install import launcher
 from twiceshy.hook.index import STAMP
+from twiceshy.setup import launcher
 
 GARBAGE = [
     b"",

@@ -6,10 +6,10 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
 
-from twiceshy.app.install import launcher, setup
 from twiceshy.hook import project, windows
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.install_parts import Site, is_our_hook
+from twiceshy.setup import install, launcher
 
 PROFILE = PureWindowsPath(r"C:\Users\李 雷")
 DATA = PROFILE / r"AppData\Local\twiceshy"
@@ -20,10 +20,10 @@ MAC_DATA = PurePosixPath("/Users/李雷/Library/Application Support/twiceshy")
 @pytest.mark.parametrize("data", [DATA, MAC_DATA], ids=["windows", "macos"])
 def test_every_piece_knows_itself_again_and_comes_out_without_a_journal(host, data, home):
     site = Site(host, data, windows=data is DATA)
-    for piece in setup.pieces(site):
+    for piece in install.pieces(site):
         piece.install(None, piece.plan_install(site), "user")
-    assert all(piece.is_installed(site) for piece in setup.pieces(site))
-    for piece in reversed(setup.pieces(site)):
+    assert all(piece.is_installed(site) for piece in install.pieces(site))
+    for piece in reversed(install.pieces(site)):
         piece.uninstall(None, piece.plan_uninstall(site, None), "user")
     assert not [f for f in home.rglob("*") if f.is_file() and "twiceshy" in f.read_text("utf-8")]
 

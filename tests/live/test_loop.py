@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.product import host, twiceshy
 from twiceshy.app.home import Home
-from twiceshy.app.install import launcher
 from twiceshy.hosts.install_parts import HOOK_LAUNCHER
+from twiceshy.setup import launcher
 
 __all__ = ["host", "twiceshy"]
 

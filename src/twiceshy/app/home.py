@@ -150,7 +150,7 @@ class Home:
             return db, self.store_inode()
 
     def _restored(self, inode: int) -> bool:
-        from twiceshy.app.maintenance import recovery
+        from twiceshy.setup import recovery
 
         return recovery.recover(self, inode)
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
 from twiceshy.core.language import Wording, tr
+from twiceshy.setup.doctor import examination
 from twiceshy.terminal import helptext, options, output
 
 _MARKS = {
@@ -37,7 +37,9 @@ def doctor(fix: bool, dry_run: bool, as_json: bool) -> None:
     It exits 1 if a check fails.
     """
     home, here = Home.find(), Path.cwd()
-    report = examining.fix(home, here, dry_run=dry_run) if fix else examining.examine(home, here)
+    report = (
+        examination.fix(home, here, dry_run=dry_run) if fix else examination.examine(home, here)
+    )
     if as_json:
         output.print_json(report)
     else:

@@ -8,10 +8,10 @@ import click
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.decisions import review_decisions
 from twiceshy.app.home import Home
-from twiceshy.app.install import first_minute
 from twiceshy.app.reports.phrasing import seen, where
 from twiceshy.cli import learn
 from twiceshy.core.language import tr
+from twiceshy.setup import first_minute
 from twiceshy.terminal import output
 
 SWEEP = "sweep"  # the name by which `--allow` consents to it

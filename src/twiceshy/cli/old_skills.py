@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from twiceshy.app.home import Home
-from twiceshy.app.install import old_skills
 from twiceshy.core.language import tr
+from twiceshy.setup import old_skills
 from twiceshy.terminal import output
 
 

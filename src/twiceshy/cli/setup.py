@@ -10,8 +10,6 @@ import click
 from twiceshy.app import data_folder_fallback, settings
 from twiceshy.app.actor import one_command
 from twiceshy.app.home import Home
-from twiceshy.app.install import setup, setup_projects
-from twiceshy.app.install.setup import Plan, Step
 from twiceshy.app.passes import sources
 from twiceshy.cli import first_minute, learn, old_skills
 from twiceshy.core.errors import TwiceshyError, reason
@@ -22,6 +20,8 @@ from twiceshy.features.loop import installation
 from twiceshy.hook import project
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.install_parts import HOOK_LAUNCHER, SERVER_LAUNCHER, Part
+from twiceshy.setup import install, installed_projects
+from twiceshy.setup.install import Plan, Step
 from twiceshy.terminal import helptext, options, output
 
 _CONSENTING = [host.name for host in HOSTS.values() if any(one.consent for one in host.extras)]
@@ -75,7 +75,7 @@ def init(
     It installs hooks, an MCP server and a skill. Running it again changes nothing that is
     already in place.
     """
-    home, hosts = Home.find(), setup.chosen_hosts(names, allowed)
+    home, hosts = Home.find(), install.chosen_hosts(names, allowed)
     if not hosts:
         titles = listed([host.title for host in HOSTS.values()])
         output.say(
@@ -87,9 +87,11 @@ def init(
         return
     if obstacle := data_folder_fallback.obstacle(home.folder):
         home = _fall_back(home, obstacle)
-    plan = setup.plan_install(home, hosts, setup_projects.root_of(Path.cwd()) if here else None)
+    plan = install.plan_install(
+        home, hosts, installed_projects.root_of(Path.cwd()) if here else None
+    )
     may_ask = sys.stdin.isatty() and not (yes or dry_run)
-    setup.settle_consent(
+    install.settle_consent(
         plan, lambda step: step.host.name in allowed or (may_ask and _agrees(step))
     )
     _print_steps(plan, _to_install)
@@ -123,12 +125,12 @@ def init(
             )
         )
     if not _go_ahead(plan, dry_run=dry_run, yes=yes):
-        _print_chores(setup.left_to_do(plan) if not plan.steps else setup.consents_needed(plan))
+        _print_chores(install.left_to_do(plan) if not plan.steps else install.consents_needed(plan))
         return
     if obstacle:
         data_folder_fallback.make(home.folder)
     with one_command():
-        setup.install(home, plan)
+        install.install(home, plan)
         old_skills.offer_settings(home, yes=yes)
         if not yes and sys.stdin.isatty() and settings.may_offer_autonomy(home):
             _offer_autonomy(home)
@@ -136,7 +138,7 @@ def init(
         output.say()
         history = sources.history_of(hosts)
         if plan.project:
-            history = setup_projects.history_in(plan.project, history)
+            history = installed_projects.history_in(plan.project, history)
         report = learn.run(history)
         first_minute.show_history(home, report, plan.project, may_ask=may_ask)
         if plan.changes and not report["transcripts"]:
@@ -149,7 +151,7 @@ def init(
     layout_commands.offer_import(home, yes=yes)
     if (is_allowed := first_minute.SWEEP in allowed) or not no_history:
         first_minute.offer_sweep(home, is_allowed=is_allowed, may_ask=may_ask)
-    _print_chores(setup.left_to_do(plan))
+    _print_chores(install.left_to_do(plan))
     _raise_problems(plan)
 
 
@@ -164,7 +166,9 @@ def init(
 def uninstall(names: tuple[str, ...], here: bool, dry_run: bool, yes: bool) -> None:
     """Take out what `init` and `loop install` put in. Your lessons are kept."""
     home = Home.find()
-    plan = setup.plan_uninstall(home, names, setup_projects.root_of(Path.cwd()) if here else None)
+    plan = install.plan_uninstall(
+        home, names, installed_projects.root_of(Path.cwd()) if here else None
+    )
     _print_steps(plan, _to_remove)
     has_loop = not names and not here and installation.launcher(home).exists()
     if has_loop:
@@ -174,7 +178,7 @@ def uninstall(names: tuple[str, ...], here: bool, dry_run: bool, yes: bool) -> N
     if not _go_ahead(plan, dry_run=dry_run, yes=yes, has_more=has_loop):
         return
     with one_command():
-        setup.uninstall(home, plan)
+        install.uninstall(home, plan)
         if has_loop:
             installation.uninstall(home)
     if plan.changes or has_loop:

@@ -12,7 +12,6 @@ from mcp.types import CallToolResult, ToolAnnotations
 from twiceshy.app import actor, assisting
 from twiceshy.app.decisions import remembering
 from twiceshy.app.home import Home
-from twiceshy.app.reports import status as health
 from twiceshy.app.reports.views import Json
 from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
@@ -21,6 +20,7 @@ from twiceshy.core.lessons import Scope
 from twiceshy.features.pipeline import steps, wording
 from twiceshy.hosts.servers import NAME
 from twiceshy.mcp import answers, stdio
+from twiceshy.setup import status as health
 
 _INSTRUCTIONS = Wording(
     "Lessons and the user's rules from earlier sessions. Search them, record a lasting rule or a "

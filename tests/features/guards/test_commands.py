@@ -12,8 +12,8 @@ from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG, M
 from tests.support.product import SILENCE
 from tests.support.terminal import in_terminal
 from twiceshy.app.home import Home
-from twiceshy.app.install import launcher
 from twiceshy.features.guards import switches
+from twiceshy.setup import launcher
 from twiceshy.store import deliveries
 
 NPM, DIST = "Use pnpm, not npm.", "Never edit dist/"

@@ -7,7 +7,6 @@ from pathlib import Path
 from twiceshy.app.actor import USER, actor, refuse_an_agent
 from twiceshy.app.decisions import undoing_lessons
 from twiceshy.app.home import Home
-from twiceshy.app.install import setup
 from twiceshy.app.publishing import publish
 from twiceshy.app.reports import changes
 from twiceshy.app.reports.views import Json
@@ -21,6 +20,7 @@ from twiceshy.files.editor import Edit
 from twiceshy.hosts import servers
 from twiceshy.lessons import project_moves
 from twiceshy.lessons.due import PROMOTE
+from twiceshy.setup import install
 from twiceshy.store import journal, proposals
 from twiceshy.store.database import transaction, trial
 from twiceshy.store.journal import Entry
@@ -73,7 +73,7 @@ def undo(home: Home, id: int) -> None:
         _restore_for_good(home, db, entries)
         # The config may be broken again now; the next command that reads it says where.
         with contextlib.suppress(TwiceshyError):
-            setup.follow_undo(home, db, edits)
+            install.follow_undo(home, db, edits)
             publish(home, db)
         _follow(home, db, [edit.real_path for edit in edits if edit.changes])
 
@@ -137,7 +137,7 @@ def _edits(db: sqlite3.Connection, entries: list[Entry]) -> list[Edit]:
 
 
 def _diff(home: Home, edit: Edit) -> str:
-    return servers.diff(edit) if setup.is_a_hosts(home, edit) else edit.diff()
+    return servers.diff(edit) if install.is_a_hosts(home, edit) else edit.diff()
 
 
 @tried_twice

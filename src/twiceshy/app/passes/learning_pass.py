@@ -18,7 +18,6 @@ from typing import NamedTuple
 import msgspec
 
 from twiceshy.app import faults
-from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
 from twiceshy.app.maintenance import cleaning, upkeep
 from twiceshy.app.passes import answers, hook_log, workers
@@ -34,6 +33,7 @@ from twiceshy.features.layouts import sync_entries
 from twiceshy.features.memories import sync_memories
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.transcripts import BATCH_SIZE, Batch, Place
+from twiceshy.setup.doctor import examination
 from twiceshy.store import erasure, history, lessons
 from twiceshy.store.database import set_meta, transaction
 from twiceshy.store.history import Bookmark
@@ -86,7 +86,7 @@ def run(
     report.warnings += sync_entries.sync(home, db)
     publish(home, db)
     erasure.sweep(db)
-    examining.after_pass(home, db)
+    examination.after_pass(home, db)
     return report
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.features.loop import installation, summary, ticks
+from twiceshy.setup.doctor import examination
 from twiceshy.terminal import helptext, options, output
 
 
@@ -56,7 +56,7 @@ def install(scheduler: str | None, dry_run: bool, yes: bool) -> None:
         return output.say_dry_run()
     options.confirm(tr("Go ahead?", "继续吗？"), yes=yes)
     installation.install(home, plan)
-    for problem in examining.loop_problems(home):
+    for problem in examination.loop_problems(home):
         output.warn(problem)
     return output.say(
         tr(

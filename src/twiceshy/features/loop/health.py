@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from twiceshy.app.doctor.checks import Check, Health, Patient
-from twiceshy.app.install import launcher
 from twiceshy.core import git
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.features.loop import clone, denylist, github, installation, night, origin, state
+from twiceshy.setup import launcher
 
 SUBJECT = "loop"
 _Found = tuple[Health, str]

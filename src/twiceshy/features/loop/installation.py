@@ -14,13 +14,13 @@ from pathlib import Path
 from twiceshy.app import settings
 from twiceshy.app.actor import actor, refuse_an_agent
 from twiceshy.app.home import Home
-from twiceshy.app.install import setup
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.features.loop import clone, denylist, origin, schedule
 from twiceshy.features.loop.schedule import SCHEDULERS
 from twiceshy.files import editor
 from twiceshy.hosts import HOSTS
+from twiceshy.setup import install as setup_install
 from twiceshy.store import journal
 
 _SCRIPT = """\
@@ -121,7 +121,7 @@ def uninstall(home: Home) -> None:
         SCHEDULERS[name].uninstall()
     gone = replace(editor.plan(launcher(home), lambda _: ""), exists=False)
     with contextlib.ExitStack() as stack, journal.operation(actor()):
-        db = setup.store_if_usable(home, stack)
+        db = setup_install.store_if_usable(home, stack)
         editor.apply(db, gone, actor(), "unschedule", _UNSCHEDULING)
 
 

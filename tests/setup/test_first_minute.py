@@ -7,7 +7,7 @@ import pytest
 from tests.support.endpoint import endpoint
 from tests.support.product import files_under
 from tests.support.terminal import in_terminal
-from twiceshy.app.install.first_minute import reads_as_lasting
+from twiceshy.setup.first_minute import reads_as_lasting
 
 __all__ = ["endpoint"]
 

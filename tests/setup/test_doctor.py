@@ -8,9 +8,9 @@ import pytest
 from tests.support.mistakes import NO_RUNNER
 from twiceshy.app import faults
 from twiceshy.app.home import Home
-from twiceshy.app.install import launcher, setup
 from twiceshy.hook import notes
 from twiceshy.hook.notes import NOTICE
+from twiceshy.setup import install, launcher
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ def test_what_was_lost_is_put_back(twiceshy, settings):
 
 def test_a_repair_that_makes_things_worse_is_rolled_back(twiceshy, settings, monkeypatch):
     settings.write_text('{"model": "mine"}')
-    hooks = type(setup.HOSTS["claude-code"].hooks)
+    hooks = type(install.HOSTS["claude-code"].hooks)
     # As a host would that objects to the file once it holds hooks.
     monkeypatch.setattr(hooks, "distrust", lambda *_: "No." * ("hooks" in settings.read_text()))
     report = examined(twiceshy, "--fix", status=1)

@@ -11,10 +11,10 @@ from tests.support.agent import Agent
 from tests.support.mcp_client import registered
 from tests.support.product import files_under
 from twiceshy.app.home import Home
-from twiceshy.app.install import launcher, setup
 from twiceshy.core.text import tokens
 from twiceshy.files import editor
 from twiceshy.hosts import HOSTS, skill
+from twiceshy.setup import install, launcher
 
 KEY = "not-for-the-screen"
 THEIRS = {
@@ -128,9 +128,9 @@ def test_settings_that_are_not_ours_to_change_stay_and_the_hooks_go_in(
 def test_a_large_file_that_the_host_rewrites_after_the_plan_keeps_both_changes(twiceshy):
     state = {"cache": "x" * editor.MAX_BYTES}
     file, home = given("claude-code", json.dumps(state)), Home.find()
-    plan = setup.plan_install(home, [HOSTS["claude-code"]])
+    plan = install.plan_install(home, [HOSTS["claude-code"]])
     file.write_text(json.dumps(state | {"numStartups": 2}))
-    setup.install(home, plan)
+    install.install(home, plan)
     assert (plan.problems, list(registered("claude-code"))) == ([], ["twiceshy"])
     file.write_text(json.dumps(json.loads(file.read_text()) | {"numStartups": 3}, indent=2))
     twiceshy("uninstall", "--yes")

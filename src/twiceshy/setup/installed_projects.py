@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from twiceshy.app.home import Home
-from twiceshy.app.install import launcher
 from twiceshy.app.passes.sources import Source
 from twiceshy.core import git
 from twiceshy.core.errors import UsageError
@@ -15,6 +14,7 @@ from twiceshy.core.language import tr
 from twiceshy.hook import project
 from twiceshy.hosts.install_parts import HOOK_NAME, SERVER_NAME
 from twiceshy.hosts.transcripts import Place
+from twiceshy.setup import launcher
 
 _LIST = "set-up-projects.json"  # not in the store, so that `uninstall` works without one
 _EVERYWHERE = "set-up-hosts"  # a file for each host whose user-level hooks are ours

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from twiceshy.app.doctor.checks import Check, Health, Patient, verdict
-from twiceshy.app.install import setup, setup_projects
 from twiceshy.app.reports import phrasing, views
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
@@ -18,6 +17,7 @@ from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.install_parts import Part, Piece, Site
 from twiceshy.hosts.transcripts import Place
+from twiceshy.setup import install, installed_projects
 from twiceshy.store import history
 from twiceshy.store.database import get_meta
 
@@ -28,7 +28,7 @@ _VERSION = re.compile(r"\b\d{1,9}(?:\.\d{1,9}){1,3}")
 
 
 def checks(patient: Patient) -> Iterator[Check]:
-    wanted = [site for site in setup.sites(patient.home) if _is_wanted(patient, site)]
+    wanted = [site for site in install.sites(patient.home) if _is_wanted(patient, site)]
     hosts = [host for host in HOSTS.values() if any(site.host is host for site in wanted)]
     asked = [] if patient.is_quick else hosts
     with ThreadPoolExecutor() as pool:
@@ -59,7 +59,7 @@ def _not_set_up(patient: Patient, host: Host) -> Iterator[Check]:
 
 def _is_wanted(patient: Patient, site: Site) -> bool:
     """Did the user set it up here, whatever has happened to its settings since?"""
-    if not site.project and setup_projects.was_hooked(patient.home, site.host.name):
+    if not site.project and installed_projects.was_hooked(patient.home, site.host.name):
         return True
     with contextlib.suppress(TwiceshyError):
         return site.host.hooks.plan_uninstall(site, None).changes
@@ -70,7 +70,7 @@ def _installed(patient: Patient, host: Host, sites: list[Site]) -> Check:
     lacking = [
         (site, piece)
         for site in sites
-        for piece in setup.pieces(site)
+        for piece in install.pieces(site)
         if not (patient.is_quick and piece.part in (Part.SERVER, Part.SKILL))
         and not piece.is_installed(site)
     ]
@@ -83,7 +83,7 @@ def _installed(patient: Patient, host: Host, sites: list[Site]) -> Check:
         [*(_lack(site, piece) for site, piece in lacking), *filter(None, unused)],
         tr("Hooks, MCP server and skill are in place.", "钩子、MCP 服务器和技能都已就绪。"),
         Health.FAILED if is_vital else Health.WARNING,
-        partial(setup.mend, patient.home, mendable) if mendable else None,
+        partial(install.mend, patient.home, mendable) if mendable else None,
     )
 
 
@@ -93,7 +93,7 @@ def _lack(site: Site, piece: Piece) -> str:
     except TwiceshyError as error:
         return str(error)
     if piece.consent:
-        return setup.consent_needed(site.host, piece)
+        return install.consent_needed(site.host, piece)
     return tr(
         f"Our part of {file} is missing or out of date. `twiceshy doctor --fix` mends that.",
         f"{file} 中属于 twiceshy 的部分缺失或已过时。`twiceshy doctor --fix` 可以修复。",

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from twiceshy.app.actor import USER, actor, refuse_an_agent
 from twiceshy.app.home import Home
-from twiceshy.app.install import launcher, setup_projects
 from twiceshy.app.publishing import publish
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
@@ -19,6 +18,7 @@ from twiceshy.hook.project import repository
 from twiceshy.hosts import HOSTS, servers, skill
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.install_parts import Part, Piece, Site
+from twiceshy.setup import installed_projects, launcher
 from twiceshy.store import journal
 
 ATTEMPTS = 4  # at a file that its host is rewriting
@@ -85,7 +85,9 @@ def pieces(site: Site) -> list[Piece]:
 
 def sites(home: Home) -> list[Site]:
     """Everywhere that we may have been set up."""
-    return [site for one in (None, *setup_projects.every(home)) for site in _sites_in(home, one)]
+    return [
+        site for one in (None, *installed_projects.every(home)) for site in _sites_in(home, one)
+    ]
 
 
 def _sites_in(home: Home, project: Path | None) -> list[Site]:
@@ -121,7 +123,7 @@ def install(home: Home, plan: Plan) -> None:
         launcher.write(home)
         publish(home, db)
         if plan.project:
-            setup_projects.add(home, plan.project)
+            installed_projects.add(home, plan.project)
         _apply(plan, _installer, lambda piece, edit: piece.install(db, edit, actor()))
         _note_hooked(home, db)
 
@@ -160,7 +162,7 @@ def uninstall(home: Home, plan: Plan) -> None:
     hooked = hooked_sites(home)
     for root in {step.site.project for step in plan.steps} - {site.project for site in hooked}:
         if root:
-            setup_projects.remove(home, root)
+            installed_projects.remove(home, root)
     if not hooked:
         launcher.remove(launcher.path(home))
     if all(site.host.server.standing(site) is servers.Standing.MISSING for site in sites(home)):
@@ -182,9 +184,9 @@ def follow_undo(home: Home, db: sqlite3.Connection, edits: Iterable[Edit]) -> No
     touched = {site.project for edit in edits if edit.changes for site in _sites_of(home, edit)}
     for root in filter(None, touched):
         if any(site.host.hooks.is_installed(site) for site in _sites_in(home, root)):
-            setup_projects.add(home, root)
+            installed_projects.add(home, root)
         else:
-            setup_projects.remove(home, root)
+            installed_projects.remove(home, root)
     if touched:
         follow_settings(home, db)
 
@@ -279,7 +281,7 @@ def _take(step: Step, edit_for: _Planner, write: Callable[[Piece, Edit], None]) 
 def _note_hooked(home: Home, db: sqlite3.Connection, taken_out: Collection[str] = ()) -> None:
     """Record which hosts have our hooks for every project, and publish the index."""
     everywhere = [site.host.name for site in hooked_sites(home) if not site.project]
-    setup_projects.note_hooked(home, everywhere, taken_out)
+    installed_projects.note_hooked(home, everywhere, taken_out)
     publish(home, db)
 
 

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from twiceshy.app import notices
 from twiceshy.app.actor import actor
-from twiceshy.app.doctor import hosts, own
 from twiceshy.app.doctor.checks import Check, Health, Patient
 from twiceshy.app.home import Home
-from twiceshy.app.install import launcher
 from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording
 from twiceshy.features.guards import switches
 from twiceshy.files import editor
 from twiceshy.hosts import HOSTS
+from twiceshy.setup import launcher
+from twiceshy.setup.doctor import hosts, own
 from twiceshy.store import journal
 from twiceshy.store.database import get_meta, set_meta
 

@@ -20,13 +20,13 @@ from pathlib import Path
 from twiceshy.app import background, faults, notices
 from twiceshy.app.forget import forgetting, forgetting_tombstones
 from twiceshy.app.home import Home
-from twiceshy.app.install import setup
 from twiceshy.app.maintenance import backups
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.hosts import HOSTS
 from twiceshy.lessons import project_moves
+from twiceshy.setup import install
 from twiceshy.store import (
     copies,
     database,
@@ -171,7 +171,7 @@ def _read_since(home: Home, backup: Path | None) -> list[tuple[str, str]]:
 
 
 def _changed_since(home: Home, since: float) -> Iterator[tuple[str, str]]:
-    for host in setup.hooked_hosts(home) or HOSTS.values():
+    for host in install.hooked_hosts(home) or HOSTS.values():
         for path in host.transcripts.history(host):
             if (stamp := host.transcripts.stamp(path)) and stamp.modified >= since * 1e9:
                 yield str(path), host.name
@@ -209,8 +209,8 @@ def _read_again(home: Home) -> None:
     """If this fails, or a pass is running, the transcripts wait for the next one."""
     try:
         with home.store() as db:
-            if setup.hooked_hosts(home):
-                setup.follow_settings(home, db)
+            if install.hooked_hosts(home):
+                install.follow_settings(home, db)
         background.catch_up(home)
     except (TwiceshyError, OSError) as error:
         print(error, file=sys.stderr)

@@ -8,8 +8,8 @@ from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, WRONG_FLAG
 from tests.support.product import files_under
 from twiceshy.app.home import Home
-from twiceshy.app.install import launcher
 from twiceshy.hosts import HOSTS
+from twiceshy.setup import launcher
 
 THEIRS = b'{\r\n\t"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}\r\n}'
 

@@ -7,9 +7,7 @@ from pathlib import Path
 
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.deep import budget
-from twiceshy.app.doctor import examining
 from twiceshy.app.home import Home
-from twiceshy.app.install import setup
 from twiceshy.app.reports import names, status_panel, views
 from twiceshy.app.reports.views import Json
 from twiceshy.core.language import tr
@@ -18,13 +16,15 @@ from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.install_parts import Site
 from twiceshy.lessons.projects import project_here
+from twiceshy.setup import install
+from twiceshy.setup.doctor import examination
 from twiceshy.store import deliveries, evidence, history, lessons
 from twiceshy.store.database import get_meta
 
 
 def status(home: Home, folder: Path) -> Json:
     with home.store(create=False) as db:
-        hooked = setup.hooked_sites(home)
+        hooked = install.hooked_sites(home)
         hosts = [_host(home, db, host, hooked) for host in HOSTS.values()]
         panel = status_panel.panel(home, db, folder, time.time())
         given, tokens = deliveries.totals(db)
@@ -40,7 +40,7 @@ def status(home: Home, folder: Path) -> Json:
             "model": budget.status(home, db),
             "last_failure": _last_failure(db, folder),
             "warnings": [
-                *dict.fromkeys(one.text for one in examining.problems(home, db, folder)),
+                *dict.fromkeys(one.text for one in examination.problems(home, db, folder)),
                 *_of_upkeep(panel),
             ],
         }

@@ -11,7 +11,6 @@ from twiceshy.app import background, faults, projects, settings
 from twiceshy.app.actor import USER, actor
 from twiceshy.app.doctor.checks import OURS, Check, Health, Patient, verdict
 from twiceshy.app.home import Home
-from twiceshy.app.install import launcher, setup, setup_projects
 from twiceshy.app.passes import hook_log
 from twiceshy.app.publishing import is_published, publish
 from twiceshy.app.reports import views
@@ -25,6 +24,7 @@ from twiceshy.detect import detectors
 from twiceshy.features.layouts import neighbour
 from twiceshy.features.promotion import queries
 from twiceshy.hook.project import repository
+from twiceshy.setup import install, installed_projects, launcher
 
 # The first of each pair makes no sense above the second.
 LONGEST_PASS = 1800  # seconds
@@ -132,7 +132,7 @@ def _files(patient: Patient) -> Check:
 
 def _broken_starts(patient: Patient) -> Iterator[str]:
     home = patient.home
-    if not (sites := setup.hooked_sites(home)):
+    if not (sites := install.hooked_sites(home)):
         return
     if not launcher.works(launcher.path(home), try_it=not patient.is_quick):
         yield tr("The hooks cannot start twiceshy.", "钩子无法启动 twiceshy。")
@@ -141,7 +141,7 @@ def _broken_starts(patient: Patient) -> Iterator[str]:
     if not is_published(home):
         yield tr("The hooks' index is missing or damaged.", "钩子的索引缺失或已损坏。")
     for root in [] if patient.is_quick else {site.project for site in sites}:
-        if root and not setup_projects.is_ready(home, root):
+        if root and not installed_projects.is_ready(home, root):
             yield tr(f"{root} lacks our git aliases.", f"{root} 缺少 twiceshy 的 git 别名。")
 
 
@@ -149,8 +149,8 @@ def _rebuild(home: Home) -> None:
     with home.store() as db:
         launcher.write(home)
         publish(home, db)
-    for root in setup_projects.every(home):
-        setup_projects.add(home, root)
+    for root in installed_projects.every(home):
+        installed_projects.add(home, root)
 
 
 def _projects(patient: Patient) -> Check:

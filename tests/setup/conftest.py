@@ -1,0 +1,3 @@
+from tests.support.product import blog, host, shop, twiceshy
+
+__all__ = ["blog", "host", "shop", "twiceshy"]
