@@ -24,13 +24,13 @@ from unittest import mock
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.support.transcripts import ClaudeSession, CodexSession
-from twiceshy.app import faults
-from twiceshy.app.home import Home
-from twiceshy.app.passes import learning
-from twiceshy.app.passes.sources import Source
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Status, Tier
 from twiceshy.core.text import tokens
+from twiceshy.engine import faults
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes import manual_pass
+from twiceshy.engine.passes.sources import Source
 from twiceshy.features.promotion import blocks
 from twiceshy.hook import wire
 from twiceshy.hook.index import Index
@@ -115,7 +115,7 @@ class Year:
             fail(f"curl -f {address}", "curl: (22) The requested URL returned error: 503")
         session.agent()
         self.now = session.clock.timestamp()
-        learning.learn(self.home, [Source(session.file, HOSTS[host])])
+        manual_pass.learn(self.home, [Source(session.file, HOSTS[host])])
 
     def sizes(self) -> dict[str, int]:
         """The largest of each. The briefs are measured from their text, as the hook gives it."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.campaign import forks, fuzzing, harms, stories, works
 from benchmarks.campaign.tally import Tally
 from benchmarks.campaign.world import World
-from twiceshy.app.passes import learning_pass
+from twiceshy.engine.passes import learning_pass
 from twiceshy.files import disk
 from twiceshy.safety.redact import Redacted, Redactor
 from twiceshy.setup import launcher

@@ -21,13 +21,13 @@ from benchmarks.campaign.world import FaultError, World
 from tests.support import layouts
 from tests.support.mistakes import WRONG_FLAG
 from tests.support.transcripts import ClaudeSession
-from twiceshy.app import faults
-from twiceshy.app.passes import workers
-from twiceshy.app.reports import views
 from twiceshy.cli.main import twiceshy
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.events import Dialect
 from twiceshy.detect import shell
+from twiceshy.engine import faults
+from twiceshy.engine.passes import workers
+from twiceshy.engine.reports import views
 from twiceshy.features.layouts.formats import LAYOUTS
 from twiceshy.hook import guard_commands, guard_steps, main, split
 from twiceshy.hosts import HOSTS, discovery

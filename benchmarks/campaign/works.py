@@ -10,7 +10,7 @@ from tests.support.loop import DEPLOY, FILE, bare_remote
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from tests.support.product import git, repository
 from tests.support.promoting import OLD_FLAG, RULE
-from twiceshy.app.passes import learning_pass
+from twiceshy.engine.passes import learning_pass
 from twiceshy.hosts import stream
 from twiceshy.store import database
 

@@ -18,8 +18,8 @@ import twiceshy
 from benchmarks.campaign import forks
 from tests.support.product import repository
 from tests.support.transcripts import ClaudeSession, CodexSession
-from twiceshy.app.home import Home
 from twiceshy.cli.main import main
+from twiceshy.engine.home import Home
 from twiceshy.hosts import HOSTS
 
 STAND_INS = Path(__file__).resolve().parents[2] / "tests/support/bin"

@@ -8,7 +8,7 @@ __all__ = ["TwiceshyError", "learn", "recall", "record", "remember", "search"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from twiceshy.app.api import TwiceshyError, learn, recall, record, remember, search
+    from twiceshy.api import TwiceshyError, learn, recall, record, remember, search
 
 
 def __getattr__(name: str) -> object:
@@ -17,7 +17,7 @@ def __getattr__(name: str) -> object:
 
         return version("twiceshy")
     if name in __all__:
-        from twiceshy.app import api
+        from twiceshy import api
 
         return getattr(api, name)
     raise AttributeError(f"module 'twiceshy' has no attribute {name!r}")

@@ -16,10 +16,10 @@ from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.product import repository
 from tests.support.skills import LOOP, write_skill
 from tests.support.terminal import command_paths, in_terminal
-from twiceshy.app.reports import names
 from twiceshy.core import language
 from twiceshy.core.lessons import Kind, Status, Tier
 from twiceshy.core.text import width
+from twiceshy.engine.reports import names
 from twiceshy.safety.rules import all_rules
 
 RULE = "数据库迁移必须写回滚脚本，而且要先在预发布环境（不是本机）里验证过，然后才能合并。"

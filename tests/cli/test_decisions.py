@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.mistakes import NO_VARIABLE, UNSAFE
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 
 
 def value_of(twiceshy, key):

@@ -9,8 +9,8 @@ from tests.support.agent import Agent
 from tests.support.keeping import JUNK, back_up, backups_by_hand, holders, killed_at
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.terminal import in_terminal
-from twiceshy.app.home import Home
-from twiceshy.app.maintenance import backups
+from twiceshy.engine.home import Home
+from twiceshy.engine.maintenance import backups
 from twiceshy.store import database
 
 __all__ = ["backups_by_hand"]

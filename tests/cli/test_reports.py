@@ -8,7 +8,7 @@ import pytest
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from tests.support.upkeep import DAY
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 from twiceshy.store import proposals
 
 RULE = "Prices are whole cents."

@@ -11,10 +11,10 @@ import pytest
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, UNSAFE
 from tests.support.terminal import at_the_keys
-from twiceshy.app import background
-from twiceshy.app.actions import ACTIONS
-from twiceshy.app.decisions import review_decisions
-from twiceshy.app.home import Home
+from twiceshy.engine import background
+from twiceshy.engine.actions import ACTIONS
+from twiceshy.engine.decisions import review_decisions
+from twiceshy.engine.home import Home
 from twiceshy.store import lessons, proposals
 
 RULES = ["Sign every commit.", "Keep functions short.", "Write dates as ISO 8601.", "Be brief."]

@@ -9,7 +9,7 @@ from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.product import files_under
 from tests.support.terminal import in_terminal
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 
 
 def status_of(twiceshy, id):

@@ -12,7 +12,7 @@ from filelock import FileLock
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER
 from tests.support.product import PATIENCE_SECONDS, SILENCE
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 from twiceshy.hook.index import STAMP
 from twiceshy.setup import launcher
 

@@ -11,7 +11,7 @@ import pytest
 
 import twiceshy as package
 from tests.support.agent import Agent
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.install_parts import Site, is_our_hook
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.agent import REQUEST
 from tests.support.product import files_under, shop, twiceshy
-from twiceshy.app import actor
+from twiceshy.engine import actor
 from twiceshy.hook import instructions
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.install_parts import Site

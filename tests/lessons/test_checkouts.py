@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.product import git
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 from twiceshy.hook.index import Index
 from twiceshy.hook.moment import GUARD, START, Moment
 from twiceshy.hook.recall import recall

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from twiceshy.app.home import Home
 from twiceshy.core.config import Config
 from twiceshy.core.events import Origin, Prompt
+from twiceshy.engine.home import Home
 from twiceshy.lessons.merge import Filer
 from twiceshy.lessons.notes import Note, NoteFiler
 from twiceshy.store.database import transaction

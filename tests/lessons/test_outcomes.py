@@ -9,8 +9,8 @@ from unittest import mock
 import pytest
 
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG, Mistake
-from twiceshy.app.home import Home
-from twiceshy.app.passes import learner
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes import learner
 from twiceshy.hook import notes
 from twiceshy.hook.moment import Answer, Moment
 from twiceshy.store import lessons

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 
 OTHER_JOB = ("bun run lint", "error: 3 problems were found", "bun run test")
 LAUNCHER = ("nim c a.nim", "bash: nim: command not found", "/opt/nim/bin/nim c a.nim")

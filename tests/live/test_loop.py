@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.product import host, twiceshy
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 from twiceshy.hosts.install_parts import HOOK_LAUNCHER
 from twiceshy.setup import launcher
 

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from tests.support.mistakes import NO_RUNNER
-from twiceshy.app import faults
-from twiceshy.app.home import Home
+from twiceshy.engine import faults
+from twiceshy.engine.home import Home
 from twiceshy.hook import notes
 from twiceshy.hook.notes import NOTICE
 from twiceshy.setup import install, launcher

@@ -7,7 +7,7 @@ import pytest
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, WRONG_FLAG
 from tests.support.product import files_under
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 from twiceshy.hosts import HOSTS
 from twiceshy.setup import launcher
 

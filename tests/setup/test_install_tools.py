@@ -10,8 +10,8 @@ import skills_ref
 from tests.support.agent import Agent
 from tests.support.mcp_client import registered
 from tests.support.product import files_under
-from twiceshy.app.home import Home
 from twiceshy.core.text import tokens
+from twiceshy.engine.home import Home
 from twiceshy.files import editor
 from twiceshy.hosts import HOSTS, skill
 from twiceshy.setup import install, launcher

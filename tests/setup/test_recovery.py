@@ -23,8 +23,8 @@ from tests.support.keeping import (
     with_little_room,
 )
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE
-from twiceshy.app.home import Home
-from twiceshy.app.maintenance import backups
+from twiceshy.engine.home import Home
+from twiceshy.engine.maintenance import backups
 from twiceshy.store import history
 from twiceshy.store.retry import tried_twice
 

@@ -13,7 +13,7 @@ import pytest
 from tests.support.keeping import JUNK
 from tests.support.mistakes import NO_RUNNER
 from tests.support.product import shop, twiceshy
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 from twiceshy.store import drives
 from twiceshy.store.database import get_meta, open_store, set_meta
 

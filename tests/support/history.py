@@ -5,12 +5,12 @@ from unittest import mock
 
 import pytest
 
-from twiceshy.app.home import Home
-from twiceshy.app.passes.replay import play
 from twiceshy.core.config import Config
 from twiceshy.core.events import FileEdit, Origin, Outcome, Prompt, Reply, ShellCall, ToolCall
 from twiceshy.core.lessons import Kind
 from twiceshy.core.text import tokens
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes.replay import play
 from twiceshy.store import lessons
 
 ROOT = "/gone/work/shop"

@@ -12,8 +12,8 @@ from unittest import mock
 import pytest
 
 from tests.support.product import PATIENCE_SECONDS, files_under
-from twiceshy.app.home import Home
-from twiceshy.app.maintenance import backups, upkeep_steps
+from twiceshy.engine.home import Home
+from twiceshy.engine.maintenance import backups, upkeep_steps
 
 JUNK = b"damaged store " * 600
 _KILLED_AT = """

@@ -15,8 +15,8 @@ from unittest import mock
 import pytest
 
 from tests.support.transcripts import ClaudeSession, CodexSession
-from twiceshy.app.home import Home
 from twiceshy.cli.main import main
+from twiceshy.engine.home import Home
 from twiceshy.hosts import HOSTS
 
 PATIENCE_SECONDS = 60
@@ -146,7 +146,7 @@ class Twiceshy:
 def _a_pass_is_running(data):
     for file in Path("/proc").glob("[0-9]*/cmdline"):
         with contextlib.suppress(OSError):
-            if file.read_bytes().endswith(b"twiceshy.app.background\0%s\0" % bytes(data)):
+            if file.read_bytes().endswith(b"twiceshy.engine.background\0%s\0" % bytes(data)):
                 return True
     return False
 

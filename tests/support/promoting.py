@@ -2,8 +2,8 @@
 
 from tests.support.mistakes import Mistake
 from tests.support.product import files_under
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
 from twiceshy.features.promotion import promoter
 
 RULE = "Prices are whole cents."

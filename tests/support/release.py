@@ -27,7 +27,7 @@ from tests.support.loop import bare_remote
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from tests.support.product import git, repository
 from tests.support.promoting import OLD_FLAG, RULE
-from twiceshy.app.passes import answers
+from twiceshy.engine.passes import answers
 
 KEPT = Path(__file__).resolve().parents[1] / "store/releases"
 ROOT = Path("/srv")

@@ -4,10 +4,10 @@ import time
 
 from msgspec.structs import replace
 
-from twiceshy.app.home import Home
-from twiceshy.app.maintenance import upkeep
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Tier
+from twiceshy.engine.home import Home
+from twiceshy.engine.maintenance import upkeep
 from twiceshy.store import lessons
 
 DAY = 86_400

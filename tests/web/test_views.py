@@ -14,8 +14,8 @@ from tests.support.loop import skills
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.site import served
 from tests.support.skills import LOOP, write_skill
-from twiceshy.app.home import Home
-from twiceshy.app.reports import trends
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import trends
 from twiceshy.web import plots
 from twiceshy.web.views import CHANGES, PAGES
 

@@ -2,12 +2,12 @@
 
 import time
 
-from twiceshy.app.home import Home
-from twiceshy.app.maintenance import archive as shelves
-from twiceshy.app.reports import names
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Status
 from twiceshy.core.text import counted
+from twiceshy.engine.home import Home
+from twiceshy.engine.maintenance import archive as shelves
+from twiceshy.engine.reports import names
 from twiceshy.terminal import helptext, options, output
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.home import Home
-from twiceshy.app.reports import browsing, phrasing, record_phrasing
-from twiceshy.app.reports.browsing import Filter
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Status, Tier
 from twiceshy.core.text import counted
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import browse, phrasing, record_phrasing
+from twiceshy.engine.reports.browse import Filter
 from twiceshy.terminal import helptext, options, output
 from twiceshy.terminal.options import complete_id
 from twiceshy.terminal.output import sightings
@@ -106,7 +106,7 @@ def list_lessons(
         time.mktime(until.replace(hour=23, minute=59, second=59).timetuple()) + 1 if until else None
     )
     wanted = Filter(everything, kinds, statuses, tiers, tags, project, first, last)
-    found, others = browsing.listing(Home.find(), wanted, Path.cwd(), in_full=as_json)
+    found, others = browse.listing(Home.find(), wanted, Path.cwd(), in_full=as_json)
     if as_json:
         return output.print_json(found)
     output.lessons(found)
@@ -153,7 +153,7 @@ def search(words: tuple[str, ...], everything: bool, as_json: bool) -> None:
 
     Put `--` before words that start with a dash.
     """
-    found = browsing.search(
+    found = browse.search(
         Home.find(), " ".join(words), Path.cwd(), everything=everything, in_full=as_json
     )
     if as_json:
@@ -171,7 +171,7 @@ def search(words: tuple[str, ...], everything: bool, as_json: bool) -> None:
 @options.as_json
 def show(id: str, as_json: bool) -> None:
     """Show one lesson, with its record, its impact and its evidence."""
-    lesson = browsing.show(Home.find(), id)
+    lesson = browse.show(Home.find(), id)
     if as_json:
         output.print_json(lesson)
         return

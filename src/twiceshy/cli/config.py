@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import settings
-from twiceshy.app.actor import one_command
-from twiceshy.app.home import Home
 from twiceshy.core.config import SETTINGS
 from twiceshy.core.config_files import DEFAULT
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.engine import settings
+from twiceshy.engine.actor import one_command
+from twiceshy.engine.home import Home
 from twiceshy.features.team import ignores
 from twiceshy.terminal import helptext, options, output
 from twiceshy.terminal.review_items import proposed
@@ -118,10 +118,10 @@ def _offer_to_erase(home: Home, key: str) -> None:
     """Excluding a folder stops its lessons, but erases nothing by itself."""
     if key != "privacy.exclude_projects":
         return
-    from twiceshy.app.forget import forgetting
+    from twiceshy.engine.forget import eraser
 
     try:
-        plan = forgetting.plan_excluded(home)
+        plan = eraser.plan_excluded(home)
     except TwiceshyError as error:  # the setting itself is made
         output.warn(str(error))
         return

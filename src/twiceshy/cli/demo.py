@@ -1,10 +1,10 @@
 """`demo`."""
 
-from twiceshy.app.home import Home
-from twiceshy.app.passes import demo as scripted
 from twiceshy.cli.replay import print_summary
 from twiceshy.core.language import tr
 from twiceshy.core.text import padded
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes import demo as scripted
 from twiceshy.hosts import HOSTS
 from twiceshy.terminal import helptext, options, output
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.home import Home
-from twiceshy.app.reports import digest as news
-from twiceshy.app.reports import names
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import digest as news
+from twiceshy.engine.reports import names
 from twiceshy.terminal import helptext, options, output
 
 MOST = 8  # lines under one heading

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.home import Home
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine.home import Home
 from twiceshy.setup.doctor import examination
 from twiceshy.terminal import helptext, options, output
 

@@ -2,10 +2,10 @@
 
 import click
 
-from twiceshy.app.decisions import editing
-from twiceshy.app.home import Home
-from twiceshy.app.reports import browsing
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine.decisions import amendments
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import browse
 from twiceshy.terminal import helptext, options, output, review_items
 from twiceshy.terminal.options import complete_id, edited
 
@@ -27,8 +27,8 @@ def edit(id: str, text: tuple[str, ...], dry_run: bool) -> None:
     Without a text, your editor opens. New evidence never overwrites what you wrote.
     """
     home = Home.find()
-    words = " ".join(text) if text else in_editor(browsing.show(home, id)["text"])
-    report(editing.edit(home, id, words, dry_run=dry_run), dry_run=dry_run)
+    words = " ".join(text) if text else in_editor(browse.show(home, id)["text"])
+    report(amendments.edit(home, id, words, dry_run=dry_run), dry_run=dry_run)
 
 
 @helptext.command(
@@ -43,14 +43,14 @@ def resolve(id: str, dry_run: bool) -> None:
 
     It comes back if the same thing happens again.
     """
-    report(editing.resolve(Home.find(), id, dry_run=dry_run), dry_run=dry_run)
+    report(amendments.resolve(Home.find(), id, dry_run=dry_run), dry_run=dry_run)
 
 
 def in_editor(text: str) -> str:
     return edited(text + "\n", tr('twiceshy edit ID "TEXT"', 'twiceshy edit ID "内容"'))
 
 
-def report(result: editing.Result, *, dry_run: bool = False) -> None:
+def report(result: amendments.Result, *, dry_run: bool = False) -> None:
     output.diff(result.diff)
     if result.note:
         output.say(result.note)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.decisions import review_decisions
-from twiceshy.app.home import Home
-from twiceshy.app.reports.phrasing import seen, where
 from twiceshy.cli import learn
 from twiceshy.core.language import tr
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.decisions import review_decisions
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports.phrasing import seen, where
 from twiceshy.setup import first_minute
 from twiceshy.terminal import output
 

@@ -2,10 +2,10 @@
 
 import click
 
-from twiceshy.app.forget import forgetting, forgetting_phrasing
-from twiceshy.app.home import Home
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
+from twiceshy.engine.forget import eraser, plan_phrasing
+from twiceshy.engine.home import Home
 from twiceshy.terminal import helptext, options, output, review_items
 from twiceshy.terminal.options import complete_id
 
@@ -39,7 +39,7 @@ def forget(what: tuple[str, ...], excluded: bool, dry_run: bool, yes: bool) -> N
             )
         )
     home = Home.find()
-    plan = forgetting.plan_excluded(home) if excluded else forgetting.plan(home, " ".join(what))
+    plan = eraser.plan_excluded(home) if excluded else eraser.plan(home, " ".join(what))
     if excluded and not (plan["lessons"] or plan["calls"] or plan["events"]):
         return output.say(
             tr("Nothing is kept from an excluded folder.", "没有保留任何来自已排除文件夹的内容。")
@@ -49,7 +49,7 @@ def forget(what: tuple[str, ...], excluded: bool, dry_run: bool, yes: bool) -> N
         return output.say_dry_run()
     question = tr("Erase it? This cannot be undone.", "要抹除吗？此操作无法撤销。")
     options.confirm_unless_proposed(question, yes=yes, default=False)
-    outcome = forgetting.request(home, plan)
+    outcome = eraser.request(home, plan)
     if outcome.proposed:
         return review_items.proposed(*outcome.proposed)
     for left in outcome.left:
@@ -60,8 +60,8 @@ def forget(what: tuple[str, ...], excluded: bool, dry_run: bool, yes: bool) -> N
 def _print(plan: output.Json) -> None:
     output.heading(tr("To erase:", "将要抹除："))
     output.lessons(plan["lessons"], indent=2)
-    for line in forgetting_phrasing.erased(plan):
+    for line in plan_phrasing.erased(plan):
         output.say(line, lead="- ", indent=2)
     output.diff(plan["diff"], indent=4)
-    for remark in forgetting_phrasing.remarks(plan):
+    for remark in plan_phrasing.remarks(plan):
         output.say(remark)

@@ -10,12 +10,12 @@ from typing import BinaryIO
 
 import click
 
-from twiceshy.app.home import Home
-from twiceshy.app.passes import learning, sources
-from twiceshy.app.passes.sources import Source
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes import manual_pass, sources
+from twiceshy.engine.passes.sources import Source
 from twiceshy.terminal import helptext, options, output
 
 SHOWN = 8
@@ -89,7 +89,7 @@ def learn(
 
 def run(found: Sequence[Source], *, dry_run: bool = False) -> output.Json:
     with _progress_bar() as progress:
-        report = learning.learn(Home.find(), found, progress, _on_wait, dry_run=dry_run)
+        report = manual_pass.learn(Home.find(), found, progress, _on_wait, dry_run=dry_run)
     for warning in report["warnings"]:
         output.warn(warning)
     return report
@@ -180,7 +180,7 @@ def _print_answers(report: output.Json) -> None:
 
 
 def _learn_events(*, is_alone: bool, dry_run: bool, as_json: bool) -> None:
-    from twiceshy.app.passes import other_agents
+    from twiceshy.engine.passes import other_agents
 
     if not is_alone or sys.stdin is None or sys.stdin.isatty():
         raise UsageError(

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.decisions import undoing
-from twiceshy.app.home import Home
-from twiceshy.app.reports import changes
 from twiceshy.core.language import tr
 from twiceshy.core.text import shorten
+from twiceshy.engine.decisions import undo_operation
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import changes
 from twiceshy.terminal import helptext, options, output
 from twiceshy.terminal.options import complete_id
 
@@ -60,7 +60,7 @@ def undo(entry: str, dry_run: bool, yes: bool) -> None:
     is not made again.
     """
     home = Home.find()
-    plan = undoing.plan(home, undoing.number(entry) if entry else None)
+    plan = undo_operation.plan(home, undo_operation.number(entry) if entry else None)
     if plan is None:
         output.say(
             tr(
@@ -78,7 +78,7 @@ def undo(entry: str, dry_run: bool, yes: bool) -> None:
         output.say_dry_run()
         return
     options.confirm(tr("Undo it?", "要撤销吗？"), yes=yes)
-    undoing.undo(home, plan["entries"][0]["id"])
+    undo_operation.undo(home, plan["entries"][0]["id"])
     output.say(tr("Undone.", "已撤销。"))
 
 

@@ -8,10 +8,10 @@ from importlib import import_module
 
 import click
 
-from twiceshy.app import data_folder
 from twiceshy.core import language
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine import data_folder
 from twiceshy.terminal import helptext
 
 # Each command's module is imported only when it is needed, to keep start-up quick.

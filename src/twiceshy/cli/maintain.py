@@ -4,9 +4,9 @@ import time
 
 import click
 
-from twiceshy.app.home import Home
-from twiceshy.app.maintenance import upkeep
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine.home import Home
+from twiceshy.engine.maintenance import upkeep
 from twiceshy.terminal import helptext, options, output
 
 SHOWN_IDS = 8

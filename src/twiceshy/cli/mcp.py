@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 from twiceshy.hosts import HOSTS
 from twiceshy.terminal import helptext
 

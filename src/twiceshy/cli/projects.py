@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import projects as known
-from twiceshy.app.home import Home
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.engine import projects as known
+from twiceshy.engine.home import Home
 from twiceshy.terminal import helptext, options, output
 from twiceshy.terminal.options import complete_id
 

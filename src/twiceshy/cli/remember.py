@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.decisions import editing, remembering, review
-from twiceshy.app.home import Home
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Scope
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.decisions import amendments, new_lessons, review
+from twiceshy.engine.home import Home
 from twiceshy.hook.project import PERSONAL
 from twiceshy.terminal import helptext, options, output, review_items
 
@@ -40,10 +40,10 @@ from twiceshy.terminal import helptext, options, output, review_items
 @options.as_json
 def remember(text: tuple[str, ...], scope: str, domain: str, dry_run: bool, as_json: bool) -> None:
     """Keep a rule, and give it to every new session."""
-    lesson = remembering.remember(
+    lesson = new_lessons.remember(
         Home.find(), " ".join(text), Scope(scope), Path.cwd(), domain=domain, dry_run=dry_run
     )
-    warnings = editing.consequences(Home.find(), lesson, " ".join(text))
+    warnings = amendments.consequences(Home.find(), lesson, " ".join(text))
     if as_json:
         output.print_json(lesson | {"warnings": warnings} if warnings else lesson)
         return

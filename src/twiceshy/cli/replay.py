@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.home import Home
-from twiceshy.app.passes import replay as replaying
-from twiceshy.app.passes import sources
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes import replay as replaying
+from twiceshy.engine.passes import sources
 from twiceshy.terminal import helptext, options, output
 
 SHOWN = 5

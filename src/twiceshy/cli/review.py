@@ -4,14 +4,14 @@ import sys
 
 import click
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.decisions import review as inbox
-from twiceshy.app.decisions import review_decisions
-from twiceshy.app.home import Home
-from twiceshy.app.reports import phrasing
 from twiceshy.cli import review_walk
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.decisions import review as inbox
+from twiceshy.engine.decisions import review_decisions
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import phrasing
 from twiceshy.terminal import helptext, options, output, review_items
 from twiceshy.terminal.options import complete_id
 from twiceshy.terminal.review_items import proposed

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import click
 
-from twiceshy.app.decisions import editing, review_decisions
-from twiceshy.app.decisions import review as inbox
-from twiceshy.app.home import Home
-from twiceshy.app.reports import phrasing
 from twiceshy.cli import edit
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.engine.decisions import amendments, review_decisions
+from twiceshy.engine.decisions import review as inbox
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import phrasing
 from twiceshy.terminal import output, review_items
 
 _QUIT = ("q", "", "\x04", "\x1b")
@@ -53,7 +53,7 @@ def _act(home: Home, item: output.Json, key: str) -> bool:
     """Returns whether to go on to the next."""
     if key == "e":
         text = edit.in_editor(item["text"])
-        edit.report(editing.edit(home, item["lesson"], text))
+        edit.report(amendments.edit(home, item["lesson"], text))
         return False
     if key == "z":
         until = review_decisions.snooze(home, [item["id"]], review_decisions.SNOOZE_DAYS)

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app import data_folder_fallback, settings
-from twiceshy.app.actor import one_command
-from twiceshy.app.home import Home
-from twiceshy.app.passes import sources
 from twiceshy.cli import first_minute, learn, old_skills
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.text import listed
+from twiceshy.engine import data_folder_fallback, settings
+from twiceshy.engine.actor import one_command
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes import sources
 from twiceshy.features.layouts import commands as layout_commands
 from twiceshy.features.loop import installation
 from twiceshy.hook import project

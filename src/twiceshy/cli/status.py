@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.home import Home
-from twiceshy.app.reports import host_phrasing, names
 from twiceshy.cli import status_panel
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import host_phrasing, names
 from twiceshy.hosts.discovery import title_of
 from twiceshy.setup import status as health
 from twiceshy.terminal import helptext, options, output

@@ -1,8 +1,8 @@
 """The figures of `status`, as rows, a table, or one line."""
 
-from twiceshy.app.reports import names
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, padded, shorten, width
+from twiceshy.engine.reports import names
 from twiceshy.terminal import output
 
 MOST_FILES = 5

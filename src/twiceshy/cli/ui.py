@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.home import Home
 from twiceshy.core.language import tr
+from twiceshy.engine.home import Home
 from twiceshy.terminal import helptext
 
 

@@ -95,7 +95,7 @@ def _wake(home: str, host: str, transcripts: list[str]) -> None:
     for transcript in transcripts:
         transcript_grew(home, host, transcript)
     os.chdir(home)
-    argv = [sys.executable, "-I", "-m", "twiceshy.app.background", home]
+    argv = [sys.executable, "-I", "-m", "twiceshy.engine.background", home]
     if sys.platform == "win32":
         from twiceshy.hook.windows import detach
 

@@ -1,10 +1,10 @@
 """What the tools say. Never evidence, commands or warnings, which may be another project's."""
 
-from twiceshy.app.reports import names
-from twiceshy.app.reports.views import Json
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Scope, Status
 from twiceshy.core.text import tokens
+from twiceshy.engine.reports import names
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.pipeline import wording
 
 MAX_TOKENS = 1200

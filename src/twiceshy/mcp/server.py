@@ -9,14 +9,14 @@ from typing import Literal
 from mcp.server import MCPServer
 from mcp.types import CallToolResult, ToolAnnotations
 
-from twiceshy.app import actor, assisting
-from twiceshy.app.decisions import remembering
-from twiceshy.app.home import Home
-from twiceshy.app.reports.views import Json
-from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Scope
+from twiceshy.engine import actor, agent_access
+from twiceshy.engine.decisions import new_lessons
+from twiceshy.engine.excluded_projects import check_welcome
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.pipeline import steps, wording
 from twiceshy.hosts.servers import NAME
 from twiceshy.mcp import answers, stdio
@@ -95,7 +95,7 @@ class _Tools:
 
     def search(self, query: str = "") -> str:
         query = query.strip()
-        return answers.found(assisting.holding(self._home, self._folder, query), query)
+        return answers.found(agent_access.holding(self._home, self._folder, query), query)
 
     def remember(
         self,
@@ -105,18 +105,18 @@ class _Tools:
         domain: str = "",
     ) -> str:
         _require(text=text)
-        lesson = remembering.remember(
+        lesson = new_lessons.remember(
             self._home, text, Scope(scope), self._folder, domain=domain, quote=quote
         )
         return self._kept(lesson, is_quoted=bool(quote.strip()))
 
     def reflect(self, context: str, reflection: str, lesson: str) -> str:
         _require(context=context, reflection=reflection, lesson=lesson)
-        kept = remembering.reflect(self._home, context, reflection, lesson, self._folder)
+        kept = new_lessons.reflect(self._home, context, reflection, lesson, self._folder)
         return self._kept(kept, is_quoted=False)
 
     def status(self) -> str:
-        here = assisting.holding(self._home, self._folder)
+        here = agent_access.holding(self._home, self._folder)
         return answers.status(health.status(self._home, self._folder), len(here))
 
     def full(
@@ -135,7 +135,7 @@ class _Tools:
         return answers.pipeline(steps.status(*place))
 
     def _kept(self, lesson: Json, *, is_quoted: bool) -> str:
-        here = (one["id"] for one in assisting.holding(self._home, self._folder))
+        here = (one["id"] for one in agent_access.holding(self._home, self._folder))
         return answers.kept(lesson, is_given=lesson["id"] in here, is_quoted=is_quoted)
 
 

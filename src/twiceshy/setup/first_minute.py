@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from twiceshy.app import settings
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
-from twiceshy.app.reports import views
-from twiceshy.app.reports.views import Json
 from twiceshy.core import config_files
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status
 from twiceshy.core.text import tokens
 from twiceshy.detect.speech import doubts, grammar, stance
+from twiceshy.engine import settings
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import views
+from twiceshy.engine.reports.views import Json
 from twiceshy.hosts import HOSTS
 from twiceshy.lessons import stated_rules
 from twiceshy.lessons.projects import project_here

@@ -8,11 +8,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from twiceshy.app.actor import USER, actor, refuse_an_agent
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.engine.actor import USER, actor, refuse_an_agent
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
 from twiceshy.files.editor import Edit
 from twiceshy.hook.project import repository
 from twiceshy.hosts import HOSTS, servers, skill

@@ -6,11 +6,11 @@ import shlex
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from twiceshy.app.home import Home
-from twiceshy.app.passes.sources import Source
 from twiceshy.core import git
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes.sources import Source
 from twiceshy.hook import project
 from twiceshy.hosts.install_parts import HOOK_NAME, SERVER_NAME
 from twiceshy.hosts.transcripts import Place

@@ -8,8 +8,8 @@ import sys
 from pathlib import Path, PurePath, PureWindowsPath
 
 import twiceshy
-from twiceshy.app.home import Home
 from twiceshy.core.language import Wording
+from twiceshy.engine.home import Home
 from twiceshy.hosts.install_parts import HOOK_LAUNCHER, HOOK_NAME, SERVER_LAUNCHER, SERVER_NAME
 
 _RUN = "from twiceshy.hook.main import main; main()"
@@ -170,7 +170,7 @@ def _has_us(python: Path) -> bool:
     """After an upgrade, a Python can be there and yet find none of its packages."""
     import subprocess
 
-    command = [str(python), "-I", "-c", "import twiceshy.app.background"]
+    command = [str(python), "-I", "-c", "import twiceshy.engine.background"]
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
     except subprocess.TimeoutExpired:

@@ -7,19 +7,18 @@ from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
 
-from twiceshy.app import settings
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
 from twiceshy.core import config_files, textfile, yaml_read
 from twiceshy.core.config import SETTINGS, Setting
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import shorten
 from twiceshy.core.yaml_read import Plain
+from twiceshy.engine import settings, trust
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
 from twiceshy.files import editor
 from twiceshy.hosts import HOSTS
 from twiceshy.lessons.projects import home_relative
-from twiceshy.team import trust
 
 FILES = ("config.yaml", "config.local.yaml")  # the later one wins
 _NAME = re.compile(r"self[-_](?:loop[-_]optimi[sz]er|improv|optimi[sz]ation)", re.IGNORECASE)

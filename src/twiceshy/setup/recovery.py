@@ -17,13 +17,13 @@ from contextvars import Context
 from datetime import datetime
 from pathlib import Path
 
-from twiceshy.app import background, faults, notices
-from twiceshy.app.forget import forgetting, forgetting_tombstones
-from twiceshy.app.home import Home
-from twiceshy.app.maintenance import backups
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
+from twiceshy.engine import background, faults, notices
+from twiceshy.engine.forget import eraser, tombstone_file
+from twiceshy.engine.home import Home
+from twiceshy.engine.maintenance import backups
 from twiceshy.hosts import HOSTS
 from twiceshy.lessons import project_moves
 from twiceshy.setup import install
@@ -179,9 +179,9 @@ def _changed_since(home: Home, since: float) -> Iterator[tuple[str, str]]:
 
 def _forget_again(home: Home, db: sqlite3.Connection) -> None:
     """The backup may have been out of reach when something was forgotten."""
-    known = forgetting_tombstones.load(home, db)
+    known = tombstone_file.load(home, db)
     if ids := [lesson.id for lesson in lessons.every(db) if known.has_lesson(lesson.id)]:
-        forgetting.erase(db, traces.of_lessons(db, ids), known)
+        eraser.erase(db, traces.of_lessons(db, ids), known)
 
 
 def _new_aside(home: Home) -> Path:

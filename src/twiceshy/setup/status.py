@@ -5,13 +5,13 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.deep import budget
-from twiceshy.app.home import Home
-from twiceshy.app.reports import names, status_panel, views
-from twiceshy.app.reports.views import Json
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Status
+from twiceshy.engine import model_budget
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import names, status_panel, views
+from twiceshy.engine.reports.views import Json
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.install_parts import Site
@@ -37,7 +37,7 @@ def status(home: Home, folder: Path) -> Json:
             "redacted": history.safety_totals(db, "redacted"),
             "held": history.safety_totals(db, "held"),
             "last_pass": views.timestamp(last_pass) if last_pass else None,
-            "model": budget.status(home, db),
+            "model": model_budget.status(home, db),
             "last_failure": _last_failure(db, folder),
             "warnings": [
                 *dict.fromkeys(one.text for one in examination.problems(home, db, folder)),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from twiceshy.store.database import get_meta, set_meta
 
 PREFIX = "p-"
-Action = str  # `app.actions` lists them
+Action = str  # `engine.actions` lists them
 
 
 class Proposal(NamedTuple):

@@ -99,12 +99,12 @@ class Command(click.Command):
 
 def _check_reach(ids: list[str]) -> None:
     """To an agent, whatever the command, another project's lesson does not exist."""
-    from twiceshy.app.actor import USER, actor
+    from twiceshy.engine.actor import USER, actor
 
     if actor() != USER:
-        from twiceshy.app import reach
-        from twiceshy.app.home import Home
-        from twiceshy.app.reports.browsing import no_lesson
+        from twiceshy.engine import reach
+        from twiceshy.engine.home import Home
+        from twiceshy.engine.reports.browse import no_lesson
 
         if id := reach.first_out_of_reach(Home.find(), ids):
             raise no_lesson(id)

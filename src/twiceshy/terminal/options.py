@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 from click.shell_completion import CompletionItem
 
-from twiceshy.app.actor import USER, actor
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.text import shorten
+from twiceshy.engine.actor import USER, actor
 from twiceshy.terminal import helptext
 
 as_json = helptext.option("--json", "as_json", is_flag=True, help="Print JSON.", zh="输出 JSON。")
@@ -48,12 +48,12 @@ def confirm(question: str, *, yes: bool, default: bool = True) -> None:
 
 def complete_id(_context: object, _parameter: object, start: str) -> list[CompletionItem]:
     """The lessons whose ids begin with `start`, for the shell's completion."""
-    from twiceshy.app.home import Home
-    from twiceshy.app.reports import browsing
-    from twiceshy.app.reports.browsing import Filter
+    from twiceshy.engine.home import Home
+    from twiceshy.engine.reports import browse
+    from twiceshy.engine.reports.browse import Filter
 
     try:
-        found, _ = browsing.listing(Home.find(), Filter(everything=True), Path.cwd(), in_full=False)
+        found, _ = browse.listing(Home.find(), Filter(everything=True), Path.cwd(), in_full=False)
     except TwiceshyError:
         return []
     matching = (one for one in found if one["id"].startswith(start))

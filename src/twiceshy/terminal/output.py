@@ -11,13 +11,13 @@ from typing import Any
 
 import click
 
-from twiceshy.app.reports import names, phrasing
-from twiceshy.app.reports.phrasing import missing_files, seen, where
-from twiceshy.app.reports.phrasing import short_path as short_path
-from twiceshy.app.reports.phrasing import when as when
-from twiceshy.app.reports.views import Json as Json
 from twiceshy.core.language import tr
 from twiceshy.core.text import padded, width, wrapped
+from twiceshy.engine.reports import names, phrasing
+from twiceshy.engine.reports.phrasing import missing_files, seen, where
+from twiceshy.engine.reports.phrasing import short_path as short_path
+from twiceshy.engine.reports.phrasing import when as when
+from twiceshy.engine.reports.views import Json as Json
 
 MAX_WIDTH = 100
 _COLOURS = {"held": "yellow", "rejected": "red"}

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from twiceshy.app.actor import NOTHING_CHANGED
-from twiceshy.app.decisions import review as inbox
-from twiceshy.app.home import Home
-from twiceshy.app.reports import phrasing
 from twiceshy.core.language import tr
+from twiceshy.engine.actor import NOTHING_CHANGED
+from twiceshy.engine.decisions import review as inbox
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import phrasing
 from twiceshy.terminal import output
 
 _INDENT = 2

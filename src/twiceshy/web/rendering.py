@@ -8,9 +8,9 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from twiceshy.app.reports import changes, host_phrasing, names, phrasing
 from twiceshy.core import language
 from twiceshy.core.text import counted
+from twiceshy.engine.reports import changes, host_phrasing, names, phrasing
 
 _CODE = re.compile(r"`([^`\n]+)`")
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import uvicorn
 
-from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
+from twiceshy.engine.home import Home
 from twiceshy.web.gate import ADDRESS, Keys
 from twiceshy.web.site import Site
 

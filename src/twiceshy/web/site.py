@@ -16,11 +16,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.decisions import review, undoing
-from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import tr
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.decisions import review, undo_operation
+from twiceshy.engine.home import Home
 from twiceshy.web import rendering
 from twiceshy.web.gate import Gate, Keys
 from twiceshy.web.views import CHANGES, PAGES
@@ -69,7 +69,7 @@ class Site:
             self._home.load_config()
         is_change, status = request.method == "POST", 200
         try:
-            before = undoing.latest(self._home) if is_change else None
+            before = undo_operation.latest(self._home) if is_change else None
             answer = view(visit)
             if isinstance(answer, Done):
                 return self._go_on(answer, before)
@@ -80,7 +80,7 @@ class Site:
         return HTMLResponse(self._rendered(answer, visit, request), status)
 
     def _go_on(self, done: Done, before: int | None) -> Response:
-        entry = undoing.latest(self._home)
+        entry = undo_operation.latest(self._home)
         is_new = entry is not None and entry > (before or 0)
         self._notice = Notice(secrets.token_hex(4), done, entry if is_new else None)
         query = urlencode({"notice": self._notice.id, "token": self._keys.token})

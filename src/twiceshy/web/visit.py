@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from twiceshy.app.home import Home
 from twiceshy.core.language import tr
+from twiceshy.engine.home import Home
 
 _PATH = re.compile(r"(/|(/[a-z0-9-]+)+)(\?[\w%+=&.~-]+)?", re.ASCII)
 

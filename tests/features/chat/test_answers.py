@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, UNSAFE
-from twiceshy.app import background
-from twiceshy.app.actions import ACTIONS
 from twiceshy.detect.speech.answers import answer_in
+from twiceshy.engine import background
+from twiceshy.engine.actions import ACTIONS
 
 
 def just_now(session):

@@ -11,7 +11,7 @@ from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG, Mistake
 from tests.support.product import SILENCE
 from tests.support.terminal import in_terminal
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 from twiceshy.features.guards import switches
 from twiceshy.setup import launcher
 from twiceshy.store import deliveries

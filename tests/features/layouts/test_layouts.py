@@ -10,11 +10,11 @@ from tests.support.layouts import CORRECTIONS, DAILY, MEMORY, change, learning, 
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from tests.support.product import files_under, git
 from tests.support.upkeep import shown
-from twiceshy.app.home import Home
+from twiceshy.engine import trust
+from twiceshy.engine.home import Home
 from twiceshy.features.layouts import sync_entries
 from twiceshy.features.layouts.formats import LAYOUTS
 from twiceshy.files import disk
-from twiceshy.team import trust
 
 RULE = "Always sign commits as Marigold."
 TOKEN = "ghp_" + "Zq7Lm2Xc9Vb4Nk8Rt1Yw6Hs3Df5Gj0PaUeIo"

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.loop import FILE
 from tests.support.product import files_under
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 from twiceshy.features.loop import state, ticks
 from twiceshy.features.loop.github import GitHub
 

@@ -5,10 +5,10 @@ from msgspec.structs import replace
 
 from tests.support.mistakes import NO_RUNNER, Mistake
 from tests.support.promoting import OLD_FLAG, RULE, holding, lay_out, seen, upkeep
-from twiceshy.app import faults
-from twiceshy.app.home import Home
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Outcomes
+from twiceshy.engine import faults
+from twiceshy.engine.home import Home
 from twiceshy.features.promotion import promoter
 from twiceshy.store import lessons
 

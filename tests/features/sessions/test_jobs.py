@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.support import stand_in
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 from twiceshy.features.sessions import job_files
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

@@ -8,7 +8,7 @@ from tests.support.endpoint import endpoint
 from tests.support.product import blog, files_under, host, shop, twiceshy
 from tests.support.skills import learn_releases, release, works, write_skill
 from tests.support.team import alice, bruno, origin
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 from twiceshy.hosts import skill_document
 from twiceshy.store import layouts
 

@@ -1,8 +1,8 @@
 import shutil
 
 from tests.support.product import git, repository
-from twiceshy.app.home import Home
-from twiceshy.team import trust
+from twiceshy.engine import trust
+from twiceshy.engine.home import Home
 
 
 def trusted(folder, *, on=True):

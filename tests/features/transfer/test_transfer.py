@@ -16,8 +16,8 @@ from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from tests.support.product import repository
 from tests.support.skills import learn_releases
 from tests.support.terminal import in_terminal
-from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.engine.home import Home
 from twiceshy.features.transfer import importer, zip_reader
 
 __all__ = ["skills"]

@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 import msgspec
 
-from twiceshy.app.home import Home
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, listed, padded, width
+from twiceshy.engine.home import Home
 from twiceshy.features.audit import skill_audits
 from twiceshy.features.audit.report import Report
 from twiceshy.features.audit.rubric import DIMENSIONS, GRADE_NAMES, GRADES, LEVELS

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import msgspec
 from filelock import Timeout
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.deep import budget
-from twiceshy.app.home import Home
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten, tokens, width
 from twiceshy.detect.speech.grammar import folded
+from twiceshy.engine import model_budget
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
 from twiceshy.features.audit import grader, skill_audits
 from twiceshy.features.audit.grader import Evidence, Verdict
 from twiceshy.features.audit.report import Audit, Report
@@ -119,7 +119,7 @@ def _reviewed(db: sqlite3.Connection, config: Config, model: Model, audit: Audit
     ruled, calls = audit.grades(), _calls(audit)
     opinions, unfounded = [ruled] * (not calls), set()
     for call in calls[:MOST_CALLS]:
-        text = budget.ask(db, config, model, _instructions(), call.data)
+        text = model_budget.ask(db, config, model, _instructions(), call.data)
         opinion = dict(ruled)
         for answer in filter(None, questions.shaped(text, _Answer)):
             if answer.id not in ruled:

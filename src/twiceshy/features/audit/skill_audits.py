@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from twiceshy.app.home import Home
 from twiceshy.core.language import tr
 from twiceshy.core.text import listed
+from twiceshy.engine.home import Home
 from twiceshy.features.audit import report, sources
 from twiceshy.features.audit.report import Audit, Report
 from twiceshy.features.audit.rubric import GRADES, LEVELS

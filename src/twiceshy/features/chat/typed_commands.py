@@ -3,15 +3,15 @@
 import sqlite3
 import time
 
-from twiceshy.app import faults, notices
-from twiceshy.app.actor import USER
-from twiceshy.app.decisions import review, review_decisions
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
-from twiceshy.app.reports import browsing
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Status
+from twiceshy.engine import faults, notices
+from twiceshy.engine.actor import USER
+from twiceshy.engine.decisions import review, review_decisions
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports import browse
 from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.answers import Answer
 from twiceshy.store.journal import Entry
@@ -48,7 +48,7 @@ def _take(home: Home, db: sqlite3.Connection, answer: Answer) -> None:
         is_left = (lessons if answer.verb == "forget" else proposals).get(db, answer.id)
         if not is_left or any(entry.state == "undone" for entry in begun):
             return
-    one = browsing.named(db, answer.id) if answer.verb == "forget" else review.named(db, answer.id)
+    one = browse.named(db, answer.id) if answer.verb == "forget" else review.named(db, answer.id)
     if _is_newer(db, one, answer):
         raise TwiceshyError(
             tr(

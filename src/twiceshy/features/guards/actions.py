@@ -2,12 +2,12 @@
 
 import sqlite3
 
-from twiceshy.app.actions.base import Action, Shown
-from twiceshy.app.home import Home
-from twiceshy.app.reports import browsing
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, shorten
+from twiceshy.engine.actions.base import Action, Shown
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import browse
 from twiceshy.features.guards import switches
 from twiceshy.store.proposals import Proposal
 
@@ -18,7 +18,7 @@ _BROKEN = Wording(
 
 def _show_on(_home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
     try:
-        plan = switches.preview(db, browsing.named(db, proposal.lesson or ""))
+        plan = switches.preview(db, browse.named(db, proposal.lesson or ""))
     except TwiceshyError as error:  # the lesson has changed since
         return Shown(str(error))
     count = plan["would_have_stopped"]

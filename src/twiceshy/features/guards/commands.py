@@ -2,12 +2,12 @@
 
 import click
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
-from twiceshy.app.reports import phrasing
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import phrasing
 from twiceshy.features.guards import switches
 from twiceshy.terminal import helptext, options, output
 from twiceshy.terminal.options import complete_id

@@ -9,16 +9,16 @@ from collections.abc import Iterator
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from twiceshy.app import notices
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.decisions import unchanged
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
-from twiceshy.app.reports import browsing, views
-from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Guard, Lesson, Status
+from twiceshy.engine import notices
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.decisions import unchanged
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports import browse, views
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.guards import compiler
 from twiceshy.features.guards import past as guards_past
 from twiceshy.features.guards.rules import Refusal
@@ -94,7 +94,7 @@ def preview(db: sqlite3.Connection, lesson: Lesson) -> Json:
 
 def plan(home: Home, id: str, *, on: bool) -> Json:
     with home.store(create=False) as db:
-        lesson = browsing.named(db, id)
+        lesson = browse.named(db, id)
         if on:
             return preview(db, lesson)
         return _view(db, lesson, lesson.guard) | {"on": lesson.guard is not None}
@@ -102,7 +102,7 @@ def plan(home: Home, id: str, *, on: bool) -> Json:
 
 def listing(home: Home) -> list[Json]:
     with home.store(create=False) as db:
-        is_in_reach = browsing.in_reach(db, None)
+        is_in_reach = browse.in_reach(db, None)
         guarded = sorted((x for x in lessons.every(db) if x.guard and is_in_reach(x)), key=rank)
         return [_view(db, one, one.guard) | {"on": compiler.is_on(db, one)} for one in guarded]
 
@@ -126,7 +126,7 @@ def mark(planned: Json) -> str:
 def request(home: Home, id: str, *, on: bool, seen: str = "") -> Proposal | None:
     """Switch it; or, if an agent asks, return the proposal that now waits."""
     with home.store() as db:
-        lesson = browsing.named(db, id)
+        lesson = browse.named(db, id)
         if actor() != USER:
             return proposals.add(db, ON if on else OFF, lesson.id, by=actor())
         if on:
@@ -140,7 +140,7 @@ def request(home: Home, id: str, *, on: bool, seen: str = "") -> Proposal | None
 @tried_twice
 def switch(db: sqlite3.Connection, id: str, *, on: bool) -> None:
     with transaction(db):
-        lesson = browsing.named(db, id)
+        lesson = browse.named(db, id)
         if on:
             why = Wording("you switched its guard on", "你开启了它的守卫")
             lessons.save(db, replace(lesson, guard=compiled(db, lesson)), ON, why)

@@ -2,11 +2,11 @@
 
 import sqlite3
 
-from twiceshy.app import background
-from twiceshy.app.actions.base import Action, Shown
-from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine import background
+from twiceshy.engine.actions.base import Action, Shown
+from twiceshy.engine.home import Home
 from twiceshy.store import layouts
 from twiceshy.store.proposals import Proposal
 

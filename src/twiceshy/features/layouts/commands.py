@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.home import Home
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.engine.home import Home
 from twiceshy.features.layouts import importer, migration
 from twiceshy.features.layouts.formats import LAYOUTS
 from twiceshy.terminal import helptext, options, output

@@ -97,16 +97,16 @@ def is_fit(db: sqlite3.Connection, lesson: Lesson, place: Place) -> bool:
     """May its words be there? Agents read a layout, and other people get a shared one."""
     if lesson.status is Status.HELD or place.is_own:
         return lesson.status is not Status.HELD
-    from twiceshy.app.promotion import privacy
+    from twiceshy.engine import shared_text
     from twiceshy.safety import threats
 
-    if privacy.why_unsafe(lesson, place.config) or threats.scan(
+    if shared_text.why_unsafe(lesson, place.config) or threats.scan(
         f"{lesson.symptom}\n{lesson.cause}"
     ):
         return False
     if not place.is_shared:
         return True
-    return lesson.kind is not Kind.USER_CORRECTION and not privacy.why_personal(db, lesson)
+    return lesson.kind is not Kind.USER_CORRECTION and not shared_text.why_personal(db, lesson)
 
 
 def checksums(entry: Entry) -> bytes:

@@ -3,8 +3,8 @@
 import sqlite3
 from collections.abc import Callable, Iterator
 
-from twiceshy.app.home import Home
 from twiceshy.core.language import tr
+from twiceshy.engine.home import Home
 from twiceshy.features.layouts import locations, repair, storage, writer
 from twiceshy.features.layouts.formats import LAYOUTS
 from twiceshy.features.layouts.formats.folder import Folder

@@ -5,16 +5,16 @@ import sqlite3
 from pathlib import Path
 from typing import NamedTuple
 
-from twiceshy.app import background
-from twiceshy.app.actor import USER, actor, refuse_an_agent
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
-from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.events import Origin
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Status
 from twiceshy.detect.safety_gate import Screen
+from twiceshy.engine import background, trust
+from twiceshy.engine.actor import USER, actor, refuse_an_agent
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.layouts import locations
 from twiceshy.features.layouts.formats import LAYOUTS, tiered
 from twiceshy.features.layouts.formats.folder import Folder
@@ -23,7 +23,6 @@ from twiceshy.features.layouts.reader import Read, Reader
 from twiceshy.lessons.projects import Resolver
 from twiceshy.store import journal, layouts, lessons, proposals
 from twiceshy.store.database import transaction
-from twiceshy.team import trust
 
 _NAMES = {".learnings": DOTLEARNINGS, "self-improving": TIERED, "learnings": OUTPUTS}
 

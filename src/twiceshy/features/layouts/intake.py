@@ -9,14 +9,14 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from twiceshy.app.decisions import editing
-from twiceshy.app.decisions.remembering import MAX_TEXT
-from twiceshy.app.forget import forgetting_tombstones
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Saying, Scope, Status
 from twiceshy.core.text import shorten
 from twiceshy.detect.safety_gate import Screen
 from twiceshy.detect.speech import rule_meaning
+from twiceshy.engine.decisions import amendments
+from twiceshy.engine.decisions.new_lessons import MAX_TEXT
+from twiceshy.engine.forget import tombstone_file
 from twiceshy.features.layouts import trusted_entries
 from twiceshy.features.layouts.entries import file_name
 from twiceshy.features.layouts.formats.base import Entry, State
@@ -41,7 +41,7 @@ class Intake:
         self._db, self._place, self._is_obeyed = db, place, is_obeyed
         self._config, self._filer = place.config, Filer(db, place.config)
         self._screen = Screen(place.config.redact_patterns, get_meta(db, "store"))
-        self._forgotten = forgetting_tombstones.load(place.home, db)
+        self._forgotten = tombstone_file.load(place.home, db)
         self._activated: list[str] = []
         self.added: list[str] = []
         self.changed: set[str] = set()
@@ -98,7 +98,7 @@ class Intake:
             if may_change and not is_risky and (not injected or not self._place.may_be_a_strangers):
                 if "fix" in fields and not injected:
                     lesson = self._with_fix(lesson, entry)
-                editing.reword(db, lesson, text, self._config, injected)
+                amendments.reword(db, lesson, text, self._config, injected)
             elif not injected:
                 proposals.add(db, "edit", lesson.id, text=text, entry=where)
         lesson = lessons.get(db, lesson.id) or lesson
@@ -143,7 +143,7 @@ class Intake:
         if entry.state is State.DECLINED and lesson.status is not Status.REJECTED:
             decisions.reject(self._db, lesson, self._config)
         elif lesson.status not in (Status.RETIRED, Status.HELD):
-            editing.close(self._db, lesson)
+            amendments.close(self._db, lesson)
 
     def _reopen(self, lesson: Lesson) -> None:
         """As a candidate: it may never have been active, and only the user can tell."""

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from twiceshy.app.home import Home
 from twiceshy.core import git
 from twiceshy.core.config import Config
+from twiceshy.engine import trust
+from twiceshy.engine.home import Home
 from twiceshy.features.layouts import neighbour
 from twiceshy.features.layouts.formats import LAYOUTS
 from twiceshy.features.layouts.formats.folder import Folder
@@ -17,7 +18,6 @@ from twiceshy.hook.project import is_excluded
 from twiceshy.lessons.projects import exclusions, home_relative
 from twiceshy.store import layouts, projects
 from twiceshy.store.layouts import Record
-from twiceshy.team import trust
 
 OUTPUTS, DOTLEARNINGS, TIERED = LAYOUTS
 _DOWNLOADS = frozenset(["Downloads", "downloads", "下载", "下載"])
@@ -59,7 +59,7 @@ class Place:
     @cached_property
     def is_shared(self) -> bool:
         """A folder that we make is ignored by git, unless `gitignore.mode` shares everything."""
-        from twiceshy.app.promotion.privacy import is_shared
+        from twiceshy.engine.shared_text import is_shared
 
         shares_all = self.config.gitignore_mode == "team-shared"
         folders = [] if self.is_own else self.folders

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app import background
-from twiceshy.app.actor import USER, refuse_an_agent
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
-from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Scope, Status
+from twiceshy.engine import background, trust
+from twiceshy.engine.actor import USER, refuse_an_agent
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.layouts import entries, importer, locations, storage
 from twiceshy.features.layouts.formats.base import Entry
 from twiceshy.features.layouts.formats.folder import Folder
@@ -22,7 +22,6 @@ from twiceshy.features.layouts.locations import DOTLEARNINGS, Place
 from twiceshy.features.layouts.reader import Read, Reader
 from twiceshy.store import journal, layouts, lessons
 from twiceshy.store.database import transaction
-from twiceshy.team import trust
 
 
 def migrate(home: Home, source: str, target: str, here: Path, *, dry_run: bool) -> Json:

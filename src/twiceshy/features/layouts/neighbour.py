@@ -5,10 +5,10 @@ import os
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app.home import Home
 from twiceshy.core.config import Config
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind
+from twiceshy.engine.home import Home
 from twiceshy.hook.project import repository
 from twiceshy.store import projects
 

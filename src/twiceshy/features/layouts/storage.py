@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from twiceshy.core.language import Wording
+from twiceshy.engine import trust
 from twiceshy.features.layouts.formats.folder import Folder
 from twiceshy.features.layouts.locations import Place
 from twiceshy.features.layouts.neighbour import OUR_FOLDER
 from twiceshy.files import disk, editor
 from twiceshy.files.splices import Splice
 from twiceshy.store import journal
-from twiceshy.team import trust
 
 GRACE_SECONDS = 0.05
 _IGNORE = f"{OUR_FOLDER} Delete this file to share it through git.\n*\n"

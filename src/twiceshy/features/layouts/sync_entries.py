@@ -6,12 +6,12 @@ import sqlite3
 import time
 from collections.abc import Collection, Iterable
 
-from twiceshy.app import faults, notices
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import project_configs
 from twiceshy.core import language
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Lesson
+from twiceshy.engine import faults, notices
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import project_configs
 from twiceshy.features.layouts import entries, locations, neighbour, storage, twins
 from twiceshy.features.layouts.formats.folder import Folder
 from twiceshy.features.layouts.locations import Place

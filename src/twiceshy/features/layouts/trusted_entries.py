@@ -6,13 +6,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app.home import Home
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Status
+from twiceshy.engine import trust
+from twiceshy.engine.home import Home
 from twiceshy.lessons import conflicts
 from twiceshy.store import evidence, journal, layouts, lessons
 from twiceshy.store.database import get_meta, set_meta, transaction
-from twiceshy.team import trust
 
 HOST = "markdown"  # stands for the host in an entry's evidence
 _KEY = "vouched entries"

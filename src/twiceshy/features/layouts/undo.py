@@ -4,8 +4,8 @@ import os
 import sqlite3
 from collections.abc import Iterable
 
-from twiceshy.app.actor import USER
 from twiceshy.core.language import Wording
+from twiceshy.engine.actor import USER
 from twiceshy.files.editor import Edit
 from twiceshy.store import journal, layouts
 

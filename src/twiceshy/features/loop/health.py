@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from twiceshy.app.doctor.checks import Check, Health, Patient
 from twiceshy.core import git
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.engine.checks import Check, Health, Patient
 from twiceshy.features.loop import clone, denylist, github, installation, night, origin, state
 from twiceshy.setup import launcher
 

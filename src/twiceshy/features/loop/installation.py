@@ -11,11 +11,11 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from twiceshy.app import settings
-from twiceshy.app.actor import actor, refuse_an_agent
-from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine import settings
+from twiceshy.engine.actor import actor, refuse_an_agent
+from twiceshy.engine.home import Home
 from twiceshy.features.loop import clone, denylist, origin, schedule
 from twiceshy.features.loop.schedule import SCHEDULERS
 from twiceshy.files import editor
@@ -80,7 +80,7 @@ def plan(home: Home, scheduler: str | None) -> Plan:
     if edit.existed:
         denylist.parse(edit.before, file)
     else:
-        from twiceshy.app.passes import learning_pass, sources
+        from twiceshy.engine.passes import learning_pass, sources
 
         with home.rehearsal() as db:
             # The loop will learn from all of history, so the list needs all of its projects.

@@ -3,11 +3,11 @@
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app.home import Home
-from twiceshy.app.reports import browsing
-from twiceshy.app.reports.views import Json, timestamp
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import browse
+from twiceshy.engine.reports.views import Json, timestamp
 from twiceshy.features.loop import installation, ledger, state
 from twiceshy.features.loop.ledger import Theme
 from twiceshy.features.loop.queries import State
@@ -29,8 +29,8 @@ def log_file(home: Home) -> Path:
 def themes(home: Home, folder: Path) -> list[Json]:
     """In the order of `STATES`, and within each the most pressing first."""
     with home.store(create=False) as db:
-        is_shown = browsing.shown_in(db, folder)
-        return [one for one in themes_in(db) if is_shown(browsing.named(db, one["lesson"]))]
+        is_shown = browse.shown_in(db, folder)
+        return [one for one in themes_in(db) if is_shown(browse.named(db, one["lesson"]))]
 
 
 def themes_in(db: sqlite3.Connection) -> list[Json]:

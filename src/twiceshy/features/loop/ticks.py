@@ -9,14 +9,13 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from twiceshy.app import faults
-from twiceshy.app.deep import budget
-from twiceshy.app.home import Home
-from twiceshy.app.passes import learning, learning_pass, sources
-from twiceshy.app.reports.views import Json, timestamp
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine import faults, model_budget
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes import learning_pass, manual_pass, sources
+from twiceshy.engine.reports.views import Json, timestamp
 from twiceshy.features.loop import (
     github,
     ledger,
@@ -148,7 +147,7 @@ def _attempt(home: Home, config: Config, kept: State, notifier: Notifier, day: d
 
 
 def _night(home: Home, config: Config, kept: State, notifier: Notifier) -> Json:
-    learning.learn(home, sources.named_or_all([]))
+    manual_pass.learn(home, sources.named_or_all([]))
     daily.sweep_if_due(home)
     with home.store() as db:
         report = _analyse(home, db, config, kept, notifier.now, notifier)
@@ -212,7 +211,7 @@ def _worder(home: Home, config: Config) -> Worder:
             raise ModelError(str(error)) from None
         limited = replace(config, llm_timeout=min(config.llm_timeout, seconds))
         with home.store() as db:  # a dry run's calls count against the day's caps too
-            return budget.ask(db, limited, model, instructions, data)
+            return model_budget.ask(db, limited, model, instructions, data)
 
     return Worder(config, None if config.llm_route == Config.llm_route else ask)
 

@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from twiceshy.app import background
-from twiceshy.app.actor import USER, refuse_an_agent
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
-from twiceshy.app.reports.views import Json
 from twiceshy.core.lessons import Status
+from twiceshy.engine import background
+from twiceshy.engine.actor import USER, refuse_an_agent
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.memories import entries, sync_memories
 from twiceshy.features.memories.files import CLAUDE, CODEX, GEMINI, INDEX, MemoryFile
 from twiceshy.features.memories.intake import MemoryFiler

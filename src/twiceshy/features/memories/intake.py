@@ -12,9 +12,6 @@ from itertools import product
 
 from msgspec.structs import replace
 
-from twiceshy.app.forget import forgetting_tombstones
-from twiceshy.app.home import Home
-from twiceshy.app.passes import hook_log
 from twiceshy.core import textfile
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
@@ -25,6 +22,9 @@ from twiceshy.core.text import shorten
 from twiceshy.detect.notes import check, quotations
 from twiceshy.detect.notes.check import MAX_KEPT, Checked, Result
 from twiceshy.detect.speech import rule_meaning
+from twiceshy.engine.forget import tombstone_file
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes import hook_log
 from twiceshy.features.memories import entries, queries
 from twiceshy.features.memories.entries import Entry
 from twiceshy.features.memories.files import MemoryFile
@@ -49,7 +49,7 @@ class MemoryFiler:
         self._db = db
         self._filer = Filer(db, config)
         self._typed = TypedMessages(home, db, config)
-        self._forgotten = forgetting_tombstones.load(home, db)
+        self._forgotten = tombstone_file.load(home, db)
         self._is_off = hook_log.off_switch(home)
         self._messages = cache(lambda path: list(self._typed.messages(path)))
         self._known = {one.call_id: one for some in queries.every(db).values() for one in some}

@@ -7,10 +7,10 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from twiceshy.app.home import Home
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
 from twiceshy.core.text import listed
+from twiceshy.engine.home import Home
 from twiceshy.features.memories import files, queries
 from twiceshy.features.memories.files import MemoryFile
 from twiceshy.hosts import HOSTS

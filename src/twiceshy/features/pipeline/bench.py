@@ -8,15 +8,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app.actor import actor
-from twiceshy.app.decisions import remembering
-from twiceshy.app.home import Home
-from twiceshy.app.reports import views
-from twiceshy.app.reports.views import Json
-from twiceshy.app.welcome import why_unwelcome
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.detect.safety_gate import Screen
+from twiceshy.engine.actor import actor
+from twiceshy.engine.decisions import new_lessons
+from twiceshy.engine.excluded_projects import why_unwelcome
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import views
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.pipeline import guide, recall
 from twiceshy.features.pipeline.folder import Folder
 from twiceshy.features.pipeline.state import Run
@@ -102,7 +102,7 @@ class Bench:
         for number in range(run.filed, run.filed + self._waiting(run)):
             one = run.mishaps[number]
             try:
-                remembering.reflect(self.home, one.context, one.reflection, one.lesson, self.root)
+                new_lessons.reflect(self.home, one.context, one.reflection, one.lesson, self.root)
             except UsageError:  # it speaks of what is never kept
                 continue
             except (TwiceshyError, OSError):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.home import Home
-from twiceshy.app.reports.views import Json
 from twiceshy.core import textfile
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.pipeline import driver, steps, wording
 from twiceshy.features.pipeline.forms import MAX_BYTES
 from twiceshy.hosts import HOSTS

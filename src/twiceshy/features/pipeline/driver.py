@@ -11,11 +11,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
-from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.pipeline import guide, steps
 from twiceshy.features.pipeline.bench import Bench
 from twiceshy.features.pipeline.folder import OWN

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from twiceshy.app.home import Home
-from twiceshy.app.reports.views import Json
 from twiceshy.core import language
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.text import shorten
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.pipeline import check_commands, forms, gates, guide
 from twiceshy.features.pipeline.bench import Bench
 from twiceshy.features.pipeline.folder import DamagedError, Folder

@@ -1,7 +1,7 @@
 """A status and a verdict as text, the same in a terminal and over MCP."""
 
-from twiceshy.app.reports.views import Json
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine.reports.views import Json
 
 _MOST_OUTPUTS = 5
 _REVIEW = Wording(" (`twiceshy list --status candidate`)", "（`twiceshy list --status candidate`）")

@@ -4,12 +4,12 @@ import os
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app.actions.base import Action, Shown
-from twiceshy.app.home import Home
-from twiceshy.app.reports import browsing
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status
+from twiceshy.engine.actions.base import Action, Shown
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import browse
 from twiceshy.features.promotion import promoter
 from twiceshy.features.promotion.plan import Plan, Planner
 from twiceshy.lessons.due import Ground
@@ -17,7 +17,7 @@ from twiceshy.store.proposals import Proposal
 
 
 def _plan(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Plan:
-    detail, lesson = proposal.detail, browsing.named(db, proposal.lesson or "")
+    detail, lesson = proposal.detail, browse.named(db, proposal.lesson or "")
     if detail.get("why") == Ground.CHANGED and lesson.status is Status.ACTIVE:
         return Planner(db, home.load_config().config).reworded(lesson)
     folder = Path(os.path.expanduser(detail["folder"])) if "folder" in detail else None

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.home import Home
 from twiceshy.core.language import tr
+from twiceshy.engine.home import Home
 from twiceshy.features.promotion import promoter
 from twiceshy.terminal import helptext, options, output
 from twiceshy.terminal.options import complete_id

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app.promotion.privacy import why_personal, why_unsafe
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Promoted, Scope, Tier
 from twiceshy.core.text import listed
+from twiceshy.engine.shared_text import why_personal, why_unsafe
 from twiceshy.features.promotion import blocks, lines
 from twiceshy.features.promotion.survey import Survey
 from twiceshy.files import disk, editor

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app import faults
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import project_configs, publish
-from twiceshy.app.reports import browsing
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope, Status, Tier
+from twiceshy.engine import faults
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import project_configs, publish
+from twiceshy.engine.reports import browse
 from twiceshy.features.promotion import files, lines, sync_blocks
 from twiceshy.features.promotion import queries as known
 from twiceshy.features.promotion.plan import Plan, Planner
@@ -47,7 +47,7 @@ GROUNDS = {
 
 
 def plan(home: Home, db: sqlite3.Connection, id: str, folder: Path | None, to: str = "") -> Plan:
-    lesson = browsing.named(db, id)
+    lesson = browse.named(db, id)
     if lesson.status is not Status.ACTIVE:
         raise TwiceshyError(
             tr(
@@ -96,9 +96,9 @@ def apply(db: sqlite3.Connection, planned: Plan, why: Wording) -> None:
         known.begin(db, line := known.Begun(id, record, *journal.current_operation()))
         lines.write(db, edit, PROMOTE, why)
         with transaction(db):
-            lines.finish(db, line, browsing.named(db, id), why)
+            lines.finish(db, line, browse.named(db, id), why)
     with transaction(db):
-        lessons.save(db, replace(browsing.named(db, id), tier=Tier.HOT), PROMOTE, why)
+        lessons.save(db, replace(browse.named(db, id), tier=Tier.HOT), PROMOTE, why)
         for proposal in proposals.every(db):
             if (proposal.action, proposal.lesson) == (PROMOTE, id):
                 proposals.remove(db, proposal.id)

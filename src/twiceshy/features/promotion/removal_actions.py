@@ -2,10 +2,10 @@
 
 import sqlite3
 
-from twiceshy.app.actions.base import Action, Shown
-from twiceshy.app.home import Home
-from twiceshy.app.reports import browsing
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine.actions.base import Action, Shown
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import browse
 from twiceshy.features.promotion import sync_blocks
 from twiceshy.store import proposals
 from twiceshy.store.database import transaction, trial
@@ -13,7 +13,7 @@ from twiceshy.store.proposals import Proposal
 
 
 def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
-    lesson = browsing.named(db, proposal.lesson or "")
+    lesson = browse.named(db, proposal.lesson or "")
     with trial(db):
         proposals.remove(db, proposal.id)
         diff, _ = sync_blocks.pending(home, db, {lesson.id})

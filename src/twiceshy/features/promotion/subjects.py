@@ -2,8 +2,8 @@
 
 import re
 
-from twiceshy.app.promotion.privacy import is_about_talking
 from twiceshy.core.lessons import Kind, Lesson
+from twiceshy.engine.shared_text import is_about_talking
 from twiceshy.hosts.instructions import BEHAVIOUR, FACT, TOOL_TRAP, WORKFLOW
 
 _MANNER = re.compile(

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from twiceshy.app.promotion import privacy
 from twiceshy.core import git
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.engine import shared_text
 from twiceshy.features.promotion.already_written import Mark, Statements
 from twiceshy.features.promotion.subjects import subject_of
 from twiceshy.files.editor import Edit
@@ -142,7 +142,7 @@ class Survey:
         folder = Path(os.path.realpath(file)).parent
         found = repository(str(folder)) if self.resident(folder) else None
         is_private = found is not None and Path(found[0]) == folder and not remote_of(found[1])
-        return not is_private and privacy.is_shared(file)
+        return not is_private and shared_text.is_shared(file)
 
     def _find_subfolders(self, top: Path) -> list[Path]:
         """Those with instructions of their own, which share the cap and can be hidden too."""

@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
-from twiceshy.app import faults
-from twiceshy.app.forget import forgetting_tombstones
-from twiceshy.app.home import Home
-from twiceshy.app.promotion.privacy import why_personal, why_unsafe
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Decision, Lesson, Promoted
+from twiceshy.engine import faults
+from twiceshy.engine.forget import tombstone_file
+from twiceshy.engine.home import Home
+from twiceshy.engine.shared_text import why_personal, why_unsafe
 from twiceshy.features.promotion import blocks, files, lines
 from twiceshy.features.promotion import queries as known
 from twiceshy.features.promotion.blocks import Entry
@@ -34,7 +34,7 @@ def keep_in_step(home: Home, db: sqlite3.Connection, *, daily: bool = False) -> 
     """A problem is recorded for `status`: nobody may be watching."""
     finish_begun(db)
     stamp, config, survey = known.stamp(db), home.load_config().config, Survey()
-    recorded, forgotten = files.recorded(db), forgetting_tombstones.load(home, db)
+    recorded, forgotten = files.recorded(db), tombstone_file.load(home, db)
     for file in (*recorded, *(files.others(db, config, survey, far=daily) if recorded else ())):
         try:
             edit, made = lines.read(file), recorded.get(file)

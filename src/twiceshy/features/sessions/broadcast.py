@@ -3,8 +3,8 @@
 import sqlite3
 import time
 
-from twiceshy.app.home import Home
 from twiceshy.core.lessons import Kind, Lesson, Scope
+from twiceshy.engine.home import Home
 from twiceshy.features.layouts.trusted_entries import HOST as IMPORTED
 from twiceshy.features.sessions import live_sessions
 from twiceshy.store import evidence, lessons, messages
@@ -41,7 +41,7 @@ def _messages(
     db: sqlite3.Connection, lesson: Lesson, sessions: list[live_sessions.Session], now: float
 ) -> list[Message]:
     # This one publishes, and so imports this module.
-    from twiceshy.app.decisions.remembering import COMMAND_LINE
+    from twiceshy.engine.decisions.new_lessons import COMMAND_LINE
 
     seen = [one for one in evidence.of_lesson(db, lesson.id) if one.host != IMPORTED]
     origins = [(one.host, one.session) for one in seen if one.host != COMMAND_LINE]

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.home import Home
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, padded, shorten, width
+from twiceshy.engine.home import Home
 from twiceshy.features.sessions import delivery, job_control
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.discovery import title_of

@@ -4,15 +4,15 @@ import sqlite3
 import time
 from pathlib import Path
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
-from twiceshy.app.reports import browsing, views
-from twiceshy.app.reports.views import Json
-from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Status
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.excluded_projects import check_welcome
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports import browse, views
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.sessions import live_sessions
 from twiceshy.features.sessions.live_sessions import Session
 from twiceshy.hook import notes
@@ -85,7 +85,7 @@ def _shown(home: Home, db: sqlite3.Connection, sessions: list[Session], here: Pa
 
 
 def _active(db: sqlite3.Connection, id: str) -> Lesson:
-    lesson = browsing.named(db, id)
+    lesson = browse.named(db, id)
     if lesson.status is not Status.ACTIVE:
         raise TwiceshyError(
             tr(

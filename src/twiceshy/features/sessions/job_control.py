@@ -11,13 +11,13 @@ from pathlib import Path
 import msgspec
 from filelock import Timeout
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
-from twiceshy.app.reports import views
-from twiceshy.app.reports.views import Json
-from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.excluded_projects import check_welcome
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import views
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.sessions import job_files, live_sessions
 from twiceshy.features.sessions.delivery import may_see
 from twiceshy.features.sessions.job_files import Job, State

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from filelock import BaseFileLock, Timeout
 
-from twiceshy.app.home import Home
+from twiceshy.engine.home import Home
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import drives
 from twiceshy.store.traces import Phrases

@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from twiceshy.app.home import Home
 from twiceshy.core.lessons import Lesson, Scope
+from twiceshy.engine.home import Home
 from twiceshy.hook import presence
 from twiceshy.hook.places import ANY, domains_of, holds
 from twiceshy.hook.project import is_excluded

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import msgspec
 
-from twiceshy.app import data_folder, faults, notices
-from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.engine import data_folder, faults, notices
+from twiceshy.engine.home import Home
 from twiceshy.features.sessions import job_files
 from twiceshy.features.sessions.job_files import Job, State
 from twiceshy.hosts import HOSTS, jobs

@@ -4,9 +4,9 @@ import sqlite3
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from twiceshy.app.actions.base import Action, Shown, decline
-from twiceshy.app.home import Home
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine.actions.base import Action, Shown, decline
+from twiceshy.engine.home import Home
 from twiceshy.store import skills
 from twiceshy.store.proposals import Proposal
 

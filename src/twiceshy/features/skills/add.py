@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
 from twiceshy.core.config import Config
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
 from twiceshy.features.layouts.sync_entries import log_extraction
 from twiceshy.features.skills import change_plans, text_patches
 from twiceshy.features.skills.change_plans import Change

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
 from twiceshy.core import textfile
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, shorten
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
 from twiceshy.features.skills import (
     change_plans,
     extract_commands,

@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from twiceshy.app.actor import USER
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.engine.actor import USER
 from twiceshy.features.skills import lessons_file, shared_folder, skill_lessons
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
 from twiceshy.features.skills import installed
 from twiceshy.terminal import helptext, options, output
 from twiceshy.terminal.review_items import proposed

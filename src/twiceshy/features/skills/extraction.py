@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
-from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import listed
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.skills import add, drafts, installed, material, requests, text_patches
 from twiceshy.features.skills.add import Addition
 from twiceshy.features.skills.change_plans import PATCH, Change, Patch

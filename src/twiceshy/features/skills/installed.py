@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from twiceshy.app.home import Home
-from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.skills import text_patches, use
 from twiceshy.hook.project import repository
 from twiceshy.hosts import HOSTS, skill_document

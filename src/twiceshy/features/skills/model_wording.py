@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import msgspec
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.deep import budget
-from twiceshy.app.home import Home
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.engine import model_budget
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
 from twiceshy.features.skills import change_plans, extraction
 from twiceshy.features.skills.drafts import Draft
 from twiceshy.features.skills.extraction import Candidate
@@ -64,7 +64,7 @@ def polished(home: Home, found: list[Candidate]) -> tuple[list[Candidate], list[
                 continue
             role = _ROLE.format(questions.tongue())
             try:
-                said = budget.ask(db, config, model, role, questions.data([text]))
+                said = model_budget.ask(db, config, model, role, questions.data([text]))
                 answer = next(filter(None, questions.shaped(said, _Answer)), _Answer())
             except (ModelError, questions.MalformedError) as error:
                 return done, [*troubles, str(error)]

@@ -2,10 +2,10 @@
 
 import sqlite3
 
-from twiceshy.app.actions.base import Action, Shown
-from twiceshy.app.home import Home
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine.actions.base import Action, Shown
+from twiceshy.engine.home import Home
 from twiceshy.hook.skill_reads import is_name
 from twiceshy.store.proposals import Proposal
 

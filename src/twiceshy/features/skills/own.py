@@ -4,11 +4,11 @@ import sqlite3
 import time
 from pathlib import Path
 
-from twiceshy.app import notices
-from twiceshy.app.home import Home
-from twiceshy.app.reports.views import Json, timestamp
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine import notices
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports.views import Json, timestamp
 from twiceshy.features.skills import change_plans, own_check
 from twiceshy.features.skills.change_plans import Change
 from twiceshy.features.skills.installed import Skill

@@ -8,10 +8,10 @@ import sqlite3
 from pathlib import Path
 from typing import NamedTuple
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
 from twiceshy.features.skills import change_plans, installed, marks
 from twiceshy.features.skills.change_plans import PATCH, REMOVE, SPLIT, Change, Patch
 from twiceshy.features.skills.installed import Skill

@@ -7,16 +7,16 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from twiceshy.app import background, faults
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.decisions import remembering
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
-from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.detect.safety_gate import Screen
+from twiceshy.engine import background, faults
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.decisions import new_lessons
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.skills import (
     classify_runs,
     installed,
@@ -117,7 +117,7 @@ def _named(db: sqlite3.Connection, name: str, here: Path) -> Skill:
 def _screened(given: Feedback, config: Config) -> str:
     if not given.note.strip():
         return ""
-    note = remembering.screened(Screen(config.redact_patterns), given.note)
+    note = new_lessons.screened(Screen(config.redact_patterns), given.note)
     if given.category is Category.ONE_OFF:
         return threats.defuse(note)
     kinds = threats.scan(given.note)
@@ -166,7 +166,7 @@ def _rate(db: sqlite3.Connection, skill: Skill, rating: int) -> None:
     if latest and now - latest[0].ended < RATED_WITHIN:
         run = latest[0]
     else:
-        run = Run(remembering.COMMAND_LINE, secrets.token_hex(8), skill.name, "", now)
+        run = Run(new_lessons.COMMAND_LINE, secrets.token_hex(8), skill.name, "", now)
         run.is_open = CLOSED
         skill_loads.add(db, skill_loads.Load(run.host, run.id, run.id, "", now, skill.name, ""))
     run.rating = rating

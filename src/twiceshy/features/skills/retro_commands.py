@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.home import Home
-from twiceshy.app.reports.phrasing import when
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports.phrasing import when
 from twiceshy.terminal import helptext, options, output
 from twiceshy.terminal.output import Json
 

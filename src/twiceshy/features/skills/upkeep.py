@@ -5,11 +5,11 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from twiceshy.app import notices
-from twiceshy.app.home import Home
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status
+from twiceshy.engine import notices
+from twiceshy.engine.home import Home
 from twiceshy.features.skills import extraction, installed, pitfalls, requests
 from twiceshy.features.skills.change_plans import PATCH, Patch
 from twiceshy.features.skills.extraction import Candidate

@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
-from twiceshy.app.reports.views import Json, timestamp
+from twiceshy.engine.reports.views import Json, timestamp
 from twiceshy.features.skills import run_queries
 from twiceshy.features.skills.run_queries import Ending, Run
 

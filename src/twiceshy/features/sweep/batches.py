@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from twiceshy.app.reports.views import Json
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status, Verdict
 from twiceshy.core.text import tokens
 from twiceshy.detect.notes.quotations import squeezed
 from twiceshy.detect.speech import stance
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.sweep import queries
 from twiceshy.features.sweep.material import FRAME_TOKENS, Material, Message
 from twiceshy.lessons import stated_rules

@@ -3,12 +3,12 @@
 import sqlite3
 import time
 
-from twiceshy.app import notices
-from twiceshy.app.home import Home
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.engine import notices
+from twiceshy.engine.home import Home
 from twiceshy.lessons.tiers import DAY
 from twiceshy.store.database import get_meta, set_meta, transaction
 

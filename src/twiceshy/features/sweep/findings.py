@@ -3,14 +3,14 @@
 import sqlite3
 from collections.abc import Sequence
 
-from twiceshy.app.reports import views
-from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Kind, Lesson, Saying, Scope, Status
 from twiceshy.detect.notes import check, quotations
 from twiceshy.detect.notes.check import Checked, Result
 from twiceshy.detect.speech import rule_meaning
+from twiceshy.engine.reports import views
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.sweep import queries
 from twiceshy.features.sweep.material import Material, Message, closest_support
 from twiceshy.features.sweep.questions import Answer

@@ -12,9 +12,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from twiceshy.app.forget import forgetting_tombstones
-from twiceshy.app.home import Home
-from twiceshy.app.passes import hook_log
 from twiceshy.core.config import Config
 from twiceshy.core.events import Prompt
 from twiceshy.core.lessons import Finding, Kind, Status
@@ -28,6 +25,9 @@ from twiceshy.detect.speech import stance
 from twiceshy.detect.speech.answers import answer_in
 from twiceshy.detect.speech.clauses import sentences
 from twiceshy.detect.speech.own_words import own_words
+from twiceshy.engine.forget import tombstone_file
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes import hook_log
 from twiceshy.features.sweep import queries
 from twiceshy.features.sweep.queries import Item
 from twiceshy.hook.project import is_excluded
@@ -58,7 +58,7 @@ class TypedMessages:
     def __init__(self, home: Home, db: sqlite3.Connection, config: Config) -> None:
         self._db = db
         self._is_off = hook_log.off_switch(home)
-        self._forgotten = forgetting_tombstones.load(home, db)
+        self._forgotten = tombstone_file.load(home, db)
         self._detectors = detectors.load(config, home.folder)
         screen = Screen(config.redact_patterns, get_meta(db, "store"))
         self._prompts: dict[str, dict[int, Prompt]] = {}

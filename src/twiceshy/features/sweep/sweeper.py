@@ -14,17 +14,17 @@ from typing import NamedTuple
 import msgspec
 from filelock import Timeout
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.deep import budget
-from twiceshy.app.home import Home
-from twiceshy.app.passes import learning, learning_pass
-from twiceshy.app.passes.learning_pass import Progress
-from twiceshy.app.passes.sources import Source
-from twiceshy.app.publishing import publish
-from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, tokens
+from twiceshy.engine import model_budget
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes import learning_pass, manual_pass
+from twiceshy.engine.passes.learning_pass import Progress
+from twiceshy.engine.passes.sources import Source
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.sweep import queries, questions
 from twiceshy.features.sweep.batches import EARLIER_TOKENS, LESSONS_SHARE, Batch, next_batch
 from twiceshy.features.sweep.findings import Recorder
@@ -139,7 +139,7 @@ def with_model(
         "finished": finished,
         "messages": run.messages,
         "failures": run.failures,
-        "usage": budget.status(home, db),
+        "usage": model_budget.status(home, db),
     }, trouble
 
 
@@ -187,7 +187,7 @@ class _Run:
     def _ask(self, batch: Batch) -> str:
         self._calls += 1
         self._on_call(self._calls)
-        return budget.ask(
+        return model_budget.ask(
             self._db,
             self._config,
             self._model,
@@ -204,10 +204,10 @@ def _after_pass(
 ) -> Iterator[tuple[sqlite3.Connection, Material, Json]]:
     sources, is_named, progress, on_wait = reading
     paths = [source.path for source in sources] if is_named else None
-    report = {} if dry_run else learning.learn(home, sources, progress, on_wait)
+    report = {} if dry_run else manual_pass.learn(home, sources, progress, on_wait)
     with home.rehearsal() if dry_run else home.store() as db:
         if dry_run:
-            report = learning.shown(db, learning_pass.read(home, db, sources, progress))
+            report = manual_pass.shown(db, learning_pass.read(home, db, sources, progress))
         yield db, Material(home, db, config, _own_project(db), paths), report
 
 

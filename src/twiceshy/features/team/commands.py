@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.actor import ask_the_user
-from twiceshy.app.home import Home
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.engine.actor import ask_the_user
+from twiceshy.engine.home import Home
 from twiceshy.features.team import (
     exchange,
     file_offers,

@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from twiceshy.app.home import Home
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.engine.home import Home
 from twiceshy.features.team import shared_lessons
 from twiceshy.features.team.repository import Repository
 from twiceshy.lessons.projects import home_relative

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
-from twiceshy.app.reports.views import Json
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Status
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.team import file_offers, intake, locations, shared_skills
 from twiceshy.store import journal, lessons
 

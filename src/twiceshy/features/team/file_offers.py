@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from twiceshy.app.home import Home
 from twiceshy.core import git
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine.home import Home
 from twiceshy.features.team import gitignore, scan
 from twiceshy.features.team.locations import Place
 from twiceshy.files import editor

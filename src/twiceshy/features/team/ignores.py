@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
+from twiceshy.engine import trust
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
 from twiceshy.features.team import folder, gitignore
 from twiceshy.files import editor
-from twiceshy.team import trust
 
 
 def follow(home: Home, key: str, here: Path) -> Path | None:

@@ -4,18 +4,18 @@ import sqlite3
 from pathlib import Path
 from typing import NamedTuple
 
-from twiceshy.app.home import Home
 from twiceshy.core import git
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.events import Origin
 from twiceshy.core.language import tr
+from twiceshy.engine import trust
+from twiceshy.engine.home import Home
 from twiceshy.features.team import folder
 from twiceshy.features.team.repository import Repository
 from twiceshy.lessons.projects import Resolver, home_relative, project_here
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import projects
-from twiceshy.team import trust
 
 PROJECT, TEAM = "project", "team"
 

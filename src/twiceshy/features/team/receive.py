@@ -4,20 +4,19 @@ import contextvars
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app import faults, notices
-from twiceshy.app.forget import forgetting_tombstones
-from twiceshy.app.home import Home
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.engine import faults, notices, trust
+from twiceshy.engine.forget import tombstone_file
+from twiceshy.engine.home import Home
 from twiceshy.features.layouts import trusted_entries
 from twiceshy.features.team import folder, intake, links, locations
 from twiceshy.lessons.projects import home_relative
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import journal, projects
 from twiceshy.store.database import get_meta, set_meta, transaction
-from twiceshy.team import trust
 
 _STAMP, _TOLD = "team stamp", "team told "
 
@@ -41,7 +40,7 @@ def _keep_in_step(home: Home, db: sqlite3.Connection) -> None:
         return
     from twiceshy.features.team.signatures import in_full
 
-    redactor, forgotten = Redactor(config.redact_patterns), forgetting_tombstones.load(home, db)
+    redactor, forgotten = Redactor(config.redact_patterns), tombstone_file.load(home, db)
     with_lessons = (top for top in tops if _paths(top))
     outside = {one for top in with_lessons for one in trust.from_outside(top, top / folder.LESSONS)}
     files = [

@@ -6,16 +6,16 @@ import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
-from twiceshy.app.promotion import privacy
-from twiceshy.app.publishing import publish
-from twiceshy.app.reports import browsing, views
-from twiceshy.app.reports.views import Json
-from twiceshy.app.welcome import check_welcome
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.engine import shared_text, trust
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.excluded_projects import check_welcome
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports import browse, views
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.team import (
     exchange,
     file_offers,
@@ -30,7 +30,6 @@ from twiceshy.lessons import brief
 from twiceshy.lessons.projects import home_relative, project_here
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import lessons
-from twiceshy.team import trust
 
 RECENT_DAYS = 14
 MOST_SUGGESTED = 10
@@ -51,7 +50,7 @@ def status(home: Home, here: Path) -> Json:
         for link in links.load(db).values():
             if link.project in (project, "") and (lesson := lessons.get(db, link.lesson)):
                 linked.setdefault(lesson.id, []).append(link)
-        shown = browsing.shown_in(db, here)
+        shown = browse.shown_in(db, here)
         known = list(filter(shown, filter(None, (lessons.get(db, id) for id in linked))))
         own = receive.offered(project or "", top) if top and not is_trusted else set()
         live = [
@@ -132,7 +131,11 @@ def _worth_sharing(
     for lesson in sorted(unshared, key=brief.rank):
         has_place = project in lesson.projects if lesson.scope is Scope.PROJECT else has_repository
         is_proven = lesson.is_said or lesson.sessions > 1 or lesson.outcomes.helped
-        if has_place and is_proven and not (lesson.from_team or privacy.why_personal(db, lesson)):
+        if (
+            has_place
+            and is_proven
+            and not (lesson.from_team or shared_text.why_personal(db, lesson))
+        ):
             shared = shared_lessons.as_shared(db, lesson, for_project=False)
             found += [] if shared_lessons.why_not(lesson, shared, inspector) else [lesson]
         if len(found) == MOST_SUGGESTED:

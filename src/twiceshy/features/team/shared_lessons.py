@@ -7,14 +7,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
-from twiceshy.app.promotion import privacy
-from twiceshy.app.publishing import publish
-from twiceshy.app.reports import browsing
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status
+from twiceshy.engine import shared_text
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports import browse
 from twiceshy.features.team import (
     file_offers,
     folder,
@@ -44,7 +44,7 @@ _RESOLVED = Wording("you retired it for your team", "你为团队停用了它")
 def checkout_of(home: Home, id: str, here: Path) -> Path:
     """Where to share a lesson from, for a user who may be standing in another project."""
     with home.store(create=False) as db:
-        lesson = browsing.named(db, id)
+        lesson = browse.named(db, id)
         if project_here(db, here) in lesson.projects:
             return here
         roots = (Path(root).expanduser() for root in projects.roots(db, lesson.projects))
@@ -59,7 +59,7 @@ def preview(home: Home, id: str, here: Path, to: str) -> Offer:
 def share(home: Home, id: str, here: Path, to: str, shown: Offer) -> Proposal | None:
     """Write what was shown; or, if an agent asks, return the proposal that now waits."""
     with home.store() as db, journal.operation(actor()):
-        id = browsing.named(db, id).id
+        id = browse.named(db, id).id
         if actor() != USER:
             return proposals.add(db, SHARE, id, by=actor(), folder=home_relative(str(here)), to=to)
         carry_out(home, db, id, shown)
@@ -69,7 +69,7 @@ def share(home: Home, id: str, here: Path, to: str, shown: Offer) -> Proposal | 
 
 def plan(home: Home, db: sqlite3.Connection, id: str, here: Path, to: str) -> Offer:
     """It has no edits if the team has the lesson already."""
-    lesson, inspector = browsing.named(db, id), Inspector(home, here)
+    lesson, inspector = browse.named(db, id), Inspector(home, here)
     if lesson.status is not Status.ACTIVE:
         raise TwiceshyError(
             tr(
@@ -107,7 +107,7 @@ def plan(home: Home, db: sqlite3.Connection, id: str, here: Path, to: str) -> Of
                 "放入团队仓库后，它会适用于所有项目，对你也是如此。",
             )
         )
-    if doubt := privacy.why_personal(db, lesson):
+    if doubt := shared_text.why_personal(db, lesson):
         offer.warnings.append(
             tr(
                 f"It seems that {doubt}. Share it only if it holds for your teammates too.",
@@ -125,7 +125,7 @@ def carry_out(home: Home, db: sqlite3.Connection, id: str, offer: Offer) -> None
         folder.read(edit.path, redactor) for edit in offer.edits if edit.path.suffix == ".md"
     ]
     with transaction(db):
-        config, lesson = home.load_config().config, browsing.named(db, id)
+        config, lesson = home.load_config().config, browse.named(db, id)
         if project:
             locations.of_checkout(db, config, offer.place.root)
         elif written and lesson.scope is Scope.PROJECT:
@@ -157,7 +157,7 @@ def as_shared(db: sqlite3.Connection, lesson: Lesson, *, for_project: bool) -> S
 
 
 def why_not(lesson: Lesson, shared: Shared, inspector: Inspector) -> str:
-    if lesson.kind is Kind.USER_CORRECTION or privacy.is_about_the_user(lesson):
+    if lesson.kind is Kind.USER_CORRECTION or shared_text.is_about_the_user(lesson):
         return tr("it is personal", "它属于个人偏好")
     try:
         lesson_file.parse(lesson_file.render(shared))

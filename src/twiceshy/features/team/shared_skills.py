@@ -3,11 +3,11 @@
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
 from twiceshy.core import git
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
 from twiceshy.features.skills import add, change_plans, installed
 from twiceshy.features.skills.add import Addition
 from twiceshy.features.team import file_offers, locations

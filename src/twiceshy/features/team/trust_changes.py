@@ -3,17 +3,17 @@
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
-from twiceshy.app.reports.views import Json
 from twiceshy.core.language import tr
+from twiceshy.engine import trust
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.team import folder, report
 from twiceshy.lessons.projects import home_relative
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import journal, proposals
 from twiceshy.store.proposals import Proposal
-from twiceshy.team import trust
 
 
 def preview(home: Home, here: Path) -> Json:

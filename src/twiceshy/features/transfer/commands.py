@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from twiceshy.app.home import Home
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, listed
+from twiceshy.engine.home import Home
 from twiceshy.features.layouts import commands as layout_commands
 from twiceshy.features.layouts.importer import is_layout
 from twiceshy.features.memories import importer as memories

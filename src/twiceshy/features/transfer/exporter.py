@@ -11,14 +11,14 @@ from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.forget import forgetting_tombstones
-from twiceshy.app.home import Home
-from twiceshy.app.reports import names, views
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Scope, Status
 from twiceshy.core.text import counted
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.forget import tombstone_file
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import names, views
 from twiceshy.features.loop import queries
 from twiceshy.features.loop.queries import State
 from twiceshy.features.transfer import bundle as shape
@@ -104,7 +104,7 @@ def _gathered(home: Home, db: sqlite3.Connection) -> shape.Export:
         lessons=[_entry(db, one, ended.get(one.id)) for one in sorted(lessons.every(db), key=rank)],
         proposals=_proposals(db, None),
         refused_skills=skills.refusals(db),
-        forgotten=sorted(forgetting_tombstones.load(home, db).stones),
+        forgotten=sorted(tombstone_file.load(home, db).stones),
     )
 
 

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twiceshy.app.actor import USER, refuse_an_agent
-from twiceshy.app.forget import forgetting_tombstones
-from twiceshy.app.home import Home
-from twiceshy.app.publishing import publish
-from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.errors import UsageError
 from twiceshy.core.events import Origin
 from twiceshy.core.language import Wording, tr
 from twiceshy.detect.safety_gate import Screen
+from twiceshy.engine.actor import USER, refuse_an_agent
+from twiceshy.engine.forget import tombstone_file
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.transfer import bundle as shape
 from twiceshy.features.transfer import validation, zip_reader
 from twiceshy.features.transfer.merge import Merger
@@ -68,7 +68,7 @@ def take_in(home: Home, whole: shape.Export, *, dry_run: bool = False) -> Json:
     config = home.load_config().config
     with home.rehearsal() if dry_run else home.store() as db:
         with journal.operation(USER), transaction(db):
-            forgotten = forgetting_tombstones.load(home, db)
+            forgotten = tombstone_file.load(home, db)
             merger = Merger(db, config, _take_projects(db, whole.projects, config))
             kept = [entry for entry in whole.lessons if not _was_forgotten(entry, forgotten)]
             report = merger.merge(kept, whole.proposals)
@@ -76,7 +76,7 @@ def take_in(home: Home, whole: shape.Export, *, dry_run: bool = False) -> Json:
             tombstones.put(db, whole.forgotten)
         if not dry_run:
             if whole.forgotten:
-                forgetting_tombstones.write(home, forgetting_tombstones.load(home, db))
+                tombstone_file.write(home, tombstone_file.load(home, db))
             publish(home, db)
     entries = len(whole.lessons)
     return {"entries": entries, **report, "forgotten": entries - len(kept), "dry_run": dry_run}

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import asdict, replace
 
-from twiceshy.app.reports.views import Json
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Lesson, Overruled, Promoted, Status
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.loop import queries
 from twiceshy.features.promotion import blocks, lines
 from twiceshy.features.transfer import bundle as shape

@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from twiceshy.app.maintenance import cleaning
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Decision, Finding, Lesson, Status
 from twiceshy.detect.failures import harmless
 from twiceshy.detect.safety_gate import Screen
+from twiceshy.engine.maintenance import redact_again
 from twiceshy.features.transfer.bundle import LATEST, Entry, Proposal
 from twiceshy.lessons import conflicts
 from twiceshy.safety import advice, masks, threats
@@ -34,7 +34,7 @@ class InvalidError(ValueError):
 
 
 def screened(entry: Entry, screen: Screen) -> Entry:
-    records = cleaning.redacted_again(msgspec.to_builtins([entry.lesson, entry.evidence]))
+    records = redact_again.redacted_again(msgspec.to_builtins([entry.lesson, entry.evidence]))
     lesson, findings = msgspec.convert(_redacted(records, "", screen), tuple[Lesson, list[Finding]])
     if not lesson.text.en.strip() or max(len(lesson.text.en), len(lesson.text.zh)) > MAX_TEXT:
         raise InvalidError("text")

@@ -4,13 +4,13 @@ import contextlib
 import sqlite3
 from pathlib import Path
 
-from twiceshy.app import notices
-from twiceshy.app.actor import actor
-from twiceshy.app.doctor.checks import Check, Health, Patient
-from twiceshy.app.home import Home
-from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording
+from twiceshy.engine import notices
+from twiceshy.engine.actor import actor
+from twiceshy.engine.checks import Check, Health, Patient
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.guards import switches
 from twiceshy.files import editor
 from twiceshy.hosts import HOSTS

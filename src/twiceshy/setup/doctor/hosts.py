@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from twiceshy.app.doctor.checks import Check, Health, Patient, verdict
-from twiceshy.app.reports import phrasing, views
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.engine.checks import Check, Health, Patient, verdict
+from twiceshy.engine.reports import phrasing, views
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
 from twiceshy.hosts.install_parts import Part, Piece, Site

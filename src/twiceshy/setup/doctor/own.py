@@ -7,20 +7,20 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from twiceshy.app import background, faults, projects, settings
-from twiceshy.app.actor import USER, actor
-from twiceshy.app.doctor.checks import OURS, Check, Health, Patient, verdict
-from twiceshy.app.home import Home
-from twiceshy.app.passes import hook_log
-from twiceshy.app.publishing import is_published, publish
-from twiceshy.app.reports import views
-from twiceshy.app.reports.phrasing import when
-from twiceshy.app.reports.views import timestamp
 from twiceshy.core.config import SETTINGS, Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.detect import detectors
+from twiceshy.engine import background, faults, projects, settings
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.checks import OURS, Check, Health, Patient, verdict
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes import hook_log
+from twiceshy.engine.publish import is_published, publish
+from twiceshy.engine.reports import views
+from twiceshy.engine.reports.phrasing import when
+from twiceshy.engine.reports.views import timestamp
 from twiceshy.features.layouts import neighbour
 from twiceshy.features.promotion import queries
 from twiceshy.hook.project import repository

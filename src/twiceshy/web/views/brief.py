@@ -1,13 +1,13 @@
 """What the next session will be told."""
 
-from twiceshy.app.reports import browsing, next_brief
+from twiceshy.engine.reports import browse, next_brief
 from twiceshy.hosts import HOSTS
 from twiceshy.web.visit import Page, Visit
 
 
 def page(visit: Visit) -> Page:
     folders = next_brief.folders(visit.home, visit.folder)
-    names = browsing.project_choices(visit.home, visit.folder)
+    names = browse.project_choices(visit.home, visit.folder)
     hosts = sorted(HOSTS.values(), key=lambda one: not one.is_present)
     project = visit["project"] if visit["project"] in folders else next(iter(folders))
     host = HOSTS.get(visit["host"], hosts[0])

@@ -1,8 +1,8 @@
 """What waits for a yes or a no."""
 
-from twiceshy.app.decisions import review, review_decisions
-from twiceshy.app.reports import phrasing
 from twiceshy.core.language import tr
+from twiceshy.engine.decisions import review, review_decisions
+from twiceshy.engine.reports import phrasing
 from twiceshy.web.visit import Done, Page, Visit, proposed
 
 

@@ -1,8 +1,8 @@
 """The journal, and undo."""
 
-from twiceshy.app.decisions import undoing
-from twiceshy.app.reports import changes
 from twiceshy.core.language import tr
+from twiceshy.engine.decisions import undo_operation
+from twiceshy.engine.reports import changes
 from twiceshy.web.visit import Done, Page, Visit
 
 PAGE = 40
@@ -14,10 +14,10 @@ def page(visit: Visit) -> Page:
 
 
 def ask_undo(visit: Visit) -> Page:
-    entry = undoing.number(visit["entry"])
-    return Page("undo.html", {"entry": entry, "plan": undoing.plan(visit.home, entry)})
+    entry = undo_operation.number(visit["entry"])
+    return Page("undo.html", {"entry": entry, "plan": undo_operation.plan(visit.home, entry)})
 
 
 def undo(visit: Visit) -> Done:
-    undoing.undo(visit.home, undoing.number(visit["entry"]))
+    undo_operation.undo(visit.home, undo_operation.number(visit["entry"]))
     return Done(visit.back("/journal"), tr("Undone.", "已撤销。"))

@@ -1,16 +1,16 @@
 """Editing, guarding, sharing and forgetting a lesson. All but editing are shown first."""
 
-from twiceshy.app.decisions import editing, unchanged
-from twiceshy.app.forget import forgetting, forgetting_phrasing
-from twiceshy.app.reports import browsing
 from twiceshy.core.language import tr
+from twiceshy.engine.decisions import amendments, unchanged
+from twiceshy.engine.forget import eraser, plan_phrasing
+from twiceshy.engine.reports import browse
 from twiceshy.features.guards import switches
 from twiceshy.features.team import file_offers, shared_lessons
 from twiceshy.web.visit import Done, Page, Visit, proposed
 
 
 def edit(visit: Visit) -> Done:
-    result = editing.edit(visit.home, _id(visit), visit["text"])
+    result = amendments.edit(visit.home, _id(visit), visit["text"])
     if result.proposal:
         return proposed()
     message = tr("Saved.", "已保存。") if result.diff else tr("Nothing changed.", "没有改动。")
@@ -52,13 +52,13 @@ def share(visit: Visit) -> Done:
 
 def ask_forget(visit: Visit) -> Page:
     id = _id(visit)
-    plan = forgetting.plan(visit.home, id)
-    erased, remarks = forgetting_phrasing.erased(plan), forgetting_phrasing.remarks(plan)
+    plan = eraser.plan(visit.home, id)
+    erased, remarks = plan_phrasing.erased(plan), plan_phrasing.remarks(plan)
     return Page("forget.html", {"id": id, "plan": plan, "erased": erased, "remarks": remarks})
 
 
 def forget(visit: Visit) -> Done:
-    outcome = forgetting.request(visit.home, forgetting.plan(visit.home, _id(visit)))
+    outcome = eraser.request(visit.home, eraser.plan(visit.home, _id(visit)))
     if outcome.proposed:
         return proposed()
     return Done("/lessons", tr("Forgotten.", "已忘掉。"), tuple(outcome.left))
@@ -66,4 +66,4 @@ def forget(visit: Visit) -> Done:
 
 def _id(visit: Visit) -> str:
     """Checked, since `forget` would take anything else for words to erase."""
-    return str(browsing.show(visit.home, visit["id"], visit.folder)["id"])
+    return str(browse.show(visit.home, visit["id"], visit.folder)["id"])

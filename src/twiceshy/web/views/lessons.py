@@ -1,9 +1,9 @@
 """Finding lessons, and reading one."""
 
-from twiceshy.app.decisions import review, review_decisions
-from twiceshy.app.reports import browsing, names, record_phrasing, timeline
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Status
+from twiceshy.engine.decisions import review, review_decisions
+from twiceshy.engine.reports import browse, names, record_phrasing, timeline
 from twiceshy.web.visit import Page, Visit
 
 PAGE = 40
@@ -13,15 +13,15 @@ EVERY_STATUS = "all"
 def listing(visit: Visit) -> Page:
     query = {name: visit[name] for name in ("q", "status", "kind", "project")}
     status, start = query["status"] or Status.ACTIVE, visit.number("start")
-    wanted = browsing.Filter(
+    wanted = browse.Filter(
         everything=True,
         statuses=() if status == EVERY_STATUS else (status,),
         kinds=(query["kind"],) if query["kind"] else (),
         project=query["project"],
     )
     part = slice(start, start + PAGE)
-    found, total = browsing.page(visit.home, query["q"], wanted, visit.folder, part)
-    projects = browsing.project_choices(visit.home, visit.folder)
+    found, total = browse.page(visit.home, query["q"], wanted, visit.folder, part)
+    projects = browse.project_choices(visit.home, visit.folder)
     return Page(
         "lessons.html",
         {
@@ -39,7 +39,7 @@ def listing(visit: Visit) -> Page:
 
 
 def one(visit: Visit) -> Page:
-    lesson = browsing.show(visit.home, visit["id"], visit.folder)
+    lesson = browse.show(visit.home, visit["id"], visit.folder)
     panels = record_phrasing.panels(lesson)
     happenings = timeline.of_lesson(visit.home, lesson)
     is_active = lesson["status"] == Status.ACTIVE

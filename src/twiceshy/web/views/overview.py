@@ -2,10 +2,10 @@
 
 from datetime import date, datetime
 
-from twiceshy.app import settings
-from twiceshy.app.reports import host_phrasing, trends
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.engine import settings
+from twiceshy.engine.reports import host_phrasing, trends
 from twiceshy.setup import status
 from twiceshy.web import plots
 from twiceshy.web.visit import Done, Page, Visit, proposed

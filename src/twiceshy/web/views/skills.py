@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from twiceshy.app.reports.views import Json
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
+from twiceshy.engine.reports.views import Json
 from twiceshy.features.audit import skill_audits
 from twiceshy.features.audit.rubric import DIMENSIONS, GRADE_NAMES
 from twiceshy.features.skills import installed

@@ -1,1 +1,0 @@
-"""What the `loop` commands call."""

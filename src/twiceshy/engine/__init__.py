@@ -1,0 +1,1 @@
+"""What the interfaces call: learning, publishing, upkeep, review, undo, forgetting and reports."""

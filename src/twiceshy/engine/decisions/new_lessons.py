@@ -1,0 +1,180 @@
+"""Keeping a lesson that the user or an agent puts into words."""
+
+import re
+import sqlite3
+import time
+import uuid
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.events import Origin
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Finding, Kind, Lesson, Recall, Saying, Scope
+from twiceshy.detect.notes import check
+from twiceshy.detect.safety_gate import Screen
+from twiceshy.detect.speech import rule_meaning
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.excluded_projects import check_welcome
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports import views
+from twiceshy.engine.reports.views import Json
+from twiceshy.lessons import decisions, named_files, scopes, stated_rules
+from twiceshy.lessons.merge import Filer
+from twiceshy.lessons.projects import Resolver, home_relative
+from twiceshy.safety import masks, threats
+from twiceshy.safety.private import is_private
+from twiceshy.store import history, journal, lessons
+from twiceshy.store.database import get_meta, transaction
+from twiceshy.store.retry import tried_twice
+
+MAX_TEXT = 600  # characters
+COMMAND_LINE = "cli"  # stands for the host and the session in the evidence
+
+
+def remember(
+    home: Home,
+    text: str,
+    scope: Scope,
+    folder: Path,
+    *,
+    domain: str = "",
+    quote: str = "",
+    dry_run: bool = False,
+) -> Json:
+    """An agent's `quote` is what the user typed; the next pass looks for it in the transcript."""
+    config = home.load_config().config
+    screen, domain = keyed_screen(home, config), _checked_domain(scope, domain)
+    said = Saying(
+        text=screened(screen, text),
+        by_agent=actor() != USER,
+        # A quotation is kept only once it is found: out of its context, a secret may not show.
+        doubt=check.UNCHECKED if quote.strip() and actor() != USER else Wording(),
+        scope=Scope.DOMAIN if domain else scope,
+        domain=domain,
+    )
+    finding = _finding(Kind.PREFERENCE, said, threats.scan(text))
+    return _keep(home, config, screen, finding, folder, dry_run=dry_run)
+
+
+def reflect(home: Home, context: str, reflection: str, lesson: str, folder: Path) -> Json:
+    """What an agent was doing, what it noticed, and what to do next time."""
+    config = home.load_config().config
+    screen = keyed_screen(home, config)
+    said = Saying(text=screened(screen, lesson), by_agent=True)
+    finding = replace(
+        _finding(Kind.REFLECTION, said, threats.scan(f"{context}\n{reflection}\n{lesson}")),
+        symptom=threats.defuse(screened(screen, context)),
+        cause=Wording(threats.defuse(screened(screen, reflection))),
+    )
+    return _keep(home, config, screen, finding, folder, dry_run=False)
+
+
+def _checked_domain(scope: Scope, domain: str) -> str:
+    if not domain and scope is not Scope.DOMAIN:
+        return ""
+    name = scopes.domain_called(domain.strip())
+    if scope is Scope.GLOBAL or not re.fullmatch(r"[a-z][a-z0-9.-]{0,30}", name):
+        raise UsageError(
+            tr(
+                "A domain is one word, such as code, writing, communication, python or docker, "
+                "and cannot be global too. Try: --domain python",
+                "领域是一个英文单词，例如 code、writing、communication、python 或 docker，"
+                "并且不能同时是全局的。试试：--domain python",
+            )
+        )
+    return name
+
+
+def keyed_screen(home: Home, config: Config) -> Screen:
+    """Return a screen that tags masks as the learning pass does, so one value has one tag."""
+    with home.store(create=False) as db:
+        return Screen(config.redact_patterns, get_meta(db, "store"))
+
+
+def screened(screen: Screen, text: str) -> str:
+    redacted = screen.said(text).strip()
+    if not redacted:
+        raise UsageError(
+            tr(
+                'There is nothing to remember. Try: twiceshy remember "Use pnpm here."',
+                '没有要记住的内容。试试：twiceshy remember "这里用 pnpm。"',
+            )
+        )
+    if len(redacted) > MAX_TEXT:
+        raise UsageError(
+            tr(
+                f"A lesson holds at most {MAX_TEXT} characters, and this has {len(redacted):,}. "
+                "Shorten it, or remember one rule at a time.",
+                f"一条经验最多 {MAX_TEXT} 个字符，这一条有 {len(redacted):,} 个。"
+                "请缩短一些，或者每次只记一条规则。",
+            )
+        )
+    if actor() != USER and is_private(redacted):
+        raise UsageError(
+            tr(
+                "That speaks of someone's health or of another person, which is never kept. "
+                "Leave that part out.",
+                "其中涉及健康状况或其他人，这类内容一律不保留。请去掉那一部分。",
+            )
+        )
+    return redacted
+
+
+def _finding(kind: Kind, said: Saying, injected: tuple[str, ...]) -> Finding:
+    return Finding(
+        kind=kind,
+        host=COMMAND_LINE,
+        session=COMMAND_LINE,
+        call_id=uuid.uuid4().hex,
+        at=time.time(),
+        project="",
+        mistake=rule_meaning.text_key(said.text),
+        certain=not said.by_agent,
+        threats=injected,
+        said=said,
+    )
+
+
+@tried_twice
+def _keep(
+    home: Home, config: Config, screen: Screen, finding: Finding, folder: Path, *, dry_run: bool
+) -> Json:
+    check_welcome(home, folder)
+    with home.rehearsal() if dry_run else home.store() as db, journal.operation(actor()):
+        with transaction(db):
+            origin = Origin(COMMAND_LINE, "", str(folder))
+            project = Resolver(db, config.exclude_projects, screen.folder).of(origin, str(folder))
+            where = screen.folder(home_relative(str(folder))) if project else ""
+            lesson = _file(db, config, replace(finding, folder=where), project)
+            history.log_safety(db, "redacted", screen.redactions)
+        if not dry_run:
+            publish(home, db)
+        return views.of_lessons(db, [lesson])[0]
+
+
+def _file(db: sqlite3.Connection, config: Config, finding: Finding, project: str | None) -> Lesson:
+    said = finding.said
+    assert said
+    if project is None and said.scope is Scope.PROJECT:
+        raise TwiceshyError(
+            tr(
+                "This project is in privacy.exclude_projects, so it keeps no lessons. "
+                "Take it out of that list, or use --scope global.",
+                "这个项目在 privacy.exclude_projects 中，所以不保留经验。"
+                "请把它移出该列表，或使用 --scope global。",
+            )
+        )
+    filer = Filer(db, config)
+    id = filer.file(replace(finding, project=project or ""))
+    filer.rewrite()
+    lesson = lessons.get(db, id)
+    assert lesson
+    if said.by_agent or finding.threats or masks.has_lost_value(said.text):
+        return lesson
+    text, recall = Wording(threats.defuse(said.text)), Recall(cue=stated_rules.cue(said.text))
+    lesson = replace(lesson, text=text, recall=recall)
+    return decisions.accept(db, replace(lesson, files=named_files.seen(db, lesson)), config)

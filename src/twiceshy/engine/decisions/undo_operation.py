@@ -1,0 +1,172 @@
+"""Reversing one operation: its lessons, its files and its answers to proposals, together."""
+
+import contextlib
+import sqlite3
+from pathlib import Path
+
+from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import Wording, tr
+from twiceshy.engine.actor import USER, actor, refuse_an_agent
+from twiceshy.engine.decisions import undo_lessons
+from twiceshy.engine.home import Home
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reports import changes
+from twiceshy.engine.reports.views import Json
+from twiceshy.features.layouts import undo as undoing_layouts
+from twiceshy.features.promotion import lines
+from twiceshy.files import disk, editor
+from twiceshy.files.editor import Edit
+from twiceshy.hosts import servers
+from twiceshy.lessons import project_moves
+from twiceshy.lessons.due import PROMOTE
+from twiceshy.setup import install
+from twiceshy.store import journal, proposals
+from twiceshy.store.database import transaction, trial
+from twiceshy.store.journal import Entry
+from twiceshy.store.proposals import Proposal
+from twiceshy.store.retry import tried_twice
+
+
+def number(entry: str) -> int:
+    if entry.isascii() and entry.isdecimal() and len(entry) < 18:
+        return int(entry)
+    raise UsageError(
+        tr(
+            f"{entry!r} is not an entry's number. `twiceshy log [ID]` starts each entry with one.",
+            f"{entry!r} 不是记录的编号。`twiceshy log [ID]` 列出的每条记录都以编号开头。",
+        )
+    )
+
+
+def latest(home: Home) -> int | None:
+    """The entry of the user's last command, if that can be undone."""
+    with home.store(create=False) as db, contextlib.suppress(TwiceshyError):
+        return next((entry.id for entry in _chosen(db, None)), None)
+    return None
+
+
+def plan(home: Home, id: int | None) -> Json | None:
+    """What undoing that entry, or else the user's last command, would do. None if there is none."""
+    with home.store(create=False) as db:
+        entries = _chosen(db, id)
+        if not entries:
+            return None
+        edits, described = _edits(db, entries), changes.described(db, entries)
+        diff = changes.foreseen(db, lambda: _restore(home, db, entries))
+        diffs = [diff, *(_diff(home, edit) for edit in edits if edit.changes)]
+        return {"entries": described, "diff": "\n".join(filter(None, diffs))}
+
+
+def undo(home: Home, id: int) -> None:
+    with home.store() as db, journal.operation(actor()):
+        entries = _chosen(db, id)
+        edits = _edits(db, entries)
+        with trial(db):  # so that a refusal comes before any file is written
+            _restore(home, db, entries)
+        for edit in edits:
+            editor.apply(db, edit, USER, journal.UNDO, _why(entries))
+            if not edit.changes:
+                journal.mark_undone(db, edit.undoes)
+        if any(entry.action == "migrate" for entry in entries):
+            undoing_layouts.drop_links(db, edits)
+        _restore_for_good(home, db, entries)
+        # The config may be broken again now; the next command that reads it says where.
+        with contextlib.suppress(TwiceshyError):
+            install.follow_undo(home, db, edits)
+            publish(home, db)
+        _follow(home, db, [edit.real_path for edit in edits if edit.changes])
+
+
+def _follow(home: Home, db: sqlite3.Connection, files: list[Path]) -> None:
+    """What is kept outside the journal, and rests on one of these files."""
+    from twiceshy.features.loop import installation
+    from twiceshy.features.skills import marks
+
+    marks.follow(db, files)
+    if installation.launcher(home).resolve() in files:
+        installation.follow_launcher(home)
+
+
+def _chosen(db: sqlite3.Connection, id: int | None) -> list[Entry]:
+    refuse_an_agent("undo")
+    named = journal.last_by(db, USER) if id is None else journal.get(db, id)
+    if named is None and id is None:
+        return []
+    if named is None or not named.stands:
+        raise UsageError(
+            tr(
+                f"There is no entry {id}, or it is undone already. `twiceshy log` lists them.",
+                f"没有第 {id} 条记录，或者它已被撤销。`twiceshy log` 会列出所有记录。",
+            )
+        )
+    entries = [
+        entry
+        for entry in journal.of_operation(db, named.operation)
+        if entry.stands and (entry.action != "merge" or entry == named or entry.is_reversible)
+    ]
+    if final := next((entry for entry in entries if not entry.is_reversible), None):
+        what = changes.described(db, [final])[0]["what"]
+        raise TwiceshyError(
+            tr(
+                f"Entry {final.id} ({what}) cannot be undone. To undo another, find its number "
+                "in `twiceshy log` and run `twiceshy undo NUMBER`.",
+                f"第 {final.id} 条记录（{what}）无法撤销。要撤销其他记录，"
+                "请在 `twiceshy log` 中找到它的编号，再运行 `twiceshy undo 编号`。",
+            )
+        )
+    return entries
+
+
+def _edits(db: sqlite3.Connection, entries: list[Entry]) -> list[Edit]:
+    edits: dict[str, Edit] = {}
+    for entry in entries:
+        if entry.is_of_file:
+            edit = edits.get(entry.target) or editor.read(
+                Path(entry.target), limit=servers.MAX_BYTES, or_chinese=True
+            )
+            edit = editor.without(edit, entry)
+            # The lines that shared its block may have gone since.
+            if entry.action == PROMOTE and edit.after_hash != entry.detail["before"]:
+                edit = lines.without_empty_block(db, edit)
+            edits[entry.target] = edit
+    for edit in edits.values():
+        if edit.changes:
+            disk.check_writable(edit.path)
+    return list(edits.values())
+
+
+def _diff(home: Home, edit: Edit) -> str:
+    return servers.diff(edit) if install.is_a_hosts(home, edit) else edit.diff()
+
+
+@tried_twice
+def _restore_for_good(home: Home, db: sqlite3.Connection, entries: list[Entry]) -> None:
+    with transaction(db):
+        _restore(home, db, entries)
+
+
+def _restore(home: Home, db: sqlite3.Connection, entries: list[Entry]) -> None:
+    of_lessons = [entry for entry in entries if entry.is_of_lesson]
+    # A broken config must not stand in the way of undoing the edit that broke it.
+    config = home.load_config().config if of_lessons else Config()
+    undo_lessons.restore(db, of_lessons, config, _why(entries))
+    for entry in (one for one in entries if one.is_of_merge):
+        undo_lessons.split(db, entry, home.load_config().config)
+    for entry in (one for one in entries if one.is_of_projects):
+        project_moves.undo(db, entry, config, _why(entries))
+    for entry in (one for one in entries if one.is_of_layout):
+        undoing_layouts.restore_yes(db, entry, _why(entries))
+    for entry in (one for one in entries if one.is_answer):
+        if "declined" in entry.detail:
+            proposals.reopen(db, Proposal(*entry.detail["declined"]))
+        else:
+            proposals.snooze(db, entry.detail["snoozed"], 0)
+        detail = {"reopened": entry.detail.get("snoozed") or entry.detail["declined"][0]}
+        journal.record(db, USER, journal.UNDO, entry.target, detail, reason=_why(entries))
+        journal.mark_undone(db, [entry.id])
+
+
+def _why(entries: list[Entry]) -> Wording:
+    id = entries[-1].id
+    return Wording(f"you undid entry {id}", f"你撤销了第 {id} 条记录")

@@ -1,0 +1,305 @@
+"""Forgetting: afterwards no file of ours holds the text.
+
+The store itself is erased last. So whatever stops it half way, the lesson is still there to be
+forgotten again.
+"""
+
+import contextlib
+import mmap
+import os
+import re
+import sqlite3
+from collections.abc import Collection
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from twiceshy.core.errors import TwiceshyError, UsageError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.engine import background
+from twiceshy.engine.actor import USER, actor, refuse_an_agent
+from twiceshy.engine.forget import copies_left, tombstone_file
+from twiceshy.engine.home import Home
+from twiceshy.engine.maintenance import backups
+from twiceshy.engine.publish import publish
+from twiceshy.engine.reach import Reach
+from twiceshy.engine.reports import views
+from twiceshy.engine.reports.views import Json
+from twiceshy.features.layouts import erase as layout_erase
+from twiceshy.features.memories import sync_memories
+from twiceshy.features.promotion import erase as promotion_erase
+from twiceshy.features.sessions import job_files
+from twiceshy.features.skills import erase as skill_lessons
+from twiceshy.features.skills import pitfalls
+from twiceshy.features.team import erase as shared
+from twiceshy.files import editor
+from twiceshy.hook.notes import NOTICE
+from twiceshy.lessons import conflicts, excluded, related
+from twiceshy.lessons.brief import rank
+from twiceshy.store import erasure, evidence, journal, lessons, proposals, tombstones, traces
+from twiceshy.store.database import UNREADABLE, may_be_damage, open_copy, transaction
+from twiceshy.store.erasure import FORGET
+from twiceshy.store.retry import tried_twice
+from twiceshy.store.tombstones import Tombstones
+from twiceshy.store.traces import Phrases, Traces
+
+_ASKED = Wording("you asked for it to be erased", "你要求抹除它")
+
+
+class Outcome(NamedTuple):
+    proposed: list[str]
+    left: list[str]  # where the text may still be, and why
+
+
+def plan(home: Home, what: str) -> Json:
+    """What would go. `what` is a lesson's id, or words."""
+    with home.store(create=False) as db:
+        found, typed = _matching(home, db, what)
+        return foreseen(home, db, found, typed)
+
+
+def plan_excluded(home: Home) -> Json:
+    """What would go of the lessons and commands that came from folders that are now excluded."""
+    refuse_an_agent("forget --excluded")
+    patterns = home.load_config().config.exclude_projects
+    with home.store(create=False) as db:
+        found = [lessons.get(db, id) for id in sorted(excluded.stopped_lessons(db, patterns))]
+        events = excluded.stored_events(db, patterns)
+        return foreseen(home, db, list(filter(None, found)), "", events) | {"events": events}
+
+
+def foreseen(
+    home: Home,
+    db: sqlite3.Connection,
+    found: Collection[Lesson],
+    typed: str,
+    events: Collection[tuple[str, str]] = (),
+) -> Json:
+    gone = traces.of_lessons(db, [lesson.id for lesson in found], typed)
+    gone = replace(gone, events=gone.events.union(events))
+    alike = traces.holding(db, Phrases([typed, *(lesson.text.en for lesson in found)]))
+    alike = list(filter(Reach(db), alike))
+    freed = {one.id for lesson in found for one in lessons.overruled_by(db, lesson.id)}
+    # The words may stand in another project's files too, which an agent is not shown.
+    sought = typed if actor() == USER else ""
+    lines = promotion_erase.plan(db, home.load_config().config, found, sought)
+    copies = list(layout_erase.plan(home, db, gone))
+    theirs = [folder for place, folder in copies if not place.is_own]
+    edits = [*lines.edits.values(), *(e for one in theirs for e in one.changed().values())]
+    edits += [*pitfalls.plan_erasure(db, found, typed), *skill_lessons.plan(gone)]
+    is_readable = actor() == USER
+    return {
+        "lessons": views.of_lessons(db, sorted(found, key=rank)),
+        "text": typed,
+        "calls": len(erasure.calls_of(db, gone)),
+        "files": [str(edit.path) for edit in edits],
+        "diff": "\n".join(edit.diff() for edit in edits if is_readable),
+        "may_remain": promotion_erase.may_remain(db, found, lines)
+        + pitfalls.may_remain(db, found, typed)
+        + skill_lessons.may_remain(gone)
+        + shared.may_remain(home, db, found)
+        + sync_memories.may_remain(db, found)
+        + copies_left.of_loop(db, gone.ids)
+        + copies_left.of_pipeline(db, found, typed)
+        + [note for copy in copies for note in layout_erase.may_remain(*copy)],
+        "copies": [str(file) for file in backups.every_copy(home) if file != home.decisions_file],
+        "released": sorted(freed - gone.ids),
+        "also_in": sorted(one.id for one in alike if one.id not in gone.ids),
+    }
+
+
+def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesson], str]:
+    """The lessons; and the text, if it is what they hold rather than only a way to find them."""
+    what = what.encode(errors="replace").decode()
+    if lesson := lessons.get(db, what.strip("[] ").lower()):
+        return [lesson], ""
+    if sum(2 - letter.isascii() for letter in what if letter.isalnum()) < 2:
+        raise UsageError(
+            tr(
+                "Give a lesson's id, or at least one word that it holds.",
+                "请给出经验的 ID，或它包含的至少一个词。",
+            )
+        )
+    phrases = Phrases([what])
+    if found := list(filter(Reach(db), traces.holding(db, phrases))):
+        return found, what
+    # The very words, in a line that has no lesson, come before a lesson that is only like them.
+    if actor() == USER and promotion_erase.plan(db, home.load_config().config, [], what).edits:
+        return [], what
+    if actor() == USER and skill_lessons.holds(what):
+        return [], what
+    if found := list(filter(Reach(db), lessons.search(db, what))):
+        return found, ""
+    if actor() == USER and _is_anywhere(home, db, what):
+        return [], what
+    erasure.sweep(db)  # this may be the second try, after the first was cut short
+    raise UsageError(
+        tr(
+            f"No lesson has the id or the words {what!r}. `twiceshy list --all` shows them all.",
+            f"没有哪条经验的 ID 或内容是 {what!r}。`twiceshy list --all` 会列出所有经验。",
+        )
+    )
+
+
+def _is_anywhere(home: Home, db: sqlite3.Connection, text: str) -> bool:
+    """Words that no lesson has."""
+    return (
+        any(_has_words(file, text) for file in backups.every_copy(home))
+        or erasure.is_recorded(db, Phrases([text]))
+        or job_files.holds(home, Phrases([text]))
+        or bool(pitfalls.plan_erasure(db, [], text) or pitfalls.may_remain(db, [], text))
+    )
+
+
+def _has_words(copy: Path, text: str) -> bool:
+    """By its bytes, since it may be too damaged to open."""
+    words = re.compile(rb"\s+".join(re.escape(w.encode()) for w in text.split()), re.IGNORECASE)
+    for file in (copy, Path(f"{copy}-wal")):
+        with (
+            contextlib.suppress(OSError, ValueError),  # missing or empty
+            file.open("rb") as opened,
+            mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as data,
+        ):
+            if words.search(data):
+                return True
+    return False
+
+
+def request(home: Home, planned: Json) -> Outcome:
+    """Erase it; or, if an agent asks, propose that."""
+    ids, text = [lesson["id"] for lesson in planned["lessons"]], planned["text"]
+    with home.store() as db:
+        if actor() != USER:
+            detail = {"text": text} if text else {}
+            with transaction(db):
+                asked = [proposals.add(db, FORGET, id, by=actor(), **detail) for id in ids]
+            return Outcome([one.id for one in asked], [])
+        with journal.operation(USER):
+            return Outcome([], forget(home, db, ids, text, planned.get("events", ())))
+
+
+def forget(
+    home: Home,
+    db: sqlite3.Connection,
+    ids: Collection[str],
+    typed: str = "",
+    events: Collection[tuple[str, str]] = (),
+    *,
+    may_return: bool = False,
+) -> list[str]:
+    """Call it outside any transaction. Returns where the text may still be, and why.
+
+    `events` are stored calls that go too. With `may_return`, new sessions can teach the lessons
+    again, unless the user had rejected them.
+    """
+    config = home.load_config().config
+    # A running pass would write back the failures that it holds in memory.
+    with background.turn(home), backups.lock(home):
+        found = list(filter(None, (lessons.get(db, id) for id in ids)))
+        gone = traces.of_lessons(db, [lesson.id for lesson in found], typed)
+        lines = promotion_erase.plan(db, config, found, typed)
+        gone = replace(gone, ids=gone.ids | lines.strays, events=gone.events.union(events))
+        promotion_erase.take_out(db, lines)
+        for edit in pitfalls.plan_erasure(db, found, typed):
+            editor.apply(None, edit, USER, FORGET)  # the journal would keep the words
+        skill_lessons.erase(gone)
+        shared.erase_unsent(home, db, found)
+        layout_erase.erase(home, db, gone)
+        names = [tombstones.of_event(*event) for event in gone.events]
+        barred = (one for one in found if not may_return or one.status is Status.REJECTED)
+        names += [name for lesson in barred for name in _mistakes(db, lesson)]
+        known = tombstone_file.load(home, db)
+        known = known.adding([*names, *map(tombstones.of_lesson, gone.ids)])
+        tombstone_file.write(home, known)
+        left = [why for file in backups.every_copy(home) if (why := _erase_copy(file, gone, known))]
+        _erase_notes(home, gone)
+        _erase_store(db, found, gone, known, config.semantic_threshold)
+        publish(home, db)
+        if not tried_twice(erasure.sweep)(db):
+            left.append(
+                tr(
+                    f"Another program is reading {home.store_file}, so the text stays in its free "
+                    "pages for now. Close that program and run `twiceshy learn`.",
+                    f"另一个程序正在读取 {home.store_file}，所以这些内容暂时还留在它的空闲页中。"
+                    "请关闭那个程序，再运行 `twiceshy learn`。",
+                )
+            )
+    return left
+
+
+def _mistakes(db: sqlite3.Connection, lesson: Lesson) -> set[str]:
+    """The tombstones' names for what taught it, in each place where it was given."""
+    is_wide = lesson.scope is not Scope.PROJECT or lesson.recall.portable
+    return {
+        tombstones.of_mistake(one.mistake, tombstones.ANYWHERE if is_wide else one.project)
+        for one in evidence.of_lesson(db, lesson.id)
+    }
+
+
+@tried_twice
+def _erase_store(
+    db: sqlite3.Connection, found: list[Lesson], gone: Traces, known: Tombstones, threshold: float
+) -> None:
+    with transaction(db):
+        for target in [lesson.id for lesson in found] or ["-"]:
+            journal.record(db, journal.current_actor(), FORGET, target, {}, reason=_ASKED)
+        for id in erase(db, gone, known):
+            related.weigh(db, id, threshold)
+
+
+def erase(db: sqlite3.Connection, gone: Traces, known: Tombstones) -> list[str]:
+    """In any store. Returns the rules that had been overruled."""
+    freed = [one.id for id in gone.ids for one in lessons.overruled_by(db, id)]
+    for id in gone.ids:
+        conflicts.release(db, id)
+    tombstones.put(db, known.stones)
+    erasure.erase(db, gone)
+    return freed
+
+
+def _erase_copy(file: Path, gone: Traces, known: Tombstones) -> str:
+    with contextlib.suppress(TwiceshyError, OSError, sqlite3.Error):
+        if _erase_in(file, gone, known):
+            return ""
+    return tr(
+        f"{file} could not be opened or wholly rewritten, and may still hold the text. "
+        "Delete it, and any -wal file beside it, if you do not need it.",
+        f"无法打开或完整改写 {file}，其中可能还留有这些内容。"
+        "如果不再需要，请删除它以及旁边的 -wal 文件。",
+    )
+
+
+@tried_twice
+def _erase_in(file: Path, gone: Traces, known: Tombstones) -> bool:
+    with closing(open_copy(file)) as db:
+        try:
+            with transaction(db):
+                # Back then it may have had other words, or another lesson may have had these.
+                ids = gone.ids | {lesson.id for lesson in traces.holding(db, gone.phrases)}
+                ids |= {text for text in gone.phrases.texts if lessons.get(db, text)}  # a typed id
+                then = traces.of_lessons(db, ids)
+                phrases = Phrases(gone.phrases.texts | then.phrases.texts)
+                erase(db, Traces(then.ids, gone.events | then.events, phrases), known)
+            return erasure.sweep(db)
+        except (*UNREADABLE, sqlite3.Error) as error:
+            if not may_be_damage(error):
+                raise
+    # A connection that has met damage may refuse to write.
+    with closing(open_copy(file)) as db:
+        return erasure.erase_from_damaged(db, gone) and erasure.sweep(db)
+
+
+def _erase_notes(home: Home, gone: Traces) -> None:
+    """The notice holds lessons cut short, and a killed write may have left its draft."""
+    drafts = (f for own in (NOTICE, home.index_file.name) for f in home.folder.glob(f".{own}.*"))
+    for file in (home.folder / NOTICE, *drafts):
+        file.unlink(missing_ok=True)
+    backups.remove_drafts(home)
+    job_files.erase(home, gone.phrases)
+    with contextlib.suppress(FileNotFoundError):
+        lines = home.error_log.read_bytes().splitlines(keepends=True)
+        kept = [line for line in lines if not gone.phrases.are_in(os.fsdecode(line))]
+        if kept != lines:
+            home.write(home.error_log, b"".join(kept))

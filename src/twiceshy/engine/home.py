@@ -1,0 +1,172 @@
+"""The data folder, which holds everything that twiceshy keeps."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import BaseFileLock, Timeout
+
+from twiceshy.core import config_files, language
+from twiceshy.core.errors import TwiceshyError, reason
+from twiceshy.core.language import tr
+from twiceshy.engine import data_folder
+from twiceshy.hook import index
+from twiceshy.store import database, decisions, drives
+from twiceshy.store.retry import tried_twice
+
+COPY_PATIENCE_SECONDS = 10
+
+
+class RestoredError(TwiceshyError):
+    """Damage cut some work short. The store is sound again, and the work can be begun anew."""
+
+
+@dataclass(frozen=True)
+class Home:
+    folder: Path
+
+    @classmethod
+    def find(cls) -> "Home":
+        return cls(data_folder.find())
+
+    @property
+    def store_file(self) -> Path:
+        return self.folder / "twiceshy.db"
+
+    @property
+    def config_file(self) -> Path:
+        # Not in a folder of its own: a pass started by a host may not share the user's XDG
+        # variables, and must never miss the privacy settings.
+        return self.folder / data_folder.CONFIG_FILE
+
+    @property
+    def index_file(self) -> Path:
+        return self.folder / index.FILE_NAME
+
+    @property
+    def error_log(self) -> Path:
+        return self.folder / "errors.log"
+
+    @property
+    def backups_folder(self) -> Path:
+        return self.folder / "backups"
+
+    @property
+    def decisions_file(self) -> Path:
+        return self.folder / "decisions.db"
+
+    @property
+    def has_had_a_store(self) -> bool:
+        return self.decisions_file.exists() or any(self.backups_folder.glob("*.db"))
+
+    @property
+    def damaged_folder(self) -> Path:
+        return self.folder / "damaged"
+
+    def lock(self, name: str) -> BaseFileLock:
+        """The thread that holds it may take it again."""
+        return drives.lock(self.folder / f"{name}.lock")
+
+    def load_config(self, project_root: Path | None = None) -> config_files.Loaded:
+        loaded = config_files.load(self.config_file, project_root)
+        language.choose(loaded.config.language)
+        return loaded
+
+    def make(self) -> None:
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise TwiceshyError(
+                tr(
+                    f"The data folder {self.folder} cannot be made: {error.strerror}. "
+                    "Set TWICESHY_HOME to a folder that you can write to.",
+                    f"无法创建数据文件夹 {self.folder}：{reason(error)}。"
+                    "请把 TWICESHY_HOME 设为一个你有权写入的文件夹。",
+                )
+            ) from error
+
+    @contextmanager
+    def store(self, *, create: bool = True) -> Iterator[sqlite3.Connection]:
+        """Without `create`, a store that is not there yet reads as an empty one."""
+        if create:
+            self.make()
+        elif not (self.store_file.exists() or self.has_had_a_store):
+            with closing(database.scratch_store()) as db:
+                yield db
+            return
+        db, inode = self._open_or_restore()
+        try:
+            yield db
+            if create:
+                self._copy_decisions(db)
+        except Exception as error:
+            if database.may_be_damage(error):
+                database.close_untouched(db, self.store_file)
+                if self._restored(inode):
+                    raise RestoredError(
+                        tr(
+                            "The store was restored before this command could finish. "
+                            "Run it again.",
+                            "这条命令还没完成，数据库就被恢复了。请再运行一次。",
+                        )
+                    ) from None
+            if isinstance(error, sqlite3.Error):
+                raise database.explained(error, self.store_file) from error
+            raise
+        finally:
+            db.close()
+
+    def _copy_decisions(self, db: sqlite3.Connection) -> None:
+        """If this cannot be done now, the next command or pass does it."""
+        if not db.in_transaction and decisions.are_behind(db, self.decisions_file):
+            with (
+                suppress(Timeout, OSError, TwiceshyError, sqlite3.OperationalError),
+                self.lock("backups").acquire(timeout=COPY_PATIENCE_SECONDS),
+            ):
+                decisions.save(db, self.decisions_file)
+
+    def store_inode(self) -> int:
+        """It changes when the store is restored."""
+        try:
+            return self.store_file.stat().st_ino
+        except FileNotFoundError:
+            return 0
+
+    def _open_or_restore(self) -> tuple[sqlite3.Connection, int]:
+        inode = self.store_inode()
+        try:
+            return self._open()
+        except TwiceshyError as error:
+            if not (database.may_be_damage(error) and self._restored(inode)):
+                raise
+        return self._open()
+
+    def _open(self) -> tuple[sqlite3.Connection, int]:
+        with database.opening_lock(self.store_file):
+            db = database.open_store(self.store_file, was_filled=self.has_had_a_store)
+            return db, self.store_inode()
+
+    def _restored(self, inode: int) -> bool:
+        from twiceshy.setup import recovery
+
+        return recovery.recover(self, inode)
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[sqlite3.Connection]:
+        """A copy of the store for a dry run to change."""
+        with self.store(create=False) as db, closing(database.scratch_copy(db)) as copy:
+            yield copy
+
+    @tried_twice
+    def write(self, file: Path, data: bytes, mode: int = 0o600) -> None:
+        """Replace one of our own files, so that a hook sees either all of it or none."""
+        draft = file.with_name(f".{file.name}.{os.getpid()}")
+        try:
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as out:
+                out.write(data)
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)

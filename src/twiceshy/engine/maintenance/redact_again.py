@@ -1,0 +1,191 @@
+"""Redacting again what an earlier release stored, in the store and in every copy of it."""
+
+import re
+import secrets
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Decision, Lesson, Status
+from twiceshy.core.text import counted
+from twiceshy.engine import notices
+from twiceshy.engine.home import Home
+from twiceshy.engine.maintenance import backups
+from twiceshy.engine.publish import publish
+from twiceshy.features.layouts import erase as layout_erase
+from twiceshy.features.sessions import job_files
+from twiceshy.hook.notes import NOTICE
+from twiceshy.lessons import conflicts
+from twiceshy.safety import masks
+from twiceshy.safety.redact import Redactor
+from twiceshy.safety.rules import Context
+from twiceshy.store import erasure, journal, lessons, text_rewrite
+from twiceshy.store.database import UNREADABLE, get_meta, open_copy, set_meta, transaction
+from twiceshy.store.traces import Phrases, Traces
+
+# Raise it whenever redaction comes to find more.
+RULES_VERSION = "2"
+_KEY = "redaction rules"
+_WHY = Wording("redaction now finds more", "脱敏规则现在能发现更多内容")
+_NOTHING = Traces(frozenset(), frozenset(), Phrases([]))
+_COMMANDS = ("command", "template", "fix")
+_WORDS = ("text", "quote", "wording", "advice", "remedy", "cause")
+_KEYWORDS = ("tags", "phrases", "needle", "unless")
+
+
+def catch_up(home: Home, db: sqlite3.Connection) -> list[str]:
+    """Clean everything once after an upgrade, and return warnings. Hold the pass's lock.
+
+    The store is marked last, so that the next pass finishes what a killed one began.
+    """
+    if get_meta(db, _KEY) == RULES_VERSION:
+        return []
+    cleaner = _Cleaner(get_meta(db, "store"))
+    with backups.lock(home), journal.operation(journal.ITSELF):
+        warnings = [why for file in backups.every_copy(home) if (why := _clean_copy(file, cleaner))]
+        backups.remove_drafts(home)
+        with transaction(db):
+            held = cleaner.redact(db)
+        if cleaner.found:
+            layout_erase.rewrite_ours(home, db, cleaner.in_a_file)
+            _clean_own_files(home, cleaner)
+        if held:
+            publish(home, db)  # takes their lines out of instruction files, which is journalled
+        cleaner.finish(db)
+    if held:
+        warnings.append(
+            tr(
+                f"A secret or a private detail was masked in {counted(held, 'lesson')}, now held. "
+                "See `twiceshy review`. If a password was ever shared or committed, change it.",
+                f"有 {held:,} 条经验中的机密或隐私信息已被遮盖，现已暂扣。"
+                "请查看 `twiceshy review`。如果其中的密码曾被分享或提交，请更换。",
+            )
+        )
+        notices.tell(home, warnings[-1])
+    return warnings
+
+
+def redacted_again(records: Any) -> Any:
+    """Return JSON data from an export, which an earlier release may have redacted less."""
+    cleaner = _Cleaner(secrets.token_hex(8))
+    return text_rewrite.strings_in(
+        text_rewrite.strings_in(records, cleaner.in_context), cleaner.anywhere
+    )
+
+
+class _Cleaner:
+    """Redacts each text in its context, then hunts the values it found in every other place."""
+
+    def __init__(self, key: str) -> None:
+        self._redactor = Redactor(key=key)
+        self.found: dict[str, str] = {}  # each value in lower case, with its mask
+
+    def redact(self, db: sqlite3.Connection) -> int:
+        """Return how many lessons are now held. Call it in a transaction."""
+        text_rewrite.commands(db, lambda text, _: self._redactor.command(text).text)
+        text_rewrite.documents(db, self.in_context)
+        cleaned = [(one, self._cleaned(one, self.in_context)) for one in lessons.every(db)]
+        held = 0
+        for old, new in cleaned:
+            new = self._cleaned(new, self.anywhere)
+            if _cannot_be_followed(old, new):
+                new = replace(new, status=Status.HELD, reason=masks.LOST_VALUE, overruled=())
+                new = replace(new, decision=Decision.KEPT, decided_at=time.time())
+            lessons.save(db, new, "redact", _WHY)
+            held += new.status is not old.status
+        for old, _ in cleaned if held else ():
+            if (now := lessons.get(db, old.id)) and now.reason == masks.LOST_VALUE:
+                conflicts.release(db, old.id)
+        return held
+
+    def finish(self, db: sqlite3.Connection) -> None:
+        """Clean what was derived or journalled, and leave no old text in the file's free pages."""
+        with transaction(db):
+            text_rewrite.documents(db, self.in_context)
+            if self.found:
+                text_rewrite.commands(db, self.anywhere)
+                text_rewrite.documents(db, self.anywhere)
+                text_rewrite.other_columns(db, self.anywhere)
+            erasure.erase(db, _NOTHING)  # rebuilds the search index, and has the pages swept
+            set_meta(db, _KEY, RULES_VERSION)
+        erasure.sweep(db)
+
+    def in_a_file(self, text: str) -> str:
+        return self.anywhere(text, "")
+
+    def _cleaned(self, lesson: Lesson, rewrite: text_rewrite.Rewrite) -> Lesson:
+        old = msgspec.to_builtins(lesson)
+        return msgspec.convert(text_rewrite.strings_in(old, rewrite), Lesson)
+
+    def in_context(self, text: str, field: str) -> str:
+        """Redact a field as what it is, and remember the values that were taken from it."""
+        if field not in (*_COMMANDS, *_WORDS, "symptom"):
+            return text
+        context = Context.SAID if field in _WORDS else Context.COMMAND
+        text, found = self._redactor.replacements(
+            text, Context.ANY if field == "symptom" else context
+        )
+        self.found |= {value.lower(): mask for value, mask in found.items() if len(value) > 3}
+        return text
+
+    def anywhere(self, text: str, field: str) -> str:
+        """Mask the values found so far. A plain word may be innocent, so only keywords lose it."""
+        if field in _KEYWORDS:
+            parts = (part for value in self.found for part in (value, *_parts(value)))
+            return "" if text.lower() in parts or any(self._hunted_in(text)) else text
+        for value in list(self._hunted_in(text)):
+            mask = "*" if field == "signatures" else self.found[value]
+            text = re.sub(rf"(?i)(?<![a-z0-9]){re.escape(value)}(?![a-z0-9])", mask, text)
+        return text
+
+    def _hunted_in(self, text: str) -> Iterator[str]:
+        lower = text.lower()
+        return (one for one in self.found if one in lower and len(one) > 5 and not one.isalpha())
+
+
+def _parts(value: str) -> list[str]:
+    """Return the telling words that an index splits a value into."""
+    return [part for part in re.findall(r"\w{6,}", value) if not part.isalpha()]
+
+
+def _cannot_be_followed(old: Lesson, new: Lesson) -> bool:
+    """A rule that an earlier release masked is as useless, unless its guard still works."""
+    has_lost_now = masks.has_lost_value(new.text.en) and new.text != old.text
+    had_lost = old.is_said and not old.guard and masks.MASK.search(old.text.en)
+    return conflicts.is_in_force(old) and bool(has_lost_now or had_lost)
+
+
+def _clean_copy(file: Path, cleaner: _Cleaner) -> str:
+    """Return a warning if it could not be cleaned."""
+    try:
+        with closing(open_copy(file)) as copy:
+            if get_meta(copy, _KEY) != RULES_VERSION:
+                with transaction(copy):
+                    cleaner.redact(copy)
+                cleaner.finish(copy)
+    except (TwiceshyError, OSError, sqlite3.Error, *UNREADABLE):
+        return tr(
+            f"{file} could not be redacted again, and may hold a secret. Delete it if you do not "
+            "need it.",
+            f"无法对 {file} 重新脱敏，其中可能留有机密。如果不再需要，请删除它。",
+        )
+    return ""
+
+
+def _clean_own_files(home: Home, cleaner: _Cleaner) -> None:
+    for file in filter(Path.is_file, (home.folder / NOTICE, home.error_log)):
+        old = file.read_text("utf-8", "replace")
+        if (new := cleaner.in_a_file(old)) != old:
+            home.write(file, new.encode())
+    for job in (one for one in job_files.every(home) if one.ended):
+        job_files.save(home, replace(job, task=cleaner.in_a_file(job.task)))
+        log = cleaner.in_a_file(job_files.log(home, job.id))
+        home.write(job_files.folder(home, job.id) / job_files.LOG, log.encode())

@@ -1,0 +1,92 @@
+"""What the hook shows the user at their next prompt. No agent is given it."""
+
+import contextlib
+import sqlite3
+import time
+from itertools import islice, takewhile
+
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Status
+from twiceshy.core.text import counted, shorten
+from twiceshy.engine.home import Home
+from twiceshy.hook.notes import NOTICE
+from twiceshy.store import journal, lessons, proposals
+from twiceshy.store.database import get_meta, set_meta
+
+MOST_LINES = 12
+MOST_DROPPED = 3  # of one pass; a whole history may hold many
+_TOLD = "dropped rules told"
+_LEADS = ("twiceshy: ", "twiceshy：")
+_MENTIONED = "proposals mentioned"
+
+
+def news(home: Home, line: str) -> None:
+    """It takes the place of any older news."""
+    _write(home, [*(one for one in _unread(home) if one.startswith(_LEADS)), line])
+
+
+def tell(home: Home, text: str) -> None:
+    """It stays until it has been shown."""
+    if home.load_config().config.notices:
+        _write(home, [*_unread(home), tr(*_LEADS) + " ".join(text.split())])
+
+
+def mention_proposals(home: Home, db: sqlite3.Connection) -> None:
+    if 0 <= time.time() - float(get_meta(db, _MENTIONED) or 0) < 86_400:
+        return
+    snoozed = proposals.snoozed(db)
+    number = sum(one.id not in snoozed for one in proposals.every(db))
+    if number and home.load_config().config.notices:
+        set_meta(db, _MENTIONED, str(time.time()))
+        how = "`twiceshy review`"
+        _write(home, [line for line in _unread(home) if not line.endswith(f"({how})")])
+        tell(
+            home,
+            tr(
+                f"{counted(number, 'proposal')} waiting for your yes ({how})",
+                f"有 {number:,} 项提议待你确认 ({how})",
+            ),
+        )
+
+
+def tell_of_dropped_rules(home: Home, db: sqlite3.Connection) -> None:
+    """Tell of each rule that was lately taken back or replaced, and how to undo that."""
+    told, last = int(get_meta(db, _TOLD) or 0), journal.last_id(db)
+    if told == last:
+        return
+    recent = takewhile(lambda one: one.at > time.time() - 86_400, journal.since(db, told))
+    lines = filter(None, (_dropped(db, entry) for entry in recent))
+    for line in reversed(list(islice(lines, MOST_DROPPED))):
+        tell(home, line)
+    set_meta(db, _TOLD, str(last))
+
+
+def _dropped(db: sqlite3.Connection, entry: journal.Entry) -> str:
+    is_by_command = entry.actor != journal.ITSELF and not entry.operation.startswith(
+        journal.IN_CHAT
+    )
+    if entry.action not in ("withdraw", "overrule") or not entry.stands or is_by_command:
+        return ""
+    lesson, before = lessons.get(db, entry.target), entry.detail["before"]
+    if not lesson or before.get("status", Status.ACTIVE) != Status.ACTIVE:
+        return ""
+    text, undo = shorten(str(lesson.text), 80), f"`twiceshy undo {entry.id}`"
+    if entry.action == "withdraw":
+        return tr(f'dropped "{text}" Undo: {undo}', f"已停用“{text}”。撤销：{undo}")
+    lost = [
+        one for one in entry.detail["after"].get("overruled", ()) if one not in before["overruled"]
+    ]
+    if not lost or not (winner := lessons.get(db, lost[-1]["by"])):
+        return ""
+    new = shorten(str(winner.text), 80)
+    return tr(f'"{new}" replaces "{text}" Undo: {undo}', f"“{new}”取代了“{text}”。撤销：{undo}")
+
+
+def _unread(home: Home) -> list[str]:
+    with contextlib.suppress(FileNotFoundError):
+        return (home.folder / NOTICE).read_text("utf-8", "replace").splitlines()
+    return []
+
+
+def _write(home: Home, lines: list[str]) -> None:
+    home.write(home.folder / NOTICE, "\n".join([*dict.fromkeys(lines)][-MOST_LINES:]).encode())

@@ -1,0 +1,54 @@
+"""Answers in chat: which messages count as the user's command.
+
+One is stored along with its transcript's place, and removed only once it is carried out. So a pass
+that is killed neither loses one nor takes it twice.
+"""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from twiceshy.core.events import Event, Prompt
+from twiceshy.detect.speech.answers import answer_in
+from twiceshy.engine import notices
+from twiceshy.engine.home import Home
+from twiceshy.hosts import HOSTS
+from twiceshy.store import answers, history
+from twiceshy.store.answers import Answer
+
+
+def note(
+    db: sqlite3.Connection, transcript: str, events: Iterable[Event], is_off: Callable[[str], bool]
+) -> None:
+    for event in events:
+        if not isinstance(event, Prompt) or not (said := answer_in(event.text)):
+            continue
+        origin = event.origin
+        if event.headless or origin.agent or is_off(origin.session):
+            continue
+        # A key of its own: a copy from elsewhere, read first, must not use the real one up.
+        key = history.event_key(origin.host, f"answer {event.id}")
+        if _is_a_hosts_own(db, transcript) and not history.seen_among(db, [key]):
+            history.mark_seen(db, [key])
+            answers.add(db, Answer(key, event.at, *said))
+
+
+def carry_out(home: Home, db: sqlite3.Connection) -> None:
+    """Do what was asked in chat, and tell of the rules that it ended. Not in a transaction."""
+    for answer in answers.pending(db):
+        # Hardly any pass has one, and this loads every kind of proposal.
+        from twiceshy.features.chat import typed_commands
+
+        typed_commands.take(home, db, answer)
+        answers.remove(db, answer)
+    notices.tell_of_dropped_rules(home, db)
+
+
+def _is_a_hosts_own(db: sqlite3.Connection, transcript: str) -> bool:
+    """Anyone can write a transcript somewhere, and name it to `learn`."""
+    real = Path(os.path.realpath(transcript))
+    folders = (folder for host in HOSTS.values() for folder in host.transcripts.folders(host))
+    return any(real.is_relative_to(os.path.realpath(folder)) for folder in folders) or any(
+        transcript == named_by_a_hook for named_by_a_hook, _ in history.watched(db)
+    )

@@ -1,0 +1,141 @@
+"""The store's side of learning: which events count, and filing what they taught."""
+
+import sqlite3
+from collections.abc import Sequence
+from functools import partial
+
+from twiceshy.core.config import Config
+from twiceshy.core.events import Event, FileEdit, Prompt, ShellCall, ToolCall
+from twiceshy.core.lessons import Kind, Lesson
+from twiceshy.detect import detectors
+from twiceshy.detect.observation import Observation
+from twiceshy.detect.observer import Observer
+from twiceshy.detect.safety_gate import Screen
+from twiceshy.engine import faults
+from twiceshy.engine.forget import tombstone_file
+from twiceshy.engine.home import Home
+from twiceshy.engine.passes import hook_log
+from twiceshy.engine.passes.note_intake import NoteTaker
+from twiceshy.features.layouts.neighbour import Division
+from twiceshy.features.skills.run_tracker import Tracker
+from twiceshy.hosts import skill_use
+from twiceshy.lessons import outcomes, tally
+from twiceshy.lessons.merge import Filer
+from twiceshy.lessons.projects import Resolver
+from twiceshy.store import edits, history, skill_loads, skills, trials
+from twiceshy.store.database import get_meta
+from twiceshy.store.history import Bookmark
+
+
+class Learner:
+    def __init__(self, home: Home, db: sqlite3.Connection, config: Config) -> None:
+        self._db = db
+        self.is_off = hook_log.off_switch(home)
+        self._forgotten = tombstone_file.load(home, db)
+        self._filer = Filer(db, config)
+        mask_key = get_meta(db, "store") or ""
+        screen = Screen(config.redact_patterns, mask_key)
+        self._redact_path = screen.folder
+        self._notes = NoteTaker(
+            db,
+            config,
+            self._filer,
+            screen.said,
+            self._forgotten,
+            partial(faults.record, home),
+        )
+        self._projects = Resolver(db, config.exclude_projects, self._redact_path)
+        self._projects.survey()
+        self._division = Division(home)
+        self._runs = Tracker(db)
+        self._unsaved: set[int] = set()  # events that were admitted, but are not yet committed
+        self.detectors = detectors.load(config, home.folder)
+        self.observer = partial(
+            Observer, config.redact_patterns, self.detectors, partial(faults.record, home), mask_key
+        )
+        self.commands = 0
+        self.failures = 0
+
+    def admit(
+        self, events: Sequence[Event], mark: Bookmark | None = None
+    ) -> tuple[list[tuple[Event, str]], list[int]]:
+        """The events to learn from, each with its project; and the keys of all that are new.
+
+        Those that the user keeps from us are among the keys, or a fork would bring them back.
+        """
+        keyed = [(history.event_key(event.origin.host, event.id), event) for event in events]
+        seen = history.seen_among(self._db, [key for key, _ in keyed])
+        admitted, keys = [], []
+        for key, event in keyed:
+            if key in seen or key in self._unsaved:
+                continue
+            self._unsaved.add(key)
+            keys.append(key)
+            origin = event.origin
+            is_forgotten = self._forgotten.has_event(origin.host, event.id)
+            is_barred = is_forgotten or self.is_off(origin.session)
+            project = None if is_barred else self._projects.of_event(event)
+            if project and not self._division.leaves_all(origin.folder):
+                admitted.append((event, project))
+            elif isinstance(event, Prompt):
+                keys.append(history.withheld_key(origin.host, event.id))
+        self._notes.look_through(events, [event for event, _ in admitted], mark)
+        return admitted, keys
+
+    def mark_seen(self, keys: list[int]) -> None:
+        history.mark_seen(self._db, keys)
+        self._unsaved.difference_update(keys)
+
+    def record(self, event: Event, project: str, seen: Observation | None) -> None:
+        if seen is None:
+            return
+        if isinstance(event, ShellCall) and seen.command is not None:
+            history.add_call(self._db, event, seen.command, project, seen.verdict, seen.folder)
+            self.commands += 1
+            self.failures += seen.verdict is not None
+        elif isinstance(event, ToolCall) and seen.tool_call:
+            history.add_tool_call(self._db, event, seen.tool_call, project, seen.folder)
+        elif isinstance(event, FileEdit):
+            for path in event.paths:
+                edits.add(self._db, event, self._redact_path(path), project)
+        self._runs.note(event, seen)
+        for use in skill_use.in_event(event):
+            origin, words = event.origin, map(self._redact_path, use)
+            load = (origin.host, event.id, origin.session, project, event.at, *words)
+            self._runs.begin(skill_loads.Load._make(load), origin.agent)
+        if seen.skill_request:
+            asked = (event.origin.host, event.id, event.origin.session, project, event.at)
+            skills.add_request(self._db, skills.Request(*asked, *seen.skill_request))
+        self._notes.take(event, project, partial(self._is_wanted, event))
+        if seen.findings and isinstance(event, Prompt) and event.headless and self._is_rerun(event):
+            return
+        for finding in seen.findings:
+            is_left = self._division.leaves(event.origin.folder, finding.kind)
+            if not is_left and not self._forgotten.bars(finding):
+                self._filer.file(finding)
+        for finding in filter(self._filer.is_known, seen.repeats):
+            self._filer.file(finding)
+
+    def _is_wanted(self, event: Event, kind: Kind, text: str) -> bool:
+        is_left = self._division.leaves(event.origin.folder, kind)
+        return self.detectors.allow(kind, text) and not is_left
+
+    def _is_rerun(self, prompt: Prompt) -> bool:
+        """A script that sends one prompt every night has said it once."""
+        keys = [history.event_key("headless", " ".join(prompt.text.split()))]
+        is_rerun = bool(history.seen_among(self._db, keys))
+        history.mark_seen(self._db, keys)
+        return is_rerun
+
+    def settle(self, *, more_to_come: bool = False) -> list[Lesson]:
+        """Finish what must commit with the events recorded. Returns the newly active or held."""
+        self._runs.save()
+        return self._filer.rewrite(more_to_come=more_to_come)
+
+    def score(self) -> list[Lesson]:
+        """Judge and score whatever the calls bear on. Returns the newly active or held."""
+        tally.catch_up(self._db, {})
+        self._filer.judge_too(trials.unscored(self._db))
+        fresh = self._filer.rewrite()
+        outcomes.score(self._db)
+        return fresh

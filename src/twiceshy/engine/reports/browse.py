@@ -1,0 +1,174 @@
+"""Finding lessons."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from twiceshy.core.errors import UsageError
+from twiceshy.core.language import tr
+from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.excluded_projects import check_welcome
+from twiceshy.engine.home import Home
+from twiceshy.engine.reach import Reach
+from twiceshy.engine.reports import views
+from twiceshy.engine.reports.views import Json
+from twiceshy.hook.project import PERSONAL
+from twiceshy.lessons.brief import rank
+from twiceshy.lessons.projects import project_here
+from twiceshy.store import lessons, projects
+from twiceshy.store.lessons import Summary
+
+
+@dataclass(frozen=True)
+class Filter:
+    """An empty field lets everything through."""
+
+    everything: bool = False  # otherwise, only the active lessons that hold here
+    kinds: tuple[str, ...] = ()
+    statuses: tuple[str, ...] = ()
+    tiers: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    project: str = ""  # a name, an id or a folder
+    since: float | None = None
+    until: float | None = None
+
+    def admits(self, lesson: Lesson | Summary) -> bool:
+        statuses = self.statuses or (() if self.everything else (Status.ACTIVE,))
+        return (
+            (not self.kinds or lesson.kind in self.kinds)
+            and (not statuses or lesson.status in statuses)
+            and (not self.tiers or lesson.tier in self.tiers)
+            and (self.everything or not lesson.archived)
+            and (not self.tags or all(tag.lower() in lesson.tags for tag in self.tags))
+            and (self.since is None or lesson.last_seen >= self.since)
+            and (self.until is None or lesson.first_seen < self.until)
+        )
+
+
+def listing(
+    home: Home, wanted: Filter, folder: Path, *, in_full: bool = True
+) -> tuple[list[Json], int]:
+    """The lessons that pass the filter, best first, and how many others there are."""
+    check_welcome(home, folder)
+    with home.store(create=False) as db:
+        ids = _projects(db, wanted, folder)
+        every = list(filter(Reach(db, folder), lessons.summaries(db)))
+        found = [one for one in every if _holds_in(one, ids) and wanted.admits(one)]
+        view = views.of_lessons if in_full else views.outlines
+        return view(db, _whole(db, sorted(found, key=rank))), len(every) - len(found)
+
+
+def search(
+    home: Home, text: str, folder: Path, *, everything: bool = False, in_full: bool = True
+) -> list[Json]:
+    """The user searches every project; an agent, only the one that it works in."""
+    check_welcome(home, folder)
+    with home.store(create=False) as db:
+        wanted = Filter(everything)
+        found = (one for one in lessons.search(db, text) if wanted.admits(one))
+        view = views.of_lessons if in_full else views.outlines
+        return view(db, filter(Reach(db, folder), found))
+
+
+def page(
+    home: Home, text: str, wanted: Filter, folder: Path, part: slice
+) -> tuple[list[Json], int]:
+    """One part of a listing or a search, and how many lessons the whole has."""
+    check_welcome(home, folder)
+    with home.store(create=False) as db:
+        ids, is_shown = _projects(db, wanted, folder), shown_in(db, folder)
+        every: Sequence[Lesson | Summary]
+        if by_id := lessons.get(db, text.strip("[] ").lower()):
+            every = [by_id]
+        elif text.strip():
+            every = lessons.search(db, text)
+        else:
+            every = sorted(lessons.summaries(db), key=rank)
+        found = [x for x in every if wanted.admits(x) and _holds_in(x, ids) and is_shown(x)]
+        return views.of_lessons(db, _whole(db, found[part])), len(found)
+
+
+def _whole(db: sqlite3.Connection, some: Iterable[Lesson | Summary]) -> Iterator[Lesson]:
+    return filter(None, (lessons.get(db, one.id) for one in some))
+
+
+def project_choices(home: Home, folder: Path) -> dict[str, str]:
+    """Each project's name, by its id."""
+    with home.store(create=False) as db:
+        names = _names_in_reach(db, folder)
+    if PERSONAL in names:
+        names[PERSONAL] = tr(PERSONAL, "个人")
+    return dict(sorted(names.items(), key=lambda pair: pair[1].lower()))
+
+
+def show(home: Home, id: str, folder: Path | None = None) -> Json:
+    with home.store(create=False) as db:
+        lesson = named(db, id)
+        if not in_reach(db, folder)(lesson):
+            raise no_lesson(id)
+        return views.of_lessons(db, [lesson])[0]
+
+
+def named(db: sqlite3.Connection, id: str) -> Lesson:
+    if id.isascii() and (lesson := lessons.get(db, id.strip("[] ").lower())):
+        return lesson
+    raise no_lesson(id)
+
+
+def no_lesson(id: str) -> UsageError:
+    return UsageError(
+        tr(
+            f"There is no lesson {id!r}. `twiceshy list --all` shows their ids.",
+            f"没有 {id!r} 这条经验。`twiceshy list --all` 会列出所有经验的 ID。",
+        )
+    )
+
+
+def shown_in(db: sqlite3.Connection, folder: Path) -> Callable[[Lesson | Summary], bool]:
+    """Which lessons a report may name. For an agent, none that is held or another project's."""
+    is_user, is_in_reach = actor() == USER, in_reach(db, folder)
+    return lambda lesson: is_user or (lesson.status is not Status.HELD and is_in_reach(lesson))
+
+
+def in_reach(db: sqlite3.Connection, folder: Path | None) -> Callable[[Lesson | Summary], bool]:
+    """Another project's lessons are out of an agent's reach. With no folder, it works here."""
+    return Reach(db, folder)
+
+
+def _names_in_reach(db: sqlite3.Connection, folder: Path) -> dict[str, str]:
+    names = views.project_names(db)
+    if actor() == USER:
+        return names
+    here = project_here(db, folder)
+    return {id: name for id, name in names.items() if id == here}
+
+
+def _projects(db: sqlite3.Connection, wanted: Filter, folder: Path) -> set[str | None] | None:
+    """None for all of them, which is also what a person outside any repository wants to see."""
+    if not wanted.project:
+        here = project_here(db, folder)
+        return None if wanted.everything or (here == PERSONAL and actor() == USER) else {here}
+    if matching := projects_called(db, wanted.project):
+        return {*matching}
+    if os.path.isdir(os.path.expanduser(wanted.project)):
+        return {project_here(db, Path(wanted.project).expanduser())}
+    known = tr(", ", "、").join(sorted(set(_names_in_reach(db, folder).values())))
+    raise UsageError(
+        tr(
+            f"{wanted.project!r} is no folder and no known project. Known: {known}.",
+            f"{wanted.project!r} 既不是文件夹，也不是已知的项目。已知的项目有：{known}。",
+        )
+    )
+
+
+def projects_called(db: sqlite3.Connection, name: str) -> list[str]:
+    """The ids of the projects that have this name or id."""
+    labels = views.project_names(db)
+    return [id for id, label in labels.items() if name in (id, label, projects.name(db, id))]
+
+
+def _holds_in(lesson: Lesson | Summary, ids: set[str | None] | None) -> bool:
+    return ids is None or lesson.scope is not Scope.PROJECT or not ids.isdisjoint(lesson.projects)

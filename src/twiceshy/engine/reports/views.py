@@ -1,0 +1,167 @@
+"""Lessons as they are shown. Programs rely on these fields: add, but never rename or remove."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from twiceshy.core.config import Config
+from twiceshy.core.language import Wording
+from twiceshy.core.lessons import Finding, Lesson, Status
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.reach import Reach
+from twiceshy.engine.reports import record_view
+from twiceshy.features.guards import compiler
+from twiceshy.hook.places import ANY, DOMAIN
+from twiceshy.hook.project import PERSONAL
+from twiceshy.lessons import named_files
+from twiceshy.safety import threats
+from twiceshy.store import evidence, layouts, projects, terms
+
+Json = dict[str, Any]
+MOST_LINKS = 5
+WITHHELD = Wording(
+    "(Not shown to agents. The user can read it in their own terminal.)",
+    "（不向智能体显示。用户可以在自己的终端里查看。）",
+)
+
+
+def timestamp(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def project_names(db: sqlite3.Connection) -> dict[str, str]:
+    """Each project's name, by its id. Namesakes have their folder, or else their id, after it.
+
+    An agent is told only of the project that it works in.
+    """
+    every = projects.every(db).values()
+    counts, reach = Counter([PERSONAL, *(one.name for one in every)]), Reach(db)
+    return {PERSONAL: PERSONAL} | {
+        one.id: one.name if counts[one.name] == 1 else f"{one.name} ({one.root or one.id})"
+        for one in every
+        if reach.has_project(one.id)
+    }
+
+
+def of_lessons(db: sqlite3.Connection, lessons: Iterable[Lesson]) -> list[Json]:
+    names, reach, config = project_names(db), Reach(db), record_view.settings()
+    return [_of_lesson(db, _seen_by(reach, lesson), names, config, reach) for lesson in lessons]
+
+
+def outlines(db: sqlite3.Connection, lessons: Iterable[Lesson]) -> list[Json]:
+    """Only what a line in a list shows, without the evidence, the record and the impact."""
+    names, reach = project_names(db), Reach(db)
+    seen = (_seen_by(reach, lesson) for lesson in lessons)
+    return [_outline(db, lesson, names) | {"text": str(lesson.text)} for lesson in seen]
+
+
+def _seen_by(reach: Reach, lesson: Lesson) -> Lesson:
+    """The lesson without what an agent may not read: other projects, and words kept from it."""
+    if not reach.is_limited:
+        return lesson
+    if not reach(lesson):
+        lesson = replace(lesson, reason=Wording(), files=(), promoted_to=(), overruled=())
+    if not reach(lesson) or _is_unsaid(lesson):
+        lesson = replace(lesson, claim=None)
+        lesson = replace(lesson, text=WITHHELD, symptom="", cause=Wording(), fix=Wording(), tags=())
+    return replace(
+        lesson,
+        projects=tuple(filter(reach.has_project, lesson.projects)),
+        promoted_to=tuple(one for one in lesson.promoted_to if reach.has_project(one.project)),
+        overruled=tuple(
+            one
+            for one in lesson.overruled
+            if one.place.startswith((ANY, DOMAIN)) or reach.has_project(one.place)
+        ),
+    )
+
+
+def text_of(lesson: Lesson) -> str:
+    return str(WITHHELD if _is_unsaid(lesson) and actor() != USER else lesson.text)
+
+
+def _is_unsaid(lesson: Lesson) -> bool:
+    """An agent that runs our commands must not read there what the hook keeps from it."""
+    may_be_asked_about = lesson.status is Status.CANDIDATE and lesson.is_said
+    return lesson.status is not Status.ACTIVE and not (
+        may_be_asked_about and not threats.scan(lesson.text.en)
+    )
+
+
+def _outline(db: sqlite3.Connection, lesson: Lesson, names: dict[str, str]) -> Json:
+    return {
+        "id": lesson.id,
+        "kind": lesson.kind.value,
+        "status": lesson.status.value,
+        "tier": lesson.tier.value,
+        "archived": lesson.archived or None,
+        "scope": lesson.scope.value,
+        "domain": lesson.domain or None,
+        "projects": [{"id": id, "name": names.get(id, id)} for id in lesson.projects],
+        "count": lesson.count,
+        "sessions": lesson.sessions,
+        "missing_files": named_files.gone(db, lesson),
+    }
+
+
+def _of_lesson(
+    db: sqlite3.Connection, lesson: Lesson, names: dict[str, str], config: Config, reach: Reach
+) -> Json:
+    findings = [] if lesson.text is WITHHELD else evidence.of_lesson(db, lesson.id)
+    findings = [one for one in findings if reach.has_project(one.project)]
+    return {
+        **_outline(db, lesson, names),
+        "overruled": [
+            {
+                "where": names.get(
+                    one.place, one.place.removeprefix(DOMAIN).replace(ANY, "global")
+                ),
+                "by": one.by,
+            }
+            for one in lesson.overruled
+        ],
+        "see_also": terms.linked(db, lesson.id, MOST_LINKS),
+        "text": str(lesson.text),
+        "symptom": lesson.symptom,
+        "cause": str(lesson.cause),
+        "fix": str(lesson.fix),
+        "reason": str(lesson.reason),
+        **record_view.of_verdict(lesson),
+        "tags": list(lesson.tags),
+        "first_seen": timestamp(lesson.first_seen),
+        "last_seen": timestamp(lesson.last_seen),
+        **record_view.of_impact(lesson, config),
+        "outcomes": record_view.of_outcomes(lesson)
+        | {"last_used": timestamp(used) if (used := lesson.outcomes.last_used) else None},
+        "guard": lesson.guard and ("on" if compiler.is_on(db, lesson) else "paused"),
+        "from_team": lesson.from_team,
+        "promoted_to": [one.file for one in lesson.promoted_to],
+        "cited": layouts.citations(db, lesson.id),
+        "evidence": list(map(_of_finding, findings)),
+    }
+
+
+def _of_finding(finding: Finding) -> Json:
+    return {
+        "host": finding.host,
+        "session": finding.session,
+        "call_id": finding.call_id,
+        "fix_call_id": finding.fix.call_id if finding.fix else None,
+        "at": timestamp(finding.at),
+        "command": finding.command,
+        "error": finding.symptom,
+        "fix_command": finding.fix.command if finding.fix else None,
+        "said": said.text if (said := finding.said) and not finding.threats else None,
+        "quote": said.quote or None if said and not finding.threats else None,
+        "by": ("agent" if said.by_agent else "user") if said else None,
+    }
+
+
+def is_held_for_review(lesson: Lesson) -> bool:
+    """A held fix for a failure that came only once is not worth the user's time."""
+    is_worth_it = lesson.count > 1 or not lesson.claim or lesson.from_team
+    return lesson.status is Status.HELD and is_worth_it

@@ -1,1 +1,0 @@
-"""Findings become lessons, and lessons become the recall index."""

@@ -1,1 +1,0 @@
-"""Agent Skills: reading, auditing and writing them."""

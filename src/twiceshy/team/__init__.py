@@ -1,1 +1,0 @@
-"""Sharing lessons through a git repository."""

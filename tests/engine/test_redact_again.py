@@ -1,0 +1,84 @@
+"""What an earlier release stored with a secret in it is redacted again, everywhere."""
+
+import contextlib
+import sqlite3
+from unittest import mock
+
+import pytest
+
+from twiceshy.engine.home import Home
+from twiceshy.engine.maintenance import redact_again
+from twiceshy.safety import masks, redact
+from twiceshy.store.database import remove_meta
+
+PASSWORD, STORED = "Plum4tree", "marmalade"
+RULE = f"Always sign in to the till as admin / {PASSWORD}."
+SOUND = "Round weights to whole grams."
+
+
+def clean():
+    home = Home.find()
+    with home.store() as db:
+        return redact_again.catch_up(home, db)
+
+
+def holders(twiceshy, secret):
+    files = twiceshy.written().items()
+    return [file for file, data in files if secret.lower().encode() in data.lower()]
+
+
+@pytest.fixture
+def leaky(twiceshy, shop, monkeypatch):
+    """A home that was filled, and backed up, while redaction found nothing."""
+    monkeypatch.chdir(shop)
+    (shop / "CLAUDE.md").write_text("# Shop\n")
+    twiceshy.install("claude-code")
+    with mock.patch.object(redact.Redactor, "_search", lambda _, text, *more: (text, [])):
+        session = twiceshy.session("claude-code", shop)
+        session.works(f"vault kv put secret/till pin={STORED}").works("git show 4f9c2ab")
+        session.fails(f"tillctl open --fast {PASSWORD}", "error: unknown option '--fast'")
+        session.works(f"tillctl open --quick {PASSWORD}")
+        session.fails(f"vault kv put secret/till code={STORED}", "permission denied")
+        twiceshy.remember(SOUND, shop)
+        twiceshy.remember("Never ship to <REDACTED>.", shop)
+        twiceshy("promote", twiceshy.remember(RULE, shop), "--to", "CLAUDE.md", "--yes")
+        twiceshy("learn")
+        twiceshy("maintain")
+    for file in twiceshy.data.rglob("*.db"):
+        with contextlib.closing(sqlite3.connect(file)) as db, db:
+            remove_meta(db, "redaction rules")
+    assert {file.parent.name for file in holders(twiceshy, PASSWORD)} >= {"backups", "learnings"}
+
+
+def test_no_file_keeps_the_secret(twiceshy, shop, leaky):
+    assert "change it" in twiceshy("learn").err
+    assert holders(twiceshy, PASSWORD) == holders(twiceshy, STORED) == []
+    assert PASSWORD not in (shop / "CLAUDE.md").read_text()
+    twiceshy("maintain")
+    assert holders(twiceshy, PASSWORD) == []
+
+
+def test_a_rule_without_its_value_is_held_and_the_rest_stays(twiceshy, leaky):
+    clean()
+    twiceshy("learn")
+    rules = {
+        one["text"][:14]: one["status"] for one in twiceshy.lessons() if one["kind"] == "preference"
+    }
+    assert rules == {"Always sign in": "held", "Never ship to ": "held", SOUND[:14]: "active"}
+    assert not [one for one in twiceshy.json("review") if one["action"] in ("forget", "edit")]
+    assert holders(twiceshy, "git show 4f9c2ab")
+    assert clean() == []
+
+
+def test_a_backup_that_cannot_be_opened_is_named(twiceshy, leaky):
+    (backup,) = (twiceshy.data / "backups").glob("*.db")
+    backup.write_bytes(bytes(200) + backup.read_bytes()[200:])
+    assert str(backup) in clean()[0]
+    assert holders(twiceshy, PASSWORD) == [backup]
+
+
+def test_an_old_exports_record_loses_the_secret_and_its_keywords():
+    record = {"text": [RULE, ""], "tags": ["till", PASSWORD.lower()], "count": 2}
+    cleaned = redact_again.redacted_again(record)
+    assert masks.untagged(cleaned["text"][0]) == RULE.replace(PASSWORD, "<REDACTED>")
+    assert (cleaned["text"][1], cleaned["tags"], cleaned["count"]) == ("", ["till"], 2)

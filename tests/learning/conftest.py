@@ -1,3 +1,0 @@
-from tests.support.history import history
-
-__all__ = ["history"]
