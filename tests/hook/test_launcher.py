@@ -13,7 +13,7 @@ import twiceshy as package
 from tests.support.agent import Agent
 from twiceshy.engine.home import Home
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.install_parts import Site, is_our_hook
+from twiceshy.hosts.install_parts import InstallTarget, is_our_hook
 
 ON_A_MAC = "/Users/lin/Library/Application Support/twiceshy/twiceshy-hook.sh"
 PUSH = "git push --force"
@@ -80,7 +80,7 @@ def test_settings_that_two_machines_share_work_on_both(twiceshy, home, monkeypat
     host, homes, away = HOSTS[name], [home, home.with_name("other's home")], home.with_name("away")
 
     def go_to(here, there):
-        site = Site(host, Home.find().folder)
+        site = InstallTarget(host, Home.find().folder)
         files = {
             p.file(site).relative_to(there): p.file(site).read_bytes()
             for p in (host.hooks, host.server)
@@ -93,7 +93,7 @@ def test_settings_that_two_machines_share_work_on_both(twiceshy, home, monkeypat
             (here / path).write_bytes(data)
         monkeypatch.setenv("HOME", str(here))
         monkeypatch.chdir(here)
-        return Site(host, Home.find().folder)
+        return InstallTarget(host, Home.find().folder)
 
     twiceshy.install(name)
     second = go_to(homes[1], home)

@@ -8,7 +8,7 @@ from tests.support.product import files_under, shop, twiceshy
 from twiceshy.engine import actor
 from twiceshy.hook import instructions
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.install_parts import Site
+from twiceshy.hosts.install_parts import InstallTarget
 from twiceshy.hosts.servers import Standing
 
 __all__ = ["shop", "twiceshy"]
@@ -48,7 +48,7 @@ def test_hosts_share_one_server_in_a_project(twiceshy, shop, monkeypatch, order)
         twiceshy("init", "--project", *(f"--host={h}" for h in hosts), "--no-history", "--yes")
     twiceshy("uninstall", "--project", "--host", order[1], "--yes")
     for name in order[::2]:
-        site = Site(HOSTS[name], twiceshy.data, shop)
+        site = InstallTarget(HOSTS[name], twiceshy.data, shop)
         assert site.host.server.standing(site) is Standing.REGISTERED
     twiceshy("uninstall", "--yes")
     assert [one.name for one in shop.iterdir()] == [".git"]
@@ -76,8 +76,8 @@ def test_a_projects_servers_are_not_hidden_by_a_new_file(twiceshy, shop, monkeyp
 def test_no_command_that_copilot_runs_in_powershell_can_fail(shop):
     copilot, data = HOSTS["copilot"], PureWindowsPath(r"C:\Users\李 雷\twiceshy")
     sites = [
-        Site(copilot, data, None, True),
-        *(Site(copilot, data, shop, w) for w in (True, False)),
+        InstallTarget(copilot, data, None, True),
+        *(InstallTarget(copilot, data, shop, w) for w in (True, False)),
     ]
     user, *shared = (copilot.hooks.plan_install(site).after for site in sites)
     assert shared[0] == shared[1]
@@ -86,7 +86,7 @@ def test_no_command_that_copilot_runs_in_powershell_can_fail(shop):
         assert all(
             h["powershell"].endswith("; exit 0") for (h,) in json.loads(text)["hooks"].values()
         )
-    claude = Site(HOSTS["claude-code"], data, shop, True)
+    claude = InstallTarget(HOSTS["claude-code"], data, shop, True)
     assert claude.host.hooks.command(claude, "PreToolUse").startswith('git -c "alias.run=!')
 
 
@@ -117,13 +117,13 @@ def test_copilots_file_may_be_reformatted_or_added_to(twiceshy, home):
 def test_doctor_names_a_hook_that_would_erase_ours(twiceshy, shop, monkeypatch, host, name, hooks):
     monkeypatch.chdir(shop)
     twiceshy.install(host)
-    site = Site(HOSTS[host], twiceshy.data)
+    site = InstallTarget(HOSTS[host], twiceshy.data)
     assert site.host.hooks.rival(site) is None
     assert str(put(shop / name, {"hooks": hooks})) in site.host.hooks.rival(site)
 
 
 def test_copilots_trust_and_switch_are_read_but_not_changed(home, shop):
-    site = Site(HOSTS["copilot"], home, shop)
+    site = InstallTarget(HOSTS["copilot"], home, shop)
     assert "trust the folder" in site.host.hooks.distrust(site)
     trusted = json.dumps({"trustedFolders": [str(shop.parent)], "disableAllHooks": True})
     put(home / ".copilot/config.json", f"// Managed automatically.\n{trusted}")

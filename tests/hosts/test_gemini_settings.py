@@ -6,7 +6,7 @@ import pytest
 from tests.support.gemini import GeminiSession
 from tests.support.product import files_under, shop, twiceshy
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.install_parts import Site
+from twiceshy.hosts.install_parts import InstallTarget
 
 __all__ = ["shop", "twiceshy"]
 
@@ -29,7 +29,7 @@ def test_hooks_and_server_share_one_file_which_comes_back_byte_for_byte(twiceshy
         file.parent.mkdir()
         file.write_bytes(before)
     twiceshy.install("gemini")
-    site = Site(GEMINI, twiceshy.data)
+    site = InstallTarget(GEMINI, twiceshy.data)
     assert GEMINI.hooks.is_installed(site)
     assert GEMINI.server.is_installed(site)
     assert b'"timeout": 5000' in file.read_bytes()
@@ -68,7 +68,7 @@ def test_a_skill_shared_with_codex_stays_until_both_have_gone(twiceshy, shop):
 
 
 def test_hooks_that_are_switched_off_are_noticed(home, shop):
-    everywhere, here = Site(GEMINI, home), Site(GEMINI, home, shop)
+    everywhere, here = InstallTarget(GEMINI, home), InstallTarget(GEMINI, home, shop)
     assert GEMINI.hooks.obstacle(here) is None
     save(home / ".gemini/settings.json", {"hooksConfig": {"enabled": False}})
     assert "hooksConfig.enabled" in GEMINI.hooks.obstacle(here)
@@ -91,7 +91,7 @@ def test_hooks_that_are_switched_off_are_noticed(home, shop):
 )
 def test_trust_is_judged_as_the_host_judges_it(home, shop, rules, anywhere, in_shop):
     def trusted():
-        return [not GEMINI.hooks.distrust(Site(GEMINI, home, one)) for one in (None, shop)]
+        return [not GEMINI.hooks.distrust(InstallTarget(GEMINI, home, one)) for one in (None, shop)]
 
     save(home / ".gemini/trustedFolders.json", {str(home / k): v for k, v in rules.items()})
     assert trusted() == [anywhere, in_shop]

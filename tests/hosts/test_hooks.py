@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support.json_layouts import VALUES, WORDS, layouts, untidy
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.install_parts import HOOK_LAUNCHER, Site
+from twiceshy.hosts.install_parts import HOOK_LAUNCHER, InstallTarget
 from twiceshy.store import journal
 from twiceshy.store.database import open_store
 
@@ -43,12 +43,14 @@ def file(host):
 @pytest.fixture
 def install(db, host, launcher):
     return lambda at=launcher: host.hooks.install(
-        db, host.hooks.plan_install(Site(host, at.parent)), "user"
+        db, host.hooks.plan_install(InstallTarget(host, at.parent)), "user"
     )
 
 
 def uninstall(host, db):
-    host.hooks.uninstall(db, host.hooks.plan_uninstall(Site(host, Path.home()), db), "user")
+    host.hooks.uninstall(
+        db, host.hooks.plan_uninstall(InstallTarget(host, Path.home()), db), "user"
+    )
 
 
 def settings(file):
@@ -57,14 +59,14 @@ def settings(file):
 
 def test_every_event_gets_one_group_after_the_users_own(host, file, launcher, install):
     file.write_text(json.dumps({"hooks": {"Stop": [THEIRS]}}))
-    assert not host.hooks.is_installed(Site(host, launcher.parent))
+    assert not host.hooks.is_installed(InstallTarget(host, launcher.parent))
     install()
     events = settings(file)["hooks"]
     assert events["Stop"][:-1] == [THEIRS]
     assert {
         event: groups[-1].get("matcher") for event, groups in events.items()
     } == host.hooks.events
-    assert host.hooks.is_installed(Site(host, launcher.parent))
+    assert host.hooks.is_installed(InstallTarget(host, launcher.parent))
 
 
 def test_the_command_runs_the_launcher_and_survives_its_loss(host, file, launcher, install):
@@ -109,7 +111,7 @@ def test_uninstall_restores_the_bytes_even_after_a_move(host, db, file, home, in
         assert settings(file)["hooks"].keys() >= host.hooks.events.keys()
         uninstall(host, db)
         assert file.read_bytes() == before
-        assert not host.hooks.plan_uninstall(Site(host, Path.home()), db).changes
+        assert not host.hooks.plan_uninstall(InstallTarget(host, Path.home()), db).changes
 
 
 def test_a_moved_launcher_keeps_its_place_and_the_users_tuning(host, file, home, install):
@@ -119,11 +121,11 @@ def test_a_moved_launcher_keeps_its_place_and_the_users_tuning(host, file, home,
     edited["hooks"]["Stop"].append(THEIRS)
     file.write_text(json.dumps(edited))
     moved = home / HOOK_LAUNCHER
-    assert not host.hooks.is_installed(Site(host, moved.parent))
+    assert not host.hooks.is_installed(InstallTarget(host, moved.parent))
     install(moved)
     ours = {
         "type": "command",
-        "command": host.hooks.command(Site(host, home), "Stop"),
+        "command": host.hooks.command(InstallTarget(host, home), "Stop"),
         "timeout": 9,
     }
     assert settings(file)["hooks"]["Stop"] == [{"hooks": [ours]}, THEIRS]
@@ -182,8 +184,8 @@ def test_settings_that_we_cannot_read_are_left_alone(
             attempt()
         assert str(file) in str(caught.value)
     assert file.read_text() == text
-    assert not host.hooks.is_installed(Site(host, launcher.parent))
-    assert message in host.hooks.obstacle(Site(host, Path.home()))
+    assert not host.hooks.is_installed(InstallTarget(host, launcher.parent))
+    assert message in host.hooks.obstacle(InstallTarget(host, Path.home()))
 
 
 def test_the_journal_holds_nothing_of_a_one_line_file(host, db, file, home, install):
@@ -213,7 +215,7 @@ SETTINGS = st.builds(
 @given(SETTINGS, layouts())
 def test_a_tidy_file_stays_tidy_and_needs_no_journal(host, file, home, value, write):
     file.write_bytes(write(value).encode())
-    host.hooks.install(None, host.hooks.plan_install(Site(host, home)), "user")
+    host.hooks.install(None, host.hooks.plan_install(InstallTarget(host, home)), "user")
     assert file.read_bytes() == write(settings(file)).encode()
     uninstall(host, None)
     assert file.read_bytes() == write(value).encode()
@@ -223,8 +225,8 @@ def test_a_tidy_file_stays_tidy_and_needs_no_journal(host, file, home, value, wr
 def test_any_layout_installs_once_and_comes_back(host, db, file, launcher, install, text):
     file.write_bytes(text.encode())
     install()
-    assert host.hooks.is_installed(Site(host, launcher.parent))
-    assert json.loads(host.hooks.plan_uninstall(Site(host, Path.home()), None).after) == json.loads(
-        text
-    )
-    assert host.hooks.plan_uninstall(Site(host, Path.home()), db).after == text
+    assert host.hooks.is_installed(InstallTarget(host, launcher.parent))
+    assert json.loads(
+        host.hooks.plan_uninstall(InstallTarget(host, Path.home()), None).after
+    ) == json.loads(text)
+    assert host.hooks.plan_uninstall(InstallTarget(host, Path.home()), db).after == text

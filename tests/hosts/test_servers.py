@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support.json_layouts import VALUES, WORDS, layouts
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.install_parts import SERVER_LAUNCHER, Site
+from twiceshy.hosts.install_parts import SERVER_LAUNCHER, InstallTarget
 
 CLAUDE, CODEX = HOSTS["claude-code"], HOSTS["codex"]
 LAUNCHER = Path('/数据/it\'s "here"') / SERVER_LAUNCHER
@@ -35,12 +35,12 @@ def write(host, text):
 
 def installed(host, text, launcher=LAUNCHER):
     write(host, text)
-    return host.server.plan_install(Site(host, launcher.parent)).after
+    return host.server.plan_install(InstallTarget(host, launcher.parent)).after
 
 
 def removed(host, text):
     write(host, text)
-    return host.server.plan_uninstall(Site(host, Path.home()), None).after
+    return host.server.plan_uninstall(InstallTarget(host, Path.home()), None).after
 
 
 @given(st.dictionaries(WORDS, VALUES, max_size=3), st.dictionaries(WORDS, VALUES), layouts())

@@ -8,7 +8,7 @@ import pytest
 
 from twiceshy.hook import project, windows
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.install_parts import Site, is_our_hook
+from twiceshy.hosts.install_parts import InstallTarget, is_our_hook
 from twiceshy.setup import install, launcher
 
 PROFILE = PureWindowsPath(r"C:\Users\李 雷")
@@ -19,7 +19,7 @@ MAC_DATA = PurePosixPath("/Users/李雷/Library/Application Support/twiceshy")
 @pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)
 @pytest.mark.parametrize("data", [DATA, MAC_DATA], ids=["windows", "macos"])
 def test_every_piece_knows_itself_again_and_comes_out_without_a_journal(host, data, home):
-    site = Site(host, data, windows=data is DATA)
+    site = InstallTarget(host, data, windows=data is DATA)
     for piece in install.pieces(site):
         piece.install(None, piece.plan_install(site), "user")
     assert all(piece.is_installed(site) for piece in install.pieces(site))
@@ -29,7 +29,7 @@ def test_every_piece_knows_itself_again_and_comes_out_without_a_journal(host, da
 
 
 def test_a_command_suits_the_shell_that_runs_it():
-    site, batch = Site(HOSTS["codex"], DATA, windows=True), rf'"{DATA}\twiceshy-hook.cmd"'
+    site, batch = InstallTarget(HOSTS["codex"], DATA, windows=True), rf'"{DATA}\twiceshy-hook.cmd"'
     assert site.hook_command("Stop") == f"cmd /d /c if exist {batch} call {batch} codex Stop"
     assert site.hook_command("Stop", in_bash=True) == (
         "'C:/Users/李 雷/AppData/Local/twiceshy/twiceshy-hook.sh' codex Stop || true"
@@ -39,7 +39,7 @@ def test_a_command_suits_the_shell_that_runs_it():
 
 def test_a_projects_command_from_windows_also_runs_on_a_teammates_unix(home):
     subprocess.run(["git", "init", "-q"], check=True)
-    command = Site(HOSTS["codex"], DATA, home, windows=True).hook_command("Stop")
+    command = InstallTarget(HOSTS["codex"], DATA, home, windows=True).hook_command("Stop")
     assert subprocess.check_output(command, shell=True, stderr=subprocess.STDOUT) == b""
     subprocess.run(["git", "config", "alias.twiceshy-hook", "!cat; echo"], check=True)
     assert subprocess.check_output(command, shell=True, input=b"{}") == b"{}codex Stop\n"

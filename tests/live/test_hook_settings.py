@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.install_parts import HOOK_LAUNCHER, Site
+from twiceshy.hosts.install_parts import HOOK_LAUNCHER, InstallTarget
 
 CODEX = HOSTS["codex"]
 THEIRS = {"hooks": [{"type": "command", "command": 'echo theirs >> "$HOME/fired"'}]}
@@ -41,7 +41,9 @@ def install(home):
         launcher.parent.mkdir(exist_ok=True)
         launcher.write_text(LAUNCHER)
         launcher.chmod(0o755)
-        host.hooks.install(None, host.hooks.plan_install(Site(host, launcher.parent)), "user")
+        host.hooks.install(
+            None, host.hooks.plan_install(InstallTarget(host, launcher.parent)), "user"
+        )
         return launcher
 
     return install
@@ -99,7 +101,7 @@ def test_we_know_when_a_host_skips_its_settings(home, project, install, drive, n
     install(HOSTS[name], before)
     drive(name, project, [])
     assert bool(fired(home)) == runs
-    assert (HOSTS[name].hooks.obstacle(Site(HOSTS[name], Path.home())) is None) == runs
+    assert (HOSTS[name].hooks.obstacle(InstallTarget(HOSTS[name], Path.home())) is None) == runs
 
 
 def test_codex_takes_the_hooks_without_a_warning_and_waits_for_trust(
@@ -123,9 +125,9 @@ def test_codex_keeps_its_trust_in_the_users_hooks_and_then_in_ours(
     install(CODEX)
     drive("codex", project, [], trust=False)
     assert fired(home) == {"theirs"}
-    assert "/hooks" in CODEX.hooks.distrust(Site(CODEX, home))
+    assert "/hooks" in CODEX.hooks.distrust(InstallTarget(CODEX, home))
     trust_everything(codex_hooks())
-    assert CODEX.hooks.distrust(Site(CODEX, home)) is None
+    assert CODEX.hooks.distrust(InstallTarget(CODEX, home)) is None
     install(CODEX)
     drive("codex", project, [], trust=False)
     assert "codex Stop" in fired(home)

@@ -12,7 +12,7 @@ from tests.support.product import files_under
 from tests.support.terminal import in_terminal
 from twiceshy.files import json5
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.install_parts import Site
+from twiceshy.hosts.install_parts import InstallTarget
 from twiceshy.hosts.neighbours import at
 from twiceshy.hosts.openclaw import install_parts
 
@@ -174,7 +174,7 @@ def test_a_project_cannot_hold_the_plugin(twiceshy, file, shop, monkeypatch):
 
 def test_on_windows_the_plugin_and_the_server_run_batch_files(file):
     data = PureWindowsPath("C:/Users/李 明/twiceshy")
-    site = Site(HOSTS["openclaw"], data, windows=True)
+    site = InstallTarget(HOSTS["openclaw"], data, windows=True)
     assert (
         json.dumps(str(data / "twiceshy-hook.cmd")) in install_parts.CODE.plan_install(site).after
     )
@@ -192,7 +192,10 @@ def test_any_layout_keeps_its_values_and_comments(file, home, gaps, comma):
     shape = "{_plugins:_{_allow: [_'voice'@_], entries: {_voice: {}@_}}}".replace("@", comma)
     text = "".join(part + gap for part, gap in zip(shape.split("_"), [*gaps, ""], strict=True))
     file.write_bytes(text.encode())
-    site, both = Site(HOSTS["openclaw"], home), (install_parts.ENTRY, install_parts.CONSENT)
+    site, both = (
+        InstallTarget(HOSTS["openclaw"], home),
+        (install_parts.ENTRY, install_parts.CONSENT),
+    )
     for piece in both:
         file.write_bytes(piece.plan_install(site).after.encode())
     assert granted(file)

@@ -9,7 +9,7 @@ import pytest
 from tests.support.mistakes import NO_VARIABLE
 from tests.support.product import files_under
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.install_parts import Site
+from twiceshy.hosts.install_parts import InstallTarget
 
 RULE = "Prices are whole cents."
 
@@ -104,6 +104,8 @@ def test_a_moved_data_folder_is_noticed_and_followed(
     assert "cannot start twiceshy" in twiceshy("status").out
     twiceshy("doctor", "--fix", status=1)  # Codex has yet to trust the hooks
     monkeypatch.delenv("TWICESHY_HOME")
-    command = Site(HOSTS["codex"], moved, repository, windows).hook_command("SubagentStart")
+    command = InstallTarget(HOSTS["codex"], moved, repository, windows).hook_command(
+        "SubagentStart"
+    )
     payload = json.dumps({"session_id": "s", "cwd": str(repository)})
     assert RULE in subprocess.check_output(command, shell=True, input=payload, text=True)

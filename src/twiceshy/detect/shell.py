@@ -11,7 +11,7 @@ import tree_sitter_bash
 from msgspec import Struct
 from tree_sitter import Language, Node, Parser
 
-from twiceshy.core.cached import Kept
+from twiceshy.core.cached import cached_property
 from twiceshy.core.events import Dialect
 from twiceshy.detect import plain_commands
 from twiceshy.detect.plain_commands import Simple
@@ -56,18 +56,18 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
     writes_file: bool = False
     is_masked: bool = False  # a pipe or a later statement takes the place of its exit status
 
-    @Kept
+    @cached_property
     def program(self) -> str:
         return _program_name(self.words[0])
 
-    @Kept
+    @cached_property
     def programs(self) -> list[str]:
         """The wrappers' names and the program's."""
         line = [*self.wrapper, self.words[0]]
         names = (split.program_name(line[at]) for at in split.program_places(line))
         return list(dict.fromkeys([*names, self.program]))
 
-    @Kept
+    @cached_property
     def is_move(self) -> bool:
         return self.program in _MOVES
 

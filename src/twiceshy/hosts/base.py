@@ -14,7 +14,7 @@ from twiceshy.hosts.instructions import Instructions
 from twiceshy.hosts.transcripts import Transcripts
 
 if TYPE_CHECKING:
-    from twiceshy.hosts.install_parts import Piece
+    from twiceshy.hosts.install_parts import InstallPart
     from twiceshy.hosts.servers import ServerEntry
 
 
@@ -37,9 +37,9 @@ class Host:
     locate: Callable[[], Path | None] = lambda: None  # where those two do not settle it
     owns_folder: Callable[[Path], bool] = lambda _: True  # if another program may have made it
     transcripts: Transcripts
-    hooks: "Piece"
+    hooks: "InstallPart"
     server: "ServerEntry"
-    extras: "tuple[Piece, ...]" = ()  # other files that the hooks need
+    extras: "tuple[InstallPart, ...]" = ()  # other files that the hooks need
     # Every folder from which it loads skills. Ours go into the first of each.
     user_skills: Callable[["Host"], tuple[Path, ...]]
     project_skills: tuple[str, ...]

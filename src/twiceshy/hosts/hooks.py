@@ -11,9 +11,9 @@ from twiceshy.core.language import tr
 from twiceshy.files.editor import Edit
 from twiceshy.files.json_text import JsonError, JsonText, Route
 from twiceshy.hosts.install_parts import (
+    InstallPart,
+    InstallTarget,
     Part,
-    Piece,
-    Site,
     explained,
     is_blank,
     is_our_hook,
@@ -26,7 +26,7 @@ SESSION_END_TIMEOUT_SECONDS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
-class SettingsHooks(Piece):
+class SettingsHooks(InstallPart):
     part = Part.HOOKS
     # Each event with its tool matcher. Changing one makes Codex distrust the hook.
     events: Mapping[str, str | None]
@@ -37,10 +37,10 @@ class SettingsHooks(Piece):
     lenient: bool = False  # the host allows comments
     only_keys: frozenset[str] = frozenset()  # with any other, or a BOM, the host skips the file
 
-    def command(self, site: Site, event: str) -> str:
+    def command(self, site: InstallTarget, event: str) -> str:
         return site.hook_command(self.known_as.get(event, event), in_bash=self.in_bash)
 
-    def plan_install(self, site: Site) -> Edit:
+    def plan_install(self, site: InstallTarget) -> Edit:
         """Codex trusts a hook by its place, so ours go last and are then only updated in place."""
         edit = self._read(site)
         edit = edit.then(json_start(edit.after))
@@ -56,7 +56,7 @@ class SettingsHooks(Piece):
                     _add(document, event, self._group(site, event))
         return edit.then(document.splices)
 
-    def plan_uninstall(self, site: Site, db: sqlite3.Connection | None) -> Edit:
+    def plan_uninstall(self, site: InstallTarget, db: sqlite3.Connection | None) -> Edit:
         edit = self._unwound(db, self._read(site))
         if is_blank(edit.after):
             return edit
@@ -72,7 +72,7 @@ class SettingsHooks(Piece):
                     document.remove(["hooks", event] if len(events) > 1 else ["hooks"])
         return edit.then(document.splices)
 
-    def obstacle(self, site: Site) -> str | None:
+    def obstacle(self, site: InstallTarget) -> str | None:
         title = site.host.title
         try:
             edit = self._read(site)
@@ -96,7 +96,7 @@ class SettingsHooks(Piece):
             )
         return None
 
-    def places(self, site: Site) -> list[tuple[str, int, int]]:
+    def places(self, site: InstallTarget) -> list[tuple[str, int, int]]:
         """The event, group number and handler number of each of our hooks."""
         with contextlib.suppress(TwiceshyError, JsonError):
             return [one[:3] for one in _ours(self._parsed(self._read(site).before).value)]
@@ -107,7 +107,7 @@ class SettingsHooks(Piece):
         _check_shape(document, self.events)
         return document
 
-    def _group(self, site: Site, event: str) -> dict[str, Any]:
+    def _group(self, site: InstallTarget, event: str) -> dict[str, Any]:
         seconds = SESSION_END_TIMEOUT_SECONDS if event == "SessionEnd" else self.seconds
         timeout, matcher = seconds * self.units_per_second, self.events[event]
         handlers = [{"type": "command", "command": self.command(site, event), "timeout": timeout}]

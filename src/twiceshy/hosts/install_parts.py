@@ -42,7 +42,7 @@ class Part(StrEnum):
 
 
 @dataclass(frozen=True)
-class Site:
+class InstallTarget:
     """A host, as it is set up for every project or for one, and the commands that it gets.
 
     A project's files may be tracked, so they name no path: they run a git alias, which
@@ -55,7 +55,7 @@ class Site:
     windows: bool = sys.platform == "win32"
     elsewhere: tuple[str, ...] = ()  # the data folders of machines that share its settings
 
-    def beside(self, commands: Iterable[object]) -> "Site":
+    def beside(self, commands: Iterable[object]) -> "InstallTarget":
         """The site, with the other machines whose launchers these commands of ours name.
 
         Settings may be shared through dotfiles, and each machine must then find its own launcher.
@@ -69,7 +69,7 @@ class Site:
         }
         return replace(self, elsewhere=tuple(sorted(folders - {""})))
 
-    def beside_those_in(self, text: str) -> "Site":
+    def beside_those_in(self, text: str) -> "InstallTarget":
         """`beside`, for the commands that a file of JSON or JavaScript holds as strings."""
         found = []
         for literal in re.findall(r'"(?:[^"\\\n]|\\.)*"', text):
@@ -177,19 +177,19 @@ def is_our_server(words: Sequence[object]) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Piece:
+class InstallPart:
     part: ClassVar[Part]
     user_file: Callable[[Host], Path]
     project_file: str = ""  # empty if the host reads no such file in a project
     consent: Wording | None = None  # what the user must agree to, by name, before it is written
 
-    def file(self, site: Site) -> Path:
+    def file(self, site: InstallTarget) -> Path:
         return site.project / self.project_file if site.project else self.user_file(site.host)
 
-    def plan_install(self, site: Site) -> Edit:
+    def plan_install(self, site: InstallTarget) -> Edit:
         raise NotImplementedError
 
-    def plan_uninstall(self, site: Site, db: sqlite3.Connection | None) -> Edit:
+    def plan_uninstall(self, site: InstallTarget, db: sqlite3.Connection | None) -> Edit:
         """Back to the original bytes where the journal can; otherwise just our part goes."""
         raise NotImplementedError
 
@@ -197,19 +197,19 @@ class Piece:
         """Has the user made it their own, so that we leave it alone?"""
         return False
 
-    def obstacle(self, site: Site) -> str | None:
+    def obstacle(self, site: InstallTarget) -> str | None:
         """Why the host would not use it although it is there, and what to do."""
         return None
 
-    def distrust(self, site: Site) -> str | None:
+    def distrust(self, site: InstallTarget) -> str | None:
         """What the user must still do before the host trusts it."""
         return None
 
-    def rival(self, site: Site) -> str | None:
+    def rival(self, site: InstallTarget) -> str | None:
         """Another tool's hook whose context would take the place of ours, and what to do."""
         return None
 
-    def is_installed(self, site: Site) -> bool:
+    def is_installed(self, site: InstallTarget) -> bool:
         try:
             edit = self.plan_install(site)
         except TwiceshyError:
@@ -223,7 +223,7 @@ class Piece:
         """Works without a store, so that a damaged one never keeps the hooks in."""
         editor.apply(db, edit, actor, f"uninstall {self.part}")
 
-    def _read(self, site: Site, limit: int = editor.MAX_BYTES) -> Edit:
+    def _read(self, site: InstallTarget, limit: int = editor.MAX_BYTES) -> Edit:
         return editor.read(self.file(site), within=site.project, limit=limit)
 
     def _unwound(self, db: sqlite3.Connection | None, edit: Edit) -> Edit:

@@ -9,7 +9,7 @@ from twiceshy.core.language import tr
 from twiceshy.files import editor
 from twiceshy.files.json_text import JsonError, JsonText
 from twiceshy.hook.project import repository
-from twiceshy.hosts.install_parts import HOOK_NAME, Site
+from twiceshy.hosts.install_parts import HOOK_NAME, InstallTarget
 
 
 def settings_in(file: Path) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def at(value: object, *route: str) -> Any:
     return value
 
 
-def project_of(site: Site) -> Path:
+def project_of(site: InstallTarget) -> Path:
     """The user's hooks meet those of the project that the user is in."""
     return site.project or Path((repository(str(Path.cwd())) or (".",))[0]).absolute()
 
@@ -56,7 +56,7 @@ def _has_another(entry: dict[str, Any]) -> bool:
     return any(HOOK_NAME not in str(handler) for handler in handlers)
 
 
-def rival_in(site: Site, files: Iterable[Path], events: Collection[str]) -> str | None:
+def rival_in(site: InstallTarget, files: Iterable[Path], events: Collection[str]) -> str | None:
     """For a host that keeps only one hook's context on these events."""
     title = site.host.title
     for file in files:

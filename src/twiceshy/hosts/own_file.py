@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 
 from twiceshy.files.editor import Edit
 from twiceshy.files.splices import Splice, between
-from twiceshy.hosts.install_parts import Part, Piece, Site
+from twiceshy.hosts.install_parts import InstallPart, InstallTarget, Part
 
 _SEAL = "twiceshy sha256:"
 
 
 @dataclass(frozen=True, kw_only=True)
-class OwnFile(Piece):
+class OwnFile(InstallPart):
     part = Part.PLUGIN
-    text: Callable[[Site], str]
+    text: Callable[[InstallTarget], str]
     # How a last line that seals the text opens and closes. The file itself then tells whether the
     # user has changed it, so a lost store does no harm. JSON has no room for one.
     comment: tuple[str, str] | None = None
@@ -26,7 +26,7 @@ class OwnFile(Piece):
             return edit.existed and "twiceshy" not in found
         return found != self._sealed(found.rpartition(f"\n{self.comment[0]}{_SEAL}")[0])
 
-    def plan_install(self, site: Site) -> Edit:
+    def plan_install(self, site: InstallTarget) -> Edit:
         edit = self._read(site)
         if self.is_theirs(edit):
             return edit
@@ -34,7 +34,7 @@ class OwnFile(Piece):
             between(edit.before, self._sealed(self.text(site.beside_those_in(edit.before))))
         )
 
-    def plan_uninstall(self, site: Site, db: sqlite3.Connection | None) -> Edit:
+    def plan_uninstall(self, site: InstallTarget, db: sqlite3.Connection | None) -> Edit:
         edit = self._read(site)
         if self.is_theirs(edit) or not edit.existed:
             return edit

@@ -6,12 +6,12 @@ It is `plugin.js` here, which defines `ask` and `safely`, then the host's own, w
 import json
 from importlib import resources
 
-from twiceshy.hosts.install_parts import Site
+from twiceshy.hosts.install_parts import InstallTarget
 
 COMMENT = ("// ", "")  # for `OwnFile.comment`
 
 
-def text(site: Site, package: str) -> str:
+def text(site: InstallTarget, package: str) -> str:
     """`package` holds the host's `plugin.js`."""
     shared, own = (
         resources.files(one).joinpath("plugin.js").read_text("utf-8")

@@ -16,9 +16,9 @@ from twiceshy.files.splices import Splice, between
 from twiceshy.files.toml_text import TomlError
 from twiceshy.hosts.install_parts import (
     SERVER_NAME,
+    InstallPart,
+    InstallTarget,
     Part,
-    Piece,
-    Site,
     explained,
     is_our_server,
     json_start,
@@ -63,14 +63,14 @@ class _Toml:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ServerEntry(Piece):
+class ServerEntry(InstallPart):
     part = Part.SERVER
     route: tuple[str, ...]  # to the servers, by name
     settings: Mapping[str, object] = field(default_factory=dict)  # besides the command
     lenient: bool = False  # the host allows comments
     command_is_list: bool = False  # `command` holds the arguments too
 
-    def plan_install(self, site: Site) -> Edit:
+    def plan_install(self, site: InstallTarget) -> Edit:
         """Whatever the user has added to our entry stays."""
         edit = self._read(site, MAX_BYTES)
         if not site.project:  # the host will put keys in it, and keep this mode
@@ -97,7 +97,7 @@ class ServerEntry(Piece):
             keys = {key: value for key, value in keys.items() if entry.get(key) != value}
             return edit.then(document.set(keys)) if keys else edit
 
-    def plan_uninstall(self, site: Site, db: sqlite3.Connection | None) -> Edit:
+    def plan_uninstall(self, site: InstallTarget, db: sqlite3.Connection | None) -> Edit:
         edit = self._unwound(db, self._read(site, MAX_BYTES))
         if SERVER_NAME not in edit.after:
             return edit
@@ -105,17 +105,17 @@ class ServerEntry(Piece):
             document, servers = self._parsed(edit)
             return edit.then(document.remove()) if _is_ours(servers.get(NAME)) else edit
 
-    def standing(self, site: Site) -> Standing:
+    def standing(self, site: InstallTarget) -> Standing:
         entry = self._entry(site)
         if any(entry.get(key) != value for key, value in self._command(site, entry).items()):
             return Standing.MISSING
         return Standing.DISABLED if self._off_switch(site, entry) else Standing.REGISTERED
 
-    def _off_switch(self, site: Site, entry: dict[str, Any]) -> tuple[Path, str] | None:
+    def _off_switch(self, site: InstallTarget, entry: dict[str, Any]) -> tuple[Path, str] | None:
         """The file and the key with which the user keeps the host from starting it."""
         return (self.file(site), "enabled") if entry.get("enabled") is False else None
 
-    def obstacle(self, site: Site) -> str | None:
+    def obstacle(self, site: InstallTarget) -> str | None:
         if not (switch := self._off_switch(site, self._entry(site))):
             return None
         file, key = switch
@@ -126,7 +126,7 @@ class ServerEntry(Piece):
             "它的智能体因此无法搜索或记录经验。如需启用，请在该文件中修改。",
         )
 
-    def _entry(self, site: Site) -> dict[str, Any]:
+    def _entry(self, site: InstallTarget) -> dict[str, Any]:
         """Empty unless it is ours."""
         try:
             entry = self._parsed(self._read(site, MAX_BYTES))[1].get(NAME)
@@ -134,7 +134,7 @@ class ServerEntry(Piece):
             return {}
         return entry if _is_ours(entry) else {}
 
-    def _command(self, site: Site, entry: dict[str, Any]) -> dict[str, object]:
+    def _command(self, site: InstallTarget, entry: dict[str, Any]) -> dict[str, object]:
         words = site.beside(_words_of(entry)).server_arguments()
         if self.command_is_list:
             return {"command": words}

@@ -13,7 +13,7 @@ from twiceshy.core.language import CHINESE, ENGLISH, current
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.hosts.base import Host
-from twiceshy.hosts.install_parts import Part, Site
+from twiceshy.hosts.install_parts import InstallTarget, Part
 from twiceshy.hosts.own_file import OwnFile
 
 NAME = "twiceshy"
@@ -30,7 +30,7 @@ class _SkillFile(OwnFile):
         """The references go with SKILL.md: once the user has changed that, all are left alone."""
         return super().is_theirs(edit) or self._has_their_skill(edit.path)
 
-    def is_installed(self, site: Site) -> bool:
+    def is_installed(self, site: InstallTarget) -> bool:
         """In either language, since two terminals may differ in their locale."""
         language = CHINESE if current() == ENGLISH else ENGLISH
         other = replace(self, text=lambda _: text(language, self.name))

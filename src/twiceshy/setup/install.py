@@ -17,19 +17,19 @@ from twiceshy.files.editor import Edit
 from twiceshy.hook.project import repository
 from twiceshy.hosts import HOSTS, servers, skill
 from twiceshy.hosts.base import Host
-from twiceshy.hosts.install_parts import Part, Piece, Site
+from twiceshy.hosts.install_parts import InstallPart, InstallTarget, Part
 from twiceshy.setup import installed_projects, launcher
 from twiceshy.store import journal
 
 ATTEMPTS = 4  # at a file that its host is rewriting
 
-_Planner = Callable[[Site, Piece], Edit]
+_Planner = Callable[[InstallTarget, InstallPart], Edit]
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    site: Site
-    piece: Piece
+    site: InstallTarget
+    piece: InstallPart
     edit: Edit
 
     @property
@@ -74,7 +74,7 @@ def chosen_hosts(names: Sequence[str], also: Sequence[str] = ()) -> list[Host]:
     return [host for name, host in HOSTS.items() if name in (*names, *also)]
 
 
-def pieces(site: Site) -> list[Piece]:
+def pieces(site: InstallTarget) -> list[InstallPart]:
     """None for a project, if the host takes no hooks from one."""
     host = site.host
     every = [host.hooks, *host.extras, host.server, *skill.pieces(host)]
@@ -83,18 +83,20 @@ def pieces(site: Site) -> list[Piece]:
     return [piece for piece in every if piece.project_file and host.hooks.project_file]
 
 
-def sites(home: Home) -> list[Site]:
+def sites(home: Home) -> list[InstallTarget]:
     """Everywhere that we may have been set up."""
     return [
         site for one in (None, *installed_projects.every(home)) for site in _sites_in(home, one)
     ]
 
 
-def _sites_in(home: Home, project: Path | None) -> list[Site]:
-    return list(filter(pieces, (Site(host, home.folder, project) for host in HOSTS.values())))
+def _sites_in(home: Home, project: Path | None) -> list[InstallTarget]:
+    return list(
+        filter(pieces, (InstallTarget(host, home.folder, project) for host in HOSTS.values()))
+    )
 
 
-def hooked_sites(home: Home) -> list[Site]:
+def hooked_sites(home: Home) -> list[InstallTarget]:
     return [site for site in sites(home) if site.host.hooks.is_installed(site)]
 
 
@@ -104,7 +106,7 @@ def hooked_hosts(home: Home) -> list[Host]:
 
 def plan_install(home: Home, hosts: Sequence[Host], project: Path | None = None) -> Plan:
     home.load_config()  # a broken config would keep the hooks silent, so say so before anything
-    wanted = [Site(host, home.folder, project) for host in hosts]
+    wanted = [InstallTarget(host, home.folder, project) for host in hosts]
     plan = _plan(((site, piece) for site in wanted for piece in pieces(site)), _installer)
     plan.project, plan.passed_over = project, [site.host for site in wanted if not pieces(site)]
     return plan
@@ -128,7 +130,7 @@ def install(home: Home, plan: Plan) -> None:
         _note_hooked(home, db)
 
 
-def mend(home: Home, broken: Sequence[Site]) -> None:
+def mend(home: Home, broken: Sequence[InstallTarget]) -> None:
     """Put back what `init` put there, short of a consent."""
     wanted = ((site, one) for site in broken for one in pieces(site) if not one.consent)
     install(home, _plan(wanted, _installer))
@@ -191,7 +193,7 @@ def follow_undo(home: Home, db: sqlite3.Connection, edits: Iterable[Edit]) -> No
         follow_settings(home, db)
 
 
-def _sites_of(home: Home, edit: Edit) -> Iterator[Site]:
+def _sites_of(home: Home, edit: Edit) -> Iterator[InstallTarget]:
     """Those that keep hooks or servers in its file."""
     found = repository(str(edit.path.parent))
     for site in _sites_in(home, None) + (_sites_in(home, Path(found[0])) if found else []):
@@ -227,7 +229,7 @@ def consents_needed(plan: Plan) -> list[str]:
     return [consent_needed(step.host, step.piece) for step in plan.withheld]
 
 
-def consent_needed(host: Host, piece: Piece) -> str:
+def consent_needed(host: Host, piece: InstallPart) -> str:
     command = f"twiceshy init --host {host.name} --allow {host.name}"
     return tr(
         f"{host.title} needs your consent. {piece.consent} To give it, run `{command}` in your "
@@ -236,7 +238,7 @@ def consent_needed(host: Host, piece: Piece) -> str:
     )
 
 
-def _installer(site: Site, piece: Piece) -> Edit:
+def _installer(site: InstallTarget, piece: InstallPart) -> Edit:
     return piece.plan_install(site)
 
 
@@ -244,7 +246,7 @@ def _remover(db: sqlite3.Connection | None) -> _Planner:
     return lambda site, piece: piece.plan_uninstall(site, db)
 
 
-def _plan(wanted: Iterable[tuple[Site, Piece]], edit_for: _Planner) -> Plan:
+def _plan(wanted: Iterable[tuple[InstallTarget, InstallPart]], edit_for: _Planner) -> Plan:
     plan = Plan()
     for site, piece in wanted:
         try:
@@ -255,7 +257,7 @@ def _plan(wanted: Iterable[tuple[Site, Piece]], edit_for: _Planner) -> Plan:
     return plan
 
 
-def _apply(plan: Plan, edit_for: _Planner, write: Callable[[Piece, Edit], None]) -> None:
+def _apply(plan: Plan, edit_for: _Planner, write: Callable[[InstallPart, Edit], None]) -> None:
     """A step that fails moves from the plan's steps to its problems."""
     for step in [step for step in plan.steps if step.edit.changes]:
         try:
@@ -265,7 +267,7 @@ def _apply(plan: Plan, edit_for: _Planner, write: Callable[[Piece, Edit], None])
             plan.problems.append(str(error))
 
 
-def _take(step: Step, edit_for: _Planner, write: Callable[[Piece, Edit], None]) -> None:
+def _take(step: Step, edit_for: _Planner, write: Callable[[InstallPart, Edit], None]) -> None:
     """An open session rewrites its host's settings at any time, also while the user is asked."""
     edit = step.edit
     for attempt in range(1, ATTEMPTS + 1):

@@ -14,7 +14,7 @@ from twiceshy.engine.reports import names, status_panel, views
 from twiceshy.engine.reports.views import Json
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
-from twiceshy.hosts.install_parts import Site
+from twiceshy.hosts.install_parts import InstallTarget
 from twiceshy.lessons.projects import project_here
 from twiceshy.setup import install
 from twiceshy.setup.doctor import examination
@@ -46,7 +46,7 @@ def status(home: Home, folder: Path) -> Json:
         }
 
 
-def _host(home: Home, db: sqlite3.Connection, host: Host, hooked: list[Site]) -> Json:
+def _host(home: Home, db: sqlite3.Connection, host: Host, hooked: list[InstallTarget]) -> Json:
     own = [site for site in hooked if site.host is host]
     reading, heard = history.reading(db, host.name), get_meta(db, f"heard {host.name}")
     return {
@@ -55,7 +55,7 @@ def _host(home: Home, db: sqlite3.Connection, host: Host, hooked: list[Site]) ->
         "present": host.is_present,
         "installed": bool(own),
         "projects": [str(site.project) for site in own if site.project],
-        "mcp": host.server.standing(own[0] if own else Site(host, home.folder)).value,
+        "mcp": host.server.standing(own[0] if own else InstallTarget(host, home.folder)).value,
         "last_hook": views.timestamp(float(heard)) if heard else None,
         "transcripts": reading.transcripts,
         "events": reading.events,

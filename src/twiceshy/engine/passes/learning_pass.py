@@ -27,7 +27,7 @@ from twiceshy.engine.maintenance import redact_again, upkeep
 from twiceshy.engine.passes import answers, hook_log, workers
 from twiceshy.engine.passes.learner import Learner
 from twiceshy.engine.passes.sources import Source
-from twiceshy.engine.passes.workers import Crew, Done, Task
+from twiceshy.engine.passes.workers import Done, Task, WorkerPool
 from twiceshy.engine.publish import publish
 from twiceshy.features.layouts import sync_entries
 from twiceshy.features.memories import sync_memories
@@ -118,7 +118,7 @@ def read(
             stack.callback(gc.set_threshold, *gc.get_threshold())
             gc.set_threshold(workers.ALLOCATIONS)
             db.execute("PRAGMA cache_size = -32000")  # in KB; new rows land all over the indexes
-        crew = stack.enter_context(closing(Crew(learner.observer, number)))
+        crew = stack.enter_context(closing(WorkerPool(learner.observer, number)))
         # Only storing takes a transaction, which gives other commands their turn to write.
         for chunk, results in _observed(_chunks(works), crew):
             read_so_far += sum(work.batch.size for work in chunk)
@@ -218,7 +218,7 @@ def _reported(
 
 
 def _observed(
-    chunks: Iterable[list[_Work]], crew: Crew
+    chunks: Iterable[list[_Work]], crew: WorkerPool
 ) -> Iterator[tuple[list[_Work], list[Done]]]:
     """Each chunk with what it taught, in order, while the workers are already on the next."""
     busy: deque[tuple[list[_Work], Callable[[], list[Done]]]] = deque()

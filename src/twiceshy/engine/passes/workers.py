@@ -58,7 +58,7 @@ def worth_starting(unread_bytes: int) -> int:
     return number if number > 1 else 0
 
 
-class Crew:
+class WorkerPool:
     """Each list of tasks goes to the first worker that is free. Without one, it is done here."""
 
     def __init__(self, make_observer: Callable[[], Observer], number: int) -> None:

@@ -8,12 +8,12 @@ from twiceshy.hosts.claude_code import payload
 from twiceshy.hosts.claude_code.transcript import companions
 from twiceshy.hosts.codebuddy import transcript
 from twiceshy.hosts.hooks import SettingsHooks
-from twiceshy.hosts.install_parts import Site
+from twiceshy.hosts.install_parts import InstallTarget
 from twiceshy.hosts.stream import Lines
 
 
 class _Hooks(SettingsHooks):
-    def rival(self, site: Site) -> str | None:
+    def rival(self, site: InstallTarget) -> str | None:
         project = neighbours.project_of(site)
         files = [self.user_file(site.host), *sorted(project.glob(".codebuddy/settings*.json"))]
         return neighbours.rival_in(site, files, ("SessionStart", "UserPromptSubmit"))

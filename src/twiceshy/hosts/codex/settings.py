@@ -8,7 +8,7 @@ from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.files import editor, toml_text
 from twiceshy.hosts.hooks import SettingsHooks
-from twiceshy.hosts.install_parts import Site
+from twiceshy.hosts.install_parts import InstallTarget
 
 
 def read(folder: Path) -> dict[str, Any]:
@@ -21,7 +21,7 @@ def read(folder: Path) -> dict[str, Any]:
 
 
 class CodexHooks(SettingsHooks):
-    def distrust(self, site: Site) -> str | None:
+    def distrust(self, site: InstallTarget) -> str | None:
         hooks, file = read(site.host.folder).get("hooks"), self.file(site)
         state = hooks.get("state") if isinstance(hooks, dict) else None
         for event, group, index in self.places(site):

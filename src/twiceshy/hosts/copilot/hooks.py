@@ -9,7 +9,7 @@ from twiceshy.files.editor import Edit
 from twiceshy.hook.dialects.copilot import EDITORS, SHELLS
 from twiceshy.hosts import neighbours
 from twiceshy.hosts.hooks import TIMEOUT_SECONDS
-from twiceshy.hosts.install_parts import Part, Site
+from twiceshy.hosts.install_parts import InstallTarget, Part
 from twiceshy.hosts.own_file import OwnFile
 
 # Each event with its name in `hook.wire`, and the tools that it is wanted for.
@@ -27,12 +27,12 @@ EVENTS: dict[str, tuple[str, tuple[str, ...]]] = {
 _SETTINGS = ("settings.json", "config.json")
 
 
-def text(site: Site) -> str:
+def text(site: InstallTarget) -> str:
     events = {event: [_handler(site, name, tools)] for event, (name, tools) in EVENTS.items()}
     return json.dumps({"version": 1, "hooks": events}, indent=2, ensure_ascii=False) + "\n"
 
 
-def _handler(site: Site, event: str, tools: tuple[str, ...]) -> dict[str, object]:
+def _handler(site: InstallTarget, event: str, tools: tuple[str, ...]) -> dict[str, object]:
     handler: dict[str, object] = {"type": "command"}
     if tools:
         handler["matcher"] = "|".join(tools)
@@ -49,13 +49,13 @@ class CopilotHooks(OwnFile):
         others = neighbours.events_of_others(neighbours.parsed(edit.before))
         return bool(others) or (bool(edit.before.strip()) and super().is_theirs(edit))
 
-    def plan_install(self, site: Site) -> Edit:
+    def plan_install(self, site: InstallTarget) -> Edit:
         """A formatter, or git's line ends, may have laid it out afresh."""
         edit = self._read(site)
         is_same = neighbours.parsed(edit.before).get("hooks") == json.loads(text(site))["hooks"]
         return edit if is_same else super().plan_install(site)
 
-    def obstacle(self, site: Site) -> str | None:
+    def obstacle(self, site: InstallTarget) -> str | None:
         for file in (self.file(site), *(site.host.folder / name for name in _SETTINGS)):
             if neighbours.settings_in(file).get("disableAllHooks") is True:
                 return tr(
@@ -64,7 +64,7 @@ class CopilotHooks(OwnFile):
                 )
         return None
 
-    def distrust(self, site: Site) -> str | None:
+    def distrust(self, site: InstallTarget) -> str | None:
         if not site.project or any(map(site.project.resolve().is_relative_to, _trusted(site))):
             return None
         return tr(
@@ -74,7 +74,7 @@ class CopilotHooks(OwnFile):
             "请在那里启动 `copilot`，并让它记住你的选择。",
         )
 
-    def rival(self, site: Site) -> str | None:
+    def rival(self, site: InstallTarget) -> str | None:
         own, project = site.host.folder, neighbours.project_of(site)
         files = [
             own / "settings.json",
@@ -85,7 +85,7 @@ class CopilotHooks(OwnFile):
         return neighbours.rival_in(site, files, ("userPromptSubmitted", "UserPromptSubmit"))
 
 
-def _trusted(site: Site) -> list[Path]:
+def _trusted(site: InstallTarget) -> list[Path]:
     settings = (neighbours.settings_in(site.host.folder / name) for name in _SETTINGS)
     lists = (one.get(key) for one in settings for key in ("trustedFolders", "trusted_folders"))
     folders = (folder for one in lists if isinstance(one, list) for folder in one)

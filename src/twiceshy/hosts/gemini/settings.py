@@ -6,7 +6,7 @@ from typing import Any
 
 from twiceshy.core.language import tr
 from twiceshy.hosts.hooks import SettingsHooks
-from twiceshy.hosts.install_parts import Site, is_our_hook
+from twiceshy.hosts.install_parts import InstallTarget, is_our_hook
 from twiceshy.hosts.instructions import Instructions
 from twiceshy.hosts.neighbours import at, settings_in
 from twiceshy.hosts.servers import NAME, ServerEntry
@@ -38,7 +38,7 @@ def instructions(folder: Path) -> Instructions:
 class GeminiHooks(SettingsHooks):
     """It joins the context of all hooks, so ours has no rival."""
 
-    def obstacle(self, site: Site) -> str | None:
+    def obstacle(self, site: InstallTarget) -> str | None:
         if unreadable := super().obstacle(site):
             return unreadable
         files = list(dict.fromkeys([self.file(site), self.user_file(site.host)]))
@@ -59,7 +59,7 @@ class GeminiHooks(SettingsHooks):
                 )
         return None
 
-    def distrust(self, site: Site) -> str | None:
+    def distrust(self, site: InstallTarget) -> str | None:
         is_asked = read(self.user_file(site.host), "security", "folderTrust", "enabled")
         if is_asked is False or os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
             return None
@@ -85,7 +85,7 @@ class GeminiHooks(SettingsHooks):
 
 
 class GeminiServer(ServerEntry):
-    def _off_switch(self, site: Site, entry: dict[str, Any]) -> tuple[Path, str] | None:
+    def _off_switch(self, site: InstallTarget, entry: dict[str, Any]) -> tuple[Path, str] | None:
         for file in dict.fromkeys([self.file(site), self.user_file(site.host)]):
             allowed, excluded = (
                 [one.strip().lower() for one in _strings(read(file, "mcp", key))]

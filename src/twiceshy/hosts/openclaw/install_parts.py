@@ -11,7 +11,7 @@ from twiceshy.files.editor import Edit
 from twiceshy.files.json_text import JsonText
 from twiceshy.hosts import plugin
 from twiceshy.hosts.base import Host
-from twiceshy.hosts.install_parts import Part, Piece, Site, explained, json_start
+from twiceshy.hosts.install_parts import InstallPart, InstallTarget, Part, explained, json_start
 from twiceshy.hosts.neighbours import at
 from twiceshy.hosts.openclaw import settings
 from twiceshy.hosts.own_file import OwnFile
@@ -33,7 +33,7 @@ _MANIFEST = {
 class _Manifest(OwnFile):
     """OpenClaw fails on code with no manifest, so this comes first and goes last."""
 
-    def obstacle(self, site: Site) -> str | None:
+    def obstacle(self, site: InstallTarget) -> str | None:
         found, file = settings.read(site.host.folder), _settings_file(site.host)
         switches = (("plugins", "enabled"), (*_ENTRY, "enabled"), (*_HOOKS, "allowPromptInjection"))
         keys = [".".join(route) for route in switches if at(found, *route) is False]
@@ -45,14 +45,14 @@ class _Manifest(OwnFile):
             f"{file} 中的 {keys[0]} 使 twiceshy 的插件无法工作。请在该文件中修改。",
         )
 
-    def plan_uninstall(self, site: Site, db: sqlite3.Connection | None) -> Edit:
+    def plan_uninstall(self, site: InstallTarget, db: sqlite3.Connection | None) -> Edit:
         if CODE.is_theirs(CODE.plan_install(site)):
             return self._read(site)
         return super().plan_uninstall(site, db)
 
 
-class _Keys(Piece):
-    def plan_install(self, site: Site) -> Edit:
+class _Keys(InstallPart):
+    def plan_install(self, site: InstallTarget) -> Edit:
         edit = replace(self._read(site), mode=0o600)  # OpenClaw will put keys in it
         edit = edit.then(json_start(edit.after))
         with explained(edit):
@@ -60,7 +60,7 @@ class _Keys(Piece):
             self._add(edit.path, document)
         return edit.then(document.splices)
 
-    def plan_uninstall(self, site: Site, db: sqlite3.Connection | None) -> Edit:
+    def plan_uninstall(self, site: InstallTarget, db: sqlite3.Connection | None) -> Edit:
         edit = self._unwound(db, self._read(site))
         if NAME not in edit.after:
             return edit
@@ -109,7 +109,7 @@ class _Consent(_Keys):
 
 
 class _Server(ServerEntry):
-    def plan_install(self, site: Site) -> Edit:
+    def plan_install(self, site: InstallTarget) -> Edit:
         edit = super().plan_install(site)
         if edit.changes:
             _check_route(edit.path, settings.read(site.host.folder), self.route)

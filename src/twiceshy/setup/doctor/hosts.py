@@ -15,7 +15,7 @@ from twiceshy.engine.checks import Check, Health, Patient, verdict
 from twiceshy.engine.reports import phrasing, views
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.base import Host
-from twiceshy.hosts.install_parts import Part, Piece, Site
+from twiceshy.hosts.install_parts import InstallPart, InstallTarget, Part
 from twiceshy.hosts.transcripts import Place
 from twiceshy.setup import install, installed_projects
 from twiceshy.store import history
@@ -49,7 +49,7 @@ def checks(patient: Patient) -> Iterator[Check]:
 def _not_set_up(patient: Patient, host: Host) -> Iterator[Check]:
     command = f"`twiceshy init --host {host.name}`"
     text = tr(f"It is not set up. {command} does that.", f"还没有接入。可运行 {command}。")
-    obstacle = host.hooks.obstacle(Site(host, patient.home.folder))
+    obstacle = host.hooks.obstacle(InstallTarget(host, patient.home.folder))
     yield Check(
         host.name, "installed", Health.WARNING if obstacle else Health.NOTE, obstacle or text
     )
@@ -57,7 +57,7 @@ def _not_set_up(patient: Patient, host: Host) -> Iterator[Check]:
         yield readable
 
 
-def _is_wanted(patient: Patient, site: Site) -> bool:
+def _is_wanted(patient: Patient, site: InstallTarget) -> bool:
     """Did the user set it up here, whatever has happened to its settings since?"""
     if not site.project and installed_projects.was_hooked(patient.home, site.host.name):
         return True
@@ -66,7 +66,7 @@ def _is_wanted(patient: Patient, site: Site) -> bool:
     return False
 
 
-def _installed(patient: Patient, host: Host, sites: list[Site]) -> Check:
+def _installed(patient: Patient, host: Host, sites: list[InstallTarget]) -> Check:
     lacking = [
         (site, piece)
         for site in sites
@@ -87,7 +87,7 @@ def _installed(patient: Patient, host: Host, sites: list[Site]) -> Check:
     )
 
 
-def _lack(site: Site, piece: Piece) -> str:
+def _lack(site: InstallTarget, piece: InstallPart) -> str:
     try:
         file = piece.plan_install(site).path
     except TwiceshyError as error:
@@ -100,7 +100,7 @@ def _lack(site: Site, piece: Piece) -> str:
     )
 
 
-def _trusted(patient: Patient, host: Host, sites: list[Site]) -> Check:
+def _trusted(patient: Patient, host: Host, sites: list[InstallTarget]) -> Check:
     pieces = ((site, piece) for site in sites for piece in (host.hooks, *host.extras))
     # Trust is for the user to give in their own time, so only `doctor` itself presses for it.
     found = (
@@ -111,7 +111,7 @@ def _trusted(patient: Patient, host: Host, sites: list[Site]) -> Check:
     return verdict(host.name, "trusted", filter(None, found), fine)
 
 
-def _alone(host: Host, sites: list[Site]) -> Check:
+def _alone(host: Host, sites: list[InstallTarget]) -> Check:
     fine = tr("No other hook is known to erase ours.", "没有发现会覆盖我们内容的其他钩子。")
     found = filter(None, (host.hooks.rival(site) for site in sites))
     return verdict(host.name, "other_hooks", found, fine, Health.WARNING)
