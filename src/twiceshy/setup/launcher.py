@@ -7,7 +7,6 @@ import shlex
 import sys
 from pathlib import Path, PurePath, PureWindowsPath
 
-import twiceshy
 from twiceshy.core.language import Wording
 from twiceshy.engine.home import Home
 from twiceshy.hosts.install_parts import HOOK_LAUNCHER, HOOK_NAME, SERVER_LAUNCHER, SERVER_NAME
@@ -98,7 +97,7 @@ def server_path(home: Home) -> Path:
 
 
 def write(home: Home) -> None:
-    packages = Path(twiceshy.__file__).parent.parent
+    packages = Path(__file__).parents[2]
     for name, script in scripts(Path(sys.executable), packages, home.folder).items():
         file = home.folder / name
         if not (file.is_file() and os.access(file, os.X_OK) and file.read_bytes() == script):

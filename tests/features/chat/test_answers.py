@@ -165,8 +165,8 @@ def test_a_killed_pass_neither_loses_an_answer_nor_takes_it_twice(twiceshy, shop
     script = f"""
 import dataclasses
 import os
-from twiceshy.app.passes import learning_pass, sources
-from twiceshy.app.home import Home
+from twiceshy.engine.passes import learning_pass, sources
+from twiceshy.engine.home import Home
 with Home.find().store() as db:
     db.set_trace_callback(lambda sql: {statement!r} in sql and os.kill(os.getpid(), 9))
     learning_pass.run(Home.find(), db, sources.named_or_all([]))
