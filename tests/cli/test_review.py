@@ -12,7 +12,7 @@ from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, UNSAFE
 from tests.support.terminal import at_the_keys
 from twiceshy.engine import background
-from twiceshy.engine.actions import ACTIONS
+from twiceshy.engine.actions import kinds
 from twiceshy.engine.decisions import review_decisions
 from twiceshy.engine.home import Home
 from twiceshy.store import lessons, proposals
@@ -151,7 +151,9 @@ def test_a_yes_in_bulk_releases_nothing_and_is_one_step(twiceshy, shop, by_id):
 
 
 def test_a_yes_in_bulk_deletes_nothing(twiceshy, shop, monkeypatch):
-    monkeypatch.setitem(ACTIONS, "resolve", dataclasses.replace(ACTIONS["resolve"], deletes=True))
+    monkeypatch.setitem(
+        kinds.every(), "resolve", dataclasses.replace(kinds.every()["resolve"], deletes=True)
+    )
     id = twiceshy.remember("Be brief.", shop)
     with an_agent():
         twiceshy("resolve", id)

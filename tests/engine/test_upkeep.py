@@ -10,6 +10,7 @@ from tests.support.agent import Agent
 from tests.support.keeping import spoil_table
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE
 from tests.support.upkeep import DAY, maintain_in, make_hot, shown
+from twiceshy.engine.feature import Step
 from twiceshy.engine.maintenance import upkeep_steps
 from twiceshy.lessons import tiers
 
@@ -163,8 +164,8 @@ def test_a_step_that_fails_does_not_stop_the_others(twiceshy, stale, monkeypatch
         db.execute("BEGIN")
         raise KeyError("words from a transcript")
 
-    steps = (upkeep_steps.Step("first", broken), *upkeep_steps.STEPS)
-    monkeypatch.setattr(upkeep_steps, "STEPS", steps)
+    steps = (Step("first", broken), *upkeep_steps.every())
+    monkeypatch.setattr(upkeep_steps, "every", lambda: steps)
     printed = twiceshy("maintain", status=1)
     assert stale in printed.out
     assert "The step `first` failed: a bug (KeyError)" in printed.err

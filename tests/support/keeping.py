@@ -34,8 +34,8 @@ main()
 @pytest.fixture
 def backups_by_hand(monkeypatch):
     """Upkeep takes none, so that a test knows which there are."""
-    steps = [step for step in upkeep_steps.STEPS if step.name != "backups"]
-    monkeypatch.setattr(upkeep_steps, "STEPS", steps)
+    steps = [step for step in upkeep_steps.every() if step.name != "backups"]
+    monkeypatch.setattr(upkeep_steps, "every", lambda: steps)
 
 
 def back_up(days_ago=0):

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Tier
 from twiceshy.engine.home import Home
-from twiceshy.engine.maintenance import upkeep
+from twiceshy.engine.maintenance import manual_upkeep
 from twiceshy.store import lessons
 
 DAY = 86_400
 
 
 def maintain_in(days):
-    report = upkeep.maintain(Home.find(), time.time() + days * DAY)
+    report = manual_upkeep.maintain(Home.find(), time.time() + days * DAY)
     assert [step for step in report["steps"] if step["error"]] == []
     return report
 

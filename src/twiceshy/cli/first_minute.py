@@ -11,6 +11,7 @@ from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.decisions import review_decisions
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports.phrasing import seen, where
+from twiceshy.features.sweep import offer as daily_offer
 from twiceshy.setup import first_minute
 from twiceshy.terminal import output
 
@@ -95,9 +96,9 @@ def _ask_numbers(most: int) -> set[int]:
 
 def offer_sweep(home: Home, *, is_allowed: bool, may_ask: bool) -> None:
     """Offer the daily sweep. Only a yes to this very offer is consent."""
-    if first_minute.was_offered(home) and not is_allowed:
+    if daily_offer.was_offered(home) and not is_allowed:
         return
-    offer = first_minute.sweep_offer(home)
+    offer = daily_offer.sweep_offer(home)
     if offer is None:
         missing = tr(
             "The daily sweep needs a model. `twiceshy learn --deep` says how to set one up.",
@@ -129,7 +130,7 @@ def offer_sweep(home: Home, *, is_allowed: bool, may_ask: bool) -> None:
         )
         return
     agrees = is_allowed or click.confirm(tr("Switch it on?", "要开启吗？"), default=False)
-    first_minute.answer_offer(home, offer, agrees=agrees)
+    daily_offer.answer_offer(home, offer, agrees=agrees)
     if agrees:
         file = output.short_path(home.config_file)
         output.say(

@@ -6,7 +6,7 @@ import click
 
 from twiceshy.core.language import Wording, tr
 from twiceshy.engine.home import Home
-from twiceshy.engine.maintenance import upkeep
+from twiceshy.engine.maintenance import manual_upkeep
 from twiceshy.terminal import helptext, options, output
 
 SHOWN_IDS = 8
@@ -35,7 +35,7 @@ def maintain(dry_run: bool, as_json: bool) -> None:
 
     It runs by itself once a day, after learning, and is safe to call from a timer too.
     """
-    report = upkeep.maintain(Home.find(), time.time(), dry_run=dry_run)
+    report = manual_upkeep.maintain(Home.find(), time.time(), dry_run=dry_run)
     failed = [step for step in report["steps"] if step["error"]]
     if as_json:
         output.print_json(report)

@@ -13,10 +13,9 @@ from filelock import Timeout
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Status
 from twiceshy.core.text import counted, shorten
-from twiceshy.engine import data_folder, faults, notices
+from twiceshy.engine import data_folder, faults, feature, notices
 from twiceshy.engine.home import Home
 from twiceshy.engine.passes import hook_log
-from twiceshy.features.sweep import daily
 
 
 @contextmanager
@@ -86,7 +85,9 @@ def main() -> None:
             os.nice(5)
         data_folder.choose_language(home.folder)
         catch_up(home)
-        daily.sweep_if_due(home)
+        for one in feature.every():
+            if one.after_background_pass:
+                one.after_background_pass(home)
     except Exception as error:  # nobody is watching, so `status` shows it
         faults.record(home, error)
 

@@ -12,7 +12,7 @@ from filelock import BaseFileLock, Timeout
 from twiceshy.core import config_files, language
 from twiceshy.core.errors import TwiceshyError, reason
 from twiceshy.core.language import tr
-from twiceshy.engine import data_folder
+from twiceshy.engine import data_folder, feature
 from twiceshy.hook import index
 from twiceshy.store import database, decisions, drives
 from twiceshy.store.retry import tried_twice
@@ -150,9 +150,7 @@ class Home:
             return db, self.store_inode()
 
     def _restored(self, inode: int) -> bool:
-        from twiceshy.setup import recovery
-
-        return recovery.recover(self, inode)
+        return any(one.restore_store and one.restore_store(self, inode) for one in feature.every())
 
     @contextmanager
     def rehearsal(self) -> Iterator[sqlite3.Connection]:

@@ -2,16 +2,17 @@
 
 import contextlib
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from twiceshy.core import config_files, language
 from twiceshy.core.config import Config
+from twiceshy.core.lessons import Lesson
+from twiceshy.engine import feature
 from twiceshy.engine.home import Home
-from twiceshy.features.layouts import neighbour
-from twiceshy.features.promotion import queries
-from twiceshy.features.sessions import broadcast
-from twiceshy.features.skills import skill_index
 from twiceshy.hook.index import Index, encode
 from twiceshy.lessons import index
 from twiceshy.store import lessons, messages, projects
@@ -19,29 +20,41 @@ from twiceshy.store.database import get_meta
 
 
 def publish(home: Home, db: sqlite3.Connection) -> None:
-    """Bring shared lessons and our blocks in step, and rewrite the index if it would change."""
-    from twiceshy.features.team import receive
-
-    receive.keep_in_step(home, db)
-    if queries.may_be_behind(db):
-        from twiceshy.features.promotion.sync_blocks import keep_in_step
-
-        keep_in_step(home, db)
-    broadcast.announce(home, db)
+    """Let the features catch up with the lessons, and rewrite the index if it would change."""
+    features = feature.every()
+    for one in features:
+        if one.before_publish:
+            one.before_publish(home, db)
     # Held from before the store is read, so that an older view never replaces a newer one.
     with home.lock("index"):
         loaded = home.load_config()
         config, limit = loaded.config, config_files.daily_limit(loaded)
         own = project_configs(home, db)
-        left = neighbour.stood_down(db, config, own)
+        left = tuple(
+            folder
+            for one in features
+            if one.silenced_folders
+            for folder in one.silenced_folders(db, config, own)
+        )
         config = replace(config, exclude_projects=config.exclude_projects + left)
         settings = (config, own, limit, language.current())
-        skills = skill_index.survey(db, config)
-        stamp = repr((get_meta(db, "store"), state(db), messages.stamp(db), skills.stamp, settings))
+        parts = [one.index_part(db, config) for one in features if one.index_part]
+        stamps = (part.stamp for part in parts)
+        stamp = repr((get_meta(db, "store"), state(db), messages.stamp(db), *stamps, settings))
         if _on_disk(home, "stamp") != stamp:
-            entries = index.entries(db, config, own, limit) | {"stamp": stamp}
-            entries |= skill_index.entries(db, config, skills, _on_disk(home, skill_index.KEPT))
+            entries = index.entries(db, config, own, lesson_entries, limit) | {"stamp": stamp}
+            for part in parts:
+                entries |= part.entries(partial(_on_disk, home))
             home.write(home.index_file, encode(entries))
+
+
+def lesson_entries(db: sqlite3.Connection, given: Sequence[Lesson]) -> dict[str, Any]:
+    """Return the index entries that the features make from these lessons."""
+    found: dict[str, Any] = {}
+    for one in feature.every():
+        if one.lesson_entries:
+            found |= one.lesson_entries(db, given)
+    return found
 
 
 def is_published(home: Home) -> bool:

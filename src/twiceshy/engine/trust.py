@@ -12,6 +12,10 @@ from twiceshy.files import editor
 from twiceshy.hook import project
 from twiceshy.store import journal
 
+OURS = ".twiceshy"
+LESSONS = f"{OURS}/lessons"
+
+
 FILE_NAME = "trusted-checkouts"  # a file in the data folder, so that `undo` can take a line back
 TRUST, DISTRUST = "trust", "distrust"
 

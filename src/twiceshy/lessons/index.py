@@ -2,12 +2,11 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Cue, Lesson, Scope, Status, Tier
-from twiceshy.features.guards import compiler
 from twiceshy.hook.brief import FRAME, OBSERVED, SAID
 from twiceshy.hook.places import ANY
 from twiceshy.hosts import HOSTS
@@ -21,13 +20,14 @@ def entries(
     db: sqlite3.Connection,
     config: Config,
     project_configs: Mapping[str, Config],
+    more_entries: Callable[[sqlite3.Connection, Sequence[Lesson]], dict[str, Any]],
     daily_limit: int | None = None,
 ) -> dict[str, Any]:
     stopped = stopped_lessons(db, config.exclude_projects)
     given = (one for one in lessons.every(db, Status.ACTIVE) if one.id not in stopped)
     ranked = sorted(given, key=brief.rank)
     found: dict[str, Any] = index_entries(db)
-    found |= compiler.entries(db, ranked)
+    found |= more_entries(db, ranked)
     for key, queued in inboxes.entries(db).items():
         found[key] = [message for message in queued if message[1] not in stopped]
     if daily_limit is not None:

@@ -17,6 +17,7 @@ from twiceshy.core.language import Wording
 State = Literal["intended", "done", "failed", "undone"]
 ITSELF = "twiceshy"  # the actor when nobody asked: learning and upkeep
 UNDO = "undo"
+SHARE = "share"
 IN_CHAT = "chat "  # starts the name of an operation that the user asked for in a message
 _NO_REASON = Wording()
 _operation: ContextVar[tuple[str, str] | None] = ContextVar("operation", default=None)
@@ -189,3 +190,8 @@ def _select(db: sqlite3.Connection, where: str, *values: object) -> Iterator[Ent
 def _entry(row: sqlite3.Row) -> Entry:
     reason = msgspec.json.decode(row["reason"], type=Wording)
     return Entry(**{**row, "detail": json.loads(row["detail"]), "reason": reason})
+
+
+def edited_since(db: sqlite3.Connection, start: int) -> list[str]:
+    entries = (one for one in since(db, start) if one.stands)
+    return sorted({one.target for one in entries if one.is_of_file or "edited" in one.detail})

@@ -184,3 +184,8 @@ def search(db: sqlite3.Connection, text: str) -> list[Lesson]:
         rows = db.execute("SELECT * FROM lessons WHERE ?", (bool(lone),))
     found = map(_lesson, rows)
     return [one for one in found if all(w in simplified(one.text.en + one.text.zh) for w in lone)]
+
+
+def promoted(db: sqlite3.Connection) -> list[Lesson]:
+    rows = db.execute("""SELECT id FROM lessons WHERE instr(lesson, '"promoted_to":')""")
+    return [lesson for (id,) in rows.fetchall() if (lesson := get(db, id))]

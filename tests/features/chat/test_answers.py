@@ -17,7 +17,7 @@ from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, UNSAFE
 from twiceshy.detect.speech.answers import answer_in
 from twiceshy.engine import background
-from twiceshy.engine.actions import ACTIONS
+from twiceshy.engine.actions import kinds
 
 
 def just_now(session):
@@ -182,8 +182,8 @@ def test_an_action_that_waits_for_the_pass_can_run_inside_it(twiceshy, shop, hel
         with background.turn(home):
             resolving.accept(home, db, proposal)
 
-    resolving = ACTIONS["resolve"]
-    monkeypatch.setitem(ACTIONS, "forget", dataclasses.replace(resolving, accept=accept))
+    resolving = kinds.every()["resolve"]
+    monkeypatch.setitem(kinds.every(), "forget", dataclasses.replace(resolving, accept=accept))
     just_now(twiceshy.session("codex", shop)).person(f"twiceshy 忘掉 {held}")
     twiceshy("learn")
     assert (status_of(twiceshy, held), notice(twiceshy)) == ("retired", f"twiceshy: forgot {held}.")

@@ -8,7 +8,7 @@ from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE
 from tests.support.product import blog, git, host, shop, twiceshy
 from tests.support.skills import learn_releases, works, write_skill
 from twiceshy.engine.home import Home
-from twiceshy.engine.maintenance import upkeep
+from twiceshy.engine.maintenance import manual_upkeep
 from twiceshy.features.skills import shared_folder
 
 __all__ = ["blog", "host", "shop", "twiceshy"]
@@ -257,7 +257,7 @@ def test_forget_erases_a_lesson_and_a_note(twiceshy, shop, skill, file):
 
 
 def removals(twiceshy, days=0):
-    upkeep.maintain(Home.find(), time.time() + days * DAY)
+    manual_upkeep.maintain(Home.find(), time.time() + days * DAY)
     return [one for one in twiceshy.json("review") if one["action"] == "remove skill"]
 
 

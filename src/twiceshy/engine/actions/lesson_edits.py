@@ -6,10 +6,9 @@ from functools import partial
 from twiceshy.core.language import Wording
 from twiceshy.engine.actions.base import Action, Shown
 from twiceshy.engine.decisions import amendments
+from twiceshy.engine.feature import FollowUp
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports import browse, changes, views
-from twiceshy.features.team import shared_lessons
-from twiceshy.features.team.file_offers import Offer
 from twiceshy.store.database import transaction
 from twiceshy.store.proposals import Proposal
 
@@ -27,20 +26,19 @@ def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
     readable = (views.text_of(lesson), proposal.detail.get("text", ""))
     change = partial(_change, home, db, proposal)
     shown = changes.foreseen_with_files(home, db, lesson, change, readable)
-    return Shown(*shared_lessons.told(_retirements(home, db, proposal), *shown))
+    return Shown(*amendments.with_follow_ups(_follow_ups(home, db, proposal), *shown))
 
 
-def _retirements(home: Home, db: sqlite3.Connection, proposal: Proposal) -> list[Offer]:
+def _follow_ups(home: Home, db: sqlite3.Connection, proposal: Proposal) -> list[FollowUp]:
     lesson = browse.named(db, proposal.lesson or "")
-    return (
-        shared_lessons.retirements(home, db, lesson, None) if proposal.action == "resolve" else []
-    )
+    return amendments.follow_ups(home, db, lesson, None) if proposal.action == "resolve" else []
 
 
 def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
     with transaction(db):
         _change(home, db, proposal)
-    shared_lessons.retire(db, _retirements(home, db, proposal))
+    for one in _follow_ups(home, db, proposal):
+        one.apply(db)
 
 
 EDIT = Action(Wording("reword this", "改写这条经验"), _show, _accept)

@@ -12,8 +12,10 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Decision, Lesson, Status
+from twiceshy.engine import feature
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.decisions import new_lessons
+from twiceshy.engine.feature import FollowUp
 from twiceshy.engine.home import Home
 from twiceshy.engine.publish import publish
 from twiceshy.engine.reports import browse, changes, views
@@ -109,18 +111,32 @@ def resolve(home: Home, id: str, *, dry_run: bool = False) -> Result:
         close(db, lesson)
         return ""
 
-    from twiceshy.features.team import shared_lessons
-
     with home.store(create=False) as db, journal.operation(actor()):
         lesson = browse.named(db, id)
         _check_not_rejected(lesson)
-        offers = shared_lessons.retirements(home, db, lesson, Path.cwd()) if actor() == USER else []
+        further = follow_ups(home, db, lesson, Path.cwd()) if actor() == USER else []
         result = _changed(home, id, change, dry_run=dry_run)
-        if offers and not dry_run:
-            shared_lessons.retire(db, offers)
+        if further and not dry_run:
+            for one in further:
+                one.apply(db)
             publish(home, db)
-    note, diff = shared_lessons.told(offers, result.note, result.diff)
+    note, diff = with_follow_ups(further, result.note, result.diff)
     return result._replace(note=note, diff=diff)
+
+
+def follow_ups(
+    home: Home, db: sqlite3.Connection, lesson: Lesson, here: Path | None
+) -> list[FollowUp]:
+    """Return what the features would change too, if the lesson were resolved."""
+    planned = (one.on_resolve(home, db, lesson, here) for one in feature.every() if one.on_resolve)
+    return list(filter(None, planned))
+
+
+def with_follow_ups(further: list[FollowUp], note: str, diff: str) -> tuple[str, str]:
+    """Return a change's note and diff, with those of its follow-ups added."""
+    notes = [note, *(text for one in further for text in one.notes)]
+    diffs = [diff, *(text for one in further for text in one.diffs)]
+    return tr(" ", "").join(filter(None, notes)), "\n".join(filter(None, diffs))
 
 
 def reword(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Status
-from twiceshy.engine.actions import ACTIONS, lesson_status
+from twiceshy.engine.actions import kinds, lesson_status
 from twiceshy.engine.actions.base import Shown
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports import browse, views
@@ -120,7 +120,7 @@ def _item(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bo
         "evidence": about.get("evidence", [])[-MOST_EVIDENCE:],
         "held": is_held,
         "unchecked": isinstance(one, Proposal) and one.detail.get("why") == Why.UNCHECKED,
-        "deletes": action in ACTIONS and ACTIONS[action].deletes,
+        "deletes": action in kinds.every() and kinds.every()[action].deletes,
         "snoozed_until": views.timestamp(until) if until else None,
         "problem": problem,
     }
@@ -129,7 +129,7 @@ def _item(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bo
 def _shown(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bool) -> Shown:
     if isinstance(one, Lesson):
         return lesson_status.foreseen(home, db, one, accept=yes)
-    kind, agent = ACTIONS[one.action], one.detail.get("by")
+    kind, agent = kinds.every()[one.action], one.detail.get("by")
     shown = kind.show(home, db, one)
     asked = agent and tr(
         f"An agent ({agent}) asks to {kind.asked}.", f"智能体（{agent}）请求{kind.asked}。"

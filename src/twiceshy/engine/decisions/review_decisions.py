@@ -8,7 +8,7 @@ from typing import NamedTuple
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Status
-from twiceshy.engine.actions import ACTIONS, lesson_status
+from twiceshy.engine.actions import kinds, lesson_status
 from twiceshy.engine.actor import USER, actor, refuse_an_agent
 from twiceshy.engine.decisions import review, unchanged
 from twiceshy.engine.home import Home
@@ -72,7 +72,7 @@ def carry_out(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes
     if isinstance(one, Lesson):
         lesson_status.settle(home, db, one.id, accept=yes)
         return
-    kind = ACTIONS.get(one.action)
+    kind = kinds.every().get(one.action)
     if yes and kind is None:
         raise TwiceshyError(
             tr(

@@ -7,20 +7,18 @@ from pathlib import Path
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
+from twiceshy.engine import feature
 from twiceshy.engine.actor import USER, actor, refuse_an_agent
 from twiceshy.engine.decisions import undo_lessons
+from twiceshy.engine.feature import Undoer
 from twiceshy.engine.home import Home
 from twiceshy.engine.publish import publish
 from twiceshy.engine.reports import changes
 from twiceshy.engine.reports.views import Json
-from twiceshy.features.layouts import undo as undoing_layouts
-from twiceshy.features.promotion import lines
 from twiceshy.files import disk, editor
 from twiceshy.files.editor import Edit
 from twiceshy.hosts import servers
 from twiceshy.lessons import project_moves
-from twiceshy.lessons.due import PROMOTE
-from twiceshy.setup import install
 from twiceshy.store import journal, proposals
 from twiceshy.store.database import transaction, trial
 from twiceshy.store.journal import Entry
@@ -68,24 +66,20 @@ def undo(home: Home, id: int) -> None:
             editor.apply(db, edit, USER, journal.UNDO, _why(entries))
             if not edit.changes:
                 journal.mark_undone(db, edit.undoes)
-        if any(entry.action == "migrate" for entry in entries):
-            undoing_layouts.drop_links(db, edits)
+        for one in _undoers():
+            if one.files_restored:
+                one.files_restored(db, entries, edits)
         _restore_for_good(home, db, entries)
         # The config may be broken again now; the next command that reads it says where.
         with contextlib.suppress(TwiceshyError):
-            install.follow_undo(home, db, edits)
             publish(home, db)
-        _follow(home, db, [edit.real_path for edit in edits if edit.changes])
+        for one in _undoers():
+            if one.finish:
+                one.finish(home, db, edits)
 
 
-def _follow(home: Home, db: sqlite3.Connection, files: list[Path]) -> None:
-    """What is kept outside the journal, and rests on one of these files."""
-    from twiceshy.features.loop import installation
-    from twiceshy.features.skills import marks
-
-    marks.follow(db, files)
-    if installation.launcher(home).resolve() in files:
-        installation.follow_launcher(home)
+def _undoers() -> list[Undoer]:
+    return [one.undo() for one in feature.every() if one.undo]
 
 
 def _chosen(db: sqlite3.Connection, id: int | None) -> list[Entry]:
@@ -126,9 +120,9 @@ def _edits(db: sqlite3.Connection, entries: list[Entry]) -> list[Edit]:
                 Path(entry.target), limit=servers.MAX_BYTES, or_chinese=True
             )
             edit = editor.without(edit, entry)
-            # The lines that shared its block may have gone since.
-            if entry.action == PROMOTE and edit.after_hash != entry.detail["before"]:
-                edit = lines.without_empty_block(db, edit)
+            for one in _undoers():
+                if one.amend_edit:
+                    edit = one.amend_edit(db, entry, edit)
             edits[entry.target] = edit
     for edit in edits.values():
         if edit.changes:
@@ -137,7 +131,8 @@ def _edits(db: sqlite3.Connection, entries: list[Entry]) -> list[Edit]:
 
 
 def _diff(home: Home, edit: Edit) -> str:
-    return servers.diff(edit) if install.is_a_hosts(home, edit) else edit.diff()
+    own = (one.diff(home, edit) for one in _undoers() if one.diff)
+    return next((diff for diff in own if diff is not None), edit.diff())
 
 
 @tried_twice
@@ -155,8 +150,9 @@ def _restore(home: Home, db: sqlite3.Connection, entries: list[Entry]) -> None:
         undo_lessons.split(db, entry, home.load_config().config)
     for entry in (one for one in entries if one.is_of_projects):
         project_moves.undo(db, entry, config, _why(entries))
-    for entry in (one for one in entries if one.is_of_layout):
-        undoing_layouts.restore_yes(db, entry, _why(entries))
+    for undoer in _undoers():
+        if undoer.restore:
+            undoer.restore(db, entries, _why(entries))
     for entry in (one for one in entries if one.is_answer):
         if "declined" in entry.detail:
             proposals.reopen(db, Proposal(*entry.detail["declined"]))

@@ -18,23 +18,16 @@ from typing import NamedTuple
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope, Status
-from twiceshy.engine import background
+from twiceshy.engine import background, feature
 from twiceshy.engine.actor import USER, actor, refuse_an_agent
-from twiceshy.engine.forget import copies_left, tombstone_file
+from twiceshy.engine.feature import Eraser, Forgotten
+from twiceshy.engine.forget import tombstone_file
 from twiceshy.engine.home import Home
 from twiceshy.engine.maintenance import backups
 from twiceshy.engine.publish import publish
 from twiceshy.engine.reach import Reach
 from twiceshy.engine.reports import views
 from twiceshy.engine.reports.views import Json
-from twiceshy.features.layouts import erase as layout_erase
-from twiceshy.features.memories import sync_memories
-from twiceshy.features.promotion import erase as promotion_erase
-from twiceshy.features.sessions import job_files
-from twiceshy.features.skills import erase as skill_lessons
-from twiceshy.features.skills import pitfalls
-from twiceshy.features.team import erase as shared
-from twiceshy.files import editor
 from twiceshy.hook.notes import NOTICE
 from twiceshy.lessons import conflicts, excluded, related
 from twiceshy.lessons.brief import rank
@@ -82,13 +75,9 @@ def foreseen(
     alike = traces.holding(db, Phrases([typed, *(lesson.text.en for lesson in found)]))
     alike = list(filter(Reach(db), alike))
     freed = {one.id for lesson in found for one in lessons.overruled_by(db, lesson.id)}
-    # The words may stand in another project's files too, which an agent is not shown.
-    sought = typed if actor() == USER else ""
-    lines = promotion_erase.plan(db, home.load_config().config, found, sought)
-    copies = list(layout_erase.plan(home, db, gone))
-    theirs = [folder for place, folder in copies if not place.is_own]
-    edits = [*lines.edits.values(), *(e for one in theirs for e in one.changed().values())]
-    edits += [*pitfalls.plan_erasure(db, found, typed), *skill_lessons.plan(gone)]
+    target = Forgotten(found, typed, gone)
+    previews = [one.preview(home, db, target) for one in _erasers() if one.preview]
+    edits = [edit for one in previews for edit in one.edits]
     is_readable = actor() == USER
     return {
         "lessons": views.of_lessons(db, sorted(found, key=rank)),
@@ -96,18 +85,15 @@ def foreseen(
         "calls": len(erasure.calls_of(db, gone)),
         "files": [str(edit.path) for edit in edits],
         "diff": "\n".join(edit.diff() for edit in edits if is_readable),
-        "may_remain": promotion_erase.may_remain(db, found, lines)
-        + pitfalls.may_remain(db, found, typed)
-        + skill_lessons.may_remain(gone)
-        + shared.may_remain(home, db, found)
-        + sync_memories.may_remain(db, found)
-        + copies_left.of_loop(db, gone.ids)
-        + copies_left.of_pipeline(db, found, typed)
-        + [note for copy in copies for note in layout_erase.may_remain(*copy)],
+        "may_remain": [note for one in previews for note in one.may_remain],
         "copies": [str(file) for file in backups.every_copy(home) if file != home.decisions_file],
         "released": sorted(freed - gone.ids),
         "also_in": sorted(one.id for one in alike if one.id not in gone.ids),
     }
+
+
+def _erasers() -> list[Eraser]:
+    return [one.erase() for one in feature.every() if one.erase]
 
 
 def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesson], str]:
@@ -126,9 +112,7 @@ def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesso
     if found := list(filter(Reach(db), traces.holding(db, phrases))):
         return found, what
     # The very words, in a line that has no lesson, come before a lesson that is only like them.
-    if actor() == USER and promotion_erase.plan(db, home.load_config().config, [], what).edits:
-        return [], what
-    if actor() == USER and skill_lessons.holds(what):
+    if actor() == USER and any(one.has_line and one.has_line(home, db, what) for one in _erasers()):
         return [], what
     if found := list(filter(Reach(db), lessons.search(db, what))):
         return found, ""
@@ -148,8 +132,7 @@ def _is_anywhere(home: Home, db: sqlite3.Connection, text: str) -> bool:
     return (
         any(_has_words(file, text) for file in backups.every_copy(home))
         or erasure.is_recorded(db, Phrases([text]))
-        or job_files.holds(home, Phrases([text]))
-        or bool(pitfalls.plan_erasure(db, [], text) or pitfalls.may_remain(db, [], text))
+        or any(one.has_words and one.has_words(home, db, text) for one in _erasers())
     )
 
 
@@ -199,14 +182,12 @@ def forget(
     with background.turn(home), backups.lock(home):
         found = list(filter(None, (lessons.get(db, id) for id in ids)))
         gone = traces.of_lessons(db, [lesson.id for lesson in found], typed)
-        lines = promotion_erase.plan(db, config, found, typed)
-        gone = replace(gone, ids=gone.ids | lines.strays, events=gone.events.union(events))
-        promotion_erase.take_out(db, lines)
-        for edit in pitfalls.plan_erasure(db, found, typed):
-            editor.apply(None, edit, USER, FORGET)  # the journal would keep the words
-        skill_lessons.erase(gone)
-        shared.erase_unsent(home, db, found)
-        layout_erase.erase(home, db, gone)
+        erasers, target = _erasers(), Forgotten(found, typed, gone)
+        strays = {id for one in erasers if one.prepare for id in one.prepare(home, db, target)}
+        gone = replace(gone, ids=gone.ids | strays, events=gone.events.union(events))
+        for one in erasers:
+            if one.erase:
+                one.erase(home, db, Forgotten(found, typed, gone))
         names = [tombstones.of_event(*event) for event in gone.events]
         barred = (one for one in found if not may_return or one.status is Status.REJECTED)
         names += [name for lesson in barred for name in _mistakes(db, lesson)]
@@ -297,7 +278,6 @@ def _erase_notes(home: Home, gone: Traces) -> None:
     for file in (home.folder / NOTICE, *drafts):
         file.unlink(missing_ok=True)
     backups.remove_drafts(home)
-    job_files.erase(home, gone.phrases)
     with contextlib.suppress(FileNotFoundError):
         lines = home.error_log.read_bytes().splitlines(keepends=True)
         kept = [line for line in lines if not gone.phrases.are_in(os.fsdecode(line))]

@@ -16,12 +16,10 @@ from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Decision, Lesson, Status
 from twiceshy.core.text import counted
-from twiceshy.engine import notices
+from twiceshy.engine import feature, notices
 from twiceshy.engine.home import Home
 from twiceshy.engine.maintenance import backups
 from twiceshy.engine.publish import publish
-from twiceshy.features.layouts import erase as layout_erase
-from twiceshy.features.sessions import job_files
 from twiceshy.hook.notes import NOTICE
 from twiceshy.lessons import conflicts
 from twiceshy.safety import masks
@@ -55,7 +53,9 @@ def catch_up(home: Home, db: sqlite3.Connection) -> list[str]:
         with transaction(db):
             held = cleaner.redact(db)
         if cleaner.found:
-            layout_erase.rewrite_ours(home, db, cleaner.in_a_file)
+            for one in feature.every():
+                if one.redact_again:
+                    one.redact_again(home, db, cleaner.in_a_file)
             _clean_own_files(home, cleaner)
         if held:
             publish(home, db)  # takes their lines out of instruction files, which is journalled
@@ -185,7 +185,3 @@ def _clean_own_files(home: Home, cleaner: _Cleaner) -> None:
         old = file.read_text("utf-8", "replace")
         if (new := cleaner.in_a_file(old)) != old:
             home.write(file, new.encode())
-    for job in (one for one in job_files.every(home) if one.ended):
-        job_files.save(home, replace(job, task=cleaner.in_a_file(job.task)))
-        log = cleaner.in_a_file(job_files.log(home, job.id))
-        home.write(job_files.folder(home, job.id) / job_files.LOG, log.encode())

@@ -6,18 +6,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from twiceshy.core.lessons import Lesson, Tier
-from twiceshy.engine import background
+from twiceshy.engine import feature
 from twiceshy.engine.home import Home
+from twiceshy.engine.maintenance import upkeep_steps
 from twiceshy.engine.reports import views
 from twiceshy.engine.reports.views import Json
-from twiceshy.features.skills import run_queries
 from twiceshy.lessons import tiers
-from twiceshy.store import journal, lessons, proposals, skills
+from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.database import get_meta, set_meta, transaction
 
 _LAST_RUN = "last upkeep"
-_LAST_COUNTED = "lesson that our skill was last reviewed after"
-LESSONS_BETWEEN_REVIEWS = 10
 
 
 class LastRun(NamedTuple):
@@ -25,35 +23,13 @@ class LastRun(NamedTuple):
     failed: Sequence[str] = ()
 
 
-def maintain(home: Home, now: float, *, dry_run: bool = False) -> Json:
-    """Of several at once, each waits its turn, and the later ones find nothing to do."""
-    home.load_config()  # a broken one is one error, not one for each step
-    if dry_run or not home.store_file.exists():
-        with home.rehearsal() as db:
-            return _run(home, db, now, dry_run=True) | {"dry_run": dry_run}
-    with background.turn(home), home.store() as db:
-        from twiceshy.engine.publish import publish
-        from twiceshy.features.layouts import sync_entries
-
-        report = _run(home, db, now)
-        start, known = journal.last_id(db), {proposal.id for proposal in proposals.every(db)}
-        report["warnings"] = sync_entries.sync(home, db)
-        report["read"] = sorted({e.target for e in journal.since(db, start) if e.is_of_lesson})
-        report["proposed"] += [one.id for one in proposals.every(db) if one.id not in known]
-        publish(home, db)
-        return report
-
-
 def after_pass(home: Home, db: sqlite3.Connection, now: float, learned: Sequence[Lesson]) -> bool:
     """Returns whether anything ran. The caller holds the pass's lock."""
-    if skills.requests(db, only_new=True):
-        from twiceshy.engine.maintenance import upkeep_steps
-
-        upkeep_steps.attempt(upkeep_steps.REQUESTS, home, db, now, dry_run=False)
-    _look_back(home, db, now)
+    for one in feature.every():
+        for step in one.due_steps(db) if one.due_steps else ():
+            upkeep_steps.attempt(step, home, db, now, dry_run=False)
     if _is_due(db, now):
-        # The first pass reads a whole history while the user waits, so skills wait for the next.
-        _run(home, db, now, with_skills=bool(last_run(db).at))
+        run(home, db, now, is_first_pass=not last_run(db).at)
         return True
     if any(lesson.tier is Tier.HOT for lesson in learned):  # the cap does not wait for tomorrow
         with transaction(db):
@@ -62,18 +38,9 @@ def after_pass(home: Home, db: sqlite3.Connection, now: float, learned: Sequence
     return False
 
 
-def _look_back(home: Home, db: sqlite3.Connection, now: float) -> None:
-    number, newest = lessons.added_after(db, int(get_meta(db, _LAST_COUNTED) or 0))
-    has_runs, is_review_due = run_queries.has_new(db), number >= LESSONS_BETWEEN_REVIEWS
-    if not (has_runs or is_review_due):
-        return
-    from twiceshy.engine.maintenance import upkeep_steps
-
-    if has_runs:
-        upkeep_steps.attempt(upkeep_steps.RUNS, home, db, now, dry_run=False)
-    if is_review_due:
-        set_meta(db, _LAST_COUNTED, str(newest))
-        upkeep_steps.attempt(upkeep_steps.OWN_SKILL, home, db, now, dry_run=False)
+def sync(home: Home, db: sqlite3.Connection) -> list[str]:
+    """Let each feature exchange changes with the files that it follows. Returns warnings."""
+    return [warning for one in feature.every() if one.sync for warning in one.sync(home, db)]
 
 
 def last_run(db: sqlite3.Connection) -> LastRun:
@@ -86,23 +53,21 @@ def _is_due(db: sqlite3.Connection, now: float) -> bool:
     return bool(lessons.revision(db)) and (not had_lessons or abs(now - at) >= tiers.DAY)
 
 
-def _run(
+def run(
     home: Home,
     db: sqlite3.Connection,
     now: float,
     *,
     dry_run: bool = False,
-    with_skills: bool = True,
+    is_first_pass: bool = False,
 ) -> Json:
-    from twiceshy.engine.maintenance import upkeep_steps
-    from twiceshy.features.promotion import lines
-
+    """Run the day's steps, and return the report that `maintain --json` prints."""
     start, known = journal.last_id(db), {proposal.id for proposal in proposals.every(db)}
     before = last_run(db).at
     steps = [
         {"name": step.name, "error": upkeep_steps.attempt(step, home, db, now, dry_run=dry_run)}
-        for step in upkeep_steps.STEPS
-        if (step.rehearses or not dry_run) and (with_skills or step is not upkeep_steps.SKILLS)
+        for step in upkeep_steps.every()
+        if (step.rehearses or not dry_run) and (step.in_first_pass or not is_first_pass)
     ]
     failed = [step["name"] for step in steps if step["error"]]
     set_meta(db, _LAST_RUN, json.dumps([now, failed, bool(lessons.revision(db))]))
@@ -115,6 +80,6 @@ def _run(
         **{name: done.get(action, []) for action, name in upkeep_steps.COUNTED.items()},
         "read": [],
         "warnings": [],
-        "files": lines.edited_since(db, start),
+        "files": journal.edited_since(db, start),
         "proposed": [proposal.id for proposal in proposals.every(db) if proposal.id not in known],
     }

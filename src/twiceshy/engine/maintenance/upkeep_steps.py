@@ -1,16 +1,12 @@
-"""What upkeep does, in order. A new step is one line of `STEPS`."""
+"""What upkeep does, in order. A feature gives its own steps in its record."""
 
 import sqlite3
-from collections.abc import Callable
-from typing import NamedTuple
 
-from twiceshy.engine import faults
+from twiceshy.engine import faults, feature
+from twiceshy.engine.feature import Step
 from twiceshy.engine.home import Home
 from twiceshy.engine.maintenance import archive, backups
 from twiceshy.engine.publish import publish
-from twiceshy.features.guards import switches
-from twiceshy.features.promotion import promoter
-from twiceshy.features.sessions import job_files
 from twiceshy.lessons import due, tiers
 from twiceshy.store import copies
 from twiceshy.store.database import may_be_damage, transaction
@@ -26,12 +22,6 @@ COUNTED = {
 }
 
 
-class Step(NamedTuple):
-    name: str
-    run: Callable[[Home, sqlite3.Connection, float], object]
-    rehearses: bool = True  # given a copy of the store, it touches no file
-
-
 def _cool(_home: Home, db: sqlite3.Connection, now: float) -> None:
     with transaction(db):
         tiers.cool(db, now)
@@ -42,47 +32,23 @@ def _cap(home: Home, db: sqlite3.Connection, now: float) -> None:
         tiers.cap(db, home.load_config().config, now)
 
 
-def _skills(home: Home, db: sqlite3.Connection, now: float) -> None:
-    from twiceshy.features.skills import retirement, upkeep
-
-    retirement.run(db, home.load_config().config, now)
-    upkeep.run(home, db)
-
-
-def _requests(home: Home, db: sqlite3.Connection, _now: float) -> None:
-    from twiceshy.features.skills import upkeep
-
-    upkeep.answer_requests(home, db)
-
-
-def _runs(home: Home, db: sqlite3.Connection, _now: float) -> None:
-    from twiceshy.features.skills import retro
-
-    retro.of_new_runs(home, db)
-
-
-def _own_skill(home: Home, db: sqlite3.Connection, _now: float) -> None:
-    from twiceshy.features.skills import retro
-
-    retro.of_own_skill(home, db)
-
-
-RUNS = Step("skills' runs", _runs, rehearses=False)
-OWN_SKILL = Step("own skill", _own_skill, rehearses=False)
-SKILLS = Step("skills", _skills, rehearses=False)
-REQUESTS = Step("requested skills", _requests, rehearses=False)
-STEPS = (
+_OWN = (
     Step("tiers", _cool),
-    Step("promotion", lambda home, db, _: promoter.upkeep(home, db)),
-    Step("cap", _cap),  # after promotion, which makes lessons hot
-    Step("guards", lambda home, db, _: switches.upkeep(home, db)),
-    SKILLS,
+    Step("cap", _cap),
     Step("archive", archive.upkeep),
     Step("deletion", archive.propose_deletion),
     Step("index", lambda home, db, _: publish(home, db), rehearses=False),
-    Step("jobs", lambda home, _, now: job_files.expire(home, now), rehearses=False),
     Step("backups", lambda home, db, _: backups.upkeep(home, db), rehearses=False),
 )
+
+
+def every() -> list[Step]:
+    """Return the engine's steps, each after those of the features that asked to come before it."""
+    theirs = [one.upkeep for one in feature.every() if one.upkeep]
+    steps = []
+    for own in _OWN:
+        steps += [*(before[own.name] for before in theirs if own.name in before), own]
+    return steps
 
 
 def attempt(

@@ -1,7 +1,7 @@
 """Answers in chat: which messages count as the user's command.
 
-One is stored along with its transcript's place, and removed only once it is carried out. So a pass
-that is killed neither loses one nor takes it twice.
+One is stored along with its transcript's place, and removed only once `features/chat` has carried
+it out. So a pass that is killed neither loses one nor takes it twice.
 """
 
 import os
@@ -11,8 +11,6 @@ from pathlib import Path
 
 from twiceshy.core.events import Event, Prompt
 from twiceshy.detect.speech.answers import answer_in
-from twiceshy.engine import notices
-from twiceshy.engine.home import Home
 from twiceshy.hosts import HOSTS
 from twiceshy.store import answers, history
 from twiceshy.store.answers import Answer
@@ -32,17 +30,6 @@ def note(
         if _is_a_hosts_own(db, transcript) and not history.seen_among(db, [key]):
             history.mark_seen(db, [key])
             answers.add(db, Answer(key, event.at, *said))
-
-
-def carry_out(home: Home, db: sqlite3.Connection) -> None:
-    """Do what was asked in chat, and tell of the rules that it ended. Not in a transaction."""
-    for answer in answers.pending(db):
-        # Hardly any pass has one, and this loads every kind of proposal.
-        from twiceshy.features.chat import typed_commands
-
-        typed_commands.take(home, db, answer)
-        answers.remove(db, answer)
-    notices.tell_of_dropped_rules(home, db)
 
 
 def _is_a_hosts_own(db: sqlite3.Connection, transcript: str) -> bool:

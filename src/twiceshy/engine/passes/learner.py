@@ -11,18 +11,15 @@ from twiceshy.detect import detectors
 from twiceshy.detect.observation import Observation
 from twiceshy.detect.observer import Observer
 from twiceshy.detect.safety_gate import Screen
-from twiceshy.engine import faults
+from twiceshy.engine import faults, feature
 from twiceshy.engine.forget import tombstone_file
 from twiceshy.engine.home import Home
 from twiceshy.engine.passes import hook_log
 from twiceshy.engine.passes.note_intake import NoteTaker
-from twiceshy.features.layouts.neighbour import Division
-from twiceshy.features.skills.run_tracker import Tracker
-from twiceshy.hosts import skill_use
 from twiceshy.lessons import outcomes, tally
 from twiceshy.lessons.merge import Filer
 from twiceshy.lessons.projects import Resolver
-from twiceshy.store import edits, history, skill_loads, skills, trials
+from twiceshy.store import edits, history, trials
 from twiceshy.store.database import get_meta
 from twiceshy.store.history import Bookmark
 
@@ -46,8 +43,11 @@ class Learner:
         )
         self._projects = Resolver(db, config.exclude_projects, self._redact_path)
         self._projects.survey()
-        self._division = Division(home)
-        self._runs = Tracker(db)
+        features = feature.every()
+        self._filters = [one.event_filter(home) for one in features if one.event_filter]
+        self._watchers = [
+            one.event_watcher(db, screen.folder) for one in features if one.event_watcher
+        ]
         self._unsaved: set[int] = set()  # events that were admitted, but are not yet committed
         self.detectors = detectors.load(config, home.folder)
         self.observer = partial(
@@ -75,7 +75,7 @@ class Learner:
             is_forgotten = self._forgotten.has_event(origin.host, event.id)
             is_barred = is_forgotten or self.is_off(origin.session)
             project = None if is_barred else self._projects.of_event(event)
-            if project and not self._division.leaves_all(origin.folder):
+            if project and not any(one.leaves_all(origin.folder) for one in self._filters):
                 admitted.append((event, project))
             elif isinstance(event, Prompt):
                 keys.append(history.withheld_key(origin.host, event.id))
@@ -98,27 +98,22 @@ class Learner:
         elif isinstance(event, FileEdit):
             for path in event.paths:
                 edits.add(self._db, event, self._redact_path(path), project)
-        self._runs.note(event, seen)
-        for use in skill_use.in_event(event):
-            origin, words = event.origin, map(self._redact_path, use)
-            load = (origin.host, event.id, origin.session, project, event.at, *words)
-            self._runs.begin(skill_loads.Load._make(load), origin.agent)
-        if seen.skill_request:
-            asked = (event.origin.host, event.id, event.origin.session, project, event.at)
-            skills.add_request(self._db, skills.Request(*asked, *seen.skill_request))
+        for watcher in self._watchers:
+            watcher.record(event, project, seen)
         self._notes.take(event, project, partial(self._is_wanted, event))
         if seen.findings and isinstance(event, Prompt) and event.headless and self._is_rerun(event):
             return
         for finding in seen.findings:
-            is_left = self._division.leaves(event.origin.folder, finding.kind)
-            if not is_left and not self._forgotten.bars(finding):
+            if not self._is_left(event, finding.kind) and not self._forgotten.bars(finding):
                 self._filer.file(finding)
         for finding in filter(self._filer.is_known, seen.repeats):
             self._filer.file(finding)
 
     def _is_wanted(self, event: Event, kind: Kind, text: str) -> bool:
-        is_left = self._division.leaves(event.origin.folder, kind)
-        return self.detectors.allow(kind, text) and not is_left
+        return self.detectors.allow(kind, text) and not self._is_left(event, kind)
+
+    def _is_left(self, event: Event, kind: Kind) -> bool:
+        return any(one.leaves(event.origin.folder, kind) for one in self._filters)
 
     def _is_rerun(self, prompt: Prompt) -> bool:
         """A script that sends one prompt every night has said it once."""
@@ -129,7 +124,8 @@ class Learner:
 
     def settle(self, *, more_to_come: bool = False) -> list[Lesson]:
         """Finish what must commit with the events recorded. Returns the newly active or held."""
-        self._runs.save()
+        for watcher in self._watchers:
+            watcher.save()
         return self._filer.rewrite(more_to_come=more_to_come)
 
     def score(self) -> list[Lesson]:

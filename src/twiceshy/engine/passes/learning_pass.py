@@ -21,7 +21,7 @@ from twiceshy.core.errors import reason
 from twiceshy.core.events import Event
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
-from twiceshy.engine import faults
+from twiceshy.engine import faults, feature, notices
 from twiceshy.engine.home import Home
 from twiceshy.engine.maintenance import redact_again, upkeep
 from twiceshy.engine.passes import answers, hook_log, workers
@@ -29,11 +29,8 @@ from twiceshy.engine.passes.learner import Learner
 from twiceshy.engine.passes.sources import Source
 from twiceshy.engine.passes.workers import Done, Task, WorkerPool
 from twiceshy.engine.publish import publish
-from twiceshy.features.layouts import sync_entries
-from twiceshy.features.memories import sync_memories
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.transcripts import BATCH_SIZE, Batch, Place
-from twiceshy.setup.doctor import examination
 from twiceshy.store import erasure, history, lessons
 from twiceshy.store.database import set_meta, transaction
 from twiceshy.store.history import Bookmark
@@ -74,8 +71,10 @@ def run(
     hook_log.take_in(home, db)
     report = read(home, db, [*sources, *_watched(db)], progress, events)
     report.warnings += cleaned
-    _follow_memories(home, db, report)
-    answers.carry_out(home, db)
+    for one in feature.every():
+        if one.after_reading:
+            one.after_reading(home, db, report)
+    notices.tell_of_dropped_rules(home, db)
     report.learned = [one for one in report.learned if lessons.get(db, one.id)]  # not forgotten
     with transaction(db):
         history.expire(db, time.time())
@@ -83,10 +82,12 @@ def run(
         set_meta(db, "last pass", str(time.time()))
     if upkeep.after_pass(home, db, time.time(), report.learned):
         report.learned = [lessons.get(db, one.id) or one for one in report.learned]
-    report.warnings += sync_entries.sync(home, db)
+    report.warnings += upkeep.sync(home, db)
     publish(home, db)
     erasure.sweep(db)
-    examination.after_pass(home, db)
+    for one in feature.every():
+        if one.after_pass:
+            one.after_pass(home, db)
     return report
 
 
@@ -135,18 +136,6 @@ def read(
     found = filter(None, (lessons.get(db, id) for id in learned))
     report.learned = list({one.id: one for one in found if not one.closed_at}.values())
     return report
-
-
-def _follow_memories(home: Home, db: sqlite3.Connection, report: Report) -> None:
-    try:
-        learned, warnings = sync_memories.sync(home, db)
-    except sqlite3.Error:
-        raise
-    except Exception as error:  # or one odd file would stop every pass
-        faults.record(home, error)
-        return
-    report.learned = list({one.id: one for one in (*report.learned, *learned)}.values())
-    report.warnings += warnings
 
 
 def _watched(db: sqlite3.Connection) -> Iterator[Source]:

@@ -22,7 +22,6 @@ from twiceshy.engine.passes.learning_pass import Progress
 from twiceshy.engine.passes.sources import Source
 from twiceshy.engine.reports import views
 from twiceshy.engine.reports.views import Json
-from twiceshy.features.guards import compiler
 from twiceshy.hook import wire
 from twiceshy.hook.moment import FAILURE, START, Answer
 from twiceshy.hook.recall import recall
@@ -39,7 +38,9 @@ def replay(home: Home, sources: Sequence[Source], progress: Progress | None = No
     """A lesson that is learned again has the same id, and gets the guard that the user gave it."""
     with home.store(create=False) as db:
         on = {
-            one.id: one.guard for one in lessons.every(db) if one.guard and compiler.is_on(db, one)
+            one.id: one.guard
+            for one in lessons.every(db)
+            if one.guard and views.is_guard_on(db, one)
         }
     return play(home, home.load_config().config, _oldest_first(sources, progress), on)
 
@@ -101,11 +102,12 @@ class _Hook:
 
     def refresh(self) -> None:
         if (state := publish.state(self._db)) != self._state:
-            self._entries, self._state = index.entries(self._db, self._config, {}), state
+            self._entries = index.entries(self._db, self._config, {}, publish.lesson_entries)
+            self._state = state
             del self._entries["paths"]  # what is on disk today says nothing of that day
             learned = filter(None, (lessons.get(self._db, id) for id in self._guarded))
             on = (replace(one, guard=self._guarded.get(one.id)) for one in learned)
-            self._entries |= compiler.entries(self._db, on)
+            self._entries |= publish.lesson_entries(self._db, list(on))
 
     def before(self, call: ShellCall | FileEdit) -> None:
         """Codex does not tell a hook in which folder a command is to run."""

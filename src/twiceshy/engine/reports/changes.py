@@ -11,11 +11,11 @@ import msgspec
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson
 from twiceshy.core.text import listed
+from twiceshy.engine import feature
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports import browse, names, phrasing, views
 from twiceshy.engine.reports.views import Json
-from twiceshy.features.promotion import sync_blocks
 from twiceshy.hook.places import ANY, DOMAIN
 from twiceshy.hosts import HOSTS
 from twiceshy.store import journal, lessons
@@ -142,8 +142,12 @@ def with_files(
 ) -> tuple[str, str]:
     """`lesson` is as it was before. Call it before publishing, which edits the files."""
     is_readable = views.text_of(lesson) == str(lesson.text)
-    in_files, notes = sync_blocks.foreseen(home, db, start) if is_readable else ("", [])
-    diffs = [diff_since(db, start, readable), in_files]
+    diffs, notes = [diff_since(db, start, readable)], []
+    for one in feature.every():
+        if one.foresee_files and is_readable:
+            diff, more = one.foresee_files(home, db, start)
+            diffs.append(diff)
+            notes += more
     return tr(" ", "").join(notes), "\n".join(filter(None, diffs))
 
 

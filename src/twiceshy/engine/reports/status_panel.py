@@ -10,12 +10,11 @@ from twiceshy.core import config_files
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.lessons import Kind, Lesson, Status, Tier
+from twiceshy.engine import feature
 from twiceshy.engine.home import Home
 from twiceshy.engine.maintenance import archive, upkeep
 from twiceshy.engine.reports import browse, views
 from twiceshy.engine.reports.views import Json
-from twiceshy.features.promotion import promoter
-from twiceshy.features.skills import installed
 from twiceshy.hook.budget import midnight
 from twiceshy.lessons.tiers import DAY, HOT_LINES
 from twiceshy.store import deliveries, lessons, proposals
@@ -41,12 +40,7 @@ def panel(home: Home, db: sqlite3.Connection, folder: Path, now: float) -> Json:
         },
         "tiers": {tier.value: tiers[tier] for tier in Tier},
         "hot_cap": HOT_LINES,
-        "promotions": _promotions(db, is_shown),
-        "skills": {
-            "installed": len({one.name for one in installed.every(db, [installed.top_of(folder)])}),
-            "generated": len({one.name for one in installed.generated(db)}),
-            "waiting": sum(proposal.action.endswith(" skill") for proposal in waiting),
-        },
+        **_of_features(db, folder),
         "archive": {"lessons": sum(month["lessons"] for month in months), "months": len(months)},
         "tokens": {"today": deliveries.tokens_since(db, midnight(now)), **_budget(home)},
         "helped_most": _helped_most(db, active, is_shown),
@@ -60,12 +54,9 @@ def _by_kind(every: Sequence[Summary], since: float) -> dict[str, int]:
     return {kind.value: counts[kind] for kind in Kind}
 
 
-def _promotions(db: sqlite3.Connection, is_shown: Callable[[Lesson], bool]) -> dict[str, int]:
-    counts = {
-        file: sum(map(is_shown, filter(None, (lessons.get(db, id) for id in ids))))
-        for file, ids in promoter.by_file(db).items()
-    }
-    return {file: number for file, number in counts.items() if number}
+def _of_features(db: sqlite3.Connection, folder: Path) -> Json:
+    parts = (one.status(db, folder) for one in feature.every() if one.status)
+    return {name: value for part in parts for name, value in part.items()}
 
 
 def _budget(home: Home) -> Json:

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Lesson, Status
+from twiceshy.engine import feature
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.reach import Reach
 from twiceshy.engine.reports import record_view
-from twiceshy.features.guards import compiler
 from twiceshy.hook.places import ANY, DOMAIN
 from twiceshy.hook.project import PERSONAL
 from twiceshy.lessons import named_files
@@ -84,6 +84,10 @@ def text_of(lesson: Lesson) -> str:
     return str(WITHHELD if _is_unsaid(lesson) and actor() != USER else lesson.text)
 
 
+def is_guard_on(db: sqlite3.Connection, lesson: Lesson) -> bool:
+    return any(one.is_guard_on and one.is_guard_on(db, lesson) for one in feature.every())
+
+
 def _is_unsaid(lesson: Lesson) -> bool:
     """An agent that runs our commands must not read there what the hook keeps from it."""
     may_be_asked_about = lesson.status is Status.CANDIDATE and lesson.is_said
@@ -137,7 +141,7 @@ def _of_lesson(
         **record_view.of_impact(lesson, config),
         "outcomes": record_view.of_outcomes(lesson)
         | {"last_used": timestamp(used) if (used := lesson.outcomes.last_used) else None},
-        "guard": lesson.guard and ("on" if compiler.is_on(db, lesson) else "paused"),
+        "guard": lesson.guard and ("on" if is_guard_on(db, lesson) else "paused"),
         "from_team": lesson.from_team,
         "promoted_to": [one.file for one in lesson.promoted_to],
         "cited": layouts.citations(db, lesson.id),

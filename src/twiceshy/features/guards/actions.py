@@ -53,3 +53,4 @@ def _switch(_home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
 
 ON = Action(Wording("switch on a guard for this", "为这条经验开启守卫"), _show_on, _switch)
 OFF = Action(Wording("switch this one's guard off", "关闭这条经验的守卫"), _show_off, _switch)
+ACTIONS = {"guard": ON, "unguard": OFF}

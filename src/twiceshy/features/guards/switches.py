@@ -23,7 +23,7 @@ from twiceshy.features.guards import compiler
 from twiceshy.features.guards import past as guards_past
 from twiceshy.features.guards.rules import Refusal
 from twiceshy.features.guards.words import described
-from twiceshy.features.promotion import lines, queries
+from twiceshy.features.promotion import lines
 from twiceshy.features.promotion.blocks import entries
 from twiceshy.lessons.brief import rank
 from twiceshy.store import calls, deliveries, journal, lessons, proposals
@@ -158,7 +158,7 @@ def check_lines(home: Home, db: sqlite3.Connection) -> None:
 
     The guard stays on until the user answers, since the new words may have come with a pull.
     """
-    guarded = (one for one in queries.promoted(db) if compiler.is_on(db, one))
+    guarded = (one for one in lessons.promoted(db) if compiler.is_on(db, one))
     wanted = [(one.id, file, line) for one in guarded for file, line in _at_odds(db, one)]
     waiting = [one for one in proposals.every(db) if one.detail.get("why") == REWORDED]
     asked = [

@@ -41,3 +41,4 @@ def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
 
 
 USE = Action(Wording("use this layout", "使用这个布局"), _show, _accept)
+ACTIONS = {"layout": USE}

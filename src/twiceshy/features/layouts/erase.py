@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 
 from twiceshy.core.language import tr
+from twiceshy.engine.feature import Eraser, Forgotten, Preview
 from twiceshy.engine.home import Home
 from twiceshy.features.layouts import locations, repair, storage, writer
 from twiceshy.features.layouts.formats import LAYOUTS
@@ -50,8 +51,17 @@ def may_remain(place: Place, folder: Folder) -> list[str]:
     return notes
 
 
-def erase(home: Home, db: sqlite3.Connection, gone: Traces) -> None:
-    for place, folder in plan(home, db, gone):
+def _preview(home: Home, db: sqlite3.Connection, gone: Forgotten) -> Preview:
+    copies = list(plan(home, db, gone.traces))
+    theirs = (folder for place, folder in copies if not place.is_own)
+    return Preview(
+        [edit for folder in theirs for edit in folder.changed().values()],
+        [note for copy in copies for note in may_remain(*copy)],
+    )
+
+
+def _erase(home: Home, db: sqlite3.Connection, gone: Forgotten) -> None:
+    for place, folder in plan(home, db, gone.traces):
         storage.save(place, folder)
 
 
@@ -79,3 +89,6 @@ def _written(home: Home, db: sqlite3.Connection) -> list[Place]:
         locations.of_record(home, config, name, one) for name, one in known if one.is_written
     )
     return list({one.name: one for one in (*own, *written)}.values())
+
+
+ERASER = Eraser(_preview, erase=_erase)

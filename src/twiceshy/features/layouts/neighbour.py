@@ -3,11 +3,14 @@
 import contextlib
 import os
 import sqlite3
+from collections.abc import Iterator
 from pathlib import Path
 
 from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind
+from twiceshy.engine.checks import OURS, Check, Health, Patient
 from twiceshy.engine.home import Home
 from twiceshy.hook.project import repository
 from twiceshy.store import projects
@@ -72,3 +75,14 @@ class Division:
             is_there = bool(folder) and os.path.isdir(top / ".learnings")
             self._modes[folder] = mode(self._home.load_config(top).config, top) if is_there else OFF
         return self._modes[folder]
+
+
+def checks(patient: Patient) -> Iterator[Check]:
+    """Warn, for `doctor`, if twiceshy stands down in the project where the user is."""
+    folder = patient.folder
+    if folder and (found := repository(str(folder.resolve()))):
+        from twiceshy.engine import settings
+
+        with contextlib.suppress(TwiceshyError):  # a broken config has a check of its own
+            if mode(settings.load_here(patient.home, folder).config, Path(found[0])) == EXCLUSIVE:
+                yield Check(OURS, "coexistence", Health.WARNING, standing_down(found[0]))

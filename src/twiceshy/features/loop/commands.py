@@ -8,8 +8,7 @@ import click
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.engine.home import Home
-from twiceshy.features.loop import installation, summary, ticks
-from twiceshy.setup.doctor import examination
+from twiceshy.features.loop import health, installation, summary, ticks
 from twiceshy.terminal import helptext, options, output
 
 
@@ -56,7 +55,7 @@ def install(scheduler: str | None, dry_run: bool, yes: bool) -> None:
         return output.say_dry_run()
     options.confirm(tr("Go ahead?", "继续吗？"), yes=yes)
     installation.install(home, plan)
-    for problem in examination.loop_problems(home):
+    for problem in health.problems(home):
         output.warn(problem)
     return output.say(
         tr(

@@ -10,6 +10,7 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.engine.checks import Check, Health, Patient
+from twiceshy.engine.home import Home
 from twiceshy.features.loop import clone, denylist, github, installation, night, origin, state
 from twiceshy.setup import launcher
 
@@ -121,3 +122,11 @@ def _schedule(patient: Patient) -> _Found:
             f"循环已有一天多没有被触发。请确认 {name} 正在运行。",
         )
     return Health.OK, tr(f"{name} runs it every 30 minutes.", f"{name} 每 30 分钟运行它一次。")
+
+
+def problems(home: Home) -> list[str]:
+    """Return what would keep the loop from working, each with its next step."""
+    config = home.load_config().config
+    with home.store(create=False) as db:
+        found = checks(Patient(home, db, None), config) if config.loop_repo else ()
+        return [one.text for one in found if one.health >= Health.WARNING]

@@ -45,3 +45,4 @@ def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
 
 
 PROMOTE = Action(Wording("promote this", "晋升这条经验"), _show, _accept)
+ACTIONS = {"promote": PROMOTE}

@@ -11,6 +11,9 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.feature import Eraser, Forgotten, Preview
+from twiceshy.engine.home import Home
 from twiceshy.features.promotion import blocks, files, lines
 from twiceshy.features.promotion import queries as known
 from twiceshy.features.promotion.survey import Survey
@@ -52,9 +55,25 @@ def plan(db: sqlite3.Connection, config: Config, found: Collection[Lesson], type
     return planned
 
 
-def take_out(db: sqlite3.Connection, planned: Plan) -> None:
-    for file, edit in planned.edits.items():
+def _preview(home: Home, db: sqlite3.Connection, gone: Forgotten) -> Preview:
+    # The words may stand in another project's files too, which an agent is not shown.
+    planned = plan(
+        db, home.load_config().config, gone.lessons, gone.typed if actor() == USER else ""
+    )
+    return Preview(list(planned.edits.values()), may_remain(db, gone.lessons, planned))
+
+
+def _strays(home: Home, db: sqlite3.Connection, gone: Forgotten) -> set[str]:
+    return plan(db, home.load_config().config, gone.lessons, gone.typed).strays
+
+
+def _take_out(home: Home, db: sqlite3.Connection, gone: Forgotten) -> None:
+    for file, edit in plan(db, home.load_config().config, gone.lessons, gone.typed).edits.items():
         lines.erase(db, file, edit)
+
+
+def _has_line(home: Home, db: sqlite3.Connection, words: str) -> bool:
+    return bool(plan(db, home.load_config().config, [], words).edits)
 
 
 def may_remain(db: sqlite3.Connection, found: Collection[Lesson], planned: Plan) -> list[str]:
@@ -89,3 +108,6 @@ def _wordings(db: sqlite3.Connection, lesson: Lesson) -> Iterator[str]:
     told = brief.told(lesson)
     texts = (told.en, told.zh, *traces.earlier_texts(db, lesson.id))
     return (text for text in texts if len(text.encode()) >= traces.LEAST_BYTES)
+
+
+ERASER = Eraser(_preview, prepare=_strays, erase=_take_out, has_line=_has_line)

@@ -13,12 +13,12 @@ from twiceshy.hook.instructions import Disk
 from twiceshy.hook.project import is_excluded, repository
 from twiceshy.hosts import HOSTS
 from twiceshy.lessons.projects import exclusions, home_relative
-from twiceshy.store import projects
+from twiceshy.store import lessons, projects
 
 
 def recorded(db: sqlite3.Connection) -> dict[str, int | None]:
     """Each with the number of folders that we made for it, or None if it is the user's own."""
-    named = (record.file for lesson in known.promoted(db) for record in lesson.promoted_to)
+    named = (record.file for lesson in lessons.promoted(db) for record in lesson.promoted_to)
     return dict.fromkeys(named) | known.files(db)
 
 

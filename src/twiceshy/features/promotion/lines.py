@@ -110,8 +110,3 @@ def erase(db: sqlite3.Connection, file: str, edit: Edit) -> None:
     # Outside the current operation, which could otherwise not be undone either.
     entry = (journal.ITSELF, "erased", str(edit.real_path), {"edited": True})
     contextvars.Context().run(journal.record, db, *entry, reason=_FORGOTTEN)
-
-
-def edited_since(db: sqlite3.Connection, start: int) -> list[str]:
-    entries = (one for one in journal.since(db, start) if one.stands)
-    return sorted({one.target for one in entries if one.is_of_file or "edited" in one.detail})

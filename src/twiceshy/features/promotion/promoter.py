@@ -131,7 +131,7 @@ def upkeep(home: Home, db: sqlite3.Connection) -> None:
 def by_file(db: sqlite3.Connection) -> dict[str, list[str]]:
     """The ids of the promoted lessons that each file holds now."""
     wanted: dict[str, dict[str, tuple[()]]] = {}
-    for lesson in known.promoted(db):
+    for lesson in lessons.promoted(db):
         for record in lesson.promoted_to:
             wanted.setdefault(record.file, {})[lesson.id] = ()
     found = {}
@@ -145,7 +145,7 @@ def _due(
     home: Home, db: sqlite3.Connection, planner: Planner, config: Config
 ) -> Iterator[tuple[Plan, Ground]]:
     """Each plan is made after the one before was carried out, since they share files."""
-    written = known.promoted(db) if config.autonomy == "ask" else []
+    written = lessons.promoted(db) if config.autonomy == "ask" else []
     changed = [(one, Ground.CHANGED) for one in written if one.status is Status.ACTIVE]
     for lesson, ground in [*changed, *due.due(db, config, project_configs(home, db), time.time())]:
         if proposals.was_declined(db, PROMOTE, lesson.id):

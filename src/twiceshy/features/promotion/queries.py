@@ -49,11 +49,6 @@ def files(db: sqlite3.Connection) -> dict[str, int | None]:
     return {key.removeprefix(_FILE): int(made) if made else None for key, made in rows}
 
 
-def promoted(db: sqlite3.Connection) -> list[Lesson]:
-    rows = db.execute("""SELECT id FROM lessons WHERE instr(lesson, '"promoted_to":')""")
-    return [lesson for (id,) in rows.fetchall() if (lesson := lessons.get(db, id))]
-
-
 def ever_written(db: sqlite3.Connection, lesson: Lesson) -> list[Promoted]:
     """Its lines now, then those that it once had, or that a lesson merged into it had."""
     ids = [lesson.id, *lessons.aliases(db, lesson.id)]

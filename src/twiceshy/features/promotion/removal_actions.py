@@ -33,3 +33,4 @@ def _accept(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
 
 
 UNPROMOTE = Action(Wording("take this out of its file", "把它从文件中删去"), _show, _accept)
+ACTIONS = {"unpromote": UNPROMOTE}

@@ -29,3 +29,4 @@ def _accept(home: Home, _db: sqlite3.Connection, proposal: Proposal) -> None:
 
 
 SPAWN = Action(Wording("start this job", "启动这个后台任务"), _show, _accept)
+ACTIONS = {"spawn": SPAWN}

@@ -12,7 +12,6 @@ from filelock import BaseFileLock, Timeout
 from twiceshy.engine.home import Home
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import drives
-from twiceshy.store.traces import Phrases
 
 DAYS = 30
 LOG_BYTES = 4 << 20  # of a longer log, the end is kept
@@ -93,20 +92,6 @@ def expire(home: Home, now: float) -> None:
     for job in every(home):
         if job.ended and job.ended < now - DAYS * 86_400:
             shutil.rmtree(folder(home, job.id), ignore_errors=True)
-
-
-def holds(home: Home, phrases: Phrases) -> bool:
-    return any(phrases.are_in(job.task, log(home, job.id)) for job in every(home) if job.ended)
-
-
-def erase(home: Home, phrases: Phrases) -> None:
-    """For `forget`. A running job's log is its host's to write."""
-    for job in (one for one in every(home) if one.ended):
-        if phrases.are_in(job.task):
-            save(home, msgspec.structs.replace(job, task=""))
-        if phrases.are_in(text := log(home, job.id)):
-            kept = "".join(line for line in text.splitlines(True) if not phrases.are_in(line))
-            home.write(folder(home, job.id) / LOG, b"" if phrases.are_in(kept) else kept.encode())
 
 
 def _read(home: Home, id: str) -> Job:

@@ -1,17 +1,12 @@
-"""Proposals to add, patch, split, remove or share a skill."""
+"""Proposals to add, patch, split or remove a skill."""
 
 import sqlite3
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from twiceshy.core.language import Wording, tr
 from twiceshy.engine.actions.base import Action, Shown, decline
 from twiceshy.engine.home import Home
 from twiceshy.store import skills
 from twiceshy.store.proposals import Proposal
-
-if TYPE_CHECKING:
-    from twiceshy.features.team.file_offers import Offer
 
 
 def _show(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
@@ -63,30 +58,8 @@ def _refuse_addition(home: Home, db: sqlite3.Connection, proposal: Proposal) -> 
     decline(home, db, proposal)
 
 
-def _offer(home: Home, db: sqlite3.Connection, proposal: Proposal) -> "Offer":
-    from twiceshy.features.team.shared_skills import plan
-
-    detail = proposal.detail
-    return plan(home, db, detail["skill"], Path(detail["folder"]).expanduser(), detail["to"])
-
-
-def _show_share(home: Home, db: sqlite3.Connection, proposal: Proposal) -> Shown:
-    from twiceshy.features.team.shared_skills import next_step
-
-    offer = _offer(home, db, proposal)
-    reason = tr(" ", "").join([*offer.warnings, next_step(offer)])
-    return Shown(reason, offer.diff(), proposal.detail["skill"])
-
-
-def _share(home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
-    from twiceshy.features.team import file_offers
-    from twiceshy.features.team.shared_skills import WHY
-
-    file_offers.write(db, _offer(home, db, proposal), WHY)
-
-
 ADD = Action(Wording("add this skill", "添加这个技能"), _show_addition, _add, _refuse_addition)
-SHARE = Action(Wording("share this skill", "分享这个技能"), _show_share, _share)
 PATCH = Action(Wording("patch this skill", "修补这个技能"), _show, _accept)
 SPLIT = Action(Wording("split this skill", "拆分这个技能"), _show, _accept)
 REMOVE = Action(Wording("remove this skill", "移除这个技能"), _show, _accept)
+ACTIONS = {"add skill": ADD, "patch skill": PATCH, "split skill": SPLIT, "remove skill": REMOVE}

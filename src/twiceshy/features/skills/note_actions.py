@@ -37,3 +37,4 @@ def _accept(_home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
 
 
 KEEP = Action(Wording("keep this lesson for a skill", "为技能保存这条经验"), _show, _accept)
+ACTIONS = {"keep skill lesson": KEEP}

@@ -9,16 +9,16 @@ from pathlib import Path
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.engine.trust import LESSONS
 from twiceshy.features.skills import installed
 from twiceshy.features.skills.change_plans import PATCH, SPLIT, once_each
 from twiceshy.features.skills.text_patches import PITFALLS
-from twiceshy.features.team.file_offers import SHARE
-from twiceshy.features.team.folder import LESSONS
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.hosts import skill_document
 from twiceshy.lessons.projects import home_relative
 from twiceshy.store import journal, layouts, traces
+from twiceshy.store.journal import SHARE
 from twiceshy.store.traces import Phrases
 
 

@@ -1,14 +1,15 @@
 """Following each run of a skill: from its load to the user's next request."""
 
 import sqlite3
+from collections.abc import Callable
 
 from twiceshy.core.events import Event, FileEdit, Outcome, Prompt, Reply, ShellCall, ToolCall
 from twiceshy.detect import programs, shell
 from twiceshy.detect.observation import Observation
 from twiceshy.features.skills import run_queries
 from twiceshy.features.skills.run_queries import ASKING, CLOSED, WORKING, Ending, Run
-from twiceshy.hosts import tools
-from twiceshy.store import skill_loads
+from twiceshy.hosts import skill_use, tools
+from twiceshy.store import skill_loads, skills
 from twiceshy.store.skill_loads import Load
 
 LONGEST_PAUSE = 3600
@@ -16,12 +17,24 @@ _STOPPED = (Outcome.BLOCKED, Outcome.NOT_RUN, Outcome.INTERRUPTED)
 
 
 class Tracker:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, redact_path: Callable[[str], str]) -> None:
         self._db = db
+        self._redact_path = redact_path
         self._open: dict[str, list[Run]] = {}  # by session
         self._changed: dict[int, Run] = {}
 
-    def note(self, event: Event, seen: Observation) -> None:
+    def record(self, event: Event, project: str, seen: Observation) -> None:
+        """Follow the open runs, begin one for each skill loaded, and keep a request for one."""
+        self._note(event, seen)
+        for use in skill_use.in_event(event):
+            origin, words = event.origin, map(self._redact_path, use)
+            load = (origin.host, event.id, origin.session, project, event.at, *words)
+            self._begin(Load._make(load), origin.agent)
+        if seen.skill_request:
+            asked = (event.origin.host, event.id, event.origin.session, project, event.at)
+            skills.add_request(self._db, skills.Request(*asked, *seen.skill_request))
+
+    def _note(self, event: Event, seen: Observation) -> None:
         session = event.origin.session
         if (runs := self._open.get(session)) is None:
             runs = self._open[session] = run_queries.open_in(self._db, session)
@@ -30,8 +43,8 @@ class Tracker:
                 _advance(run, event, seen)
                 self._changed[id(run)] = run
 
-    def begin(self, load: Load, agent: str) -> None:
-        """Call it after `note`. To read a skill again in the middle of its run begins none."""
+    def _begin(self, load: Load, agent: str) -> None:
+        """Call it after `_note`. To read a skill again in the middle of its run begins none."""
         runs = self._open[load.session] = [one for one in self._open[load.session] if one.is_open]
         is_running = any((one.skill, one.agent) == (load.skill, agent) for one in runs)
         if skill_loads.add(self._db, load) and not is_running:

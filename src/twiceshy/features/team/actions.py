@@ -53,3 +53,4 @@ TRUST = Action(Wording("trust this checkout", "信任这个工作目录"), _show
 DISTRUST = Action(
     Wording("stop trusting this checkout", "不再信任这个工作目录"), _show_trust, _trust
 )
+ACTIONS = {"share": SHARE, "trust": TRUST, "distrust": DISTRUST}

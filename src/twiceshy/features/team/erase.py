@@ -6,15 +6,18 @@ from pathlib import Path
 
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson
+from twiceshy.engine.feature import Eraser, Forgotten, Preview
 from twiceshy.engine.home import Home
 from twiceshy.features.team import shared_lessons
 from twiceshy.features.team.repository import Repository
 from twiceshy.lessons.projects import home_relative
 
 
-def may_remain(home: Home, db: sqlite3.Connection, found: Collection[Lesson]) -> list[str]:
-    names = (home_relative(str(f)) for f in _files(home, db, found) if not _is_unsent(home, f))
-    return [
+def _preview(home: Home, db: sqlite3.Connection, gone: Forgotten) -> Preview:
+    names = (
+        home_relative(str(f)) for f in _files(home, db, gone.lessons) if not _is_unsent(home, f)
+    )
+    notes = [
         tr(
             f"{name} is your team's, so it stays, and is never taken in again. To take it from "
             "everyone, delete it in its repository; git's history keeps it even then.",
@@ -23,10 +26,11 @@ def may_remain(home: Home, db: sqlite3.Connection, found: Collection[Lesson]) ->
         )
         for name in names
     ]
+    return Preview(may_remain=notes)
 
 
-def erase_unsent(home: Home, db: sqlite3.Connection, found: Collection[Lesson]) -> None:
-    for file in list(_files(home, db, found)):
+def _erase_unsent(home: Home, db: sqlite3.Connection, gone: Forgotten) -> None:
+    for file in list(_files(home, db, gone.lessons)):
         if _is_unsent(home, file):
             file.unlink(missing_ok=True)
 
@@ -39,3 +43,6 @@ def _files(home: Home, db: sqlite3.Connection, found: Collection[Lesson]) -> Ite
 
 def _is_unsent(home: Home, file: Path) -> bool:
     return file.is_relative_to(Repository(home.folder, "").outbox)
+
+
+ERASER = Eraser(_preview, erase=_erase_unsent)

@@ -20,8 +20,8 @@ from twiceshy.files.editor import Edit
 from twiceshy.safety.redact import Redactor
 from twiceshy.safety.rules.base import REDACTED, TOKEN
 from twiceshy.store import journal
+from twiceshy.store.journal import SHARE
 
-SHARE = "share"
 _PATH = re.compile(
     r"~[/\\]|(?<![A-Za-z0-9])[A-Za-z]:[\\/]"
     r"|(?i:(?<![\w./-])/(?:home|users|root|mnt|media|volumes|private|var/folders)/)"

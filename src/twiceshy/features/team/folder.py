@@ -8,13 +8,12 @@ from typing import NamedTuple
 from twiceshy.core import textfile
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.engine.trust import LESSONS
 from twiceshy.features.team import lesson_file, scan
 from twiceshy.features.team.lesson_file import MalformedError, Shared
 from twiceshy.features.team.scan import Problem
 from twiceshy.safety.redact import Redactor
 
-OURS = ".twiceshy"
-LESSONS = f"{OURS}/lessons"
 RETIRED = ".retired"  # a file with this in place of `.md` retires the lesson beside it
 RETIRED_TEXT = "retired\n"  # in no one's language, since two people may write it at once
 MAX_BYTES = 16 * 1024

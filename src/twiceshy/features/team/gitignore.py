@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from twiceshy.features.team.folder import OURS
+from twiceshy.engine.trust import OURS
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 

@@ -61,7 +61,7 @@ def every(home: Home, db: sqlite3.Connection, config: Config, here: Path | None)
     """Trusted or not; of each project, the checkout that the user is in comes first."""
     known = (Path(one.root).expanduser() for one in projects.every(db).values() if one.root)
     tops = [here and trust.checkout_of(here), *trust.trusted(home.folder), *known]
-    shared = (top for top in dict.fromkeys(tops) if top and (top / folder.LESSONS).is_dir())
+    shared = (top for top in dict.fromkeys(tops) if top and (top / trust.LESSONS).is_dir())
     found = [Place(id, top) for top in shared if (id := project_here(db, top))]
     return [*found, of_team(home, config) or Place("", Repository(home.folder, "").outbox)]
 
@@ -85,13 +85,13 @@ def destination(home: Home, db: sqlite3.Connection, here: Path, to: str) -> Plac
                 f"{top} 在 privacy.exclude_projects 中，所以不会在那里分享任何内容。",
             )
         )
-    is_ignored = git.ask(top, "check-ignore", "--", f"{folder.LESSONS}/any.md") is not None
+    is_ignored = git.ask(top, "check-ignore", "--", f"{trust.LESSONS}/any.md") is not None
     if is_ignored or home.load_config(top).config.gitignore_mode == "local":
         raise TwiceshyError(
             tr(
-                f"{folder.OURS}/ is kept out of git here, so no teammate would get it. Run "
+                f"{trust.OURS}/ is kept out of git here, so no teammate would get it. Run "
                 "`twiceshy config set gitignore.mode hybrid` here, and check your .gitignore.",
-                f"这里的 {folder.OURS}/ 不会进入 git，队友收不到。请在这里运行 "
+                f"这里的 {trust.OURS}/ 不会进入 git，队友收不到。请在这里运行 "
                 "`twiceshy config set gitignore.mode hybrid`，并检查你的 .gitignore。",
             )
         )

@@ -42,7 +42,7 @@ def _keep_in_step(home: Home, db: sqlite3.Connection) -> None:
 
     redactor, forgotten = Redactor(config.redact_patterns), tombstone_file.load(home, db)
     with_lessons = (top for top in tops if _paths(top))
-    outside = {one for top in with_lessons for one in trust.from_outside(top, top / folder.LESSONS)}
+    outside = {one for top in with_lessons for one in trust.from_outside(top, top / trust.LESSONS)}
     files = [
         (place.project, in_full(folder.read(path, redactor)))
         for place in filter(None, [*(locations.of_checkout(db, config, top) for top in tops), team])
@@ -77,7 +77,7 @@ def _keep_in_step(home: Home, db: sqlite3.Connection) -> None:
 def _mention_waiting(home: Home, db: sqlite3.Connection, trusted: list[Path]) -> None:
     for project in projects.every(db).values():
         top = Path(project.root).expanduser()
-        if not project.root or top in trusted or not (top / folder.LESSONS).is_dir():
+        if not project.root or top in trusted or not (top / trust.LESSONS).is_dir():
             continue
         if not get_meta(db, _TOLD + folder.digest(str(top))) and waiting(db, project.id, top):
             _is_news(db, str(top))

@@ -79,7 +79,7 @@ def status(home: Home, here: Path) -> Json:
             "retired": views.of_lessons(db, retired),
             "worth_sharing": views.of_lessons(db, worth),
             "problems": [
-                problem if actor() == USER else {**problem, "file": folder.LESSONS}
+                problem if actor() == USER else {**problem, "file": trust.LESSONS}
                 for root in roots
                 for problem in problems(folder.lessons(root, inspector.redactor), root)
             ],
@@ -100,7 +100,7 @@ def check(home: Home, here: Path, given: Sequence[Path]) -> Json:
             )
         found = [path]
         if path.is_dir():
-            inner = {Path(folder.LESSONS).parts: 2, (folder.OURS,): 1}
+            inner = {Path(trust.LESSONS).parts: 2, (trust.OURS,): 1}
             up = next((n for end, n in inner.items() if path.resolve().parts[-n:] == end), 0)
             found = folder.paths(path.resolve().parents[up - 1] if up else path)
         files += (folder.read(one, redactor) for one in found)

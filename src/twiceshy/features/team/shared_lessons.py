@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status
 from twiceshy.engine import shared_text
 from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.feature import FollowUp
 from twiceshy.engine.home import Home
 from twiceshy.engine.publish import publish
 from twiceshy.engine.reports import browse
+from twiceshy.engine.trust import LESSONS
 from twiceshy.features.team import (
     file_offers,
     folder,
@@ -24,8 +27,8 @@ from twiceshy.features.team import (
     locations,
     signatures,
 )
-from twiceshy.features.team.file_offers import SHARE, Inspector, Offer
-from twiceshy.features.team.folder import LESSONS, RETIRED, RETIRED_TEXT, File
+from twiceshy.features.team.file_offers import Inspector, Offer
+from twiceshy.features.team.folder import RETIRED, RETIRED_TEXT, File
 from twiceshy.features.team.lesson_file import Facts, Shared
 from twiceshy.features.team.links import Link
 from twiceshy.features.team.locations import PROJECT, TEAM, Place
@@ -35,6 +38,7 @@ from twiceshy.safety import advice
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import evidence, journal, lessons, projects, proposals
 from twiceshy.store.database import transaction, trial
+from twiceshy.store.journal import SHARE
 from twiceshy.store.proposals import Proposal
 
 _SHARED = Wording("you shared it", "你分享了它")
@@ -166,29 +170,25 @@ def why_not(lesson: Lesson, shared: Shared, inspector: Inspector) -> str:
     return inspector.why_not(shared.decoded) or str(advice.why_held(shared.text))
 
 
-def retirements(
+def retirement(
     home: Home, db: sqlite3.Connection, lesson: Lesson, here: Path | None
-) -> list[Offer]:
-    """The markers that retire a lesson wherever it is shared: in one checkout of each project."""
-    offers: dict[str, Offer] = {}
+) -> FollowUp | None:
+    """Plan the markers that retire a lesson wherever it is shared: in one checkout a project."""
+    first: dict[str, Offer] = {}
     for place, files in shared_in(home, db, lesson, here):
-        offers.setdefault(place.project, Offer(place, file_offers.edits_of(place, _markers(files))))
-    return [offer for offer in offers.values() if offer.edits]
-
-
-def retire(db: sqlite3.Connection, offers: list[Offer]) -> None:
-    for offer in offers:
-        file_offers.write(db, offer, _RESOLVED)
-
-
-def told(offers: list[Offer], note: str, diff: str) -> tuple[str, str]:
-    """What is said about resolving a lesson, and its diff, with these retirements added."""
+        first.setdefault(place.project, Offer(place, file_offers.edits_of(place, _markers(files))))
+    if not (offers := [offer for offer in first.values() if offer.edits]):
+        return None
     lead = tr(
         "It is shared, so it is retired for your team too.", "它已被分享，所以也会为团队停用。"
     )
-    notes = [note, lead if offers else "", *dict.fromkeys(map(file_offers.next_step, offers))]
-    diffs = [diff, *(offer.diff() for offer in offers)]
-    return tr(" ", "").join(filter(None, notes)), "\n".join(filter(None, diffs))
+    notes = [lead, *dict.fromkeys(map(file_offers.next_step, offers))]
+    return FollowUp(notes, [offer.diff() for offer in offers], partial(_retire, offers))
+
+
+def _retire(offers: list[Offer], db: sqlite3.Connection) -> None:
+    for offer in offers:
+        file_offers.write(db, offer, _RESOLVED)
 
 
 def shared_in(

@@ -8,11 +8,11 @@ from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.home import Home
+from twiceshy.engine.trust import OURS
 from twiceshy.features.skills import add, change_plans, installed
 from twiceshy.features.skills.add import Addition
 from twiceshy.features.team import file_offers, locations
 from twiceshy.features.team.file_offers import Inspector, Offer
-from twiceshy.features.team.folder import OURS
 from twiceshy.files import editor
 from twiceshy.hosts import skill_document
 from twiceshy.hosts.skill_document import FILE_NAME

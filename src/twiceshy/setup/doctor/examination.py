@@ -2,16 +2,16 @@
 
 import contextlib
 import sqlite3
+from collections.abc import Iterator
 from pathlib import Path
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording
-from twiceshy.engine import notices
+from twiceshy.engine import feature, notices
 from twiceshy.engine.actor import actor
 from twiceshy.engine.checks import Check, Health, Patient
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports.views import Json
-from twiceshy.features.guards import switches
 from twiceshy.files import editor
 from twiceshy.hosts import HOSTS
 from twiceshy.setup import launcher
@@ -23,24 +23,6 @@ _TOLD = "problems told"
 _WORSE = Wording("the repair made things worse", "修复之后情况更糟了")
 
 
-def _loop_checks(patient: Patient) -> list[Check]:
-    with contextlib.suppress(TwiceshyError):  # a broken config has a check of its own
-        if not patient.is_quick and (config := patient.home.load_config().config).loop_repo:
-            from twiceshy.features.loop import health
-
-            return list(health.checks(patient, config))
-    return []
-
-
-GROUPS = (hosts.checks, own.checks, _loop_checks)
-
-
-def loop_problems(home: Home) -> list[str]:
-    with home.store(create=False) as db:
-        found = _loop_checks(Patient(home, db, None))
-    return [one.text for one in found if one.health >= Health.WARNING]
-
-
 def examine(home: Home, folder: Path) -> Json:
     return _report(_checks(home, folder))
 
@@ -48,13 +30,12 @@ def examine(home: Home, folder: Path) -> Json:
 def problems(home: Home, db: sqlite3.Connection, folder: Path | None) -> list[Check]:
     """The quick form."""
     patient = Patient(home, db, folder, is_quick=True)
-    return [one for group in GROUPS for one in group(patient) if one.health >= Health.WARNING]
+    return [one for one in _every_check(patient) if one.health >= Health.WARNING]
 
 
 def after_pass(home: Home, db: sqlite3.Connection) -> None:
     """Tell the user, once, of what has stopped working."""
     launcher.keep_current(home)
-    switches.check_lines(home, db)
     failed = [one.text for one in problems(home, db, None) if one.health is Health.FAILED]
     told = get_meta(db, _TOLD)
     for text in (text for text in failed if text not in told):
@@ -94,7 +75,15 @@ def fix(home: Home, folder: Path, *, dry_run: bool) -> Json:
 
 def _checks(home: Home, folder: Path) -> list[Check]:
     with home.store(create=False) as db:
-        return [one for group in GROUPS for one in group(Patient(home, db, folder))]
+        return list(_every_check(Patient(home, db, folder)))
+
+
+def _every_check(patient: Patient) -> Iterator[Check]:
+    yield from hosts.checks(patient)
+    yield from own.checks(patient)
+    for one in feature.every():
+        if one.checks:
+            yield from one.checks(patient)
 
 
 def _roll_back(home: Home, start: int) -> None:

@@ -21,10 +21,8 @@ from twiceshy.engine.publish import is_published, publish
 from twiceshy.engine.reports import views
 from twiceshy.engine.reports.phrasing import when
 from twiceshy.engine.reports.views import timestamp
-from twiceshy.features.layouts import neighbour
-from twiceshy.features.promotion import queries
-from twiceshy.hook.project import repository
 from twiceshy.setup import install, installed_projects, launcher
+from twiceshy.store import lessons
 
 # The first of each pair makes no sense above the second.
 LONGEST_PASS = 1800  # seconds
@@ -51,9 +49,6 @@ def checks(patient: Patient) -> Iterator[Check]:
         yield verdict(OURS, "thresholds", _disagreements(config), agree, Health.WARNING)
         resolve = tr("Every path resolves.", "所有路径都有效。")
         yield verdict(OURS, "paths", _dead_paths(patient, config), resolve, Health.WARNING)
-        found = folder and repository(str(folder.resolve()))
-        if found and neighbour.mode(config, Path(found[0])) == neighbour.EXCLUSIVE:
-            yield Check(OURS, "coexistence", Health.WARNING, neighbour.standing_down(found[0]))
     yield _files(patient)
     yield _projects(patient)
     yield _faults(home)
@@ -122,7 +117,7 @@ def _files(patient: Patient) -> Check:
             f"{file} 曾写有经验 {lesson.id}，现在文件不见了。"
             f"`twiceshy promote {lesson.id}` 可以重新写入。",
         )
-        for lesson in ([] if patient.is_quick else queries.promoted(patient.db))
+        for lesson in ([] if patient.is_quick else lessons.promoted(patient.db))
         for file in (os.path.expanduser(record.file) for record in lesson.promoted_to)
         if not os.path.exists(file)
     )

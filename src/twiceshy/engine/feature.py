@@ -1,0 +1,150 @@
+"""What a feature gives the engine: one record of optional callables.
+
+The engine never names a feature. Where one may have something to add, it goes through `every()`.
+A record is loaded by nearly every command, so its callables import their code when first called.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+    from pathlib import Path
+    from sqlite3 import Connection
+
+    from twiceshy.core.config import Config
+    from twiceshy.core.events import Event
+    from twiceshy.core.language import Wording
+    from twiceshy.core.lessons import Kind, Lesson
+    from twiceshy.detect.observation import Observation
+    from twiceshy.engine.actions.base import Action
+    from twiceshy.engine.checks import Check, Patient
+    from twiceshy.engine.home import Home
+    from twiceshy.engine.passes.learning_pass import Report
+    from twiceshy.files.editor import Edit
+    from twiceshy.store.journal import Entry
+    from twiceshy.store.traces import Traces
+
+
+class Feature(NamedTuple):
+    name: str
+
+    # A learning pass, in the order in which it calls them.
+    event_filter: Callable[[Home], EventFilter] | None = None
+    event_watcher: Callable[[Connection, Callable[[str], str]], EventWatcher] | None = None
+    after_reading: Callable[[Home, Connection, Report], None] | None = None  # may add to the report
+    due_steps: Callable[[Connection], Iterable[Step]] | None = None  # upkeep that cannot wait a day
+    sync: Callable[[Home, Connection], list[str]] | None = None  # in `maintain` too; gives warnings
+    after_pass: Callable[[Home, Connection], None] | None = None
+    after_background_pass: Callable[[Home], None] | None = None  # without the pass's lock
+
+    # The daily upkeep: each step, under the name of the engine's step that it runs before.
+    upkeep: Mapping[str, Step] | None = None
+
+    # Publishing the hook's index.
+    before_publish: Callable[[Home, Connection], None] | None = None
+    silenced_folders: Callable[[Connection, Config, dict[str, Config]], Iterable[str]] | None = None
+    lesson_entries: Callable[[Connection, Sequence[Lesson]], dict[str, Any]] | None = None
+    index_part: Callable[[Connection, Config], IndexPart] | None = None
+
+    # Changes that a person or an agent makes.
+    actions: Callable[[], Mapping[str, Action]] | None = None  # its kinds of proposal, by name
+    # What the journal's entries since an id will do to files once published: a diff, and notes.
+    foresee_files: Callable[[Home, Connection, int], tuple[str, list[str]]] | None = None
+    on_resolve: Callable[[Home, Connection, Lesson, Path | None], FollowUp | None] | None = None
+    undo: Callable[[], Undoer] | None = None
+
+    # Text that the feature keeps outside the store.
+    erase: Callable[[], Eraser] | None = None
+    redact_again: Callable[[Home, Connection, Callable[[str], str]], None] | None = None
+
+    # Reports and repairs.
+    is_guard_on: Callable[[Connection, Lesson], bool] | None = None
+    status: Callable[[Connection, Path], dict[str, Any]] | None = None  # fields of `status --json`
+    checks: Callable[[Patient], Iterable[Check]] | None = None  # for `doctor`
+    # Given the inode of a store that looks damaged, returns whether it has been replaced.
+    restore_store: Callable[[Home, int], bool] | None = None
+
+
+@cache
+def every() -> Sequence[Feature]:
+    """Return the records listed in `features/all.py`, the one place that names the features."""
+    features: Sequence[Feature] = import_module("twiceshy.features.all").FEATURES
+    return features
+
+
+class EventFilter(Protocol):
+    """Says what is not to be learned from the sessions that started in a folder."""
+
+    def leaves_all(self, folder: str) -> bool: ...
+    def leaves(self, folder: str, kind: Kind) -> bool: ...
+
+
+class EventWatcher(Protocol):
+    """Is shown each event that a pass records, and saves in the same transaction."""
+
+    def record(self, event: Event, project: str, seen: Observation) -> None: ...
+    def save(self) -> None: ...
+
+
+class Step(NamedTuple):
+    """One step of upkeep. It must be harmless to run again."""
+
+    name: str
+    run: Callable[[Home, Connection, float], object]
+    rehearses: bool = True  # given a copy of the store, it touches no file
+    in_first_pass: bool = True  # that pass reads a whole history while the user waits
+
+
+class IndexPart(NamedTuple):
+    """Index entries that are made from something other than the lessons."""
+
+    stamp: str  # changes whenever the entries would
+    entries: Callable[[Callable[[str], object]], dict[str, Any]]  # may look into the old index
+
+
+class FollowUp(NamedTuple):
+    """A further change that goes with the one that was asked for."""
+
+    notes: Sequence[str]
+    diffs: Sequence[str]
+    apply: Callable[[Connection], None]
+
+
+class Undoer(NamedTuple):
+    """A feature's part in `undo`, in the order in which the engine calls it."""
+
+    amend_edit: Callable[[Connection, Entry, Edit], Edit] | None = None
+    diff: Callable[[Home, Edit], str | None] | None = None  # in place of the plain one
+    files_restored: Callable[[Connection, Sequence[Entry], Sequence[Edit]], None] | None = None
+    restore: Callable[[Connection, Sequence[Entry], Wording], None] | None = (
+        None  # in a transaction
+    )
+    finish: Callable[[Home, Connection, Sequence[Edit]], None] | None = None
+
+
+class Forgotten(NamedTuple):
+    """What `forget` is to erase."""
+
+    lessons: Collection[Lesson]
+    typed: str  # the words that were given, if they are to go wherever they stand
+    traces: Traces
+
+
+class Preview(NamedTuple):
+    edits: Sequence[Edit] = ()
+    may_remain: Sequence[str] = ()  # where the text may stay, and why
+
+
+class Eraser(NamedTuple):
+    """A feature's part in `forget`."""
+
+    preview: Callable[[Home, Connection, Forgotten], Preview] | None = None
+    # Called before anything is erased, so it may refuse. Returns more lessons' ids to erase.
+    prepare: Callable[[Home, Connection, Forgotten], Iterable[str]] | None = None
+    erase: Callable[[Home, Connection, Forgotten], None] | None = None
+    has_line: Callable[[Home, Connection, str], bool] | None = None  # a lesson's, with these words
+    has_words: Callable[[Home, Connection, str], bool] | None = None  # anywhere else

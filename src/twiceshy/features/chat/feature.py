@@ -1,0 +1,23 @@
+"""Where the chat feature joins the engine."""
+
+import sqlite3
+from typing import TYPE_CHECKING
+
+from twiceshy.engine.feature import Feature
+from twiceshy.engine.home import Home
+from twiceshy.store import answers
+
+if TYPE_CHECKING:
+    from twiceshy.engine.passes.learning_pass import Report
+
+
+def _carry_out(home: Home, db: sqlite3.Connection, _report: "Report") -> None:
+    for answer in answers.pending(db):
+        # Hardly any pass has one, and this loads every kind of proposal.
+        from twiceshy.features.chat import typed_commands
+
+        typed_commands.take(home, db, answer)
+        answers.remove(db, answer)
+
+
+FEATURE = Feature("chat", after_reading=_carry_out)

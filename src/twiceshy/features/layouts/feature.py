@@ -1,0 +1,71 @@
+"""Where the layouts feature joins the engine."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping
+
+from twiceshy.core.config import Config
+from twiceshy.engine.actions.base import Action
+from twiceshy.engine.checks import Check, Patient
+from twiceshy.engine.feature import Eraser, EventFilter, Feature, Undoer
+from twiceshy.engine.home import Home
+
+
+def _division(home: Home) -> EventFilter:
+    from twiceshy.features.layouts import neighbour
+
+    return neighbour.Division(home)
+
+
+def _stood_down(db: sqlite3.Connection, config: Config, own: dict[str, Config]) -> tuple[str, ...]:
+    from twiceshy.features.layouts import neighbour
+
+    return neighbour.stood_down(db, config, own)
+
+
+def _sync(home: Home, db: sqlite3.Connection) -> list[str]:
+    from twiceshy.features.layouts import sync_entries
+
+    return sync_entries.sync(home, db)
+
+
+def _actions() -> Mapping[str, Action]:
+    from twiceshy.features.layouts import actions
+
+    return actions.ACTIONS
+
+
+def _undoer() -> Undoer:
+    from twiceshy.features.layouts import undo
+
+    return undo.UNDOER
+
+
+def _eraser() -> Eraser:
+    from twiceshy.features.layouts import erase
+
+    return erase.ERASER
+
+
+def _redact_again(home: Home, db: sqlite3.Connection, rewrite: Callable[[str], str]) -> None:
+    from twiceshy.features.layouts import erase
+
+    erase.rewrite_ours(home, db, rewrite)
+
+
+def _checks(patient: Patient) -> Iterator[Check]:
+    from twiceshy.features.layouts import neighbour
+
+    return neighbour.checks(patient)
+
+
+FEATURE = Feature(
+    "layouts",
+    event_filter=_division,
+    sync=_sync,
+    silenced_folders=_stood_down,
+    actions=_actions,
+    undo=_undoer,
+    erase=_eraser,
+    redact_again=_redact_again,
+    checks=_checks,
+)

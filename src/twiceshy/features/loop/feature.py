@@ -1,0 +1,36 @@
+"""Where the loop feature joins the engine."""
+
+import contextlib
+import sqlite3
+from collections.abc import Sequence
+
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.engine.checks import Check, Patient
+from twiceshy.engine.feature import Eraser, Feature, Undoer
+from twiceshy.engine.home import Home
+from twiceshy.files.editor import Edit
+
+
+def _follow_undo(home: Home, _db: sqlite3.Connection, edits: Sequence[Edit]) -> None:
+    from twiceshy.features.loop import installation
+
+    if installation.launcher(home).resolve() in (edit.real_path for edit in edits if edit.changes):
+        installation.follow_launcher(home)
+
+
+def _eraser() -> Eraser:
+    from twiceshy.features.loop import erase
+
+    return erase.ERASER
+
+
+def _checks(patient: Patient) -> list[Check]:
+    with contextlib.suppress(TwiceshyError):  # a broken config has a check of its own
+        if not patient.is_quick and (config := patient.home.load_config().config).loop_repo:
+            from twiceshy.features.loop import health
+
+            return list(health.checks(patient, config))
+    return []
+
+
+FEATURE = Feature("loop", undo=lambda: Undoer(finish=_follow_undo), erase=_eraser, checks=_checks)

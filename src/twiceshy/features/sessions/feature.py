@@ -1,0 +1,48 @@
+"""Where the sessions feature joins the engine."""
+
+import sqlite3
+from collections.abc import Callable, Mapping
+
+from twiceshy.engine.actions.base import Action
+from twiceshy.engine.feature import Eraser, Feature, Step
+from twiceshy.engine.home import Home
+
+
+def _expire_jobs(home: Home, _db: sqlite3.Connection, now: float) -> None:
+    from twiceshy.features.sessions import job_files
+
+    job_files.expire(home, now)
+
+
+def _announce(home: Home, db: sqlite3.Connection) -> None:
+    from twiceshy.features.sessions import broadcast
+
+    broadcast.announce(home, db)
+
+
+def _actions() -> Mapping[str, Action]:
+    from twiceshy.features.sessions import actions
+
+    return actions.ACTIONS
+
+
+def _eraser() -> Eraser:
+    from twiceshy.features.sessions import erase
+
+    return erase.ERASER
+
+
+def _redact_again(home: Home, _db: sqlite3.Connection, rewrite: Callable[[str], str]) -> None:
+    from twiceshy.features.sessions import erase
+
+    erase.rewrite_all(home, rewrite)
+
+
+FEATURE = Feature(
+    "sessions",
+    upkeep={"backups": Step("jobs", _expire_jobs, rehearses=False)},
+    before_publish=_announce,
+    actions=_actions,
+    erase=_eraser,
+    redact_again=_redact_again,
+)

@@ -1,0 +1,66 @@
+"""The daily sweep, as `init` offers it: what it would send, where, and the answer."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from twiceshy.core import config_files
+from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.text import tokens
+from twiceshy.engine import settings
+from twiceshy.engine.home import Home
+from twiceshy.hosts import HOSTS
+from twiceshy.store import history
+from twiceshy.store.database import get_meta, set_meta
+
+SAMPLE = 50  # transcripts, from which the size of a sweep is estimated
+
+
+_OFFERED = "sweep offered"
+
+
+class Offer(NamedTuple):
+    route: str
+    destination: str
+    tokens: int  # about, for all the history that has been read
+    daily_tokens: int
+
+
+def was_offered(home: Home) -> bool:
+    """Return whether the user has already answered the offer, here or in their settings."""
+    with home.store() as db:
+        is_set = home.load_config().sources["llm.daily"] != config_files.DEFAULT
+        return is_set or bool(get_meta(db, _OFFERED))
+
+
+def sweep_offer(home: Home) -> Offer | None:
+    """Return what a daily sweep would send and where, or None if no model can be reached."""
+    config = home.load_config().config
+    route = config.llm_route
+    if route == Config.llm_route:
+        route = "claude-code" if HOSTS["claude-code"].program else ""
+    if not route:
+        return None
+    # Only here, so that no other command loads the code that reaches a network.
+    from twiceshy.features.sweep import sweeper
+    from twiceshy.features.sweep.material import FRAME_TOKENS, TypedMessages
+    from twiceshy.llm import routes
+
+    try:
+        model = routes.chosen(replace(config, llm_route=route))
+    except TwiceshyError:
+        return None
+    with home.store() as db:
+        paths = sorted(path for path, _ in history.read_so_far(db))
+        sample, typed = paths[:: len(paths) // SAMPLE + 1], TypedMessages(home, db, config)
+        texts = (one.text for path in sample for one in typed.messages(path))
+        size = sum(tokens(text) + FRAME_TOKENS for text in texts) * len(paths) // (len(sample) or 1)
+    size = sweeper.estimate(size, model)
+    return Offer(route, model.destination, round(size, 2 - len(str(size))), config.llm_daily_tokens)
+
+
+def answer_offer(home: Home, offer: Offer, *, agrees: bool) -> None:
+    with home.store() as db:
+        for key, value in (("llm.route", offer.route), ("llm.daily", "on")) if agrees else ():
+            settings.apply(home, db, settings.plan_set(home, key, value))
+        set_meta(db, _OFFERED, "1")
