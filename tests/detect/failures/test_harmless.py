@@ -89,6 +89,8 @@ def test_a_held_fix_is_shown_in_review_once_it_recurs(twiceshy, shop):
         ("docker compose up -d && pnpm test", "pnpm test", False),
         ("./tools/prepare.sh", "make docs", False),
         ("python3 -m unittest tests/a.py", "make test", False),
+        ("CART_PROFILE=test make check", "make check", False),
+        ("AWS_PROFILE=dev make check", "make check", True),
         ("pytest --no-cov", "pytest", True),
         ("fleet prune", "fleet prune --dry-run", True),
         ("frobnicate the-widget", "make docs", True),

@@ -31,6 +31,7 @@ FAITHFUL = [
     ("dont commit without asking me", "don't commit without asking", "Ask before committing."),
     ("ask me before you push", "", "Never push without asking the user first."),
     ("too many comments, I can read code", "too many comments", "Do not add many comments."),
+    ("use the VPN for deploys", "", "Use the VPN for deploys, because they fail without it."),
     ("lodash is banned here", "", "Do not use lodash."),
     ("indent with two spaces pls", "", "Indent with 2 spaces."),
     ("don't forget to bump the version", "", "Always bump the version."),

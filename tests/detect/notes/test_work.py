@@ -52,6 +52,11 @@ def test_a_command_that_was_only_mentioned_is_not_found(command):
     assert checked(FAILED, call(command)).result is Result.DISCARDED
 
 
+def test_a_failure_behind_a_pipe_counts():
+    piped = call("make check 2>&1 | tail", output="make: *** [check] Error 127")
+    assert checked(piped, call(RIGHT)).result is Result.ACCEPTED
+
+
 def test_with_no_failure_there_was_nothing_to_learn():
     assert checked(call(RIGHT), FAILED).reason == work.NO_FAILURE
 

@@ -68,6 +68,8 @@ _PRECAUTIONS = _words(
 _NARROWING = _words("only filter grep match changed since bail pass k t x")
 _CHECK = re.compile(r"test|lint|check|spec|verify|audit|cov|mypy|tsc|clippy")
 _HARMLESS_NEGATIONS = re.compile(r"--no-(?:colou?r|pager|progress|headers?|ansi|edit|watch)\b")
+# An application's own test profile is no account, as a cloud's profile is.
+_OWN_TEST_PROFILE = re.compile(r"^(?!AWS|AZURE|CLOUD|GOOGLE|OCI)(\w+_)PROFILES?\w*=(?:test|dev|local)$")
 _ALARMING_LETTERS = re.compile(r"-[A-Za-z]{0,2}[fyuDF]")
 _KNOWN_SET_UP = re.compile(
     r"(?:corepack )?(?:npm|pnpm|yarn|bun)(?: (?:install|i|ci))?"
@@ -155,7 +157,7 @@ def why_risky(command: str, failed: str = "") -> Wording:
 
 def alarms_in(words: Iterable[str]) -> tuple[Wording, ...]:
     """The risks that these words hint at."""
-    words = [word for word in words if not _HARMLESS_NEGATIONS.match(word)]
+    words = [_OWN_TEST_PROFILE.sub(r"\1", w) for w in words if not _HARMLESS_NEGATIONS.match(w)]
     parts = _parts(words)
     found = tuple(risk for risk, alarming in _ALARMS.items() if parts & alarming)
     return found or ((UNKNOWN,) if any(map(_ALARMING_LETTERS.fullmatch, words)) else ())

@@ -57,6 +57,8 @@ _EXCEPTION = re.compile(
 _CONDITION = re.compile(
     r"\W*+(?:(?:if|when(?:ever)?)\b|如果|要是|凡是)|.{2,30}(?:时|时候|的话)\W*$"
 )
+# A reason may name what the rule avoids, so it says nothing of which way the rule points.
+_REASON = re.compile(r"(?<=\w)[,，]? ?(?:\b(?:because|since)\b|因为)[^,.;，。；]*+[.。]?$")
 _HAS_LIMIT = re.compile(
     r"\b(?:unless|except|only|if|when(?:ever)?|without|until)\b|除|只有|才|如果|时"
 )
@@ -101,7 +103,7 @@ def why_unfaithful(text: str, passage: Passage, message: str, done: str, known: 
     occasions = {word for _, word in _orders(folded(text))}
     if (own.wanted & _ACTIONS) - sources - occasions:
         return NOT_ABOUT
-    if _is_turned(text, passage):
+    if _is_turned(_REASON.sub("", text), passage):
         return TURNED
     if name := new_name(text, f"{message}\n{known}", done):
         return Wording(f"it names `{name}`, and you did not", f"它提到了 `{name}`，而你没有提过")

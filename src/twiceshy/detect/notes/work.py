@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from twiceshy.core.events import Outcome, ShellCall
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Kind
-from twiceshy.detect.failures import harmless
+from twiceshy.detect.failures import diagnosis, harmless
 from twiceshy.detect.notes import check, wording
 from twiceshy.detect.notes.check import Checked, Redact, Result
 from twiceshy.detect.speech import stance
@@ -91,7 +91,8 @@ def _is_proof(steps: str, call: ShellCall) -> bool:
 
 
 def _has_failed(call: ShellCall) -> bool:
-    return call.outcome in (Outcome.FAILED, Outcome.BLOCKED)
+    """Return whether it failed, or ended in a complaint behind a pipe."""
+    return diagnosis.may_have_failed(call)
 
 
 def _spaced(command: str) -> str:
