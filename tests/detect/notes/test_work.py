@@ -52,8 +52,9 @@ def test_a_command_that_was_only_mentioned_is_not_found(command):
     assert checked(FAILED, call(command)).result is Result.DISCARDED
 
 
-def test_a_failure_behind_a_pipe_counts():
-    piped = call("make check 2>&1 | tail", output="make: *** [check] Error 127")
+@pytest.mark.parametrize("rest", [" 2>&1 | tail", "; git status --short"])
+def test_a_failure_whose_status_is_hidden_counts(rest):
+    piped = call(f"make check{rest}", output="make: *** [check] Error 127\n M a.py")
     assert checked(piped, call(RIGHT)).result is Result.ACCEPTED
 
 

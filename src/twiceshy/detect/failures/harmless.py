@@ -69,7 +69,9 @@ _NARROWING = _words("only filter grep match changed since bail pass k t x")
 _CHECK = re.compile(r"test|lint|check|spec|verify|audit|cov|mypy|tsc|clippy")
 _HARMLESS_NEGATIONS = re.compile(r"--no-(?:colou?r|pager|progress|headers?|ansi|edit|watch)\b")
 # An application's own test profile is no account, as a cloud's profile is.
-_OWN_TEST_PROFILE = re.compile(r"^(?!AWS|AZURE|CLOUD|GOOGLE|OCI)(\w+_)PROFILES?\w*=(?:test|dev|local)$")
+_OWN_TEST_PROFILE = re.compile(
+    r"^(?!AWS|AZURE|CLOUD|GOOGLE|OCI)(\w+_)PROFILES?\w*=(?:test|dev|local)$"
+)
 _ALARMING_LETTERS = re.compile(r"-[A-Za-z]{0,2}[fyuDF]")
 _KNOWN_SET_UP = re.compile(
     r"(?:corepack )?(?:npm|pnpm|yarn|bun)(?: (?:install|i|ci))?"

@@ -10,6 +10,7 @@ from twiceshy.detect.failures import diagnosis, harmless
 from twiceshy.detect.notes import check, wording
 from twiceshy.detect.notes.check import Checked, Redact, Result
 from twiceshy.detect.speech import stance
+from twiceshy.hook import split
 from twiceshy.safety import advice, threats
 from twiceshy.safety.private import is_private
 
@@ -21,6 +22,7 @@ NOT_ABOUT = Wording("it does not advise the command that it quotes", "它建议�
 _STEP_START = re.compile(r"(?:^|[;\n(]|&&) *$")
 _REDIRECTION = re.compile(r"\d?>&\d|&>")
 _ONLY_PRETENDS = re.compile(r" (?:--(?:dry-run|help|version)|-h)\b")
+_REPORTS_FAILURE = re.compile(r"^(?:FAIL|ERROR\b|\w*Error: |\w+: \*\*\* )", re.MULTILINE)
 _COMPLAINS = re.compile(r"\b(?:not|no|missing|fails?|lacks?)\b|n't\b|不|没|缺|失败", re.IGNORECASE)
 
 
@@ -91,8 +93,10 @@ def _is_proof(steps: str, call: ShellCall) -> bool:
 
 
 def _has_failed(call: ShellCall) -> bool:
-    """Return whether it failed, or ended in a complaint behind a pipe."""
-    return diagnosis.may_have_failed(call)
+    """Return whether it failed, also if a pipe or a later step hid the status."""
+    return diagnosis.may_have_failed(call) or (
+        bool(_REPORTS_FAILURE.search(call.output)) and split.may_hide_failure(call.command)
+    )
 
 
 def _spaced(command: str) -> str:
