@@ -71,11 +71,11 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     says("doctor", "--fix")
     says("replay")
     says("remember", f"{RULE}联系 li.wei@corp.io")
-    assert re.search("生效 3 条，暂扣 1 条.*邮箱 1 处", says("status"), re.DOTALL)
+    assert re.search("生效 3 条，暂扣 1 条.*邮箱 1 处", says("status", "--all"), re.DOTALL)
     for arguments in (["list"], ["list", "--tag", "x"], ["search", "回滚"], ["search", "无"]):
         says(*arguments)
-    shown = "".join(says("show", lesson["id"]) for lesson in twiceshy.lessons())
-    assert all(name in shown for name in ("命令失败", "偏好", "生效，热层", "暂扣："))
+    shown = "".join(says("show", lesson["id"], "--all") for lesson in twiceshy.lessons())
+    assert all(name in shown for name in ("命令失败", "偏好", "热层", "暂扣："))
     (held,) = (one["id"] for one in twiceshy.json("review"))
     with monkeypatch.context() as agent:
         agent.setenv("CLAUDECODE", "1")

@@ -145,6 +145,6 @@ def test_status_says_why_the_last_failure_did_or_did_not_become_a_lesson(
     twiceshy.session("codex", shop).fails(command, error).works(fix)
     WRONG_FLAG.made_in(twiceshy.session("codex", shop, days_ago=1))
     twiceshy("learn")
-    out = twiceshy("status").out
+    out = twiceshy("status", "--all").out
     assert f"$ {command}\n" in out
     assert verdict in out

@@ -1,10 +1,13 @@
 """The panel of `status`, and `digest`."""
 
+import contextlib
+import re
 import time
 from datetime import timedelta
 
 import pytest
 
+from tests.cli.test_run_by_an_agent import an_agent
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from tests.support.upkeep import DAY
@@ -12,6 +15,7 @@ from twiceshy.engine.home import Home
 from twiceshy.store import proposals
 
 RULE = "Prices are whole cents."
+SAID = "From now on, always use pnpm in this repo, never npm."
 DOWN = ("curl -f https://api.shop.example/v2", "curl: (22) The requested URL returned error: 404")
 
 
@@ -53,19 +57,54 @@ def test_the_panel_counts_everything(twiceshy, week):
     spent = report["given"]["tokens"]
     assert report["tokens"] == {"today": spent, "budget": 3000, "enforced": False}
     assert [(one["id"], one["helped"]) for one in report["helped_most"]] == [(week["helpful"], 1)]
-    text = twiceshy("status").out
+    text = twiceshy("status", "--all").out
     for part in ("1 hot, 1 warm, 1 cold", "1 in ~/work/shop/AGENTS.md", "of 3,000", "Helped most"):
         assert part in text
     assert twiceshy("status", "--line").out == (
-        f"twiceshy: 3 active, 1 hot; 1 new today; 1 to review; {spent}/3,000 tokens today\n"
+        f"twiceshy: 3 active; 1 new today; 1 to review; {spent}/3,000 tokens today\n"
     )
 
 
+def test_status_says_in_ten_lines_what_was_said_again_broken_and_repeated(twiceshy, shop, blog):
+    twiceshy.install()
+    for days_ago in (70, 40, 9):
+        twiceshy.session("codex", shop, days_ago=days_ago).person(SAID).agent()
+        mistake = twiceshy.teach(NO_RUNNER, shop, days_ago=days_ago)
+    twiceshy.teach(NO_VARIABLE, shop, days_ago=3)  # a first time is no repeat
+    twiceshy("learn")
+    guarded = twiceshy.remember("Never run `git push --force`.", shop)
+    twiceshy("guard", guarded, "--yes")
+    Agent(twiceshy, "codex", shop).stop()
+    agent = Agent(twiceshy, "claude-code", shop)
+    agent.session.clock += timedelta(minutes=11)
+    agent.brief()
+    agent.prompt(SAID)
+    assert agent.tries("git push --force")
+    agent.session.fails("git push --force", "Blocked by a hook")
+    agent.stop()
+
+    recent = twiceshy.json("status")["recent"]
+    counts = {
+        key: [recent[key][name] for name in ("times", "times_before", "after_brief")]
+        for key in ("said_again", "came_back")
+    }
+    assert counts == {"said_again": [2, 1, 1], "came_back": [1, 1, 0]}
+    assert (recent["stopped"]["times"], recent["cost"]["sessions"]) == (1, 1)
+    out = twiceshy("status").out
+    assert len(out.splitlines()) == 10, out
+    assert [part for part in ("pnpm", guarded, mistake, "tokens") if part not in out] == []
+    assert not re.search(r"\b(hot|warm|Tiers|Archive|Impact)\b", out)
+    with contextlib.chdir(blog), an_agent():
+        assert "pnpm" not in twiceshy("status").out + twiceshy("status", "--json").out
+    twiceshy("review", "reject", mistake)
+    assert twiceshy.json("status")["recent"]["came_back"]["times"] == 0
+
+
 def test_skills_have_a_row_only_once_there_is_one(twiceshy):
-    assert "Skills" not in twiceshy("status").out
+    assert "Skills" not in twiceshy("status", "--all").out
     with Home.find().store() as db:
         proposals.add(db, "add skill", None, why="test")
-    assert "1 waiting" in twiceshy("status").out
+    assert "1 waiting" in twiceshy("status", "--all").out
 
 
 def listed(report, section):

@@ -66,7 +66,7 @@ def test_a_line_in_an_unknown_encoding_is_reported_and_teaches_nothing(twiceshy)
 def test_a_fix_may_come_later_and_a_repeat_counts_once(twiceshy, pipe):
     failure, fix = made(NO_VARIABLE)
     assert pipe(lines(failure, failure))["lessons"] == []
-    assert "Last failure (bot" in twiceshy("status").out
+    assert "Last failure (bot" in twiceshy("status", "--all").out
     report = pipe(lines(failure, fix))
     assert (report["events"], report["repeated_events"]) == (1, 1)
     (lesson,) = report["lessons"]

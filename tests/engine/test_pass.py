@@ -179,7 +179,7 @@ def test_broken_and_unknown_lines_are_counted_and_skipped(twiceshy, host, shop):
     session.works(NO_RUNNER.right)
     assert "Skipped 3 unreadable lines" in twiceshy("learn").out
     assert counts(twiceshy) == [("active", 1)]
-    assert "3 lines skipped" in twiceshy("status").out
+    assert "3 lines skipped" in twiceshy("status", "--all").out
 
 
 def test_an_oversized_line_is_skipped_with_a_warning(twiceshy, shop, monkeypatch):

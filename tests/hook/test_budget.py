@@ -27,7 +27,7 @@ def test_it_holds_nothing_back_until_the_user_sets_it_even_to_the_default(twices
     assert lesson in Agent(twiceshy, "claude-code", shop).brief()
     twiceshy("config", "set", "budget.daily_tokens", "3000")
     assert Agent(twiceshy, "claude-code", shop).briefed_lessons() == ""
-    assert "only hot rules, guards and fixes" in twiceshy("status").out
+    assert "only hot rules, guards and fixes" in twiceshy("status", "--all").out
 
 
 def test_what_the_hook_gives_is_counted_until_nothing_more_fits(twiceshy, shop, lesson):

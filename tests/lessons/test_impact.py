@@ -51,7 +51,8 @@ def test_no_weights_leave_the_scale_or_promote_after_one_session(lesson, scope, 
 def test_show_explains_the_sum(twiceshy, shop, blog):
     for day, folder in enumerate([shop, blog, shop, blog]):
         id = twiceshy.teach(WRONG_FLAG, folder, days_ago=9 - day)
-    shown = " ".join(twiceshy("show", id).out.split())
+    assert "Impact" not in twiceshy("show", id).out
+    shown = " ".join(twiceshy("show", id, "--all").out.split())
     assert "Impact 7.3 of 10 (promotion takes 7.0)" in shown
     assert "Scope 7 x 0.4 = 2.8 (it came up in 2 projects)" in shown
     assert "Recurrence 8 x 0.3 = 2.4 (it was needed in 4 sessions)" in shown
@@ -65,4 +66,4 @@ def test_the_settings_apply_at_once(twiceshy, shop):
     assert twiceshy.json("show", id)["impact"] == 3.1
     twiceshy("config", "set", "impact_score.enabled", "off")
     assert twiceshy.json("show", id)["impact"] is None
-    assert "Impact" not in twiceshy("show", id).out
+    assert "Impact" not in twiceshy("show", id, "--all").out

@@ -155,7 +155,11 @@ def test_the_key_goes_to_the_endpoint_and_nowhere_else(
 ):
     with serving() as proxy:
         monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
-        printed = [twiceshy("learn", "--deep"), twiceshy("status"), twiceshy("config", "show")]
+        printed = [
+            twiceshy("learn", "--deep"),
+            twiceshy("status", "--all"),
+            twiceshy("config", "show"),
+        ]
     ((path, headers, _),) = endpoint.requests
     assert (path, headers["Authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
     assert (proxy.requests, KEY in str(printed)) == ([], False)
@@ -224,7 +228,7 @@ def test_each_cap_holds_until_the_next_day(twiceshy, endpoint, doubt, shop, cap,
     model = twiceshy.json("status")["model"]
     assert (model["today"]["calls"], model["today"]["tokens"]) == (1, 700)
     assert (len(endpoint.requests), model["caps"][cap]) == (1, value)
-    assert "openai scripted; today 1/" in twiceshy("status").out
+    assert "openai scripted; today 1/" in twiceshy("status", "--all").out
     with closing(sqlite3.connect(twiceshy.data / "twiceshy.db")) as db, db:
         db.execute("UPDATE model_usage SET day = date(day, '-1 day')")
     assert twiceshy.json("learn", "--deep")["deep"]["messages"] > 0

@@ -16,7 +16,7 @@ SECRET = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
 def test_without_a_model_deep_says_how_to_set_one_up(twiceshy):
     assert "twiceshy config set llm.route" in twiceshy("learn", "--deep", status=1).err
     assert twiceshy.json("status")["model"] is None
-    assert "Model" not in twiceshy("status").out
+    assert "Model" not in twiceshy("status", "--all").out
 
 
 def test_a_route_alone_is_no_consent_to_a_daily_sweep(twiceshy, endpoint, doubt, shop):

@@ -164,13 +164,18 @@ def search(words: tuple[str, ...], everything: bool, as_json: bool) -> None:
         click.echo(tr("No lesson holds all those words.", "没有哪条经验同时包含这些词。"), err=True)
 
 
-@helptext.command(
-    example="twiceshy show k3f7a2", zh="显示一条经验，以及它的使用记录、影响力和证据。"
-)
+@helptext.command(example="twiceshy show k3f7a2", zh="显示一条经验，以及它的使用记录和证据。")
 @click.argument("id", shell_complete=complete_id)
+@helptext.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Its tier and its impact score too.",
+    zh="也显示它的层级和影响力得分。",
+)
 @options.as_json
-def show(id: str, as_json: bool) -> None:
-    """Show one lesson, with its record, its impact and its evidence."""
+def show(id: str, everything: bool, as_json: bool) -> None:
+    """Show one lesson, with its record and its evidence."""
     lesson = browse.show(Home.find(), id)
     if as_json:
         output.print_json(lesson)
@@ -178,7 +183,8 @@ def show(id: str, as_json: bool) -> None:
     output.say(lesson["text"], lead=output.styled(lesson["id"], fg="cyan") + "  ", bold=True)
     output.say()
     output.facts(phrasing.facts(lesson))
-    for title, rows in record_phrasing.panels(lesson):
+    more = record_phrasing.bookkeeping(lesson) if everything else []
+    for title, rows in (*record_phrasing.panels(lesson), *more):
         output.say()
         output.heading(title)
         output.facts(rows, indent=2)

@@ -1,4 +1,4 @@
-"""`status`."""
+"""`status`: whether twiceshy is working for you, in ten lines or in full."""
 
 from pathlib import Path
 
@@ -6,21 +6,30 @@ import click
 
 from twiceshy.cli import status_panel
 from twiceshy.core.language import tr
-from twiceshy.core.text import counted, shorten
+from twiceshy.core.text import counted, shorten, wrapped
 from twiceshy.engine.home import Home
-from twiceshy.engine.reports import host_phrasing, names
+from twiceshy.engine.reports import host_phrasing, names, progress
 from twiceshy.hosts.discovery import title_of
 from twiceshy.setup import status as health
 from twiceshy.terminal import helptext, options, output
 
+EXAMPLE_WIDTH = 52  # with its label, count and id, it fits 80 columns
 
-@helptext.command(example="twiceshy status --json", zh="查看它是否在正常工作，以及学到了什么。")
+
+@helptext.command(example="twiceshy status --all", zh="查看它对你是否有效。")
+@helptext.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Also each agent, every count, and the last failure.",
+    zh="也显示每个智能体、各项计数和最近一次失败。",
+)
 @helptext.option(
     "--line", is_flag=True, help="One line, for a status bar.", zh="只显示一行，可用于状态栏。"
 )
 @options.as_json
-def status(line: bool, as_json: bool) -> None:
-    """Show whether it is working, and what it has learned."""
+def status(everything: bool, line: bool, as_json: bool) -> None:
+    """Show whether it is working for you."""
     report = health.status(Home.find(), Path.cwd())
     if as_json:
         output.print_json(report)
@@ -28,10 +37,59 @@ def status(line: bool, as_json: bool) -> None:
     if line:
         click.echo(status_panel.line(report))
         return
+    _print_summary(report)
+    if everything:
+        output.say()
+        _print_details(report)
+    else:
+        days = report["recent"]["days"]
+        footer = tr(
+            f"Counts are for the last {days} days. `twiceshy status --all` shows more.",
+            f"以上是最近 {days} 天的统计。`twiceshy status --all` 会显示更多。",
+        )
+        output.say(footer, dim=True)
+    to_mend = [] if everything else filter(host_phrasing.needs_attention, report["hosts"])
+    for host in to_mend:
+        output.say()
+        output.say(host_phrasing.state(host), lead=host["title"] + tr(": ", "："))
+    for warning in report["warnings"]:
+        output.say()
+        output.say(warning, lead=output.warning_lead())
+
+
+def _print_summary(report: output.Json) -> None:
+    """Print at most nine rows: each figure, and under it the lesson that it is most about."""
+    active, waiting = report["lessons"]["active"], report["waiting_for_review"]
+    lessons = (
+        tr(f"{active:,} active", f"生效 {active:,} 条") if active else tr("none yet", "还没有")
+    )
+    if waiting:
+        lessons += tr(
+            f"; {waiting:,} to review (`twiceshy review`)",
+            f"；待审核 {waiting:,} 项（`twiceshy review`）",
+        )
+    rows = [
+        (tr("Agents", "智能体"), host_phrasing.summary(report["hosts"])),
+        (tr("Lessons", "经验"), lessons),
+    ]
+    for answer in (*progress.answers(report["recent"]), progress.cost(report["recent"])):
+        rows.append((answer.label, answer.sentence))
+        rows += [("", _example(one)) for one in answer.examples[:1]]
+    output.facts(rows)
+
+
+def _example(one: progress.Example) -> str:
+    """Return the example on one line, cut short if need be."""
+    text, *rest = wrapped(one.text, EXAMPLE_WIDTH)
+    if rest:
+        text += "…" + "`" * (text.count("`") % 2)
+    return " ".join(filter(None, [one.lesson, text, f"({one.times:,})"]))
+
+
+def _print_details(report: output.Json) -> None:
     hosts = host_phrasing.worth_showing(report["hosts"])
     rows = [(host["title"], host_phrasing.state(host)) for host in hosts]
-    none = (tr("Agents", "智能体"), tr("none found on this machine", "本机没有找到"))
-    output.facts([*(rows or [none]), *_totals(report)])
+    output.facts([*rows, *_totals(report)])
     status_panel.print_kinds(report["recorded"])
     status_panel.print_helped(report["helped_most"])
     if failure := report["last_failure"]:
@@ -40,16 +98,11 @@ def status(line: bool, as_json: bool) -> None:
         output.heading(tr(f"Last failure ({host}, {at})", f"最近一次失败（{host}，{at}）"))
         output.say(shorten(failure["command"], 200), lead="$ ", indent=2)
         output.say(failure["verdict"], indent=2)
-    for warning in report["warnings"]:
-        output.say()
-        output.say(warning, lead=output.warning_lead())
 
 
 def _totals(report: output.Json) -> list[tuple[str, str]]:
     lessons = [(names.of(status), n) for status, n in report["lessons"].items() if n]
     redacted = [(names.of_redaction(kind), n) for kind, n in report["redacted"].items()]
-    waiting = report["waiting_for_review"]
-    to_review = tr(f"{waiting:,} (`twiceshy review`)", f"{waiting:,} 项（`twiceshy review`）")
     times, tokens = report["given"]["lessons"], report["given"]["tokens"]
     given = tr(
         f"{counted(times, 'time')}, {counted(tokens, 'token')}",
@@ -60,7 +113,6 @@ def _totals(report: output.Json) -> list[tuple[str, str]]:
     return [
         (tr("Lessons", "经验"), output.tally(lessons, "条") or tr("none yet", "还没有")),
         *status_panel.memory_rows(report),
-        (tr("To review", "待审核"), to_review if waiting else ""),
         (tr("Given", "已给出"), given),
         (tr("Today", "今天"), status_panel.tokens_today(report["tokens"])),
         (tr("Redacted", "已脱敏"), output.tally(redacted, "处")),

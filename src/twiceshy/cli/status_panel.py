@@ -9,15 +9,11 @@ MOST_FILES = 5
 
 
 def line(report: output.Json) -> str:
-    active, hot, waiting = (
-        report["lessons"]["active"],
-        report["tiers"]["hot"],
-        report["waiting_for_review"],
-    )
+    active, waiting = report["lessons"]["active"], report["waiting_for_review"]
     new, tokens = sum(report["recorded"]["today"].values()), report["tokens"]
     spent, warnings = f"{tokens['today']:,}/{tokens['budget']:,}", len(report["warnings"])
     parts = [
-        tr(f"{active:,} active, {hot:,} hot", f"生效 {active:,} 条，热层 {hot:,} 条"),
+        tr(f"{active:,} active", f"生效 {active:,} 条"),
         tr(f"{new:,} new today", f"今天新增 {new:,} 条") if new else "",
         tr(f"{waiting:,} to review", f"待审核 {waiting:,} 项") if waiting else "",
         tr(f"{spent} tokens today", f"今天 {spent} 个 token"),

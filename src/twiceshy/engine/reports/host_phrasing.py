@@ -15,6 +15,23 @@ def health(host: Json) -> str:
     return ("working" if host["last_hook"] else "waiting") if host["installed"] else "off"
 
 
+def summary(hosts: list[Json]) -> str:
+    """Say in one line which of these hosts run the hooks."""
+    latest = max((one["last_hook"] or "" for one in hosts if one["installed"]), default="")
+    titles: dict[str, list[str]] = {}
+    for host in sorted(hosts, key=lambda one: health(one) != "working"):
+        if host["installed"] or host["present"]:
+            how = _hooks(host | {"last_hook": host["last_hook"] and latest})
+            titles.setdefault(how, []).append(host["title"])
+    groups = (tr(", ", "、").join(some) + tr(": ", "：") + how for how, some in titles.items())
+    return tr("; ", "；").join(groups) or tr("none found on this machine", "本机没有找到")
+
+
+def needs_attention(host: Json) -> bool:
+    """Return whether twiceshy was installed for this host, and a step is still missing."""
+    return bool(host["installed"] and (not host["last_hook"] or host["mcp"] == "missing"))
+
+
 def state(host: Json) -> str:
     parts = [_hooks(host)]
     if host["installed"] and host["mcp"] == "missing":

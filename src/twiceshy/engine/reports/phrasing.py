@@ -17,6 +17,10 @@ def when(timestamp: str) -> str:
     return datetime.fromisoformat(timestamp).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
+def times(number: int) -> str:
+    return tr("once" if number == 1 else f"{number:,} times", f"{number:,} 次")
+
+
 def snoozed(until: str) -> str:
     return tr(f"Snoozed until {when(until)}.", f"已推迟到 {when(until)}。")
 
@@ -58,12 +62,8 @@ def where(lesson: Json) -> str:
 
 
 def facts(lesson: Json) -> Rows:
-    status, tier, why = names.of(lesson["status"]), names.of(lesson["tier"]), lesson["reason"]
-    standing = (
-        tr(f"{status}: {why}", f"{status}：{why}")
-        if why
-        else tr(f"{status}, {tier}", f"{status}，{tier}")
-    )
+    status, why = names.of(lesson["status"]), lesson["reason"]
+    standing = tr(f"{status}: {why}", f"{status}：{why}") if why else status
     guard = {"on": tr("on", "已开启"), "paused": tr("paused", "已暂停")}
     is_reflection = lesson["kind"] == Kind.REFLECTION
     overruled = [

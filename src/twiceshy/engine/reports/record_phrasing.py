@@ -2,20 +2,30 @@
 
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
-from twiceshy.engine.reports.phrasing import Rows, when
+from twiceshy.engine.reports import names
+from twiceshy.engine.reports.phrasing import Rows, times, when
 from twiceshy.engine.reports.views import Json
 
 
 def panels(lesson: Json) -> list[tuple[str, Rows]]:
-    """Each with its title, in the order in which they are shown."""
-    return list(filter(None, [_verdict(lesson), _record(lesson), _impact(lesson)]))
+    """Return the lesson's verdict and record, each as a title and rows."""
+    return list(filter(None, [_verdict(lesson), _record(lesson)]))
+
+
+def bookkeeping(lesson: Json) -> list[tuple[str, Rows]]:
+    """Return the panels that are shown only on request: the tier, the archive and the impact."""
+    rows = [
+        (tr("Tier", "层级"), names.of(lesson["tier"])),
+        (tr("Archived under", "归档月份"), lesson["archived"] or ""),
+    ]
+    return list(filter(None, [(tr("Storage", "存放"), rows), _impact(lesson)]))
 
 
 def _verdict(lesson: Json) -> tuple[str, Rows] | None:
     tally, verdict = lesson["tally"], lesson["verdict"]
     if not (tally and verdict):
         return None
-    names = {
+    titles = {
         "advice": tr("advice", "作为建议给出"),
         "evidence": tr("evidence only", "只给出观察到的事实"),
         "held": tr("held", "暂扣"),
@@ -36,7 +46,7 @@ def _verdict(lesson: Json) -> tuple[str, Rows] | None:
         ),
         (tr("With the fix", "修复之后"), comma.join([right, fixed]) if has_fix else ""),
     ]
-    name = names[verdict["name"]]
+    name = titles[verdict["name"]]
     return tr(f"Verdict: {name}", f"结论：{name}"), [row for row in rows if row[1]]
 
 
@@ -64,9 +74,7 @@ def _record(lesson: Json) -> tuple[str, Rows]:
 
 
 def _times(number: int) -> str:
-    if number < 2:
-        return tr("once", "1 次") if number else tr("not yet", "还没有")
-    return tr(f"{number:,} times", f"{number:,} 次")
+    return times(number) if number else tr("not yet", "还没有")
 
 
 def _helped(record: Json) -> str:

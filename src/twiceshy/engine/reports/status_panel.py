@@ -3,7 +3,6 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import islice
 from pathlib import Path
 
 from twiceshy.core import config_files
@@ -13,14 +12,12 @@ from twiceshy.core.lessons import Kind, Lesson, Status, Tier
 from twiceshy.engine import feature
 from twiceshy.engine.home import Home
 from twiceshy.engine.maintenance import archive, upkeep
-from twiceshy.engine.reports import browse, views
+from twiceshy.engine.reports import browse, progress, views
 from twiceshy.engine.reports.views import Json
 from twiceshy.hook.budget import midnight
 from twiceshy.lessons.tiers import DAY, HOT_LINES
 from twiceshy.store import deliveries, lessons, proposals
 from twiceshy.store.lessons import Summary
-
-MOST_HELPFUL = 3
 
 
 def panel(home: Home, db: sqlite3.Connection, folder: Path, now: float) -> Json:
@@ -44,6 +41,7 @@ def panel(home: Home, db: sqlite3.Connection, folder: Path, now: float) -> Json:
         "archive": {"lessons": sum(month["lessons"] for month in months), "months": len(months)},
         "tokens": {"today": deliveries.tokens_since(db, midnight(now)), **_budget(home)},
         "helped_most": _helped_most(db, active, is_shown),
+        "recent": progress.measure(home, db, active, is_shown, now),
         "last_upkeep": views.timestamp(last.at) if last.at else None,
         "failed_steps": list(last.failed),
     }
@@ -73,9 +71,6 @@ def _budget(home: Home) -> Json:
 def _helped_most(
     db: sqlite3.Connection, active: Sequence[Summary], is_shown: Callable[[Lesson], bool]
 ) -> list[Json]:
-    ranked = sorted((-one.outcomes.helped, one.id) for one in active if one.outcomes.helped)
-    found = filter(is_shown, filter(None, (lessons.get(db, id) for _, id in ranked)))
-    return [
-        {"id": lesson.id, "text": str(lesson.text), "helped": lesson.outcomes.helped}
-        for lesson in islice(found, MOST_HELPFUL)
-    ]
+    counts = {one.id: one.outcomes.helped for one in active if one.outcomes.helped}
+    found = progress.most_often(db, counts, is_shown)
+    return [{"id": one["id"], "text": one["text"], "helped": one["times"]} for one in found]

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.engine import settings
-from twiceshy.engine.reports import host_phrasing, trends
+from twiceshy.engine.reports import host_phrasing, progress, trends
 from twiceshy.setup import status
 from twiceshy.web import plots
 from twiceshy.web.visit import Done, Page, Visit, proposed
@@ -19,10 +19,11 @@ def page(visit: Visit) -> Page:
         {
             "report": report,
             "hosts": host_phrasing.worth_showing(report["hosts"]),
+            "answers": progress.answers(report["recent"]),
+            "cost": progress.cost(report["recent"]),
             "weeks": weeks,
             "few": trends.FEW_COMMANDS,
             "mistakes": plots.columns(list(map(_of_week, weeks))),
-            "spent": sum(day.tokens for day in days),
             "tokens": plots.columns(list(map(_of_day, days))),
         },
     )
@@ -47,7 +48,7 @@ def _of_week(week: trends.Week) -> plots.Value:
     day = _short(week.monday)
     title = tr(
         f"Week of {day}: {week.repeated:,} in {counted(week.commands, 'command')}",
-        f"{day}起的一周：{week.commands:,} 条命令中有 {week.repeated:,} 次",
+        f"{day} 起的一周：{week.commands:,} 条命令中有 {week.repeated:,} 次",
     )
     return plots.Value(day, week.rate if week.commands else None, title, week.is_thin)
 
@@ -59,4 +60,4 @@ def _of_day(one: trends.Day) -> plots.Value:
 
 
 def _short(day: date) -> str:
-    return tr(f"{day.day} {day:%b}", f"{day.month}月{day.day}日")
+    return tr(f"{day.day} {day:%b}", f"{day.month}/{day.day}")
