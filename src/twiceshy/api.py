@@ -7,7 +7,7 @@ from typing import Any, Literal
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Scope
-from twiceshy.engine import data_folder
+from twiceshy.engine import data_folder, operation
 from twiceshy.engine.decisions import new_lessons
 from twiceshy.engine.home import Home
 from twiceshy.engine.passes import manual_pass, other_agents, sources
@@ -56,7 +56,8 @@ def remember(
                 f"scope 应是 project、domain 或 global，而不是 {scope!r}。",
             )
         )
-    return new_lessons.remember(home, text, Scope(scope), Path.cwd(), domain=domain)
+    rule = new_lessons.of_rule(home, text, Scope(scope), Path.cwd(), domain=domain)
+    return operation.run(home, rule).report
 
 
 def _home() -> Home:

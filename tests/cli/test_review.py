@@ -1,6 +1,5 @@
 """The inbox: its order, its diffs, the walk at a terminal, and answers in bulk."""
 
-import dataclasses
 import os
 import time
 from contextlib import chdir
@@ -12,12 +11,17 @@ from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, UNSAFE
 from tests.support.terminal import at_the_keys
 from twiceshy.engine import background
-from twiceshy.engine.actions import kinds
-from twiceshy.engine.decisions import review_decisions
+from twiceshy.engine.decisions import lesson_status
 from twiceshy.engine.home import Home
-from twiceshy.store import lessons, proposals
+from twiceshy.store import proposals
 
 RULES = ["Sign every commit.", "Keep functions short.", "Write dates as ISO 8601.", "Be brief."]
+
+
+@pytest.fixture(autouse=True)
+def in_the_shop(shop, monkeypatch):
+    """An agent reaches only the lessons of the project that it works in."""
+    monkeypatch.chdir(shop)
 
 
 def an_agent():
@@ -150,13 +154,10 @@ def test_a_yes_in_bulk_releases_nothing_and_is_one_step(twiceshy, shop, by_id):
     assert statuses(twiceshy, ids) == ["candidate", "candidate"]
 
 
-def test_a_yes_in_bulk_deletes_nothing(twiceshy, shop, monkeypatch):
-    monkeypatch.setitem(
-        kinds.every(), "resolve", dataclasses.replace(kinds.every()["resolve"], deletes=True)
-    )
+def test_a_yes_in_bulk_deletes_nothing(twiceshy, shop):
     id = twiceshy.remember("Be brief.", shop)
     with an_agent():
-        twiceshy("resolve", id)
+        twiceshy("forget", id)
     assert "deletes for good" in twiceshy("review", "accept", "--all", "--yes").out
     assert statuses(twiceshy, [id]) == ["active"]
 
@@ -213,7 +214,8 @@ def test_a_decision_keeps_what_was_stored_after_the_lesson_was_read(twiceshy, sh
     id = twiceshy.teach(NO_RUNNER, shop)
     home = Home.find()
     with home.store() as db:
-        read_before = lessons.get(db, id)
+        accept = lesson_status.Accept(id)
+        planned_before = accept.plan(home, db)
         twiceshy("edit", id, "Start it through mise.")
-        review_decisions.carry_out(home, db, read_before, yes=True)
+        accept.apply(home, db, planned_before.work)
     assert twiceshy.json("show", id)["text"] == "Start it through mise."

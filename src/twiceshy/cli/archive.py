@@ -7,8 +7,10 @@ from twiceshy.core.lessons import Status
 from twiceshy.core.text import counted
 from twiceshy.engine.home import Home
 from twiceshy.engine.maintenance import archive as shelves
+from twiceshy.engine.maintenance.archive_operations import Archive
 from twiceshy.engine.reports import names
-from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags
 
 
 @helptext.group(
@@ -33,22 +35,20 @@ def archive() -> None:
     help="Every closed lesson, however recent.",
     zh="所有已了结的经验，不论是否到期。",
 )
-@options.dry_run
-@options.idle_yes
+@changing.with_flags
 @options.as_json
-def now(everything: bool, dry_run: bool, as_json: bool) -> None:
+def now(everything: bool, flags: Flags, as_json: bool) -> None:
     """Archive what is due, without waiting for the daily upkeep."""
-    months = shelves.archive_now(Home.find(), time.time(), everything=everything, dry_run=dry_run)
-    total = sum(months.values())
-    if as_json:
-        return output.print_json({"archived": total, "months": months, "dry_run": dry_run})
-    if not total:
-        return output.say(tr("Nothing is due for the archive.", "没有需要归档的经验。"))
-    output.say(tr(f"Archived {counted(total, 'lesson')}.", f"归档了 {total:,} 条经验。"))
-    output.facts([(month, f"{number:,}") for month, number in months.items()], indent=2)
-    if dry_run:
-        output.say_dry_run()
-    return None
+    report = flags.result(Archive(time.time(), everything))
+    flags.print(report, _print_archived, as_json=as_json)
+
+
+def _print_archived(report: output.Json) -> None:
+    if total := report["archived"]:
+        output.say(tr(f"Archived {counted(total, 'lesson')}.", f"归档了 {total:,} 条经验。"))
+        output.facts([(month, f"{n:,}") for month, n in report["months"].items()], indent=2)
+    else:
+        output.say(tr("Nothing is due for the archive.", "没有需要归档的经验。"))
 
 
 @archive.command(example="twiceshy archive status --json", zh="按月显示归档里有什么。")

@@ -7,13 +7,14 @@ import click
 from twiceshy.core.config import SETTINGS
 from twiceshy.core.config_files import DEFAULT
 from twiceshy.core.errors import TwiceshyError
-from twiceshy.core.language import tr
-from twiceshy.engine import settings
+from twiceshy.core.language import Wording, tr
+from twiceshy.engine import operation, settings
 from twiceshy.engine.actor import one_command
 from twiceshy.engine.home import Home
+from twiceshy.engine.operation import Operation, Plan
 from twiceshy.features.team import ignores
-from twiceshy.terminal import helptext, options, output
-from twiceshy.terminal.review_items import proposed
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags
 
 
 def _complete_key(_context: object, _parameter: object, start: str) -> list[str]:
@@ -53,22 +54,13 @@ def show(as_json: bool) -> None:
 )
 @click.argument("key", shell_complete=_complete_key)
 @click.argument("value")
-@options.dry_run
-@options.idle_yes
-def set_value(key: str, value: str, dry_run: bool) -> None:
+@changing.with_flags
+def set_value(key: str, value: str, flags: Flags) -> None:
     """Change one setting. A list is written '[a, b]'."""
     home = Home.find()
-    edit = settings.plan_set(home, key, value)
     with one_command():
-        is_set = _set(home, edit, key, dry_run=dry_run, value=value)
-        if items := tr(", ", "、").join(settings.dropped(edit, key)):
-            output.warn(
-                tr(
-                    f"That drops {items} from the list. `twiceshy config add` keeps what is there.",
-                    f"这会把 {items} 移出列表。`twiceshy config add` 则会保留原有的各项。",
-                )
-            )
-        if not dry_run and (path := ignores.follow(home, key, Path.cwd())):
+        is_set = _set(flags, key, value=value)
+        if not flags.dry_run and (path := ignores.follow(home, key, Path.cwd())):
             file = output.short_path(path)
             output.say(tr(f"Updated {file}.", f"已更新 {file}。"))
     if is_set:
@@ -80,14 +72,11 @@ def set_value(key: str, value: str, dry_run: bool) -> None:
 )
 @click.argument("key", shell_complete=_complete_key)
 @click.argument("items", metavar="ITEM...", nargs=-1, required=True)
-@options.dry_run
-@options.idle_yes
-def add(key: str, items: tuple[str, ...], dry_run: bool) -> None:
+@changing.with_flags
+def add(key: str, items: tuple[str, ...], flags: Flags) -> None:
     """Add items to a list."""
-    home = Home.find()
-    edit = settings.plan_items(home, key, add=items)
-    if _set(home, edit, key, dry_run=dry_run, add="\n".join(items)):
-        _offer_to_erase(home, key)
+    if _set(flags, key, add="\n".join(items)):
+        _offer_to_erase(Home.find(), key)
 
 
 @config.command(
@@ -95,23 +84,41 @@ def add(key: str, items: tuple[str, ...], dry_run: bool) -> None:
 )
 @click.argument("key", shell_complete=_complete_key)
 @click.argument("items", metavar="ITEM...", nargs=-1, required=True)
-@options.dry_run
-@options.idle_yes
-def remove(key: str, items: tuple[str, ...], dry_run: bool) -> None:
+@changing.with_flags
+def remove(key: str, items: tuple[str, ...], flags: Flags) -> None:
     """Take items out of a list."""
-    home = Home.find()
-    edit = settings.plan_items(home, key, remove=items)
-    _set(home, edit, key, dry_run=dry_run, remove="\n".join(items))
+    _set(flags, key, remove="\n".join(items))
 
 
-def _set(home: Home, edit: settings.Edit, key: str, *, dry_run: bool, **detail: str) -> bool:
-    """Make or propose the edit, and say so. Returns whether it was made."""
-    if not _is_due(edit, dry_run=dry_run):
-        return False
-    proposal = settings.change(home, edit, "set", key=key, **detail)
-    file = output.short_path(edit.path)
-    _report(tr(f"Set {key} in {file}.", f"已在 {file} 中设置 {key}。"), proposal)
-    return not proposal
+def _set(flags: Flags, key: str, **detail: str) -> bool:
+    """Make or propose the change, and say so. Return whether it was made."""
+    file = output.short_path(Home.find().config_file)
+    done = Wording(f"Set {key} in {file}.", f"已在 {file} 中设置 {key}。")
+    return _change(flags, settings.Set(key=key, **detail), done)
+
+
+def _change(
+    flags: Flags, asked: Operation[settings.Edit], done: Wording, question: str = ""
+) -> bool:
+    def show(plan: Plan[settings.Edit]) -> None:
+        if flags.dry_run:
+            output.diff(plan.work.diff())
+        dropped = (
+            settings.dropped(plan.work, asked.detail["key"]) if "value" in asked.detail else []
+        )
+        if items := tr(", ", "、").join(dropped):
+            output.warn(
+                tr(
+                    f"That drops {items} from the list. `twiceshy config add` keeps what is there.",
+                    f"这会把 {items} 移出列表。`twiceshy config add` 则会保留原有的各项。",
+                )
+            )
+
+    file = output.short_path(Home.find().config_file)
+    nothing = tr(f"Nothing to change in {file}.", f"{file} 无需改动。")
+    if outcome := flags.run(asked, show, question, default=False, if_empty=nothing):
+        output.say(str(done))  # in the language that is set now
+    return outcome is not None
 
 
 def _offer_to_erase(home: Home, key: str) -> None:
@@ -121,7 +128,7 @@ def _offer_to_erase(home: Home, key: str) -> None:
     from twiceshy.engine.forget import eraser
 
     try:
-        plan = eraser.plan_excluded(home)
+        plan = operation.preview(home, eraser.ForgetExcluded()).work
     except TwiceshyError as error:  # the setting itself is made
         output.warn(str(error))
         return
@@ -147,54 +154,28 @@ def _offer_to_erase(home: Home, key: str) -> None:
 @config.command(
     example="twiceshy config init", zh="如果还没有配置文件，就写一份，其中附有每项设置的说明。"
 )
-@options.dry_run
-@options.idle_yes
-def init(dry_run: bool) -> None:
+@changing.with_flags
+def init(flags: Flags) -> None:
     """Write a config file that explains each setting, if there is none."""
-    home = Home.find()
-    edit = settings.plan_template(home)
-    if _is_due(edit, dry_run=dry_run):
-        settings.write_template(home, edit)
-        file = output.short_path(edit.path)
-        output.say(tr(f"Wrote {file}.", f"已写入 {file}。"))
+    file = output.short_path(Home.find().config_file)
+    _change(flags, settings.WriteTemplate(), Wording(f"Wrote {file}.", f"已写入 {file}。"))
 
 
 @config.command(example="twiceshy config reset notices", zh="把一项或全部设置恢复为默认值。")
 @click.argument("key", default="", shell_complete=_complete_key)
-@options.dry_run
-@options.yes
-def reset(key: str, dry_run: bool, yes: bool) -> None:
+@changing.with_flags
+def reset(key: str, flags: Flags) -> None:
     """Put one setting, or all of them, back to the default."""
-    home = Home.find()
-    edit = settings.plan_reset(home, key)
-    if _is_due(edit, dry_run=dry_run):
-        question = tr(
-            "Reset every setting, the privacy ones too?",
-            "要把所有设置（包括隐私设置）恢复为默认值吗？",
+    file, asked = output.short_path(Home.find().config_file), settings.Reset(key=key)
+    if key:
+        _change(
+            flags,
+            asked,
+            Wording(f"Reset {key} in {file}.", f"已将 {file} 中的 {key} 恢复为默认值。"),
         )
-        options.confirm(question, yes=yes or bool(key), default=False)
-        proposal = settings.change(home, edit, "reset", key=key)
-        file = output.short_path(edit.path)
-        one = tr(f"Reset {key} in {file}.", f"已将 {file} 中的 {key} 恢复为默认值。")
-        every = tr(f"Reset every setting in {file}.", f"已将 {file} 中的所有设置恢复为默认值。")
-        _report(one if key else every, proposal)
-
-
-def _is_due(edit: settings.Edit, *, dry_run: bool) -> bool:
-    if not edit.changes:
-        output.say(
-            tr(
-                f"Nothing to change in {output.short_path(edit.path)}.",
-                f"{output.short_path(edit.path)} 无需改动。",
-            )
-        )
-    elif dry_run:
-        output.diff(edit.diff())
-    return edit.changes and not dry_run
-
-
-def _report(done: str, proposal: str) -> None:
-    if proposal:
-        proposed(proposal)
-    else:
-        output.say(done)
+        return
+    question = tr(
+        "Reset every setting, the privacy ones too?", "要把所有设置（包括隐私设置）恢复为默认值吗？"
+    )
+    done = Wording(f"Reset every setting in {file}.", f"已将 {file} 中的所有设置恢复为默认值。")
+    _change(flags, asked, done, question)

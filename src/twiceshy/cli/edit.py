@@ -1,12 +1,16 @@
 """`edit` and `resolve`."""
 
+from pathlib import Path
+
 import click
 
 from twiceshy.core.language import Wording, tr
 from twiceshy.engine.decisions import amendments
 from twiceshy.engine.home import Home
+from twiceshy.engine.operation import Plan
 from twiceshy.engine.reports import browse
-from twiceshy.terminal import helptext, options, output, review_items
+from twiceshy.terminal import changing, helptext, output
+from twiceshy.terminal.changing import Flags
 from twiceshy.terminal.options import complete_id, edited
 
 
@@ -19,16 +23,15 @@ from twiceshy.terminal.options import complete_id, edited
 )
 @click.argument("id", shell_complete=complete_id)
 @click.argument("text", nargs=-1)
-@options.dry_run
-@options.idle_yes
-def edit(id: str, text: tuple[str, ...], dry_run: bool) -> None:
+@changing.with_flags
+def edit(id: str, text: tuple[str, ...], flags: Flags) -> None:
     """Put a lesson in your own words.
 
     Without a text, your editor opens. New evidence never overwrites what you wrote.
     """
     home = Home.find()
     words = " ".join(text) if text else in_editor(browse.show(home, id)["text"])
-    report(amendments.edit(home, id, words, dry_run=dry_run), dry_run=dry_run)
+    reword(home, id, words, flags)
 
 
 @helptext.command(
@@ -36,46 +39,49 @@ def edit(id: str, text: tuple[str, ...], dry_run: bool) -> None:
     zh="停用一条问题已经解决的经验。\n如果同样的问题再次出现，它会恢复。",
 )
 @click.argument("id", shell_complete=complete_id)
-@options.dry_run
-@options.idle_yes
-def resolve(id: str, dry_run: bool) -> None:
+@changing.with_flags
+def resolve(id: str, flags: Flags) -> None:
     """Retire a lesson whose cause is gone.
 
     It comes back if the same thing happens again.
     """
-    report(amendments.resolve(Home.find(), id, dry_run=dry_run), dry_run=dry_run)
+    asked = amendments.Resolve(id)
+    asked.here = Path.cwd()
+    if done := flags.run(asked, changing.show_diff):
+        _say_done(done.plan)
 
 
 def in_editor(text: str) -> str:
     return edited(text + "\n", tr('twiceshy edit ID "TEXT"', 'twiceshy edit ID "内容"'))
 
 
-def report(result: amendments.Result, *, dry_run: bool = False) -> None:
-    output.diff(result.diff)
-    if result.note:
-        output.say(result.note)
-    id, reason = result.lesson["id"], result.lesson["reason"]
-    if dry_run:
-        output.say_dry_run()
-    elif result.proposal:
-        review_items.proposed(result.proposal)
-    elif not result.diff:
-        output.say(tr("Nothing was changed.", "没有作任何改动。"))
-    else:
-        output.say(tr("Done. `twiceshy undo` takes it back.", "已完成。`twiceshy undo` 可以撤销。"))
-        if result.lesson["guard"] == "paused" and result.lesson["status"] == "active":
-            output.say(
-                tr(
-                    "Its guard is paused, because the lesson now says something else. `twiceshy "
-                    f"guard {id}` makes a new one.",
-                    f"它的守卫已暂停，因为这条经验的意思变了。`twiceshy guard {id}` 可以重新生成。",
-                )
+def reword(home: Home, id: str, text: str, flags: Flags) -> None:
+    """Give a lesson new words, and say what follows from them."""
+    if not (done := flags.run(amendments.Edit.typed(home, id, text), changing.show_diff)):
+        return
+    lesson = browse.show(home, id)
+    id, reason = lesson["id"], lesson["reason"]
+    for line in amendments.consequences(home, lesson, text):
+        output.say(line)
+    _say_done(done.plan)
+    if done.plan.diff and lesson["guard"] == "paused" and lesson["status"] == "active":
+        output.say(
+            tr(
+                "Its guard is paused, because the lesson now says something else. `twiceshy "
+                f"guard {id}` makes a new one.",
+                f"它的守卫已暂停，因为这条经验的意思变了。`twiceshy guard {id}` 可以重新生成。",
             )
-        if result.lesson["status"] in ("held", "candidate"):
-            output.say(
-                tr(
-                    f"No agent is given it, because {reason}. "
-                    f"`twiceshy review accept {id}` releases it.",
-                    f"它不会交给任何智能体，因为{reason}。`twiceshy review accept {id}` 可以放行。",
-                )
+        )
+    if done.plan.diff and lesson["status"] in ("held", "candidate"):
+        output.say(
+            tr(
+                f"No agent is given it, because {reason}. "
+                f"`twiceshy review accept {id}` releases it.",
+                f"它不会交给任何智能体，因为{reason}。`twiceshy review accept {id}` 可以放行。",
             )
+        )
+
+
+def _say_done(plan: Plan[None]) -> None:
+    done = tr("Done. `twiceshy undo` takes it back.", "已完成。`twiceshy undo` 可以撤销。")
+    output.say(done if plan.diff else tr("Nothing was changed.", "没有作任何改动。"))

@@ -8,7 +8,7 @@ import click
 from twiceshy.cli import learn
 from twiceshy.core.language import tr
 from twiceshy.engine.actor import USER, actor
-from twiceshy.engine.decisions import review_decisions
+from twiceshy.engine.decisions import review
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports.phrasing import seen, where
 from twiceshy.features.sweep import offer as daily_offer
@@ -67,7 +67,7 @@ def _tick(home: Home, shown: list[output.Json]) -> None:
         ticked ^= changed
     for numbers, yes in ((ticked - active, True), (active - ticked, False)):
         if ids := [shown[number - 1]["id"] for number in sorted(numbers)]:
-            for problem in review_decisions.decide(home, ids, yes=yes).problems:
+            for problem in review.decide(home, ids, yes=yes).problems:
                 output.warn(problem)
     output.say(tr(f"Kept {len(ticked)}.", f"保留了 {len(ticked)} 条。"))
 

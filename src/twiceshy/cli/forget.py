@@ -5,8 +5,8 @@ import click
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 from twiceshy.engine.forget import eraser, plan_phrasing
-from twiceshy.engine.home import Home
-from twiceshy.terminal import helptext, options, output, review_items
+from twiceshy.terminal import changing, helptext, output
+from twiceshy.terminal.changing import Flags
 from twiceshy.terminal.options import complete_id
 
 
@@ -23,9 +23,8 @@ from twiceshy.terminal.options import complete_id
     help="All that came from folders that are now excluded.",
     zh="来自现已排除的文件夹的全部内容。",
 )
-@options.dry_run
-@options.yes
-def forget(what: tuple[str, ...], excluded: bool, dry_run: bool, yes: bool) -> None:
+@changing.with_flags
+def forget(what: tuple[str, ...], excluded: bool, flags: Flags) -> None:
     """Erase a lesson, or all that holds some text, for good.
 
     It goes from the store, the journal, the backups and the files that twiceshy wrote. Your
@@ -38,23 +37,19 @@ def forget(what: tuple[str, ...], excluded: bool, dry_run: bool, yes: bool) -> N
                 "请给出经验的 ID、一段文字或 --excluded，三者取其一。",
             )
         )
-    home = Home.find()
-    plan = eraser.plan_excluded(home) if excluded else eraser.plan(home, " ".join(what))
-    if excluded and not (plan["lessons"] or plan["calls"] or plan["events"]):
-        return output.say(
-            tr("Nothing is kept from an excluded folder.", "没有保留任何来自已排除文件夹的内容。")
-        )
-    _print(plan)
-    if dry_run:
-        return output.say_dry_run()
-    question = tr("Erase it? This cannot be undone.", "要抹除吗？此操作无法撤销。")
-    options.confirm_unless_proposed(question, yes=yes, default=False)
-    outcome = eraser.request(home, plan)
-    if outcome.proposed:
-        return review_items.proposed(*outcome.proposed)
-    for left in outcome.left:
-        output.warn(left)
-    return output.say(tr("Forgotten.", "已忘掉。"))
+    done = flags.run(
+        eraser.ForgetExcluded() if excluded else eraser.ForgetMatching(" ".join(what)),
+        lambda plan: _print(plan.work),
+        tr("Erase it? This cannot be undone.", "要抹除吗？此操作无法撤销。"),
+        default=False,
+        if_empty=tr(
+            "Nothing is kept from an excluded folder.", "没有保留任何来自已排除文件夹的内容。"
+        ),
+    )
+    if done:
+        for left in done.report["left"]:
+            output.warn(left)
+        output.say(tr("Forgotten.", "已忘掉。"))
 
 
 def _print(plan: output.Json) -> None:

@@ -8,8 +8,10 @@ from twiceshy.core.language import tr
 from twiceshy.core.text import shorten
 from twiceshy.engine.decisions import undo_operation
 from twiceshy.engine.home import Home
+from twiceshy.engine.operation import Plan
 from twiceshy.engine.reports import changes
-from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags
 from twiceshy.terminal.options import complete_id
 
 MOST = 20
@@ -51,35 +53,28 @@ def log(id: str, everything: bool, as_json: bool) -> None:
     "与那条记录一同作出的改动会一并撤销。被撤销的自动改动不会重演。",
 )
 @click.argument("entry", default="")
-@options.dry_run
-@options.yes
-def undo(entry: str, dry_run: bool, yes: bool) -> None:
+@changing.with_flags
+def undo(entry: str, flags: Flags) -> None:
     """Reverse your last command, or any entry of `twiceshy log`.
 
     What was changed along with that entry is reversed with it. An automatic change that you undo
     is not made again.
     """
-    home = Home.find()
-    plan = undo_operation.plan(home, undo_operation.number(entry) if entry else None)
-    if plan is None:
-        output.say(
-            tr(
-                "No command of yours is left to undo. `twiceshy log` lists automatic changes too.",
-                "你没有可撤销的命令了。`twiceshy log` 还会列出自动作出的改动。",
-            )
-        )
-        return
+    asked = undo_operation.Undo(undo_operation.number(entry) if entry else None)
+    nothing = tr(
+        "No command of yours is left to undo. `twiceshy log` lists automatic changes too.",
+        "你没有可撤销的命令了。`twiceshy log` 还会列出自动作出的改动。",
+    )
+    if flags.run(asked, _print_plan, tr("Undo it?", "要撤销吗？"), if_empty=nothing):
+        output.say(tr("Undone.", "已撤销。"))
+
+
+def _print_plan(plan: Plan[output.Json]) -> None:
     output.heading(tr("To undo:", "将要撤销："))
-    _print(plan["entries"], with_changes=False)
-    if plan["diff"]:
+    _print(plan.work["entries"], with_changes=False)
+    if plan.diff:
         output.say()
-        output.diff(plan["diff"])
-    if dry_run:
-        output.say_dry_run()
-        return
-    options.confirm(tr("Undo it?", "要撤销吗？"), yes=yes)
-    undo_operation.undo(home, plan["entries"][0]["id"])
-    output.say(tr("Undone.", "已撤销。"))
+        output.diff(plan.diff)
 
 
 def _print(entries: list[output.Json], *, with_changes: bool) -> None:

@@ -1,6 +1,5 @@
 """`projects`."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -9,7 +8,9 @@ from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.engine import projects as known
 from twiceshy.engine.home import Home
-from twiceshy.terminal import helptext, options, output
+from twiceshy.engine.operation import Plan
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags
 from twiceshy.terminal.options import complete_id
 
 
@@ -46,20 +47,16 @@ def list_projects(as_json: bool) -> None:
     "项目可以用名字、ID 或文件夹来指定。只给出一个，表示确认它用过的远程地址都属于同一个仓库。",
 )
 @click.argument("names", metavar="PROJECT...", nargs=-1, required=True)
-@options.dry_run
-@options.yes
-def join(names: tuple[str, ...], dry_run: bool, yes: bool) -> None:
+@changing.with_flags
+def join(names: tuple[str, ...], flags: Flags) -> None:
     """Make several projects one, under the name of the last.
 
     Give each by its name, id or folder. One alone confirms that its remotes are one repository's.
     """
     question = tr("Make them one project?", "要把它们合为一个项目吗？")
-    if done := _confirmed(
-        lambda trial: known.join(Home.find(), names, dry_run=trial), question, dry_run, yes
-    ):
-        output.say(
-            tr(f"They are one project, {done['name']}.", f"它们已是同一个项目：{done['name']}。")
-        )
+    if done := flags.run(known.Join(names), _print_plan, question):
+        name = done.report["name"]
+        output.say(tr(f"They are one project, {name}.", f"它们已是同一个项目：{name}。"))
 
 
 @projects.command(
@@ -78,27 +75,20 @@ def join(names: tuple[str, ...], dry_run: bool, yes: bool) -> None:
     help="A lesson that goes with it too.",
     zh="也随它移走的经验。",
 )
-@options.dry_run
-@options.yes
-def split(folder: Path, also: tuple[str, ...], dry_run: bool, yes: bool) -> None:
+@changing.with_flags
+def split(folder: Path, also: tuple[str, ...], flags: Flags) -> None:
     """Make a checkout a project of its own.
 
     What was learned in it goes with it.
     """
     question = tr("Make it a project of its own?", "要让它成为独立的项目吗？")
-    if done := _confirmed(
-        lambda trial: known.split(Home.find(), folder, also, dry_run=trial), question, dry_run, yes
-    ):
-        output.say(
-            tr(f"{done['name']} is a project of its own.", f"{done['name']} 已成为独立的项目。")
-        )
+    if done := flags.run(known.Split(folder, also), _print_plan, question):
+        name = done.report["name"]
+        output.say(tr(f"{name} is a project of its own.", f"{name} 已成为独立的项目。"))
 
 
-def _confirmed(
-    change: Callable[[bool], output.Json], question: str, dry_run: bool, yes: bool
-) -> output.Json | None:
-    """Show what the change would do, and then make it, unless this is a dry run."""
-    plan = change(True)
+def _print_plan(planned: Plan[output.Json]) -> None:
+    plan = planned.work
     if plan["lessons"]:
         output.heading(tr(f"To go to {plan['name']}:", f"将归入 {plan['name']}："))
         output.lessons(plan["lessons"], indent=2)
@@ -106,8 +96,3 @@ def _confirmed(
         output.say(tr("No lesson changes its project.", "没有经验需要更换项目。"))
     for text in dict.fromkeys(one["text"] for one in plan["overruled"]):
         output.say(tr(f"A newer rule would overrule: {text}", f"将被较新的规则取代：{text}"))
-    if dry_run:
-        output.say_dry_run()
-        return None
-    options.confirm(question, yes=yes)
-    return change(False)

@@ -10,7 +10,8 @@ from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.decisions import amendments, new_lessons, review
 from twiceshy.engine.home import Home
 from twiceshy.hook.project import PERSONAL
-from twiceshy.terminal import helptext, options, output, review_items
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags
 
 
 @helptext.command(
@@ -35,14 +36,12 @@ from twiceshy.terminal import helptext, options, output, review_items
     help="code, writing, communication, or a language or tool. It loads wherever that matches.",
     zh="code、writing、communication，或某种语言或工具。规则会在匹配的地方加载。",
 )
-@options.dry_run
-@options.idle_yes
+@changing.with_flags
 @options.as_json
-def remember(text: tuple[str, ...], scope: str, domain: str, dry_run: bool, as_json: bool) -> None:
+def remember(text: tuple[str, ...], scope: str, domain: str, flags: Flags, as_json: bool) -> None:
     """Keep a rule, and give it to every new session."""
-    lesson = new_lessons.remember(
-        Home.find(), " ".join(text), Scope(scope), Path.cwd(), domain=domain, dry_run=dry_run
-    )
+    rule = new_lessons.of_rule(Home.find(), " ".join(text), Scope(scope), Path.cwd(), domain=domain)
+    lesson = flags.result(rule)
     warnings = amendments.consequences(Home.find(), lesson, " ".join(text))
     if as_json:
         output.print_json(lesson | {"warnings": warnings} if warnings else lesson)
@@ -50,7 +49,7 @@ def remember(text: tuple[str, ...], scope: str, domain: str, dry_run: bool, as_j
     output.lessons([lesson])
     for warning in warnings:
         output.say(warning)
-    if dry_run:
+    if flags.dry_run:
         output.say_dry_run()
     elif lesson["status"] != "active":
         output.say(
@@ -62,7 +61,7 @@ def remember(text: tuple[str, ...], scope: str, domain: str, dry_run: bool, as_j
             )
         )
         if actor() != USER and (item := review.best_on(Home.find(), lesson["id"])):
-            review_items.to_pass_on([item])
+            changing.to_pass_on([item])
     elif lesson["scope"] == Scope.PROJECT and all(p["id"] == PERSONAL for p in lesson["projects"]):
         output.say(
             tr(

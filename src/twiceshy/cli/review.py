@@ -9,12 +9,11 @@ from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.decisions import review as inbox
-from twiceshy.engine.decisions import review_decisions
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports import phrasing
-from twiceshy.terminal import helptext, options, output, review_items
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags, proposed
 from twiceshy.terminal.options import complete_id
-from twiceshy.terminal.review_items import proposed
 
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=complete_id)
 _all = helptext.option(
@@ -55,7 +54,7 @@ def review(context: click.Context, everything: bool, as_json: bool) -> None:
     if not items:
         output.say(tr("Nothing is waiting for you.", "没有等你审核的内容。"))
     elif actor() != USER:
-        review_items.to_pass_on(items)
+        changing.to_pass_on(items)
     elif sys.stdin.isatty() and sys.stdout.isatty():
         review_walk.walk(home, [item["id"] for item in items])
     else:
@@ -81,14 +80,13 @@ def review(context: click.Context, everything: bool, as_json: bool) -> None:
 )
 @_ids
 @_all
-@options.dry_run
-@options.yes
-def accept(ids: tuple[str, ...], everything: bool, dry_run: bool, yes: bool) -> None:
+@changing.with_flags
+def accept(ids: tuple[str, ...], everything: bool, flags: Flags) -> None:
     """Say yes to proposals, or let agents have a lesson.
 
     A yes to several at once never releases a held lesson, and never deletes.
     """
-    _decide(ids, everything=everything, accept=True, dry_run=dry_run, yes=yes)
+    _decide(ids, everything=everything, accept=True, flags=flags)
 
 
 @review.command(
@@ -97,11 +95,10 @@ def accept(ids: tuple[str, ...], everything: bool, dry_run: bool, yes: bool) -> 
 )
 @_ids
 @_all
-@options.dry_run
-@options.yes
-def reject(ids: tuple[str, ...], everything: bool, dry_run: bool, yes: bool) -> None:
+@changing.with_flags
+def reject(ids: tuple[str, ...], everything: bool, flags: Flags) -> None:
     """Say no to proposals, or to any lesson, which then never comes back."""
-    _decide(ids, everything=everything, accept=False, dry_run=dry_run, yes=yes)
+    _decide(ids, everything=everything, accept=False, flags=flags)
 
 
 @review.command(example="twiceshy review snooze k3f7a2 --days 30", zh="过些天再决定。")
@@ -110,21 +107,18 @@ def reject(ids: tuple[str, ...], everything: bool, dry_run: bool, yes: bool) -> 
 @helptext.option(
     "--days",
     type=click.IntRange(1, 365),
-    default=review_decisions.SNOOZE_DAYS,
+    default=inbox.SNOOZE_DAYS,
     metavar="N",
-    help=f"For how long; {review_decisions.SNOOZE_DAYS} unless you say.",
-    zh=f"推迟几天，默认 {review_decisions.SNOOZE_DAYS} 天。",
+    help=f"For how long; {inbox.SNOOZE_DAYS} unless you say.",
+    zh=f"推迟几天，默认 {inbox.SNOOZE_DAYS} 天。",
 )
-@options.dry_run
-@options.idle_yes
-def snooze(ids: tuple[str, ...], everything: bool, days: int, dry_run: bool) -> None:
+@changing.with_flags
+def snooze(ids: tuple[str, ...], everything: bool, days: int, flags: Flags) -> None:
     """Put a decision off for some days."""
     home = Home.find()
     if chosen := [item["id"] for item in _chosen(home, ids, everything=everything, accept=True)]:
-        until = review_decisions.snooze(home, chosen, days, dry_run=dry_run)
-        output.say(phrasing.snoozed(until))
-        if dry_run:
-            output.say_dry_run()
+        report = flags.result(inbox.Snooze(chosen, days))
+        flags.print(report, lambda report: output.say(phrasing.snoozed(report["until"])))
 
 
 def _chosen(
@@ -146,9 +140,7 @@ def _chosen(
     return list({item["id"]: item for item in items}.values())
 
 
-def _decide(
-    ids: tuple[str, ...], *, everything: bool, accept: bool, dry_run: bool, yes: bool
-) -> None:
+def _decide(ids: tuple[str, ...], *, everything: bool, accept: bool, flags: Flags) -> None:
     home = Home.find()
     items = _chosen(home, ids, everything=everything, accept=accept)
     if accept and (everything or len(items) > 1):
@@ -156,9 +148,9 @@ def _decide(
     if not items:
         return
     verb = tr("Accept", "接受") if accept else tr("Reject", "拒绝")
-    if actor() == USER or dry_run:
+    if actor() == USER or flags.dry_run:
         _list(items)
-    if dry_run:
+    if flags.dry_run:
         output.say(
             tr(
                 f"That would be {verb.lower()}ed. This was a dry run.",
@@ -167,10 +159,9 @@ def _decide(
         )
         return
     # Naming an id is consent enough; a person at a terminal also gets to read what it is.
-    is_sure = yes or actor() != USER or not (everything or sys.stdin.isatty())
-    options.confirm(tr(f"{verb}?", f"要{verb}吗？"), yes=is_sure)
-    seen = None if is_sure else {item["id"]: review_decisions.mark(item) for item in items}
-    decided = review_decisions.decide(home, [item["id"] for item in items], yes=accept, seen=seen)
+    question = tr(f"{verb}?", f"要{verb}吗？") if everything or sys.stdin.isatty() else ""
+    seen = [item["version"] for item in items] if flags.confirm(question) else []
+    decided = inbox.decide(home, [item["id"] for item in items], yes=accept, seen=seen)
     if decided.proposed:
         proposed(*decided.proposed)
     if done := tr(", ", "、").join(decided.done):
@@ -185,7 +176,7 @@ def _decide(
 
 
 def _may_go_in_bulk(item: output.Json) -> bool:
-    if why := review_decisions.kept_from_bulk(item):
+    if why := inbox.kept_from_bulk(item):
         id = item["id"]
         output.say(
             tr(
@@ -198,5 +189,5 @@ def _may_go_in_bulk(item: output.Json) -> bool:
 
 def _list(items: list[output.Json]) -> None:
     for item in items:
-        review_items.show(item)
+        changing.show(item)
         output.say()

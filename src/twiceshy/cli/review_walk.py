@@ -9,11 +9,11 @@ import click
 from twiceshy.cli import edit
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
-from twiceshy.engine.decisions import amendments, review_decisions
+from twiceshy.engine import operation
 from twiceshy.engine.decisions import review as inbox
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports import phrasing
-from twiceshy.terminal import output, review_items
+from twiceshy.terminal import changing, output
 
 _QUIT = ("q", "", "\x04", "\x1b")
 
@@ -22,7 +22,7 @@ def walk(home: Home, ids: Sequence[str]) -> None:
     for number, id in enumerate(ids, 1):
         while item := inbox.still_waiting(home, id):
             output.say(f"── {number}/{len(ids)} ──", dim=True)
-            review_items.show(item)
+            changing.show(item)
             key = _choice(item)
             if key in _QUIT:
                 return
@@ -53,17 +53,16 @@ def _act(home: Home, item: output.Json, key: str) -> bool:
     """Returns whether to go on to the next."""
     if key == "e":
         text = edit.in_editor(item["text"])
-        edit.report(amendments.edit(home, item["lesson"], text))
+        edit.reword(home, item["lesson"], text, changing.Flags())
         return False
     if key == "z":
-        until = review_decisions.snooze(home, [item["id"]], review_decisions.SNOOZE_DAYS)
+        until = operation.run(home, inbox.Snooze([item["id"]])).report["until"]
         output.say(phrasing.snoozed(until))
     elif key in ("a", "r"):
         sure = tr("That cannot be undone. Go ahead? [y/n] > ", "此操作无法撤销。继续吗？[y/n] > ")
         if key == "a" and item["deletes"] and _key(sure, ("y", "n", *_QUIT)) != "y":
             return False
-        seen = {item["id"]: review_decisions.mark(item)}
-        review_decisions.decide(home, [item["id"]], yes=key == "a", seen=seen)
+        inbox.decide(home, [item["id"]], yes=key == "a", seen=[item["version"]])
         output.say(tr("Accepted.", "已接受。") if key == "a" else tr("Rejected.", "已拒绝。"))
     return True
 

@@ -44,9 +44,13 @@ def one_command() -> AbstractContextManager[None]:
 
 
 def refuse_an_agent(command: str) -> None:
-    """For what cannot wait as a proposal."""
+    """Stop an agent from running a command that has to work without the store."""
     if actor() != USER:
-        raise TwiceshyError(tr(" ", "").join([str(NOTHING_CHANGED), ask_the_user(command)]))
+        raise refusal(command)
+
+
+def refusal(command: str) -> TwiceshyError:
+    return TwiceshyError(tr(" ", "").join([str(NOTHING_CHANGED), ask_the_user(command)]))
 
 
 def ask_the_user(command: str) -> str:

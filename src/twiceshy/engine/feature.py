@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -20,13 +20,15 @@ if TYPE_CHECKING:
     from twiceshy.core.language import Wording
     from twiceshy.core.lessons import Kind, Lesson
     from twiceshy.detect.observation import Observation
-    from twiceshy.engine.actions.base import Action
     from twiceshy.engine.checks import Check, Patient
     from twiceshy.engine.home import Home
+    from twiceshy.engine.operation import Operation
     from twiceshy.engine.passes.learning_pass import Report
     from twiceshy.files.editor import Edit
     from twiceshy.store.journal import Entry
     from twiceshy.store.traces import Traces
+
+Operations: TypeAlias = "Sequence[type[Operation[Any]]]"
 
 
 class Feature(NamedTuple):
@@ -51,7 +53,7 @@ class Feature(NamedTuple):
     index_part: Callable[[Connection, Config], IndexPart] | None = None
 
     # Changes that a person or an agent makes.
-    actions: Callable[[], Mapping[str, Action]] | None = None  # its kinds of proposal, by name
+    operations: Callable[[], Operations] | None = None  # that can be proposed
     # What the journal's entries since an id will do to files once published: a diff, and notes.
     foresee_files: Callable[[Home, Connection, int], tuple[str, list[str]]] | None = None
     on_resolve: Callable[[Home, Connection, Lesson, Path | None], FollowUp | None] | None = None

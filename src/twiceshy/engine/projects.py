@@ -3,8 +3,10 @@
 import os
 import shlex
 import sqlite3
+from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextvars import Context
 from itertools import combinations
 from pathlib import Path
 
@@ -14,11 +16,11 @@ from twiceshy.core.events import Origin
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status
 from twiceshy.detect.safety_gate import Screen
-from twiceshy.engine import background
-from twiceshy.engine.actor import USER, actor, refuse_an_agent
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.excluded_projects import check_welcome
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
+from twiceshy.engine.operation import Rehearsed
 from twiceshy.engine.reports import browse, changes, views
 from twiceshy.engine.reports.views import Json
 from twiceshy.hook.project import PERSONAL
@@ -122,12 +124,41 @@ def _related_pairs(db: sqlite3.Connection) -> Iterator[tuple[str, str, str]]:
     return (pair for ids, pair in pairs.items() if ids not in decided)
 
 
-def join(home: Home, names: Sequence[str], *, dry_run: bool) -> Json:
-    """Make the projects one, under the name of the last. One alone is confirmed as being one."""
-    refuse_an_agent(shlex.join(["projects", "join", *names]))
+class _Regroup(Rehearsed):
+    """Change which folders count as one project, and report the lessons that move."""
 
-    def change(db: sqlite3.Connection, config: Config) -> str:
-        *sources, target = dict.fromkeys(_named(db, config, name) for name in names)
+    risk = Risk.USER_ONLY
+    waits_for_pass = True  # it would file what it has read under the old project
+
+    @abstractmethod
+    def regroup(self, db: sqlite3.Connection, config: Config) -> str:
+        """Make the change inside a transaction, and return the resulting project's id."""
+
+    def change(self, home: Home, db: sqlite3.Connection) -> Json:
+        config = home.load_config().config
+        # What a survey finds is no part of the user's command, so `undo` leaves it.
+        Context().run(_resolver(db, config).survey)
+        with transaction(db):
+            start = journal.last_id(db)
+            id = self.regroup(db, config)
+            entries = [one for one in journal.since(db, start) if one.is_of_lesson]
+            moved = sorted({one.target for one in entries if "projects" in one.detail["after"]})
+        return {
+            "id": id,
+            "name": views.project_names(db)[id],
+            "lessons": views.outlines(db, filter(None, (lessons.get(db, x) for x in moved))),
+            "overruled": changes.described(db, (e for e in entries if e.action == "overrule")),
+        }
+
+
+class Join(_Regroup):
+    """Make the projects one, under the name of the last. One alone is confirmed as being one."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names, self.command = names, shlex.join(["projects", "join", *names])
+
+    def regroup(self, db: sqlite3.Connection, config: Config) -> str:
+        *sources, target = dict.fromkeys(_named(db, config, name) for name in self.names)
         if not sources:
             in_use = {one.remote for one in checkouts.every(db) if one.project == target}
             if in_use - {""}:  # or a template's remote would draw in the next project
@@ -138,20 +169,22 @@ def join(home: Home, names: Sequence[str], *, dry_run: bool) -> Json:
         set_meta(db, _CONFIRMED + target, " ".join(projects.aliases_of(db, target, "remote:")))
         return target
 
-    return _carried_out(home, change, dry_run=dry_run)
 
-
-def split(home: Home, folder: Path, also: Sequence[str], *, dry_run: bool) -> Json:
+class Split(_Regroup):
     """Make a checkout a project of its own, with what was learned in it and the lessons `also`."""
-    refuse_an_agent(shlex.join(["projects", "split", str(folder)]))
 
-    def change(db: sqlite3.Connection, config: Config) -> str:
+    def __init__(self, folder: Path, also: Sequence[str]) -> None:
+        self.folder, self.also = folder, also
+        self.command = shlex.join(["projects", "split", str(folder)])
+
+    def regroup(self, db: sqlite3.Connection, config: Config) -> str:
+        folder = self.folder
         repository = Repository.around(str(folder.resolve()))
         project = _named(db, config, str(folder.resolve()))
         checkout = repository and recorded(db, repository)
         family = [one for one in checkouts.every(db) if one.project == project]
         others = set(projects.aliases_of(db, project, "remote:")) - {checkout and checkout.remote}
-        named = [browse.named(db, id).id for id in also]
+        named = [browse.named(db, id).id for id in self.also]
         if not checkout or not (len(family) > 1 or others or _is_older(db, checkout) or named):
             raise UsageError(
                 tr(
@@ -161,45 +194,11 @@ def split(home: Home, folder: Path, also: Sequence[str], *, dry_run: bool) -> Js
             )
         return split_off(db, [checkout], config, _ASKED, named)
 
-    return _carried_out(home, change, dry_run=dry_run)
-
 
 def _is_older(db: sqlite3.Connection, checkout: checkouts.Checkout) -> bool:
     """Whether its project has a lesson from before the checkout was made."""
     own = (one for one in lessons.summaries(db) if checkout.project in one.projects)
     return any(one.first_seen * 1e9 < checkout.born for one in own)
-
-
-def _carried_out(
-    home: Home, change: Callable[[sqlite3.Connection, Config], str], *, dry_run: bool
-) -> Json:
-    config = home.load_config().config
-
-    def report(db: sqlite3.Connection) -> Json:
-        _resolver(db, config).survey()
-        with journal.operation(USER), transaction(db):
-            start = journal.last_id(db)
-            id = change(db, config)
-            entries = [one for one in journal.since(db, start) if one.is_of_lesson]
-            moved = {one.target for one in entries if "projects" in one.detail["after"]}
-        return {
-            "id": id,
-            "name": views.project_names(db)[id],
-            "lessons": views.outlines(
-                db, filter(None, (lessons.get(db, x) for x in sorted(moved)))
-            ),
-            "overruled": changes.described(db, (e for e in entries if e.action == "overrule")),
-            "dry_run": dry_run,
-        }
-
-    if dry_run:
-        with home.rehearsal() as db:
-            return report(db)
-    # A running pass would file what it has read under the old project.
-    with background.turn(home), home.store() as db:
-        done = report(db)
-        publish(home, db)
-        return done
 
 
 def _named(db: sqlite3.Connection, config: Config, name: str) -> str:

@@ -2,20 +2,23 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from twiceshy.core import config, config_files
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.core.language import Wording, tr
 from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.home import Home
+from twiceshy.engine.operation import Operation, Plan
 from twiceshy.engine.publish import publish
 from twiceshy.engine.reports.views import Json
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit as Edit
 from twiceshy.hook.notes import NOTICE
 from twiceshy.hook.project import repository
-from twiceshy.store import journal, proposals
 from twiceshy.store.database import get_meta, set_meta
 
 _OFFERED = "autonomy offered"
@@ -47,39 +50,64 @@ def plan_set(home: Home, key: str, value: str) -> Edit:
     )
 
 
-def plan_items(home: Home, key: str, add: Sequence[str] = (), remove: Sequence[str] = ()) -> Edit:
-    return editor.plan(
-        home.config_file,
-        lambda text: config_files.with_items(
-            text or config_files.template(), key, add=add, remove=remove
-        ),
-    )
-
-
 def dropped(edit: Edit, key: str) -> list[str]:
     """The items that the edit takes out of a list."""
     kept = config_files.items_in(edit.after, key)
     return [item for item in config_files.items_in(edit.before, key) if item not in kept]
 
 
-def plan_reset(home: Home, key: str) -> Edit:
-    """One key, or all of them if it is empty."""
-    if key:
-        return editor.plan(home.config_file, lambda text: config_files.without_key(text, key))
-    return editor.plan(home.config_file, lambda text: text and config_files.template())
+class _SettingsChange(Operation[Edit]):
+    publishes_itself = True
+
+    def planned(self, home: Home, change: Callable[[str], str], about: str = "") -> Plan[Edit]:
+        edit = shown = editor.plan(home.config_file, change)
+        if edit.changes and not edit.existed:  # the rest of a new file is comments
+            shown = replace(edit, before=config_files.template())
+        return Plan(edit, diff=shown.diff(), text=about, is_empty=not edit.changes)
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Edit) -> None:
+        apply(home, db, work)
 
 
-def plan_template(home: Home) -> Edit:
-    return editor.plan(home.config_file, lambda text: text or config_files.template())
+class Set(_SettingsChange):
+    """Give `key` a `value`, or `add` or `remove` list items, which are given one to a line."""
+
+    action, request = "set", Wording("set this", "修改这项设置")
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Edit]:
+        key, detail = self.detail["key"], self.detail
+
+        def change(text: str) -> str:
+            text = text or config_files.template()
+            if "value" in detail:
+                return config_files.with_value(text, key, detail["value"])
+            add, remove = (detail[x].split("\n") if x in detail else () for x in ("add", "remove"))
+            return config_files.with_items(text, key, add=add, remove=remove)
+
+        signs = {"value": "=", "add": "+", "remove": "-"}
+        values = (f"{sign} {detail[how]}" for how, sign in signs.items() if how in detail)
+        return self.planned(home, change, " ".join([key, *values]))
 
 
-def change(home: Home, edit: Edit, action: proposals.Action, **detail: str) -> str:
-    """Make the edit; or, if an agent asks for it, propose it and return the proposal's id."""
-    with home.store() as db, journal.operation(actor()):
-        if actor() != USER:
-            return proposals.add(db, action, None, by=actor(), **detail).id
-        apply(home, db, edit)
-    return ""
+class Reset(_SettingsChange):
+    """Put `key` back to its default, or every setting if it is empty."""
+
+    action, request = "reset", Wording("reset this", "恢复默认值")
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Edit]:
+        if key := self.detail["key"]:
+            return self.planned(home, lambda text: config_files.without_key(text, key), key)
+        every = tr("every setting", "所有设置")
+        return self.planned(home, lambda text: text and config_files.template(), every)
+
+
+class WriteTemplate(_SettingsChange):
+    """Write a config file that only explains the settings, if there is none."""
+
+    risk = Risk.ROUTINE
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Edit]:
+        return self.planned(home, lambda text: text or config_files.template())
 
 
 def may_offer_autonomy(home: Home) -> bool:
@@ -93,11 +121,6 @@ def choose_autonomy(home: Home, *, auto: bool) -> None:
         if auto:
             apply(home, db, plan_set(home, "autonomy", "auto"))
         set_meta(db, _OFFERED, "1")
-
-
-def write_template(home: Home, edit: Edit) -> None:
-    with home.store() as db:
-        apply(home, db, edit)
 
 
 def apply(home: Home, db: sqlite3.Connection, edit: Edit) -> None:

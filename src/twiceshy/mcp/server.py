@@ -12,7 +12,7 @@ from mcp.types import CallToolResult, ToolAnnotations
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Scope
-from twiceshy.engine import actor, agent_access
+from twiceshy.engine import actor, agent_access, operation
 from twiceshy.engine.decisions import new_lessons
 from twiceshy.engine.excluded_projects import check_welcome
 from twiceshy.engine.home import Home
@@ -105,9 +105,12 @@ class _Tools:
         domain: str = "",
     ) -> str:
         _require(text=text)
-        lesson = new_lessons.remember(
-            self._home, text, Scope(scope), self._folder, domain=domain, quote=quote
-        )
+        lesson = operation.run(
+            self._home,
+            new_lessons.of_rule(
+                self._home, text, Scope(scope), self._folder, domain=domain, quote=quote
+            ),
+        ).report
         return self._kept(lesson, is_quoted=bool(quote.strip()))
 
     def reflect(self, context: str, reflection: str, lesson: str) -> str:

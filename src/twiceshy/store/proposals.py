@@ -10,7 +10,7 @@ from typing import NamedTuple
 from twiceshy.store.database import get_meta, set_meta
 
 PREFIX = "p-"
-Action = str  # `engine.actions` lists them
+Action = str  # the `action` of an operation
 
 
 class Proposal(NamedTuple):
@@ -79,6 +79,10 @@ def was_declined(db: sqlite3.Connection, action: Action, lesson: str) -> bool:
 
 def decline(db: sqlite3.Connection, id: str) -> None:
     db.execute("UPDATE proposals SET declined = 1 WHERE id = ?", (id,))
+
+
+def undecline(db: sqlite3.Connection, id: str) -> None:
+    db.execute("UPDATE proposals SET declined = 0, at = ? WHERE id = ?", (time.time(), id))
 
 
 def reopen(db: sqlite3.Connection, proposal: Proposal) -> None:

@@ -26,11 +26,6 @@ idle_yes = helptext.option(
 )
 
 
-def confirm_unless_proposed(question: str, *, yes: bool, default: bool = True) -> None:
-    """An agent is not asked, since its change will only be proposed."""
-    confirm(question, yes=yes or actor() != USER, default=default)
-
-
 def confirm(question: str, *, yes: bool, default: bool = True) -> None:
     if yes:
         return

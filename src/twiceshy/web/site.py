@@ -24,7 +24,7 @@ from twiceshy.engine.home import Home
 from twiceshy.web import rendering
 from twiceshy.web.gate import Gate, Keys
 from twiceshy.web.views import CHANGES, PAGES
-from twiceshy.web.visit import Done, Page, Visit
+from twiceshy.web.visit import Done, Page, ProposedError, Visit, proposed
 
 _PROBLEM = "problem.html"
 _PASSING = ("token", "notice")
@@ -73,6 +73,8 @@ class Site:
             answer = view(visit)
             if isinstance(answer, Done):
                 return self._go_on(answer, before)
+        except ProposedError:
+            return self._go_on(proposed(), before)
         except (TwiceshyError, OSError) as error:
             cause = reason(error) if isinstance(error, OSError) else str(error)
             answer = Page(_PROBLEM, {"cause": cause, "typed": visit["text"]})

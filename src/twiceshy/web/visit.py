@@ -7,9 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from twiceshy.core.language import tr
+from twiceshy.engine import operation
 from twiceshy.engine.home import Home
+from twiceshy.engine.operation import Operation, Outcome, Work
 
 _PATH = re.compile(r"(/|(/[a-z0-9-]+)+)(\?[\w%+=&.~-]+)?", re.ASCII)
+
+
+class ProposedError(Exception):
+    """An agent started the page, so the change was only proposed."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,13 @@ class Visit:
 
     def __getitem__(self, name: str) -> str:
         return self.fields.get(name, "")
+
+    def run(self, asked: Operation[Work]) -> Outcome[Work]:
+        """Run an operation, unless it has changed since the form's `seen` version was shown."""
+        outcome = operation.run(self.home, asked, self["seen"])
+        if outcome.proposals:
+            raise ProposedError
+        return outcome
 
     def back(self, otherwise: str) -> str:
         """The page that the form was on. Only ever a path of ours."""

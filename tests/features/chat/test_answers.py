@@ -1,6 +1,5 @@
 """A message that is one of our commands counts as that command, and nothing else does."""
 
-import dataclasses
 import os
 import shutil
 import signal
@@ -16,8 +15,6 @@ from hypothesis import strategies as st
 from tests.support.agent import Agent
 from tests.support.mistakes import NO_RUNNER, UNSAFE
 from twiceshy.detect.speech.answers import answer_in
-from twiceshy.engine import background
-from twiceshy.engine.actions import kinds
 
 
 def just_now(session):
@@ -177,13 +174,8 @@ with Home.find().store() as db:
     assert notice(twiceshy) == f"twiceshy: accepted {held}."
 
 
-def test_an_action_that_waits_for_the_pass_can_run_inside_it(twiceshy, shop, held, monkeypatch):
-    def accept(home, db, proposal):
-        with background.turn(home):
-            resolving.accept(home, db, proposal)
-
-    resolving = kinds.every()["resolve"]
-    monkeypatch.setitem(kinds.every(), "forget", dataclasses.replace(resolving, accept=accept))
+def test_an_operation_that_waits_for_the_pass_can_run_inside_it(twiceshy, shop, held):
     just_now(twiceshy.session("codex", shop)).person(f"twiceshy 忘掉 {held}")
     twiceshy("learn")
-    assert (status_of(twiceshy, held), notice(twiceshy)) == ("retired", f"twiceshy: forgot {held}.")
+    assert held not in [one["id"] for one in twiceshy.json("list", "--all")]
+    assert notice(twiceshy) == f"twiceshy: forgot {held}."

@@ -17,6 +17,7 @@ from tests.support.product import repository
 from tests.support.skills import learn_releases
 from tests.support.terminal import in_terminal
 from twiceshy.core.errors import TwiceshyError
+from twiceshy.engine import operation
 from twiceshy.engine.home import Home
 from twiceshy.features.transfer import importer, zip_reader
 
@@ -300,7 +301,8 @@ def test_any_value_anywhere_is_refused_or_leaves_a_store_that_works(twiceshy, ho
         holder[key] = value
         with mock.patch.dict(os.environ, TWICESHY_HOME=str(home / str(name))):
             with contextlib.suppress(TwiceshyError):
-                importer.take_in(Home.find(), importer.read(Home.find(), pack(file, whole)))
+                asked = importer.ImportExport(importer.read(Home.find(), pack(file, whole)))
+                operation.run(Home.find(), asked)
             twiceshy.lessons()
 
     check()

@@ -1,10 +1,10 @@
 """Rewording a lesson, and marking one as resolved."""
 
+import dataclasses
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,62 +15,89 @@ from twiceshy.core.lessons import Decision, Lesson, Status
 from twiceshy.engine import feature
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.decisions import new_lessons
+from twiceshy.engine.decisions.lesson_status import LessonChange
 from twiceshy.engine.feature import FollowUp
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
-from twiceshy.engine.reports import browse, changes, views
+from twiceshy.engine.operation import Plan, sentences
+from twiceshy.engine.reports import views
 from twiceshy.engine.reports.views import Json
 from twiceshy.lessons import conflicts, lesson_text, related
 from twiceshy.safety import masks, threats
-from twiceshy.store import history, journal, lessons, proposals, terms
-from twiceshy.store.database import transaction
-from twiceshy.store.retry import tried_twice
+from twiceshy.store import history, lessons, proposals, terms
 
 _EDITED = Wording("you reworded it", "你改写了它")
 _RESOLVED = Wording("you marked it as resolved", "你把它标记为已解决")
 
 
-class Result(NamedTuple):
-    lesson: Json
-    diff: str  # empty if nothing changed
-    proposal: str = ""  # what waits instead, because an agent asked
-    note: str = ""  # about the user's own words in an instruction file
+class Edit(LessonChange):
+    """Give a lesson the words in `text`, which are already screened."""
 
+    action, request = "edit", Wording("reword this", "改写这条经验")
+    injected: tuple[str, ...] = ()  # the kinds of threat in the text as it was typed
+    redactions: Mapping[str, int] = {}
 
-def edit(home: Home, id: str, text: str, *, dry_run: bool = False) -> Result:
-    config = home.load_config().config
-    if not text.strip():
-        raise UsageError(
-            tr(
-                "A lesson cannot be empty. To be rid of it, use `twiceshy review reject ID`.",
-                "经验的内容不能为空。如果不想要它，请用 `twiceshy review reject ID`。",
+    @classmethod
+    def typed(cls, home: Home, id: str, text: str) -> "Edit":
+        """Return the operation for text that someone typed, after redacting and scanning it."""
+        if not text.strip():
+            raise UsageError(
+                tr(
+                    "A lesson cannot be empty. To be rid of it, use `twiceshy review reject ID`.",
+                    "经验的内容不能为空。如果不想要它，请用 `twiceshy review reject ID`。",
+                )
             )
-        )
-    screen = new_lessons.keyed_screen(home, config)
-    clean = " ".join(new_lessons.screened(screen, text).split())
-    # Redaction removes invisible characters, so the text is also scanned as it came.
-    injected = tuple(dict.fromkeys(threats.scan(text) + threats.scan(clean)))
-    clean = threats.defuse(clean)
-    if injected and actor() != USER:
-        why = threats.suspicion(injected)
-        raise TwiceshyError(
-            tr(
-                f"Nothing was proposed, because {why}. Only the user can enter such text.",
-                f"没有提出任何提议，因为{why}。这样的内容只能由用户自己输入。",
-            )
-        )
+        screen = new_lessons.keyed_screen(home, home.load_config().config)
+        clean = " ".join(new_lessons.screened(screen, text).split())
+        edit = cls(id, text=threats.defuse(clean))
+        # Redaction removes invisible characters, so the text is also scanned as it came.
+        edit.injected = tuple(dict.fromkeys(threats.scan(text) + threats.scan(clean)))
+        edit.redactions = screen.redactions
+        return edit
 
-    def change(db: sqlite3.Connection, lesson: Lesson) -> str:
+    def change(self, home: Home, db: sqlite3.Connection, lesson: Lesson) -> None:
         _check_not_rejected(lesson)
-        history.log_safety(db, "redacted", screen.redactions)
-        if actor() != USER:
-            return proposals.add(db, "edit", lesson.id, by=actor(), text=clean).id
-        reword(db, lesson, clean, config, injected)
-        return ""
+        history.log_safety(db, "redacted", self.redactions)
+        reword(db, lesson, self.detail["text"], home.load_config().config, self.injected)
 
-    result = _changed(home, id, change, dry_run=dry_run)
-    told = [] if result.proposal else consequences(home, result.lesson, text)
-    return result._replace(note=" ".join(filter(None, [result.note, *told])))
+    def propose(self, db: sqlite3.Connection, **asker: str) -> list[str]:
+        if self.injected:
+            why = threats.suspicion(self.injected)
+            raise TwiceshyError(
+                tr(
+                    f"Nothing was proposed, because {why}. Only the user can enter such text.",
+                    f"没有提出任何提议，因为{why}。这样的内容只能由用户自己输入。",
+                )
+            )
+        history.log_safety(db, "redacted", self.redactions)
+        return super().propose(db, **asker)
+
+
+class Resolve(LessonChange):
+    """Retire a lesson whose cause is gone, here and wherever it is shared."""
+
+    action, request = "resolve", Wording("mark this as resolved", "把这条经验标记为已解决")
+    here: Path | None = None  # the checkout in which to retire a shared lesson, if not the usual
+
+    def change(self, home: Home, db: sqlite3.Connection, lesson: Lesson) -> None:
+        _check_not_rejected(lesson)
+        close(db, lesson)
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[None]:
+        plan, further = super().plan(home, db), self._follow_ups(home, db)
+        note = sentences(plan.note, *(text for one in further for text in one.notes))
+        diffs = [plan.diff, *(text for one in further for text in one.diffs)]
+        return dataclasses.replace(plan, note=note, diff="\n".join(filter(None, diffs)))
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: None) -> None:
+        further = self._follow_ups(home, db)
+        super().apply(home, db, work)
+        for one in further:
+            one.apply(db)
+
+    def _follow_ups(self, home: Home, db: sqlite3.Connection) -> list[FollowUp]:
+        """Return what the features would change too."""
+        lesson, hooks = self.find_lesson(db), (one.on_resolve for one in feature.every())
+        return list(filter(None, (hook(home, db, lesson, self.here) for hook in hooks if hook)))
 
 
 def consequences(home: Home, lesson: Json, typed: str) -> list[str]:
@@ -102,41 +129,6 @@ def consequences(home: Home, lesson: Json, typed: str) -> list[str]:
                 )
             )
     return told
-
-
-def resolve(home: Home, id: str, *, dry_run: bool = False) -> Result:
-    def change(db: sqlite3.Connection, lesson: Lesson) -> str:
-        if actor() != USER:
-            return proposals.add(db, "resolve", lesson.id, by=actor()).id
-        close(db, lesson)
-        return ""
-
-    with home.store(create=False) as db, journal.operation(actor()):
-        lesson = browse.named(db, id)
-        _check_not_rejected(lesson)
-        further = follow_ups(home, db, lesson, Path.cwd()) if actor() == USER else []
-        result = _changed(home, id, change, dry_run=dry_run)
-        if further and not dry_run:
-            for one in further:
-                one.apply(db)
-            publish(home, db)
-    note, diff = with_follow_ups(further, result.note, result.diff)
-    return result._replace(note=note, diff=diff)
-
-
-def follow_ups(
-    home: Home, db: sqlite3.Connection, lesson: Lesson, here: Path | None
-) -> list[FollowUp]:
-    """Return what the features would change too, if the lesson were resolved."""
-    planned = (one.on_resolve(home, db, lesson, here) for one in feature.every() if one.on_resolve)
-    return list(filter(None, planned))
-
-
-def with_follow_ups(further: list[FollowUp], note: str, diff: str) -> tuple[str, str]:
-    """Return a change's note and diff, with those of its follow-ups added."""
-    notes = [note, *(text for one in further for text in one.notes)]
-    diffs = [diff, *(text for one in further for text in one.diffs)]
-    return tr(" ", "").join(filter(None, notes)), "\n".join(filter(None, diffs))
 
 
 def reword(
@@ -187,21 +179,6 @@ def close(db: sqlite3.Connection, lesson: Lesson) -> None:
     conflicts.release(db, lesson.id)
     proposals.remove(db, lesson.id)
     proposals.withdraw(db, lesson.id, keeping=())
-
-
-@tried_twice
-def _changed(
-    home: Home, id: str, change: Callable[[sqlite3.Connection, Lesson], str], *, dry_run: bool
-) -> Result:
-    with home.rehearsal() if dry_run else home.store() as db, journal.operation(actor()):
-        with transaction(db):
-            lesson, start = browse.named(db, id), journal.last_id(db)
-            proposal = change(db, lesson)
-            note, diff = changes.with_files(home, db, lesson, start)
-        if not dry_run:
-            publish(home, db)
-        (shown,) = views.of_lessons(db, [browse.named(db, lesson.id)])
-        return Result(shown, diff, proposal, note)
 
 
 def _check_not_rejected(lesson: Lesson) -> None:

@@ -4,6 +4,7 @@ import re
 import sqlite3
 import time
 import uuid
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,10 +17,11 @@ from twiceshy.core.lessons import Finding, Kind, Lesson, Recall, Saying, Scope
 from twiceshy.detect.notes import check
 from twiceshy.detect.safety_gate import Screen
 from twiceshy.detect.speech import rule_meaning
+from twiceshy.engine import operation
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.excluded_projects import check_welcome
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
+from twiceshy.engine.operation import Rehearsed
 from twiceshy.engine.reports import views
 from twiceshy.engine.reports.views import Json
 from twiceshy.lessons import decisions, named_files, scopes, stated_rules
@@ -27,7 +29,7 @@ from twiceshy.lessons.merge import Filer
 from twiceshy.lessons.projects import Resolver, home_relative
 from twiceshy.safety import masks, threats
 from twiceshy.safety.private import is_private
-from twiceshy.store import history, journal, lessons
+from twiceshy.store import history, lessons
 from twiceshy.store.database import get_meta, transaction
 from twiceshy.store.retry import tried_twice
 
@@ -35,7 +37,7 @@ MAX_TEXT = 600  # characters
 COMMAND_LINE = "cli"  # stands for the host and the session in the evidence
 
 
-def remember(
+def of_rule(
     home: Home,
     text: str,
     scope: Scope,
@@ -43,9 +45,11 @@ def remember(
     *,
     domain: str = "",
     quote: str = "",
-    dry_run: bool = False,
-) -> Json:
-    """An agent's `quote` is what the user typed; the next pass looks for it in the transcript."""
+) -> "Remember":
+    """Return the operation that keeps a rule.
+
+    An agent's `quote` is what the user typed; the next pass looks for it in the transcript.
+    """
     config = home.load_config().config
     screen, domain = keyed_screen(home, config), _checked_domain(scope, domain)
     said = Saying(
@@ -57,11 +61,12 @@ def remember(
         domain=domain,
     )
     finding = _finding(Kind.PREFERENCE, said, threats.scan(text))
-    return _keep(home, config, screen, finding, folder, dry_run=dry_run)
+    check_welcome(home, folder)
+    return Remember(finding, screen, folder)
 
 
 def reflect(home: Home, context: str, reflection: str, lesson: str, folder: Path) -> Json:
-    """What an agent was doing, what it noticed, and what to do next time."""
+    """Keep what an agent was doing, what it noticed, and what to do next time."""
     config = home.load_config().config
     screen = keyed_screen(home, config)
     said = Saying(text=screened(screen, lesson), by_agent=True)
@@ -70,7 +75,8 @@ def reflect(home: Home, context: str, reflection: str, lesson: str, folder: Path
         symptom=threats.defuse(screened(screen, context)),
         cause=Wording(threats.defuse(screened(screen, reflection))),
     )
-    return _keep(home, config, screen, finding, folder, dry_run=False)
+    check_welcome(home, folder)
+    return operation.run(home, Remember(finding, screen, folder)).report
 
 
 def _checked_domain(scope: Scope, domain: str) -> str:
@@ -139,20 +145,23 @@ def _finding(kind: Kind, said: Saying, injected: tuple[str, ...]) -> Finding:
     )
 
 
-@tried_twice
-def _keep(
-    home: Home, config: Config, screen: Screen, finding: Finding, folder: Path, *, dry_run: bool
-) -> Json:
-    check_welcome(home, folder)
-    with home.rehearsal() if dry_run else home.store() as db, journal.operation(actor()):
+@dataclass
+class Remember(Rehearsed):
+    """File a screened finding, and report its lesson. An agent's words make only a candidate."""
+
+    finding: Finding
+    screen: Screen
+    folder: Path
+
+    @tried_twice
+    def change(self, home: Home, db: sqlite3.Connection) -> Json:
+        config, screen, folder = home.load_config().config, self.screen, str(self.folder)
         with transaction(db):
-            origin = Origin(COMMAND_LINE, "", str(folder))
-            project = Resolver(db, config.exclude_projects, screen.folder).of(origin, str(folder))
-            where = screen.folder(home_relative(str(folder))) if project else ""
-            lesson = _file(db, config, replace(finding, folder=where), project)
+            origin = Origin(COMMAND_LINE, "", folder)
+            project = Resolver(db, config.exclude_projects, screen.folder).of(origin, folder)
+            where = screen.folder(home_relative(folder)) if project else ""
+            lesson = _file(db, config, replace(self.finding, folder=where), project)
             history.log_safety(db, "redacted", screen.redactions)
-        if not dry_run:
-            publish(home, db)
         return views.of_lessons(db, [lesson])[0]
 
 

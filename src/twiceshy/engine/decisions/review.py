@@ -1,24 +1,59 @@
-"""What waits for the user's yes or no: held lessons, and proposals."""
+"""What waits for the user's approval (held lessons and proposals), and their answers."""
 
 import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from twiceshy.core.errors import TwiceshyError, UsageError
-from twiceshy.core.language import tr
+from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Status
-from twiceshy.engine.actions import kinds, lesson_status
-from twiceshy.engine.actions.base import Shown
+from twiceshy.engine import feature, operation, settings
+from twiceshy.engine.actor import USER
+from twiceshy.engine.autonomy import Risk
+from twiceshy.engine.decisions import amendments, lesson_status
+from twiceshy.engine.forget import eraser
 from twiceshy.engine.home import Home
+from twiceshy.engine.maintenance import archive_operations
+from twiceshy.engine.operation import Operation, Plan, Rehearsed, sentences
 from twiceshy.engine.reports import browse, views
 from twiceshy.engine.reports.views import Json
 from twiceshy.lessons.brief import rank
 from twiceshy.lessons.related import Why
-from twiceshy.store import lessons, proposals
+from twiceshy.safety import threats
+from twiceshy.store import journal, lessons, proposals
+from twiceshy.store.database import transaction
 from twiceshy.store.proposals import Proposal
 
 MOST = 10
 MOST_EVIDENCE = 3
+SNOOZE_DAYS = 7
+_DECLINED = Wording("you said no", "你没有同意")
+
+
+_ENGINES_OWN: Sequence[type[Operation[Any]]] = (
+    lesson_status.Accept,
+    lesson_status.Reject,
+    lesson_status.Widen,
+    lesson_status.Replace,
+    lesson_status.Withdraw,
+    amendments.Edit,
+    amendments.Resolve,
+    eraser.Forget,
+    archive_operations.Purge,
+    settings.Set,
+    settings.Reset,
+)
+
+
+@cache
+def proposable() -> dict[str, type[Operation[Any]]]:
+    """Return the operations that a proposal can name, by their actions."""
+    of_features = (kind for one in feature.every() if one.operations for kind in one.operations())
+    return {kind.action: kind for kind in (*_ENGINES_OWN, *of_features)}
 
 
 class Inbox(NamedTuple):
@@ -103,10 +138,11 @@ def _item(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bo
     about = views.of_lessons(db, [lesson])[0] if lesson else {}
     action = "accept" if isinstance(one, Lesson) else one.action
     try:
-        shown, problem = _shown(home, db, one, yes=yes), ""
+        shown, problem = Answer(one.id, yes or isinstance(one, Proposal)).plan(home, db), ""
     except Exception as error:  # one that cannot be shown must not hide the others
         cause = str(error) if isinstance(error, TwiceshyError) else f"{error!r}"
-        shown, problem = Shown(), tr(f"This cannot be done now: {cause}", f"目前无法执行：{cause}")
+        shown = Plan(_nothing, lesson=lesson)
+        problem = tr(f"This cannot be done now: {cause}", f"目前无法执行：{cause}")
     is_held = about.get("status") == Status.HELD
     held = is_held and tr(f"Held, because {about['reason']}.", f"已暂扣，因为{about['reason']}。")
     until = proposals.snoozed(db).get(one.id)
@@ -115,27 +151,145 @@ def _item(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bo
         "lesson": about.get("id"),
         "action": action,
         "text": about.get("text", shown.text),
-        "reason": tr(" ", "").join(filter(None, [shown.reason, held or ""])),
+        "reason": sentences(shown.note, held),
         "diff": shown.diff,
         "evidence": about.get("evidence", [])[-MOST_EVIDENCE:],
         "held": is_held,
         "unchecked": isinstance(one, Proposal) and one.detail.get("why") == Why.UNCHECKED,
-        "deletes": action in kinds.every() and kinds.every()[action].deletes,
+        "deletes": action in proposable() and proposable()[action].is_final,
         "snoozed_until": views.timestamp(until) if until else None,
         "problem": problem,
+        "version": shown.version,
     }
 
 
-def _shown(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bool) -> Shown:
-    if isinstance(one, Lesson):
-        return lesson_status.foreseen(home, db, one, accept=yes)
-    kind, agent = kinds.every()[one.action], one.detail.get("by")
-    shown = kind.show(home, db, one)
-    asked = agent and tr(
-        f"An agent ({agent}) asks to {kind.asked}.", f"智能体（{agent}）请求{kind.asked}。"
+@dataclass
+class Answer(Operation[Callable[[], object]]):
+    """The user's yes or no to a proposal, or to any lesson."""
+
+    id: str
+    yes: bool
+    may_be_gone: bool = False  # an earlier answer in the same step may have settled it
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Callable[[], object]]:
+        if self.may_be_gone and not (proposals.get(db, self.id) or lessons.get(db, self.id)):
+            return Plan(_nothing, is_empty=True)
+        one = named(db, self.id)
+        if isinstance(one, Proposal) and not self.yes:
+            return Plan(partial(_decline, home, db, one), lesson=_lesson(db, one))
+        asked = self._operation(one)
+        plan = asked.plan(home, db)
+        return replace(
+            plan,
+            work=partial(asked.apply, home, db, plan.work),
+            note=sentences(isinstance(one, Proposal) and _origin(one, asked), plan.note),
+            is_empty=False,
+        )
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Callable[[], object]) -> None:
+        one = named(db, self.id)
+        work()
+        if isinstance(one, Proposal):
+            proposals.remove(db, one.id)
+
+    def propose(self, db: sqlite3.Connection, **asker: str) -> list[str]:
+        """An agent's answer to a proposal leaves that proposal waiting."""
+        one = named(db, self.id)
+        return [one.id] if isinstance(one, Proposal) else self._operation(one).propose(db, **asker)
+
+    def _operation(self, one: Lesson | Proposal) -> Operation[Any]:
+        if isinstance(one, Lesson):
+            return (lesson_status.Accept if self.yes else lesson_status.Reject)(one.id)
+        if one.action not in proposable():
+            raise TwiceshyError(
+                tr(
+                    f"This twiceshy does not know how to do {one.id}. Reject it, or upgrade.",
+                    f"当前版本的 twiceshy 无法执行 {one.id}。请拒绝它，或者升级。",
+                )
+            )
+        return proposable()[one.action](one.lesson, **one.detail)
+
+
+def _nothing() -> None:
+    pass
+
+
+def _origin(proposal: Proposal, asked: Operation[Any]) -> str:
+    """Return who or what gave rise to a proposal, unless it was twiceshy itself."""
+    if file := proposal.detail.get("entry"):
+        return tr(f"Its entry in {file} was changed.", f"它在 {file} 中的条目被改动了。")
+    if file := proposal.detail.get("deleted"):
+        return tr(f"Its entry was deleted from {file}.", f"它的条目已从 {file} 中删除。")
+    agent, request = proposal.detail.get("by", ""), asked.request
+    return agent and tr(
+        f"An agent ({agent}) asks to {request}.", f"智能体（{agent}）请求{request}。"
     )
-    if file := one.detail.get("entry"):
-        asked = tr(f"Its entry in {file} was changed.", f"它在 {file} 中的条目被改动了。")
-    elif file := one.detail.get("deleted"):
-        asked = tr(f"Its entry was deleted from {file}.", f"它的条目已从 {file} 中删除。")
-    return shown._replace(reason=tr(" ", "").join(filter(None, [asked, shown.reason])))
+
+
+def _decline(home: Home, db: sqlite3.Connection, one: Proposal) -> None:
+    if one.action in proposable() and (not one.lesson or lessons.get(db, one.lesson)):
+        proposable()[one.action](one.lesson, **one.detail).decline(home, db, one)
+    journal.record(db, USER, "decline", one.lesson or one.id, {"declined": one}, reason=_DECLINED)
+
+
+class Decided(NamedTuple):
+    done: list[str]
+    proposed: list[str]  # what now waits for the user, because an agent asked
+    problems: list[str]
+
+
+def decide(home: Home, ids: Sequence[str], *, yes: bool, seen: Sequence[str] = ()) -> Decided:
+    """Give one answer to several items, as one step. `seen` has the version that each had."""
+    answers = [Answer(id, yes, may_be_gone=len(ids) > 1) for id in ids]
+    decided = Decided([], [], [])
+    for id, outcome in zip(ids, operation.run_all(home, answers, seen if yes else ()), strict=True):
+        if isinstance(outcome, TwiceshyError):
+            decided.problems.append(tr(f"{id}: {outcome}", f"{id}：{outcome}"))
+        elif outcome.is_done:
+            decided.done.append(id)
+        else:
+            decided.proposed.extend(outcome.proposals)
+    return decided
+
+
+def kept_from_bulk(item: Json) -> str:
+    """Return why this item must be approved on its own, or "" if it need not be."""
+    if item["held"] and item["action"] != "reject" and not item["deletes"]:
+        return tr("it is held", "它处于暂扣状态")
+    if item["unchecked"]:
+        return tr("it is a note that failed its check", "它是未通过核对的笔记")
+    if item["deletes"]:
+        return tr("it deletes for good", "它会永久删除内容")
+    new_words = item["diff"] if item["action"] == "edit" else item["text"]
+    if item["action"] not in ("reject", "resolve") and (kinds := threats.scan(new_words)):
+        return str(threats.suspicion(kinds))
+    if item["action"] == "spawn":
+        return tr("it starts an agent", "它会启动一个智能体")
+    return tr("it cannot be done now", "它目前无法执行") if item["problem"] else ""
+
+
+@dataclass
+class Snooze(Rehearsed):
+    """Put items off for some days. The report says `until` when."""
+
+    ids: Sequence[str]
+    days: int = SNOOZE_DAYS
+    risk, command = Risk.USER_ONLY, "review"
+
+    def change(self, home: Home, db: sqlite3.Connection) -> Json:
+        days = self.days
+        until = time.time() + days * 86_400
+        why = Wording(f"for {days} day{'s' * (days != 1)}", f"{days} 天")
+        with transaction(db):
+            for one in (named(db, id) for id in self.ids):
+                if isinstance(one, Lesson) and one.status is not Status.HELD:
+                    raise UsageError(
+                        tr(
+                            f"{one.id} is not waiting. Give an id that `twiceshy review` shows.",
+                            f"{one.id} 不在待审核之列。请给出 `twiceshy review` 列出的 ID。",
+                        )
+                    )
+                proposals.snooze(db, one.id, until)
+                target = one.id if isinstance(one, Lesson) else one.lesson or one.id
+                journal.record(db, USER, "snooze", target, {"snoozed": one.id}, reason=why)
+        return {"until": views.timestamp(until)}

@@ -2,16 +2,19 @@
 
 import contextlib
 import sqlite3
+from dataclasses import dataclass
 from pathlib import Path
 
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.engine import feature
-from twiceshy.engine.actor import USER, actor, refuse_an_agent
+from twiceshy.engine.actor import USER
+from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.decisions import undo_lessons
 from twiceshy.engine.feature import Undoer
 from twiceshy.engine.home import Home
+from twiceshy.engine.operation import Operation, Plan
 from twiceshy.engine.publish import publish
 from twiceshy.engine.reports import changes
 from twiceshy.engine.reports.views import Json
@@ -20,7 +23,7 @@ from twiceshy.files.editor import Edit
 from twiceshy.hosts import servers
 from twiceshy.lessons import project_moves
 from twiceshy.store import journal, proposals
-from twiceshy.store.database import transaction, trial
+from twiceshy.store.database import transaction
 from twiceshy.store.journal import Entry
 from twiceshy.store.proposals import Proposal
 from twiceshy.store.retry import tried_twice
@@ -44,24 +47,26 @@ def latest(home: Home) -> int | None:
     return None
 
 
-def plan(home: Home, id: int | None) -> Json | None:
-    """What undoing that entry, or else the user's last command, would do. None if there is none."""
-    with home.store(create=False) as db:
-        entries = _chosen(db, id)
-        if not entries:
-            return None
+@dataclass
+class Undo(Operation[Json]):
+    """Reverse the step that a journal entry belongs to, or else the user's last command."""
+
+    entry: int | None = None
+    risk, command, publishes_itself = Risk.USER_ONLY, "undo", True
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
+        """The reversal is tried here, so that a refusal comes before any file is written."""
+        if not (entries := _chosen(db, self.entry)):
+            return Plan({}, is_empty=True)
         edits, described = _edits(db, entries), changes.described(db, entries)
-        diff = changes.foreseen(db, lambda: _restore(home, db, entries))
-        diffs = [diff, *(_diff(home, edit) for edit in edits if edit.changes)]
-        return {"entries": described, "diff": "\n".join(filter(None, diffs))}
+        in_store = changes.foreseen(db, lambda: _restore(home, db, entries))
+        diffs = [in_store, *(_diff(home, edit) for edit in edits if edit.changes)]
+        diff = "\n".join(filter(None, diffs))
+        return Plan({"entries": described, "diff": diff}, diff=diff, basis=entries[0].id)
 
-
-def undo(home: Home, id: int) -> None:
-    with home.store() as db, journal.operation(actor()):
-        entries = _chosen(db, id)
+    def apply(self, home: Home, db: sqlite3.Connection, work: Json) -> None:
+        entries = _chosen(db, work["entries"][0]["id"])
         edits = _edits(db, entries)
-        with trial(db):  # so that a refusal comes before any file is written
-            _restore(home, db, entries)
         for edit in edits:
             editor.apply(db, edit, USER, journal.UNDO, _why(entries))
             if not edit.changes:
@@ -83,7 +88,6 @@ def _undoers() -> list[Undoer]:
 
 
 def _chosen(db: sqlite3.Connection, id: int | None) -> list[Entry]:
-    refuse_an_agent("undo")
     named = journal.last_by(db, USER) if id is None else journal.get(db, id)
     if named is None and id is None:
         return []

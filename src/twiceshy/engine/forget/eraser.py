@@ -11,19 +11,20 @@ import re
 import sqlite3
 from collections.abc import Collection
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope, Status
 from twiceshy.engine import background, feature
-from twiceshy.engine.actor import USER, actor, refuse_an_agent
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.feature import Eraser, Forgotten
 from twiceshy.engine.forget import tombstone_file
 from twiceshy.engine.home import Home
 from twiceshy.engine.maintenance import backups
+from twiceshy.engine.operation import Operation, Plan, sentences
 from twiceshy.engine.publish import publish
 from twiceshy.engine.reach import Reach
 from twiceshy.engine.reports import views
@@ -31,7 +32,7 @@ from twiceshy.engine.reports.views import Json
 from twiceshy.hook.notes import NOTICE
 from twiceshy.lessons import conflicts, excluded, related
 from twiceshy.lessons.brief import rank
-from twiceshy.store import erasure, evidence, journal, lessons, proposals, tombstones, traces
+from twiceshy.store import erasure, evidence, journal, lessons, tombstones, traces
 from twiceshy.store.database import UNREADABLE, may_be_damage, open_copy, transaction
 from twiceshy.store.erasure import FORGET
 from twiceshy.store.retry import tried_twice
@@ -41,26 +42,69 @@ from twiceshy.store.traces import Phrases, Traces
 _ASKED = Wording("you asked for it to be erased", "你要求抹除它")
 
 
-class Outcome(NamedTuple):
-    proposed: list[str]
-    left: list[str]  # where the text may still be, and why
+_FOR_GOOD = Wording(
+    "A yes erases it and its evidence from the store, the journal, the backups and every file that "
+    "twiceshy wrote. That cannot be undone.",
+    "同意后，会把它和它的证据从数据库、操作日志、备份以及 twiceshy 写过的所有文件中抹除，"
+    "无法撤销。",
+)
 
 
-def plan(home: Home, what: str) -> Json:
-    """What would go. `what` is a lesson's id, or words."""
-    with home.store(create=False) as db:
-        found, typed = _matching(home, db, what)
-        return foreseen(home, db, found, typed)
+class Forget(Operation[Json]):
+    """Erase one lesson, and the words in `text` if the detail has any."""
+
+    action, request, is_final = FORGET, Wording("forget this", "忘掉这条经验"), True
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
+        lesson = self.find_lesson(db)
+        work = foreseen(home, db, [lesson], self.detail.get("text", ""))
+        return Plan(work, sentences(_FOR_GOOD, *work["may_remain"]), work["diff"], lesson=lesson)
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Json) -> None:
+        id = work["lessons"][0]["id"]
+        if left := forget(home, db, [id], work["text"]):
+            erased = tr(f"{id} was erased, but not everywhere.", f"{id} 已抹除，但还有残留。")
+            raise TwiceshyError(sentences(erased, *left))
 
 
-def plan_excluded(home: Home) -> Json:
-    """What would go of the lessons and commands that came from folders that are now excluded."""
-    refuse_an_agent("forget --excluded")
-    patterns = home.load_config().config.exclude_projects
-    with home.store(create=False) as db:
-        found = [lessons.get(db, id) for id in sorted(excluded.stopped_lessons(db, patterns))]
+@dataclass
+class ForgetMatching(Operation[Json]):
+    """Erase the lesson with this id, or all that holds these words.
+
+    The report's `left` says where the text may still be, and why.
+    """
+
+    what: str
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
+        found, typed = self._found = _matching(home, db, self.what)
+        work, ids = foreseen(home, db, found, typed), sorted(one.id for one in found)
+        return Plan(work, diff=work["diff"], lesson=found[0] if len(ids) == 1 else None, basis=ids)
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Json) -> Json:
+        ids = [lesson["id"] for lesson in work["lessons"]]
+        return {"left": forget(home, db, ids, work["text"], work.get("events", ()))}
+
+    def propose(self, db: sqlite3.Connection, **asker: str) -> list[str]:
+        found, typed = self._found
+        detail = {"text": typed} if typed else {}
+        return [id for one in found for id in Forget(one.id, **detail).propose(db, **asker)]
+
+
+@dataclass
+class ForgetExcluded(ForgetMatching):
+    """Erase the lessons and commands that came from folders that are now excluded."""
+
+    what: str = ""
+    risk, command = Risk.USER_ONLY, "forget --excluded"
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
+        patterns = home.load_config().config.exclude_projects
+        ids = sorted(excluded.stopped_lessons(db, patterns))
+        found = list(filter(None, (lessons.get(db, id) for id in ids)))
         events = excluded.stored_events(db, patterns)
-        return foreseen(home, db, list(filter(None, found)), "", events) | {"events": events}
+        work = foreseen(home, db, found, "", events) | {"events": events}
+        return Plan(work, is_empty=not (found or work["calls"] or events), basis=ids)
 
 
 def foreseen(
@@ -148,19 +192,6 @@ def _has_words(copy: Path, text: str) -> bool:
             if words.search(data):
                 return True
     return False
-
-
-def request(home: Home, planned: Json) -> Outcome:
-    """Erase it; or, if an agent asks, propose that."""
-    ids, text = [lesson["id"] for lesson in planned["lessons"]], planned["text"]
-    with home.store() as db:
-        if actor() != USER:
-            detail = {"text": text} if text else {}
-            with transaction(db):
-                asked = [proposals.add(db, FORGET, id, by=actor(), **detail) for id in ids]
-            return Outcome([one.id for one in asked], [])
-        with journal.operation(USER):
-            return Outcome([], forget(home, db, ids, text, planned.get("events", ())))
 
 
 def forget(

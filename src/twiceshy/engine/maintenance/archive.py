@@ -14,9 +14,7 @@ from msgspec.structs import replace
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Lesson, Status
-from twiceshy.engine.actor import actor
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
 from twiceshy.engine.reports.views import Json
 from twiceshy.lessons import conflicts
 from twiceshy.lessons.tiers import DAY, was_undone
@@ -24,6 +22,7 @@ from twiceshy.store import evidence, journal, lessons, proposals
 from twiceshy.store.database import transaction
 
 ARCHIVE, PURGE = "archive", "purge"
+
 _CLOSED = (Status.RETIRED, Status.REJECTED, Status.CANDIDATE)
 
 
@@ -35,7 +34,7 @@ def upkeep(home: Home, db: sqlite3.Connection, now: float) -> None:
     config = home.load_config().config
     if config.archive_auto:
         with journal.operation(journal.ITSELF):
-            _put_away(db, config, now)
+            put_away(db, config, now)
 
 
 def propose_deletion(home: Home, db: sqlite3.Connection, now: float) -> None:
@@ -55,17 +54,7 @@ def of_month(db: sqlite3.Connection, month: str) -> list[Lesson]:
     return [lesson for lesson in lessons.every(db) if lesson.archived == month]
 
 
-def archive_now(home: Home, now: float, *, everything: bool, dry_run: bool) -> dict[str, int]:
-    """How many lessons went into each month."""
-    config = home.load_config().config
-    with home.rehearsal() if dry_run else home.store() as db, journal.operation(actor()):
-        months = _put_away(db, config, now, everything=everything)
-        if not dry_run:
-            publish(home, db)
-    return dict(sorted(months.items()))
-
-
-def _put_away(
+def put_away(
     db: sqlite3.Connection, config: Config, now: float, *, everything: bool = False
 ) -> Counter[str]:
     months: Counter[str] = Counter()

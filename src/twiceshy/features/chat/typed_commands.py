@@ -2,15 +2,17 @@
 
 import sqlite3
 import time
+from typing import Any
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Status
-from twiceshy.engine import faults, notices
+from twiceshy.engine import faults, notices, operation
 from twiceshy.engine.actor import USER
-from twiceshy.engine.decisions import review, review_decisions
+from twiceshy.engine.decisions import review
+from twiceshy.engine.forget.eraser import Forget
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
+from twiceshy.engine.operation import Operation
 from twiceshy.engine.reports import browse
 from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.answers import Answer
@@ -57,11 +59,13 @@ def _take(home: Home, db: sqlite3.Connection, answer: Answer) -> None:
                 f"{one.id} 是在你发出消息之后才出现或改动的。请再看一遍，然后重新回复。",
             )
         )
-    if answer.verb == "forget":
-        one = Proposal("", answer.at, "forget", one.id, {})
+    asked: Operation[Any] = (
+        Forget(one.id)
+        if answer.verb == "forget"
+        else review.Answer(one.id, answer.verb == "accept")
+    )
     with journal.operation(USER, name):
-        review_decisions.carry_out(home, db, one, yes=answer.verb != "reject")
-        publish(home, db)
+        operation.run(home, asked, db=db)
 
 
 def _is_newer(db: sqlite3.Connection, one: Lesson | Proposal, answer: Answer) -> bool:

@@ -5,13 +5,14 @@ import click
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
-from twiceshy.engine.actor import USER, actor
+from twiceshy.engine import operation
 from twiceshy.engine.home import Home
+from twiceshy.engine.operation import Operation, Plan
 from twiceshy.engine.reports import phrasing
 from twiceshy.features.guards import switches
-from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags
 from twiceshy.terminal.options import complete_id
-from twiceshy.terminal.review_items import proposed
 
 
 @helptext.command(
@@ -25,17 +26,18 @@ from twiceshy.terminal.review_items import proposed
     help="Switch the guard off, and keep the lesson.",
     zh="关闭守卫，保留经验。",
 )
-@options.dry_run
-@options.yes
+@changing.with_flags
 @options.as_json
-def guard(id: str | None, off: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+def guard(id: str | None, off: bool, flags: Flags, as_json: bool) -> None:
     """Stop a command or an edit that goes against a lesson.
 
     Without an ID, list the guards. A guard is a reminder, not a sandbox.
     """
     home = Home.find()
-    if id is not None:
-        _switch(home, id, on=not off, dry_run=dry_run, yes=yes, as_json=as_json)
+    if id is not None and as_json:
+        _switch_quietly(home, switches.GuardOff(id) if off else switches.GuardOn(id), flags)
+    elif id is not None:
+        (_switch_off if off else _switch_on)(id, flags)
     elif off:
         raise UsageError(
             tr(
@@ -49,38 +51,33 @@ def guard(id: str | None, off: bool, dry_run: bool, yes: bool, as_json: bool) ->
         _list(switches.listing(home))
 
 
-def _switch(home: Home, id: str, *, on: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
-    plan = switches.plan(home, id, on=on)
-    if not as_json:
-        _print(plan)
-        if on:
-            _print_past(plan)
-    is_change, proposal = plan["on"] != on, None
-    if is_change and not dry_run:
-        if as_json and not yes and actor() == USER:
+def _switch_on(id: str, flags: Flags) -> None:
+    if done := flags.run(switches.GuardOn(id), _print_plan, tr("Switch it on?", "要开启吗？")):
+        undo = f"`twiceshy guard --off {done.plan.work['lesson']}`"
+        output.say(tr(f"The guard is on. {undo} ends it.", f"守卫已开启。可用 {undo} 关闭。"))
+
+
+def _switch_off(id: str, flags: Flags) -> None:
+    none = tr("This lesson has no guard.", "这条经验没有守卫。")
+    if flags.run(switches.GuardOff(id), lambda plan: _print(plan.work), if_empty=none):
+        output.say(tr("The guard is off. The lesson stays.", "守卫已关闭，经验仍然保留。"))
+
+
+def _switch_quietly(home: Home, asked: Operation[output.Json], flags: Flags) -> None:
+    """Switch a guard, and print only JSON."""
+    plan = operation.preview(home, asked)
+    view = plan.work | {"proposal": None}
+    if not (plan.is_empty or flags.dry_run):
+        if flags.may_ask:
             raise UsageError(
                 tr(
                     "Nothing was changed: --json cannot ask. Add --yes or --dry-run.",
                     "没有作任何改动：使用 --json 时无法向你确认。请加上 --yes 或 --dry-run。",
                 )
             )
-        if on:
-            options.confirm_unless_proposed(tr("Switch it on?", "要开启吗？"), yes=yes)
-        proposal = switches.request(home, id, on=on, seen=switches.mark(plan))
-        plan["on"] = plan["on"] if proposal else on
-    if as_json:
-        output.print_json(plan | {"proposal": proposal and proposal.id})
-    elif proposal:
-        proposed(proposal.id)
-    elif dry_run:
-        output.say_dry_run()
-    elif on:
-        undo = f"`twiceshy guard --off {plan['lesson']}`"
-        output.say(tr(f"The guard is on. {undo} ends it.", f"守卫已开启。可用 {undo} 关闭。"))
-    elif is_change:
-        output.say(tr("The guard is off. The lesson stays.", "守卫已关闭，经验仍然保留。"))
-    else:
-        output.say(tr("This lesson has no guard.", "这条经验没有守卫。"))
+        outcome = operation.run(home, asked, plan.version)
+        view |= {"on": not view["on"]} if outcome.is_done else {"proposal": outcome.proposals[0]}
+    output.print_json(view)
 
 
 def _print(one: output.Json) -> None:
@@ -89,8 +86,9 @@ def _print(one: output.Json) -> None:
     output.facts([*rows, (tr("Holds in", "适用于"), phrasing.where(one))], indent=2)
 
 
-def _print_past(plan: output.Json) -> None:
-    count, past = plan["would_have_stopped"], plan["past"]
+def _print_plan(plan: Plan[output.Json]) -> None:
+    _print(plan.work)
+    count, past = plan.work["would_have_stopped"], plan.work["past"]
     output.say(
         tr(
             f"It would have stopped {counted(count, 'stored call')}.",
@@ -103,6 +101,8 @@ def _print_past(plan: output.Json) -> None:
     if past and (more := count - len(past)):
         output.say(tr(f"and {more:,} earlier", f"更早还有 {more:,} 次"), indent=2, dim=True)
     output.say(str(switches.CAVEAT))
+    if plan.is_empty:
+        output.say(tr("The guard is on already.", "守卫已经开启。"))
 
 
 def _list(found: list[output.Json]) -> None:

@@ -1,12 +1,11 @@
 """Where the guards feature joins the engine."""
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from twiceshy.core.lessons import Lesson
-from twiceshy.engine.actions.base import Action
-from twiceshy.engine.feature import Feature, Step
+from twiceshy.engine.feature import Feature, Operations, Step
 from twiceshy.engine.home import Home
 
 
@@ -28,10 +27,10 @@ def _entries(db: sqlite3.Connection, given: Sequence[Lesson]) -> dict[str, Any]:
     return compiler.entries(db, given)
 
 
-def _actions() -> Mapping[str, Action]:
-    from twiceshy.features.guards import actions
+def _operations() -> Operations:
+    from twiceshy.features.guards import switches
 
-    return actions.ACTIONS
+    return [switches.GuardOn, switches.GuardOff]
 
 
 def _is_on(db: sqlite3.Connection, lesson: Lesson) -> bool:
@@ -45,6 +44,6 @@ FEATURE = Feature(
     after_pass=_check_lines,
     upkeep={"archive": Step("guards", _propose)},
     lesson_entries=_entries,
-    actions=_actions,
+    operations=_operations,
     is_guard_on=_is_on,
 )

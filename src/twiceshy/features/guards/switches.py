@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Guard, Lesson, Status
+from twiceshy.core.text import counted, shorten
 from twiceshy.engine import notices
 from twiceshy.engine.actor import USER, actor
-from twiceshy.engine.decisions import unchanged
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
+from twiceshy.engine.operation import Operation, Plan, sentences
 from twiceshy.engine.reports import browse, views
 from twiceshy.engine.reports.views import Json
 from twiceshy.features.guards import compiler
@@ -26,9 +26,8 @@ from twiceshy.features.guards.words import described
 from twiceshy.features.promotion import lines
 from twiceshy.features.promotion.blocks import entries
 from twiceshy.lessons.brief import rank
-from twiceshy.store import calls, deliveries, journal, lessons, proposals
+from twiceshy.store import calls, deliveries, lessons, proposals
 from twiceshy.store.database import get_meta, is_real, set_meta, transaction
-from twiceshy.store.proposals import Proposal
 from twiceshy.store.retry import tried_twice
 
 ON, OFF = "guard", "unguard"  # the kinds of proposal
@@ -44,6 +43,9 @@ _EXAMPLES = Wording(
     '"Use pnpm, not npm", "Always pass --noEmit to tsc" or "Never edit dist/", and guard that.',
     "请先用 `twiceshy remember` 记下一条规则，再为它开启守卫。可用的写法有：“不要运行 "
     "`git push --force`”“用 pnpm，不要用 npm”“运行 tsc 时必须加 --noEmit”“不要修改 dist/”。",
+)
+_BROKEN = Wording(
+    "An agent broke this rule after being shown it.", "智能体看到这条规则后仍然违反了它。"
 )
 REWORDED = "reworded"
 _OFFERED = "guard offered "  # with a lesson's id, set in the store once the user has had the choice
@@ -92,14 +94,6 @@ def preview(db: sqlite3.Connection, lesson: Lesson) -> Json:
     }
 
 
-def plan(home: Home, id: str, *, on: bool) -> Json:
-    with home.store(create=False) as db:
-        lesson = browse.named(db, id)
-        if on:
-            return preview(db, lesson)
-        return _view(db, lesson, lesson.guard) | {"on": lesson.guard is not None}
-
-
 def listing(home: Home) -> list[Json]:
     with home.store(create=False) as db:
         is_in_reach = browse.in_reach(db, None)
@@ -119,22 +113,47 @@ def _view(db: sqlite3.Connection, lesson: Lesson, guard: Guard | None) -> Json:
     }
 
 
-def mark(planned: Json) -> str:
-    return unchanged.mark(planned["checks"])
+class GuardOn(Operation[Json]):
+    action, request = ON, Wording("switch on a guard for this", "为这条经验开启守卫")
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
+        lesson = self.find_lesson(db)
+        view = preview(db, lesson)
+        count = view["would_have_stopped"]
+        past = [f"`{shorten(one['command'] or one['path'], 80)}`" for one in view["past"][:3]]
+        such_as = tr(f", such as {', '.join(past)}", f"，例如 {'、'.join(past)}") if past else ""
+        note = sentences(
+            "why" in self.detail and _BROKEN,
+            tr("Accept, and a guard stops this:", "接受后，守卫会拦截："),
+            *view["stops"],
+            tr(
+                f"It would have stopped {counted(count, 'past call')}{such_as}.",
+                f"以往的调用中，它会拦下 {count:,} 次{such_as}。",
+            ),
+            CAVEAT,
+        )
+        return Plan(view, note, lesson=lesson, is_empty=view["on"], basis=view["checks"])
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Json) -> None:
+        switch(db, work["lesson"], on=True)
 
 
-def request(home: Home, id: str, *, on: bool, seen: str = "") -> Proposal | None:
-    """Switch it; or, if an agent asks, return the proposal that now waits."""
-    with home.store() as db:
-        lesson = browse.named(db, id)
-        if actor() != USER:
-            return proposals.add(db, ON if on else OFF, lesson.id, by=actor())
-        if on:
-            unchanged.check(seen, mark(_view(db, lesson, compiled(db, lesson))))
-        with journal.operation(USER):
-            switch(db, lesson.id, on=on)
-        publish(home, db)
-    return None
+class GuardOff(Operation[Json]):
+    action, request = OFF, Wording("switch this one's guard off", "关闭这条经验的守卫")
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
+        lesson, note = self.find_lesson(db), tr("The lesson itself stays.", "经验本身会保留。")
+        if self.detail.get("why") == REWORDED:
+            note = about_rewording(lesson.id, self.detail["file"]) + tr(
+                " Accept, and the guard is switched off; or reword the lesson with "
+                "`twiceshy edit`.",
+                "接受后守卫会关闭；也可以用 `twiceshy edit` 改写这条经验。",
+            )
+        view = _view(db, lesson, lesson.guard) | {"on": lesson.guard is not None}
+        return Plan(view, note, lesson=lesson, is_empty=not view["on"])
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Json) -> None:
+        switch(db, work["lesson"], on=False)
 
 
 @tried_twice
@@ -168,11 +187,10 @@ def check_lines(home: Home, db: sqlite3.Connection) -> None:
     for id in known - current:
         proposals.remove(db, id)
     for new in (one for one in asked if one.id not in known and proposals.get(db, one.id)):
-        notices.tell(home, f"{about_rewording(new)} (`twiceshy review`)")
+        notices.tell(home, f"{about_rewording(new.lesson, new.detail['file'])} (`twiceshy review`)")
 
 
-def about_rewording(proposal: Proposal) -> str:
-    id, file = proposal.lesson, proposal.detail["file"]
+def about_rewording(id: str | None, file: str) -> str:
     return tr(
         f"The line of {id} in {file} was reworded, but its guard still enforces the old words.",
         f"{file} 中 {id} 的那一行被改写了，但它的守卫仍按原来的文字拦截。",

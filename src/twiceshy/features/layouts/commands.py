@@ -7,10 +7,12 @@ import click
 
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.engine import operation
 from twiceshy.engine.home import Home
 from twiceshy.features.layouts import importer, migration
 from twiceshy.features.layouts.formats import LAYOUTS
-from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags
 
 _TYPE = click.Choice(list(LAYOUTS))
 
@@ -25,27 +27,23 @@ _TYPE = click.Choice(list(LAYOUTS))
 @helptext.option(
     "--to", "target", type=_TYPE, required=True, help="The one to add to.", zh="要追加到的布局。"
 )
-@options.dry_run
-@options.yes
+@changing.with_flags
 @options.as_json
-def migrate(source: str, target: str, dry_run: bool, yes: bool, as_json: bool) -> None:
+def migrate(source: str, target: str, flags: Flags, as_json: bool) -> None:
     """Copy lessons from one Markdown layout to another.
 
     The source stays as it is. The target is only added to, and is made if need be.
     """
-    home, here = Home.find(), Path.cwd()
-    if not (yes or dry_run):
-        planned = migration.migrate(home, source, target, here, dry_run=True)
-        number, to = planned["copied"], planned["to"]
-        question = tr(
-            f"Add {counted(number, 'lesson')} to {to}?", f"要向 {to} 追加 {number:,} 条经验吗？"
-        )
-        options.confirm(question, yes=not number)
-    report = migration.migrate(home, source, target, here, dry_run=dry_run)
-    if as_json:
-        output.print_json(report)
-    else:
-        _print_migration(report, target)
+    report = flags.result(migration.Migrate(source, target, Path.cwd()), _migration_question)
+    flags.print(report, lambda report: _print_migration(report, target), as_json=as_json)
+
+
+def _migration_question(planned: output.Json) -> str:
+    number, to = planned["copied"], planned["to"]
+    question = tr(
+        f"Add {counted(number, 'lesson')} to {to}?", f"要向 {to} 追加 {number:,} 条经验吗？"
+    )
+    return question if number else ""
 
 
 def _print_migration(report: output.Json, target: str) -> None:
@@ -82,20 +80,14 @@ def _print_migration(report: output.Json, target: str) -> None:
     for note in filter(notes.get, notes):
         output.say(note)
     _print_problems(report)
-    if report["dry_run"]:
-        output.say_dry_run()
 
 
-def import_layouts(home: Home, path: Path, *, dry_run: bool, yes: bool, as_json: bool) -> None:
-    sources = importer.detect(home, path)
-    if not (yes or dry_run):
-        planned = importer.take_in(home, sources, dry_run=True)
-        options.confirm(_question(planned), yes=not (planned["added"] or planned["merged"]))
-    report = importer.take_in(home, sources, dry_run=dry_run)
-    if as_json:
-        output.print_json(report)
-    else:
-        _print_import(report)
+def import_layouts(home: Home, path: Path, flags: Flags, *, as_json: bool) -> None:
+    asked = importer.ImportLayouts(importer.detect(home, path))
+    report = flags.result(
+        asked, lambda plan: _question(plan) if plan["added"] or plan["merged"] else ""
+    )
+    flags.print(report, _print_import, as_json=as_json)
 
 
 def offer_import(home: Home, *, yes: bool) -> None:
@@ -108,7 +100,7 @@ def offer_import(home: Home, *, yes: bool) -> None:
         kept = tr(" New ones will be written there too.", "新的经验也会写到那里。")
         output.say(found + kept * place.is_backend)
     if not yes:
-        question = _question(importer.take_in(home, sources, dry_run=True))
+        question = _question(operation.preview(home, importer.ImportLayouts(sources)).work)
         if not (sys.stdin.isatty() and click.confirm(question, default=True)):
             output.say(
                 tr(
@@ -117,7 +109,7 @@ def offer_import(home: Home, *, yes: bool) -> None:
                 )
             )
             return
-    _print_import(importer.take_in(home, sources, keep=True))
+    _print_import(operation.run(home, importer.ImportLayouts(sources, keep=True)).report)
 
 
 def _question(report: output.Json) -> str:
@@ -170,8 +162,6 @@ def _print_import(report: output.Json) -> None:
             )
         )
     _print_problems(report)
-    if report["dry_run"]:
-        output.say_dry_run()
 
 
 def _print_problems(report: output.Json) -> None:

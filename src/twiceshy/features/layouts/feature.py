@@ -1,12 +1,11 @@
 """Where the layouts feature joins the engine."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 
 from twiceshy.core.config import Config
-from twiceshy.engine.actions.base import Action
 from twiceshy.engine.checks import Check, Patient
-from twiceshy.engine.feature import Eraser, EventFilter, Feature, Undoer
+from twiceshy.engine.feature import Eraser, EventFilter, Feature, Operations, Undoer
 from twiceshy.engine.home import Home
 
 
@@ -28,10 +27,10 @@ def _sync(home: Home, db: sqlite3.Connection) -> list[str]:
     return sync_entries.sync(home, db)
 
 
-def _actions() -> Mapping[str, Action]:
-    from twiceshy.features.layouts import actions
+def _operations() -> Operations:
+    from twiceshy.features.layouts import importer
 
-    return actions.ACTIONS
+    return [importer.UseLayout]
 
 
 def _undoer() -> Undoer:
@@ -63,7 +62,7 @@ FEATURE = Feature(
     event_filter=_division,
     sync=_sync,
     silenced_folders=_stood_down,
-    actions=_actions,
+    operations=_operations,
     undo=_undoer,
     erase=_eraser,
     redact_again=_redact_again,

@@ -2,20 +2,22 @@
 
 import os
 import sqlite3
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.events import Origin
-from twiceshy.core.language import tr
+from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status
 from twiceshy.detect.safety_gate import Screen
 from twiceshy.engine import background, trust
 from twiceshy.engine.actor import USER, actor, refuse_an_agent
+from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
+from twiceshy.engine.operation import Operation, Plan, Rehearsed
 from twiceshy.engine.reports.views import Json
-from twiceshy.features.layouts import locations
+from twiceshy.features.layouts import locations, sync_entries
 from twiceshy.features.layouts.formats import LAYOUTS, tiered
 from twiceshy.features.layouts.formats.folder import Folder
 from twiceshy.features.layouts.locations import DOTLEARNINGS, OUTPUTS, TIERED, Place
@@ -104,22 +106,54 @@ def _has_entries(folder: Folder) -> bool:
     return any(folder.entries(file) for file in filter(folder.is_readable, folder.files()))
 
 
-def take_in(
-    home: Home, sources: list[Source], *, dry_run: bool = False, keep: bool = False
-) -> Json:
-    """One step for `undo`. With `keep`, this is also the yes to go on using them."""
-    if dry_run:
-        with home.rehearsal() as db:
-            return read(db, sources, keep=keep) | {"dry_run": True}
-    with background.turn(home), home.store() as db:
-        report = read(db, sources, keep=keep)
-        publish(home, db)
-    return report | {"dry_run": False}
+@dataclass
+class ImportLayouts(Rehearsed):
+    """Read layouts into the store. With `keep`, also approve going on using them."""
+
+    sources: list[Source]
+    keep: bool = False
+    risk, command, waits_for_pass = Risk.USER_ONLY, "import", True
+
+    def change(self, home: Home, db: sqlite3.Connection) -> Json:
+        return read(db, self.sources, keep=self.keep)
+
+
+class UseLayout(Operation[None]):
+    """Keep a project's lessons in the Markdown layout at `folder`."""
+
+    action, request = sync_entries.USE, Wording("use this layout", "使用这个布局")
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[None]:
+        folder = self.detail["folder"]
+        reason = tr(
+            "A yes writes the project's lessons there after each pass, follows your edits, and "
+            "makes its confirmed and promoted entries active. If git tracks it, personal lessons "
+            "stay out, and its entries reach no agent until you trust the checkout.",
+            "同意后，每次学习之后都会把该项目的经验写到那里、读回你的修改，"
+            "并让其中已确认和已晋升的条目生效。如果它被 git 跟踪，个人经验不会写入，"
+            "其中的条目也要等你信任这个工作目录后才会交给智能体。",
+        )
+        return Plan(
+            None, reason, text=tr(f"Keep lessons in {folder}.", f"把经验保存在 {folder} 中。")
+        )
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: None) -> None:
+        name = self.detail["folder"]
+        if not (record := layouts.record(db, name)):
+            raise TwiceshyError(
+                tr(
+                    f"{name} is not known here. Reject this.",
+                    f"这里没有 {name} 的记录。请拒绝这项提议。",
+                )
+            )
+        with background.turn(home):
+            approve(db, locations.of_record(home, home.load_config().config, name, record))
+            sync_entries.sync(home, db)
 
 
 def read(db: sqlite3.Connection, sources: list[Source], *, keep: bool) -> Json:
     reads, unread, found = [], [], []
-    with journal.operation(USER), transaction(db):
+    with transaction(db):
         for place, files in sources:
             place.project, folder = place.project or project_of(db, place), place.open()
             reads.append(Reader(db, place, folder, is_approved=True, is_followed=False).read(files))

@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,39 +11,41 @@ from msgspec.structs import replace
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Scope, Status
-from twiceshy.engine import background, trust
-from twiceshy.engine.actor import USER, refuse_an_agent
+from twiceshy.engine import trust
+from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
+from twiceshy.engine.operation import Rehearsed
 from twiceshy.engine.reports.views import Json
 from twiceshy.features.layouts import entries, importer, locations, storage
 from twiceshy.features.layouts.formats.base import Entry
 from twiceshy.features.layouts.formats.folder import Folder
 from twiceshy.features.layouts.locations import DOTLEARNINGS, Place
 from twiceshy.features.layouts.reader import Read, Reader
-from twiceshy.store import journal, layouts, lessons
-from twiceshy.store.database import transaction
+from twiceshy.store import layouts, lessons
+from twiceshy.store.database import is_real, transaction
 
 
-def migrate(home: Home, source: str, target: str, here: Path, *, dry_run: bool) -> Json:
-    """Each is the layout of the project that `here` is in, or else the main one."""
-    if source == target:
-        raise UsageError(
-            tr("--from and --to must name two layouts.", "--from 和 --to 必须是两种不同的布局。")
-        )
-    if dry_run:
-        with home.rehearsal() as db:
-            return _migrate(home, db, source, target, here, dry_run=True)
-    refuse_an_agent("migrate")
-    with background.turn(home), home.store() as db, journal.operation(USER):
-        report = _migrate(home, db, source, target, here, dry_run=False)
-        publish(home, db)
-    return report
+@dataclass
+class Migrate(Rehearsed):
+    """Copy lessons between layouts: those of the project that `here` is in, or the main ones."""
+
+    source: str
+    target: str
+    here: Path
+    risk, command, waits_for_pass = Risk.USER_ONLY, "migrate", True
+
+    def change(self, home: Home, db: sqlite3.Connection) -> Json:
+        if self.source == self.target:
+            raise UsageError(
+                tr(
+                    "--from and --to must name two layouts.",
+                    "--from 和 --to 必须是两种不同的布局。",
+                )
+            )
+        return _migrate(home, db, self.source, self.target, self.here)
 
 
-def _migrate(
-    home: Home, db: sqlite3.Connection, source: str, target: str, here: Path, *, dry_run: bool
-) -> Json:
+def _migrate(home: Home, db: sqlite3.Connection, source: str, target: str, here: Path) -> Json:
     old, new = _place(home, db, source, here), _place(home, db, target, here, is_target=True)
     is_kept_up = old.is_backend and not old.top
     if not old.root.is_dir() and not is_kept_up:
@@ -88,9 +91,8 @@ def _migrate(
         "is_backend": new.is_backend,
         "is_ignored": bool(blocks and storage.ignoring(new)),
         "problems": importer.problems(old, read),
-        "dry_run": dry_run,
     }
-    if not dry_run:
+    if is_real(db):
         importer.approve(db, new)
         record = new.record(db)
         record.is_written = True

@@ -9,7 +9,8 @@ from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.engine.home import Home
 from twiceshy.features.loop import health, installation, summary, ticks
-from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags
 
 
 @helptext.group(
@@ -32,12 +33,23 @@ def loop() -> None:
     help="By default, the first of these that this machine has.",
     zh="默认使用这台机器上最先找到的那个。",
 )
-@options.dry_run
-@options.yes
-def install(scheduler: str | None, dry_run: bool, yes: bool) -> None:
+@changing.with_flags
+def install(scheduler: str | None, flags: Flags) -> None:
     """Schedule the loop for every 30 minutes, and at boot."""
-    home = Home.find()
-    plan = installation.plan(home, scheduler)
+    asked = installation.Schedule(scheduler)
+    if not flags.run(asked, lambda plan: _print_plan(plan.work), tr("Go ahead?", "继续吗？")):
+        return
+    for problem in health.problems(Home.find()):
+        output.warn(problem)
+    output.say(
+        tr(
+            "Scheduled. `twiceshy loop run --dry-run` shows what it would propose now.",
+            "已加入定时任务。`twiceshy loop run --dry-run` 可以显示它现在会提议什么。",
+        )
+    )
+
+
+def _print_plan(plan: installation.Plan) -> None:
     output.say(
         tr(
             f"Your agents will get the skills in {plan.repository}, and the rules that you repeat "
@@ -51,18 +63,6 @@ def install(scheduler: str | None, dry_run: bool, yes: bool) -> None:
         file = output.short_path(plan.denylist.path)
         output.say(tr(f"A first denylist, in {file}:", f"初始的禁用词表，写入 {file}："))
         output.diff(plan.denylist.after, indent=2)
-    if dry_run:
-        return output.say_dry_run()
-    options.confirm(tr("Go ahead?", "继续吗？"), yes=yes)
-    installation.install(home, plan)
-    for problem in health.problems(home):
-        output.warn(problem)
-    return output.say(
-        tr(
-            "Scheduled. `twiceshy loop run --dry-run` shows what it would propose now.",
-            "已加入定时任务。`twiceshy loop run --dry-run` 可以显示它现在会提议什么。",
-        )
-    )
 
 
 @loop.command(example="twiceshy loop uninstall --yes", zh="取消循环的定时任务。技能和主题会保留。")

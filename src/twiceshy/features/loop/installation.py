@@ -7,20 +7,23 @@ import contextlib
 import os
 import re
 import shlex
+import sqlite3
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
-from twiceshy.engine import settings
+from twiceshy.engine import operation, settings
 from twiceshy.engine.actor import actor, refuse_an_agent
+from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.home import Home
+from twiceshy.engine.operation import Operation
 from twiceshy.features.loop import clone, denylist, origin, schedule
 from twiceshy.features.loop.schedule import SCHEDULERS
 from twiceshy.files import editor
 from twiceshy.hosts import HOSTS
-from twiceshy.setup import install as setup_install
+from twiceshy.setup import install
 from twiceshy.store import journal
 
 _SCRIPT = """\
@@ -62,8 +65,7 @@ def scheduler_of(home: Home) -> str | None:
     return next((name for name, it in SCHEDULERS.items() if it.is_installed(launcher(home))), None)
 
 
-def plan(home: Home, scheduler: str | None) -> Plan:
-    refuse_an_agent("loop install")
+def _plan(home: Home, scheduler: str | None) -> Plan:
     config = home.load_config().config
     source = origin.of(config.loop_repo)
     clone.default_branch(source, Path.home())
@@ -90,15 +92,26 @@ def plan(home: Home, scheduler: str | None) -> Plan:
     return Plan(source.shown, name, SCHEDULERS[name].entry(launcher(home)), edit)
 
 
-def install(home: Home, planned: Plan) -> None:
-    with home.store() as db, journal.operation(actor()):
-        editor.apply(db, planned.denylist, actor(), "denylist")
+@dataclass
+class Schedule(Operation[Plan]):
+    """Put the loop on a scheduler, with a first denylist if there is none."""
+
+    scheduler: str | None
+    planned: Plan | None = None  # kept, since a first denylist takes a pass over all history
+    risk, command = Risk.USER_ONLY, "loop install"
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> operation.Plan[Plan]:
+        self.planned = self.planned or _plan(home, self.scheduler)
+        return operation.Plan(self.planned)
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Plan) -> None:
+        editor.apply(db, work.denylist, actor(), "denylist")
         if not home.load_config().config.loop_denylist:
-            edit = settings.plan_set(home, "loop.denylist", str(planned.denylist.path))
+            edit = settings.plan_set(home, "loop.denylist", str(work.denylist.path))
             settings.apply(home, db, edit)
-        script = editor.plan(launcher(home), lambda _: _script(home, planned.scheduler))
+        script = editor.plan(launcher(home), lambda _: _script(home, work.scheduler))
         editor.apply(db, replace(script, mode=0o700), actor(), "schedule", _SCHEDULING)
-    follow_launcher(home)
+        follow_launcher(home)
 
 
 def follow_launcher(home: Home) -> None:
@@ -121,7 +134,7 @@ def uninstall(home: Home) -> None:
         SCHEDULERS[name].uninstall()
     gone = replace(editor.plan(launcher(home), lambda _: ""), exists=False)
     with contextlib.ExitStack() as stack, journal.operation(actor()):
-        db = setup_install.store_if_usable(home, stack)
+        db = install.store_if_usable(home, stack)
         editor.apply(db, gone, actor(), "unschedule", _UNSCHEDULING)
 
 

@@ -1,18 +1,19 @@
 """`import` of a host's memory folder, or of a copy of one."""
 
 import os
+import sqlite3
+from dataclasses import dataclass
 from pathlib import Path
 
 from twiceshy.core.lessons import Status
-from twiceshy.engine import background
-from twiceshy.engine.actor import USER, refuse_an_agent
+from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
+from twiceshy.engine.operation import Rehearsed
 from twiceshy.engine.reports.views import Json
 from twiceshy.features.memories import entries, sync_memories
 from twiceshy.features.memories.files import CLAUDE, CODEX, GEMINI, INDEX, MemoryFile
 from twiceshy.features.memories.intake import MemoryFiler
-from twiceshy.store import journal, lessons
+from twiceshy.store import lessons
 from twiceshy.store.database import transaction
 
 _HOST_ABOVE = {"projects": CLAUDE, "tmp": GEMINI}
@@ -29,30 +30,31 @@ def files_at(home: Home, path: Path) -> list[MemoryFile]:
     return [one for one in own if path in (folder, one.path) or path.name == INDEX]
 
 
-def take_in(home: Home, found: list[MemoryFile], *, dry_run: bool) -> Json:
-    refuse_an_agent("import")
-    config = home.load_config().config
-    with background.turn(home), home.rehearsal() if dry_run else home.store() as db:
+@dataclass
+class ImportMemories(Rehearsed):
+    """Read a host's memory files into the store."""
+
+    files: list[MemoryFile]
+    risk, command, waits_for_pass = Risk.USER_ONLY, "import", True
+
+    def change(self, home: Home, db: sqlite3.Connection) -> Json:
         before = {one.id for one in lessons.summaries(db)}
         followed = {one.path for one in sync_memories.on_this_machine(db)}
-        filer = MemoryFiler(home, db, config)
-        for file in found:
+        filer = MemoryFiler(home, db, home.load_config().config)
+        for file in self.files:
             is_followed = file.path in followed
             if not filer.read(file, is_followed=is_followed):
                 filer.read(file._replace(folder=str(Path.cwd())), is_followed=False)
-        with journal.operation(USER), transaction(db):
+        with transaction(db):
             filer.file_new()
             filer.finish()
         added = list(filter(None, (lessons.get(db, id) for id in filer.filed - before)))
-        if not dry_run:
-            publish(home, db)
-    return {
-        "entries": len(filer.entries),
-        "added": len(added),
-        "active": sum(one.status is Status.ACTIVE for one in added),
-        "warnings": filer.warnings,
-        "dry_run": dry_run,
-    }
+        return {
+            "entries": len(filer.entries),
+            "added": len(added),
+            "active": sum(one.status is Status.ACTIVE for one in added),
+            "warnings": filer.warnings,
+        }
 
 
 def _copy_in(folder: Path) -> list[MemoryFile]:

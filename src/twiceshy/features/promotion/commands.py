@@ -1,16 +1,15 @@
 """`promote`."""
 
-import os
 from pathlib import Path
 
 import click
 
 from twiceshy.core.language import tr
-from twiceshy.engine.home import Home
 from twiceshy.features.promotion import promoter
-from twiceshy.terminal import helptext, options, output
+from twiceshy.features.promotion.plan import Plan
+from twiceshy.terminal import changing, helptext, output
+from twiceshy.terminal.changing import Flags
 from twiceshy.terminal.options import complete_id
-from twiceshy.terminal.review_items import proposed
 
 
 @helptext.command(
@@ -27,29 +26,23 @@ from twiceshy.terminal.review_items import proposed
     help="Write it to this file.",
     zh="写入这个文件。",
 )
-@options.dry_run
-@options.yes
-def promote(id: str, to: str | None, dry_run: bool, yes: bool) -> None:
+@changing.with_flags
+def promote(id: str, to: str | None, flags: Flags) -> None:
     """Make a lesson hot, and write it to an instruction file.
 
     Without --to, it goes where your hosts really load it, and a lesson that is personal or about
     this machine stays out of the files that git tracks.
     """
-    home, folder, to = Home.find(), Path.cwd(), os.path.expanduser(to or "")
-    plan = promoter.preview(home, id, folder, to)
-    for line in filter(None, [plan.summary(), *plan.notes]):
-        output.say(line)
-    if plan.writes:
-        output.diff(plan.diff())
-    for warning in plan.warnings:
-        output.warn(warning)
-    if dry_run or not plan.changes:
-        output.say(tr("Nothing was changed.", "没有作任何改动。"))
-        return
-    options.confirm_unless_proposed(tr("Go ahead?", "继续吗？"), yes=yes)
-    if proposal := promoter.promote(home, plan, folder, to):
-        proposed(proposal.id)
-    else:
+    asked = promoter.Promote.at(id, Path.cwd(), to or "")
+    if flags.run(asked, lambda plan: _print(plan.work), tr("Go ahead?", "继续吗？")):
         output.say(
             tr("Promoted. `twiceshy undo` takes it back.", "已晋升。`twiceshy undo` 可以撤销。")
         )
+
+
+def _print(plan: Plan) -> None:
+    for line in filter(None, [plan.summary(), *plan.notes]):
+        output.say(line)
+    output.diff(plan.diff())
+    for warning in plan.warnings:
+        output.warn(warning)

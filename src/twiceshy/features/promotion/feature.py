@@ -1,12 +1,10 @@
 """Where the promotion feature joins the engine."""
 
 import sqlite3
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from twiceshy.engine.actions.base import Action
-from twiceshy.engine.feature import Eraser, Feature, Step, Undoer
+from twiceshy.engine.feature import Eraser, Feature, Operations, Step, Undoer
 from twiceshy.engine.home import Home
 from twiceshy.files.editor import Edit
 from twiceshy.store.journal import Entry
@@ -27,10 +25,10 @@ def _sync_blocks(home: Home, db: sqlite3.Connection) -> None:
         sync_blocks.keep_in_step(home, db)
 
 
-def _actions() -> Mapping[str, Action]:
-    from twiceshy.features.promotion import actions, removal_actions
+def _operations() -> Operations:
+    from twiceshy.features.promotion import promoter
 
-    return actions.ACTIONS | removal_actions.ACTIONS
+    return [promoter.Promote, promoter.Unpromote]
 
 
 def _foresee(home: Home, db: sqlite3.Connection, start: int) -> tuple[str, list[str]]:
@@ -71,7 +69,7 @@ FEATURE = Feature(
     "promotion",
     upkeep={"cap": Step("promotion", _promote_due)},  # promotion makes lessons hot
     before_publish=_sync_blocks,
-    actions=_actions,
+    operations=_operations,
     foresee_files=_foresee,
     undo=lambda: Undoer(amend_edit=_drop_empty_block),
     erase=_eraser,

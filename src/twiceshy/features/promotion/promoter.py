@@ -12,10 +12,11 @@ from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Scope, Status, Tier
-from twiceshy.engine import faults
-from twiceshy.engine.actor import USER, actor
+from twiceshy.engine import faults, operation
+from twiceshy.engine.autonomy import Risk, is_automatic
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import project_configs, publish
+from twiceshy.engine.operation import Operation, sentences
+from twiceshy.engine.publish import project_configs
 from twiceshy.engine.reports import browse
 from twiceshy.features.promotion import files, lines, sync_blocks
 from twiceshy.features.promotion import queries as known
@@ -24,10 +25,10 @@ from twiceshy.files import disk
 from twiceshy.hook import instructions
 from twiceshy.lessons import due
 from twiceshy.lessons.due import PROMOTE, Ground
+from twiceshy.lessons.judge import UNPROMOTE
 from twiceshy.lessons.projects import home_relative
 from twiceshy.store import journal, lessons, proposals
-from twiceshy.store.database import is_real, transaction
-from twiceshy.store.proposals import Proposal
+from twiceshy.store.database import is_real, transaction, trial
 
 MOST_PROPOSALS = 10  # that wait at one time
 ASKED = Wording("you promoted it", "你晋升了它")
@@ -66,22 +67,62 @@ def plan(home: Home, db: sqlite3.Connection, id: str, folder: Path | None, to: s
     return planned
 
 
-def preview(home: Home, id: str, folder: Path, to: str) -> Plan:
-    with home.store(create=False) as db:
-        return plan(home, db, id, folder, to)
+class Promote(Operation[Plan]):
+    """Make a lesson hot, and write it into the file `to`, or else where the hosts load it."""
+
+    action, request, risk = PROMOTE, Wording("promote this", "晋升这条经验"), Risk.INSTRUCTIONS
+
+    @classmethod
+    def at(cls, id: str, folder: Path, to: str) -> "Promote":
+        file = {"to": home_relative(os.path.abspath(os.path.expanduser(to)))} if to else {}
+        return cls(id, folder=home_relative(str(folder)), **file)
+
+    @property
+    def why(self) -> Wording:
+        return GROUNDS[Ground(self.detail["why"])] if "why" in self.detail else ASKED
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> operation.Plan[Plan]:
+        detail, lesson = self.detail, self.find_lesson(db)
+        if detail.get("why") == Ground.CHANGED and lesson.status is Status.ACTIVE:
+            work = Planner(db, home.load_config().config).reworded(lesson)
+        else:
+            folder = Path(os.path.expanduser(detail["folder"])) if "folder" in detail else None
+            work = plan(home, db, lesson.id, folder, detail.get("to", ""))
+        due = tr(f"It is due for promotion: {self.why}.", f"它该晋升了：{self.why}。")
+        note = sentences("why" in detail and due, work.summary(), *work.notes, *work.warnings)
+        return operation.Plan(work, note, work.diff(), lesson=lesson, is_empty=not work.changes)
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Plan) -> None:
+        apply(db, work, self.why)
 
 
-def promote(home: Home, planned: Plan, folder: Path, to: str) -> Proposal | None:
-    """Carry the plan out; or, if an agent asks for it, return the proposal that now waits."""
-    with home.store() as db:
-        if actor() != USER:
-            where = {"folder": str(folder), **({"to": os.path.abspath(to)} if to else {})}
-            detail = {key: home_relative(path) for key, path in where.items()}
-            return proposals.add(db, PROMOTE, planned.lesson.id, by=actor(), **detail)
-        with journal.operation(USER):
-            apply(db, planned, ASKED)
-        publish(home, db)
-    return None
+class Unpromote(Operation[None]):
+    """Take the line of an unproved lesson out of its file. It stays while this is proposed."""
+
+    action, request = UNPROMOTE, Wording("take this out of its file", "把它从文件中删去")
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> operation.Plan[None]:
+        lesson = self.find_lesson(db)
+        with trial(db):
+            _withdraw(db, UNPROMOTE, lesson.id)
+            diff, _ = sync_blocks.pending(home, db, {lesson.id})
+        reason = tr(
+            f"twiceshy no longer gives this lesson, because {lesson.reason}. Agents still read its "
+            "line in your file. Accept to take the line out; reject to keep it.",
+            f"twiceshy 已不再给出这条经验，因为{lesson.reason}。智能体仍会在你的文件中读到这一行。"
+            "接受则删去这一行；拒绝则保留。",
+        )
+        return operation.Plan(None, reason, diff, lesson=lesson)
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: None) -> None:
+        _withdraw(db, UNPROMOTE, self.find_lesson(db).id)
+        sync_blocks.keep_in_step(home, db)
+
+
+def _withdraw(db: sqlite3.Connection, action: str, id: str) -> None:
+    for proposal in proposals.every(db):
+        if (proposal.action, proposal.lesson) == (action, id):
+            proposals.remove(db, proposal.id)
 
 
 def apply(db: sqlite3.Connection, planned: Plan, why: Wording) -> None:
@@ -99,9 +140,7 @@ def apply(db: sqlite3.Connection, planned: Plan, why: Wording) -> None:
             lines.finish(db, line, browse.named(db, id), why)
     with transaction(db):
         lessons.save(db, replace(browse.named(db, id), tier=Tier.HOT), PROMOTE, why)
-        for proposal in proposals.every(db):
-            if (proposal.action, proposal.lesson) == (PROMOTE, id):
-                proposals.remove(db, proposal.id)
+        _withdraw(db, PROMOTE, id)
 
 
 def upkeep(home: Home, db: sqlite3.Connection) -> None:
@@ -112,17 +151,14 @@ def upkeep(home: Home, db: sqlite3.Connection) -> None:
     _note_echoes(db, planner, config)
     wanted: list[str] = []
     for planned, ground in _due(home, db, planner, config):
-        if config.autonomy == "ask":
-            wanted.append(proposals.add(db, PROMOTE, planned.lesson.id, why=ground).id)
-            if len(wanted) == MOST_PROPOSALS:
-                break
-        else:
-            try:
-                with journal.operation(journal.ITSELF):
-                    apply(db, planned, GROUNDS[ground])
-            except TwiceshyError as error:
-                if is_real(db):
-                    faults.record(home, error)
+        asked = Promote(planned.lesson.id, why=ground)
+        try:
+            wanted += operation.perform(home, db, asked, plan=operation.Plan(planned)).proposals
+        except TwiceshyError as error:
+            if is_real(db):
+                faults.record(home, error)
+        if len(wanted) == MOST_PROPOSALS:
+            break
     for proposal in proposals.every(db):
         if proposal.action == PROMOTE and "why" in proposal.detail and proposal.id not in wanted:
             proposals.remove(db, proposal.id)
@@ -145,7 +181,7 @@ def _due(
     home: Home, db: sqlite3.Connection, planner: Planner, config: Config
 ) -> Iterator[tuple[Plan, Ground]]:
     """Each plan is made after the one before was carried out, since they share files."""
-    written = lessons.promoted(db) if config.autonomy == "ask" else []
+    written = [] if is_automatic(config, Risk.INSTRUCTIONS) else lessons.promoted(db)
     changed = [(one, Ground.CHANGED) for one in written if one.status is Status.ACTIVE]
     for lesson, ground in [*changed, *due.due(db, config, project_configs(home, db), time.time())]:
         if proposals.was_declined(db, PROMOTE, lesson.id):

@@ -11,6 +11,7 @@ from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Decision, Lesson, Promoted
 from twiceshy.engine import faults
+from twiceshy.engine.autonomy import Risk, is_automatic
 from twiceshy.engine.forget import tombstone_file
 from twiceshy.engine.home import Home
 from twiceshy.engine.shared_text import why_personal, why_unsafe
@@ -172,7 +173,8 @@ class _Mender:
                 )
             )
         # A decided lesson changes its words only by the user's hand. For the others, we ask.
-        may_write = self._config.autonomy == "auto" or lesson.decision is not Decision.NONE
+        is_decided = lesson.decision is not Decision.NONE
+        may_write = is_decided or is_automatic(self._config, Risk.INSTRUCTIONS)
         if not (is_old and may_write) or self._was_put_back(lesson):
             return None
         line = str(lines.line_of(lesson))

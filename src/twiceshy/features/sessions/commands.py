@@ -7,13 +7,14 @@ import click
 
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, padded, shorten, width
+from twiceshy.engine import operation
 from twiceshy.engine.home import Home
 from twiceshy.features.sessions import delivery, job_control
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.discovery import title_of
-from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags, proposed
 from twiceshy.terminal.options import complete_id
-from twiceshy.terminal.review_items import proposed
 
 _STATES = {
     "running": Wording("running", "运行中"),
@@ -68,17 +69,17 @@ def list_sessions(as_json: bool) -> None:
     help="A session's id, or all the sessions in which the lesson holds.",
     zh="会话的 ID；all 表示这条经验适用的所有会话。",
 )
-@options.dry_run
-@options.idle_yes
+@changing.with_flags
 @options.as_json
-def send(lesson: str, to: str, dry_run: bool, as_json: bool) -> None:
+def send(lesson: str, to: str, flags: Flags, as_json: bool) -> None:
     """Queue a lesson for a session's next prompt.
 
     Work that is under way is not interrupted.
     """
-    sent = delivery.send(Home.find(), lesson, to, Path.cwd(), dry_run=dry_run)
-    if as_json:
-        return output.print_json(sent)
+    flags.print(flags.result(delivery.Send(lesson, to, Path.cwd())), _print_sent, as_json=as_json)
+
+
+def _print_sent(sent: output.Json) -> None:
     id, number = sent["lesson"], len(sent["sessions"])
     output.say(
         tr(
@@ -94,7 +95,6 @@ def send(lesson: str, to: str, dry_run: bool, as_json: bool) -> None:
                 f"它不适用于另外 {others:,} 个会话，没有发给它们。",
             )
         )
-    return output.say_dry_run() if dry_run else None
 
 
 @sessions.command(
@@ -120,17 +120,19 @@ def send(lesson: str, to: str, dry_run: bool, as_json: bool) -> None:
     help=f"The time limit; {job_control.MINUTES} by default.",
     zh=f"时间上限（分钟），默认 {job_control.MINUTES}。",
 )
-@options.dry_run
-@options.idle_yes
+@changing.with_flags
 @options.as_json
-def spawn(task: str, host: str | None, minutes: float, dry_run: bool, as_json: bool) -> None:
+def spawn(task: str, host: str | None, minutes: float, flags: Flags, as_json: bool) -> None:
     """Have an agent do a task in the background.
 
     It works in this folder, with only the permissions that its own settings give.
     """
     home = Home.find()
     job = job_control.plan(home, task, host or "", Path.cwd(), minutes)
-    shown = job_control.shown(home, job) if dry_run else job_control.request(home, job, task)
+    shown = job_control.shown(home, job)
+    if not flags.dry_run:
+        outcome = operation.run(home, job_control.Spawn.of(job, task))
+        shown = outcome.report or {"proposal": outcome.proposals[0]}
     if as_json:
         return output.print_json(shown)
     if "proposal" in shown:
@@ -140,10 +142,10 @@ def spawn(task: str, host: str | None, minutes: float, dry_run: bool, as_json: b
         f"{title} in {folder}, with a limit of {minutes:g} min",
         f"在 {folder} 中启动 {title}，限时 {minutes:g} 分钟",
     )
-    if dry_run:
+    if flags.dry_run:
         output.say(tr(f"Would start {what}.", f"将{what}。"))
         return output.say_dry_run()
-    how = f"`twiceshy sessions log {job.id}`"
+    how = f"`twiceshy sessions log {shown['id']}`"
     return output.say(tr(f"Started {what}. See {how}.", f"已{what}。可用 {how} 查看。"))
 
 
@@ -185,13 +187,11 @@ def log(job: str, as_json: bool) -> None:
 
 @sessions.command(example="twiceshy sessions stop j4e1a07", zh="终止后台任务及它启动的所有进程。")
 @click.argument("job")
-@options.dry_run
-@options.idle_yes
-def stop(job: str, dry_run: bool) -> None:
+@changing.with_flags
+def stop(job: str, flags: Flags) -> None:
     """End a job, and all that it started."""
-    output.say(_standing(job_control.stop(Home.find(), job, Path.cwd(), dry_run=dry_run)))
-    if dry_run:
-        output.say_dry_run()
+    report = flags.result(job_control.Stop(job, Path.cwd()))
+    flags.print(report, lambda found: output.say(_standing(found)))
 
 
 def _state(job: output.Json) -> str:

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 from twiceshy.core.errors import TwiceshyError, UsageError
@@ -10,7 +11,7 @@ from twiceshy.core.lessons import Lesson, Status
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.excluded_projects import check_welcome
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
+from twiceshy.engine.operation import Rehearsed
 from twiceshy.engine.reports import browse, views
 from twiceshy.engine.reports.views import Json
 from twiceshy.features.sessions import live_sessions
@@ -32,11 +33,21 @@ def listing(home: Home, folder: Path) -> list[Json]:
         return _shown(home, db, _running(home), folder)
 
 
-def send(home: Home, id: str, to: str, folder: Path, *, dry_run: bool = False) -> Json:
-    """Only the user can take a lesson where it does not hold, and only by naming the session."""
-    check_welcome(home, folder)
-    with home.rehearsal() if dry_run else home.store() as db:
-        lesson = _active(db, id)
+@dataclass
+class Send(Rehearsed):
+    """Queue a lesson for a session, or for all in which it holds.
+
+    Only the user can send a lesson where it does not hold, and only by naming the session.
+    """
+
+    id: str
+    to: str
+    folder: Path
+
+    def change(self, home: Home, db: sqlite3.Connection) -> Json:
+        check_welcome(home, self.folder)
+        to = self.to
+        lesson = _active(db, self.id)
         asked = _running(home) if to.lower() == ALL else [_named(_running(home), to)]
         is_users_choice = to.lower() != ALL and actor() == USER
         chosen = [one for one in asked if is_users_choice or live_sessions.belongs(db, lesson, one)]
@@ -45,9 +56,7 @@ def send(home: Home, id: str, to: str, folder: Path, *, dry_run: bool = False) -
         by, now = "" if actor() == USER else actor(), time.time()
         with transaction(db):
             messages.add(db, (Message(one.id, lesson.id, now, True, by) for one in chosen))
-        if not dry_run:
-            publish(home, db)
-        shown = _shown(home, db, chosen, folder)
+        shown = _shown(home, db, chosen, self.folder)
         return {"lesson": lesson.id, "sessions": shown, "left_out": len(asked) - len(chosen)}
 
 

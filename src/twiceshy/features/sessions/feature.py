@@ -1,10 +1,9 @@
 """Where the sessions feature joins the engine."""
 
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
-from twiceshy.engine.actions.base import Action
-from twiceshy.engine.feature import Eraser, Feature, Step
+from twiceshy.engine.feature import Eraser, Feature, Operations, Step
 from twiceshy.engine.home import Home
 
 
@@ -20,10 +19,10 @@ def _announce(home: Home, db: sqlite3.Connection) -> None:
     broadcast.announce(home, db)
 
 
-def _actions() -> Mapping[str, Action]:
-    from twiceshy.features.sessions import actions
+def _operations() -> Operations:
+    from twiceshy.features.sessions import job_control
 
-    return actions.ACTIONS
+    return [job_control.Spawn]
 
 
 def _eraser() -> Eraser:
@@ -42,7 +41,7 @@ FEATURE = Feature(
     "sessions",
     upkeep={"backups": Step("jobs", _expire_jobs, rehearses=False)},
     before_publish=_announce,
-    actions=_actions,
+    operations=_operations,
     erase=_eraser,
     redact_again=_redact_again,
 )

@@ -2,29 +2,32 @@
 
 import contextlib
 import secrets
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 from filelock import Timeout
 
 from twiceshy.core.errors import TwiceshyError, UsageError
-from twiceshy.core.language import tr
-from twiceshy.engine.actor import USER, actor
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.text import shorten
+from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.excluded_projects import check_welcome
 from twiceshy.engine.home import Home
+from twiceshy.engine.operation import Operation, Plan
 from twiceshy.engine.reports import views
 from twiceshy.engine.reports.views import Json
 from twiceshy.features.sessions import job_files, live_sessions
 from twiceshy.features.sessions.delivery import may_see
 from twiceshy.features.sessions.job_files import Job, State
 from twiceshy.hosts import HOSTS, jobs
+from twiceshy.hosts.discovery import title_of
 from twiceshy.safety.redact import Redactor
-from twiceshy.store import proposals
-from twiceshy.store.database import transaction
 
 SPAWN = "spawn"
 MINUTES, MOST_MINUTES = 30, 24 * 60
@@ -62,14 +65,33 @@ def plan(home: Home, task: str, host: str, folder: Path, minutes: float) -> Job:
     )
 
 
-def request(home: Home, job: Job, task: str) -> Json:
-    """An agent only proposes, since a job spends the user's tokens where nobody is watching."""
-    if actor() == USER:
+class Spawn(Operation[Json]):
+    """Start a job. It spends the user's tokens where nobody is watching, so it is a decision."""
+
+    action, request = SPAWN, Wording("start this job", "启动这个后台任务")
+    typed = ""  # the task before redaction, which is never stored
+
+    @classmethod
+    def of(cls, job: Job, task: str) -> "Spawn":
+        asked = cls(task=job.task, host=job.host, folder=job.folder, minutes=f"{job.minutes:g}")
+        asked.typed = task
+        return asked
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
+        task, folder, minutes = (self.detail[key] for key in ("task", "folder", "minutes"))
+        host = title_of(self.detail["host"])
+        note = tr(
+            f"A yes starts {host} in {folder}, unattended, for at most {minutes} minutes.",
+            f"同意后会在 {folder} 中启动 {host}，无人值守，最多运行 {minutes} 分钟。",
+        )
+        return Plan(
+            {}, note, "\n".join(f"+{line}" for line in task.splitlines()), shorten(task, 160)
+        )
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Json) -> Json:
+        detail, task = self.detail, self.typed or self.detail["task"]
+        job = plan(home, task, detail["host"], Path(detail["folder"]), float(detail["minutes"]))
         return start(home, job, task)
-    detail = {"task": job.task, "host": job.host, "folder": job.folder, "by": actor()}
-    with home.store() as db, transaction(db):
-        asked = proposals.add(db, SPAWN, None, minutes=f"{job.minutes:g}", **detail)
-    return {"proposal": asked.id}
 
 
 def start(home: Home, job: Job, task: str) -> Json:
@@ -114,14 +136,26 @@ def log(home: Home, id: str, folder: Path) -> Json:
     return job | {"output": job_files.log(home, job["id"])}
 
 
-def stop(home: Home, id: str, folder: Path, *, dry_run: bool = False) -> Json:
-    job = _named(home, id, folder)
-    if dry_run or job["state"] != State.RUNNING:
-        return job
-    (job_files.folder(home, job["id"]) / job_files.STOP).touch(0o600)
-    with contextlib.suppress(Timeout), job_files.lock(home, job["id"]).acquire(STOP_SECONDS):
-        pass
-    return _named(home, id, folder)
+@dataclass
+class Stop(Operation[Json]):
+    """End a job, and report its state."""
+
+    id: str
+    folder: Path
+    risk = Risk.ROUTINE
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
+        return Plan(_named(home, self.id, self.folder))
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Json) -> Json:
+        if work["state"] == State.RUNNING:
+            (job_files.folder(home, work["id"]) / job_files.STOP).touch(0o600)
+            with (
+                contextlib.suppress(Timeout),
+                job_files.lock(home, work["id"]).acquire(STOP_SECONDS),
+            ):
+                pass
+        return _named(home, self.id, self.folder)
 
 
 def shown(home: Home, job: Job) -> Json:

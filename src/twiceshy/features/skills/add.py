@@ -8,8 +8,8 @@ from typing import NamedTuple
 from twiceshy.core.config import Config
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
-from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.home import Home
+from twiceshy.engine.operation import Operation, Plan
 from twiceshy.features.layouts.sync_entries import log_extraction
 from twiceshy.features.skills import change_plans, text_patches
 from twiceshy.features.skills.change_plans import Change
@@ -19,7 +19,7 @@ from twiceshy.files.splices import Splice
 from twiceshy.hosts import HOSTS, skill_document, skill_specification
 from twiceshy.hosts.skill_document import FILE_NAME
 from twiceshy.lessons.projects import home_relative
-from twiceshy.store import journal, layouts, lessons, proposals, skills
+from twiceshy.store import layouts, lessons, proposals, skills
 from twiceshy.store.proposals import Proposal
 
 ADD = "add skill"  # the kind of proposal, and the journal's action for one that is not generated
@@ -74,25 +74,57 @@ def paths(change: Change) -> list[str]:
     return [str(edit.path) for edit in change.edits if edit.path.name == FILE_NAME]
 
 
-def submit(home: Home, addition: Addition, shown: Change) -> Proposal | None:
-    """For a command. If an agent runs it, returns the proposal that now waits."""
-    with home.store() as db, journal.operation(actor()):
-        if actor() != USER:
-            return propose(db, addition, by=actor())
-        carry_out(db, addition, shown)
-    return None
+class AddSkill(Operation[tuple[Addition, Change]]):
+    """Install a new skill, whose files are in the detail."""
 
+    action, request = ADD, Wording("add this skill", "添加这个技能")
 
-def carry_out(db: sqlite3.Connection, addition: Addition, change: Change) -> None:
-    """Call it outside any transaction."""
-    change_plans.apply(db, change, addition.why)
-    _withdraw(db, addition.name)
-    skills.note_offer(db, addition.name)
-    if addition.is_generated:
-        named = str(
-            skill_document.parse(addition.files[FILE_NAME]).metadata.get("lessons", "")
-        ).split()
-        mark_sources(db, addition.name, named, paths(change)[0])
+    @classmethod
+    def of(cls, addition: Addition) -> "AddSkill":
+        return cls(
+            name=addition.name,
+            reason=addition.why.en,
+            reason_zh=addition.why.zh,
+            folder=home_relative(str(addition.project or "")),
+            generated="yes" * addition.is_generated,
+            **{f"file {path}": text for path, text in addition.files.items()},
+        )
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[tuple[Addition, Change]]:
+        detail = self.detail
+        new = Addition(
+            detail["name"],
+            {key[5:]: text for key, text in detail.items() if key.startswith("file ")},
+            Wording(detail["reason"], detail["reason_zh"]),
+            Path(detail["folder"]).expanduser() if detail["folder"] else None,
+            bool(detail["generated"]),
+        )
+        change = plan(new, home.load_config().config)
+        text = tr(f"Install the skill {new.name}.", f"安装技能 {new.name}。")
+        return Plan(
+            (new, change), tr(f"Why: {new.why}.", f"原因：{new.why}。"), change.diff(), text
+        )
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: tuple[Addition, Change]) -> None:
+        new, change = work
+        change_plans.apply(db, change, new.why)
+        _withdraw(db, new.name)
+        skills.note_offer(db, new.name)
+        if new.is_generated:
+            named = str(
+                skill_document.parse(new.files[FILE_NAME]).metadata.get("lessons", "")
+            ).split()
+            mark_sources(db, new.name, named, paths(change)[0])
+
+    def propose(self, db: sqlite3.Connection, **asker: str) -> list[str]:
+        """It replaces any older proposal of a skill with that name."""
+        (id,) = super().propose(db, **asker)
+        _withdraw(db, self.detail["name"], keeping=id)
+        return [id]
+
+    def decline(self, home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
+        skills.note_offer(db, self.detail["name"], is_refused=True)
+        super().decline(home, db, proposal)
 
 
 def mark_sources(db: sqlite3.Connection, name: str, ids: Sequence[str], path: str) -> None:
@@ -100,32 +132,7 @@ def mark_sources(db: sqlite3.Connection, name: str, ids: Sequence[str], path: st
     log_extraction(db, name, sources, path, layouts.INSTALLED)
 
 
-def propose(db: sqlite3.Connection, addition: Addition, **detail: str) -> Proposal:
-    detail |= {
-        "name": addition.name,
-        "reason": addition.why.en,
-        "reason_zh": addition.why.zh,
-        "folder": home_relative(str(addition.project or "")),
-        "generated": "yes" * addition.is_generated,
-        **{f"file {path}": text for path, text in addition.files.items()},
-    }
-    made = proposals.add(db, ADD, None, **detail)
-    _withdraw(db, addition.name, keeping=made.id)
-    return made
-
-
 def _withdraw(db: sqlite3.Connection, name: str, keeping: str = "") -> None:
     for one in proposals.every(db):
         if one.action == ADD and one.detail["name"] == name and one.id != keeping:
             proposals.remove(db, one.id)
-
-
-def of_proposal(proposal: Proposal) -> Addition:
-    detail = proposal.detail
-    return Addition(
-        detail["name"],
-        {key[5:]: text for key, text in detail.items() if key.startswith("file ")},
-        Wording(detail["reason"], detail["reason_zh"]),
-        Path(detail["folder"]).expanduser() if detail["folder"] else None,
-        bool(detail["generated"]),
-    )

@@ -177,19 +177,19 @@ def _mishaps(
         yield tr(f"A run took {run.turns} turns", f"一次运行用了 {run.turns} 轮"), why
 
 
-def act(db: sqlite3.Connection, skill: Skill, found: Sequence[Sorted], *, dry_run: bool) -> None:
+def act(db: sqlite3.Connection, skill: Skill, found: Sequence[Sorted]) -> None:
     """A step waits for a yes whatever the autonomy. After a no, its lesson is kept instead."""
     for one in found:
         if one.patch:
             made = requests.propose(db, request(skill, one.patch, one.lesson))
-            if proposals.get(db, made.id):
-                one.result, one.proposal = "proposed", made.id
+            if proposals.get(db, made):
+                one.result, one.proposal = "proposed", made
             elif one.lesson:
                 one.category = Category.LESSON
     due = [(one, one.lesson) for one in found if one.category is Category.LESSON and one.lesson]
     why = Wording(f"{skill.name}: learned from its runs", f"{skill.name}：从它的运行中学到")
     lines = [skill_lessons.line_of(db, lesson) for _, lesson in due]
-    results = skill_lessons.keep(db, skill.name, lines, why, dry_run=dry_run) if lines else []
+    results = skill_lessons.keep(db, skill.name, lines, why) if lines else []
     for (one, _), result in zip(due, results, strict=True):
         one.result = result
 

@@ -1,5 +1,6 @@
 """`skill`: listing and changing skills."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -8,7 +9,6 @@ from twiceshy.core import textfile
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, shorten
-from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.home import Home
 from twiceshy.features.skills import (
     change_plans,
@@ -24,8 +24,8 @@ from twiceshy.features.skills.sections import MOST_LINES
 from twiceshy.hosts import HOSTS, skill_document
 from twiceshy.hosts.skill_document import FILE_NAME
 from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal.changing import Flags, with_flags
 from twiceshy.terminal.options import edited
-from twiceshy.terminal.review_items import proposed
 
 _reason = helptext.option(
     "--reason", default="", metavar="TEXT", help="Why, for the log.", zh="原因，会记入日志。"
@@ -114,8 +114,7 @@ def _about(one: output.Json) -> str:
 )
 @_file
 @_reason
-@options.dry_run
-@options.yes
+@with_flags
 def patch(
     name: str,
     pitfall: str,
@@ -124,8 +123,7 @@ def patch(
     split: bool,
     file: str,
     reason: str,
-    dry_run: bool,
-    yes: bool,
+    flags: Flags,
 ) -> None:
     """Make one small change to a skill.
 
@@ -142,7 +140,7 @@ def patch(
     why = Wording(reason) or (requests.TOO_LONG if split else usual)
     found = requests.find(Home.find(), name, Path.cwd())
     wanted = Patch(pitfall.strip(), old, new or "", file)
-    _submit(Request(SPLIT if split else PATCH, found, why, wanted), dry_run=dry_run, yes=yes)
+    _submit(Request(SPLIT if split else PATCH, found, why, wanted), flags)
 
 
 @skill.command(
@@ -160,9 +158,8 @@ def patch(
     zh="从这个文件读取新内容。",
 )
 @_reason
-@options.dry_run
-@options.yes
-def edit(name: str, file: str, source: Path | None, reason: str, dry_run: bool, yes: bool) -> None:
+@with_flags
+def edit(name: str, file: str, source: Path | None, reason: str, flags: Flags) -> None:
     """Change a skill in your editor, and every copy of it alike."""
     found = requests.find(Home.find(), name, Path.cwd())
     before = change_plans.read(found, file)
@@ -174,7 +171,7 @@ def edit(name: str, file: str, source: Path | None, reason: str, dry_run: bool, 
     old, new = text_patches.difference(before, after)
     why = Wording(reason) or Wording("edited by hand", "手动编辑")
     request = Request(PATCH, found, why, Patch("", old, new, file))
-    _submit(request, dry_run=dry_run, yes=yes or not source)
+    _submit(request, flags if source else replace(flags, yes=True))
 
 
 @skill.command(
@@ -182,40 +179,32 @@ def edit(name: str, file: str, source: Path | None, reason: str, dry_run: bool, 
 )
 @click.argument("name")
 @_reason
-@options.dry_run
-@options.yes
-def remove(name: str, reason: str, dry_run: bool, yes: bool) -> None:
+@with_flags
+def remove(name: str, reason: str, flags: Flags) -> None:
     """Remove a skill and its support files, from every host."""
     why = Wording(reason) or Wording("no longer wanted", "不再需要")
     request = Request(REMOVE, requests.find(Home.find(), name, Path.cwd()), why)
-    _submit(request, dry_run=dry_run, yes=yes)
+    _submit(request, flags)
 
 
-def _submit(request: Request, *, dry_run: bool, yes: bool) -> None:
-    home = Home.find()
-    change = request.plan(home.load_config().config)
-    if not change.edits:
-        return output.say(tr("There is nothing to change.", "没有需要改动的内容。"))
-    if dry_run or actor() == USER:
-        output.diff(change.diff())
-        for note in change.notes:
-            output.say(note)
-    if dry_run:
-        return output.say_dry_run()
-    options.confirm_unless_proposed(tr("Go ahead?", "继续吗？"), yes=yes)
-    waiting = requests.submit(home, request, change)
-    if asked := [one.id for one in waiting if "by" in one.detail]:
-        return proposed(*asked)
-    name, version = change.name, change.version
-    done = tr(f"{name} is now at version {version}.", f"{name} 现在是 {version} 版。")
-    if change.action == REMOVE:
-        done = tr(f"Removed {name}.", f"已移除 {name}。")
-    output.say(done + tr(" `twiceshy undo` takes it back.", "`twiceshy undo` 可以撤销。"))
-    for one in waiting:
+def _submit(request: Request, flags: Flags) -> None:
+    done = flags.run(
+        requests.operation_for(request, Home.find().load_config().config),
+        lambda plan: extract_commands.show_change(plan.work[1], flags),
+        tr("Go ahead?", "继续吗？"),
+        if_empty=tr("There is nothing to change.", "没有需要改动的内容。"),
+    )
+    if not done:
+        return
+    name, version = done.plan.work[1].name, done.plan.work[1].version
+    line = tr(f"{name} is now at version {version}.", f"{name} 现在是 {version} 版。")
+    if request.action == REMOVE:
+        line = tr(f"Removed {name}.", f"已移除 {name}。")
+    output.say(line + tr(" `twiceshy undo` takes it back.", "`twiceshy undo` 可以撤销。"))
+    for id in done.report["waits"]:
         output.say(
             tr(
-                f"It is over {MOST_LINES} lines, so a split waits in `twiceshy review` ({one.id}).",
-                f"它超过了 {MOST_LINES} 行，拆分的提议已放入 `twiceshy review`（{one.id}）。",
+                f"It is over {MOST_LINES} lines, so a split waits in `twiceshy review` ({id}).",
+                f"它超过了 {MOST_LINES} 行，拆分的提议已放入 `twiceshy review`（{id}）。",
             )
         )
-    return None

@@ -11,10 +11,11 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.home import Home
 from twiceshy.features.skills import installed
-from twiceshy.terminal import helptext, options, output
-from twiceshy.terminal.review_items import proposed
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags, proposed
 
 if TYPE_CHECKING:
+    from twiceshy.features.skills.change_plans import Change
     from twiceshy.features.skills.extraction import Candidate
 
 _project = helptext.option(
@@ -40,11 +41,10 @@ _UNDO = Wording("`twiceshy undo` takes it back.", "`twiceshy undo` 可以撤销�
     help="Send each draft to your model, to reword its description.",
     zh="把每份草稿发给你配置的模型，润色它的描述。",
 )
-@options.dry_run
-@options.yes
+@changing.with_flags
 @options.as_json
 def extract(
-    names: tuple[str, ...], project: bool, polish: bool, dry_run: bool, yes: bool, as_json: bool
+    names: tuple[str, ...], project: bool, polish: bool, flags: Flags, as_json: bool
 ) -> None:
     """Make skills from steps that were seen to work.
 
@@ -57,20 +57,18 @@ def extract(
     found = extraction.find(home, names, installed.top_of(Path.cwd()) if project else None)
     troubles = [tr(f"{one.name}: ", f"{one.name}：") + one.refusal for one in found if one.refusal]
     found = [one for one in found if not one.refusal]
-    if polish and not dry_run:
+    if polish and not flags.dry_run:
         found, more = model_wording.polished(home, found)
         troubles += more
     for trouble in troubles:
         output.warn(trouble)
     chosen = []
     for one in found:
-        if not as_json and (dry_run or actor() == USER):
+        if not as_json and flags.shows_plan:
             _show(one)
-        if dry_run or _agrees(one, yes=yes or actor() != USER):
+        if flags.dry_run or not flags.may_ask or _agrees(one):
             chosen.append(one)
-    done = [one.view("preview") for one in chosen]
-    if chosen and not dry_run:
-        done = extraction.settle_all(home, chosen)
+    done = flags.result(extraction.Extract(chosen))["skills"] if chosen else []
     if as_json:
         output.print_json(done)
     elif not found:
@@ -82,7 +80,7 @@ def extract(
                 "或者你在完成一项任务后说“存成 skill”。",
             )
         )
-    elif dry_run:
+    elif flags.dry_run:
         output.say_dry_run()
     else:
         _report(done)
@@ -103,11 +101,10 @@ def _show(one: "Candidate") -> None:
     output.say()
 
 
-def _agrees(one: "Candidate", *, yes: bool) -> bool:
+def _agrees(one: "Candidate") -> bool:
     question = tr(f"Take {one.name}?", f"采用 {one.name} 吗？")
-    if yes or not sys.stdin.isatty():
-        options.confirm(question, yes=yes)
-        return True
+    if not sys.stdin.isatty():
+        options.confirm(question, yes=False)  # it says to add --yes
     return click.confirm(question, default=True, err=True)
 
 
@@ -163,16 +160,14 @@ def _say_written(name: str, paths: list[str]) -> None:
     zh="用来确认成功的命令。",
 )
 @_project
-@options.dry_run
-@options.yes
+@changing.with_flags
 def new(
     name: str,
     description: str,
     steps: tuple[str, ...],
     check: str,
     project: bool,
-    dry_run: bool,
-    yes: bool,
+    flags: Flags,
 ) -> None:
     """Start a skill by hand, for each of your hosts."""
     from twiceshy.features.skills import add, drafts
@@ -184,17 +179,21 @@ def new(
                 "请加上 -d，说明这个技能做什么、何时使用。智能体靠它来选用技能。",
             )
         )
-    home, top = Home.find(), installed.top_of(Path.cwd()) if project else None
+    top = installed.top_of(Path.cwd()) if project else None
     files = {"SKILL.md": drafts.by_hand(name, description, steps, check)}
     addition = add.Addition(name, files, Wording("started by hand", "手动新建"), top)
-    change = add.plan(addition, home.load_config().config)
-    if dry_run or actor() == USER:
+    if done := flags.run(
+        add.AddSkill.of(addition),
+        lambda plan: show_change(plan.work[1], flags),
+        tr("Go ahead?", "继续吗？"),
+    ):
+        _say_written(name, add.paths(done.plan.work[1]))
+        how = f"`twiceshy skill edit {name}`"
+        output.say(tr(f"{how} changes it. {_UNDO}", f"{how} 可以修改它。{_UNDO}"))
+
+
+def show_change(change: "Change", flags: Flags) -> None:
+    if flags.shows_plan:
         output.diff(change.diff())
-    if dry_run:
-        return output.say_dry_run()
-    options.confirm_unless_proposed(tr("Go ahead?", "继续吗？"), yes=yes)
-    if proposal := add.submit(home, addition, change):
-        return proposed(proposal.id)
-    _say_written(name, add.paths(change))
-    how = f"`twiceshy skill edit {name}`"
-    return output.say(tr(f"{how} changes it. {_UNDO}", f"{how} 可以修改它。{_UNDO}"))
+        for note in change.notes:
+            output.say(note)

@@ -2,16 +2,19 @@
 
 import re
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import listed
-from twiceshy.engine.actor import USER, actor
+from twiceshy.engine import operation
+from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.home import Home
+from twiceshy.engine.operation import Operation, Plan
 from twiceshy.engine.reports.views import Json
 from twiceshy.features.skills import add, drafts, installed, material, requests, text_patches
 from twiceshy.features.skills.add import Addition
@@ -161,41 +164,39 @@ def _as_patches(draft: Draft, skill: Skill, config: Config) -> Candidate:
     return Candidate(draft, None, patches, changes, risk=risk)
 
 
-def waits(candidate: Candidate, config: Config, *, is_asked: bool) -> bool:
-    """Must it be a proposal? `is_asked`: the user has just said yes to it."""
+@dataclass
+class Extract(Operation[Json]):
+    """Install or propose each chosen candidate. The report lists them under `skills`."""
+
+    chosen: Sequence[Candidate]
+    risk = Risk.ROUTINE  # each candidate's own operations have their own
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
+        views = [one.view("preview") for one in self.chosen]
+        return Plan({"skills": views})
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Json) -> Json:
+        return {"skills": [settle(home, db, one, journal.current_actor()) for one in self.chosen]}
+
+
+def settle(home: Home, db: sqlite3.Connection, candidate: Candidate, by: str) -> Json:
+    """Install or propose a candidate, as the table of autonomy says, and return its view."""
+    config, waiting = home.load_config().config, list[str]()
+
+    def perform(asked: Operation[Any], *offer: str) -> None:
+        asked.risk = _risk_of(candidate, config)
+        waiting.extend(operation.perform(home, db, asked, by).proposals)
+        skills.note_offer(db, candidate.name, *offer)
+
+    if candidate.addition:
+        perform(add.AddSkill.of(candidate.addition))
+    for id, request in candidate.patches.items():
+        perform(requests.operation_for(request, config, source=id), id or candidate.draft.name)
+    return candidate.view("proposed" if waiting else "installed", waiting)
+
+
+def _risk_of(candidate: Candidate, config: Config) -> Risk:
     is_anothers = any(not one.skill.is_ours for one in candidate.patches.values())
     if candidate.risk or is_anothers or not config.extraction_auto_install:
-        return True
-    return not is_asked and (config.autonomy != "auto" or config.extraction_require_confirmation)
-
-
-def settle_all(home: Home, chosen: Iterable[Candidate]) -> list[Json]:
-    """For the command: all in one step, for `undo`."""
-    config, by = home.load_config().config, {} if actor() == USER else {"by": actor()}
-    with home.store() as db, journal.operation(actor()):
-        return [
-            settle(db, config, one, waits(one, config, is_asked=actor() == USER), **by)
-            for one in chosen
-        ]
-
-
-def settle(
-    db: sqlite3.Connection, config: Config, candidate: Candidate, must_wait: bool, **detail: str
-) -> Json:
-    """Call it outside any transaction."""
-    waiting = []
-    if addition := candidate.addition:
-        if must_wait:
-            waiting.append(add.propose(db, addition, **detail))
-        else:
-            add.carry_out(db, addition, candidate.changes[0])
-        skills.note_offer(db, addition.name)
-    for lesson, request in candidate.patches.items():
-        if must_wait:
-            waiting.append(requests.propose(db, request, source=lesson, **detail))
-        else:
-            request = request._replace(skill=installed.named(db, request.skill.address, Path()))
-            requests.carry_out(db, request, request.plan(config))
-            add.mark_sources(db, candidate.name, [lesson], str(request.skill.files[0]))
-        skills.note_offer(db, candidate.name, lesson or candidate.draft.name)
-    return candidate.view("proposed" if must_wait else "installed", (one.id for one in waiting))
+        return Risk.DOUBTFUL
+    return Risk.DECISION if config.extraction_require_confirmation else Risk.OWN_SKILL

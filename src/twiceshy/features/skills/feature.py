@@ -1,13 +1,20 @@
 """Where the skills feature joins the engine."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from twiceshy.core.config import Config
-from twiceshy.engine.actions.base import Action
-from twiceshy.engine.feature import Eraser, EventWatcher, Feature, IndexPart, Step, Undoer
+from twiceshy.engine.feature import (
+    Eraser,
+    EventWatcher,
+    Feature,
+    IndexPart,
+    Operations,
+    Step,
+    Undoer,
+)
 from twiceshy.engine.home import Home
 from twiceshy.files.editor import Edit
 from twiceshy.store import lessons, proposals
@@ -71,10 +78,16 @@ def _index_part(db: sqlite3.Connection, config: Config) -> IndexPart:
     )
 
 
-def _actions() -> Mapping[str, Action]:
-    from twiceshy.features.skills import actions, note_actions
+def _operations() -> Operations:
+    from twiceshy.features.skills import add, requests, retro
 
-    return actions.ACTIONS | note_actions.ACTIONS
+    return [
+        add.AddSkill,
+        requests.PatchSkill,
+        requests.SplitSkill,
+        requests.RemoveSkill,
+        retro.KeepNote,
+    ]
 
 
 def _follow_undo(_home: Home, db: sqlite3.Connection, edits: Sequence[Edit]) -> None:
@@ -106,7 +119,7 @@ FEATURE = Feature(
     due_steps=_due_steps,
     upkeep={"archive": Step("skills", _skills, rehearses=False, in_first_pass=False)},
     index_part=_index_part,
-    actions=_actions,
+    operations=_operations,
     undo=lambda: Undoer(finish=_follow_undo),
     erase=_eraser,
     status=_status,

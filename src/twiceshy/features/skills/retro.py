@@ -4,18 +4,19 @@ import secrets
 import sqlite3
 import time
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.detect.safety_gate import Screen
-from twiceshy.engine import background, faults
-from twiceshy.engine.actor import USER, actor
+from twiceshy.engine import faults, operation
+from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.decisions import new_lessons
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
+from twiceshy.engine.operation import Operation, Plan, Rehearsed
 from twiceshy.engine.reports.views import Json
 from twiceshy.features.skills import (
     classify_runs,
@@ -57,7 +58,7 @@ def of_new_runs(home: Home, db: sqlite3.Connection) -> None:
             for run in (one for one in runs if classify_runs.is_worth_it(one, config)):
                 if skill := classify_runs.skill_of(db, run):
                     found = classify_runs.findings(db, config, skill, [run])
-                    classify_runs.act(db, skill, found, dry_run=False)
+                    classify_runs.act(db, skill, found)
         except shared_folder.BusyError:
             continue  # its runs stay new for the next pass
         except TwiceshyError as error:  # one skill's file must not hold up the others
@@ -71,23 +72,79 @@ def of_own_skill(home: Home, db: sqlite3.Connection) -> None:
     copies = [one for one in installed.every(db, tops) if one.name == NAME]
     runs = run_queries.of_skill(db, NAME)[-MOST_RUNS:]
     for skill in copies:
-        classify_runs.act(db, skill, classify_runs.findings(db, config, skill, runs), dry_run=False)
+        classify_runs.act(db, skill, classify_runs.findings(db, config, skill, runs))
     if copies:
         own.review(home, db, copies)
 
 
-def by_hand(home: Home, name: str, here: Path, given: Feedback, *, dry_run: bool) -> Json:
-    config = home.load_config().config
-    with home.store(create=False) as db:
-        skill = _named(db, name, here)
-    given = given._replace(note=given.note and _screened(given, config))
-    if dry_run:
-        with home.rehearsal() as db:
-            return _held(db, config, skill, given, dry_run=True)
-    with background.turn(home), home.store() as db, journal.operation(actor()):
-        report = _held(db, config, skill, given, dry_run=False)
-        publish(home, db)
-        return report
+@dataclass
+class Retro(Rehearsed):
+    """Look back at a skill's latest runs, with the feedback that was given by hand."""
+
+    name: str
+    here: Path
+    given: Feedback
+    waits_for_pass = True
+
+    def change(self, home: Home, db: sqlite3.Connection) -> Json:
+        config, skill = home.load_config().config, _named(db, self.name, self.here)
+        given = self.given._replace(note=_screened(self.given, config))
+        if given.rating:
+            _rate(db, skill, given.rating)
+        runs = run_queries.of_skill(db, skill.name)
+        found = classify_runs.findings(db, config, skill, runs[-MOST_RUNS:])
+        classify_runs.act(db, skill, found)
+        if given.note:
+            found.insert(0, _noted(home, db, skill, given))
+        return {
+            "name": skill.name,
+            "path": str(skill.files[0]),
+            "use": use.summary(runs),
+            "runs": [
+                use.view(one) | {"analysed": classify_runs.is_worth_it(one, config)}
+                for one in runs[-MOST_RUNS:]
+            ],
+            "findings": list(map(_view, found)),
+            "lessons_file": str(shared_folder.file_of(skill.name)),
+            "lessons": _kept(skill, config),
+            "own_check": own.view(db, skill) if skill.name == NAME else None,
+        }
+
+
+class KeepNote(Operation[None]):
+    """Keep a `note` among the lessons of the skill `name`."""
+
+    action, request = (
+        skill_lessons.KEEP,
+        Wording("keep this lesson for a skill", "为技能保存这条经验"),
+    )
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[None]:
+        name = self.detail["name"]
+        note = tr(
+            f"It would be given to every agent that loads the skill {name}.",
+            f"此后每个加载技能 {name} 的智能体都会收到它。",
+        )
+        return Plan(None, note, text=self.detail["note"])
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: None) -> Json:
+        name, line = self.detail["name"], skill_lessons.Line(NOTE, self.detail["note"], time.time())
+        why = Wording(f"{name}: a note after a run", f"{name}：一次运行之后的备注")
+        result = (
+            skill_lessons.keep(db, name, [line], why)[0]
+            if is_name(name)
+            else skill_lessons.Result.NO_ROOM
+        )
+        # A retrospective reports a full file. An approval fails, so that its proposal stays.
+        if result is skill_lessons.Result.NO_ROOM and "by" in self.detail:
+            raise TwiceshyError(
+                tr(
+                    f"There is no room for it among the lessons of {name}. "
+                    f"`twiceshy skill retro {name}` names their file.",
+                    f"{name} 的经验已经满了。`twiceshy skill retro {name}` 会给出文件的位置。",
+                )
+            )
+        return {"result": result}
 
 
 def _named(db: sqlite3.Connection, name: str, here: Path) -> Skill:
@@ -134,32 +191,6 @@ def _screened(given: Feedback, config: Config) -> str:
     return threats.defuse(note)
 
 
-def _held(
-    db: sqlite3.Connection, config: Config, skill: Skill, given: Feedback, *, dry_run: bool
-) -> Json:
-    if given.rating:
-        _rate(db, skill, given.rating)
-    runs = run_queries.of_skill(db, skill.name)
-    found = classify_runs.findings(db, config, skill, runs[-MOST_RUNS:])
-    classify_runs.act(db, skill, found, dry_run=dry_run)
-    if given.note:
-        found.insert(0, _noted(db, config, skill, given, dry_run=dry_run))
-    return {
-        "name": skill.name,
-        "path": str(skill.files[0]),
-        "dry_run": dry_run,
-        "use": use.summary(runs),
-        "runs": [
-            use.view(one) | {"analysed": classify_runs.is_worth_it(one, config)}
-            for one in runs[-MOST_RUNS:]
-        ],
-        "findings": list(map(_view, found)),
-        "lessons_file": str(shared_folder.file_of(skill.name)),
-        "lessons": _kept(skill, config),
-        "own_check": own.view(db, skill) if skill.name == NAME else None,
-    }
-
-
 def _rate(db: sqlite3.Connection, skill: Skill, rating: int) -> None:
     """With no recent run on record, the rating stands for one."""
     now, latest = time.time(), run_queries.of_skill(db, skill.name)[-1:]
@@ -173,37 +204,21 @@ def _rate(db: sqlite3.Connection, skill: Skill, rating: int) -> None:
     run_queries.save(db, run)
 
 
-def _noted(
-    db: sqlite3.Connection, config: Config, skill: Skill, given: Feedback, *, dry_run: bool
-) -> Sorted:
-    found, asker = Sorted(given.category, given.note), {} if actor() == USER else {"by": actor()}
+def _noted(home: Home, db: sqlite3.Connection, skill: Skill, given: Feedback) -> Sorted:
+    found = Sorted(given.category, given.note)
     if given.category is Category.ONE_OFF:
         return found
+    asked: Operation[Any] = KeepNote(name=skill.name, note=given.note)
     if given.category is Category.STEP:
         request = classify_runs.request(skill, Patch(given.note), None)
-        if not request.plan(config).edits:
-            found.result = skill_lessons.Result.KNOWN
-            return found
-        made = requests.propose(db, request, **asker)
-    elif asker:
-        made = proposals.add(
-            db, skill_lessons.KEEP, None, name=skill.name, note=given.note, **asker
-        )
-    else:
-        found.result = keep_note(db, skill.name, given.note, dry_run=dry_run)
-        return found
-    proposals.reopen(db, made)  # a no to it before does not bind whoever asks again
-    found.result, found.proposal = "proposed", made.id
+        asked = requests.operation_for(request, home.load_config().config)
+        asked.risk = Risk.DOUBTFUL
+    outcome = operation.perform(home, db, asked, journal.current_actor())
+    found.result = outcome.report.get("result", skill_lessons.Result.KNOWN)
+    for id in outcome.proposals:
+        proposals.undecline(db, id)  # an earlier no does not bind whoever asks again
+        found.result, found.proposal = "proposed", id
     return found
-
-
-def keep_note(
-    db: sqlite3.Connection, name: str, note: str, *, dry_run: bool
-) -> skill_lessons.Result:
-    why = Wording(f"{name}: a note after a run", f"{name}：一次运行之后的备注")
-    return skill_lessons.keep(
-        db, name, [skill_lessons.Line(NOTE, note, time.time())], why, dry_run=dry_run
-    )[0]
 
 
 def _view(one: Sorted) -> Json:

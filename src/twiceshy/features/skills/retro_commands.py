@@ -8,9 +8,9 @@ import click
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted
-from twiceshy.engine.home import Home
 from twiceshy.engine.reports.phrasing import when
-from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags
 from twiceshy.terminal.output import Json
 
 _STATUS = {
@@ -55,26 +55,22 @@ _RESULTS = {
     zh="给最近一次运行打分，1 分和 2 分算作失败。",
 )
 @options.as_json
-@options.dry_run
-@options.idle_yes
+@changing.with_flags
 def retro(
-    folder: str, note: str, category: str | None, rating: str | None, as_json: bool, dry_run: bool
+    folder: str, note: str, category: str | None, rating: str | None, as_json: bool, flags: Flags
 ) -> None:
     """Look back at a skill's latest runs, and keep what they taught.
 
     NAME is the skill's name or its folder.
     """
     from twiceshy.features.skills.classify_runs import Category
-    from twiceshy.features.skills.retro import Feedback, by_hand
+    from twiceshy.features.skills.retro import Feedback, Retro
 
     if category and not note.strip():
         raise UsageError(tr("--category needs a --note.", "--category 需要和 --note 一起使用。"))
     given = Feedback(note, Category(category or Category.LESSON), int(rating or 0))
-    report = by_hand(Home.find(), folder, Path.cwd(), given, dry_run=dry_run)
-    if as_json:
-        output.print_json(report)
-    else:
-        _show(report)
+    report = flags.result(Retro(folder, Path.cwd(), given))
+    flags.print(report, _show, as_json=as_json)
     if report["own_check"] and report["own_check"]["faults"]:
         raise click.exceptions.Exit(1)
 
@@ -118,8 +114,6 @@ def _show(report: Json) -> None:
         output.say(withheld if why else one["text"], lead="- ", indent=2)
     if report["own_check"]:
         _show_check(report["own_check"])
-    if report["dry_run"]:
-        output.say_dry_run()
 
 
 def _run(run: Json) -> str:

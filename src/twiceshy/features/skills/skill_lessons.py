@@ -24,6 +24,7 @@ from twiceshy.lessons import brief
 from twiceshy.safety import advice, threats
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import journal, lessons, projects
+from twiceshy.store.database import is_real
 
 KEEP = "keep skill lesson"  # both a kind of proposal and the journal's action
 MAX_BYTES = 256 << 10
@@ -81,14 +82,7 @@ def line_of(db: sqlite3.Connection, lesson: Lesson) -> Line:
     return Line(lesson.id, threats.defuse(text), lesson.last_seen)
 
 
-def keep(
-    db: sqlite3.Connection,
-    skill: str,
-    lines: Sequence[Line],
-    why: Wording,
-    *,
-    dry_run: bool = False,
-) -> list[Result]:
+def keep(db: sqlite3.Connection, skill: str, lines: Sequence[Line], why: Wording) -> list[Result]:
     """Our other lines are brought in step with their lessons. Call it outside any transaction."""
     file, results = shared_folder.file_of(skill), list[Result]()
 
@@ -105,7 +99,7 @@ def keep(
             results.append(result)
         return text
 
-    if planned(file, change).changes and not dry_run:
+    if planned(file, change).changes and is_real(db):
         with shared_folder.locked(file):
             if Result.KEPT in results:
                 _keep_out_of_git(db, file)

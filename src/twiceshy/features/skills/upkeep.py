@@ -8,13 +8,13 @@ from pathlib import Path
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status
-from twiceshy.engine import notices
+from twiceshy.engine import notices, operation
 from twiceshy.engine.home import Home
 from twiceshy.features.skills import extraction, installed, pitfalls, requests
 from twiceshy.features.skills.change_plans import PATCH, Patch
 from twiceshy.features.skills.extraction import Candidate
 from twiceshy.lessons.tiers import DAY
-from twiceshy.store import calls, layouts, lessons, skills, traces
+from twiceshy.store import calls, journal, layouts, lessons, skills, traces
 from twiceshy.store.database import get_meta, set_meta
 
 _LOOKED_AT = "calls looked at for skills"
@@ -25,7 +25,7 @@ def run(home: Home, db: sqlite3.Connection) -> None:
     config, newest = home.load_config().config, calls.newest(db)
     _look_in(home, db, config, calls.projects(db, int(get_meta(db, _LOOKED_AT) or 0)))
     set_meta(db, _LOOKED_AT, str(newest))
-    _drop_closed_pitfalls(db, config)
+    _drop_closed_pitfalls(home, db, config)
     for skill in installed.generated(db):
         requests.propose_split(db, skill)
 
@@ -43,7 +43,7 @@ def _look_in(home: Home, db: sqlite3.Connection, config: Config, projects: set[s
         request = found.draft.found.procedure.request
         is_asked = request is not None and request in asked
         is_due = is_asked or found.draft.found.project.id in projects
-        if is_due and _offer(home, db, config, found, is_asked=is_asked) and request:
+        if is_due and _offer(home, db, found, is_asked=is_asked) and request:
             unanswered.discard(request.id)
     if unanswered:
         notices.tell(
@@ -57,9 +57,7 @@ def _look_in(home: Home, db: sqlite3.Connection, config: Config, projects: set[s
         )
 
 
-def _offer(
-    home: Home, db: sqlite3.Connection, config: Config, found: Candidate, *, is_asked: bool
-) -> bool:
+def _offer(home: Home, db: sqlite3.Connection, found: Candidate, *, is_asked: bool) -> bool:
     if found.refusal:
         if is_asked:
             notices.tell(home, tr("No skill was saved. ", "没有存成技能。") + found.refusal)
@@ -72,8 +70,8 @@ def _offer(
     if not (fresh or (found.addition and (is_asked or not skills.was_offered(db, found.name)))):
         return False
     found = replace(found, patches=fresh)
-    must_wait = extraction.waits(found, config, is_asked=False)
-    done, name = extraction.settle(db, config, found, must_wait), found.name
+    done, name = extraction.settle(home, db, found, journal.ITSELF), found.name
+    must_wait = bool(done["proposals"])
     if must_wait and is_asked:
         how = f"`twiceshy review` ({done['proposals'][0]})"
         notices.tell(home, tr(f"The skill {name} waits in {how}.", f"技能 {name} 待确认：{how}"))
@@ -82,7 +80,7 @@ def _offer(
     return True
 
 
-def _drop_closed_pitfalls(db: sqlite3.Connection, config: Config) -> None:
+def _drop_closed_pitfalls(home: Home, db: sqlite3.Connection, config: Config) -> None:
     for id, path in layouts.extracted(db).items():
         lesson, file = lessons.get(db, id), Path(path).expanduser()
         if not lesson or lesson.status is Status.ACTIVE or not file.exists():
@@ -92,4 +90,5 @@ def _drop_closed_pitfalls(db: sqlite3.Connection, config: Config) -> None:
         if lines and not skills.was_offered(db, skill.name, id, "closed"):
             skills.note_offer(db, skill.name, id, "closed")
             patch = Patch(old=f"{lines[0]}\n")
-            requests.suggest(db, config, requests.Request(PATCH, skill, _CLOSED, patch))
+            request = requests.Request(PATCH, skill, _CLOSED, patch)
+            operation.perform(home, db, requests.operation_for(request, config))

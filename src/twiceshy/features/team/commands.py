@@ -8,6 +8,7 @@ from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.engine.actor import ask_the_user
 from twiceshy.engine.home import Home
+from twiceshy.engine.operation import Plan
 from twiceshy.features.team import (
     exchange,
     file_offers,
@@ -17,9 +18,9 @@ from twiceshy.features.team import (
     shared_skills,
     trust_changes,
 )
-from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags
 from twiceshy.terminal.options import complete_id
-from twiceshy.terminal.review_items import proposed
 
 
 @helptext.group(
@@ -45,33 +46,30 @@ def team() -> None:
     help="This project, or the team repository. By default, as the lesson's scope suggests.",
     zh="写入本项目（project）还是团队仓库（team）。默认取决于经验的范围。",
 )
-@options.dry_run
-@options.yes
-def share(id: str, to: str | None, dry_run: bool, yes: bool) -> None:
+@changing.with_flags
+def share(id: str, to: str | None, flags: Flags) -> None:
     """Write a lesson or a skill to a file for your team.
 
     ID is a lesson's id or a skill's name. The file holds no evidence, paths or names. It is scanned
     and shown before it is written.
     """
     home, here = Home.find(), Path.cwd()
-    is_skill = shared_skills.is_named(home, id, here)
-    offer = (shared_skills.preview if is_skill else shared_lessons.preview)(
-        home, id, here, to or ""
+    is_skill, to = shared_skills.is_named(home, id, here), to or ""
+    asked = (
+        shared_skills.ShareSkill.at(home, id, here, to)
+        if is_skill
+        else shared_lessons.Share.at(id, here, to)
     )
-    if not offer.edits:
-        return output.say(tr("It is shared already.", "已经分享过了。"))
-    output.diff(offer.diff())
-    for warning in offer.warnings:
+    shared = tr("It is shared already.", "已经分享过了。")
+    if done := flags.run(asked, _print_offer, tr("Share it?", "要分享吗？"), if_empty=shared):
+        next_step = shared_skills.next_step if is_skill else file_offers.next_step
+        output.say(tr("Written. ", "已写入。") + next_step(done.plan.work))
+
+
+def _print_offer(plan: Plan[file_offers.Offer]) -> None:
+    output.diff(plan.diff)
+    for warning in plan.work.warnings:
         output.warn(warning)
-    if dry_run:
-        return output.say_dry_run()
-    options.confirm_unless_proposed(tr("Share it?", "要分享吗？"), yes=yes)
-    if proposal := (shared_skills.share if is_skill else shared_lessons.share)(
-        home, id, here, to or "", offer
-    ):
-        return proposed(proposal.id)
-    next_step = shared_skills.next_step if is_skill else file_offers.next_step
-    return output.say(tr("Written. ", "已写入。") + next_step(offer))
 
 
 @team.command(
@@ -119,10 +117,9 @@ def status(as_json: bool) -> None:
     example="twiceshy team sync --yes",
     zh="与团队仓库交换经验。\n同时会立即读入 `git pull` 带来的经验。",
 )
-@options.dry_run
-@options.yes
+@changing.with_flags
 @options.as_json
-def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
+def sync(flags: Flags, as_json: bool) -> None:
     """Exchange lessons with the team repository.
 
     It also takes in, at once, whatever `git pull` has brought.
@@ -134,9 +131,9 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
         output.say(tr(f"To be sent to {plan['repository']}:", f"将发送到 {plan['repository']}："))
         for name in plan["unsent"]:
             output.say(name, indent=2)
-    if dry_run:
+    if flags.dry_run:
         return output.print_json(plan) if as_json else output.say_dry_run()
-    options.confirm(tr("Send?", "要发送吗？"), yes=yes or not is_sending)
+    flags.confirm(tr("Send?", "要发送吗？") if is_sending else "")
     done = exchange.sync(home, Path.cwd(), plan)
     if as_json:
         return output.print_json(done)
@@ -158,30 +155,28 @@ def sync(dry_run: bool, yes: bool, as_json: bool) -> None:
 
 @team.command(example="twiceshy team trust", zh="让这个工作目录中的共享经验交给你的智能体。")
 @helptext.option("--off", is_flag=True, help="Withdraw the trust.", zh="撤回信任。")
-@options.dry_run
-@options.yes
-def trust(off: bool, dry_run: bool, yes: bool) -> None:
+@changing.with_flags
+def trust(off: bool, flags: Flags) -> None:
     """Let this checkout's shared lessons reach your agents."""
-    home, here = Home.find(), Path.cwd()
-    found = trust_changes.preview(home, here)
-    checkout = found["checkout"]
+    asked = (trust_changes.Distrust if off else trust_changes.Trust).at(Path.cwd())
+    checkout = asked.detail["folder"]
     done = (
         tr(f"{checkout} is not trusted.", f"现在不信任 {checkout}。")
         if off
         else tr(f"{checkout} is trusted.", f"已信任 {checkout}。")
     )
-    if found["trusted"] != off:
-        return output.say(done + tr(" Nothing was changed.", "没有作任何改动。"))
-    if not off:
-        output.say(trust_changes.meaning(checkout))
-        for text in found["lessons"]:
+    question = "" if off else tr("Trust it?", "要信任吗？")
+    already = done + tr(" Nothing was changed.", "没有作任何改动。")
+    if flags.run(asked, _print_trust, question, default=False, if_empty=already):
+        output.say(done)
+
+
+def _print_trust(plan: Plan[output.Json]) -> None:
+    if plan.work:
+        output.say(plan.note)
+        for text in plan.work["lessons"]:
             output.say(text, lead="- ", indent=2)
-        _left_out(found["problems"])
-    if dry_run:
-        return output.say_dry_run()
-    options.confirm_unless_proposed(tr("Trust it?", "要信任吗？"), yes=yes or off, default=False)
-    proposal = trust_changes.change(home, here, on=not off)
-    return proposed(proposal.id) if proposal else output.say(done)
+        _left_out(plan.work["problems"])
 
 
 @team.command(

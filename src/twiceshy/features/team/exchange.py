@@ -38,11 +38,7 @@ def sync(home: Home, here: Path, shown: Json) -> Json:
             if sent:  # so that `undo` does not claim to take a sent file back
                 journal.record(db, USER, "send", found.address, {}, reason=_SENT)
         publish(home, db)
-        new = (
-            [one.detail["name"] for one in shared_skills.receive(home, db, found.copy)]
-            if found
-            else []
-        )
+        new = shared_skills.receive(home, db, found.copy) if found else []
         ids = journal.targets_since(db, start).get(intake.HOST, [])
         changed = list(filter(None, (lessons.get(db, id) for id in ids)))
     retired = [one.id for one in changed if one.status is Status.RETIRED]

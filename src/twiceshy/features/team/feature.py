@@ -1,12 +1,10 @@
 """Where the team feature joins the engine."""
 
 import sqlite3
-from collections.abc import Mapping
 from pathlib import Path
 
 from twiceshy.core.lessons import Lesson
-from twiceshy.engine.actions.base import Action
-from twiceshy.engine.feature import Eraser, Feature, FollowUp
+from twiceshy.engine.feature import Eraser, Feature, FollowUp, Operations
 from twiceshy.engine.home import Home
 
 
@@ -16,10 +14,15 @@ def _receive(home: Home, db: sqlite3.Connection) -> None:
     receive.keep_in_step(home, db)
 
 
-def _actions() -> Mapping[str, Action]:
-    from twiceshy.features.team import actions, skill_actions
+def _operations() -> Operations:
+    from twiceshy.features.team import shared_lessons, shared_skills, trust_changes
 
-    return actions.ACTIONS | skill_actions.ACTIONS
+    return [
+        shared_lessons.Share,
+        shared_skills.ShareSkill,
+        trust_changes.Trust,
+        trust_changes.Distrust,
+    ]
 
 
 def _retirement(
@@ -37,5 +40,5 @@ def _eraser() -> Eraser:
 
 
 FEATURE = Feature(
-    "team", before_publish=_receive, actions=_actions, on_resolve=_retirement, erase=_eraser
+    "team", before_publish=_receive, operations=_operations, on_resolve=_retirement, erase=_eraser
 )

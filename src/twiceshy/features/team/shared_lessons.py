@@ -12,10 +12,9 @@ from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status
 from twiceshy.engine import shared_text
-from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.feature import FollowUp
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
+from twiceshy.engine.operation import Operation, Plan, sentences
 from twiceshy.engine.reports import browse
 from twiceshy.engine.trust import LESSONS
 from twiceshy.features.team import (
@@ -36,10 +35,9 @@ from twiceshy.lessons import decisions
 from twiceshy.lessons.projects import home_relative, project_here
 from twiceshy.safety import advice
 from twiceshy.safety.redact import Redactor
-from twiceshy.store import evidence, journal, lessons, projects, proposals
+from twiceshy.store import evidence, lessons, projects
 from twiceshy.store.database import transaction, trial
 from twiceshy.store.journal import SHARE
-from twiceshy.store.proposals import Proposal
 
 _SHARED = Wording("you shared it", "你分享了它")
 _RESOLVED = Wording("you retired it for your team", "你为团队停用了它")
@@ -55,20 +53,24 @@ def checkout_of(home: Home, id: str, here: Path) -> Path:
         return next(filter(Path.is_dir, roots), here)
 
 
-def preview(home: Home, id: str, here: Path, to: str) -> Offer:
-    with home.store(create=False) as db, trial(db):
-        return plan(home, db, id, here, to)
+class Share(Operation[Offer]):
+    """Write a lesson to a file for the team, from the checkout `folder`."""
 
+    action, request = SHARE, Wording("share this with your team", "把这条经验分享给团队")
 
-def share(home: Home, id: str, here: Path, to: str, shown: Offer) -> Proposal | None:
-    """Write what was shown; or, if an agent asks, return the proposal that now waits."""
-    with home.store() as db, journal.operation(actor()):
-        id = browse.named(db, id).id
-        if actor() != USER:
-            return proposals.add(db, SHARE, id, by=actor(), folder=home_relative(str(here)), to=to)
-        carry_out(home, db, id, shown)
-        publish(home, db)
-    return None
+    @classmethod
+    def at(cls, id: str, here: Path, to: str = "") -> "Share":
+        return cls(id, folder=home_relative(str(here)), to=to)
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Offer]:
+        lesson, here = self.find_lesson(db), Path(self.detail["folder"]).expanduser()
+        with trial(db):
+            offer = plan(home, db, lesson.id, here, self.detail["to"])
+        note = sentences(*offer.warnings, file_offers.next_step(offer))
+        return Plan(offer, note, offer.diff(), lesson=lesson, is_empty=not offer.edits)
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Offer) -> None:
+        _write(home, db, self.find_lesson(db).id, work)
 
 
 def plan(home: Home, db: sqlite3.Connection, id: str, here: Path, to: str) -> Offer:
@@ -121,8 +123,8 @@ def plan(home: Home, db: sqlite3.Connection, id: str, here: Path, to: str) -> Of
     return offer
 
 
-def carry_out(home: Home, db: sqlite3.Connection, id: str, offer: Offer) -> None:
-    """Call it in the user's operation, and outside any transaction."""
+def _write(home: Home, db: sqlite3.Connection, id: str, offer: Offer) -> None:
+    """Write the files, and link them to the lesson."""
     file_offers.write(db, offer, _SHARED)
     project, redactor = offer.place.project, Redactor(())
     written = [

@@ -6,8 +6,8 @@ from pathlib import Path
 from twiceshy.core import git
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
-from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.home import Home
+from twiceshy.engine.operation import Operation, Plan, sentences
 from twiceshy.engine.trust import OURS
 from twiceshy.features.skills import add, change_plans, installed
 from twiceshy.features.skills.add import Addition
@@ -17,9 +17,8 @@ from twiceshy.files import editor
 from twiceshy.hosts import skill_document
 from twiceshy.hosts.skill_document import FILE_NAME
 from twiceshy.lessons.projects import home_relative
-from twiceshy.store import journal, lessons, proposals, skills
+from twiceshy.store import lessons, skills
 from twiceshy.store.database import trial
-from twiceshy.store.proposals import Proposal
 
 SHARE = "share skill"
 SKILLS = f"{OURS}/skills"  # in the team repository
@@ -34,11 +33,6 @@ def is_named(home: Home, name: str, here: Path) -> bool:
             return False
         known = installed.every(db, [installed.top_of(here)])
     return "/" in name or any(one.name.casefold() == name.casefold() for one in known)
-
-
-def preview(home: Home, name: str, here: Path, to: str) -> Offer:
-    with home.store(create=False) as db, trial(db):
-        return plan(home, db, name, here, to)
 
 
 def plan(home: Home, db: sqlite3.Connection, name: str, here: Path, to: str) -> Offer:
@@ -84,15 +78,26 @@ def _texts(main: Path) -> dict[str, str]:
     }
 
 
-def share(home: Home, name: str, here: Path, to: str, shown: Offer) -> Proposal | None:
-    """Write what was shown; or, if an agent asks, return the proposal that now waits."""
-    with home.store() as db, journal.operation(actor()):
-        if actor() != USER:
-            where = {"skill": installed.named(db, name, here).address, "to": to}
-            folder = home_relative(str(here))
-            return proposals.add(db, SHARE, None, by=actor(), folder=folder, **where)
-        file_offers.write(db, shown, WHY)
-    return None
+class ShareSkill(Operation[Offer]):
+    """Write the skill at the address `skill` for the team, from the checkout `folder`."""
+
+    action, request = SHARE, Wording("share this skill", "分享这个技能")
+
+    @classmethod
+    def at(cls, home: Home, name: str, here: Path, to: str) -> "ShareSkill":
+        with home.store(create=False) as db:
+            address = installed.named(db, name, here).address
+        return cls(skill=address, folder=home_relative(str(here)), to=to)
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Offer]:
+        skill, here = self.detail["skill"], Path(self.detail["folder"]).expanduser()
+        with trial(db):
+            offer = plan(home, db, skill, here, self.detail["to"])
+        note = sentences(*offer.warnings, next_step(offer))
+        return Plan(offer, note, offer.diff(), skill, is_empty=not offer.edits)
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Offer) -> None:
+        file_offers.write(db, work, WHY)
 
 
 def next_step(offer: Offer) -> str:
@@ -104,8 +109,8 @@ def next_step(offer: Offer) -> str:
     )
 
 
-def receive(home: Home, db: sqlite3.Connection, copy: Path) -> list[Proposal]:
-    """Each skill in the team repository that the user lacks is proposed, once."""
+def receive(home: Home, db: sqlite3.Connection, copy: Path) -> list[str]:
+    """Propose, once, each of the team's skills that the user lacks. Return their names."""
     config, made = home.load_config().config, []
     own = {one.name for one in installed.every(db)}
     for main in sorted((copy / SKILLS).glob(f"*/{FILE_NAME}")):
@@ -117,5 +122,6 @@ def receive(home: Home, db: sqlite3.Connection, copy: Path) -> list[Proposal]:
         except TwiceshyError:  # invalid or unsafe; it is looked at again once it is mended
             continue
         skills.note_offer(db, name, "team")
-        made.append(add.propose(db, addition))
+        add.AddSkill.of(addition).propose(db)
+        made.append(name)
     return made

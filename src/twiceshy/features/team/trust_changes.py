@@ -3,17 +3,15 @@
 import sqlite3
 from pathlib import Path
 
-from twiceshy.core.language import tr
+from twiceshy.core.language import Wording, tr
 from twiceshy.engine import trust
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
+from twiceshy.engine.operation import Operation, Plan
 from twiceshy.engine.reports.views import Json
 from twiceshy.features.team import folder, report
 from twiceshy.lessons.projects import home_relative
 from twiceshy.safety.redact import Redactor
-from twiceshy.store import journal, proposals
-from twiceshy.store.proposals import Proposal
 
 
 def preview(home: Home, here: Path) -> Json:
@@ -40,17 +38,31 @@ def meaning(checkout: str) -> str:
     )
 
 
-def change(home: Home, here: Path, *, on: bool) -> Proposal | None:
-    """Or, if an agent asks for trust, return the proposal that now waits."""
-    top = trust.top_of(here)
-    with home.store() as db, journal.operation(actor()):
-        if actor() != USER:
-            action = trust.TRUST if on else trust.DISTRUST
-            return proposals.add(db, action, None, by=actor(), folder=home_relative(str(top)))
-        apply(home, db, top, on=on)
-    return None
+class Trust(Operation[Json]):
+    """Let the shared lessons of the checkout `folder` reach the user's agents."""
+
+    action, request = trust.TRUST, Wording("trust this checkout", "信任这个工作目录")
+
+    @classmethod
+    def at(cls, here: Path) -> "Trust":
+        return cls(folder=home_relative(str(trust.top_of(here))))
+
+    @property
+    def top(self) -> Path:
+        return Path(self.detail["folder"]).expanduser()
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
+        view, checkout = preview(home, self.top), self.detail["folder"]
+        diff = "\n".join(f"+{text}" for text in view["lessons"])
+        return Plan(view, meaning(checkout), diff, checkout, is_empty=view["trusted"])
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: Json) -> None:
+        trust.trust(db, home.folder, self.top, on=self.action == trust.TRUST)
 
 
-def apply(home: Home, db: sqlite3.Connection, top: Path, *, on: bool) -> None:
-    trust.trust(db, home.folder, top, on=on)
-    publish(home, db)
+class Distrust(Trust):
+    action, request = trust.DISTRUST, Wording("stop trusting this checkout", "不再信任这个工作目录")
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
+        is_trusted = trust.is_trusted(home.folder, self.top)
+        return Plan({}, text=self.detail["folder"], is_empty=not is_trusted)

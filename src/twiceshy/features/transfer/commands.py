@@ -11,9 +11,9 @@ from twiceshy.engine.home import Home
 from twiceshy.features.layouts import commands as layout_commands
 from twiceshy.features.layouts.importer import is_layout
 from twiceshy.features.memories import importer as memories
-from twiceshy.features.memories.files import MemoryFile
 from twiceshy.features.transfer import exporter, importer
-from twiceshy.terminal import helptext, options, output
+from twiceshy.terminal import changing, helptext, options, output
+from twiceshy.terminal.changing import Flags
 
 
 @helptext.command(
@@ -57,10 +57,9 @@ def export(file: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
     "它们会经过脱敏和扫描，再与现有的经验合并。不会开启守卫，也不会写入指令文件。",
 )
 @click.argument("path", type=click.Path(path_type=Path, readable=False))
-@options.dry_run
-@options.yes
+@changing.with_flags
 @options.as_json
-def import_lessons(path: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
+def import_lessons(path: Path, flags: Flags, as_json: bool) -> None:
     """Take in an export, or a folder of Markdown lessons.
 
     They are redacted, scanned, and merged with those that are here. No guard is switched on, and
@@ -68,41 +67,32 @@ def import_lessons(path: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
     """
     home = Home.find()
     if remembered := memories.files_at(home, path):
-        _import_memories(home, remembered, dry_run=dry_run, yes=yes, as_json=as_json)
-        return
-    if is_layout(path):
-        layout_commands.import_layouts(home, path, dry_run=dry_run, yes=yes, as_json=as_json)
-        return
-    whole = importer.read(home, path)
-    report = None if yes and not dry_run else importer.take_in(home, whole, dry_run=True)
-    if report and not dry_run and (report["added"] or report["merged"]):
-        added, merged = report["added"], report["merged"]
-        question = tr(
-            f"Add {counted(added, 'lesson')} and update {merged:,}? Agents get the active ones.",
-            f"要新增 {added:,} 条、更新 {merged:,} 条经验吗？其中生效的会交给智能体。",
-        )
-        options.confirm(question, yes=yes)
-    if report is None or not dry_run:
-        report = importer.take_in(home, whole)
-    if as_json:
-        output.print_json(report)
+        report = flags.result(memories.ImportMemories(remembered), _memories_question)
+        for warning in report["warnings"]:
+            output.warn(warning)
+        flags.print(report, _print_memories, as_json=as_json)
+    elif is_layout(path):
+        layout_commands.import_layouts(home, path, flags, as_json=as_json)
     else:
-        _print(report)
+        report = flags.result(importer.ImportExport(importer.read(home, path)), _question)
+        flags.print(report, _print, as_json=as_json)
 
 
-def _import_memories(
-    home: Home, found: list[MemoryFile], *, dry_run: bool, yes: bool, as_json: bool
-) -> None:
-    if not (yes or dry_run):
-        added = memories.take_in(home, found, dry_run=True)["added"]
-        question = tr(f"Add {counted(added, 'lesson')}?", f"要新增 {added:,} 条经验吗？")
-        options.confirm(question, yes=not added)
-    report = memories.take_in(home, found, dry_run=dry_run)
-    for warning in report["warnings"]:
-        output.warn(warning)
-    if as_json:
-        output.print_json(report)
-        return
+def _question(planned: output.Json) -> str:
+    added, merged = planned["added"], planned["merged"]
+    question = tr(
+        f"Add {counted(added, 'lesson')} and update {merged:,}? Agents get the active ones.",
+        f"要新增 {added:,} 条、更新 {merged:,} 条经验吗？其中生效的会交给智能体。",
+    )
+    return question if added or merged else ""
+
+
+def _memories_question(planned: output.Json) -> str:
+    added = planned["added"]
+    return tr(f"Add {counted(added, 'lesson')}?", f"要新增 {added:,} 条经验吗？") if added else ""
+
+
+def _print_memories(report: output.Json) -> None:
     read, added, waiting = report["entries"], report["added"], report["added"] - report["active"]
     output.say(
         tr(
@@ -112,8 +102,6 @@ def _import_memories(
             f"其中 {waiting:,} 条等你用 `twiceshy review` 审核。",
         )
     )
-    if dry_run:
-        output.say_dry_run()
 
 
 def _print(report: output.Json) -> None:
@@ -146,5 +134,3 @@ def _print(report: output.Json) -> None:
                 f"这些经验没有写入本机的文件，运行 `twiceshy promote ID` 才会写入：{ids}。",
             )
         )
-    if report["dry_run"]:
-        output.say_dry_run()

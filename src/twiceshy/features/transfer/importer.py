@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import sqlite3
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,19 +14,20 @@ from twiceshy.core.errors import UsageError
 from twiceshy.core.events import Origin
 from twiceshy.core.language import Wording, tr
 from twiceshy.detect.safety_gate import Screen
-from twiceshy.engine.actor import USER, refuse_an_agent
+from twiceshy.engine.actor import refuse_an_agent
+from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.forget import tombstone_file
 from twiceshy.engine.home import Home
-from twiceshy.engine.publish import publish
+from twiceshy.engine.operation import Rehearsed
 from twiceshy.engine.reports.views import Json
 from twiceshy.features.transfer import bundle as shape
 from twiceshy.features.transfer import validation, zip_reader
 from twiceshy.features.transfer.merge import Merger
 from twiceshy.lessons.checkouts import Repository, is_present
 from twiceshy.lessons.projects import Resolver, project_here
-from twiceshy.store import checkouts, journal, projects, skills, tombstones
+from twiceshy.store import checkouts, projects, skills, tombstones
 from twiceshy.store.checkouts import Checkout
-from twiceshy.store.database import transaction
+from twiceshy.store.database import is_real, transaction
 from twiceshy.store.projects import Project
 from twiceshy.store.retry import tried_twice
 from twiceshy.store.tombstones import Tombstones
@@ -62,24 +64,27 @@ def _parsed(path: Path) -> shape.Export:
     )
 
 
-@tried_twice
-def take_in(home: Home, whole: shape.Export, *, dry_run: bool = False) -> Json:
-    """All of it or none, as one step that `undo` can reverse."""
-    config = home.load_config().config
-    with home.rehearsal() if dry_run else home.store() as db:
-        with journal.operation(USER), transaction(db):
+@dataclass
+class ImportExport(Rehearsed):
+    """Merge an export into the store: all of it or none."""
+
+    whole: shape.Export
+    risk, command = Risk.USER_ONLY, "import"
+
+    @tried_twice
+    def change(self, home: Home, db: sqlite3.Connection) -> Json:
+        config, whole = home.load_config().config, self.whole
+        with transaction(db):
             forgotten = tombstone_file.load(home, db)
             merger = Merger(db, config, _take_projects(db, whole.projects, config))
             kept = [entry for entry in whole.lessons if not _was_forgotten(entry, forgotten)]
             report = merger.merge(kept, whole.proposals)
             skills.add_refusals(db, whole.refused_skills)
             tombstones.put(db, whole.forgotten)
-        if not dry_run:
-            if whole.forgotten:
-                tombstone_file.write(home, tombstone_file.load(home, db))
-            publish(home, db)
-    entries = len(whole.lessons)
-    return {"entries": entries, **report, "forgotten": entries - len(kept), "dry_run": dry_run}
+        if whole.forgotten and is_real(db):
+            tombstone_file.write(home, tombstone_file.load(home, db))
+        entries = len(whole.lessons)
+        return {"entries": entries, **report, "forgotten": entries - len(kept)}
 
 
 def _was_forgotten(entry: shape.Entry, forgotten: Tombstones) -> bool:

@@ -1,6 +1,7 @@
 """The journal, and undo."""
 
 from twiceshy.core.language import tr
+from twiceshy.engine import operation
 from twiceshy.engine.decisions import undo_operation
 from twiceshy.engine.reports import changes
 from twiceshy.web.visit import Done, Page, Visit
@@ -15,9 +16,12 @@ def page(visit: Visit) -> Page:
 
 def ask_undo(visit: Visit) -> Page:
     entry = undo_operation.number(visit["entry"])
-    return Page("undo.html", {"entry": entry, "plan": undo_operation.plan(visit.home, entry)})
+    return Page(
+        "undo.html",
+        {"entry": entry, "plan": operation.preview(visit.home, undo_operation.Undo(entry)).work},
+    )
 
 
 def undo(visit: Visit) -> Done:
-    undo_operation.undo(visit.home, undo_operation.number(visit["entry"]))
+    visit.run(undo_operation.Undo(undo_operation.number(visit["entry"])))
     return Done(visit.back("/journal"), tr("Undone.", "已撤销。"))

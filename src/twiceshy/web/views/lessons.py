@@ -2,7 +2,8 @@
 
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Status
-from twiceshy.engine.decisions import review, review_decisions
+from twiceshy.engine import operation
+from twiceshy.engine.decisions import review
 from twiceshy.engine.reports import browse, names, record_phrasing, timeline
 from twiceshy.web.visit import Page, Visit
 
@@ -42,11 +43,18 @@ def one(visit: Visit) -> Page:
     lesson = browse.show(visit.home, visit["id"], visit.folder)
     panels = record_phrasing.panels(lesson)
     happenings = timeline.of_lesson(visit.home, lesson)
+    (version,) = operation.lesson_versions(visit.home, [lesson["id"]]).values()
     is_active = lesson["status"] == Status.ACTIVE
-    seen = "" if is_active else review_decisions.mark(review.item(visit.home, lesson["id"]))
+    seen = "" if is_active else review.item(visit.home, lesson["id"])["version"]
     return Page(
         "lesson.html",
-        {"lesson": lesson, "panels": list(panels), "timeline": happenings, "seen": seen},
+        {
+            "lesson": lesson,
+            "panels": list(panels),
+            "timeline": happenings,
+            "seen": seen,
+            "version": version,
+        },
     )
 
 

@@ -8,7 +8,7 @@ from twiceshy.engine import settings
 from twiceshy.engine.reports import host_phrasing, progress, trends
 from twiceshy.setup import status
 from twiceshy.web import plots
-from twiceshy.web.visit import Done, Page, Visit, proposed
+from twiceshy.web.visit import Done, Page, Visit
 
 
 def page(visit: Visit) -> Page:
@@ -31,9 +31,7 @@ def page(visit: Visit) -> Page:
 
 def choose_language(visit: Visit) -> Done:
     """It is the one setting, so that a diff is shown in the words that will be written."""
-    edit = settings.plan_set(visit.home, "language", visit["to"])
-    if edit.changes and settings.change(visit.home, edit, "set", key="language", value=visit["to"]):
-        return proposed()
+    visit.run(settings.Set(key="language", value=visit["to"]))
     visit.home.load_config()
     return Done(
         visit.back("/"),
