@@ -7,7 +7,7 @@ from twiceshy.hook.system import os, variable
 DEADLINE_SECONDS = 1.5
 MAX_PAYLOAD = 64 << 20
 _WAKING = ("SessionStart", "Stop", "SubagentStop", "SessionEnd")
-_SILENT = ("Stop", "SubagentStop", "SessionEnd")
+_SILENT = ("SubagentStop", "SessionEnd")
 
 
 def main() -> None:

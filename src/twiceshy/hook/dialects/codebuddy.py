@@ -34,7 +34,7 @@ def translated(event: str, payload: "Json") -> "Json":
     if event != "PostToolUse":
         return found
     if not isinstance(response, dict) or not response.get("is_error"):
-        return found if payload.get("tool_name") == "Skill" else {}  # a success has no output
+        return found
     error, code = string(response, "error"), response.get("exitCode")
     if code:
         error = f"Exit code {code}\n{shell_output(error, string(given, 'command'))}"

@@ -27,6 +27,9 @@ def understood(event: str, payload: "Json") -> "Json":
     found["transcript_path"] = (
         string(payload, "transcriptPath") or f"{folder()}/session-state/{session}/events.jsonl"
     )
+    if event == "Stop":
+        found["is_interrupt"] = string(payload, "stopReason") not in ("", "end_turn")
+        return found | {"stop_hook_active": payload.get("stop_hook_active")}
     if event == "UserPromptSubmit":  # a subagent's task comes this way too
         prompt = {"prompt": string(payload, "prompt"), "brief_at_prompt": "if lost"}
         return {} if agent else found | prompt
@@ -41,9 +44,9 @@ def _call(event: str, payload: "Json") -> "Json":
         given = decode(given.encode(errors="replace")) or {"input": given}
     if tool == "apply_patch":
         given = {"command": string(given, "input") or string(given, "patch")}
+    elif tool == "view" or (tool in EDITORS and string(given, "command") == "view"):
+        tool, given = "Read", {"file_path": string(given, "path")}
     elif tool in EDITORS:
-        if string(given, "command") == "view":
-            return {}
         tool, given = "Edit", {"file_path": string(given, "path")}
     elif "-" in tool:
         tool = _mcp_name(tool)
@@ -52,6 +55,8 @@ def _call(event: str, payload: "Json") -> "Json":
         return call | {"error": string(payload, "error")}
     if tool == "skill":
         return call | {"tool_name": "Skill"}
+    if tool == "Read":
+        return call
     output, code = shell_result(string(payload.get("toolResult"), "textResultForLlm"))
     if tool not in SHELLS or code is None:
         return {}

@@ -23,6 +23,10 @@ def understood(event: str, payload: "wire.Json") -> "wire.Json":
     tool = wire.string(payload, "tool_name")
     if tool == "activate_skill":
         return payload | {"tool_name": "Skill"}
+    if tool == "read_file":
+        given = payload.get("tool_input")
+        path = wire.string(given, "file_path") or wire.string(given, "absolute_path")
+        return payload | {"tool_name": "Read", "tool_input": {"file_path": path}}
     if tool != SHELL:
         return payload | {"tool_name": "Edit"} if tool in EDITORS else {}
     payload["tool_name"] = "PowerShell" if sys.platform == "win32" else "Bash"

@@ -99,6 +99,9 @@ def _call(tool: str, given: object, start: str) -> "Json":
         return {"tool_name": shell, "tool_input": {"command": command}, "cwd": folder}
     if tool == "apply_patch":
         return {"tool_name": tool, "tool_input": {"command": string(given, "input")}}
+    if tool == "read":
+        path = string(given, "path") or string(given, "file_path")
+        return {"tool_name": "Read", "tool_input": {"file_path": path}}
     if tool in EDITING_TOOLS:
         path = string(given, "path") or string(given, "file_path")
         return {"tool_name": EDITING_TOOLS[tool], "tool_input": {"file_path": path}}
