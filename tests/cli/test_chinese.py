@@ -165,7 +165,7 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
 
 
 def test_the_mcp_server_speaks_chinese(twiceshy, says, shop):
-    twiceshy.install()
+    twiceshy.install(mcp=True)
     with connected("codex", shop) as server:
         texts = [server.instructions, *(tool.description for tool in server.tools)]
         texts += [server("search"), server("search", query="回滚"), server("remember", text=RULE)]

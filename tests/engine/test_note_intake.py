@@ -119,6 +119,7 @@ def test_a_note_on_work_is_given_as_observed(twiceshy, start, active, shop):
     ],
 )
 def test_the_remember_tool_passes_the_same_check(twiceshy, start, shop, quote, status, in_review):
+    twiceshy.install(mcp=True)
     with connected("claude-code", shop) as server:
         server("remember", text=RULE, quote=quote)
     start().person(SAID).uses("mcp__twiceshy__remember", {"text": RULE, "quote": quote})

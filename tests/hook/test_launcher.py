@@ -95,9 +95,9 @@ def test_settings_that_two_machines_share_work_on_both(twiceshy, home, monkeypat
         monkeypatch.chdir(here)
         return InstallTarget(host, Home.find().folder)
 
-    twiceshy.install(name)
+    twiceshy.install(name, mcp=True)
     second = go_to(homes[1], home)
-    twiceshy.install(name)
+    twiceshy.install(name, mcp=True)
     first = go_to(home, homes[1])
     assert host.hooks.is_installed(first)
     assert host.server.is_installed(first)
@@ -120,12 +120,12 @@ def test_a_projects_server_stays_until_the_last_host_that_uses_it_goes(
     (home / ".codebuddy").mkdir()
     monkeypatch.chdir(shop)
     both = ["--host", "claude-code", "--host", "codebuddy"]
-    twiceshy("init", "--project", *both, "--no-history", "--yes")
+    twiceshy("init", "--mcp", "--project", *both, "--no-history", "--yes")
     twiceshy("uninstall", "--project", "--host", first, "--yes")
     assert "twiceshy" in json.loads((shop / ".mcp.json").read_text())["mcpServers"]
     (last,) = {"claude-code", "codebuddy"} - {first}
     twiceshy("uninstall", "--project", "--host", last, "--yes")
     assert not (shop / ".mcp.json").exists()
-    twiceshy("init", "--project", *both, "--no-history", "--yes")
+    twiceshy("init", "--mcp", "--project", *both, "--no-history", "--yes")
     twiceshy("uninstall", "--project", "--yes")
     assert not (shop / ".mcp.json").exists()

@@ -34,7 +34,7 @@ def put(file, value):
 def test_it_is_detected_and_its_folder_comes_back_byte_for_byte(twiceshy, home, host, files, text):
     files = [put(home / f".{host}" / name, text) for name in files]
     before = files_under(home / f".{host}")
-    twiceshy("init", "--no-history", "--yes")
+    twiceshy("init", "--mcp", "--no-history", "--yes")
     assert all("twiceshy-" in file.read_text() for file in files)
     assert (home / f".{host}/skills/twiceshy/SKILL.md").exists()
     twiceshy("uninstall", "--yes")
@@ -45,7 +45,9 @@ def test_it_is_detected_and_its_folder_comes_back_byte_for_byte(twiceshy, home, 
 def test_hosts_share_one_server_in_a_project(twiceshy, shop, monkeypatch, order):
     monkeypatch.chdir(shop)
     for hosts in (order[:1], order):
-        twiceshy("init", "--project", *(f"--host={h}" for h in hosts), "--no-history", "--yes")
+        twiceshy(
+            "init", "--mcp", "--project", *(f"--host={h}" for h in hosts), "--no-history", "--yes"
+        )
     twiceshy("uninstall", "--project", "--host", order[1], "--yes")
     for name in order[::2]:
         site = InstallTarget(HOSTS[name], twiceshy.data, shop)
@@ -68,7 +70,7 @@ def test_a_shared_server_acts_for_the_host_that_started_it(monkeypatch):
 def test_a_projects_servers_are_not_hidden_by_a_new_file(twiceshy, shop, monkeypatch, host, name):
     monkeypatch.chdir(shop)
     file = put(shop / name, {"mcpServers": {"db": {}}})
-    twiceshy("init", "--project", "--host", host, "--no-history", "--yes")
+    twiceshy("init", "--mcp", "--project", "--host", host, "--no-history", "--yes")
     assert list(json.loads(file.read_text())["mcpServers"]) == ["db", "twiceshy"]
     assert not (shop / ".mcp.json").exists()
 

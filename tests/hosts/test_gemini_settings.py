@@ -28,7 +28,7 @@ def test_hooks_and_server_share_one_file_which_comes_back_byte_for_byte(twiceshy
     if before:
         file.parent.mkdir()
         file.write_bytes(before)
-    twiceshy.install("gemini")
+    twiceshy.install("gemini", mcp=True)
     site = InstallTarget(GEMINI, twiceshy.data)
     assert GEMINI.hooks.is_installed(site)
     assert GEMINI.server.is_installed(site)
@@ -120,7 +120,7 @@ def test_a_chat_of_an_unknown_folder_may_be_an_excluded_projects(
 )
 def test_a_server_that_the_user_keeps_out_stays_out_and_is_reported(twiceshy, name, value, key):
     save(GEMINI.folder / name, value)
-    assert key in twiceshy("init", "--host", "gemini", "--yes").out
+    assert key in twiceshy("init", "--mcp", "--host", "gemini", "--yes").out
     assert json.loads((GEMINI.folder / name).read_text()).items() >= value.items()
     check = json.loads(twiceshy("doctor", "--json", status=1).out)["checks"][0]
     assert (check["result"], key in check["text"]) == ("warning" if key else "ok", True)

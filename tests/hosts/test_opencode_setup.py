@@ -34,7 +34,7 @@ def test_settings_keep_their_comments_and_come_back_byte_for_byte(twiceshy, name
     file = HOST.folder / name
     file.write_bytes('{\r\n\t// 我的模型\r\n\t"model": "a/b",\r\n}\r\n'.encode())
     before = files_under(HOST.folder)
-    twiceshy.install("opencode")
+    twiceshy.install("opencode", mcp=True)
     assert {path.relative_to(HOST.folder).as_posix() for path in files_under(HOST.folder)} == {
         name,
         "plugins/twiceshy.js",

@@ -27,7 +27,14 @@ LOADING = {"copilot": "skill", "codebuddy": "Skill"}
 @pytest.fixture
 def set_up_project(twiceshy, project, turn, monkeypatch):
     def set_up_project(*hosts):
-        twiceshy("init", "--project", *(f"--host={one}" for one in hosts), "--no-history", "--yes")
+        twiceshy(
+            "init",
+            "--mcp",
+            "--project",
+            *(f"--host={one}" for one in hosts),
+            "--no-history",
+            "--yes",
+        )
 
     twiceshy("uninstall", "--yes")
     monkeypatch.chdir(project)
@@ -40,7 +47,7 @@ def hosts_of_evidence(twiceshy):
 
 @BOTH
 def test_it_uses_our_tools_and_skill_and_a_job_grants_nothing(twiceshy, project, turn, host):
-    twiceshy.install(host)
+    twiceshy.install(host, mcp=True)
     twiceshy.remember(RULE, project)
     steps = [{"tool": LOADING[host], "input": {"skill": "twiceshy"}}, *SEARCHING[host]]
     read = turn(host, steps).read

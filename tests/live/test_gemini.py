@@ -25,7 +25,7 @@ def test_one_project_gets_hooks_tools_and_skill_beside_another_tools_hook(
         f"// mine\n{json.dumps({'hooks': {'BeforeAgent': theirs}})}"
     )
     with contextlib.chdir(project):
-        twiceshy("init", "--project", "--host=gemini", "--no-history", "--yes")
+        twiceshy("init", "--mcp", "--project", "--host=gemini", "--no-history", "--yes")
     twiceshy.remember(RULE, project)
     steps = [
         {"tool": "mcp_twiceshy_search", "input": {"query": "prices"}},

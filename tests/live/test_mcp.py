@@ -31,7 +31,7 @@ def installed(twiceshy, home, monkeypatch):
     (home / ".claude").mkdir()
     allowed = {"permissions": {"allow": ["mcp__twiceshy", "Skill"]}}  # the user's own yes
     (home / ".claude/settings.json").write_text(json.dumps(allowed | {"env": PATIENT}))
-    twiceshy.install()
+    twiceshy.install(mcp=True)
     with (home / ".codex/config.toml").open("a") as config:
         config.write("required = true\nstartup_timeout_sec = 60\n")
     yield
@@ -124,7 +124,7 @@ def test_claude_code_finds_the_server_in_a_moved_or_older_file(
         if older:
             (folder / ".config.json").write_text("{}")
         monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder))
-        twiceshy.install()
+        twiceshy.install(mcp=True)
         run = drive("claude-code", project, [], env=PATIENT | {"CLAUDE_CONFIG_DIR": str(folder)})
         assert "mcp__twiceshy__remember" in run.read[1]
         twiceshy("uninstall", "--yes")

@@ -20,7 +20,7 @@ def test_the_gateway_loads_our_tools_our_skill_and_a_promoted_line(twiceshy, hom
     agents = json.dumps({"defaults": {"cwd": str(project)}})
     settings = f"// Mine\n{{agents: {agents}, plugins: {{allow: ['memory-core']}}}}"
     lay_out(home, {".openclaw/openclaw.json": settings})
-    twiceshy.install("openclaw")
+    twiceshy.install("openclaw", mcp=True)
     twiceshy.remember(RULE, project)
     twiceshy("promote", twiceshy.remember(MANNER, project, "--scope", "global"), "--yes")
     assert MANNER in (workspace / "SOUL.md").read_text()

@@ -25,7 +25,7 @@ def test_a_project_gets_tools_a_skill_and_a_brief_that_reaches_subagents_and_out
     monkeypatch.chdir(project)
     (project / "stock").write_text(TOOL)
     (project / "stock").chmod(0o755)
-    twiceshy("init", "--project", "--host=opencode", "--no-history", "--yes")
+    twiceshy("init", "--mcp", "--project", "--host=opencode", "--no-history", "--yes")
     twiceshy.remember(RULE, project)
     task = {"description": "Look", "prompt": TASK, "subagent_type": "general"}
     steps = [

@@ -43,7 +43,7 @@ def test_the_tools_are_offered_and_looking_writes_nothing(twiceshy, shop):
 
 
 def test_search_gives_what_holds_here_and_nothing_else(twiceshy, home, shop, blog):
-    twiceshy.install()
+    twiceshy.install(mcp=True)
     own = twiceshy.remember(RULE, shop)
     general = twiceshy.remember("数据库迁移必须写回滚脚本", blog, "--scope", "global")
     rust = twiceshy.remember("Run clippy before a commit.", blog, "--domain", "rust")

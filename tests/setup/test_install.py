@@ -35,7 +35,7 @@ def test_init_installs_learns_and_says_what_is_left_to_do(twiceshy, home, settin
     for expected in ("~/.claude/settings.json", NO_RUNNER.change, WRONG_FLAG.change, "trust"):
         assert expected in out
     assert installed(twiceshy) == ["claude-code", "codex"]
-    assert "trust" not in (home / ".codex/config.toml").read_text().replace(str(home), "")
+    assert not (home / ".codex/config.toml").exists()  # where Codex keeps its trust
     assert WRONG_FLAG.change in Agent(twiceshy, "claude-code", shop).brief()
 
 

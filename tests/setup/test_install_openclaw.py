@@ -16,7 +16,7 @@ from twiceshy.hosts.install_parts import InstallTarget
 from twiceshy.hosts.neighbours import at
 from twiceshy.hosts.openclaw import install_parts
 
-INIT = ("init", "--host", "openclaw", "--no-history")
+INIT = ("init", "--mcp", "--host", "openclaw", "--no-history")
 ALLOW = (*INIT, "--allow", "openclaw")
 OWN = """// My assistant
 {

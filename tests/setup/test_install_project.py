@@ -42,7 +42,7 @@ def brief(twiceshy, folder, event="SubagentStart", **keys):
 
 def test_nothing_of_this_machine_is_written_and_all_goes_again(twiceshy, home, repository):
     before = files_under(repository)
-    twiceshy("init", "--project", "--yes", *(f"--host={name}" for name in HOSTS))
+    twiceshy("init", "--mcp", "--project", "--yes", *(f"--host={name}" for name in HOSTS))
     written = git(repository, "ls-files", "-zo").strip("\0").split("\0")
     assert ".codex/hooks.json" in written
     assert not [name for name in written if str(home) in (repository / name).read_text()]

@@ -3,6 +3,8 @@
 import json
 import re
 import stat
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 import skills_ref
@@ -44,9 +46,42 @@ def row(twiceshy, host):
     return next(one for one in twiceshy.json("status")["hosts"] if one["name"] == host)
 
 
+def test_no_server_is_registered_or_missed_by_default(twiceshy, host):
+    file = given(host, THEIRS[host])
+    assert "MCP" not in twiceshy("init", "--host", host, "--yes").out
+    untrusted = int(host == "codex")
+    assert "MCP" not in twiceshy("status").out + twiceshy("doctor", "--fix", status=untrusted).out
+    assert file.read_bytes() == THEIRS[host].encode()
+
+
+def test_a_registered_server_stays_until_its_removal_is_asked_for(twiceshy, host):
+    file = given(host, THEIRS[host])
+    twiceshy.install(host, mcp=True)
+    again = ("init", "--host", host, "--no-history")
+    assert "--no-mcp" in twiceshy(*again, "--yes").out
+    assert "remove our MCP server" in twiceshy(*again, "--no-mcp", "--dry-run").out
+    twiceshy(*again, "--no-mcp", status=2)
+    assert "twiceshy" in registered(host)
+    twiceshy(*again, "--no-mcp", "--yes")
+    assert (file.read_bytes(), row(twiceshy, host)["installed"]) == (THEIRS[host].encode(), True)
+    twiceshy("undo", "--yes")
+    assert "twiceshy" in registered(host)
+
+
+@pytest.mark.parametrize("answer", [True, False])
+def test_a_terminal_is_offered_the_servers_removal(twiceshy, monkeypatch, answer):
+    twiceshy.install("gemini", mcp=True)  # whose hooks are in the same file
+    monkeypatch.setattr("twiceshy.cli.setup.sys", SimpleNamespace(stdin=Mock()))
+    monkeypatch.setattr("twiceshy.terminal.options.confirm", lambda *_, **__: None)
+    monkeypatch.setattr("click.confirm", lambda text, **_: answer and text == "Remove it now?")
+    twiceshy("init", "--host", "gemini", "--no-history")
+    assert ("twiceshy" not in registered("gemini")) is answer
+    assert row(twiceshy, "gemini")["installed"]
+
+
 def test_the_server_is_registered_once_and_leaves_byte_for_byte(twiceshy, host):
     file = given(host, THEIRS[host])
-    out = twiceshy("init", "--host", host, "--yes").out
+    out = twiceshy("init", "--mcp", "--host", host, "--yes").out
     assert "register the MCP server" in out
     assert "SKILL.md" in out
     assert list(registered(host)) == ["docs", "twiceshy"]
@@ -61,7 +96,7 @@ def test_the_server_is_registered_once_and_leaves_byte_for_byte(twiceshy, host):
 
 
 def test_what_init_made_is_private_and_goes_with_its_folders(twiceshy, home, host):
-    twiceshy("init", "--host", host, "--yes")
+    twiceshy("init", "--mcp", "--host", host, "--yes")
     assert stat.S_IMODE(servers_file(host).stat().st_mode) == 0o600
     twiceshy("uninstall", "--yes")
     assert not servers_file(host).exists()
@@ -69,7 +104,7 @@ def test_what_init_made_is_private_and_goes_with_its_folders(twiceshy, home, hos
 
 
 def test_no_permission_is_granted(twiceshy, home):
-    twiceshy.install()
+    twiceshy.install(mcp=True)
     assert set(registered("claude-code")["twiceshy"]) == {"type", "command", "args"}
     assert set(registered("codex")["twiceshy"]) == {"command", "args", "env_vars"}
     assert set(json.loads((home / ".claude/settings.json").read_text())) == {"hooks"}
@@ -78,7 +113,7 @@ def test_no_permission_is_granted(twiceshy, home):
 
 def test_a_dry_run_shows_our_entry_and_none_of_the_users_keys(twiceshy, host):
     given(host, re.sub(r'"mcpServers.*\n', "", THEIRS[host]))
-    out = twiceshy("init", "--host", host, "--dry-run").out
+    out = twiceshy("init", "--mcp", "--host", host, "--dry-run").out
     assert re.search(r"\+.*command.*twiceshy-mcp\.sh", out)
     assert KEY not in out
 
@@ -86,17 +121,17 @@ def test_a_dry_run_shows_our_entry_and_none_of_the_users_keys(twiceshy, host):
 def test_a_moved_host_folder_holds_the_server_and_the_skill(twiceshy, home, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / "a"))
     monkeypatch.setenv("CODEX_HOME", str(home / "b"))
-    twiceshy.install()
+    twiceshy.install(mcp=True)
     made = {str(file.relative_to(home)) for file in files_under(home)}
     assert {"a/.claude.json", "b/config.toml", "a/skills/twiceshy/SKILL.md"} < made
     assert ".claude.json" not in made
 
 
 def test_another_interpreter_changes_the_launcher_and_no_settings(twiceshy, host, monkeypatch):
-    twiceshy.install()
+    twiceshy.install(mcp=True)
     before = servers_file(host).read_bytes()
     monkeypatch.setattr("sys.executable", "/opt/newer/python")
-    twiceshy.install()
+    twiceshy.install(mcp=True)
     assert "/opt/newer/python" in launcher.server_path(Home.find()).read_text()
     assert servers_file(host).read_bytes() == before
     assert "MCP server cannot start" in twiceshy("status").out
@@ -117,9 +152,10 @@ def test_settings_that_are_not_ours_to_change_stay_and_the_hooks_go_in(
     twiceshy, shop, host, text, message
 ):
     file = given(host, text)
-    assert message in twiceshy("init", "--host", host, "--yes", status=1).err
+    assert message in twiceshy("init", "--mcp", "--host", host, "--yes", status=1).err
     assert row(twiceshy, host)["installed"]
-    assert "MCP server not registered" in " ".join(twiceshy("status").out.split())
+    assert row(twiceshy, host)["mcp"] == "missing"
+    twiceshy("init", "--host", host, "--yes")
     assert "📌" in Agent(twiceshy, host, shop).brief()  # notes need no tool
     twiceshy("uninstall", "--yes")
     assert file.read_text() == text
@@ -128,7 +164,7 @@ def test_settings_that_are_not_ours_to_change_stay_and_the_hooks_go_in(
 def test_a_large_file_that_the_host_rewrites_after_the_plan_keeps_both_changes(twiceshy):
     state = {"cache": "x" * editor.MAX_BYTES}
     file, home = given("claude-code", json.dumps(state)), Home.find()
-    plan = install.plan_install(home, [HOSTS["claude-code"]])
+    plan = install.plan_install(home, [HOSTS["claude-code"]], mcp=True)
     file.write_text(json.dumps(state | {"numStartups": 2}))
     install.install(home, plan)
     assert (plan.problems, list(registered("claude-code"))) == ([], ["twiceshy"])
@@ -138,15 +174,15 @@ def test_a_large_file_that_the_host_rewrites_after_the_plan_keeps_both_changes(t
 
 
 def test_a_server_that_the_user_disabled_stays_so(twiceshy):
-    twiceshy.install()
+    twiceshy.install(mcp=True)
     with servers_file("codex").open("a") as file:
         file.write("enabled = false\n")
-    twiceshy.install()
+    twiceshy.install(mcp=True)
     assert row(twiceshy, "codex")["mcp"] == "disabled"
 
 
 def test_uninstalling_one_host_leaves_the_others_server(twiceshy):
-    twiceshy.install()
+    twiceshy.install(mcp=True)
     twiceshy("uninstall", "--host", "codex", "--yes")
     assert launcher.server_path(Home.find()).exists()
 

@@ -76,11 +76,11 @@ class Twiceshy:
         assert done.returncode == status, done
         return done.stdout
 
-    def install(self, *hosts):
+    def install(self, *hosts, mcp=False):
         named = (f"--host={name}" for name in hosts or SESSIONS)
         consenting = (name for name in hosts if any(one.consent for one in HOSTS[name].extras))
         allowed = (f"--allow={name}" for name in consenting)
-        self("init", *named, *allowed, "--no-history", "--yes")
+        self("init", *named, *allowed, *["--mcp"] * mcp, "--no-history", "--yes")
 
     def lessons(self):
         return self.json("list", "--all")

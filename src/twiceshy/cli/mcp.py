@@ -12,7 +12,8 @@ from twiceshy.terminal import helptext
 @helptext.command(
     example="twiceshy mcp --host codex",
     zh="通过 MCP 为智能体提供查找和记录经验的工具。\n"
-    "它使用标准输入输出，服务于当前文件夹所在的项目。`twiceshy init` 会把它注册到你的智能体。",
+    "它使用标准输入输出，服务于当前文件夹所在的项目。"
+    "`twiceshy init --mcp` 会把它注册到你的智能体。",
 )
 @helptext.option(
     "--host",
@@ -32,7 +33,7 @@ def mcp(host: str | None, folder: Path | None) -> None:
     """Give an agent MCP tools to search and record lessons.
 
     It speaks on standard input and output, for the project of the working directory.
-    `twiceshy init` registers it with your agents.
+    `twiceshy init --mcp` registers it with your agents.
     """
     from twiceshy.mcp import server  # the SDK takes a second to import, and `--help` comes here
 

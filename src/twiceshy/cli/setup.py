@@ -42,7 +42,7 @@ _project = helptext.option(
 @helptext.command(
     example="twiceshy init --host codex --yes",
     zh="接入你的智能体，并从它们的历史记录中学习。\n"
-    "会安装钩子、MCP 服务器和一个技能。再次运行不会改动已经就绪的部分。",
+    "会安装钩子和一个技能。再次运行不会改动已经就绪的部分。",
 )
 @_host
 @_project
@@ -51,6 +51,12 @@ _project = helptext.option(
     is_flag=True,
     help="Do not read the transcripts that exist now.",
     zh="不读取现有的会话记录。",
+)
+@helptext.option(
+    "--mcp/--no-mcp",
+    default=None,
+    help="Register the MCP server too, or remove it. Each session then starts one.",
+    zh="同时注册 MCP 服务器，或者移除它。注册之后，每个会话都会启动一个。",
 )
 @helptext.option(
     "--allow",
@@ -67,13 +73,13 @@ def init(
     here: bool,
     allowed: tuple[str, ...],
     no_history: bool,
+    mcp: bool | None,
     dry_run: bool,
     yes: bool,
 ) -> None:
     """Set up your agents, and learn from their history.
 
-    It installs hooks, an MCP server and a skill. Running it again changes nothing that is
-    already in place.
+    It installs hooks and a skill. Running it again changes nothing that is already in place.
     """
     home, hosts = Home.find(), install.chosen_hosts(names, allowed)
     if not hosts:
@@ -87,15 +93,21 @@ def init(
         return
     if obstacle := data_folder_fallback.obstacle(home.folder):
         home = _fall_back(home, obstacle)
-    plan = install.plan_install(
-        home, hosts, installed_projects.root_of(Path.cwd()) if here else None
-    )
+    root = installed_projects.root_of(Path.cwd()) if here else None
     may_ask = sys.stdin.isatty() and not (yes or dry_run)
+    removal = Plan() if mcp else install.plan_server_removal(home, hosts, root)
+    if mcp is None and removal.changes:
+        if _agrees_to_remove_server(may_ask=may_ask):
+            mcp = False
+        else:
+            removal = Plan()
+    plan = install.plan_install(home, hosts, root, mcp=mcp)
     install.settle_consent(
         plan, lambda step: step.host.name in allowed or (may_ask and _agrees(step))
     )
     _print_steps(plan, _to_install)
-    if ready := [host.title for host in plan.ready]:
+    _print_steps(removal, _to_remove)
+    if not removal.changes and (ready := [host.title for host in plan.ready]):
         titles = listed(ready)
         output.say(
             tr(f"twiceshy is already set up in {titles}.", f"已经接入，无需改动：{titles}。")
@@ -108,10 +120,10 @@ def init(
         output.say(
             tr(
                 f"All else goes into {folder}: the store ({store}), its index and locks, and the "
-                f"scripts that the hooks and the server run ({scripts}). {your} settings and "
+                f"scripts that your agents run ({scripts}). {your} settings and "
                 "permissions stay as they are, and `twiceshy uninstall` takes ours out again.",
                 f"其余内容都写入 {folder}：数据库（{store}）及其索引和锁文件，"
-                f"还有钩子和服务器运行的脚本（{scripts}）。{yours}设置和权限保持不变，"
+                f"还有供智能体运行的脚本（{scripts}）。{yours}设置和权限保持不变，"
                 "`twiceshy uninstall` 可以移除这些内容。",
             )
         )
@@ -124,13 +136,17 @@ def init(
                 "别名只添加到当前这个克隆的 .git/config 中。",
             )
         )
-    if not _go_ahead(plan, dry_run=dry_run, yes=yes):
+    if dry_run:
+        _print_diffs(removal)
+    if not _go_ahead(plan, dry_run=dry_run, yes=yes, has_more=removal.changes):
         _print_chores(install.left_to_do(plan) if not plan.steps else install.consents_needed(plan))
         return
     if obstacle:
         data_folder_fallback.make(home.folder)
     with one_command():
         install.install(home, plan)
+        install.remove_servers(home, removal)
+        plan.problems += removal.problems
         old_skills.offer_settings(home, yes=yes)
         if not yes and sys.stdin.isatty() and settings.may_offer_autonomy(home):
             _offer_autonomy(home)
@@ -206,6 +222,18 @@ def _fall_back(usual: Home, obstacle: OSError) -> Home:
         )
     )
     return Home(folder)
+
+
+def _agrees_to_remove_server(*, may_ask: bool) -> bool:
+    output.say(
+        tr(
+            "twiceshy's MCP server is registered, so every session starts one. It is optional: "
+            "notes and the skill's commands do its work. `twiceshy init --no-mcp` removes it.",
+            "twiceshy 的 MCP 服务器已经注册，因此每个会话都会启动一个。它并非必需："
+            "笔记和技能中的命令可以完成它的工作。`twiceshy init --no-mcp` 可以移除它。",
+        )
+    )
+    return may_ask and click.confirm(tr("Remove it now?", "现在移除吗？"), default=True)
 
 
 def _agrees(step: Step) -> bool:

@@ -81,10 +81,10 @@ class ServerEntry(InstallPart):
                 raise TwiceshyError(
                     tr(
                         f"{edit.path} already has an MCP server named {NAME}, which was left "
-                        "alone. To use ours, remove or rename that one, then run `twiceshy init` "
-                        "again.",
+                        "alone. To use ours, remove or rename that one, then run "
+                        "`twiceshy init --mcp`.",
                         f"{edit.path} 中已有一个名为 {NAME} 的 MCP 服务器，未作改动。"
-                        "要使用我们的服务器，请先移除它或给它改名，再运行 `twiceshy init`。",
+                        "要使用我们的服务器，请先移除它或给它改名，再运行 `twiceshy init --mcp`。",
                     )
                 )
             entry = servers.get(NAME, {})
@@ -105,6 +105,10 @@ class ServerEntry(InstallPart):
             document, servers = self._parsed(edit)
             return edit.then(document.remove()) if _is_ours(servers.get(NAME)) else edit
 
+    def is_present(self, site: InstallTarget) -> bool:
+        """Whether the settings hold an entry of ours, even one that is out of date."""
+        return bool(self._entry(site))
+
     def standing(self, site: InstallTarget) -> Standing:
         entry = self._entry(site)
         if any(entry.get(key) != value for key, value in self._command(site, entry).items()):
@@ -120,10 +124,10 @@ class ServerEntry(InstallPart):
             return None
         file, key = switch
         return tr(
-            f"`{key}` in {file} keeps {site.host.title} from starting our MCP server, so its "
-            "agent cannot search or record lessons. To allow that, change it there.",
-            f"{file} 中的 `{key}` 使 {site.host.title} 不会启动我们的 MCP 服务器，"
-            "它的智能体因此无法搜索或记录经验。如需启用，请在该文件中修改。",
+            f"`{key}` in {file} keeps {site.host.title} from starting our MCP server. To allow "
+            "it, change that key. `twiceshy init --no-mcp` removes the server.",
+            f"{file} 中的 `{key}` 使 {site.host.title} 不会启动我们的 MCP 服务器。"
+            "如需启用，请修改这个键；`twiceshy init --no-mcp` 可以移除该服务器。",
         )
 
     def _entry(self, site: InstallTarget) -> dict[str, Any]:

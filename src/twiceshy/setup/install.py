@@ -1,9 +1,8 @@
-"""Putting our hooks, MCP server and skill into the hosts' settings, and taking them out."""
+"""Put our hooks, skill and optional MCP server into the hosts' settings, and take them out."""
 
 import contextlib
 import os
 import sqlite3
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,6 +54,7 @@ class Plan:
     project: Path | None = None
     passed_over: list[Host] = field(default_factory=list)  # they take no hooks from a project
     withheld: list[Step] = field(default_factory=list)  # for want of consent
+    unplanned: list[Host] = field(default_factory=list)  # a part of theirs met a problem
 
     @property
     def changes(self) -> bool:
@@ -62,10 +62,11 @@ class Plan:
 
     @property
     def ready(self) -> list[Host]:
-        """Those that have every piece already."""
-        in_place = Counter(step.host.name for step in self.steps if not step.edit.changes)
-        wanted = {step.host.name: len(pieces(step.site)) for step in self.steps}
-        return [HOSTS[name] for name, number in wanted.items() if in_place[name] == number]
+        """The hosts that have every part already."""
+        lacking = {step.host.name for step in (*self.steps, *self.withheld) if step.edit.changes}
+        lacking |= {host.name for host in self.unplanned}
+        names = dict.fromkeys(step.host.name for step in self.steps)
+        return [HOSTS[name] for name in names if name not in lacking]
 
 
 def chosen_hosts(names: Sequence[str], also: Sequence[str] = ()) -> list[Host]:
@@ -75,12 +76,23 @@ def chosen_hosts(names: Sequence[str], also: Sequence[str] = ()) -> list[Host]:
 
 
 def pieces(site: InstallTarget) -> list[InstallPart]:
-    """None for a project, if the host takes no hooks from one."""
+    """Return every part that can be there: none in a project if the host takes no hooks there."""
     host = site.host
     every = [host.hooks, *host.extras, host.server, *skill.pieces(host)]
     if not site.project:
         return every
     return [piece for piece in every if piece.project_file and host.hooks.project_file]
+
+
+def wanted_pieces(site: InstallTarget, *, mcp: bool | None = None) -> list[InstallPart]:
+    """Return the parts to install. Unless `mcp` decides, a server is wanted only if it is there."""
+    server = site.host.server
+    has_server = server.is_present(site) if mcp is None else mcp
+    return [piece for piece in pieces(site) if has_server or piece is not server]
+
+
+def sites_with_server(among: Iterable[InstallTarget]) -> list[InstallTarget]:
+    return [site for site in among if site.host.server in wanted_pieces(site)]
 
 
 def sites(home: Home) -> list[InstallTarget]:
@@ -104,10 +116,13 @@ def hooked_hosts(home: Home) -> list[Host]:
     return list({site.host.name: site.host for site in hooked_sites(home)}.values())
 
 
-def plan_install(home: Home, hosts: Sequence[Host], project: Path | None = None) -> Plan:
+def plan_install(
+    home: Home, hosts: Sequence[Host], project: Path | None = None, *, mcp: bool | None = None
+) -> Plan:
     home.load_config()  # a broken config would keep the hooks silent, so say so before anything
     wanted = [InstallTarget(host, home.folder, project) for host in hosts]
-    plan = _plan(((site, piece) for site in wanted for piece in pieces(site)), _installer)
+    parts = ((site, piece) for site in wanted for piece in wanted_pieces(site, mcp=mcp))
+    plan = _plan(parts, _installer)
     plan.project, plan.passed_over = project, [site.host for site in wanted if not pieces(site)]
     return plan
 
@@ -132,8 +147,23 @@ def install(home: Home, plan: Plan) -> None:
 
 def mend(home: Home, broken: Sequence[InstallTarget]) -> None:
     """Put back what `init` put there, short of a consent."""
-    wanted = ((site, one) for site in broken for one in pieces(site) if not one.consent)
+    wanted = ((site, one) for site in broken for one in wanted_pieces(site) if not one.consent)
     install(home, _plan(wanted, _installer))
+
+
+def plan_server_removal(home: Home, hosts: Sequence[Host], project: Path | None) -> Plan:
+    """Plan to take our MCP server, and nothing else, out of these hosts."""
+    found = sites_with_server(InstallTarget(host, home.folder, project) for host in hosts)
+    if not found:
+        return Plan()
+    with contextlib.ExitStack() as stack:
+        remover = _remover(store_if_usable(home, stack))
+        return _plan(((site, site.host.server) for site in found), remover)
+
+
+def remove_servers(home: Home, plan: Plan) -> None:
+    with home.store() as db, journal.operation(actor()):
+        _apply(plan, _remover(db), lambda piece, edit: piece.uninstall(db, edit, actor()))
 
 
 def plan_uninstall(home: Home, names: Sequence[str], project: Path | None = None) -> Plan:
@@ -167,8 +197,8 @@ def uninstall(home: Home, plan: Plan) -> None:
             installed_projects.remove(home, root)
     if not hooked:
         launcher.remove(launcher.path(home))
-    if all(site.host.server.standing(site) is servers.Standing.MISSING for site in sites(home)):
-        launcher.remove(launcher.server_path(home))
+        if not sites_with_server(sites(home)):
+            launcher.remove(launcher.server_path(home))
 
 
 def is_a_hosts(home: Home, edit: Edit) -> bool:
@@ -207,9 +237,11 @@ def left_to_do(plan: Plan) -> list[str]:
     chores: list[str] = []
     for step in (step for step in plan.steps if step.piece is step.host.hooks):
         host = step.host
-        chores += filter(None, (one.obstacle(step.site) for one in (host.hooks, host.server)))
-        own = (one for one in plan.steps if one.site is step.site and one.edit.changes)
-        if any(one.piece.part in (Part.HOOKS, Part.PLUGIN, Part.CONSENT) for one in own):
+        own = [one for one in plan.steps if one.site is step.site]
+        used = (one.piece for one in own if one.piece in (host.hooks, host.server))
+        chores += filter(None, (piece.obstacle(step.site) for piece in used))
+        changed = {one.piece.part for one in own if one.edit.changes}
+        if changed & {Part.HOOKS, Part.PLUGIN, Part.CONSENT}:
             chores.append(
                 tr(f"{host.title}: {host.after_install}", f"{host.title}：{host.after_install}")
             )
@@ -253,6 +285,7 @@ def _plan(wanted: Iterable[tuple[InstallTarget, InstallPart]], edit_for: _Planne
             plan.steps.append(Step(site, piece, edit_for(site, piece)))
         except TwiceshyError as error:
             plan.problems.append(str(error))
+            plan.unplanned.append(site.host)
     plan.problems = list(dict.fromkeys(plan.problems))  # several pieces can share a file
     return plan
 

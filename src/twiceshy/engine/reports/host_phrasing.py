@@ -34,13 +34,8 @@ def needs_attention(host: Json) -> bool:
 
 def state(host: Json) -> str:
     parts = [_hooks(host)]
-    if host["installed"] and host["mcp"] == "missing":
-        parts.append(
-            tr(
-                "MCP server not registered (`twiceshy init`)",
-                "还没有注册 MCP 服务器（`twiceshy init`）",
-            )
-        )
+    if host["mcp"] == "registered":
+        parts.append(tr("MCP server registered", "已注册 MCP 服务器"))
     elif host["mcp"] == "disabled":
         parts.append(tr("MCP server switched off in its settings", "MCP 服务器已在其设置中关闭"))
     if read := host["transcripts"]:

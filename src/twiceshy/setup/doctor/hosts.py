@@ -70,18 +70,21 @@ def _installed(patient: Patient, host: Host, sites: list[InstallTarget]) -> Chec
     lacking = [
         (site, piece)
         for site in sites
-        for piece in install.pieces(site)
-        if not (patient.is_quick and piece.part in (Part.SERVER, Part.SKILL))
-        and not piece.is_installed(site)
+        for piece in install.wanted_pieces(site, mcp=False if patient.is_quick else None)
+        if not (patient.is_quick and piece.part is Part.SKILL) and not piece.is_installed(site)
     ]
     mendable = [site for site, piece in lacking if not piece.consent]
     is_vital = any(piece.part in (Part.HOOKS, Part.PLUGIN) for _, piece in lacking)
-    unused = [] if patient.is_quick else [host.server.obstacle(site) for site in sites]
+    unused = (
+        []
+        if patient.is_quick
+        else [host.server.obstacle(site) for site in install.sites_with_server(sites)]
+    )
     return verdict(
         host.name,
         "installed",
         [*(_lack(site, piece) for site, piece in lacking), *filter(None, unused)],
-        tr("Hooks, MCP server and skill are in place.", "钩子、MCP 服务器和技能都已就绪。"),
+        tr("The hooks and the skill are in place.", "钩子和技能都已就绪。"),
         Health.FAILED if is_vital else Health.WARNING,
         partial(install.mend, patient.home, mendable) if mendable else None,
     )

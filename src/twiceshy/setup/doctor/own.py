@@ -131,7 +131,7 @@ def _broken_starts(patient: Patient) -> Iterator[str]:
         return
     if not launcher.works(launcher.path(home), try_it=not patient.is_quick):
         yield tr("The hooks cannot start twiceshy.", "钩子无法启动 twiceshy。")
-    if not launcher.works(launcher.server_path(home)):
+    if not launcher.works(launcher.server_path(home)) and install.sites_with_server(sites):
         yield tr("The MCP server cannot start.", "MCP 服务器无法启动。")
     if not is_published(home):
         yield tr("The hooks' index is missing or damaged.", "钩子的索引缺失或已损坏。")
