@@ -10,7 +10,7 @@ from twiceshy.setup import launcher
 __all__ = ["host", "twiceshy"]
 
 TOOL = """#!/bin/sh
-[ -n "$DEPOT" ] || { echo "error: no warehouse was chosen" >&2; exit 1; }
+[ -n "$DEPOT" ] || { echo "error: DEPOT is not set" >&2; exit 1; }
 echo counted
 """
 WRONG, RIGHT, CHANGE = "./stock --count", "DEPOT=north ./stock --count", "DEPOT=north"

@@ -60,12 +60,14 @@ def test_a_prompt_and_a_failed_tool_get_hints_and_a_commands_template_is_not_the
 ):
     (HOST.folder / "commands").mkdir(parents=True)
     (HOST.folder / "commands/tidy.md").write_text("Never use tabs, always use spaces.")
-    (project / "a.txt").write_text("one\n")
+    (project / "app").mkdir()
+    (project / "app/tax.py").write_text("RATE = 7\n")
     twiceshy.install("opencode")
-    wrong = {"tool": "read", "input": {"path": "a.txt"}}
-    right = {"tool": "read", "input": {"filePath": "a.txt"}}
-    drive("opencode", project, [wrong, right], prompt="/tidy")
-    twiceshy.wait_for_hosts()
+    wrong = {"tool": "read", "input": {"filePath": str(project / "tax.py")}}
+    right = {"tool": "read", "input": {"filePath": str(project / "app/tax.py")}}
+    for _ in range(2):  # a wrong path is a lesson only in its second session
+        drive("opencode", project, [wrong, right], prompt="/tidy")
+        twiceshy.wait_for_hosts()
     assert events(Prompt) == []
     (lesson,) = twiceshy.lessons()
 

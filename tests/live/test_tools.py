@@ -49,11 +49,11 @@ def rows(host, limit):
     return {"tool": "mcp__db__rows", "input": {"limit": limit}}
 
 
-def test_a_tools_fix_and_an_agents_gap_are_learned(twiceshy, host, home, project, drive):
+def test_a_tools_error_and_an_agents_gap_are_learned(twiceshy, host, home, project, drive):
     register(host, home, project)
     drive(host, project, [rows(host, 500), rows(host, 100), {"say": "I can't access Jira."}])
     twiceshy("learn")
     learned = {lesson["kind"]: lesson for lesson in twiceshy.lessons()}
     assert learned.keys() == {"api_error", "capability_gap"}
-    assert learned["api_error"]["status"] == "active"
-    assert "use `100` instead of `500`" in learned["api_error"]["text"]
+    assert learned["api_error"]["status"] == "candidate"  # one session's value proves nothing
+    assert "limit must be at most" in learned["api_error"]["symptom"]
