@@ -89,7 +89,8 @@ def whole(world: World, *versions: Files) -> None:
 def same(found: State, expected: State) -> None:
     lost, extra = expected.rows - found.rows, found.rows - expected.rows
     if lost or extra:
-        harm = "changed" if lost and extra else "lost" if lost else "doubled"
+        more = extra.total() - lost.total()  # a lost call also changes a lesson's tally
+        harm = "changed" if not more else "doubled" if more > 0 else "lost"
         raise FaultError(f"{harm}: {_some(lost)} -> {_some(extra)}")
     same_files(found.files, expected.files)
 

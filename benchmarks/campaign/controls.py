@@ -41,7 +41,7 @@ def commits_its_calls_first() -> None:
 
 
 def prints_when_python_is_gone() -> None:
-    launcher._SCRIPT = launcher._SCRIPT.replace("|| exit 0", "|| echo No Python.")
+    launcher._SCRIPT = launcher._SCRIPT.replace("{search}", "echo No Python.\n{search}")
 
 
 def _killing(scene, plant: Callable[[], None], harm: str) -> Callable[[World], Tally]:

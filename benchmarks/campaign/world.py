@@ -53,6 +53,10 @@ class World:
             "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n"
         )
         self.shop = repository(self.home / "work/shop")
+        # `restore` copies the checkout, and the hook knows a copy only by its remote.
+        subprocess.run(
+            ["git", "-C", self.shop, "remote", "add", "origin", root / "shop"], check=True
+        )
         os.chdir(self.shop)
         self.data = Home.find().folder
 
