@@ -3,7 +3,7 @@
     python benchmarks/faults.py [--seed 1] [--size 1.0] [--only WORDS] [--other-python PATH]
 
 It needs Linux. Each row is run in a throwaway home, with no network where `unshare` works.
-docs/measurements.md gives the method.
+docs/faults.md gives the method.
 """
 
 import argparse

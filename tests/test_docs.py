@@ -33,7 +33,9 @@ def test_every_link_leads_somewhere_and_the_readme_leads_to_every_page():
         return {file.parent / link for link in re.findall(r"\]\((?!https:)([^)#]+)", PAGES[file])}
 
     assert {link for file in PAGES for link in links(file) if not link.exists()} == set()
-    assert all(links(readme) >= set(ROOT.glob("docs/*.md")) for readme in READMES)
+    for readme in READMES:
+        topics = {link.name.split(".")[0] for link in links(readme)}
+        assert topics >= {page.name.split(".")[0] for page in ROOT.glob("docs/*.md")}
 
 
 def test_every_link_to_a_section_finds_its_heading():
@@ -42,6 +44,14 @@ def test_every_link_to_a_section_finds_its_heading():
             titles = re.findall(r"^#+ (.*)", PAGES[file.parent / page if page else file], re.M)
             anchors = [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in titles]
             assert anchor in anchors, (file.name, page, anchor)
+
+
+def test_every_source_file_that_the_architecture_names_exists():
+    named = re.findall(r"`([\w/]+/(?:\w+\.py)?)`", PAGES[ROOT / "docs/architecture.md"])
+    known = [path.as_posix() + "/" * path.is_dir() for path in (ROOT / "src").rglob("*")]
+    assert len(named) > 40
+    for name in named:
+        assert (ROOT / name).exists() or any(one.endswith(f"/{name}") for one in known), name
 
 
 def test_both_readmes_give_the_same_figures():

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.loop import Skills
 from tests.support.manual import PAGES, READMES, blocks
-from tests.support.product import shop, twiceshy
+from tests.support.product import repository, shop, twiceshy
 from tests.support.skills import LOOP, write_skill
 from tests.support.terminal import command_paths
 from twiceshy.cli.main import twiceshy as root
@@ -59,6 +59,10 @@ def test_the_commands_of_a_page_run_in_order(twiceshy, home, shop, monkeypatch, 
     monkeypatch.chdir(shop)
     if page.name == "loop.md":
         Skills(home, twiceshy, shop)
+    if page.name == "control.md":
+        for folder in ("shop-old", "clients/site"):
+            twiceshy.remember("Prices are whole cents.", repository(home / folder))
+        twiceshy("projects", "join", home / "clients/site", shop, "--yes")
     write_skill(home / ".claude/skills", LOOP["en"], name="deploy")
     (shop / ".learnings").mkdir()
     (shop / ".learnings/LEARNINGS.md").write_text("# Learnings\n")
