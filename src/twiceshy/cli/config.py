@@ -12,7 +12,7 @@ from twiceshy.engine import operation, settings
 from twiceshy.engine.actor import one_command
 from twiceshy.engine.home import Home
 from twiceshy.engine.operation import Operation, Plan
-from twiceshy.features.team import ignores
+from twiceshy.features.team import gitignore
 from twiceshy.terminal import changing, helptext, options, output
 from twiceshy.terminal.changing import Flags
 
@@ -60,7 +60,7 @@ def set_value(key: str, value: str, flags: Flags) -> None:
     home = Home.find()
     with one_command():
         is_set = _set(flags, key, value=value)
-        if not flags.dry_run and (path := ignores.follow(home, key, Path.cwd())):
+        if not flags.dry_run and (path := gitignore.follow(home, key, Path.cwd())):
             file = output.short_path(path)
             output.say(tr(f"Updated {file}.", f"已更新 {file}。"))
     if is_set:

@@ -6,7 +6,9 @@ from pathlib import Path
 import click
 
 from twiceshy.cli import learn
+from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
+from twiceshy.engine import operation
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.decisions import review
 from twiceshy.engine.home import Home
@@ -66,9 +68,10 @@ def _tick(home: Home, shown: list[output.Json]) -> None:
             break
         ticked ^= changed
     for numbers, yes in ((ticked - active, True), (active - ticked, False)):
-        if ids := [shown[number - 1]["id"] for number in sorted(numbers)]:
-            for problem in review.decide(home, ids, yes=yes).problems:
-                output.warn(problem)
+        answers = [review.Answer(shown[number - 1]["id"], yes) for number in sorted(numbers)]
+        for outcome in operation.run_all(home, answers):
+            if isinstance(outcome, TwiceshyError):
+                output.warn(str(outcome))
     output.say(tr(f"Kept {len(ticked)}.", f"保留了 {len(ticked)} 条。"))
 
 

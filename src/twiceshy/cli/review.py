@@ -7,6 +7,7 @@ import click
 from twiceshy.cli import review_walk
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
+from twiceshy.engine import operation
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.decisions import review as inbox
 from twiceshy.engine.home import Home
@@ -160,19 +161,22 @@ def _decide(ids: tuple[str, ...], *, everything: bool, accept: bool, flags: Flag
         return
     # Naming an id is consent enough; a person at a terminal also gets to read what it is.
     question = tr(f"{verb}?", f"要{verb}吗？") if everything or sys.stdin.isatty() else ""
-    seen = [item["version"] for item in items] if flags.confirm(question) else []
-    decided = inbox.decide(home, [item["id"] for item in items], yes=accept, seen=seen)
-    if decided.proposed:
-        proposed(*decided.proposed)
-    if done := tr(", ", "、").join(decided.done):
-        many = len(items) > 1
-        output.say(
-            tr(f"{verb}ed {done}.", f"已{verb} {done}。")
-            if many
-            else tr(f"{verb}ed.", f"已{verb}。")
-        )
-    if decided.problems:
-        raise TwiceshyError("\n".join(decided.problems))
+    seen = [item["version"] for item in items if accept] if flags.confirm(question) else []
+    answers = [inbox.Answer(item["id"], accept, may_be_gone=len(items) > 1) for item in items]
+    done, problems, waiting = [], [], list[str]()
+    for answer, outcome in zip(answers, operation.run_all(home, answers, seen), strict=True):
+        if isinstance(outcome, TwiceshyError):
+            problems.append(tr(f"{answer.id}: {outcome}", f"{answer.id}：{outcome}"))
+        else:
+            done += [answer.id] if outcome.is_done else []
+            waiting += outcome.proposals
+    if waiting:
+        proposed(*waiting)
+    if done:
+        named = " " + tr(", ", "、").join(done) if len(items) > 1 else ""
+        output.say(tr(f"{verb}ed{named}.", f"已{verb}{named}。"))
+    if problems:
+        raise TwiceshyError("\n".join(problems))
 
 
 def _may_go_in_bulk(item: output.Json) -> bool:

@@ -62,7 +62,9 @@ def _act(home: Home, item: output.Json, key: str) -> bool:
         sure = tr("That cannot be undone. Go ahead? [y/n] > ", "此操作无法撤销。继续吗？[y/n] > ")
         if key == "a" and item["deletes"] and _key(sure, ("y", "n", *_QUIT)) != "y":
             return False
-        inbox.decide(home, [item["id"]], yes=key == "a", seen=[item["version"]])
+        operation.run(
+            home, inbox.Answer(item["id"], key == "a"), item["version"] if key == "a" else ""
+        )
         output.say(tr("Accepted.", "已接受。") if key == "a" else tr("Rejected.", "已拒绝。"))
     return True
 

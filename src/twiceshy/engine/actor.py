@@ -29,7 +29,7 @@ def serve(host: str) -> None:
 
 
 def actor() -> str:
-    """The host whose agent is at work, or `USER`."""
+    """Return the host whose agent runs this command, or `USER`."""
     if _served:
         return _served
     # A pass has its host's environment, even while it carries out what the user typed in chat.
@@ -39,7 +39,7 @@ def actor() -> str:
 
 
 def one_command() -> AbstractContextManager[None]:
-    """All that is changed inside is one step, for `undo`."""
+    """Make everything that is changed inside one step for `undo`."""
     return journal.operation(actor())
 
 

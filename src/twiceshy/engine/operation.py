@@ -69,8 +69,9 @@ class Operation(ABC, Generic[Work]):
     action: ClassVar[str] = ""  # its name in stored proposals, which must never change
     request: ClassVar[Wording] = Wording()  # completes "An agent asks to ..."
     is_final: ClassVar[bool] = False  # it cannot be undone, so it is never approved in bulk
-    publishes_itself: ClassVar[bool] = False  # as it must work even when the config is broken
+    publishes_itself: ClassVar[bool] = False  # so the runner does not
     waits_for_pass: ClassVar[bool] = False  # a running pass would write over its changes
+    agent_may_preview: ClassVar[bool] = False  # even though it is USER_ONLY
     risk: Risk = Risk.DECISION
     command: str = ""  # for USER_ONLY: what an agent should ask the user to run
     lesson: str | None = None
@@ -119,7 +120,8 @@ class Rehearsed(Operation[Json]):
 
 def preview(home: Home, operation: Operation[Work]) -> Plan[Work]:
     """Return the operation's plan, and change nothing. This is the dry run."""
-    _allowed(home, operation, actor())
+    if not operation.agent_may_preview:
+        _allowed(home, operation, actor())
     with home.store(create=False) as db:
         return operation.plan(home, db)
 

@@ -51,13 +51,13 @@ def plan_set(home: Home, key: str, value: str) -> Edit:
 
 
 def dropped(edit: Edit, key: str) -> list[str]:
-    """The items that the edit takes out of a list."""
+    """Return the items that the edit takes out of a list."""
     kept = config_files.items_in(edit.after, key)
     return [item for item in config_files.items_in(edit.before, key) if item not in kept]
 
 
 class _SettingsChange(Operation[Edit]):
-    publishes_itself = True
+    publishes_itself = True  # since it must work while the config is broken
 
     def planned(self, home: Home, change: Callable[[str], str], about: str = "") -> Plan[Edit]:
         edit = shown = editor.plan(home.config_file, change)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from twiceshy.store.database import get_meta, set_meta
@@ -115,3 +115,9 @@ def withdraw(db: sqlite3.Connection, lesson: str, *, keeping: Collection[str]) -
 def remove(db: sqlite3.Connection, id: str) -> None:
     """By its own id, or all the open ones about one lesson."""
     db.execute("DELETE FROM proposals WHERE ? IN (id, lesson) AND NOT declined", (id,))
+
+
+def remove_where(db: sqlite3.Connection, is_moot: Callable[[Proposal], object]) -> None:
+    """Remove each open proposal for which `is_moot` is true."""
+    for proposal in filter(is_moot, every(db)):
+        remove(db, proposal.id)

@@ -138,7 +138,7 @@ def reword(
     config: Config,
     injected: tuple[str, ...] = (),
 ) -> None:
-    """`text` is already screened. It releases only a rule that waited for a masked value."""
+    """Save screened words. Of held lessons, only one that lacked a masked value is released."""
     if text == str(lesson.text) and not injected:
         return
     about = terms.of_lesson(db, lesson.id)
@@ -161,9 +161,7 @@ def reword(
     lessons.save(db, replace(lesson, decision=decision, decided_at=time.time()), "edit", _EDITED)
     if has_new_meaning or injected or is_lost:
         conflicts.release(db, lesson.id)
-    for proposal in proposals.every(db):
-        if (proposal.action, proposal.lesson) == ("edit", lesson.id):
-            proposals.remove(db, proposal.id)
+    proposals.remove_where(db, lambda one: (one.action, one.lesson) == ("edit", lesson.id))
     related.weigh(db, lesson.id, config.semantic_threshold)
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Lesson, Status
-from twiceshy.engine import feature, operation, settings
+from twiceshy.engine import feature, settings
 from twiceshy.engine.actor import USER
 from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.decisions import amendments, lesson_status
@@ -62,7 +62,7 @@ class Inbox(NamedTuple):
 
 
 def waiting(home: Home, folder: Path | None = None, *, everything: bool = False) -> Inbox:
-    """Best first. With `everything`, the snoozed ones come last."""
+    """Return the items that wait, best first. With `everything`, the snoozed ones follow."""
     with home.store(create=False) as db:
         is_in_reach = browse.in_reach(db, folder)
         every = [x for x in _every(db) if not (about := _lesson(db, x)) or is_in_reach(about)]
@@ -73,20 +73,20 @@ def waiting(home: Home, folder: Path | None = None, *, everything: bool = False)
 
 
 def count(home: Home) -> int:
-    """Of what waits and is not snoozed."""
+    """Return how many items wait and are not snoozed."""
     with home.store(create=False) as db:
         snoozed = proposals.snoozed(db)
         return sum(one.id not in snoozed for one in _every(db))
 
 
 def item(home: Home, id: str, *, yes: bool = True) -> Json:
-    """A proposal, or any lesson, as a thing to decide. A lesson's diff is for that answer."""
+    """Return a proposal or any lesson as an item. A lesson's diff is for the answer `yes`."""
     with home.store(create=False) as db:
         return _item(home, db, named(db, id), yes=yes)
 
 
 def still_waiting(home: Home, id: str) -> Json | None:
-    """One decision can settle others, or change what they would do."""
+    """Return the item as it is now, or None if an earlier answer has settled it."""
     with home.store(create=False) as db:
         found = proposals.get(db, id) or lessons.get(db, id)
         if found is None or (isinstance(found, Lesson) and found.status is not Status.HELD):
@@ -95,7 +95,7 @@ def still_waiting(home: Home, id: str) -> Json | None:
 
 
 def best_on(home: Home, lesson: str) -> Json | None:
-    """The proposal about that lesson which the user would be shown first."""
+    """Return the proposal about a lesson that the user would be shown first."""
     with home.store(create=False) as db:
         own = [one for one in proposals.every(db) if one.lesson == lesson]
         return _item(home, db, min(own, key=lambda one: _merit(db, one))) if own else None
@@ -124,7 +124,7 @@ def _lesson(db: sqlite3.Connection, one: Lesson | Proposal) -> Lesson | None:
 
 
 def _merit(db: sqlite3.Connection, one: Lesson | Proposal) -> tuple[Any, ...]:
-    """What an agent waits on, newest first; then conflicts, rules and held fixes."""
+    """Return a sort key: agents' requests, newest first; then conflicts, rules and held fixes."""
     if isinstance(one, Lesson):
         return (3 if one.claim else 2), rank(one)
     lesson = lessons.get(db, one.lesson or "")
@@ -230,26 +230,6 @@ def _decline(home: Home, db: sqlite3.Connection, one: Proposal) -> None:
     if one.action in proposable() and (not one.lesson or lessons.get(db, one.lesson)):
         proposable()[one.action](one.lesson, **one.detail).decline(home, db, one)
     journal.record(db, USER, "decline", one.lesson or one.id, {"declined": one}, reason=_DECLINED)
-
-
-class Decided(NamedTuple):
-    done: list[str]
-    proposed: list[str]  # what now waits for the user, because an agent asked
-    problems: list[str]
-
-
-def decide(home: Home, ids: Sequence[str], *, yes: bool, seen: Sequence[str] = ()) -> Decided:
-    """Give one answer to several items, as one step. `seen` has the version that each had."""
-    answers = [Answer(id, yes, may_be_gone=len(ids) > 1) for id in ids]
-    decided = Decided([], [], [])
-    for id, outcome in zip(ids, operation.run_all(home, answers, seen if yes else ()), strict=True):
-        if isinstance(outcome, TwiceshyError):
-            decided.problems.append(tr(f"{id}: {outcome}", f"{id}：{outcome}"))
-        elif outcome.is_done:
-            decided.done.append(id)
-        else:
-            decided.proposed.extend(outcome.proposals)
-    return decided
 
 
 def kept_from_bulk(item: Json) -> str:

@@ -26,7 +26,7 @@ _UNLEARNED = Wording("you undid its creation", "你撤销了它的创建")
 
 
 def restore(db: sqlite3.Connection, entries: Sequence[Entry], config: Config, why: Wording) -> None:
-    """`entries` are one operation's, newest first. Call it in a transaction."""
+    """Reverse one step's entries, given newest first. Call it in a transaction."""
     by_lesson: dict[str, list[Entry]] = {}
     for entry in entries:
         by_lesson.setdefault(entry.target, []).append(entry)
@@ -96,7 +96,7 @@ def _with(lesson: Lesson, values: dict[str, Any]) -> Lesson:
 def _check_unchanged(
     db: sqlite3.Connection, now: Lesson, new: dict[str, Any], entry: Entry, *, is_creation: bool
 ) -> None:
-    """The user's later word stands. An automatic change gives way."""
+    """Refuse if the user has since changed the same fields. Automatic changes do not count."""
     then = _with(now, new)
     differing = {name for name in new if getattr(then, name) != getattr(now, name)} - _BOOKKEEPING
     for later in journal.entries(db, now.id):

@@ -41,7 +41,7 @@ def number(entry: str) -> int:
 
 
 def latest(home: Home) -> int | None:
-    """The entry of the user's last command, if that can be undone."""
+    """Return the entry of the user's last command, if that can be undone."""
     with home.store(create=False) as db, contextlib.suppress(TwiceshyError):
         return next((entry.id for entry in _chosen(db, None)), None)
     return None
@@ -55,7 +55,7 @@ class Undo(Operation[Json]):
     risk, command, publishes_itself = Risk.USER_ONLY, "undo", True
 
     def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
-        """The reversal is tried here, so that a refusal comes before any file is written."""
+        """Try the reversal, so that any refusal comes before a file is written."""
         if not (entries := _chosen(db, self.entry)):
             return Plan({}, is_empty=True)
         edits, described = _edits(db, entries), changes.described(db, entries)

@@ -141,7 +141,7 @@ def _erasers() -> list[Eraser]:
 
 
 def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesson], str]:
-    """The lessons; and the text, if it is what they hold rather than only a way to find them."""
+    """Return the lessons that an id or words mean, and the words if they are to be erased too."""
     what = what.encode(errors="replace").decode()
     if lesson := lessons.get(db, what.strip("[] ").lower()):
         return [lesson], ""
@@ -172,7 +172,7 @@ def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesso
 
 
 def _is_anywhere(home: Home, db: sqlite3.Connection, text: str) -> bool:
-    """Words that no lesson has."""
+    """Return whether words that no lesson holds are stored anywhere else."""
     return (
         any(_has_words(file, text) for file in backups.every_copy(home))
         or erasure.is_recorded(db, Phrases([text]))
@@ -181,7 +181,7 @@ def _is_anywhere(home: Home, db: sqlite3.Connection, text: str) -> bool:
 
 
 def _has_words(copy: Path, text: str) -> bool:
-    """By its bytes, since it may be too damaged to open."""
+    """Search a backup's bytes for the words, since it may be too damaged to open."""
     words = re.compile(rb"\s+".join(re.escape(w.encode()) for w in text.split()), re.IGNORECASE)
     for file in (copy, Path(f"{copy}-wal")):
         with (
@@ -203,7 +203,7 @@ def forget(
     *,
     may_return: bool = False,
 ) -> list[str]:
-    """Call it outside any transaction. Returns where the text may still be, and why.
+    """Erase lessons everywhere, outside any transaction. Return where the text may remain.
 
     `events` are stored calls that go too. With `may_return`, new sessions can teach the lessons
     again, unless the user had rejected them.
@@ -242,7 +242,7 @@ def forget(
 
 
 def _mistakes(db: sqlite3.Connection, lesson: Lesson) -> set[str]:
-    """The tombstones' names for what taught it, in each place where it was given."""
+    """Return the tombstones' names for the mistakes that taught a lesson."""
     is_wide = lesson.scope is not Scope.PROJECT or lesson.recall.portable
     return {
         tombstones.of_mistake(one.mistake, tombstones.ANYWHERE if is_wide else one.project)
@@ -262,7 +262,7 @@ def _erase_store(
 
 
 def erase(db: sqlite3.Connection, gone: Traces, known: Tombstones) -> list[str]:
-    """In any store. Returns the rules that had been overruled."""
+    """Erase from the store or a backup, and return the rules that are no longer overruled."""
     freed = [one.id for id in gone.ids for one in lessons.overruled_by(db, id)]
     for id in gone.ids:
         conflicts.release(db, id)
@@ -304,7 +304,7 @@ def _erase_in(file: Path, gone: Traces, known: Tombstones) -> bool:
 
 
 def _erase_notes(home: Home, gone: Traces) -> None:
-    """The notice holds lessons cut short, and a killed write may have left its draft."""
+    """Erase the text from our other files: the notice, drafts of killed writes, and the log."""
     drafts = (f for own in (NOTICE, home.index_file.name) for f in home.folder.glob(f".{own}.*"))
     for file in (home.folder / NOTICE, *drafts):
         file.unlink(missing_ok=True)

@@ -38,16 +38,14 @@ def upkeep(home: Home, db: sqlite3.Connection, now: float) -> None:
 
 
 def propose_deletion(home: Home, db: sqlite3.Connection, now: float) -> None:
-    """One proposal for a whole month. Only the oldest waits, however long the history was."""
+    """Propose deleting the oldest month that is past `archive.max_age`, and no other."""
     days = home.load_config().config.archive_max_age
     youngest = month_of(max(now - days * DAY, 0)) if days else ""
     with transaction(db):
         months = {one.archived for one in lessons.summaries(db) if "" < one.archived < youngest}
         asked = (proposals.add(db, PURGE, None, month=one, why="age").id for one in sorted(months))
         wanted = next((id for id in asked if proposals.get(db, id)), None)
-        for proposal in proposals.every(db):
-            if proposal.action == PURGE and proposal.id != wanted:
-                proposals.remove(db, proposal.id)
+        proposals.remove_where(db, lambda one: one.action == PURGE and one.id != wanted)
 
 
 def of_month(db: sqlite3.Connection, month: str) -> list[Lesson]:
@@ -77,7 +75,7 @@ def put_away(
 
 
 def _closed(db: sqlite3.Connection) -> list[tuple[float, Lesson]]:
-    """Those not yet archived, each with the time of its last news, oldest first."""
+    """Return the closed, unarchived lessons with when each last changed, oldest first."""
     waiting = {proposal.lesson for proposal in proposals.every(db)}
     found = [
         (_closed_since(db, lesson), lesson)

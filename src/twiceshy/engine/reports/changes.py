@@ -130,25 +130,18 @@ def foreseen_with_files(
     change: Callable[[], object],
     readable: Collection[str] = (),
 ) -> tuple[str, str]:
-    """What to say about it, and its diff in the store and in instruction files."""
+    """Try a change to a lesson. Return what to say, and its diff in the store and in files."""
     with trial(db):
         start = journal.last_id(db)
         change()
-        return with_files(home, db, lesson, start, readable)
-
-
-def with_files(
-    home: Home, db: sqlite3.Connection, lesson: Lesson, start: int, readable: Collection[str] = ()
-) -> tuple[str, str]:
-    """`lesson` is as it was before. Call it before publishing, which edits the files."""
-    is_readable = views.text_of(lesson) == str(lesson.text)
-    diffs, notes = [diff_since(db, start, readable)], []
-    for one in feature.every():
-        if one.foresee_files and is_readable:
-            diff, more = one.foresee_files(home, db, start)
-            diffs.append(diff)
-            notes += more
-    return tr(" ", "").join(notes), "\n".join(filter(None, diffs))
+        is_readable = views.text_of(lesson) == str(lesson.text)
+        diffs, notes = [diff_since(db, start, readable)], []
+        for one in feature.every():
+            if one.foresee_files and is_readable:
+                diff, more = one.foresee_files(home, db, start)
+                diffs.append(diff)
+                notes += more
+        return tr(" ", "").join(notes), "\n".join(filter(None, diffs))
 
 
 def diff_since(db: sqlite3.Connection, start: int, readable: Collection[str] = ()) -> str:

@@ -167,9 +167,7 @@ def switch(db: sqlite3.Connection, id: str, *, on: bool) -> None:
             why = Wording("you switched its guard off", "你关闭了它的守卫")
             lessons.save(db, replace(lesson, guard=None), OFF, why)
         set_meta(db, _OFFERED + lesson.id, "yes")
-        for proposal in proposals.every(db):
-            if proposal.lesson == lesson.id and proposal.action in (ON, OFF):
-                proposals.remove(db, proposal.id)
+        proposals.remove_where(db, lambda one: one.lesson == id and one.action in (ON, OFF))
 
 
 def check_lines(home: Home, db: sqlite3.Connection) -> None:

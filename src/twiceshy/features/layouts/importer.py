@@ -12,7 +12,7 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status
 from twiceshy.detect.safety_gate import Screen
 from twiceshy.engine import background, trust
-from twiceshy.engine.actor import USER, actor, refuse_an_agent
+from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.home import Home
 from twiceshy.engine.operation import Operation, Plan, Rehearsed
@@ -40,7 +40,6 @@ def is_layout(path: Path) -> bool:
 
 def detect(home: Home, path: Path) -> list[Source]:
     """`path` is a layout's folder, one of its files, or a folder that has layouts in it."""
-    refuse_an_agent("import")
     path, config = Path(os.path.abspath(path)), home.load_config().config
     inside = [(type, path / layout.IN_PROJECT) for type, layout in LAYOUTS.items()]
     inside += [(OUTPUTS, path / "learnings"), (TIERED, path / "self-improving")]
@@ -210,9 +209,7 @@ def approve(db: sqlite3.Connection, place: Place) -> None:
         journal.record(db, USER, "layout", place.name, {"layout_used": True})
     record.is_approved = True
     layouts.save(db, place.name, record)
-    for proposal in proposals.every(db):
-        if proposal.detail.get("folder") == place.name:
-            proposals.remove(db, proposal.id)
+    proposals.remove_where(db, lambda one: one.detail.get("folder") == place.name)
 
 
 def project_of(db: sqlite3.Connection, place: Place) -> str:

@@ -33,6 +33,7 @@ class Migrate(Rehearsed):
     target: str
     here: Path
     risk, command, waits_for_pass = Risk.USER_ONLY, "migrate", True
+    agent_may_preview = True
 
     def change(self, home: Home, db: sqlite3.Connection) -> Json:
         if self.source == self.target:

@@ -104,7 +104,7 @@ class Unpromote(Operation[None]):
     def plan(self, home: Home, db: sqlite3.Connection) -> operation.Plan[None]:
         lesson = self.find_lesson(db)
         with trial(db):
-            _withdraw(db, UNPROMOTE, lesson.id)
+            proposals.remove(db, lesson.id)
             diff, _ = sync_blocks.pending(home, db, {lesson.id})
         reason = tr(
             f"twiceshy no longer gives this lesson, because {lesson.reason}. Agents still read its "
@@ -115,18 +115,12 @@ class Unpromote(Operation[None]):
         return operation.Plan(None, reason, diff, lesson=lesson)
 
     def apply(self, home: Home, db: sqlite3.Connection, work: None) -> None:
-        _withdraw(db, UNPROMOTE, self.find_lesson(db).id)
+        proposals.remove_where(db, lambda one: (one.action, one.lesson) == (UNPROMOTE, self.lesson))
         sync_blocks.keep_in_step(home, db)
 
 
-def _withdraw(db: sqlite3.Connection, action: str, id: str) -> None:
-    for proposal in proposals.every(db):
-        if (proposal.action, proposal.lesson) == (action, id):
-            proposals.remove(db, proposal.id)
-
-
 def apply(db: sqlite3.Connection, planned: Plan, why: Wording) -> None:
-    """Each file is recorded as soon as it is written, in case the next one fails."""
+    """Write the lines and make the lesson hot. Each file is recorded before the next is tried."""
     id = planned.lesson.id
     sync_blocks.finish_begun(db)
     for edit, record in planned.writes:
@@ -140,7 +134,7 @@ def apply(db: sqlite3.Connection, planned: Plan, why: Wording) -> None:
             lines.finish(db, line, browse.named(db, id), why)
     with transaction(db):
         lessons.save(db, replace(browse.named(db, id), tier=Tier.HOT), PROMOTE, why)
-        _withdraw(db, PROMOTE, id)
+        proposals.remove_where(db, lambda one: (one.action, one.lesson) == (PROMOTE, id))
 
 
 def upkeep(home: Home, db: sqlite3.Connection) -> None:
@@ -159,13 +153,13 @@ def upkeep(home: Home, db: sqlite3.Connection) -> None:
                 faults.record(home, error)
         if len(wanted) == MOST_PROPOSALS:
             break
-    for proposal in proposals.every(db):
-        if proposal.action == PROMOTE and "why" in proposal.detail and proposal.id not in wanted:
-            proposals.remove(db, proposal.id)
+    proposals.remove_where(
+        db, lambda one: one.action == PROMOTE and "why" in one.detail and one.id not in wanted
+    )
 
 
 def by_file(db: sqlite3.Connection) -> dict[str, list[str]]:
-    """The ids of the promoted lessons that each file holds now."""
+    """Return the ids of the promoted lessons that each file holds now."""
     wanted: dict[str, dict[str, tuple[()]]] = {}
     for lesson in lessons.promoted(db):
         for record in lesson.promoted_to:
@@ -180,7 +174,7 @@ def by_file(db: sqlite3.Connection) -> dict[str, list[str]]:
 def _due(
     home: Home, db: sqlite3.Connection, planner: Planner, config: Config
 ) -> Iterator[tuple[Plan, Ground]]:
-    """Each plan is made after the one before was carried out, since they share files."""
+    """Yield the promotions that are due, planning each only after the one before has run."""
     written = [] if is_automatic(config, Risk.INSTRUCTIONS) else lessons.promoted(db)
     changed = [(one, Ground.CHANGED) for one in written if one.status is Status.ACTIVE]
     for lesson, ground in [*changed, *due.due(db, config, project_configs(home, db), time.time())]:
@@ -193,7 +187,7 @@ def _due(
 
 
 def _note_echoes(db: sqlite3.Connection, planner: Planner, config: Config) -> None:
-    """So that the brief leaves out what the user's own instructions say."""
+    """Record which lessons the user's own instructions state, for the brief to leave out."""
     files = {
         id: {file for host in planner.hosts for file in planner.survey.loaded(host, root)}
         for id, root in {**planner.roots, "": None}.items()

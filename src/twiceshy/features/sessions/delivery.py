@@ -61,7 +61,7 @@ class Send(Rehearsed):
 
 
 def may_see(db: sqlite3.Connection, asked_in: Path, folder: Path) -> bool:
-    """An agent is told nothing of another project."""
+    """Return whether the asker may see a folder. An agent sees only its own project."""
     if actor() == USER or folder == asked_in.resolve():
         return True
     here = project_here(db, asked_in)

@@ -36,7 +36,7 @@ STOP_SECONDS = 30
 
 
 def plan(home: Home, task: str, host: str, folder: Path, minutes: float) -> Job:
-    """Without a `host`, the one that was used last, or else the first on PATH."""
+    """Check a request and return its job. The default host is the one that was used last."""
     check_welcome(home, folder)
     if not task.strip() or len(task) > MAX_TASK or "\0" in task:
         raise UsageError(
@@ -192,5 +192,5 @@ def _usual_host(home: Home) -> str:
 
 
 def _whole(text: str) -> str:
-    """Arguments that are not UTF-8 arrive with halves of characters."""
+    """Replace the broken characters that an argument has if it was not UTF-8."""
     return text.encode(errors="replace").decode()

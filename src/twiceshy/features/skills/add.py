@@ -133,6 +133,6 @@ def mark_sources(db: sqlite3.Connection, name: str, ids: Sequence[str], path: st
 
 
 def _withdraw(db: sqlite3.Connection, name: str, keeping: str = "") -> None:
-    for one in proposals.every(db):
-        if one.action == ADD and one.detail["name"] == name and one.id != keeping:
-            proposals.remove(db, one.id)
+    proposals.remove_where(
+        db, lambda one: one.action == ADD and one.detail["name"] == name and one.id != keeping
+    )

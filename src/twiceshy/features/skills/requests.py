@@ -67,10 +67,21 @@ class ChangeSkill(Operation[tuple[Request, Change]]):
 
     def apply(self, home: Home, db: sqlite3.Connection, work: tuple[Request, Change]) -> Json:
         request, change = work
-        waiting = _carry_out(db, request, change)
+        if request.skill.name == OWN and request.action != REMOVE:
+            from twiceshy.features.skills import own
+
+            own.apply_checked(db, request.skill, change, request.why)
+        else:
+            change_plans.apply(db, change, request.why)
+        if request.action == REMOVE:
+            marks.follow(db, [edit.real_path for edit in change.edits])
+            skills.note_offer(db, request.skill.name, is_refused=True)
+            proposals.remove_where(db, lambda one: one.detail.get("skill") == request.skill.address)
         if source := self.detail.get("source"):
             add.mark_sources(db, request.skill.name, [source], str(request.skill.files[0]))
-        return {"waits": waiting}
+        if request.action != PATCH:
+            return {"waits": []}
+        return {"waits": propose_split(db, installed.named(db, self.detail["skill"], Path.home()))}
 
 
 class PatchSkill(ChangeSkill):
@@ -104,24 +115,6 @@ def _storable(request: Request, **detail: str) -> ChangeSkill:
     patch = request.patch._asdict() if request.action == PATCH else {}
     why = {"reason": request.why.en, "reason_zh": request.why.zh}
     return kind(skill=request.skill.address, **why, **patch, **detail)
-
-
-def _carry_out(db: sqlite3.Connection, request: Request, change: Change) -> list[str]:
-    if request.skill.name == OWN and request.action != REMOVE:
-        from twiceshy.features.skills import own
-
-        own.apply_checked(db, request.skill, change, request.why)
-    else:
-        change_plans.apply(db, change, request.why)
-    if request.action == REMOVE:
-        marks.follow(db, [edit.real_path for edit in change.edits])
-        skills.note_offer(db, request.skill.name, is_refused=True)
-        for one in proposals.every(db):
-            if one.detail.get("skill") == request.skill.address:
-                proposals.remove(db, one.id)
-    if request.action != PATCH:
-        return []
-    return propose_split(db, installed.named(db, request.skill.address, Path.home()))
 
 
 def propose_split(db: sqlite3.Connection, skill: Skill) -> list[str]:

@@ -6,6 +6,7 @@ import click
 
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
+from twiceshy.engine import operation
 from twiceshy.engine.actor import ask_the_user
 from twiceshy.engine.home import Home
 from twiceshy.engine.operation import Plan
@@ -124,8 +125,9 @@ def sync(flags: Flags, as_json: bool) -> None:
 
     It also takes in, at once, whatever `git pull` has brought.
     """
-    home = Home.find()
-    plan = exchange.preview(home)
+    home, asked = Home.find(), exchange.Sync(Path.cwd())
+    shown = operation.preview(home, asked)
+    plan = shown.work
     is_sending = plan["unsent"] and plan["may_send"]
     if is_sending and not as_json:
         output.say(tr(f"To be sent to {plan['repository']}:", f"将发送到 {plan['repository']}："))
@@ -134,7 +136,7 @@ def sync(flags: Flags, as_json: bool) -> None:
     if flags.dry_run:
         return output.print_json(plan) if as_json else output.say_dry_run()
     flags.confirm(tr("Send?", "要发送吗？") if is_sending else "")
-    done = exchange.sync(home, Path.cwd(), plan)
+    done = operation.run(home, asked, shown.version).report
     if as_json:
         return output.print_json(done)
     sent, received, retired = (len(done[key]) for key in ("sent", "received", "retired"))

@@ -3,7 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from twiceshy.engine.trust import OURS
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.home import Home
+from twiceshy.engine.trust import OURS, checkout_of
 from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 
@@ -11,7 +13,7 @@ _LINES = {"local": ["*"], "hybrid": ["config.local.yaml"], "team-shared": []}
 
 
 def plan(top: Path, mode: str) -> Edit:
-    """Any other line stays. There is no comment, whose language would differ between teammates."""
+    """Plan the `.gitignore` for a mode. It has no comment, as teammates' languages may differ."""
     unwanted = {line for lines in _LINES.values() for line in lines} - {*_LINES[mode]}
 
     def changed(text: str) -> str:
@@ -21,3 +23,14 @@ def plan(top: Path, mode: str) -> Edit:
 
     edit = editor.plan(top / OURS / ".gitignore", changed, within=top)
     return edit if edit.after or not edit.changes else replace(edit, exists=False)
+
+
+def follow(home: Home, key: str, here: Path) -> Path | None:
+    """Carry a new `gitignore.mode` into this project's `.twiceshy/`. Return the changed file."""
+    top = checkout_of(here) if key == "gitignore.mode" else None
+    if actor() != USER or top is None or not (top / OURS).is_dir():
+        return None
+    edit = plan(top, home.load_config(top).config.gitignore_mode)
+    with home.store() as db:
+        editor.apply(db, edit, USER, "config")
+    return edit.path if edit.changes else None

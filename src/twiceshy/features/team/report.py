@@ -73,7 +73,7 @@ def status(home: Home, here: Path) -> Json:
             "checkout": top and home_relative(str(top)),
             "trusted": is_trusted,
             "waiting": receive.waiting(db, project or "", top) if top and not is_trusted else 0,
-            **exchange.preview(home),
+            **exchange.outbox_view(home),
             "shared": len(live),
             "new": views.of_lessons(db, new),
             "retired": views.of_lessons(db, retired),

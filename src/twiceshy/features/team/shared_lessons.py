@@ -44,7 +44,7 @@ _RESOLVED = Wording("you retired it for your team", "你为团队停用了它")
 
 
 def checkout_of(home: Home, id: str, here: Path) -> Path:
-    """Where to share a lesson from, for a user who may be standing in another project."""
+    """Return the checkout to share a lesson from: this one, or else one of its project's."""
     with home.store(create=False) as db:
         lesson = browse.named(db, id)
         if project_here(db, here) in lesson.projects:
@@ -74,7 +74,7 @@ class Share(Operation[Offer]):
 
 
 def plan(home: Home, db: sqlite3.Connection, id: str, here: Path, to: str) -> Offer:
-    """It has no edits if the team has the lesson already."""
+    """Plan the files that share a lesson. There are none if the team has it already."""
     lesson, inspector = browse.named(db, id), Inspector(home, here)
     if lesson.status is not Status.ACTIVE:
         raise TwiceshyError(

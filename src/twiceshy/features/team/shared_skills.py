@@ -27,7 +27,7 @@ _FROM_TEAM = Wording("a teammate shared it", "队友分享了它")
 
 
 def is_named(home: Home, name: str, here: Path) -> bool:
-    """Is it a skill's name or folder, and no lesson's id?"""
+    """Return whether this is a skill's name or folder, rather than a lesson's id."""
     with home.store(create=False) as db:
         if name.isascii() and lessons.get(db, name.strip("[] ").lower()):
             return False
@@ -36,7 +36,7 @@ def is_named(home: Home, name: str, here: Path) -> bool:
 
 
 def plan(home: Home, db: sqlite3.Connection, name: str, here: Path, to: str) -> Offer:
-    """It has no edits if the team has it already."""
+    """Plan the files that share a skill. There are none if the team has it already."""
     skill, inspector = installed.named(db, name, here), Inspector(home, here)
     place = locations.destination(home, db, here, to or locations.PROJECT)
     texts = _texts(skill.files[0])
@@ -67,7 +67,7 @@ def plan(home: Home, db: sqlite3.Connection, name: str, here: Path, to: str) -> 
 
 
 def _texts(main: Path) -> dict[str, str]:
-    """Raises if a file is not text. Hidden files and links are no part of what is shared."""
+    """Return a skill's files by path, without hidden ones and links. Raise if one is not text."""
     own = (one for one in change_plans.files_in(main.parent) if not one.name.startswith("."))
     return {
         FILE_NAME if file == main else file.relative_to(main.parent).as_posix(): editor.read(

@@ -15,7 +15,7 @@ from twiceshy.safety.redact import Redactor
 
 
 def preview(home: Home, here: Path) -> Json:
-    """An agent is told nothing of what the files say, not even their names."""
+    """Return a checkout's trust and shared lessons. An agent is told nothing of the files."""
     top = trust.top_of(here)
     redactor = Redactor(home.load_config().config.redact_patterns)
     files = folder.lessons(top, redactor) if actor() == USER and trust.checkout_of(top) else []

@@ -22,32 +22,26 @@ from twiceshy.terminal.changing import Flags
     "其中有供 `twiceshy import` 读取的 JSON，以及供人阅读的 Markdown。",
 )
 @click.argument("file", metavar="FILE.zip", type=click.Path(path_type=Path, readable=False))
-@options.dry_run
-@options.yes
+@changing.with_flags
 @options.as_json
-def export(file: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
+def export(file: Path, flags: Flags, as_json: bool) -> None:
     """Write every lesson, with its evidence, to a ZIP file.
 
     It holds JSON for `twiceshy import`, and Markdown to read.
     """
     exporter.check(file)
-    if file.exists() and not dry_run:
-        if not yes and not sys.stdin.isatty():
+    if file.exists() and not flags.dry_run:
+        if flags.may_ask and not sys.stdin.isatty():
             output.warn(tr(f"{file} exists.", f"{file} 已存在。"))
-        question = tr(f"{file} exists. Overwrite it?", f"{file} 已存在。要覆盖吗？")
-        options.confirm(question, yes=yes, default=False)
-    count = exporter.export(Home.find(), file, dry_run=dry_run)
-    if as_json:
-        output.print_json({"file": str(file.absolute()), "lessons": count, "dry_run": dry_run})
-        return
-    output.say(
-        tr(
-            f"Exported {counted(count, 'lesson')} to {file}.",
-            f"已把 {count:,} 条经验导出到 {file}。",
+        flags.confirm(
+            tr(f"{file} exists. Overwrite it?", f"{file} 已存在。要覆盖吗？"), default=False
         )
+    count = exporter.export(Home.find(), file, dry_run=flags.dry_run)
+    done = tr(
+        f"Exported {counted(count, 'lesson')} to {file}.", f"已把 {count:,} 条经验导出到 {file}。"
     )
-    if dry_run:
-        output.say_dry_run()
+    report = {"file": str(file.absolute()), "lessons": count}
+    flags.print(report, lambda _: output.say(done), as_json=as_json)
 
 
 @helptext.command(

@@ -14,7 +14,6 @@ from twiceshy.core.errors import UsageError
 from twiceshy.core.events import Origin
 from twiceshy.core.language import Wording, tr
 from twiceshy.detect.safety_gate import Screen
-from twiceshy.engine.actor import refuse_an_agent
 from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.forget import tombstone_file
 from twiceshy.engine.home import Home
@@ -35,7 +34,6 @@ from twiceshy.store.tombstones import Tombstones
 
 def read(home: Home, path: Path) -> shape.Export:
     """All that the path holds, made safe to store."""
-    refuse_an_agent("import")
     whole, screen = _parsed(path), Screen(home.load_config().config.redact_patterns)
     try:
         entries = [validation.screened(entry, screen) for entry in whole.lessons]
