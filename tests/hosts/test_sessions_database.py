@@ -44,7 +44,9 @@ def sessions(file):
         locate=lambda _: [file, file.with_name("missing.db")],
         suffixes=(".db",),
         tables=frozenset({"rows"}),
-        listing="SELECT session id, parent, sum(size) size, max(at) modified FROM rows GROUP BY 1",
+        listings=(
+            "SELECT session id, parent, sum(size) size, max(at) modified FROM rows GROUP BY 1",
+        ),
         read=read,
     )
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.live.test_loop import CHANGE, RIGHT, TOOL, WRONG
 from tests.support.product import twiceshy
-from tests.support.rig.hosts import NAMES
+from tests.support.rig.hosts import NAMES, set_up_as
 
 __all__ = ["twiceshy"]
 
@@ -25,12 +25,12 @@ def test_lessons_pass_between_hosts_and_no_host_is_blocked(twiceshy, project, dr
     other = "codex" if host == "claude-code" else "claude-code"
     (project / "stock").write_text(TOOL)
     (project / "stock").chmod(0o755)
-    twiceshy.install(host, other)
+    twiceshy.install(set_up_as(host), other)
 
     turn(host, [WRONG, RIGHT], prompt=CORRECTION)
     learned = {one["kind"]: one for one in twiceshy.lessons()}
     mistake, rule = learned["command_failure"], learned["preference"]
-    assert {one["host"] for one in mistake["evidence"] + rule["evidence"]} == {host}
+    assert {one["host"] for one in mistake["evidence"] + rule["evidence"]} == {set_up_as(host)}
     if rule["status"] == "candidate":  # a script may have given a headless prompt
         twiceshy("review", "accept", rule["id"], "--yes")
 

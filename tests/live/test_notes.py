@@ -17,7 +17,7 @@ REQUEST = "ONE SENTENCE THAT STANDS ALONE"
 @pytest.mark.parametrize("host", terminal.READY)
 def test_a_note_reaches_another_host(twiceshy, home, project, drive, host):
     other = "codex" if host == "claude-code" else "claude-code"
-    twiceshy.install(host, other)
+    twiceshy.install(hosts.set_up_as(host), other)
     read = rig.ask("terminal", home=home, project=project, host=host, steps=[REPLY], prompt=SAID)
     twiceshy.wait_for_hosts()
     if host == "copilot":  # it writes its transcript after its Stop hook, and we have killed it
@@ -30,7 +30,7 @@ def test_a_note_reaches_another_host(twiceshy, home, project, drive, host):
 
 @pytest.mark.parametrize("host", hosts.NAMES)
 def test_a_headless_run_is_not_asked(twiceshy, project, drive, host):
-    twiceshy.install(host)
+    twiceshy.install(hosts.set_up_as(host))
     twiceshy.remember(RULE, project)
     told = drive(host, project, []).read[1]
     twiceshy.wait_for_hosts()

@@ -5,6 +5,7 @@ import json
 from tests.live.test_loop import CHANGE, RIGHT, RULE, TASK, TOOL, WRONG
 from tests.support.product import twiceshy
 from twiceshy.core.events import Compaction, FileEdit, Prompt, ShellCall, SkillLoad, ToolCall
+from twiceshy.hook import instructions
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.transcripts import Place
 
@@ -78,3 +79,31 @@ def test_a_prompt_and_a_failed_tool_get_hints_and_a_commands_template_is_not_the
     assert read[1].count(id) == 1
     assert [read[n].count(f"[twiceshy {lesson['id']}]") for n in (1, 2, 3)] == [0, 1, 1]
     assert [one.text for one in events(Prompt)] == ["Rebuild the warehouse ledger."]
+
+
+def test_version_2_carries_on_version_1s_database_and_gives_every_kind_of_hint(
+    twiceshy, project, drive
+):
+    (project / "a.txt").write_text("one\n")
+    (project / "CLAUDE.md").write_text("The shop's own words.\n")
+    twiceshy.install("opencode")
+    drive("opencode", project, ["echo first"], prompt="Begin.")
+    id = twiceshy.remember("The warehouse ledger is rebuilt from invoices.", project)
+    twiceshy("config", "set", "recall.brief_tokens", "0")
+    steps = [
+        {"tool": "skill", "input": {"id": "twiceshy"}},
+        {"tool": "subagent", "input": {"description": "Look", "prompt": TASK, "agent": "general"}},
+        "ls nothing",
+        {"say": "Looked."},
+        {"write": {"path": "b.txt", "text": "hello\n"}},
+    ]
+    read = drive("opencode2", project, steps, prompt="Rebuild the warehouse ledger.").read
+    twiceshy.wait_for_hosts()
+
+    assert [read[n].count(id) for n in (1, 3, 6)] == [1, 0, 1]
+    assert "The shop's own words." not in read[1]
+    assert instructions.loaded(HOST.loading(), str(project), instructions.Disk()) == []
+    assert sorted(one.text for one in events(Prompt)) == ["Begin.", "Rebuild the warehouse ledger."]
+    calls = {(one.command, one.exit_code, bool(one.origin.agent)) for one in events(ShellCall)}
+    assert calls == {("echo first", 0, False), ("ls nothing", 2, True)}
+    assert [len(events(kind)) for kind in (SkillLoad, FileEdit)] == [1, 1]

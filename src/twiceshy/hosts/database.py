@@ -42,7 +42,8 @@ class Sessions:
     tables: frozenset[str]  # no other can be read: the same file holds credentials
     # A query with a row for each session: its `id`, its `parent`'s or NULL, about its `size` in
     # bytes (never 0), and when it was `modified`, in milliseconds. It should need only indexes.
-    listing: str
+    # There is one for each layout that the host has had, and a database may hold several.
+    listings: tuple[str, ...]
     # The next batch of a session. A `msgspec.DecodeError` means that the place is of no use.
     read: Callable[[sqlite3.Connection, str, Place], Batch]
     _listed: dict[Path, _Listing] = field(default_factory=dict, compare=False, repr=False)
@@ -55,7 +56,7 @@ class Sessions:
 
     def wrote(self, file: Path) -> bool:
         try:
-            self.ask(file, lambda db: db.execute(f"{self._select} LIMIT 0").fetchall())
+            self.ask(file, lambda db: db.execute(f"{self._select(db)} LIMIT 0").fetchall())
         except OSError:
             return False
         return True
@@ -114,9 +115,13 @@ class Sessions:
                     return answer
         raise OSError(errno.EIO, problem or os.strerror(errno.EBUSY), str(file))
 
-    @property
-    def _select(self) -> str:
-        return f"SELECT id, parent, size, modified FROM ({self.listing})"
+    def _select(self, db: sqlite3.Connection) -> str:
+        first, *others = [one for one in self.listings if fits(db, one)] or self.listings[:1]
+        if others:
+            every = " UNION ALL ".join([first, *others])
+            sums = "sum(size) AS size, max(modified) AS modified"
+            first = f"SELECT id, max(parent) AS parent, {sums} FROM ({every}) GROUP BY id"
+        return f"SELECT id, parent, size, modified FROM ({first})"
 
     def _batch(self, session: str, place: Place, db: sqlite3.Connection) -> Batch:
         try:
@@ -134,7 +139,9 @@ class Sessions:
             return known.sessions
         is_settled = all(abs(time.time_ns() - one.modified) > _TICK for one in files if one)
         where, given = ("WHERE ? IN (id, parent)", [wanted]) if known and wanted else ("", [])
-        rows = self.ask(file, lambda db: db.execute(f"{self._select} {where}", given).fetchall())
+        rows = self.ask(
+            file, lambda db: db.execute(f"{self._select(db)} {where}", given).fetchall()
+        )
         sessions = {
             id: _Session(parent or "", Stamp(_whole(size) or 1, _whole(modified) * 1_000_000))
             for id, parent, size, modified in rows
@@ -160,6 +167,17 @@ class Sessions:
     def _authorise(self, action: int, table: str | None, *_: str | None) -> int:
         is_kept_out = action == sqlite3.SQLITE_READ and table not in self.tables
         return sqlite3.SQLITE_DENY if is_kept_out else sqlite3.SQLITE_OK
+
+
+def fits(db: sqlite3.Connection, query: str) -> bool:
+    """Whether the database has the tables that a query needs."""
+    try:
+        db.execute(f"SELECT * FROM ({query}) LIMIT 0")
+    except sqlite3.OperationalError as error:
+        if str(error).startswith("no such table"):
+            return False
+        raise
+    return True
 
 
 def _way_to_open(file: Path) -> str:

@@ -27,6 +27,7 @@ READY = {
     "copilot": "commands",
     "gemini": "Typeyourmessage",
     "opencode": "Askanything",
+    "opencode2": "Askanything",
 }
 
 
@@ -73,6 +74,8 @@ def interface(host, turn):
                 "projects": {turn.project: {"hasTrustDialogAccepted": True}},
             }
             file.write_text(json.dumps(settings))
+        elif host == "opencode2":
+            argv.append("--standalone")
         elif host == "codex":
             argv += [*codex.flags(turn.url, turn.project), "--dangerously-bypass-hook-trust"]
         yield argv, headless.env | {"TERM": "xterm-256color"}
@@ -82,10 +85,12 @@ def typed(base, project, host, steps, prompt):
     """Type one prompt, and end the host once its Stop hook has named the transcript to us."""
     log = Path(base["HOME"], ".local/share/twiceshy/log")
 
-    def times_named():
-        return sum(file.read_text().count(f"\tgrew\t{host}\t") for file in log.glob("*"))
+    name = hosts.set_up_as(host)
 
-    at_start = times_named() + (host != "opencode")  # the others name it at the start too
+    def times_named():
+        return sum(file.read_text().count(f"\tgrew\t{name}\t") for file in log.glob("*"))
+
+    at_start = times_named() + (name != "opencode")  # the others name it at the start too
     server = ModelServer(Path(project), steps, hosts.module(host).call)
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 50, 160, 0, 0))

@@ -22,6 +22,11 @@ def within(start: str, folder: str) -> str:
     return f"{start}/{folder}" if start and folder not in ("", ".") else start
 
 
+def without_hints(result: str) -> str:
+    """Return a tool's result without what we added, for a host that stores the two as one text."""
+    return result.partition("\n[twiceshy")[0].rstrip("\n")
+
+
 def is_unique(call_id: str) -> bool:
     """Some providers number each conversation's calls, as in `call_0` or `functions.bash:0`."""
     return len(call_id) >= 16 and ":" not in call_id and not call_id.startswith("functions")

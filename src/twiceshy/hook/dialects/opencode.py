@@ -1,7 +1,8 @@
 """What our plugin forwards from OpenCode: a call as OpenCode has it, beside the usual ids."""
 
 from twiceshy.hook.dialects import is_unique
-from twiceshy.hook.wire import quote, string
+from twiceshy.hook.system import read, variable
+from twiceshy.hook.wire import decode, quote, string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,14 +12,18 @@ SHELL = "bash"
 EDITORS = ("edit", "multiedit", "write", "patch", "apply_patch")
 REJECTED = "The user rejected permission"
 ABORTED = "Tool execution aborted"
-NEVER_RAN = (REJECTED, "The user has specified a rule", "The user dismissed")
+FORBIDDEN = "The user has specified a rule"
+NEVER_RAN = (REJECTED, FORBIDDEN, "The user dismissed")
+RENAMED = {"shell": SHELL, "subagent": "task"}  # from OpenCode 2's names
 # Every other name with an underscore is SERVER_TOOL.
 _OWN = ("apply_patch", "plan_e", "lsp_", "list_mcp_resource", "read_mcp_resource")
 
 
 def understood(event: str, payload: "Json") -> "Json":
     tool, given = string(payload, "tool"), payload.get("args")
-    if not tool:
+    if event == "SessionStart" and "prompt" in payload:  # from OpenCode 2
+        payload["attended"] = was_typed(string(payload, "prompt"), prompt_history())
+    if not (tool := RENAMED.get(tool, tool)):
         return payload
     if is_unique(id := string(payload, "callID")):
         payload["tool_use_id"] = id
@@ -27,15 +32,36 @@ def understood(event: str, payload: "Json") -> "Json":
         call = payload | {"tool_name": "Bash", "tool_input": given}
         return call if event == "PreToolUse" else _after_command(event, call)
     if tool == "skill" and event == "PostToolUse":
-        return payload | {"tool_name": "Skill", "tool_input": given}
+        return payload | {
+            "tool_name": "Skill",
+            "tool_input": {"name": string(given, "name") or string(given, "id")},
+        }
     if patch := string(given, "patchText") if tool in EDITORS else "":
         return payload | {"tool_name": "apply_patch", "tool_input": {"command": patch}}
     if tool in EDITORS:
-        path = string(given, "filePath")
+        path = string(given, "filePath") or string(given, "path")
         return payload | {"tool_name": "Edit", "tool_input": {"file_path": path}}
     if string(payload, "error").startswith((ABORTED, *NEVER_RAN)):
         return {}
     return payload | {"tool_name": tool_name(tool), "tool_input": given}
+
+
+def prompt_history() -> "list[Json]":
+    """Return the latest prompts of OpenCode's terminal interface, kept for its up-arrow key."""
+    state = variable("XDG_STATE_HOME") or f"{variable('HOME')}/.local/state"
+    lines = read(f"{state}/opencode/prompt-history.jsonl", 4 << 20).split("\n")
+    return [decode(line.encode(errors="replace")) for line in lines]
+
+
+def was_typed(prompt: str, history: "list[Json]") -> bool:
+    """Whether a prompt is in the history, which is OpenCode 2's only sign of a person."""
+    prompt = prompt.strip()
+    for entry in history:
+        text = string(entry, "text").strip()
+        before_paste = text.partition("[Pasted")[0] if entry.get("pasted") else ""
+        if (text and text == prompt) or (before_paste and prompt.startswith(before_paste)):
+            return True
+    return False
 
 
 def _after_command(event: str, call: "Json") -> "Json":

@@ -42,7 +42,7 @@ class Storage:
             locate=lambda host: sorted(host.folder.glob(f"agents/*/agent/{DATABASE}")),
             suffixes=(".sqlite",),
             tables=frozenset({"session_windows", "transcript_events"}),
-            listing=_LISTING,
+            listings=(_LISTING,),
             read=_batch,
         )
         self._lines = Lines(

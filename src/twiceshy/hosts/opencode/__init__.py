@@ -1,19 +1,36 @@
-"""OpenCode."""
+"""OpenCode, versions 1 and 2."""
+
+from pathlib import Path
 
 from twiceshy.core.language import Wording
 from twiceshy.hosts import plugin
 from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.instructions import Instructions
-from twiceshy.hosts.opencode import folders, payload
+from twiceshy.hosts.opencode import database, folders, payload
 from twiceshy.hosts.opencode.storage import Storage
 from twiceshy.hosts.own_file import OwnFile
 from twiceshy.hosts.servers import ServerEntry
 
+
+def _instructions(_folder: Path) -> Instructions:
+    """Version 1 falls back on Claude Code's files, and version 2 does not."""
+    borrows = not database.has_version_2()
+    return Instructions(
+        user_files=("AGENTS.md", *["~/.claude/CLAUDE.md"] * borrows),
+        ranks=(("AGENTS.md",), *[("CLAUDE.md",), ("CONTEXT.md",)] * borrows),
+        hides_across_folders=True,
+        empty_file_hides=True,
+        borrows=borrows,
+        new_user_files=("AGENTS.md",),
+        new_project_files=("AGENTS.md",),
+    )
+
+
 HOST = Host(
     name="opencode",
     title="OpenCode",
-    programs=("opencode",),
-    tested_version="1.19.5",
+    programs=("opencode", "opencode2"),
+    tested_version="2.2.5",
     folder_variable="OPENCODE_CONFIG_DIR",
     folder_name=".config/opencode",
     locate=folders.moved_settings,
@@ -34,15 +51,7 @@ HOST = Host(
     ),
     user_skills=folders.skills,
     project_skills=(".opencode/skills", ".agents/skills", ".claude/skills"),
-    instructions=lambda _: Instructions(
-        user_files=("AGENTS.md", "~/.claude/CLAUDE.md"),
-        ranks=(("AGENTS.md",), ("CLAUDE.md",), ("CONTEXT.md",)),
-        hides_across_folders=True,
-        empty_file_hides=True,
-        borrows=True,
-        new_user_files=("AGENTS.md",),
-        new_project_files=("AGENTS.md",),
-    ),
+    instructions=_instructions,
     job=lambda task: Job(["run"], task),
     agent_variables=("OPENCODE", "OPENCODE_PID"),
     shell_keeps_directory=False,

@@ -23,6 +23,7 @@ class Call:
     def __init__(self, part: Part, state: State, origin: Origin, asked_at: float) -> None:
         self.tool, self.state, self._origin = part.tool, state, origin
         self.given = attempt(rows.INPUT, state.input) or Input()
+        self.given.file_path = self.given.file_path or self.given.path
         self.at = from_milliseconds(state.time.end or 0, from_milliseconds(asked_at))
         self.id = part.call
         if not is_unique(part.call):

@@ -22,6 +22,7 @@ from twiceshy.hosts.transcripts import BATCH_SIZE, Batch, Place
 
 Key = tuple[int, str]  # when a message was made, and its id: their order
 MOST_NESTED = 8
+ABORTED = "MessageAbortedError"
 _FEEDBACK = f"{dialect.REJECTED} to use this specific tool call with the following feedback: "
 _RAN_GIT_BASH = re.compile(r"0\.|1\.[0-2]\.|1\.3\.[0-6]$")  # on Windows
 _KNOWN_PARTS = frozenset(
@@ -133,7 +134,9 @@ class _Reader:
     def _user(self, info: Info, parts: list[Part]) -> Iterator[Event]:
         at, (text, is_argument) = from_milliseconds(info.time.created), prompts.typed(parts)
         if text and not self._origin.agent:
-            yield self._prompt(_id(info, text), at, text, self._headless or is_argument)
+            yield self._prompt(
+                _id(info, text), at, text, self._headless or info.headless or is_argument
+            )
         self._objection, self._rejected = Objection.NONE, ""
 
     def _assistant(self, info: Info, parts: list[Part]) -> Iterator[Event]:
@@ -150,7 +153,7 @@ class _Reader:
                 yield from self._call(Call(part, part.state, self._origin, info.time.created))
             elif part.type == "text" and part.text.strip() and not part.synthetic:
                 yield Reply(origin=self._origin, id=_id(info, part.text), at=at, text=part.text)
-        if info.error and info.error.name == "MessageAbortedError":
+        if info.error and info.error.name == ABORTED:
             self._objection = self._objection or Objection.INTERRUPT
 
     def _call(self, call: Call) -> Iterator[Event]:

@@ -3,9 +3,9 @@
 import sqlite3
 from functools import partial
 
-from twiceshy.hosts.database import Sessions
+from twiceshy.hosts.database import Sessions, fits
 from twiceshy.hosts.jsonl import attempt
-from twiceshy.hosts.opencode import conversation, folders, rows
+from twiceshy.hosts.opencode import conversation, folders, rows, version2
 from twiceshy.hosts.opencode.conversation import Message
 from twiceshy.hosts.opencode.rows import Session
 from twiceshy.hosts.transcripts import Batch, Place
@@ -32,7 +32,19 @@ _MESSAGES = """
 _PARTS = "SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id"
 
 
+def has_version_2() -> bool:
+    """Whether OpenCode 2 has been run, going by the tables in its database."""
+    try:
+        return SESSIONS.ask(folders.data() / "opencode.db", lambda db: fits(db, version2.LISTING))
+    except OSError:
+        return False
+
+
 def _read(db: sqlite3.Connection, id: str, place: Place) -> Batch:
+    """OpenCode 2 copies the older sessions, and either release may then carry one on."""
+    first = _last_message(db, id, "message")
+    if _last_message(db, id, "session_message") > first or not fits(db, _LISTING):
+        return version2.read(db, id, place)
     if (session := _session(db, id)) is None:
         return Batch(place=place)
     found = db.execute(_MESSAGES, (id, conversation.progress(place).last[0]))
@@ -42,6 +54,14 @@ def _read(db: sqlite3.Connection, id: str, place: Place) -> Batch:
     )
     top = conversation.top(session, partial(_session, db))
     return conversation.batch(session, top, messages, place)
+
+
+def _last_message(db: sqlite3.Connection, session: str, table: str) -> int:
+    """Return when a session's newest message in this table was made, or 0 if it has none."""
+    if not fits(db, f"SELECT session_id FROM {table}"):
+        return 0
+    query = f"SELECT CAST(max(time_created) AS INTEGER) FROM {table} WHERE session_id = ?"
+    return int(db.execute(query, (session,)).fetchone()[0] or 0)
 
 
 def _session(db: sqlite3.Connection, id: str) -> Session | None:
@@ -59,7 +79,7 @@ def _parts(db: sqlite3.Connection, message: str) -> list[bytes]:
 SESSIONS = Sessions(
     locate=folders.databases,
     suffixes=(".db",),
-    tables=frozenset({"session", "message", "part"}),
-    listing=_LISTING,
+    tables=frozenset({"session", "message", "part", "session_v2", "session_message"}),
+    listings=(_LISTING, version2.LISTING),
     read=_read,
 )

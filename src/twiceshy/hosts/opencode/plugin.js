@@ -104,3 +104,94 @@ export const Twiceshy = async (host) => {
     }),
   };
 };
+
+// OpenCode 2 calls this instead. One service runs it for each folder, and sends it every event.
+async function setup(host) {
+  const sessions = new Map(); // those that were prompted here: their ids, folder and brief
+  const hints = new Map(); // by the prompt's message
+  const stopping = new Set();
+
+  const forward = (event, id, fields) => {
+    const { ids, cwd } = sessions.get(id);
+    return ask(event, { ...ids, cwd, hides_notices: true, ...fields }, cwd);
+  };
+  const start = (id, source) => {
+    const session = sessions.get(id);
+    const event = session.ids.agent_id ? "SubagentStart" : "SessionStart";
+    session.brief = forward(event, id, { source, prompt: session.prompt });
+  };
+  const meet = async (id, prompt = "") => {
+    if (!sessions.has(id)) {
+      const { parentID, location } = await host.session.get({ sessionID: id });
+      const top = sessions.get(parentID)?.ids.session_id ?? parentID ?? id;
+      const ids = { session_id: top, agent_id: parentID ? id : "" };
+      keep(sessions, id, { ids, cwd: location.directory, prompt });
+      start(id, "startup");
+    }
+    return sessions.get(id);
+  };
+
+  const onPrompt = async ({ sessionID, messageID, prompt: { text } }) => {
+    const session = await meet(sessionID, text);
+    session.prompt = text;
+    await session.brief;
+    if (session.ids.agent_id) return;
+    const { context } = await forward("UserPromptSubmit", sessionID, { prompt: text });
+    if (context) keep(hints, messageID, context);
+  };
+  const onRequest = async ({ sessionID, system, messages }) => {
+    const { context } = await (await meet(sessionID)).brief;
+    if (context) system.push({ type: "text", text: context });
+    messages.forEach((message, index) => {
+      const text = hints.get(message.id);
+      if (text) messages[index] = { ...message, content: [...message.content, { type: "text", text }] };
+    });
+  };
+  const beforeCall = async ({ tool, sessionID, id, input }) => {
+    if (tool !== "shell" && !GUARDED.includes(tool)) return;
+    await meet(sessionID);
+    return forward("PreToolUse", sessionID, { tool, callID: id, args: input });
+  };
+  const afterCall = async ({ tool, sessionID, id, input, result, error }) => {
+    const call = { tool, callID: id, args: input };
+    if (error) {
+      const failure = { ...call, error: error.message };
+      const { context } = await forward("PostToolUseFailure", sessionID, failure);
+      if (context) error.message += `\n${context}`;
+    } else if (["shell", "skill", ...GUARDED].includes(tool)) {
+      const ran = tool === "shell" && { exit: result.metadata?.exit, output: result.content[0].text };
+      const { context } = await forward("PostToolUse", sessionID, { ...call, ...ran });
+      if (context) result.content = [...result.content, { type: "text", text: context }];
+    }
+  };
+  const onEvent = ({ type, data }) => {
+    const id = data?.sessionID;
+    if (!sessions.has(id)) return;
+    if (type === "session.compaction.ended") start(id, "compact");
+    if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) {
+      const stop = forward("Stop", id, { transcript_path: id });
+      stopping.add(stop);
+      stop.then(() => stopping.delete(stop));
+    }
+  };
+
+  await host.session.hook("prompt", safely(onPrompt));
+  await host.session.hook("context", safely(onRequest));
+  await host.tool.hook("execute.before", async (call) => {
+    const answer = await safely(beforeCall)(call);
+    if (answer?.denial) throw new Error(answer.denial);
+  });
+  await host.tool.hook("execute.after", safely(afterCall));
+  const unloaded = new AbortController();
+  safely(async () => {
+    for await (const event of host.event.subscribe({ signal: unloaded.signal })) {
+      safely(onEvent)(event);
+    }
+  })();
+  return async () => {
+    await Promise.all(stopping);
+    unloaded.abort();
+  };
+}
+
+export default { id: "twiceshy", server: Twiceshy, setup };

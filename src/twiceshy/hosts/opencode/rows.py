@@ -39,6 +39,7 @@ class Info(Struct):
     time: Time = Time()
     error: Failure | None = None
     summary: Raw = NULL  # true in the summary of a compaction; a user's message has diffs here
+    headless: bool = False  # not stored: what `version2` has found out about a prompt
 
 
 class State(Struct):
@@ -65,6 +66,7 @@ class Input(Struct, rename="camel"):
     command: str = ""
     workdir: str | None = None
     file_path: str = ""
+    path: str = ""  # its name in OpenCode 2
     patch_text: str = ""
 
 

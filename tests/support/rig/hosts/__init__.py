@@ -27,5 +27,10 @@ class Launch(NamedTuple):
     stdin: str = ""
 
 
+def set_up_as(name):
+    """Return twiceshy's name for a host. The rig has a module for each major version."""
+    return name.rstrip("0123456789")
+
+
 def module(name):
     return importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
