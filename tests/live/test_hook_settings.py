@@ -131,3 +131,16 @@ def test_codex_keeps_its_trust_in_the_users_hooks_and_then_in_ours(
     install(CODEX)
     drive("codex", project, [], trust=False)
     assert "codex Stop" in fired(home)
+
+    file = CODEX.hooks.user_file(CODEX)
+    file.write_text(file.read_text().replace('"timeout": 3', '"timeout": 2'))
+    assert "modified" in [hook["trustStatus"] for hook in codex_hooks()["hooks"]]
+    assert "SessionEnd hook" in CODEX.hooks.distrust(InstallTarget(CODEX, home))
+
+
+def test_we_know_when_codex_has_hooks_switched_off(home, project, install, drive):
+    install(CODEX)
+    (CODEX.folder / "config.toml").write_text("[features]\nhooks = false\n")
+    drive("codex", project, [])
+    assert not fired(home)
+    assert "`hooks = false`" in CODEX.hooks.obstacle(InstallTarget(CODEX, home))
