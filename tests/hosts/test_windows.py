@@ -6,6 +6,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
 
+from tests.support import powershell
 from twiceshy.hook import project, windows
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.install_parts import InstallTarget, is_our_hook
@@ -31,10 +32,30 @@ def test_every_piece_knows_itself_again_and_comes_out_without_a_journal(host, da
 def test_a_command_suits_the_shell_that_runs_it():
     site, batch = InstallTarget(HOSTS["codex"], DATA, windows=True), rf'"{DATA}\twiceshy-hook.cmd"'
     assert site.hook_command("Stop") == f"cmd /d /c if exist {batch} call {batch} codex Stop"
-    assert site.hook_command("Stop", in_bash=True) == (
-        "'C:/Users/李 雷/AppData/Local/twiceshy/twiceshy-hook.sh' codex Stop || true"
-    )
     assert not is_our_hook(site.hook_command("Stop") + " & echo mine")
+    assert not is_our_hook(site.hook_command("Stop", in_bash=True) + "; echo mine")
+
+
+@pytest.mark.parametrize("shell", ["bash", "powershell"])
+def test_claude_codes_command_runs_in_bash_and_in_powershell(home, shell):
+    argv = ["bash", "-c"] if shell == "bash" else powershell.command("-Command")
+    data = home / "it's $李 雷’s"
+    site = InstallTarget(HOSTS["claude-code"], data, windows=True)
+    command = site.host.hooks.command(site, "PreToolUse")
+
+    def printed():
+        done = subprocess.run([*argv, command], input=b"payload ", capture_output=True, check=True)
+        return done.stdout.decode()
+
+    assert is_our_hook(command)
+    assert printed() == "{}\n"
+    data.mkdir()
+    for suffix in ("sh", "cmd"):
+        (file := data / f"twiceshy-hook.{suffix}").write_text(f'#!/bin/sh\ncat; echo {suffix} "$@"')
+        file.chmod(0o755)
+    assert printed() == f"payload {'sh' if shell == 'bash' else 'cmd'} claude-code PreToolUse\n"
+    if shell == "powershell":
+        assert powershell.newer_syntax(command) == []
 
 
 def test_a_projects_command_from_windows_also_runs_on_a_teammates_unix(home):
@@ -63,7 +84,7 @@ def test_a_folder_has_one_name_however_a_shell_spells_it(folder):
 
 
 def test_the_deadline_ends_a_hook_that_hangs():
-    code = "from twiceshy.hook import windows; windows.set_deadline(0.01); input(); exit(3)"
+    code = "from twiceshy.hook import main, windows; windows.set_deadline(0.01, main._end); input()"
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE) as hook:
         assert hook.wait(60) == 0
 

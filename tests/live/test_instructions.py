@@ -33,6 +33,15 @@ LAYOUTS = {
     "imported": {"shop/CLAUDE.md": "@AGENTS.md\n\n<!--\n{}\n-->", "shop/AGENTS.md": "{}"},
     "imported nearby": {"shop/sub/CLAUDE.md": "@AGENTS.md", "shop/sub/AGENTS.md": "{}"}
     | {".claude/CLAUDE.md": "See @more.md", ".claude/more.md": "{}"},
+    "excluded": dict.fromkeys(
+        ".claude/CLAUDE.md shop/CLAUDE.md shop/sub/CLAUDE.md shop/.claude/rules/a.md "
+        "shop/.claude/rules/b.md shop/AGENTS.md".split(),
+        "{}",
+    )
+    | {
+        ".claude/settings.json": '{{"claudeMdExcludes": ["**/shop/CLAUDE.md", "CLAUDE.md"]}}',
+        "shop/sub/.claude/settings.json": '{{"claudeMdExcludes": ["**/rules/{{a,c}}.*"]}}',
+    },
     "long": {"shop/AGENTS.md": "{}\n" + "word " * 6_600, "shop/sub/AGENTS.md": "{}"},
 }
 

@@ -2,6 +2,7 @@ import json
 import os
 import re
 import time
+from pathlib import Path
 
 import pytest
 
@@ -157,3 +158,12 @@ def test_a_file_that_fails_several_checks_is_named_once(twiceshy, home):
     twiceshy.install("gemini")
     (home / ".gemini/settings.json").write_text('{"model": ')
     assert twiceshy("doctor", status=1).out.count("line 1") == 1
+
+
+def test_managed_settings_that_forbid_our_hooks_are_named(twiceshy, settings):
+    folder = Path(os.environ["CLAUDE_CODE_MANAGED_SETTINGS_PATH"])
+    (folder / "managed-settings.d").mkdir(parents=True)
+    (folder / "managed-settings.json").write_text('{"allowManagedHooksOnly": true}')
+    assert "allowManagedHooksOnly" in unwell(examined(twiceshy, status=1))["trusted"]
+    (folder / "managed-settings.d/team.json").write_text('{"allowManagedHooksOnly": false}')
+    assert "trusted" not in unwell(examined(twiceshy))

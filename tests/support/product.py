@@ -112,7 +112,7 @@ class Twiceshy:
         self._passes.append(ended)
         try:
             done = subprocess.run(
-                ["/bin/sh", "-c", command.removesuffix(" || true")],
+                ["/bin/sh", "-c", command.removesuffix(" || true").removesuffix(" || echo {}")],
                 input=payload if isinstance(payload, bytes) else json.dumps(payload).encode(),
                 env=os.environ | (env or {}),
                 pass_fds=[inherited],

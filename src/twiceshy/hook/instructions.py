@@ -1,6 +1,6 @@
 """What a host loads from instruction files, by the rules of `hosts.instructions`."""
 
-from twiceshy.hook.project import lineage, repository
+from twiceshy.hook.project import lineage, native, repository
 from twiceshy.hook.system import digest, os, variable
 
 TYPE_CHECKING = False
@@ -54,8 +54,10 @@ def loaded(rules: "Rules", start: str, disk: Disk) -> list[Loaded]:
             files.append((path, data[:room], len(data) > room))
             room = max(room - len(data), 0)
     files += _in_rules_folders(folders, rules["project_rules"], disk)
-    found = []
+    found, excludes = [], _excludes(own, start, disk) if rules.get("has_excludes") else []
     for path, data, is_cut in files:  # which grows by what is imported
+        if any(_matches(pattern, path) for pattern in excludes):
+            continue
         text = data.decode(errors="replace").removeprefix("\ufeff")
         text = _without_comments(text) if rules["drops_comments"] else text
         if 0 < rules["longest_file"] < len(text):
@@ -99,6 +101,45 @@ def id_of(line: str) -> str:
     id, closed, after = rest.partition("]")
     is_item = bullet.strip() and not bullet.strip("-*+0123456789.)\\ \t")
     return id.removesuffix("\\") if is_item and closed and not after.startswith("(") else ""
+
+
+def _excludes(own: str, start: str, disk: Disk) -> list[str]:
+    """Return the globs in `claudeMdExcludes`, from each settings file that applies."""
+    files = _present([own], ("settings.json",), disk)
+    if start:
+        top = (repository(start) or (start,))[0]
+        files += _present([start], (".claude/settings.json",), disk)
+        files += _present([start, top], (".claude/settings.local.json",), disk)
+    patterns: list[object] = []
+    for _, data in files:
+        if b"claudeMdExcludes" in data:
+            from twiceshy.hook.wire import decode
+
+            listed = decode(data).get("claudeMdExcludes")
+            patterns += listed if isinstance(listed, list) else ()
+    return [one for one in patterns if isinstance(one, str)]
+
+
+def _matches(pattern: str, path: str) -> bool:
+    """Whether a glob with `**`, `*`, `?`, `[ab]` and `{a,b}` matches the whole of a path."""
+    import re
+
+    def translated(token: "re.Match[str]") -> str:
+        text = token[0]
+        if len(text) > 2 and text[0] == "[":
+            return text.replace("[!", "[^")
+        if len(text) > 2 and text[0] == "{":
+            return f"(?:{'|'.join(map(expression, text[1:-1].split(',')))})"
+        wild = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+        return wild.get(text) or re.escape(text)
+
+    def expression(glob: str) -> str:
+        return re.sub(r"\*\*/?|\[!?\w[\w-]*\]|\{[^{}]+\}|.", translated, glob)
+
+    try:
+        return bool(re.fullmatch(expression(pattern), native(path).replace("\\", "/")))
+    except re.error:
+        return False
 
 
 def _in_workspace(rules: "Rules", start: str, disk: Disk) -> list[Loaded]:

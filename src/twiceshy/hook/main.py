@@ -8,29 +8,55 @@ DEADLINE_SECONDS = 1.5
 MAX_PAYLOAD = 64 << 20
 _WAKING = ("SessionStart", "Stop", "SubagentStop", "SessionEnd")
 _SILENT = ("SubagentStop", "SessionEnd")
+# What to print if nothing else is. Cursor, which also runs Claude Code's hooks, can take
+# silence for a denial.
+_owed = b""
 
 
 def main() -> None:
     """Called by the launcher with the data folder, the host and the event as last arguments."""
+    global _owed
     try:
         _set_deadline()
         home, host, event = sys.argv[-3:]
         data = sys.stdin.buffer.read(MAX_PAYLOAD)
+        if host == "cursor" or (host == "claude-code" and _may_be_cursor(data)):
+            _owed = b"{}\n"
         if event != "PreToolUse" or _may_be_guarded(home, data):
             _handle(home, host, event, data)
     finally:
+        _end()
+
+
+def _may_be_cursor(data: bytes) -> bool:
+    return bool(variable("CURSOR_VERSION")) or b'"cursor_version":' in data
+
+
+def _end(*_: object) -> None:
+    try:
+        if _owed:
+            os.write(1, _owed)
+    finally:
         os._exit(0)  # also skips the interpreter's tear-down, a tenth of the whole cost
+
+
+def _answer(text: bytes) -> None:
+    global _owed
+    if text:
+        _owed = b""
+        sys.stdout.buffer.write(text)
+        sys.stdout.buffer.flush()
 
 
 def _set_deadline() -> None:
     if sys.platform == "win32":
         from twiceshy.hook.windows import set_deadline
 
-        set_deadline(DEADLINE_SECONDS)
+        set_deadline(DEADLINE_SECONDS, _end)
     else:
         import _signal  # type: ignore[import-not-found]
 
-        _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
+        _signal.signal(_signal.SIGALRM, _end)
         _signal.setitimer(_signal.ITIMER_REAL, DEADLINE_SECONDS)
 
 
@@ -69,8 +95,7 @@ def _handle(home: str, host: str, event: str, data: bytes) -> None:
         if event not in _SILENT and (moment := wire.moment_of(host, event, payload)):
             from twiceshy.hook.respond import respond
 
-            sys.stdout.buffer.write(respond(home, event, moment, payload, dialect))
-            sys.stdout.buffer.flush()
+            _answer(respond(home, event, moment, payload, dialect))
     finally:  # a damaged index is mended by the pass
         if event in ("Stop", "SessionEnd"):
             from twiceshy.hook.presence import end, touch

@@ -3,17 +3,19 @@
 import _thread
 import time
 
-from twiceshy.hook.system import os
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 _NO_WINDOW, _NEW_GROUP, _OUT_OF_JOB = 0x08000000, 0x00000200, 0x01000000
 
 
-def set_deadline(seconds: float) -> None:
-    def end() -> None:
+def set_deadline(seconds: float, end: "Callable[[], None]") -> None:
+    def wait() -> None:
         time.sleep(seconds)
-        os._exit(0)
+        end()
 
-    _thread.start_new_thread(end, ())
+    _thread.start_new_thread(wait, ())
 
 
 def detach(argv: list[str]) -> None:

@@ -27,9 +27,15 @@ HOOK_LAUNCHER, SERVER_LAUNCHER = f"{HOOK_NAME}.sh", f"{SERVER_NAME}.sh"
 _USUAL = ("~/.local/share/twiceshy", "~/Library/Application Support/twiceshy")
 # After each launcher in a script. It names no variable, since some hosts expand those in settings.
 _IF_THERE = '"$@" ;'
+# For bash the backticks hold a comment, and `exit` ends the line. For PowerShell a backtick is an
+# escape, and `<# ... #>` is a comment. So each shell runs only the part after its own mark.
+_BASH_ONLY, _POWERSHELL_ONLY = "echo `# <#` >/dev/null; ", "; exit #> >$null; "
+_ENDINGS = (["true"], ["echo", "{}"])
 _OTHER_FORMS = re.compile(
-    rf'(?:git -c "alias\.run=!)?git {HOOK_NAME} [\w-]+ \w+ 2>/dev/null \|\| true(?:" run)?'
+    rf'(?:git -c "alias\.run=!)?git {HOOK_NAME} [\w-]+ \w+ 2>/dev/null \|\| (?:true|echo \{{\}})'
+    r'(?:" run)?'
     rf'|cmd /d /c if exist ("[^"]+") call \1 [\w-]+ \w+'
+    rf"|{re.escape(_BASH_ONLY)}.+{re.escape(_POWERSHELL_ONLY)}if \(Test-Path .+; exit 0"
 )
 
 
@@ -89,22 +95,29 @@ class InstallTarget:
             for one in sorted({own, *self.elsewhere})
         ]
 
-    def hook_command(self, event: str, *, in_bash: bool = False) -> str:
-        """It succeeds even when the launcher has gone, since a failed hook can block a host.
+    def hook_command(self, event: str, *, in_bash: bool = False, answers: bool = False) -> str:
+        """Return a command that succeeds without the launcher too, as a failure can block a host.
 
-        On Windows it suits both cmd and PowerShell, unless the host runs it `in_bash`.
+        On Windows it suits PowerShell, and also cmd, or Git Bash if the host may run it `in_bash`.
+        One that `answers` prints `{}` when the launcher has gone.
         """
-        given, is_posix = f"{self.host.name} {event}", in_bash or not self.windows
+        given, otherwise = f"{self.host.name} {event}", "echo {}" if answers else "true"
         if self.project:
-            command = f"git {HOOK_NAME} {given} 2>/dev/null || true"
+            command = f"git {HOOK_NAME} {given} 2>/dev/null || {otherwise}"
             # Even for bash: Copilot runs Claude Code's hooks too, and in PowerShell.
             return f'git -c "alias.run=!{command}" run' if self.windows else command
-        if is_posix:
-            quiet = " 2>/dev/null" if self.elsewhere else ""
-            tries = (f"{one} {given}{quiet} || " for one in self._launchers(HOOK_LAUNCHER))
-            return f"{''.join(tries)}true"
-        batch = self.data / f"{HOOK_NAME}.cmd"
-        return f'cmd /d /c if exist "{batch}" call "{batch}" {given}'
+        quiet = " 2>/dev/null" if self.elsewhere else ""
+        tries = (f"{one} {given}{quiet} || " for one in self._launchers(HOOK_LAUNCHER))
+        posix, batch = f"{''.join(tries)}{otherwise}", self.data / f"{HOOK_NAME}.cmd"
+        if not self.windows:
+            return posix
+        if not in_bash:
+            return f'cmd /d /c if exist "{batch}" call "{batch}" {given}'
+        # PowerShell takes curly quotes for quotes too.
+        quoted = "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", str(batch)) + "'"
+        missing = " else { '{}' }" if answers else ""
+        powershell = f"if (Test-Path -LiteralPath {quoted}) {{ & {quoted} {given} }}{missing}"
+        return f"{_BASH_ONLY}{posix}{_POWERSHELL_ONLY}{powershell}; exit 0"
 
     def hook_arguments(self) -> list[str]:
         """For a plugin, which runs them with no shell, followed by the event."""
@@ -155,13 +168,13 @@ def is_our_hook(command: object) -> bool:
     while (
         arguments[2:6] == ["2", ">", "/dev/null", "||"] and PurePath(program).name == HOOK_LAUNCHER
     ):
-        if arguments[6:] in ([], ["true"]):
+        if arguments[6:] in ([], *_ENDINGS):
             return True
         program, *arguments = arguments[6:]
     return (
         PurePath(program).name == HOOK_LAUNCHER
         and all(word.replace("-", "_").isidentifier() for word in arguments[:2])
-        and arguments[2:] in ([], ["||", "true"])
+        and arguments[2:] in ([], *(["||", *ending] for ending in _ENDINGS))
     )
 
 

@@ -21,6 +21,7 @@ class Instructions:
     project_rules: str = ""
     cap: int = 0  # bytes of the project's files together, after which the rest is cut; 0 is none
     longest_file: int = 0  # in characters; a longer one is left out whole
+    has_excludes: bool = False  # `claudeMdExcludes`, in the user's or the project's settings
     follows_imports: bool = False  # `@file`
     drops_comments: bool = False
     reaches_every_subagent: bool = True

@@ -94,7 +94,9 @@ def _aliases(home: Home) -> dict[str, str]:
         shlex.quote(one.as_posix())
         for one in (launcher.path(home), launcher.server_path(home), home.folder / _EVERYWHERE)
     )
-    return {HOOK_NAME: f'![ -e {hosts}/"$1" ] || exec {hook}', SERVER_NAME: f"!{server}"}
+    # Where the user's own hooks run, a project's say nothing, which for Cursor is `{}`.
+    silent = f'[ -e {hosts}/"$1" ] && {{ [ -z "$CURSOR_VERSION" ] || echo {{}}; }}'
+    return {HOOK_NAME: f"!{silent} || exec {hook}", SERVER_NAME: f"!{server}"}
 
 
 def _save(home: Home, roots: Iterable[Path]) -> None:

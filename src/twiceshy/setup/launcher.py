@@ -36,7 +36,9 @@ export TWICESHY_STRANDED=1
         "$python" -I -S -c 'import tomllib' </dev/null >/dev/null 2>&1 &&
         exec "$python" -I -S -c '{run_bare}' "$packages" "$data" "$@"
 done
-[ "$2" = SessionStart ] && printf '%s\\n' {lost}
+[ "$2" = SessionStart ] && printf '%s\\n' {lost} && exit 0
+# Cursor can take silence for a denial.
+[ -z "$CURSOR_VERSION" ] || echo '{{}}'
 exit 0
 """
 _SEARCH = """\
@@ -78,6 +80,7 @@ _BATCH = """\
 rem Written by twiceshy init. Hooks run it with the host and the event as arguments.
 if exist "{python}" "{python}" -I -S -c "{run_bare}" "{packages}" "%~dp0." %* 2>nul
 if not exist "{python}" if "%2"=="SessionStart" echo {lost}
+if not exist "{python}" if not "%2"=="SessionStart" if defined CURSOR_VERSION echo {{}}
 exit /b 0
 """
 _SERVER_BATCH = """\

@@ -6,7 +6,7 @@ from pathlib import Path
 from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.claude_code import instructions, payload, transcript
-from twiceshy.hosts.hooks import SettingsHooks
+from twiceshy.hosts.claude_code.settings import ClaudeHooks
 from twiceshy.hosts.servers_shared import SharedServerEntry
 from twiceshy.hosts.stream import Lines
 
@@ -30,10 +30,9 @@ HOST = Host(
         reader=transcript.Reader,
         companions=transcript.companions,
     ),
-    hooks=SettingsHooks(
+    hooks=ClaudeHooks(
         user_file=lambda host: host.folder / "settings.json",
         project_file=".claude/settings.local.json",
-        in_bash=True,
         events={
             "SessionStart": None,
             "SubagentStart": None,

@@ -16,6 +16,7 @@ def described(_folder: Path) -> Instructions:
         reads_above_repository=True,
         user_rules="rules",
         project_rules=".claude/rules",
+        has_excludes=True,
         follows_imports=True,
         drops_comments=True,
         reaches_every_subagent=False,  # Explore and Plan go without
