@@ -90,7 +90,7 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     says("resolve", held, "--dry-run")
     says("review", "accept", held, "--dry-run")
     assert "已接受。" in says("review", "accept", held)
-    assert "已拒绝。" in says("review", "reject", held)
+    assert "已拒绝，" in says("review", "reject", held)
     says("undo", "--yes")
     says("export", "all.zip")
     says("forget", held, "--yes")

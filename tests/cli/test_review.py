@@ -103,6 +103,19 @@ def test_the_walk_takes_one_key_for_each(twiceshy, shop):
     assert waiting(twiceshy) == ids[3:]
 
 
+def test_the_terminal_names_both_choices_and_says_what_a_no_leaves(twiceshy, shop, monkeypatch):
+    monkeypatch.chdir(shop)
+    id = twiceshy.remember("Prices are whole cents.", shop)
+    with an_agent():
+        twiceshy("promote", id, "--to", "AGENTS.md")
+    shown = at_the_keys("review", keys="r")
+    for part in ("Yes, promote this", "No, change nothing", "Agents still get the lesson"):
+        assert part in shown
+    twiceshy("team", "share", id, "--yes")
+    assert "team's file is unchanged" in twiceshy("edit", id, "Prices are whole pence.").out
+    assert "team's file is unchanged" in twiceshy("review", "reject", id).out
+
+
 def test_the_walk_edits_and_then_asks_again(twiceshy, shop, home):
     id = twiceshy.teach(UNSAFE, shop)
     editor = home / "editor"

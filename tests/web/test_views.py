@@ -53,8 +53,8 @@ def test_the_brief_is_the_hooks_word_for_word(twiceshy, shop, blog, site):
     id = twiceshy.remember("标题里不要用 <b> 标签。", blog)
     (project,) = twiceshy.json("show", id)["projects"]
     for folder, query in ((shop, {}), (blog, {"project": project["id"]})):
-        (shown,) = re.findall(r"<pre[^>]*>(.*)</pre>", site.get("/brief", **query).body, re.S)
-        assert html.unescape(shown) == Agent(twiceshy, "codex", folder).brief()
+        lines = re.findall(r'class="words"[^>]*>([^<]*)<', site.get("/brief", **query).body)
+        assert html.unescape("\n".join(lines)) == Agent(twiceshy, "codex", folder).brief()
     assert "Given in a brief" in site.get(f"/lessons/{id}").text
 
 
@@ -141,7 +141,7 @@ def test_every_view_speaks_chinese(twiceshy, shop, home, site):
     assert "已改用中文" in site.post("/language", to="zh").text
     for path in PAGES:
         body = site.get(path.format(id=id, entry=1)).body
-        words = re.sub(r"(?s)<(code|pre|q)\b.*?</\1>|<[^>]*>", "\n", body)
+        words = re.sub(r"(?s)<(code|pre|q|samp)\b.*?</\1>|<[^>]*>", "\n", body)
         assert not english_in(html.unescape(words)), path
 
 
@@ -192,6 +192,7 @@ def test_a_change_of_language_comes_back_to_the_same_page(twiceshy, home, site):
 def test_odd_input_is_never_a_server_error(twiceshy, shop, site):
     twiceshy.remember("Use pnpm, not npm.", shop)
     names = "q status kind project host start before path all text to back seen off notice".split()
+    names += ["since", "lesson", "pick.x"]
     for odd in ("\0", "0", "p-", "~x", "²", "9" * 17, "长" * 300, "\r\n//x", "{0}%s"):
         part, fields = quote(odd.replace("/", "")), dict.fromkeys(names, odd)
         for path in PAGES:

@@ -9,6 +9,7 @@ from twiceshy.engine.decisions import amendments
 from twiceshy.engine.home import Home
 from twiceshy.engine.operation import Plan
 from twiceshy.engine.reports import browse
+from twiceshy.features.team import shared_lessons
 from twiceshy.terminal import changing, helptext, output
 from twiceshy.terminal.changing import Flags
 from twiceshy.terminal.options import complete_id, edited
@@ -64,6 +65,8 @@ def reword(home: Home, id: str, text: str, flags: Flags) -> None:
     for line in amendments.consequences(home, lesson, text):
         output.say(line)
     _say_done(done.plan)
+    if done.plan.diff and (reminder := shared_lessons.still_shared(home, [id], Path.cwd())):
+        output.say(reminder)
     if done.plan.diff and lesson["guard"] == "paused" and lesson["status"] == "active":
         output.say(
             tr(

@@ -1,6 +1,7 @@
 """`review`."""
 
 import sys
+from pathlib import Path
 
 import click
 
@@ -12,6 +13,7 @@ from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.decisions import review as inbox
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports import phrasing
+from twiceshy.features.team import shared_lessons
 from twiceshy.terminal import changing, helptext, options, output
 from twiceshy.terminal.changing import Flags, proposed
 from twiceshy.terminal.options import complete_id
@@ -161,20 +163,24 @@ def _decide(ids: tuple[str, ...], *, everything: bool, accept: bool, flags: Flag
         return
     # Naming an id is consent enough; a person at a terminal also gets to read what it is.
     question = tr(f"{verb}?", f"要{verb}吗？") if everything or sys.stdin.isatty() else ""
-    seen = [item["version"] for item in items if accept] if flags.confirm(question) else []
+    version = "version" if accept else "lesson_version"
+    seen = [item[version] for item in items] if flags.confirm(question) else []
     answers = [inbox.Answer(item["id"], accept, may_be_gone=len(items) > 1) for item in items]
     done, problems, waiting = [], [], list[str]()
-    for answer, outcome in zip(answers, operation.run_all(home, answers, seen), strict=True):
+    for item, outcome in zip(items, operation.run_all(home, answers, seen), strict=True):
         if isinstance(outcome, TwiceshyError):
-            problems.append(tr(f"{answer.id}: {outcome}", f"{answer.id}：{outcome}"))
+            problems.append(tr(f"{item['id']}: {outcome}", f"{item['id']}：{outcome}"))
         else:
-            done += [answer.id] if outcome.is_done else []
+            done += [item] if outcome.is_done else []
             waiting += outcome.proposals
     if waiting:
         proposed(*waiting)
-    if done:
-        named = " " + tr(", ", "、").join(done) if len(items) > 1 else ""
-        output.say(tr(f"{verb}ed{named}.", f"已{verb}{named}。"))
+    for item in done:
+        lead = f"{item['id']}  " if len(items) > 1 else ""
+        output.say(phrasing.answered(item, yes=accept), lead=lead)
+    rejected = [item["lesson"] for item in done if item["action"] == "accept" and not accept]
+    if rejected and (reminder := shared_lessons.still_shared(home, rejected, Path.cwd())):
+        output.say(reminder)
     if problems:
         raise TwiceshyError("\n".join(problems))
 

@@ -37,20 +37,21 @@ def walk(home: Home, ids: Sequence[str]) -> None:
 
 
 def _choice(item: output.Json) -> str:
+    yes, no = phrasing.choices(item)
     keys = {
-        "a": tr("accept", "接受"),
-        **({"e": tr("edit", "编辑")} if item["lesson"] else {}),
-        "r": tr("reject", "拒绝"),
-        "z": tr("snooze", "推迟"),
-        "s": tr("skip", "跳过"),
-        "q": tr("quit", "退出"),
+        **({} if item["problem"] else {"a": yes}),
+        "r": no,
+        **({"e": tr("Edit", "编辑")} if item["lesson"] else {}),
+        "z": tr("Later", "推迟"),
+        "s": tr("Skip", "跳过"),
+        "q": tr("Quit", "退出"),
     }
     question = "  ".join(f"[{output.styled(key, bold=True)}] {name}" for key, name in keys.items())
     return _key(f"{question} > ", (*keys, *_QUIT))
 
 
 def _act(home: Home, item: output.Json, key: str) -> bool:
-    """Returns whether to go on to the next."""
+    """Do what the key asks, and return whether to go on to the next item."""
     if key == "e":
         text = edit.in_editor(item["text"])
         edit.reword(home, item["lesson"], text, changing.Flags())
@@ -63,9 +64,11 @@ def _act(home: Home, item: output.Json, key: str) -> bool:
         if key == "a" and item["deletes"] and _key(sure, ("y", "n", *_QUIT)) != "y":
             return False
         operation.run(
-            home, inbox.Answer(item["id"], key == "a"), item["version"] if key == "a" else ""
+            home,
+            inbox.Answer(item["id"], yes=key == "a"),
+            item["version" if key == "a" else "lesson_version"],
         )
-        output.say(tr("Accepted.", "已接受。") if key == "a" else tr("Rejected.", "已拒绝。"))
+        output.say(phrasing.answered(item, yes=key == "a"))
     return True
 
 

@@ -9,6 +9,7 @@ from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten, wrapped
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports import host_phrasing, names, progress
+from twiceshy.hosts import HOSTS
 from twiceshy.hosts.discovery import title_of
 from twiceshy.setup import status as health
 from twiceshy.terminal import helptext, options, output
@@ -48,10 +49,8 @@ def status(everything: bool, line: bool, as_json: bool) -> None:
             f"以上是最近 {days} 天的统计。`twiceshy status --all` 会显示更多。",
         )
         output.say(footer, dim=True)
-    to_mend = [] if everything else filter(host_phrasing.needs_attention, report["hosts"])
-    for host in to_mend:
-        output.say()
-        output.say(host_phrasing.state(host), lead=host["title"] + tr(": ", "："))
+        for host in (one for one in report["hosts"] if host_phrasing.health(one) == "waiting"):
+            output.say(str(HOSTS[host["name"]].after_install), lead=host["title"] + tr(": ", "："))
     for warning in report["warnings"]:
         output.say()
         output.say(warning, lead=output.warning_lead())

@@ -23,7 +23,7 @@ from twiceshy.engine.home import Home
 from twiceshy.engine.publish import publish
 from twiceshy.engine.reports import browse
 from twiceshy.engine.reports.views import Json
-from twiceshy.store import journal, proposals
+from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.database import scratch_copy
 from twiceshy.store.proposals import Proposal
 
@@ -196,7 +196,7 @@ def perform(
 def lesson_versions(home: Home, ids: Iterable[str]) -> dict[str, str]:
     """Return each lesson's version, for a page to send back as `seen`."""
     with home.store(create=False) as db:
-        return {id: _version_of(browse.named(db, id)) for id in ids}
+        return {id: version_of(one) for id in ids if (one := lessons.get(db, id))}
 
 
 def sentences(*parts: object) -> str:
@@ -221,7 +221,7 @@ def _unchanged(
 ) -> Plan[Work]:
     """Return the plan, unless a pass or an agent changed it while the user was reading."""
     plan = _plan(home, db, operation)
-    if seen not in (plan.version, plan.lesson and _version_of(plan.lesson)):
+    if seen not in (plan.version, plan.lesson and version_of(plan.lesson)):
         raise TwiceshyError(
             tr(
                 "Nothing was done: it has changed since it was shown. Look at it again.",
@@ -231,7 +231,7 @@ def _unchanged(
     return plan
 
 
-def _version_of(lesson: Lesson) -> str:
+def version_of(lesson: Lesson) -> str:
     """New evidence alone does not make a new version."""
     return _hashed((lesson.id, lesson.text, lesson.status, lesson.scope, lesson.guard))
 

@@ -18,7 +18,7 @@ _CODE = re.compile(r"`([^`\n]+)`")
 def environment(token: str) -> Environment:
     def url(path: str, /, **query: object) -> str:
         given = {name: value for name, value in query.items() if value}
-        return f"{path}?{urlencode(given | {'token': token})}"
+        return f"{path}{'&' if '?' in path else '?'}{urlencode(given | {'token': token})}"
 
     templates = Environment(
         loader=PackageLoader(__package__),

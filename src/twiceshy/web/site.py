@@ -21,15 +21,19 @@ from twiceshy.core.language import tr
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.decisions import review, undo_operation
 from twiceshy.engine.home import Home
+from twiceshy.engine.reports import changes
+from twiceshy.store import journal
+from twiceshy.store.database import get_meta
 from twiceshy.web import rendering
 from twiceshy.web.gate import Gate, Keys
 from twiceshy.web.views import CHANGES, PAGES
+from twiceshy.web.views.overview import THEME
 from twiceshy.web.visit import Done, Page, ProposedError, Visit, proposed
 
 _PROBLEM = "problem.html"
-_PASSING = ("token", "notice")
+_PASSING = ("token", "notice", "back", "since", "seen", "lesson")  # no part of a page's address
 
-View = Callable[[Visit], Page | Done]
+View = Callable[[Visit], Page | Done | None]  # None: the browser stays where it is
 
 
 class Notice(NamedTuple):
@@ -43,7 +47,7 @@ class Site:
         self._home, self._folder, self._keys = home, folder, keys
         self._templates = rendering.environment(keys.token)
         self._notice: Notice | None = None
-        self._turn = asyncio.Lock()  # `app` expects one command at a time in a process
+        self._turn = asyncio.Lock()  # the engine expects one command at a time in a process
 
     def application(self) -> ASGIApp:
         routes = [
@@ -68,18 +72,21 @@ class Site:
         with contextlib.suppress(TwiceshyError):  # the overview says what is wrong with it
             self._home.load_config()
         is_change, status = request.method == "POST", 200
+        frame = self._frame()  # first, so that `since` is no later than what the view reads
         try:
             before = undo_operation.latest(self._home) if is_change else None
             answer = view(visit)
+            if answer is None:
+                return Response(status_code=204)
             if isinstance(answer, Done):
                 return self._go_on(answer, before)
         except ProposedError:
             return self._go_on(proposed(), before)
         except (TwiceshyError, OSError) as error:
             cause = reason(error) if isinstance(error, OSError) else str(error)
-            answer = Page(_PROBLEM, {"cause": cause, "typed": visit["text"]})
+            answer = _problem(visit, cause)
             status = 404 if isinstance(error, UsageError) and not is_change else 409
-        return HTMLResponse(self._rendered(answer, visit, request), status)
+        return HTMLResponse(self._rendered(answer, visit, request, frame), status)
 
     def _go_on(self, done: Done, before: int | None) -> Response:
         entry = undo_operation.latest(self._home)
@@ -88,7 +95,15 @@ class Site:
         query = urlencode({"notice": self._notice.id, "token": self._keys.token})
         return RedirectResponse(f"{done.path}{'&' if '?' in done.path else '?'}{query}", 303)
 
-    def _rendered(self, page: Page, visit: Visit, request: Request) -> str:
+    def _frame(self) -> dict[str, object]:
+        """Return the chosen theme, and the journal's last entry, which every form sends back."""
+        with contextlib.suppress(TwiceshyError, OSError), self._home.store(create=False) as db:
+            return {"theme": get_meta(db, THEME) or "", "since": journal.last_id(db)}
+        return {"theme": "", "since": 0}
+
+    def _rendered(
+        self, page: Page, visit: Visit, request: Request, frame: dict[str, object]
+    ) -> str:
         path, waiting = request.url.path, 0
         query = urlencode([x for x in request.query_params.items() if x[0] not in _PASSING])
         this_page = f"{path}?{query}".rstrip("?") if page.template != _PROBLEM else "/"
@@ -101,8 +116,20 @@ class Site:
             waiting=waiting,
             notice=notice,
             by_agent=actor() != USER,
+            **frame,
             **page.values,
         )
+
+
+def _problem(visit: Visit, cause: str) -> Page:
+    """Explain a refusal, with what became of the form's lessons since its page was shown."""
+    since, changed = visit.number("since"), []
+    for id in filter(None, [*visit.picked(), visit["lesson"]] if visit["back"] else []):
+        with contextlib.suppress(TwiceshyError):
+            entries = changes.log(visit.home, id, None, folder=visit.folder)
+            changed += [one for one in entries if one["id"] > since and one["action"] != "score"]
+    values = {"cause": cause, "typed": visit["text"], "meanwhile": changed, "back": visit.back("")}
+    return Page(_PROBLEM, values)
 
 
 def _nowhere(_visit: Visit) -> Page:

@@ -1,7 +1,7 @@
 """What a view is given, and what it answers with."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from twiceshy.engine.home import Home
 from twiceshy.engine.operation import Operation, Outcome, Work
 
 _PATH = re.compile(r"(/|(/[a-z0-9-]+)+)(\?[\w%+=&.~-]+)?", re.ASCII)
+_PICK = "pick."
 
 
 class ProposedError(Exception):
@@ -35,11 +36,21 @@ class Visit:
         return outcome
 
     def back(self, otherwise: str) -> str:
-        """The page that the form was on. Only ever a path of ours."""
+        """Return the page that the form was on, if that is a path of ours."""
         return self["back"] if _PATH.fullmatch(self["back"]) else otherwise
 
+    def picked(self) -> dict[str, str]:
+        """Return the ticked lessons' ids, each with the version that was shown."""
+        ticked = (pair for pair in self.fields.items() if pair[0].startswith(_PICK))
+        return {name.removeprefix(_PICK): version for name, version in ticked}
+
+    def start(self, total: int, size: int) -> int:
+        """Return the place of the first row to show. Past the end, it is the last page's."""
+        wanted = self.number("start")
+        return wanted if wanted < total else max(total - 1, 0) // size * size
+
     def number(self, name: str) -> int:
-        """0 unless it is one."""
+        """Return a field as a number, or 0 if it is not one."""
         text = self[name]
         return int(text) if text.isascii() and text.isdecimal() and len(text) < 16 else 0
 
@@ -57,6 +68,7 @@ class Done:
     path: str
     message: str
     notes: tuple[str, ...] = ()
+    about: Sequence[tuple[str | None, str]] = ()  # each lesson's id, if it has a page, and text
 
 
 def proposed() -> Done:

@@ -18,7 +18,7 @@ from twiceshy.engine.decisions import amendments, lesson_status
 from twiceshy.engine.forget import eraser
 from twiceshy.engine.home import Home
 from twiceshy.engine.maintenance import archive_operations
-from twiceshy.engine.operation import Operation, Plan, Rehearsed, sentences
+from twiceshy.engine.operation import Operation, Plan, Rehearsed, sentences, version_of
 from twiceshy.engine.reports import browse, views
 from twiceshy.engine.reports.views import Json
 from twiceshy.lessons.brief import rank
@@ -146,20 +146,24 @@ def _item(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bo
     is_held = about.get("status") == Status.HELD
     held = is_held and tr(f"Held, because {about['reason']}.", f"已暂扣，因为{about['reason']}。")
     until = proposals.snoozed(db).get(one.id)
+    kind = proposable().get(action)
     return {
         "id": one.id,
         "lesson": about.get("id"),
+        "status": about.get("status"),
         "action": action,
+        "request": str(kind.request) if kind else action,
         "text": about.get("text", shown.text),
         "reason": sentences(shown.note, held),
         "diff": shown.diff,
         "evidence": about.get("evidence", [])[-MOST_EVIDENCE:],
         "held": is_held,
         "unchecked": isinstance(one, Proposal) and one.detail.get("why") == Why.UNCHECKED,
-        "deletes": action in proposable() and proposable()[action].is_final,
+        "deletes": bool(kind and kind.is_final),
         "snoozed_until": views.timestamp(until) if until else None,
         "problem": problem,
-        "version": shown.version,
+        "version": shown.version,  # of what a yes would do
+        "lesson_version": version_of(lesson) if lesson else "",  # all that a no rests on
     }
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +29,8 @@ from twiceshy.store.journal import Entry
 from twiceshy.store.proposals import Proposal
 from twiceshy.store.retry import tried_twice
 
+_INDEPENDENT = ("archive", "cool")  # upkeep does these to many lessons in one step
+
 
 def number(entry: str) -> int:
     if entry.isascii() and entry.isdecimal() and len(entry) < 18:
@@ -47,16 +50,29 @@ def latest(home: Home) -> int | None:
     return None
 
 
+def sizes(home: Home, entries: Sequence[Json]) -> dict[int, int]:
+    """Return how many entries `Undo(id, alone=True)` reverses, for each that it can undo."""
+    found: dict[int, int] = {}
+    with home.store(create=False) as db:
+        for one in entries:
+            if one["undoable"] and one["id"] not in found:
+                with contextlib.suppress(TwiceshyError):
+                    chosen = _chosen(db, one["id"], alone=True)
+                    found = {entry.id: len(chosen) for entry in chosen} | found
+    return found
+
+
 @dataclass
 class Undo(Operation[Json]):
     """Reverse the step that a journal entry belongs to, or else the user's last command."""
 
     entry: int | None = None
+    alone: bool = False  # only that entry, if it does not depend on the rest of its step
     risk, command, publishes_itself = Risk.USER_ONLY, "undo", True
 
     def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
         """Try the reversal, so that any refusal comes before a file is written."""
-        if not (entries := _chosen(db, self.entry)):
+        if not (entries := _chosen(db, self.entry, alone=self.alone)):
             return Plan({}, is_empty=True)
         edits, described = _edits(db, entries), changes.described(db, entries)
         in_store = changes.foreseen(db, lambda: _restore(home, db, entries))
@@ -65,7 +81,7 @@ class Undo(Operation[Json]):
         return Plan({"entries": described, "diff": diff}, diff=diff, basis=entries[0].id)
 
     def apply(self, home: Home, db: sqlite3.Connection, work: Json) -> None:
-        entries = _chosen(db, work["entries"][0]["id"])
+        entries = _chosen(db, work["entries"][0]["id"], alone=self.alone)
         edits = _edits(db, entries)
         for edit in edits:
             editor.apply(db, edit, USER, journal.UNDO, _why(entries))
@@ -87,7 +103,7 @@ def _undoers() -> list[Undoer]:
     return [one.undo() for one in feature.every() if one.undo]
 
 
-def _chosen(db: sqlite3.Connection, id: int | None) -> list[Entry]:
+def _chosen(db: sqlite3.Connection, id: int | None, *, alone: bool = False) -> list[Entry]:
     named = journal.last_by(db, USER) if id is None else journal.get(db, id)
     if named is None and id is None:
         return []
@@ -98,6 +114,8 @@ def _chosen(db: sqlite3.Connection, id: int | None) -> list[Entry]:
                 f"没有第 {id} 条记录，或者它已被撤销。`twiceshy log` 会列出所有记录。",
             )
         )
+    if alone and named.is_of_lesson and named.action in _INDEPENDENT:
+        return [named]
     entries = [
         entry
         for entry in journal.of_operation(db, named.operation)

@@ -27,11 +27,6 @@ def summary(hosts: list[Json]) -> str:
     return tr("; ", "；").join(groups) or tr("none found on this machine", "本机没有找到")
 
 
-def needs_attention(host: Json) -> bool:
-    """Return whether twiceshy was installed for this host, and a step is still missing."""
-    return bool(host["installed"] and (not host["last_hook"] or host["mcp"] == "missing"))
-
-
 def state(host: Json) -> str:
     parts = [_hooks(host)]
     if host["mcp"] == "registered":

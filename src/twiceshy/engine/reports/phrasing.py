@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 
 from twiceshy.core.language import tr
-from twiceshy.core.lessons import Kind
+from twiceshy.core.lessons import Kind, Status
 from twiceshy.engine.reports import names
 from twiceshy.engine.reports.views import Json
 from twiceshy.hook.project import PERSONAL
@@ -19,6 +19,26 @@ def when(timestamp: str) -> str:
 
 def times(number: int) -> str:
     return tr("once" if number == 1 else f"{number:,} times", f"{number:,} 次")
+
+
+def choices(item: Json) -> tuple[str, str]:
+    """Return the names of the yes and the no to something that waits for review."""
+    if item["action"] == "accept":
+        return tr("Accept the lesson", "接受这条经验"), tr("Reject the lesson", "拒绝这条经验")
+    request = item["request"]
+    return tr(f"Yes, {request}", f"同意：{request}"), tr("No, change nothing", "不同意：保持原样")
+
+
+def answered(item: Json, *, yes: bool) -> str:
+    """Say what came of an answer. `item` is as it was before."""
+    if item["action"] == "accept":
+        rejected = tr("Rejected. No agent is given it.", "已拒绝，不会再交给智能体。")
+        return tr("Accepted.", "已接受。") if yes else rejected
+    if yes:
+        return tr(f"Done: {item['request']}.", f"已完成：{item['request']}。")
+    if item["status"] == Status.ACTIVE:
+        return tr("Declined. Agents still get the lesson.", "未同意。智能体仍会收到这条经验。")
+    return tr("Declined. Nothing else changed.", "未同意，其他一切不变。")
 
 
 def snoozed(until: str) -> str:

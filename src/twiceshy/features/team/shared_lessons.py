@@ -2,9 +2,11 @@
 
 import sqlite3
 import time
+from collections.abc import Iterable
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,6 +14,8 @@ from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Kind, Lesson, Scope, Status
 from twiceshy.engine import shared_text
+from twiceshy.engine.autonomy import Risk
+from twiceshy.engine.decisions import amendments
 from twiceshy.engine.feature import FollowUp
 from twiceshy.engine.home import Home
 from twiceshy.engine.operation import Operation, Plan, sentences
@@ -170,6 +174,54 @@ def why_not(lesson: Lesson, shared: Shared, inspector: Inspector) -> str:
     except lesson_file.MalformedError as error:
         return str(error)
     return inspector.why_not(shared.decoded) or str(advice.why_held(shared.text))
+
+
+class TeamCopy(NamedTuple):
+    to: str  # where it is shared: PROJECT or TEAM
+    text: str
+
+
+def team_copies(home: Home, ids: Iterable[str], here: Path) -> dict[str, TeamCopy]:
+    """Return what the team's file says, for each of these lessons that has one in force."""
+    found: dict[str, TeamCopy] = {}
+    with home.store(create=False) as db:
+        linked = filter(None, (lessons.get(db, one.lesson) for one in links.load(db).values()))
+        wanted = set(ids)
+        for lesson in {one.id: one for one in linked if one.id in wanted}.values():
+            for place, files in shared_in(home, db, lesson, here):
+                for shared in filter(None, (file.shared for file in files)):
+                    copy = TeamCopy(PROJECT if place.project else TEAM, str(shared.text))
+                    found.setdefault(lesson.id, copy)
+    return found
+
+
+def still_shared(home: Home, ids: Iterable[str], here: Path) -> str:
+    """Return a sentence saying that a change to these lessons has not reached the team, or ""."""
+    shared = tr(", ", "、").join(team_copies(home, ids, here))
+    return shared and tr(
+        f"Your team's file is unchanged for {shared}. Update or retire it for the team on the "
+        "lesson's page in `twiceshy ui`.",
+        f"{shared} 在团队中的文件没有变。可以在 `twiceshy ui` 的经验页面上为团队更新或停用。",
+    )
+
+
+class RetireForTeam(Operation[FollowUp]):
+    """Retire a shared lesson for everyone. Unlike `resolve`, it takes a rejected lesson too."""
+
+    risk, command = Risk.USER_ONLY, "resolve"
+
+    def plan(self, home: Home, db: sqlite3.Connection) -> Plan[FollowUp]:
+        lesson = self.find_lesson(db)
+        if not (markers := retirement(home, db, lesson, Path(self.detail["folder"]))):
+            raise UsageError(
+                tr(f"{lesson.id} is not shared with your team.", f"{lesson.id} 没有分享给团队。")
+            )
+        return Plan(markers, sentences(*markers.notes[1:]), "\n".join(markers.diffs), lesson=lesson)
+
+    def apply(self, home: Home, db: sqlite3.Connection, work: FollowUp) -> None:
+        work.apply(db)
+        with transaction(db):
+            amendments.close(db, self.find_lesson(db))
 
 
 def retirement(

@@ -1,32 +1,121 @@
-// Keys, the theme and search as you type. Every page works without this file.
+// Keys, selection, the theme and search as you type. Every page works without this file.
 "use strict";
 
 const root = document.documentElement;
 const all = (selector) => [...document.querySelectorAll(selector)];
-const current = () => document.activeElement?.closest("[data-item]");
+const items = () => all("[data-item]");
+const owner = (element) => element?.closest("[data-item]") ?? null;
 
-if (localStorage.theme) root.dataset.theme = localStorage.theme;
+// The current item
 
-function switchTheme() {
-  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  localStorage.theme = root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+// Whether half of the item is in sight, or it fills half of the window.
+function isInView(item) {
+  const { top, bottom, height } = item.getBoundingClientRect();
+  const covered = document.querySelector(".toolbar")?.getBoundingClientRect().bottom ?? 0;
+  const shown = Math.min(bottom, innerHeight) - Math.max(top, covered, 0);
+  return shown >= Math.min(height, innerHeight) / 2;
+}
+
+// The item that keys act on. It is outlined, and never out of sight.
+function current() {
+  const focused = owner(document.activeElement);
+  if (focused && isInView(focused)) return focused;
+  if (!focused && !document.querySelector("article[data-item]")) return null;
+  const first = items().find(isInView) ?? null;
+  first?.focus({ preventScroll: true });
+  return first;
+}
+
+function goTo(item) {
+  item?.focus({ preventScroll: true });
+  item?.scrollIntoView({ block: item.offsetHeight > innerHeight / 2 ? "start" : "nearest" });
 }
 
 function move(step) {
-  const items = all("[data-item]");
-  const place = items.indexOf(current());
-  items[place < 0 ? 0 : place + step]?.focus();
+  const now = current();
+  goTo(now ? items()[items().indexOf(now) + step] : items().find(isInView));
 }
 
-// A key acts on the item that has the focus, or else on what belongs to no item.
+addEventListener("scroll", current, { passive: true });
+addEventListener("focusin", ({ target }) => {
+  const item = owner(target)?.dataset.item;
+  if (item && item !== history.state?.item) history.replaceState({ item }, "");
+});
+
+// After an answer, go to the next item; after Undo, to the one that came back; after Back, stay.
+function resume() {
+  const { path, ids = [] } = JSON.parse(sessionStorage.next ?? "{}");
+  const wanted = history.state?.item ? [history.state.item] : path === location.pathname ? ids : [];
+  sessionStorage.removeItem("next");
+  goTo(wanted.map((id) => items().find((one) => one.dataset.item === id)).find(Boolean));
+  current();
+}
+
+function rememberPlace(form) {
+  const every = items();
+  const answered = form.id === "picked" ? picks().filter((box) => box.checked).map(owner) : [owner(form)];
+  const place = every.indexOf(answered.at(-1));
+  let ids = form.closest(".notice") ? [sessionStorage.answered] : [];
+  if (place >= 0) {
+    ids = [...every.slice(place + 1), ...every.slice(0, place).reverse()].map((one) => one.dataset.item);
+    sessionStorage.answered = answered[0].dataset.item;
+  }
+  sessionStorage.next = JSON.stringify({ path: location.pathname, ids });
+}
+
+// Selection
+
+const picks = () => all("[data-item] input[type=checkbox]");
+let lastPicked = null;
+
+function showSelection() {
+  const button = document.getElementById("reject");
+  if (!button) return;
+  const number = picks().filter((box) => box.checked).length;
+  button.disabled = !number;
+  Object.assign(button.querySelector(".count"), { textContent: number, hidden: !number });
+  const checked = number === picks().length;
+  Object.assign(document.getElementById("every"), { checked, indeterminate: number > 0 && !checked });
+}
+
+// With Shift, everything from the box that was ticked before.
+function pick(box, isRange) {
+  const boxes = picks();
+  const ends = [boxes.indexOf(isRange && boxes.includes(lastPicked) ? lastPicked : box), boxes.indexOf(box)];
+  const chosen = box.id === "every" ? boxes : boxes.slice(Math.min(...ends), Math.max(...ends) + 1);
+  for (const one of chosen) one.checked = box.checked;
+  lastPicked = box;
+  showSelection();
+}
+
+// Keys
+
+// A key acts on the current item, or else on what belongs to no item.
 function press(key) {
+  const item = current();
   const bound = all("[data-key]").filter((one) => one.dataset.key === key);
-  const owner = (one) => one.closest("[data-item]");
-  const target = bound.find((one) => current() && owner(one) === current()) ?? bound.find((one) => !owner(one));
-  if (target?.matches("input")) target.focus();
+  const target = bound.find((one) => item && owner(one) === item) ?? bound.find((one) => !owner(one));
+  if (target?.id === "reject" && target.disabled) item?.querySelector("input")?.click();
+  if (target?.matches("[type=search]")) target.focus();
   else target?.click();
   return Boolean(target);
 }
+
+const STEPS = { j: 1, s: 1, k: -1 };
+addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector(":popover-open")) return;
+  if (target.matches("[type=search]") && key === "ArrowDown" && !event.isComposing) {
+    event.preventDefault();
+    return goTo(items()[0]);
+  }
+  if (target.matches("[type=search], textarea, select")) return;
+  if (key in STEPS) move(STEPS[key]);
+  // A key that is held down must not answer the next item too.
+  else if (!event.repeat && press(key === "Enter" && target.matches("[data-item]") ? "o" : key)) event.preventDefault();
+});
+
+// Search as you type
 
 let newest = 0;
 async function search(form) {
@@ -36,35 +125,13 @@ async function search(form) {
   if (mine !== newest) return;
   const text = await fetch(url).then((response) => response.text(), () => "");
   if (mine !== newest) return;
-  const results = new DOMParser().parseFromString(text, "text/html").getElementById("results");
-  if (!results) return location.assign(url);
-  document.getElementById("results").replaceChildren(...results.childNodes);
+  const page = new DOMParser().parseFromString(text, "text/html");
+  if (!page.getElementById("results")) return location.assign(url);
+  // The language button is among the tools, and must come back to this search.
+  for (const id of ["results", "tools"]) document.getElementById(id).replaceChildren(...page.getElementById(id).childNodes);
   history.replaceState(null, "", url);
+  showSelection();
 }
-
-addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("input, textarea, select");
-  if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "j" || event.key === "k") move(event.key === "j" ? 1 : -1);
-  // A key that is held down must not answer the next item too.
-  else if (!event.repeat && !document.querySelector(":popover-open") && press(event.key)) event.preventDefault();
-});
-
-addEventListener("click", ({ target }) => {
-  if (target.closest("#theme")) switchTheme();
-  if (target.closest("[data-close]")) target.closest("aside").remove();
-  if (target.closest("[data-back]")) history.back();
-});
-
-let isSent = false;
-addEventListener("pageshow", () => (isSent = false));
-addEventListener("submit", (event) => {
-  const form = event.target;
-  if (form.method !== "post") return;
-  if (isSent || (form.dataset.ask && !confirm(form.dataset.ask))) return event.preventDefault();
-  isSent = true;
-  sessionStorage.place = all("[data-item]").indexOf(form.closest("[data-item]"));
-});
 
 for (const name of ["input", "compositionend"]) {
   addEventListener(name, (event) => {
@@ -73,10 +140,33 @@ for (const name of ["input", "compositionend"]) {
   });
 }
 
-// After an answer, the focus goes to the item that has taken its place.
-addEventListener("DOMContentLoaded", () => {
-  const items = all("article[data-item]");
-  const place = Math.max(Number(sessionStorage.place ?? 0), 0);
-  items[Math.min(place, items.length - 1)]?.focus({ preventScroll: !place });
-  sessionStorage.removeItem("place");
+// Buttons and forms
+
+function switchTheme(button) {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const to = (root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark");
+  fetch(button.dataset.url, { method: "POST", body: new URLSearchParams({ to }), keepalive: true });
+}
+
+addEventListener("click", ({ target, shiftKey }) => {
+  if (target.matches("#picked input")) pick(target, shiftKey);
+  if (target.matches("#theme")) switchTheme(target);
+  if (target.closest("[data-close]")) target.closest("aside").remove();
+  if (target.closest("[data-back]")) history.back();
+});
+
+let isSent = false;
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  if (isSent || (form.dataset.ask && !confirm(form.dataset.ask))) return event.preventDefault();
+  isSent = true;
+  rememberPlace(form);
+});
+
+addEventListener("pageshow", () => {
+  isSent = false;
+  showSelection();
+  resume();
+  if (location.hash === "#editing") document.getElementById("edit")?.showPopover();
 });

@@ -18,6 +18,7 @@ PAGES = {
     "/lessons/{id}": lessons.one,
     "/lessons/{id}/guard": lesson_changes.ask_guard,
     "/lessons/{id}/share": lesson_changes.ask_share,
+    "/lessons/{id}/retire": lesson_changes.ask_retire,
     "/lessons/{id}/forget": lesson_changes.ask_forget,
     "/brief": brief.page,
     "/skills": skills.listing,
@@ -28,12 +29,15 @@ PAGES = {
 }
 CHANGES = {
     "/language": overview.choose_language,
+    "/theme": overview.choose_theme,
     "/inbox/{id}/accept": inbox.accept,
     "/inbox/{id}/reject": inbox.reject,
     "/inbox/{id}/snooze": inbox.snooze,
+    "/lessons/reject": lesson_changes.reject_picked,
     "/lessons/{id}/edit": lesson_changes.edit,
     "/lessons/{id}/guard": lesson_changes.guard,
     "/lessons/{id}/share": lesson_changes.share,
+    "/lessons/{id}/retire": lesson_changes.retire,
     "/lessons/{id}/forget": lesson_changes.forget,
     "/journal/{entry}/undo": journal.undo,
 }

@@ -1,14 +1,47 @@
-"""Editing, guarding, sharing and forgetting a lesson. All but editing are shown first."""
+"""Changing lessons. Guarding, sharing, retiring for the team and forgetting are shown first."""
 
+from collections.abc import Sequence
+
+from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
+from twiceshy.core.text import counted
 from twiceshy.engine import operation
-from twiceshy.engine.decisions import amendments
+from twiceshy.engine.decisions import amendments, lesson_status
 from twiceshy.engine.forget import eraser, plan_phrasing
 from twiceshy.engine.operation import sentences
 from twiceshy.engine.reports import browse
 from twiceshy.features.guards import switches
 from twiceshy.features.team import file_offers, shared_lessons
-from twiceshy.web.visit import Done, Page, Visit
+from twiceshy.web.visit import Done, Page, Visit, proposed
+
+
+def reject_picked(visit: Visit) -> Done:
+    """Reject the ticked lessons as one step, which one undo takes back."""
+    if not (picked := visit.picked()):
+        raise UsageError(tr("Tick at least one lesson first.", "请先勾选至少一条经验。"))
+    about = {id: browse.show(visit.home, id, visit.folder)["text"] for id in picked}
+    rejections = [lesson_status.Reject(id) for id in picked]
+    outcomes = operation.run_all(visit.home, rejections, list(picked.values()))
+    done, problems = [], []
+    for id, outcome in zip(picked, outcomes, strict=True):
+        if isinstance(outcome, TwiceshyError):
+            problems.append(tr(f"{id}: {outcome}", f"{id}：{outcome}"))
+        elif outcome.proposals:
+            return proposed()
+        else:
+            done.append(id)
+    message = tr(f"Rejected {counted(len(done), 'lesson')}.", f"已拒绝 {len(done):,} 条经验。")
+    notes = (*problems, team_note(visit, done))
+    return Done(visit.back("/lessons"), message, notes, [(id, about[id]) for id in done])
+
+
+def team_note(visit: Visit, ids: Sequence[str]) -> str:
+    """Return a sentence saying which of these changed lessons the team still has, or ""."""
+    shared = tr(", ", "、").join(shared_lessons.team_copies(visit.home, ids, visit.folder))
+    return shared and tr(
+        f"Your team's file is unchanged for {shared}. The lesson's page offers to change it.",
+        f"{shared} 在团队中的文件没有变，可以在经验的页面上更改。",
+    )
 
 
 def edit(visit: Visit) -> Done:
@@ -16,7 +49,7 @@ def edit(visit: Visit) -> Done:
     plan = visit.run(amendments.Edit.typed(home, id, visit["text"])).plan
     told = amendments.consequences(home, browse.show(home, id, visit.folder), visit["text"])
     message = tr("Saved.", "已保存。") if plan.diff else tr("Nothing changed.", "没有改动。")
-    return Done(f"/lessons/{id}", message, (sentences(plan.note, *told),))
+    return _done(visit, message, sentences(plan.note, *told, plan.diff and team_note(visit, [id])))
 
 
 def ask_guard(visit: Visit) -> Page:
@@ -28,38 +61,63 @@ def guard(visit: Visit) -> Done:
     id, off = _id(visit), visit["off"]
     visit.run(switches.GuardOff(id) if off else switches.GuardOn(id))
     is_on, is_off = tr("The guard is on.", "守卫已开启。"), tr("The guard is off.", "守卫已关闭。")
-    return Done(f"/lessons/{id}", is_off if off else is_on)
+    return _done(visit, is_off if off else is_on)
 
 
 def ask_share(visit: Visit) -> Page:
-    plan = operation.preview(visit.home, _sharing(visit))
+    plan = operation.preview(visit.home, sharing(visit))
     return Page("share.html", {"id": _id(visit), "offer": plan.work, "seen": plan.version})
 
 
 def share(visit: Visit) -> Done:
-    offer = visit.run(_sharing(visit)).plan.work
-    return Done(
-        f"/lessons/{_id(visit)}", tr("Written.", "已写入。"), (file_offers.next_step(offer),)
-    )
+    offer = visit.run(sharing(visit)).plan.work
+    return _done(visit, tr("Written.", "已写入。"), file_offers.next_step(offer))
 
 
-def _sharing(visit: Visit) -> shared_lessons.Share:
-    id = _id(visit)
-    return shared_lessons.Share.at(id, shared_lessons.checkout_of(visit.home, id, visit.folder))
+def sharing(visit: Visit) -> shared_lessons.Share:
+    """Return the operation that shares the lesson, in the place where it is shared already."""
+    home, id = visit.home, _id(visit)
+    copy = shared_lessons.team_copies(home, [id], visit.folder).get(id)
+    checkout = shared_lessons.checkout_of(home, id, visit.folder)
+    return shared_lessons.Share.at(id, checkout, copy.to if copy else "")
+
+
+def ask_retire(visit: Visit) -> Page:
+    return Page("retire.html", {"plan": operation.preview(visit.home, _retiring(visit))})
+
+
+def retire(visit: Visit) -> Done:
+    next_step = visit.run(_retiring(visit)).plan.note
+    return _done(visit, tr("Retired for your team.", "已为团队停用。"), next_step)
+
+
+def _retiring(visit: Visit) -> shared_lessons.RetireForTeam:
+    return shared_lessons.RetireForTeam(_id(visit), folder=str(visit.folder))
 
 
 def ask_forget(visit: Visit) -> Page:
     id = _id(visit)
-    plan = operation.preview(visit.home, eraser.ForgetMatching(id)).work
+    shown = operation.preview(visit.home, eraser.ForgetMatching(id))
+    plan = shown.work
     erased, remarks = plan_phrasing.erased(plan), plan_phrasing.remarks(plan)
-    return Page("forget.html", {"id": id, "plan": plan, "erased": erased, "remarks": remarks})
+    return Page(
+        "forget.html",
+        {"id": id, "plan": plan, "erased": erased, "remarks": remarks, "seen": shown.version},
+    )
 
 
 def forget(visit: Visit) -> Done:
-    left = visit.run(eraser.ForgetMatching(_id(visit))).report["left"]
-    return Done("/lessons", tr("Forgotten.", "已忘掉。"), tuple(left))
+    id = _id(visit)  # the notice does not repeat words that were just erased
+    left = visit.run(eraser.ForgetMatching(id)).report["left"]
+    return Done("/lessons", tr("Forgotten.", "已忘掉。"), tuple(left), [(None, id)])
+
+
+def _done(visit: Visit, message: str, note: str = "") -> Done:
+    """Go back to the lesson's page, with a notice that names it."""
+    lesson = browse.show(visit.home, visit["id"], visit.folder)
+    return Done(f"/lessons/{lesson['id']}", message, (note,), [(lesson["id"], lesson["text"])])
 
 
 def _id(visit: Visit) -> str:
-    """Checked, since `forget` would take anything else for words to erase."""
+    """Return the lesson's id, checked, since `forget` takes anything else for words to erase."""
     return str(browse.show(visit.home, visit["id"], visit.folder)["id"])

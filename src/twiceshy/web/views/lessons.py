@@ -1,14 +1,25 @@
 """Finding lessons, and reading one."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
-from twiceshy.core.lessons import Kind, Status
+from twiceshy.core.lessons import Guard, Kind, Status
 from twiceshy.engine import operation
 from twiceshy.engine.decisions import review
+from twiceshy.engine.home import Home
 from twiceshy.engine.reports import browse, names, record_phrasing, timeline
+from twiceshy.features.guards import switches
+from twiceshy.features.team import shared_lessons
+from twiceshy.web.views.lesson_changes import sharing
 from twiceshy.web.visit import Page, Visit
 
 PAGE = 40
 EVERY_STATUS = "all"
+_NO = None, ""
+_T = TypeVar("_T")
 
 
 def listing(visit: Visit) -> Page:
@@ -20,13 +31,19 @@ def listing(visit: Visit) -> Page:
         kinds=(query["kind"],) if query["kind"] else (),
         project=query["project"],
     )
-    part = slice(start, start + PAGE)
-    found, total = browse.page(visit.home, query["q"], wanted, visit.folder, part)
+    page = partial(browse.page, visit.home, query["q"], wanted, visit.folder)
+    found, total = page(slice(start, start + PAGE))
+    if total and not found:
+        start = visit.start(total, PAGE)
+        found, total = page(slice(start, start + PAGE))
+    ids = [lesson["id"] for lesson in found]
     projects = browse.project_choices(visit.home, visit.folder)
     return Page(
         "lessons.html",
         {
             "lessons": found,
+            "versions": operation.lesson_versions(visit.home, ids),
+            "shared": shared_lessons.team_copies(visit.home, ids, visit.folder),
             "total": total,
             "start": start,
             "size": PAGE,
@@ -40,22 +57,45 @@ def listing(visit: Visit) -> Page:
 
 
 def one(visit: Visit) -> Page:
-    lesson = browse.show(visit.home, visit["id"], visit.folder)
-    panels = record_phrasing.panels(lesson)
-    happenings = timeline.of_lesson(visit.home, lesson)
-    (version,) = operation.lesson_versions(visit.home, [lesson["id"]]).values()
-    is_active = lesson["status"] == Status.ACTIVE
-    seen = "" if is_active else review.item(visit.home, lesson["id"])["version"]
+    """Show a lesson, with only those controls that can work, and the reasons for the others."""
+    home, lesson = visit.home, browse.show(visit.home, visit["id"], visit.folder)
+    id, is_active = lesson["id"], lesson["status"] == Status.ACTIVE
+    item = None if is_active else review.item(home, id)
+    share, no_share = _tried(lambda: operation.preview(home, sharing(visit))) if is_active else _NO
+    guard, no_guard = _tried(lambda: _guard(home, id)) if is_active else _NO
+    unavailable = [
+        (tr("Accept", "接受"), item["problem"] if item else ""),
+        (tr("Guard", "守卫"), "" if lesson["guard"] == "on" else no_guard),
+        (tr("Share", "分享"), no_share),
+    ]
     return Page(
         "lesson.html",
         {
             "lesson": lesson,
-            "panels": list(panels),
-            "timeline": happenings,
-            "seen": seen,
-            "version": version,
+            "version": operation.lesson_versions(home, [id])[id],
+            "item": item,
+            "can_guard": bool(guard),
+            "can_share": bool(share and not share.is_empty),
+            "unavailable": [pair for pair in unavailable if pair[1]],
+            "team": shared_lessons.team_copies(home, [id], visit.folder).get(id),
+            "panels": record_phrasing.panels(lesson),
+            "bookkeeping": record_phrasing.bookkeeping(lesson),
+            "timeline": timeline.of_lesson(home, lesson),
         },
     )
+
+
+def _tried(plan: Callable[[], _T]) -> tuple[_T | None, str]:
+    """Return what `plan` gives, or else why it refused."""
+    try:
+        return plan(), ""
+    except TwiceshyError as error:
+        return None, str(error)
+
+
+def _guard(home: Home, id: str) -> Guard:
+    with home.store(create=False) as db:
+        return switches.compiled(db, browse.named(db, id))
 
 
 def _choices(values: type[Kind | Status]) -> list[tuple[str, str]]:

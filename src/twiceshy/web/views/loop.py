@@ -7,7 +7,8 @@ PAGE = 40
 
 
 def page(visit: Visit) -> Page:
-    every, start = summary.themes(visit.home, visit.folder), visit.number("start")
+    every = summary.themes(visit.home, visit.folder)
+    start = visit.start(len(every), PAGE)
     return Page(
         "loop.html",
         {

@@ -1,4 +1,4 @@
-"""The overview, and the choice of language."""
+"""The overview, and the choices of language and theme."""
 
 from datetime import date, datetime
 
@@ -7,8 +7,11 @@ from twiceshy.core.text import counted
 from twiceshy.engine import settings
 from twiceshy.engine.reports import host_phrasing, progress, trends
 from twiceshy.setup import status
+from twiceshy.store.database import set_meta
 from twiceshy.web import plots
 from twiceshy.web.visit import Done, Page, Visit
+
+THEME = "page theme"  # its key in the store
 
 
 def page(visit: Visit) -> Page:
@@ -30,7 +33,7 @@ def page(visit: Visit) -> Page:
 
 
 def choose_language(visit: Visit) -> Done:
-    """It is the one setting, so that a diff is shown in the words that will be written."""
+    """Change the setting itself, so that a diff is shown in the words that will be written."""
     visit.run(settings.Set(key="language", value=visit["to"]))
     visit.home.load_config()
     return Done(
@@ -40,6 +43,13 @@ def choose_language(visit: Visit) -> Done:
             "twiceshy 已改用中文：包括本页、终端和给智能体的内容。",
         ),
     )
+
+
+def choose_theme(visit: Visit) -> None:
+    """Keep light or dark in the store. A browser keeps things by port, which changes each start."""
+    if visit["to"] in ("light", "dark"):
+        with visit.home.store() as db:
+            set_meta(db, THEME, visit["to"])
 
 
 def _of_week(week: trends.Week) -> plots.Value:

@@ -15,7 +15,8 @@ PAGE = 12  # each is audited afresh
 
 
 def listing(visit: Visit) -> Page:
-    every, start = installed.listing(visit.home, visit.folder), visit.number("start")
+    every = installed.listing(visit.home, visit.folder)
+    start = visit.start(len(every), PAGE)
     skills = [_audited(visit, one) for one in every[start : start + PAGE]]
     return Page(
         "skills.html", {"skills": skills, "start": start, "size": PAGE, "total": len(every)}
