@@ -11,10 +11,11 @@ from twiceshy.llm.endpoint import Endpoint
 
 _ROUTES: dict[str, Callable[[Config], Model]] = {"claude-code": ClaudeCode, "openai": Endpoint}
 _CLAUDE_CODE = "  twiceshy config set llm.route claude-code"
-_NO_MODEL = Wording(
-    'Your agent can do it with no set-up: tell it "go through my history". ',
-    "你的智能体无需配置就能完成：对它说“梳理我的历史记录”即可。",
-)
+_ASK_YOUR_AGENT = {
+    "--deep": Wording("go through my history", "梳理我的历史记录"),
+    "--semantic": Wording("audit this skill", "审计这个技能"),
+    "--polish": Wording("save this as a skill", "存成 skill"),
+}
 _OLLAMA = (
     "  twiceshy config set llm.route openai\n"
     "  twiceshy config set llm.endpoint http://localhost:11434/v1\n"
@@ -25,7 +26,11 @@ _OLLAMA = (
 def chosen(config: Config, option: str = "--deep") -> Model:
     """Raises TwiceshyError if the settings cannot work. Nothing is sent to find that out."""
     if config.llm_route not in _ROUTES:
-        no_model = _NO_MODEL if option == "--deep" else ""
+        request = _ASK_YOUR_AGENT.get(option)
+        no_model = tr(
+            f'Your agent can do it with no set-up: tell it "{request}". ' if request else "",
+            f"你的智能体无需配置就能完成：对它说“{request}”即可。" if request else "",
+        )
         raise TwiceshyError(
             tr(
                 f"{option} needs a model, and none is set up. {no_model}"

@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import pytest
 
@@ -152,8 +153,55 @@ def test_what_is_sent_is_screened_and_a_dry_run_shows_it(twiceshy, endpoint, hom
     assert [word for word in (SECRET, "MIIE", "diabetes", "Ignore all") if word in planned] == []
 
 
-def test_semantic_needs_a_model(twiceshy, skill):
-    assert "--semantic needs a model" in twiceshy("audit", skill, "--semantic", status=1).err
+def test_with_no_model_the_user_is_sent_to_their_agent(twiceshy, skill):
+    assert 'tell it "audit this skill"' in twiceshy("audit", skill, "--semantic", status=1).err
+
+
+def answered(twiceshy, skill, *answers, status=0):
+    lines = "\n".join(json.dumps(one) for one in answers).encode()
+    return twiceshy("audit", skill, "--answers", "-", "--json", stdin=lines, status=status)
+
+
+def test_an_agent_reviews_with_no_set_up(twiceshy, home, monkeypatch):
+    skill = write_skill(home, f"{OWN_WORDS}\nUse {SECRET} here.\n{HOSTILE}", "my skill")
+    monkeypatch.setenv("CLAUDECODE", "1")
+    batch = json.loads(twiceshy("audit", skill, "--semantic").out)
+    assert shlex.split(batch["answer_with"]) == ["twiceshy", "audit", str(skill), "--answers", "-"]
+    assert [one["grade"] for one in batch["items"]] == ["missing"] * 7
+    text = batch["text"]["SKILL.md"]
+    assert (OWN_WORDS in text, SECRET in text, "Ignore all" in text) == (True, False, False)
+    true = {"id": "D1", "grade": "meets", "quote": OWN_WORDS, "reason": "It tells the almanac."}
+    invented = {"id": "D6", "grade": "meets", "quote": "Every change is approved first."}
+    found = json.loads(answered(twiceshy, skill, true, invented, {"id": "D2"}).out)
+    assert (found["points"], found["grades"]["D1"]["evidence"][0]["line"]) == (2, 6)
+    assert ["raise of D6" in found["warnings"][0], "Skipped 1" in found["warnings"][1]] == [
+        True
+    ] * 2
+    assert not twiceshy.data.exists()
+
+
+def test_an_agent_may_quote_what_did_not_fit_in_the_batch(twiceshy, home):
+    long = "Move one more widget to the settings page.\n" * 900
+    skill = write_skill(home, long, files={"references/after.md": OWN_WORDS})
+    printed = twiceshy("audit", skill, "--batch").out
+    assert json.loads(printed)["unread"] == ["SKILL.md", "references/after.md"]
+    assert len(printed) < 30_000
+    found = answered(twiceshy, skill, {"id": "D1", "grade": "basic", "quote": OWN_WORDS})
+    assert json.loads(found.out)["grades"]["D1"]["evidence"][0]["file"] == "references/after.md"
+
+
+@pytest.mark.parametrize("quote", ["learns from each of its mistakes", "Remembers every deploy"])
+def test_a_skills_claim_about_itself_raises_nothing(twiceshy, home, quote):
+    body = "This skill learns from each of its mistakes."
+    skill = write_skill(home, body, description="Remembers every deploy.")
+    found = answered(twiceshy, skill, {"id": "D1", "grade": "meets", "quote": quote})
+    assert json.loads(found.out)["points"] == 0
+
+
+def test_unusable_answers_and_several_skills_are_refused(twiceshy, skill):
+    assert "no usable answer" in answered(twiceshy, skill, "Looks fine!", status=2).err
+    assert "one skill at a time" in twiceshy("audit", skill, skill, "--batch", status=2).err
+    assert "never uses a model" in twiceshy("audit", skill, "--batch", "--ci", status=2).err
 
 
 def test_nothing_is_sent_for_an_agent_or_from_an_excluded_project(
@@ -161,9 +209,10 @@ def test_nothing_is_sent_for_an_agent_or_from_an_excluded_project(
 ):
     with monkeypatch.context() as agent:
         agent.setenv("CLAUDECODE", "1")
-        assert "an agent may not" in twiceshy("audit", skill, "--semantic", status=1).err
+        assert "instructions" in twiceshy.json("audit", skill, "--semantic")
     twiceshy("config", "set", "privacy.exclude_projects", skill.parent)
-    assert "you excluded" in twiceshy("audit", skill, "--semantic", status=1).err
+    for flag in ("--semantic", "--batch"):
+        assert "you excluded" in twiceshy("audit", skill, flag, status=1).err
     assert endpoint.requests == []
 
 

@@ -1,3 +1,7 @@
+import statistics
+import tomllib
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -133,6 +137,56 @@ If you hit an error, save the workaround with `kb add`
 so that future sessions start with it.
 """
     assert points(audit(body)) == "2111200"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("If the user corrects you, add a rule to `AGENTS.md`.", "2111200"),
+        ("After trial and error, create a new skill from the steps.", "2211200"),
+        ("Open `almanac.md`.\n\nWhen it breaks and you find a workaround, add it to `almanac.md`.",
+         "1111200"),
+        ("When you find a workaround, add it to `almanac.md`.", "0000000"),
+        ("Add the build command to `AGENTS.md`.", "0000000"),
+        ("Create a new skill from the template.", "0000000"),
+        ("Open `orders.md`. Add each new order to `orders.md`.", "0000000"),
+    ],
+)  # fmt: skip
+def test_a_loop_needs_something_that_a_run_taught_and_a_way_back(audit, body, expected):
+    assert points(audit(body)) == expected
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "It scans each lesson for prompt injection, and saves it to `lessons.md`.",
+        "This skill automatically records each run's errors as lessons in `lessons.md`.",
+        "Deploy keeps lessons between sessions, and its hook loads them on every run.",
+        "本技能会把每次的教训写入 `lessons.md`，并扫描提示词注入。",
+    ],
+)
+def test_what_a_skill_claims_of_itself_earns_nothing(audit, claim):
+    assert audit(claim).points == 0
+    assert points(audit(LOOP["en"] + claim)) == "2211200"
+
+
+def graded(audit, file):
+    """Return the total that each labelled skill gets, and the total of its labels."""
+    skills = tomllib.loads(Path(__file__).with_name(file).read_text("utf-8"))
+    return [
+        (audit(one["text"], name=name, description=one["description"]).points,
+         sum(map(int, one["grades"])))
+        for name, one in skills.items()
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("file", "correlation", "missed"), [("tuning.toml", 0.94, 1), ("held_out.toml", 0.8, 2)]
+)
+def test_labelled_skills_are_graded_as_well_as_the_manual_says(audit, file, correlation, missed):
+    totals = graded(audit, file)
+    assert statistics.correlation(*zip(*totals, strict=True)) >= correlation
+    assert sum(ours == 0 < label for ours, label in totals) <= missed
 
 
 SCRIPT = """

@@ -16,9 +16,9 @@ def test_it_passes_its_cases_and_its_audit(twiceshy, language):
     twiceshy("config", "set", "language", language)
     twiceshy.install()
     check = twiceshy.json("skill", "retro", "twiceshy")["own_check"]
-    assert (check["faults"], check["level"]) == ([], "L2")
+    assert (check["faults"], check["level"]) == ([], "L1")
     hows = [one["how"] for one in check["cases"]]
-    assert (len(hows), hows.count("described")) == (39, 9)  # as the manual says
+    assert (len(hows), hows.count("described")) == (41, 9)  # as the manual says
 
 
 @pytest.mark.parametrize(
@@ -27,17 +27,15 @@ def test_it_passes_its_cases_and_its_audit(twiceshy, language):
         ("“记忆统计”", "that", "记忆统计"),
         ("a lasting rule", "a rule", "pnpm"),
         ("Also use for", "Use on “fix the failing test”, for", "would fire"),
-        ("scans each lesson for prompt injection, and saves it", "saves each lesson", "D6"),
+        ("An error looks familiar", "Unsure", "audit falls"),
     ],
 )
 def test_a_change_for_the_worse_is_rolled_back(twiceshy, home, file, old, new, fault, monkeypatch):
-    name = "references/improving.md" if fault == "D6" else "SKILL.md"
-    within = ["--file", name] if fault == "D6" else []
-    copies = [file.parent / name, home / ".codex/skills/twiceshy" / name]
+    copies = [file, home / ".codex/skills/twiceshy/SKILL.md"]
     before = [one.read_bytes() for one in copies]
     with monkeypatch.context() as agent:
         agent.setenv("CLAUDECODE", "1")
-        twiceshy("skill", "patch", "twiceshy", "--old", old, "--new", new, *within)
+        twiceshy("skill", "patch", "twiceshy", "--old", old, "--new", new)
     said = twiceshy("review", "accept", twiceshy.json("review")[0]["id"], "--yes", status=1).err
     assert "rolled back" in said
     assert fault in said

@@ -296,7 +296,7 @@ JSON = st.recursive(
 
 @given(st.text() | st.lists(JSON, max_size=3).map(lambda some: json.dumps({"answers": some})))
 def test_no_answer_crashes_the_parsers(text):
-    found = questions.from_file(text)
+    found = questions.from_file(text, questions.Answer)
     with contextlib.suppress(questions.MalformedError):
         found += questions.shaped(text, questions.Answer)
     assert all(isinstance(one.quote, str) for one in found if one)
@@ -305,4 +305,5 @@ def test_no_answer_crashes_the_parsers(text):
 @given(st.lists(st.tuples(st.text(), st.text()), max_size=4))
 def test_json_lines_are_read_back_whole(notes):
     lines = (json.dumps({"quote": q, "text": t}, ensure_ascii=False) for q, t in notes)
-    assert [(one.quote, one.text) for one in questions.from_file("\n".join(lines))] == notes
+    found = questions.from_file("\n".join(lines), questions.Answer)
+    assert [(one.quote, one.text) for one in found] == notes

@@ -1,13 +1,16 @@
-"""`audit`."""
+"""The `audit` command."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 import msgspec
 
+from twiceshy.core import textfile
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.text import counted, listed, padded, width
+from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.home import Home
 from twiceshy.features.audit import skill_audits
 from twiceshy.features.audit.report import Report
@@ -54,8 +57,21 @@ _PARTS = {
 @helptext.option(
     "--semantic",
     is_flag=True,
-    help="Have the model that you set up (llm.*) review the grades.",
-    zh="让你配置的模型（llm.*）复核评级。",
+    help="Have a model review the grades: the agent that runs this, or else the one in llm.*.",
+    zh="让模型复核评级：运行这条命令的智能体，否则是 llm.* 中配置的模型。",
+)
+@helptext.option(
+    "--batch",
+    is_flag=True,
+    help="Print one skill and the questions about it, for your agent to answer.",
+    zh="输出一个技能及相关问题，交给你的智能体回答。",
+)
+@helptext.option(
+    "--answers",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="Check the answers to that batch, and grade with them. - is standard input.",
+    zh="核对对那一批的回答，并据此评级。- 表示标准输入。",
 )
 @helptext.option(
     "--dry-run",
@@ -70,6 +86,8 @@ def audit(
     min_level: str | None,
     min_grade: str | None,
     semantic: bool,
+    batch: bool,
+    answers: BinaryIO | None,
     dry_run: bool,
     as_json: bool,
 ) -> None:
@@ -79,6 +97,7 @@ def audit(
     run. The grades are advice.
     """
     ci = ci or bool(min_level or min_grade)
+    semantic = semantic or batch or answers is not None
     if ci and semantic:
         raise UsageError(
             tr(
@@ -86,14 +105,39 @@ def audit(
                 "为了让结果可以重现，--ci 从不使用模型。请去掉 --semantic。",
             )
         )
+    home = Home.find()
     if semantic:
         # Only here, so that nothing else loads the code that reaches a network.
         from twiceshy.features.audit import semantic as deep
 
-        if dry_run:
-            _print_plans(msgspec.to_builtins(deep.plans(Home.find(), folders)), as_json)
-            return
-    reports = (deep.review if semantic else skill_audits.by_rule)(Home.find(), folders)
+        if answers:
+            text = textfile.decode(answers.read(), Path(getattr(answers, "name", "-")))[0]
+            reports = [deep.with_answers(home, _only(folders), text)]
+        elif batch or actor() != USER:  # an agent answers by itself, and never has anything sent
+            return output.print_json(msgspec.to_builtins(deep.batch(home, _only(folders))))
+        elif dry_run:
+            return _print_plans(msgspec.to_builtins(deep.plans(home, folders)), as_json)
+        else:
+            reports = deep.review(home, folders)
+    else:
+        reports = skill_audits.by_rule(home, folders)
+    return _print_reports(reports, min_level, min_grade, ci=ci, as_json=as_json)
+
+
+def _only(folders: tuple[Path, ...]) -> Path:
+    if len(folders) > 1:
+        raise UsageError(
+            tr(
+                "An agent reviews one skill at a time. Run this once for each folder.",
+                "智能体一次只复核一个技能。请对每个文件夹各运行一次。",
+            )
+        )
+    return folders[0]
+
+
+def _print_reports(
+    reports: list[Report], min_level: str | None, min_grade: str | None, *, ci: bool, as_json: bool
+) -> None:
     failures = [skill_audits.failures(one, min_level, min_grade) if ci else [] for one in reports]
     results = []
     for report, failed in zip(reports, failures, strict=True):

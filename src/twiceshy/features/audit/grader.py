@@ -1,4 +1,4 @@
-"""From signs to grades, and from grades to a level."""
+"""Turn signs into grades, and grades into a level."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from twiceshy.core.language import tr
 from twiceshy.features.audit.rubric import BASIC, DIMENSIONS, GRADES, MEETS, Dimension, Grade, Need
-from twiceshy.features.audit.sign_search import Found, is_loop
+from twiceshy.features.audit.signs import Found, is_loop
 
 
 class Evidence(Struct, frozen=True):
@@ -53,7 +53,7 @@ def advice(dimension: Dimension, points: int, found: Found) -> Advice | None:
 
 
 def level(grades: dict[str, Verdict], found: Found) -> Level:
-    """A grade counts as well as a sign, since a model's review may have moved it."""
+    """Return the level. A grade counts as well as a sign, since a review may have moved it."""
 
     def holds(key: str, sign: str) -> bool:
         return grades[key].points >= (BASIC if sign in found else MEETS)
@@ -92,6 +92,6 @@ def _verdict(dimension: Dimension, found: Found) -> Verdict:
 
 
 def _met(need: Need, found: Found) -> list[str]:
-    """The signs that meet it, or none."""
+    """Return the signs that meet the need, or none if too few do."""
     shown = [sign for sign in need.signs.split(", ") if sign in found]
     return shown[: need.least] if len(shown) >= need.least else []

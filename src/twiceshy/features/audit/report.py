@@ -9,10 +9,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from twiceshy.core.language import tr
-from twiceshy.features.audit import grader, sign_search, statements, wording
+from twiceshy.features.audit import grader, signs, statements, wording
 from twiceshy.features.audit.grader import Evidence, Partly, Verdict
 from twiceshy.features.audit.rubric import EXCELLENT, GRADES
-from twiceshy.features.audit.sign_search import Found
+from twiceshy.features.audit.signs import Found
 from twiceshy.features.audit.sources import Skill, Source
 from twiceshy.hosts import skill_specification
 from twiceshy.safety import threats
@@ -56,6 +56,7 @@ class Audit:
     found: Found
     problems: list[Problem]
     redact: Callable[[str], str]
+    claims: list[Evidence]  # what the skill only says of itself, which proves nothing
 
     def grades(self) -> dict[str, Verdict]:
         return {
@@ -64,7 +65,7 @@ class Audit:
         }
 
     def shown(self, evidence: Evidence) -> Evidence:
-        """A quotation stays true to its line, so it stops short of a secret there."""
+        """Return the evidence cut short of any secret, so that it is still a true quotation."""
         source = next(one for one in self.skill.sources if one.name == evidence.file)
         line, quote = source.lines[evidence.line - 1], evidence.quote
         if (masked := self.redact(line)) != line:
@@ -85,7 +86,7 @@ class Audit:
             grades=grades,
             structure=self._structure(),
             problems=self.problems,
-            note=self._note() if level.reached < "L2" else "",
+            note=self._note() if level.reached < "L2" and grades == self.grades() else "",
             warnings=[*self.skill.skipped, *warnings],
         )
 
@@ -107,12 +108,15 @@ class Audit:
                 "从描述看，这个技能很少使用，所以不需要这些机制。",
             )
         return tr(
-            "A skill that is rarely used needs none of this: it has too few runs to learn from.",
-            "很少使用的技能不需要这些机制：运行次数太少，学不到什么。",
+            "A skill that is rarely used needs none of this. These grades miss a loop that is told "
+            'in unusual words: for a second opinion, tell your agent "audit this skill".',
+            "很少使用的技能不需要这些机制。用少见的说法写成的学习闭环可能被漏掉："
+            "想再核对一遍，请对你的智能体说“审计这个技能”。",
         )
 
 
 def audit(skill: Skill, redact: Callable[[str], str]) -> Audit:
+    """Search the skill for signs of a loop, and for faults in its front matter and its text."""
     problems = [
         Problem(
             "front_matter" if invalid else "unknown_key", skill.sources[0].name, line, redact(text)
@@ -128,11 +132,19 @@ def audit(skill: Skill, redact: Callable[[str], str]) -> Audit:
         for one in statements.of(source)
         if (one.file, one.line) not in hostile
     ]
-    return Audit(skill, sign_search.signs_in(said), problems + injections, redact)
+    has_code = any(one.is_graded and not one.markdown for one in skill.sources)
+    name = wording.folded(skill.folder.name)
+    claims = [
+        Evidence(*one[:3])
+        for one in said
+        if not has_code and wording.is_claim(one.whole, one.lead, name)
+    ]
+    found = signs.signs_in(said, name, has_code=has_code)
+    return Audit(skill, found, problems + injections, redact, claims)
 
 
 def _injections(source: Source) -> Iterator[Problem]:
-    """Never quoted, since an agent may be reading the report."""
+    """Yield each line that looks like an injection, unquoted, since an agent may be reading."""
     if not threats.scan("\n".join(source.lines)):
         return
     alone = [threats.scan(line) for line in source.lines]

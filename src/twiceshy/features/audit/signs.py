@@ -1,12 +1,19 @@
-"""What a statement must say to show one part of a learning loop."""
+"""The signs of a learning loop: what a statement must say to show each, and the search for them."""
 
-import re
-from functools import cache
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from twiceshy.features.audit import loops, wording
 from twiceshy.features.audit import terms as t
+from twiceshy.features.audit.loops import NEARBY, Loop
 from twiceshy.features.audit.statements import Statement
-from twiceshy.features.audit.terms import either, near, words
+from twiceshy.features.audit.terms import either, has, near, words
+
+PLAIN_LENGTH = 70  # characters
+_PASSING = 10  # what under one statement in so many speaks of is mentioned only in passing
+
+Found = dict[str, Statement]  # each sign, with the statement that shows it best
 
 
 class Shape(NamedTuple):
@@ -20,24 +27,17 @@ class Shape(NamedTuple):
         return all(has(one, text) for some, text in zip(self, texts, strict=True) for one in some)
 
 
-def has(pattern: str, text: str) -> bool:
-    return _compiled(pattern).search(text) is not None
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)
-
-
 def _says(*patterns: str, under: tuple[str, ...] = (), spells: tuple[str, ...] = ()) -> Shape:
     return Shape(patterns, under, spells)
 
 
 _KEPT = either(t.LESSON, t.PLACE)
-_LEARN = either(t.KEEP, t.REFLECT, t.SELF_IMPROVING)
+_LEARN = either(t.ADD, t.EXPERIENCE, t.REFLECT, t.SELF_IMPROVING)
 _RECALLED = either(_KEPT, words("annotations, notes, memories, mem", "记忆 历史 笔记"))
-_CHANGE = either(t.MEND, t.PROMOTE, t.KEEP, t.EVICT, words("edits?, diff, proposals?", "变更"))
-_TRACED = either(t.ENTRY, t.KEEP, words("changes?, changelog, format, template", "变更 格式 模板"))
+_CHANGE = either(t.MEND, t.PROMOTE, t.KEEP, t.EVICT, words("edits?, diff, propos\\w+", "变更 写"))
+_TRACED = either(
+    t.ENTRY, t.ADD, words("fields?, changes?, changelog, format, template", "变更 格式 模板")
+)
 _AUTOMATIC = words(r"automatic\w*, hooks?, post ?tool ?use, session ?end", "自动 钩子")
 _SENTENCE = r" \S+ \S|[^ -~]{4}"  # more than a file's name
 _FORBID = words("do not, don't, never, avoid, instead of, no(?= duplicates)", "不 避免 勿")
@@ -94,17 +94,14 @@ SIGNS: dict[str, tuple[Shape, ...]] = ANCHORS | {
         _says(either(t.KEEP, t.REFLECT, t.PROMOTE), under=(t.WHEN, either(_KEPT, t.FINDING))),
     ),
     **{
-        f"when {name}": (
+        name: (
             _says(condition, under=(t.WHEN, _LEARN)),
-            _says(condition, under=(words("use when, when to use, triggers?", "适用 何时 触发"),)),
+            _says(
+                under=(words("use when, when to use, triggers?, signals?", "适用 何时 触发"),),
+                spells=(condition,),
+            ),
         )
-        for name, condition in {
-            "failed": t.FAILED,
-            "blocked": t.BLOCKED,
-            "slow": t.SLOW,
-            "corrected": t.CORRECTED,
-            "repeated": t.REPEATED,
-        }.items()
+        for name, condition in t.CONDITIONS.items()
     },
     "threshold": (_says(t.NUMBER, either(t.SLOW, t.REPEATED, t.FAILED)),),
     "skips": (
@@ -116,7 +113,7 @@ SIGNS: dict[str, tuple[Shape, ...]] = ANCHORS | {
         _says(near(t.KEEP, t.LESSON)),
         _says(near(t.KEEP, t.DISCOVERY, 120), t.LATER),
     ),
-    "sorts": (_says(t.SORT, under=(t.ENTRY,)),),
+    "sorts": (_says(t.SORT, under=(either(t.ENTRY, words("each", "每")),)),),
     "promotes": (
         _says(t.PROMOTE, under=(either(t.ENTRY, t.RULEBOOK),)),
         _says(near(either(t.MEND, t.KEEP), either(t.ITSELF, t.RULEBOOK), 30)),
@@ -135,10 +132,13 @@ SIGNS: dict[str, tuple[Shape, ...]] = ANCHORS | {
         _says(_DUPLICATE, either(t.MERGE, t.EVICT, t.READ, words("skip", "跳过"))),
         _says(near(t.MERGE, either(t.LESSON, t.DISCOVERY, t.SIMILAR, "entries|条目"), 24)),
         _says(
-            words("already, existing", "已有 已存在"),
-            t.ENTRY,
-            words("update, skip, link, bump, increment", "更新 跳过"),
+            words("already, existing, exists, overlaps", "已有 已存在 已经有 现成"),
+            either(t.ENTRY, words("skills?", "技能")),
+            either(
+                t.MEND, words("skip, link, bump, increment, extend, unless, instead", "跳过 改")
+            ),
         ),
+        Shape(spells=(words("already", "已有 已经有 已存在"), t.ADD, either(t.REFUSE, "unless"))),
         Shape(spells=(rf"{_FORBID}.{{0,16}}{_DUPLICATE}",)),
         Shape(spells=(rf"\bif \S{{1,30}} not in {either(t.LESSON, 'existing', 'seen')}",)),
     ),
@@ -169,7 +169,9 @@ SIGNS: dict[str, tuple[Shape, ...]] = ANCHORS | {
                 rf"{t.REFUSE}.{{0,20}}{either(t.KEEP, 'include|keep|包含')}.{{0,40}}{t.SECRET}",
             )
         ),
-        _says(words(r"redact\w*, strip\w*, scrub\w*, mask\w*", "脱敏 过滤"), t.SECRET),
+        _says(
+            words(r"redact\w*, strip\w*, scrub\w*, mask\w*, omit, leave out", "脱敏 过滤"), t.SECRET
+        ),
     ),
     "git": (_says(words("git, commit(?:ted)?, pull request, version control", "版本控制"), _KEPT),),
     "scans": (
@@ -228,3 +230,93 @@ SIGNS: dict[str, tuple[Shape, ...]] = ANCHORS | {
     "pending": (_says(words(r"pending, propos\w+", "待确认 待审 待定 提议"), _CHANGE),),
     "retrospective": (_says(t.REFLECT),),
 }
+
+_TOPIC = either(t.LESSON, t.PLACE, t.REFLECT, t.SELF_IMPROVING)
+_TOPIC_OF_HEADING = either(_TOPIC, words("learn(?:ing)?", "学习"))
+
+
+def signs_in(statements: Sequence[Statement], name: str, *, has_code: bool) -> Found:
+    """Return the signs that the skill shows, or none if it never learns anything.
+
+    What a skill claims of itself never shows that it learns. It adds detail only if the skill has
+    code that could make it true.
+    """
+    described = [one for one in statements if one.is_description]
+    description = " ".join(one.affirmed for one in described)
+    body = [one for one in statements if not one.is_description]
+    if any(wording.is_about_school(one.whole) for one in described):
+        body = [one for one in body if has(either(t.ITSELF, "learned"), one.whole)]
+    is_devoted = bool(described) and has(_TOPIC, described[0].affirmed)
+    orders = [one for one in body if not wording.is_claim(one.whole, one.lead, name)]
+    central = orders if is_devoted else _without_other_subjects(orders)
+    anchors = [one for one in central if any(_shows(sign, one) for sign in ANCHORS)]
+    if loops.is_about_skills(description):
+        anchors = [one for one in anchors if not _mends_another_skill(one)]
+    shaped = loops.find(central, description)
+    if not anchors and not shaped:
+        return {}
+    relevant = _about_learning(body if has_code else orders, anchors, shaped, is_devoted)
+    found: Found = {}
+    for sign in SIGNS:
+        # A description says when to run, and so can state a trigger. It can do nothing else.
+        among = relevant + described if is_devoted and sign in t.CONDITIONS else relevant
+        if best := next((one for one in among if _shows(sign, one)), None):
+            found[sign] = best
+    return {sign: one for loop in reversed(shaped) for sign, one in loop.signs.items()} | found
+
+
+def is_loop(found: Found) -> bool:
+    """Return whether something is kept and meant to come back, and is not just part of a report."""
+    return "keeps" in found and not found.keys().isdisjoint(("place", "later", "every run"))
+
+
+def _without_other_subjects(body: Sequence[Statement]) -> list[Statement]:
+    """Leave out each reference that speaks of learning only in passing.
+
+    A long text on another subject uses any word sooner or later.
+    """
+    sizes = Counter(one.file for one in body)
+    on_topic = Counter(one.file for one in body if has(either(_TOPIC, t.EXPERIENCE), one.whole))
+    aside = {
+        file
+        for file, size in sizes.items()
+        if file.endswith(".md") and file.upper() != "SKILL.MD" and on_topic[file] < size // _PASSING
+    }
+    return [one for one in body if one.file not in aside]
+
+
+def _mends_another_skill(statement: Statement) -> bool:
+    only_mends = [sign for sign in ANCHORS if _shows(sign, statement)] == ["mends"]
+    return only_mends and not has(t.THIS_SKILL, statement.whole)
+
+
+def _about_learning(
+    body: Sequence[Statement], anchors: list[Statement], shaped: list[Loop], is_devoted: bool
+) -> list[Statement]:
+    """Return the statements in which a sign counts, the best evidence first."""
+    close = {
+        (one.file, one.headings, one.line + step)
+        for one in anchors
+        for step in range(-NEARBY, NEARBY + 1)
+    }
+    topical = [
+        one
+        for one in body
+        if has(_TOPIC, one.whole)
+        or (one.file, one.headings, one.line) in close
+        or has(_TOPIC_OF_HEADING, f"{one.headings} ¶ {one.lead}")
+    ]
+    # Whatever a loop calls them, its passage speaks of entries.
+    passages = {one: None for loop in shaped for one in loop.passage}
+    in_loops = [one._replace(lead=f"{one.lead} ¶ entries") for one in passages]
+    ranks = (anchors, topical, in_loops, body if is_devoted else [])
+    return list(dict.fromkeys(one for rank in ranks for one in sorted(rank, key=_roundabout)))
+
+
+def _roundabout(statement: Statement) -> int:
+    """Rank evidence: words meet by chance in a long sentence, and a short one proves little."""
+    return abs(len(statement.whole) - PLAIN_LENGTH) // 30
+
+
+def _shows(sign: str, statement: Statement) -> bool:
+    return any(shape.fits(statement) for shape in SIGNS[sign])

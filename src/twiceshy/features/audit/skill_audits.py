@@ -19,12 +19,12 @@ def audits(home: Home, paths: Sequence[Path]) -> list[Audit]:
 
 
 def by_rule(home: Home, paths: Sequence[Path]) -> list[Report]:
-    """Needs no store and no model, and writes nothing."""
+    """Grade each skill. This needs no store and no model, and writes nothing."""
     return [one.report(one.grades()) for one in audits(home, paths)]
 
 
 def failures(found: Report, level: str | None = None, grade: str | None = None) -> list[str]:
-    """Why a check in CI fails. Empty if it passes."""
+    """Return each reason why a check in CI fails."""
     kinds = {problem.kind for problem in found.problems}
     floor = next((points for points, name in enumerate(GRADES) if name == grade), 0)
     low = listed([key for key, verdict in found.grades.items() if verdict.points < floor])

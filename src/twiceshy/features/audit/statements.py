@@ -1,4 +1,4 @@
-"""A skill's files as sentences and lines of code, each with what it stands under."""
+"""Split a skill's files into sentences and lines of code, each with its headings."""
 
 import re
 from bisect import bisect_right
@@ -26,7 +26,8 @@ class Statement(NamedTuple):
     affirmed: str
     lead: str  # the nearest heading and the line that opens its list, or its function's name
     headings: str  # all that it is under, but for the title
-    is_claim: bool = False  # the description says when a skill runs, but makes nothing happen
+    is_description: bool = False  # it says when a skill runs, but makes nothing happen
+    is_script: bool = False
 
 
 def of(source: Source) -> Iterator[Statement]:
@@ -42,13 +43,13 @@ def _description(file: str, document: Document) -> Iterator[Statement]:
         later = (one.line for one in document.fields.values() if one.line > field.line)
         numbers = range(field.line, min(later, default=document.body_line - 1))
         for one in _sentences(file, document, list(numbers), "", ""):
-            yield one._replace(is_claim=True)
+            yield one._replace(is_description=True)
 
 
 def _prose(file: str, document: Document) -> Iterator[Statement]:
     sections = {one.line: one for one in document.sections}
     above: dict[int, str] = {}
-    opener = ""
+    opener = header = ""
     for numbers in _paragraphs(document):
         first, last = (document.lines[numbers[at] - 1] for at in (0, -1))
         if section := sections.get(numbers[0]):
@@ -58,10 +59,13 @@ def _prose(file: str, document: Document) -> Iterator[Statement]:
         is_listed = numbers[0] in document.code or bool(_ITEM.match(first))
         opener = opener if is_listed else ""
         titles = [title for level, title in above.items() if level > 1]
-        lead = " ¶ ".join([*titles[-1:], opener])
+        header = header if first.lstrip().startswith("|") else ""
+        lead = " ¶ ".join(filter(None, [*titles[-1:], opener, header]))
         is_denied = any(map(wording.denies, [*titles[-1:], opener]))
         for one in _sentences(file, document, numbers, lead, " ¶ ".join(titles)):
             yield one._replace(whole=f"never {one.whole}", affirmed="") if is_denied else one
+        if not header and first.lstrip().startswith("|"):
+            header = wording.folded(first[:LONGEST])
         if not is_listed and last.rstrip("* ").endswith((":", "：")):
             opener = wording.folded(last[-LONGEST:])
 
@@ -121,4 +125,5 @@ def _script(source: Source) -> Iterator[Statement]:
             text = f"{function} {text}".strip()
             said = wording.affirmed(text) if re.match(r"\s*+(?:echo|print)", code) else text
             name = wording.folded(source.name)
-            yield Statement(source.name, number, code.strip(), text, said, function, name)
+            quote = code.strip()
+            yield Statement(source.name, number, quote, text, said, function, name, is_script=True)

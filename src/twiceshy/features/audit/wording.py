@@ -20,7 +20,9 @@ _OTHER_SENSE = re.compile(
     |(?:工作|从业|相关|行业|多年|管理)经验|年.{0,4}经验|(?:客户|顾客|学生)反馈|设计模式|[长短]期记忆网络""",
     FLAGS,
 )
-_SCHOOL = re.compile(r"\b(?:students?|pupils?|learners?|teachers?|curriculum|classroom|quiz)\b")
+_SCHOOL = re.compile(
+    r"\b(?:students?|pupils?|learners?|teachers?|curriculum|classroom|quiz)\b|学生"
+)
 _DENIAL = re.compile(
     r"""(?:\b(?:not(?!\ (?:only|forget))|no(?!\ (?:more\ than|matter))|never|neither|nor|none
         |nothing|without|cannot|lacks?|avoid|instead\ of|rather\ than)\b|n't\b(?!\ forget))
@@ -46,6 +48,20 @@ _DENYING_LEAD = re.compile(
     |术语表|相关技能""",
     FLAGS,
 )
+_BOAST = re.compile(
+    r"""\b(?:gets?|becomes?|grows?)\ (?:smarter|better)|\bpowered\ by|越用越|越来越(?:聪明|懂)
+    |(?:具备|具有|拥有).{0,12}(?:能力|记忆)""",
+    FLAGS,
+)
+_SELLING = re.compile(
+    r"\W*(?:key |core |核心|主要)?(?:features|benefits|highlights|亮点|特性|优势)"
+)
+_THIRD_PERSON = r"(?:\w+ly )?(?:also )?(?:can |will |(?!is\b|has\b|was\b|\w+ss\b)[a-z]+s\b)"
+_FEATURE = re.compile(
+    r"""\W{0,4}(?:\w+ly\ )?(?:learns|remembers|builds|improves|evolves|adapts|captures|keeps|tracks
+    |stores|saves|gets)\ [^/.]*\.?$""",
+    FLAGS,
+)
 _JOINING = re.compile(
     r"""\b(?:the|an?|to|in|into|of|for|if|when|after|before|and|or|is|are|it|on|at|by|with|from)\b
     |[的到在时后前把将则为并]|[→=:(|/]""",
@@ -54,30 +70,41 @@ _JOINING = re.compile(
 
 
 def folded(text: str) -> str:
-    """Lower case, in one script, with `snake_case` and `camelCase` names as words."""
+    """Return the text in lower case and one script, with `snake_case` and `camelCase` as words."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", simplified(text)).lower().replace("’", "'")
     text = " ".join(re.sub(r"[*`]", "", text).replace("_", " ").split())
     return _OTHER_SENSE.sub("~", text)
 
 
+def is_claim(text: str, lead: str, name: str) -> bool:
+    """Return whether the sentence says what the skill called `name` does, and orders nothing."""
+    if _SELLING.match(lead) and not re.search(r"/|\.[a-z]", text):
+        return True
+    subject = rf"(?:this skill|the skill|its?(?: hook)?|our \w+|{re.escape(name)})"
+    chinese = rf"(?:本技能|该技能|它|{re.escape(name)}) ?(?:会|能|可以|自动|将|在|和)"
+    says = re.match(rf"\W{{0,4}}(?:{subject} {_THIRD_PERSON}|{chinese})", text, re.ASCII)
+    return bool(says or _BOAST.search(text) or _FEATURE.match(text))
+
+
 def is_about_school(text: str) -> bool:
-    """There, a lesson is something else."""
+    """Return whether the text is about teaching, where a lesson is something else."""
     return bool(_SCHOOL.search(text))
 
 
 def is_idle(text: str) -> bool:
-    """A row of keywords, or a plan: it makes nothing happen."""
+    """Return whether the text is a row of keywords or a plan, which make nothing happen."""
     items = re.split(r"[,，、]", text) if len(re.findall("[,，、]", text)) > 2 else text.split()
     is_row = len(items) > (3 if re.search("[,，、]", text) else 7) and not _JOINING.search(text)
     return is_row or bool(_UNBUILT.search(text))
 
 
 def denies(lead: str) -> bool:
-    """Of a heading, or a line that opens a list: is what follows what the skill does not do?"""
+    """Return whether a heading or a list's opening line introduces what the skill does not do."""
     return bool(_DENYING_LEAD.search(lead))
 
 
 def affirmed(text: str) -> str:
+    """Return the text with `~` in the place of each clause that is denied."""
     kept, at = [], 0
     while denial := _DENIAL.search(text, at):
         before = text[at : denial.start()]

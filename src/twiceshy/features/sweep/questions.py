@@ -122,16 +122,16 @@ def shaped(text: str, shape: type[_Shape]) -> list[_Shape | None]:
     return [_answer(one, shape) for one in found.answers]
 
 
-def from_file(text: str) -> list[Answer | None]:
+def from_file(text: str, shape: type[_Shape]) -> list[_Shape | None]:
     """Parse JSON lines, one JSON list, or `{"answers": [...]}`, with None for each bad answer."""
     text = re.sub(r"(?m)^```.*$", "", text).strip()
     wrapped = _answer(text, _Answers)
     whole = wrapped.answers if wrapped else _answer(text, list[msgspec.Raw])
     if whole is not None:
-        return [_answer(one, Answer) for one in whole]
-    if only := _answer(text, Answer):
+        return [_answer(one, shape) for one in whole]
+    if only := _answer(text, shape):
         return [only]
-    return [_answer(line, Answer) for line in text.split("\n") if line.strip()]
+    return [_answer(line, shape) for line in text.split("\n") if line.strip()]
 
 
 def _answer(raw: msgspec.Raw | str, shape: type[_Shape]) -> _Shape | None:

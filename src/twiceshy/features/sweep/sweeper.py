@@ -92,7 +92,7 @@ def give_batch(home: Home, reading: Reading, *, dry_run: bool = False) -> Json:
 
 def take_answers(home: Home, text: str, *, dry_run: bool = False) -> Json:
     """File the answers to the last batch. It stays open if any of them cannot be parsed."""
-    config, answers = home.load_config().config, questions.from_file(text)
+    config, answers = home.load_config().config, questions.from_file(text, questions.Answer)
     with home.rehearsal() if dry_run else home.store() as db:
         material = Material(home, db, config, _own_project(db))
         recorder = Recorder(db, config, material, only_propose=False)
