@@ -32,6 +32,7 @@ FAITHFUL = [
     ("ask me before you push", "", "Never push without asking the user first."),
     ("too many comments, I can read code", "too many comments", "Do not add many comments."),
     ("use the VPN for deploys", "", "Use the VPN for deploys, because they fail without it."),
+    ("new flags go in the readme", "", "List new flags in README.md."),
     ("lodash is banned here", "", "Do not use lodash."),
     ("indent with two spaces pls", "", "Indent with 2 spaces."),
     ("don't forget to bump the version", "", "Always bump the version."),

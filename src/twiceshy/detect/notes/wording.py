@@ -33,6 +33,8 @@ _DESCRIPTIVE = frozenset(
     "e.g i.e git github java javascript json kotlin php python ruby rust sql swift toml typescript "
     "yaml chinese english".split()
 )
+# People name these without the extension, as in "the changelog".
+_USUAL_FILES = frozenset({"changelog.md", "contributing.md", "readme.md"})
 # What is run or installed, when no particular program is meant.
 _GENERIC = frozenset({*SPELLINGS.values(), *stance.of("unit full whole relevant related").words})
 # A note may add words to make a sentence, but none of these.
@@ -137,6 +139,8 @@ def new_name(text: str, source: str, done: str = "") -> str:
     for token in _tokens(plain):
         is_name = token in code or token in run or token in THINGS or _NAME.search(token)
         if not is_name or token in _DESCRIPTIVE or token.strip("./*") in spelled:
+            continue
+        if token in _USUAL_FILES and token.removesuffix(".md") in spelled:
             continue
         is_prose = token not in code and re.fullmatch(r"[a-z0-9]+(?:[/-][a-z]+)*", token)
         parts = (part for part in re.split("[/-]", token) if not {part, f"{part}s"} & spelled)
