@@ -52,7 +52,7 @@ class Decision(StrEnum):
 
     NONE = ""
     ACCEPTED = "accepted"
-    KEPT = "kept"  # the user undid a change to it, so its words and status stay as they are
+    KEPT = "kept"  # the user chose its words and status, so new evidence changes neither
     REJECTED = "rejected"
 
 

@@ -33,6 +33,7 @@ FAITHFUL = [
     ("too many comments, I can read code", "too many comments", "Do not add many comments."),
     ("use the VPN for deploys", "", "Use the VPN for deploys, because they fail without it."),
     ("new flags go in the readme", "", "List new flags in README.md."),
+    ("金额用 Decimal，float 会丢精度", "", "金额用 Decimal，不用 float，因为 float 会丢精度。"),
     ("lodash is banned here", "", "Do not use lodash."),
     ("indent with two spaces pls", "", "Indent with 2 spaces."),
     ("don't forget to bump the version", "", "Always bump the version."),

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 from twiceshy.core import claims
 from twiceshy.core.claims import (
-    ChangeFolder,
     Claim,
     Launch,
     Reword,
@@ -124,8 +123,10 @@ def risks_of(claim: Claim, worked: str, failed: str) -> tuple[Wording, ...]:
     """
     if isinstance(claim, RunFirst):
         return _of_first_steps(claim.step)
-    if not isinstance(claim, Launch | Reword | SetVariables | ChangeFolder):
-        return safeguards.risks(worked, failed) if isinstance(claim, claims.LeaveSandbox) else ()
+    if isinstance(claim, claims.Elsewhere | claims.Remedy | claims.AlwaysFails):
+        return ()  # they advise no command that was seen
+    if isinstance(claim, claims.LeaveSandbox):
+        return safeguards.risks(worked, failed)
     if isinstance(claim, Launch):
         return _of_way(claim)
     found = safeguards.risks(worked, failed) or _of_difference(worked, failed)

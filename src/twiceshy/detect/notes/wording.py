@@ -60,7 +60,7 @@ _CONDITION = re.compile(
     r"\W*+(?:(?:if|when(?:ever)?)\b|如果|要是|凡是)|.{2,30}(?:时|时候|的话)\W*$"
 )
 # A reason may name what the rule avoids, so it says nothing of which way the rule points.
-_REASON = re.compile(r"(?<=\w)[,，]? ?(?:\b(?:because|since)\b|因为)[^,.;，。；]*+[.。]?$")
+_REASON = re.compile(r"(?<=\w)[,，]? ?(?:\b(?:because|since)\b|因为)([^,.;，。；]*+)[.。]?$")
 _HAS_LIMIT = re.compile(
     r"\b(?:unless|except|only|if|when(?:ever)?|without|until)\b|除|只有|才|如果|时"
 )
@@ -105,7 +105,7 @@ def why_unfaithful(text: str, passage: Passage, message: str, done: str, known: 
     occasions = {word for _, word in _orders(folded(text))}
     if (own.wanted & _ACTIONS) - sources - occasions:
         return NOT_ABOUT
-    if _is_turned(_REASON.sub("", text), passage):
+    if _is_turned(_without_added_reason(text, passage), passage):
         return TURNED
     if name := new_name(text, f"{message}\n{known}", done):
         return Wording(f"it names `{name}`, and you did not", f"它提到了 `{name}`，而你没有提过")
@@ -182,6 +182,14 @@ def _is_in_another_script(text: str, said: str, message: str) -> bool:
         or (script.search(text) and not script.search(message))
         for script in _SCRIPTS
     )
+
+
+def _without_added_reason(text: str, passage: Passage) -> str:
+    """Cut a closing reason that the person did not give. Theirs stays, to match their sentence."""
+    reason = _REASON.search(text)
+    if not reason or stance.of(reason[1]).words <= stance.of(passage.sentences).words:
+        return text
+    return text[: reason.start()]
 
 
 def _is_turned(text: str, passage: Passage) -> bool:
