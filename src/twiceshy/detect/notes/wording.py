@@ -105,7 +105,7 @@ def why_unfaithful(text: str, passage: Passage, message: str, done: str, known: 
     occasions = {word for _, word in _orders(folded(text))}
     if (own.wanted & _ACTIONS) - sources - occasions:
         return NOT_ABOUT
-    if _is_turned(_without_added_reason(text, passage), passage):
+    if all(_is_turned(one, passage) for one in _readings(text, passage)):
         return TURNED
     if name := new_name(text, f"{message}\n{known}", done):
         return Wording(f"it names `{name}`, and you did not", f"它提到了 `{name}`，而你没有提过")
@@ -184,12 +184,12 @@ def _is_in_another_script(text: str, said: str, message: str) -> bool:
     )
 
 
-def _without_added_reason(text: str, passage: Passage) -> str:
-    """Cut a closing reason that the person did not give. Theirs stays, to match their sentence."""
-    reason = _REASON.search(text)
-    if not reason or stance.of(reason[1]).words <= stance.of(passage.sentences).words:
-        return text
-    return text[: reason.start()]
+def _readings(text: str, passage: Passage) -> list[str]:
+    """Return the text without its closing reason, and also whole if the person gave that reason."""
+    if not (reason := _REASON.search(text)):
+        return [text]
+    is_theirs = stance.of(reason[1]).words <= stance.of(passage.sentences).words
+    return [text[: reason.start()], *[text] * is_theirs]
 
 
 def _is_turned(text: str, passage: Passage) -> bool:
