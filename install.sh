@@ -43,7 +43,8 @@ install_package() (
     else
         # As a URL, because pip reads brackets in a folder's name as a list of extras.
         url=$("$python" -I -c 'import pathlib; print(pathlib.Path.cwd().as_uri())') &&
-            "$python" -I -m pip install --quiet --disable-pip-version-check --no-user --compile "$url"
+            "$python" -I -m pip install --quiet --disable-pip-version-check --no-user --compile \
+                --prefer-binary "$url"
     fi
 )
 

@@ -2,6 +2,7 @@ import json
 import os
 import plistlib
 import re
+import socket
 import subprocess
 
 import pytest
@@ -141,10 +142,36 @@ def test_without_cron_a_systemd_timer_takes_over(twiceshy, skills, home, monkeyp
     assert list(units.glob("*")) == []
 
 
-def test_choosing_launchd_takes_the_loop_out_of_cron(twiceshy, skills, home):
-    (calls := home / "launchctl.calls").touch()
+def test_a_tick_finds_the_ssh_agent_of_the_current_login(twiceshy, skills, home, monkeypatch):
+    (tools := home / "tools").mkdir()
+    for name, body in {
+        "python": "printenv SSH_AUTH_SOCK >seen",
+        "systemctl": "cat manager",
+    }.items():
+        (tools / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tools / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tools), prepend=os.pathsep)
+    monkeypatch.setenv("SSH_AUTH_SOCK", "yesterdays")
+    monkeypatch.setattr("sys.executable", str(tools / "python"))
     twiceshy("loop", "install", "--yes")
-    twiceshy("loop", "install", "--scheduler", "launchd", "--yes")
+    for name in ("passed-on", "systemds"):
+        with socket.socket(socket.AF_UNIX) as agent:
+            agent.bind(name)
+
+    def seen(**env):
+        subprocess.run([twiceshy.data / "twiceshy-loop"], env=env)
+        return (home / "seen").read_text().strip()
+
+    assert seen() == ""
+    (home / "manager").write_text("LANG=C\nSSH_AUTH_SOCK=systemds\n")
+    assert (seen(), seen(SSH_AUTH_SOCK="passed-on")) == ("systemds", "passed-on")
+
+
+def test_launchd_is_preferred_and_takes_the_loop_out_of_cron(twiceshy, skills, home):
+    (calls := home / "launchctl.calls").touch()
+    twiceshy("loop", "install", "--scheduler", "cron", "--yes")
+    assert crontab.BEGIN in (home / "crontab").read_text()
+    twiceshy("loop", "install", "--yes")
     (file,) = (home / "Library/LaunchAgents").iterdir()
     job = plistlib.loads(file.read_bytes())
     assert job["ProgramArguments"] == [str(twiceshy.data / "twiceshy-loop")]

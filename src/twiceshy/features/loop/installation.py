@@ -33,13 +33,18 @@ _SCRIPT = """\
 python={python}
 {exports}
 [ -x "$python" ] || exit 0
+# The SSH agent's socket changes at each login. launchd passes it on, and systemd may know it.
+[ -S "$SSH_AUTH_SOCK" ] || {{
+    socket=$(systemctl --user show-environment 2>/dev/null | sed -n 's/^SSH_AUTH_SOCK=//p')
+    [ -S "$socket" ] && export SSH_AUTH_SOCK="$socket"
+}}
 # What a tick has to say is in loop.log.
 exec "$python" -I -X utf8 -m twiceshy loop tick >/dev/null 2>&1
 """
 # Where things are, and never a token.
 _PASSED_ON = (
     *"HOME LANG LC_ALL LC_MESSAGES TZ XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR".split(),
-    *"DBUS_SESSION_BUS_ADDRESS SSH_AUTH_SOCK SSL_CERT_FILE SSL_CERT_DIR".split(),
+    *"DBUS_SESSION_BUS_ADDRESS SSL_CERT_FILE SSL_CERT_DIR".split(),
     *"GH_CONFIG_DIR GH_HOST GIT_CONFIG_GLOBAL".split(),
 )
 _PROXIES = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY".split()

@@ -4,6 +4,7 @@ import contextlib
 import os
 import plistlib
 import shutil
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -128,6 +129,10 @@ def _systemctl(*arguments: str) -> list[str]:
     return ["systemctl", "--user", *arguments]
 
 
+def _launchd_domain() -> str:
+    return "gui" if sys.platform == "win32" else f"gui/{os.getuid()}"  # Windows has no user ids
+
+
 def _plist_file() -> Path:
     return Path.home() / "Library" / "LaunchAgents" / f"{_LABEL}.plist"
 
@@ -143,6 +148,13 @@ def _plist(launcher: Path) -> dict[Path, str]:
 
 
 SCHEDULERS: dict[str, Scheduler] = {
+    "launchd": _Service(
+        files=_plist,
+        probe=lambda: ["launchctl", "print", _launchd_domain()],
+        check=lambda: ["launchctl", "list", _LABEL],
+        start=lambda: [["launchctl", "bootstrap", _launchd_domain(), str(_plist_file())]],
+        stop=lambda: ["launchctl", "bootout", f"{_launchd_domain()}/{_LABEL}"],
+    ),
     "cron": _Cron(),
     "systemd": _Service(
         files=_units,
@@ -154,20 +166,16 @@ SCHEDULERS: dict[str, Scheduler] = {
         ],
         stop=lambda: _systemctl("disable", "--now", f"{_UNIT}.timer"),
     ),
-    "launchd": _Service(
-        files=_plist,
-        probe=lambda: ["launchctl", "list"],
-        check=lambda: ["launchctl", "list", _LABEL],
-        start=lambda: [["launchctl", "bootstrap", f"gui/{os.getuid()}", str(_plist_file())]],
-        stop=lambda: ["launchctl", "bootout", f"gui/{os.getuid()}/{_LABEL}"],
-    ),
 }
 
 
 def choose(name: str | None) -> str:
-    """The one that has our job already, else the first that this machine has."""
+    """Return the scheduler named, or else launchd, one that has our job, or the first there is.
+
+    On macOS a job of cron's cannot reach the keychain, where git and gh keep their credentials.
+    """
     present = [] if name else [one for one, it in SCHEDULERS.items() if it.is_present()]
-    wanted = [name] if name else [*present, *SCHEDULERS]
+    wanted = [name] if name else ["launchd", *present, *SCHEDULERS]
     if found := next((one for one in wanted if SCHEDULERS[one].is_available()), None):
         return found
     missing = name or tr("cron, systemd or launchd", "cron、systemd 或 launchd")
