@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import powershell
+
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -152,3 +154,25 @@ def test_without_venv_it_names_the_package(tools, install):
     done = install()
     assert done.returncode == 1
     assert "python3-venv" in done.stderr
+
+
+def test_the_powershell_installer_installs_and_hands_on_its_arguments(home, checkout):
+    script = shutil.copy(ROOT / "install.ps1", checkout)
+
+    def install(python):
+        env = os.environ | {"PYTHON": python, "PIP_NO_INDEX": "1"}
+        argv = powershell.command("-File", script, "--host", "two words")
+        return subprocess.run(argv, env=env, input="", capture_output=True, text=True)
+
+    assert powershell.newer_syntax(Path(script).read_text("ascii")) == []
+    refused = install("false")
+    assert (refused.returncode, "needs Python 3.11" in refused.stderr) == (1, True)
+    done = install(sys.executable)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert 'old ["init", "--host", "two words", "--yes"]' in done.stdout
+    assert subprocess.check_output([home / ".local/bin/twiceshy", "x"]) == b'old ["x"]\n'
+
+
+def test_the_smoke_script_passes():
+    done = subprocess.run([sys.executable, ROOT / "scripts/smoke.py"], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")

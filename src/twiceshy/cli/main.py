@@ -146,7 +146,9 @@ def _allow_any_text() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # "C" says nothing about the terminal, and nearly all of them take UTF-8.
-            encoding = "utf-8" if stream.encoding == "ascii" else None
+            # Windows gives a pipe its legacy code page, though agents read it as UTF-8.
+            is_legacy = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
+            encoding = "utf-8" if stream.encoding == "ascii" or is_legacy else None
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 

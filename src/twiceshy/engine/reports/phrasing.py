@@ -47,7 +47,7 @@ def snoozed(until: str) -> str:
 
 def short_path(path: Path | str) -> str:
     return (
-        f"~/{Path(path).relative_to(Path.home())}"
+        str("~" / Path(path).relative_to(Path.home()))
         if Path.home() in Path(path).parents
         else str(path)
     )
