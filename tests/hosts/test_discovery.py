@@ -89,7 +89,6 @@ def test_the_host_is_known_by_content(home):
         },
         {"type": "message", "role": "user", "content": [], "sessionId": "s", "cwd": "/srv/shop"},
         {"type": "file-history-snapshot", "messageId": "1", "snapshot": {}},
-        {"parentUuid": None, "sessionId": "s", "type": "user", "message": {"parts": []}},
         {"timestamp": "2026-01-01T00:00:00Z", "type": "webhook", "payload": {}},
         ["parentUuid", "payload"],
     ],

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from pathlib import PurePosixPath, PureWindowsPath
+from types import SimpleNamespace
 
 import pytest
 
@@ -96,6 +97,7 @@ def test_a_pass_starts_even_where_it_may_not_leave_the_hosts_job(monkeypatch):
         if creationflags & 0x01000000:  # CREATE_BREAKAWAY_FROM_JOB
             raise PermissionError
         started.append((argv, set(streams.values())))
+        return SimpleNamespace(stdin=None)
 
     monkeypatch.setattr(subprocess, "Popen", create_process)
     windows.detach(["python"])

@@ -51,13 +51,14 @@ def catch_up(home: Home) -> None:
                 from twiceshy.engine.passes import learning_pass
 
                 noted = hook_log.length(home)
-                _announce(home, learning_pass.run(home, db, []).learned)
+                announce(home, learning_pass.run(home, db, []).learned)
                 notices.mention_proposals(home, db)
         except Timeout:
             return
 
 
-def _announce(home: Home, learned: Sequence[Lesson]) -> None:
+def announce(home: Home, learned: Sequence[Lesson]) -> None:
+    """Leave the user a line about new lessons, for their next prompt."""
     if not learned or not home.load_config().config.notices:
         return
     active = [lesson for lesson in learned if lesson.status is Status.ACTIVE]
@@ -77,8 +78,8 @@ def _announce(home: Home, learned: Sequence[Lesson]) -> None:
     notices.news(home, line)
 
 
-def main() -> None:
-    home = Home(Path(sys.argv[1]))
+def run(home: Home) -> None:
+    """Do all that follows a turn, with nobody watching."""
     gc.set_threshold(100_000)  # it is short-lived, and nearly all that it loads stays in use
     try:
         if sys.platform != "win32":
@@ -93,4 +94,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(Home(Path(sys.argv[1])))

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from twiceshy.hook.wire import Json
 
-WITHOUT_A_SIGN = ("codebuddy",)
+WITHOUT_A_SIGN = ("codebuddy", "cursor")
 _CLAUDE_PROGRAMS = ("sdk", "mcp", "github-action", "trigger", "slack", "teams")
 
 

@@ -6,6 +6,12 @@ from twiceshy.hook.system import os, variable
 
 DEADLINE_SECONDS = 1.5
 MAX_PAYLOAD = 64 << 20
+RECORDED = "recorded"  # in the data folder: the redacted events of turns that have not ended
+# It reads before it imports, so that the hook does not wait.
+_RECORDER = (
+    "import sys; data = sys.stdin.buffer.read(); "
+    "from twiceshy.engine.passes import recording; recording.main(*sys.argv[1:], data)"
+)
 _WAKING = ("SessionStart", "Stop", "SubagentStop", "SessionEnd")
 _SILENT = ("SubagentStop", "SessionEnd")
 # What to print if nothing else is. Cursor, which also runs Claude Code's hooks, can take
@@ -91,8 +97,9 @@ def _handle(home: str, host: str, event: str, data: bytes) -> None:
 
         if (line := variable("TWICESHY_IF_STRANDED")) not in read(f"{home}/{NOTICE}"):
             append(home, NOTICE, f"\n{line}")
+    is_silent = event in _SILENT or payload.get("is_only_recorded")
     try:
-        if event not in _SILENT and (moment := wire.moment_of(host, event, payload)):
+        if not is_silent and (moment := wire.moment_of(host, event, payload)):
             from twiceshy.hook.respond import respond
 
             _answer(respond(home, event, moment, payload, dialect))
@@ -101,7 +108,9 @@ def _handle(home: str, host: str, event: str, data: bytes) -> None:
             from twiceshy.hook.presence import end, touch
 
             (touch if event == "Stop" else end)(home, wire.string(payload, "session_id"))
-        if event in _WAKING:
+        if payload.get("is_recorded"):
+            _record(home, event, wire.string(payload, "session_id"), data)
+        elif event in _WAKING:
             paths = (wire.string(payload, k) for k in ("transcript_path", "agent_transcript_path"))
             _wake(home, host, [path for path in paths if path])
 
@@ -131,6 +140,37 @@ def _wake(home: str, host: str, transcripts: list[str]) -> None:
             os.posix_spawn(argv[0], argv, os.environ, file_actions=quiet, setsid=True)
         except NotImplementedError:  # a Python built for an old C library, as conda's is
             _fork(argv)
+
+
+def _record(home: str, event: str, session: str, data: bytes) -> None:
+    """Pipe a payload to a process that outlives us and redacts it. We write none of it to disk."""
+    import time
+    from subprocess import DEVNULL, PIPE, Popen
+
+    from twiceshy.hook.notes import file_name
+    from twiceshy.hook.system import append
+
+    # The empty file holds the event's place, so that the turn's end waits for it.
+    name = f"{file_name(session)}.{time.time_ns()}"
+    append(f"{home}/{RECORDED}", name, "")
+    os.chdir(home)
+    argv = [sys.executable, "-I", "-c", _RECORDER, home, event, name]
+    if sys.platform == "win32":
+        from twiceshy.hook.windows import detach
+
+        pipe = detach(argv, stdin=PIPE)
+    else:
+        pipe = Popen(
+            argv,
+            stdin=PIPE,
+            stdout=DEVNULL,
+            stderr=DEVNULL,
+            start_new_session=True,
+            close_fds=False,
+        ).stdin
+    if pipe:
+        pipe.write(data)
+        pipe.close()
 
 
 def _fork(argv: list[str]) -> None:

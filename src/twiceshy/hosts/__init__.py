@@ -5,9 +5,11 @@ from twiceshy.hosts import (
     codebuddy,
     codex,
     copilot,
+    cursor,
     gemini,
     openclaw,
     opencode,
+    qwen,
     workbuddy,
 )
 from twiceshy.hosts.base import Host
@@ -23,5 +25,7 @@ HOSTS: dict[str, Host] = {
         openclaw.HOST,
         codebuddy.HOST,
         workbuddy.HOST,
+        qwen.HOST,
+        cursor.HOST,
     )
 }

@@ -20,6 +20,7 @@ from twiceshy.hosts import HOSTS
 
 VERSION = 1
 _RESERVED = ("agent", "cli", "markdown", "team", "user")
+_FREE = {"cursor", "qwen"}  # version 1 of this format is older than these hosts
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._:-]"
 _SHAPES = {
     "agent": (r"[a-z][a-z0-9-]{0,29}", Wording("1-30 of a-z 0-9 -", "1 到 30 个 a-z 0-9 -")),
@@ -103,7 +104,7 @@ def checked(given: object) -> Reported:
     for field, (pattern, shape) in _SHAPES.items():
         if not re.fullmatch(pattern, str(getattr(one, field))):
             raise _must_be(field, str(shape))
-    if one.agent in HOSTS or one.agent in _RESERVED:
+    if one.agent in HOSTS.keys() - _FREE or one.agent in _RESERVED:
         raise _must_be("agent", tr(f"other than {one.agent}", f"{one.agent} 以外的名字"))
     one.at = _seconds(one.at)
     return one

@@ -28,6 +28,7 @@ READY = {
     "gemini": "Typeyourmessage",
     "opencode": "Askanything",
     "opencode2": "Askanything",
+    "qwen": "Typeyourmessage",
 }
 
 

@@ -12,6 +12,8 @@ Set to "if lost" in a prompt's, it spares the first prompt, for a host that brie
 It leaves out `tool_use_id` if the host gives none. It sets `hides_notices` if the host cannot
 show the user a line, which then waits for another host, `workspace` if the host has one, and
 `attended` if the payload shows that a person reads the replies (see `hook.audience`).
+It sets `is_recorded` to have the payload redacted and kept by `engine.passes.recording`, and
+`is_only_recorded` if there is nothing to answer.
 """
 
 
