@@ -70,7 +70,9 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     says("init", "--yes")
     says("doctor", "--fix")
     says("replay")
-    says("remember", f"{RULE}联系 li.wei@corp.io")
+    says("remember", RULE)
+    twiceshy.session("claude-code", shop).works("mail li.wei@corp.io")
+    says("learn")
     assert re.search("生效 3 条，暂扣 1 条.*邮箱 1 处", says("status", "--all"), re.DOTALL)
     for arguments in (["list"], ["list", "--tag", "x"], ["search", "回滚"], ["search", "无"]):
         says(*arguments)

@@ -69,12 +69,12 @@ def test_a_conflict_comes_first_and_shows_what_becomes_of_both_rules(twiceshy, s
     assert f"@@ {new} @@\n-status: candidate\n+status: active" in conflict["diff"]
 
 
-def test_ten_are_shown_best_first(twiceshy, shop):
+def test_ten_are_shown_and_rules_come_before_held_fixes(twiceshy, shop):
     for _ in range(2):
         often = twiceshy.teach(UNSAFE, shop)
     recorded(twiceshy, shop, [f"Run tool{n} on port {n}." for n in range(11)])
-    assert (waiting(twiceshy)[0], len(waiting(twiceshy))) == (often, 10)
-    assert len(waiting(twiceshy, "--all")) == 12
+    every = waiting(twiceshy, "--all")
+    assert (len(every), every[-1], waiting(twiceshy)) == (12, often, every[:10])
     assert "2 more" in twiceshy("review").out
 
 

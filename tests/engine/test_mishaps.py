@@ -12,7 +12,6 @@ from unittest import mock
 
 import pytest
 
-from tests.support.keeping import killed_at
 from tests.support.layouts import write
 from tests.support.loop import FILE, skills
 from tests.support.mistakes import NO_RUNNER, WRONG_FLAG
@@ -28,6 +27,17 @@ from twiceshy.hosts.codex import transcript as codex
 from twiceshy.setup import launcher
 
 __all__ = ["skills"]
+
+KILLED_AT_THE_RENAME = """
+import os, runpy, sys
+
+def watch(event, arguments):
+    if event == "os.rename" and str(arguments[1]).endswith("AGENTS.md"):
+        os.kill(os.getpid(), 9)
+
+sys.addaudithook(watch)
+runpy.run_module("twiceshy", run_name="__main__")
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -55,10 +65,8 @@ def test_no_writer_of_ours_comes_between_anothers_check_and_its_rename(home):
 
 def test_the_draft_of_a_killed_write_goes_with_the_next(twiceshy, shop):
     command = ("promote", twiceshy.remember(RULE, shop), "--to", "AGENTS.md", "--yes")
-    for step in range(1, 20):
-        assert killed_at(step, *command)
-        if list(shop.glob(".twiceshy-*")):
-            break
+    killed = subprocess.run([sys.executable, "-c", KILLED_AT_THE_RENAME, *command])
+    assert (killed.returncode, len(list(shop.glob(".twiceshy-*")))) == (-9, 1)
     twiceshy(*command)
     assert sorted(path.name for path in shop.iterdir()) == [".git", "AGENTS.md"]
 

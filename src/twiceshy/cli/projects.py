@@ -60,7 +60,7 @@ def join(names: tuple[str, ...], flags: Flags) -> None:
 
 
 @projects.command(
-    example="twiceshy projects split ~/clients/site",
+    example="twiceshy projects split .",
     zh="让一个检出成为独立的项目。\n在其中学到的经验会随它一起移走。",
 )
 @click.argument(

@@ -67,7 +67,6 @@ def test_it_goes_to_the_checkout_where_the_command_runs(twiceshy, shop, id, monk
     [
         *("Keys are in ~/keys.", "Add /opt/go/bin to PATH.", "Leave the sandbox to push."),
         *("Reply in Chinese.", "请用中文回复。", "I prefer small commits.", "我喜欢小提交。"),
-        "Send reports to li.wei@corp.io.",
     ],
 )
 def test_a_personal_rule_goes_only_where_git_does_not_look(twiceshy, shop, home, rule):
@@ -79,6 +78,14 @@ def test_a_personal_rule_goes_only_where_git_does_not_look(twiceshy, shop, home,
     git(shop, "add", "-f", "AGENTS.md")
     twiceshy("promote", id, "--yes")
     assert holding(home, id) == ["work/shop/CLAUDE.local.md"]
+
+
+def test_a_rule_with_a_masked_address_stays_out_of_tracked_files(twiceshy, shop, home):
+    lay_out(shop, {"AGENTS.md": "a"})
+    id = twiceshy.remember("Send reports to li.wei@corp.io.", shop)
+    twiceshy("review", "accept", id, "--yes")
+    assert "stays out of files that git tracks, because" in twiceshy("promote", id, "--yes").out
+    assert holding(home, id) == []
 
 
 def test_a_users_file_that_is_linked_into_a_repository_counts_as_tracked(twiceshy, blog, home):

@@ -89,6 +89,7 @@ def test_forget_reaches_what_a_restored_store_never_knew(twiceshy, shop, notes, 
     promoted(twiceshy, shop) if is_in_file else twiceshy.remember(RULE, shop)
     store = twiceshy.data / "twiceshy.db"
     store.write_bytes(JUNK[:100] + store.read_bytes()[100:])
+    (twiceshy.data / "decisions.db").unlink()
     twiceshy("learn")
     assert [one["text"] for one in twiceshy.lessons()] == [OTHER]
     assert "damaged" in twiceshy("forget", "zorblax", "--yes").err
