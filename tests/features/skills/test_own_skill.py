@@ -18,7 +18,7 @@ def test_it_passes_its_cases_and_its_audit(twiceshy, language):
     check = twiceshy.json("skill", "retro", "twiceshy")["own_check"]
     assert (check["faults"], check["level"]) == ([], "L1")
     hows = [one["how"] for one in check["cases"]]
-    assert (len(hows), hows.count("described")) == (41, 9)  # as the manual says
+    assert (len(hows), hows.count("described")) == (42, 9)  # as the manual says
 
 
 @pytest.mark.parametrize(

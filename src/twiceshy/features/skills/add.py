@@ -108,7 +108,7 @@ class AddSkill(Operation[tuple[Addition, Change]]):
     def apply(self, home: Home, db: sqlite3.Connection, work: tuple[Addition, Change]) -> None:
         new, change = work
         change_plans.apply(db, change, new.why)
-        _withdraw(db, new.name)
+        withdraw(db, new.name)
         skills.note_offer(db, new.name)
         if new.is_generated:
             named = str(
@@ -119,7 +119,7 @@ class AddSkill(Operation[tuple[Addition, Change]]):
     def propose(self, db: sqlite3.Connection, **asker: str) -> list[str]:
         """It replaces any older proposal of a skill with that name."""
         (id,) = super().propose(db, **asker)
-        _withdraw(db, self.detail["name"], keeping=id)
+        withdraw(db, self.detail["name"], keeping=id)
         return [id]
 
     def decline(self, home: Home, db: sqlite3.Connection, proposal: Proposal) -> None:
@@ -132,7 +132,8 @@ def mark_sources(db: sqlite3.Connection, name: str, ids: Sequence[str], path: st
     log_extraction(db, name, sources, path, layouts.INSTALLED)
 
 
-def _withdraw(db: sqlite3.Connection, name: str, keeping: str = "") -> None:
+def withdraw(db: sqlite3.Connection, name: str, keeping: str = "") -> None:
+    """Remove the proposals to add a skill of this name."""
     proposals.remove_where(
         db, lambda one: one.action == ADD and one.detail["name"] == name and one.id != keeping
     )

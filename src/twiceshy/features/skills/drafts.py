@@ -1,4 +1,4 @@
-"""Writing a procedure out as a SKILL.md. The headings are English in either language."""
+"""Write a procedure out as a SKILL.md. The headings are English in either language."""
 
 import json
 import re
@@ -26,6 +26,8 @@ class Draft:
     name: str
     description: str
     when: str
+    rewords: str = ""  # the name of the draft that an agent worded this one from
+    left_out: tuple[str, ...] = ()  # the commands of that draft which the agent dropped
 
     @property
     def project(self) -> str:
@@ -92,13 +94,13 @@ def draft(found: Found) -> Draft:
 
 
 def told_apart(draft: Draft) -> Draft:
-    """For a second procedure with one name, such as another way to deploy."""
+    """Return the draft with a longer name, for a second way to do one task."""
     last = "-".join(roles.parts(draft.found.procedure.points[-1]))
     return replace(draft, name=tasks.slug(f"{draft.name}-{last}"[:64]))
 
 
 def section(draft: Draft) -> str:
-    """The steps alone, to add to a skill that lacks them."""
+    """Return the steps alone, to add to a skill that lacks them."""
     title = f"Procedure in {draft.project}" if draft.project else "Procedure that worked"
     return f"## {title}\n\n{steps(draft.found.procedure)}\n"
 
@@ -166,7 +168,7 @@ def _steps(lines: Sequence[Line]) -> Iterator[str]:
             yield tr(f"Update {files}.", f"更新 {files}。")
         elif line is first_change:
             yield tr("Make the changes that the task calls for.", "完成这项任务所需的改动。")
-        yield _command(line)
+        yield tr(f"{line.purpose}: ", f"{line.purpose}：") * bool(line.purpose) + _command(line)
 
 
 def _command(line: Line) -> str:

@@ -2,10 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
+from twiceshy.core import textfile
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import Wording, tr
 from twiceshy.engine.actor import USER, actor
@@ -41,27 +42,62 @@ _UNDO = Wording("`twiceshy undo` takes it back.", "`twiceshy undo` 可以撤销�
     help="Send each draft to your model, to reword its description.",
     zh="把每份草稿发给你配置的模型，润色它的描述。",
 )
+@helptext.option(
+    "--batch",
+    is_flag=True,
+    help="Read what is new, and print the drafts for your agent to word.",
+    zh="读取新的内容，并输出草稿，交给你的智能体来写。",
+)
+@helptext.option(
+    "--answers",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="Check the agent's wording against what worked, and take it. - is standard input.",
+    zh="对照实际成功过的命令核对智能体的写法，然后采用。- 表示标准输入。",
+)
 @changing.with_flags
 @options.as_json
 def extract(
-    names: tuple[str, ...], project: bool, polish: bool, flags: Flags, as_json: bool
+    names: tuple[str, ...],
+    project: bool,
+    polish: bool,
+    batch: bool,
+    answers: BinaryIO | None,
+    flags: Flags,
+    as_json: bool,
 ) -> None:
     """Make skills from steps that were seen to work.
 
     Candidates come from repeated work, related lessons, a hard task that came up again, and your
     saying "save this as a skill". With NAME, only those are taken.
     """
-    from twiceshy.features.skills import extraction, model_wording
+    from twiceshy.engine.passes import manual_pass, sources
+    from twiceshy.features.skills import extraction, wording
 
+    if polish + batch + bool(answers) > 1:
+        raise UsageError(
+            tr(
+                "Use only one of --polish, --batch and --answers.",
+                "--polish、--batch 和 --answers 只能用一个。",
+            )
+        )
     home = Home.find()
+    if batch and not flags.dry_run:  # the work to be saved is in a turn that has not ended
+        manual_pass.learn(home, sources.named_or_all(()))
     found = extraction.find(home, names, installed.top_of(Path.cwd()) if project else None)
     troubles = [tr(f"{one.name}: ", f"{one.name}：") + one.refusal for one in found if one.refusal]
     found = [one for one in found if not one.refusal]
     if polish and not flags.dry_run:
-        found, more = model_wording.polished(home, found)
+        found, more = wording.polished(home, found)
         troubles += more
     for trouble in troubles:
         output.warn(trouble)
+    if batch:
+        output.print_json(wording.batch(found))
+        return
+    if answers:
+        text = textfile.decode(answers.read(), Path(getattr(answers, "name", "-")))[0]
+        found = wording.with_answers(home, found, text)
     chosen = []
     for one in found:
         if not as_json and flags.shows_plan:

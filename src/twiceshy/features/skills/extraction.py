@@ -61,7 +61,7 @@ class Candidate:
 
 
 def find(home: Home, names: Collection[str], project: Path | None) -> list[Candidate]:
-    """For the command. One that the user turned down or removed comes only by its name."""
+    """Return the command's candidates. One that was turned down or removed comes only by name."""
     config = home.load_config().config
     with home.store(create=False) as db:
         only = {material.project_of(db, project)} if project else None
@@ -86,7 +86,7 @@ def find(home: Home, names: Collection[str], project: Path | None) -> list[Candi
 def candidates(
     db: sqlite3.Connection, config: Config, only: set[str] | None, project: Path | None = None
 ) -> Iterator[Candidate]:
-    """Work that an installed skill covers in full is left out."""
+    """Yield the candidates, less any work that an installed skill covers in full."""
     taken: set[str] = set()
     for found in material.found(db, config, only):
         roots = [Path(found.project.root).expanduser()] if found.project.root else []
@@ -109,6 +109,10 @@ def candidates(
 def as_new(draft: Draft, config: Config, project: Path | None) -> Candidate:
     risk = _risk(draft)
     caution = Wording(f"; but a step {risk.en}", f"；但有一步会{risk.zh}") if risk else Wording()
+    if dropped := listed([drafts.code(one) for one in draft.left_out]):
+        caution = Wording(
+            f"{caution.en}; it leaves out {dropped.en}", f"{caution.zh}；它略去了 {dropped.zh}"
+        )
     why = Wording(draft.why.en + caution.en, draft.why.zh + caution.zh)
     addition = Addition(draft.name, {FILE_NAME: draft.text()}, why, project, is_generated=True)
     return Candidate(draft, addition, changes=[add.plan(addition, config)], risk=risk)
@@ -141,7 +145,7 @@ def _has_steps(skill: Skill, draft: Draft) -> bool:
 
 
 def _followed_a_skill(db: sqlite3.Connection, draft: Draft) -> bool:
-    """One that we cannot see, such as a plugin's."""
+    """Return whether most runs loaded a skill for this task that we cannot see, as a plugin's."""
     runs = draft.found.procedure.runs
     loads = (skill_loads.in_session(db, run.session.id) for run in runs)
     about = [
@@ -189,6 +193,9 @@ def settle(home: Home, db: sqlite3.Connection, candidate: Candidate, by: str) ->
         skills.note_offer(db, candidate.name, *offer)
 
     if candidate.addition:
+        if (plain := candidate.draft.rewords) and plain != candidate.name:
+            add.withdraw(db, plain)
+            skills.note_offer(db, plain)
         perform(add.AddSkill.of(candidate.addition))
     for id, request in candidate.patches.items():
         perform(requests.operation_for(request, config, source=id), id or candidate.draft.name)
@@ -199,4 +206,6 @@ def _risk_of(candidate: Candidate, config: Config) -> Risk:
     is_anothers = any(not one.skill.is_ours for one in candidate.patches.values())
     if candidate.risk or is_anothers or not config.extraction_auto_install:
         return Risk.DOUBTFUL
-    return Risk.DECISION if config.extraction_require_confirmation else Risk.OWN_SKILL
+    # An agent's prose can only be checked in part, so it is never installed unread.
+    must_be_read = config.extraction_require_confirmation or candidate.draft.rewords
+    return Risk.DECISION if must_be_read else Risk.OWN_SKILL

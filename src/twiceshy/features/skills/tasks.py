@@ -33,7 +33,8 @@ _TASKS = (
         ),
     ),
     (
-        "release|publish|^git tag|^twine upload|goreleaser|bumpver|bumpversion|^gem push",
+        r"release|publish|^\w+ version|^git tag|^twine upload|goreleaser|bumpver|bumpversion|"
+        "^gem push",
         Task(
             "release",
             "devops",

@@ -1,5 +1,6 @@
 """A session as the steps that it ran and the files that it edited."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,7 @@ _TOKEN = re.compile(r"""&&|\|\||[;|\n]|(?:\\.|'[^']*'|"(?:[^"\\]|\\.)*"|&(?!&)|[
 _ENDS = ("&&", "||", ";", "\n")
 _TO_A_FILE = re.compile(r"<(?![A-Z]+>)|>>?(?!&|/dev/|$)|>>?$")
 _SAVES = (">", "-o", "--output")
+_WRITERS = frozenset("awk base64 jq md5sum sed sha256sum shasum sort tr yq".split())
 _NOISE = ("2>&1", "2>/dev/null", ">/dev/null", "\\\n")
 
 
@@ -31,6 +33,14 @@ class Act:
     call: Call
     fixed: frozenset[str]  # the words that say which program runs
     is_whole: bool = True  # else a part of it was not stored, such as a here-document
+    edits: str = ""  # the file, if all that it does is to write one
+    is_named_by_a_value: bool = False  # as `createdb acme` is, where other steps take `acme`
+
+    def is_like(self, other: "Act") -> bool:
+        """Return whether the two can be runs of one step."""
+        if self.is_named_by_a_value and other.is_named_by_a_value:
+            return self.key.split()[0] == other.key.split()[0]
+        return self.key == other.key
 
     @property
     def worked(self) -> bool:
@@ -51,11 +61,14 @@ class Session:
 
 
 def session(calls: Sequence[Call], edits: Iterable[tuple[float, str]], root: str) -> Session:
-    """`calls` are one session's, oldest first. `root` is the project's top, if that is known."""
+    """Return the session of these calls, oldest first. `root` is the project's top, if known."""
     start, root = tidy(calls[0].folder), tidy(root)
     top = root if root and f"{start}/".startswith(f"{root}/") else start
     acts = [act for call in calls if call.outcome != Outcome.NOT_RUN for act in _acts(call, top)]
-    acts = _with_suppliers(acts)
+    # A file's new contents are not stored, so a skill can only say to update it.
+    written = [act for act in acts if act.edits and not _is_stored(act)]
+    edits = [*edits, *((a.call.at, posixpath.join(a.folder, a.edits)) for a in written if a.worked)]
+    acts = _with_values_marked(_with_suppliers([a for a in acts if not a.edits or _is_stored(a)]))
     steps = [act for act in acts if act.worked and act.role is not Role.PROBE]
     inside = ((at, _below(tidy(path), top)) for at, path in edits)
     own = [(at, path) for at, path in inside if not path.startswith(("/", "~"))]
@@ -67,8 +80,23 @@ def keys_in(command: str, dialect: Dialect = Dialect.POSIX) -> set[str]:
     return {roles.key(one) for one in found if roles.of(one) not in (Role.NONE, Role.PROBE)}
 
 
+def _is_stored(act: Act) -> bool:
+    return act.is_whole and not any(word.strip("'\"") == shell.ELIDED for word in act.words)
+
+
+def _with_values_marked(acts: list[Act]) -> list[Act]:
+    values = {_bare(word) for act in acts for word in act.words if word not in act.fixed}
+    return [
+        replace(act, is_named_by_a_value=True)
+        if act.role is Role.POINT
+        and not values.isdisjoint(re.split("[-_]", act.key.partition(" ")[2]))
+        else act
+        for act in acts
+    ]
+
+
 def _with_suppliers(acts: list[Act]) -> list[Act]:
-    """A query or a download is a step, and no probe, if a later step needs the file it saved."""
+    """Make a step of each query or download whose saved file a later step needs."""
     needed: set[str] = set()
     found = []
     for act in reversed(acts):
@@ -103,22 +131,47 @@ def _acts(call: Call, top: str) -> Iterator[Act]:
     is_cut, taken = len(call.command) >= MAX_STORED_COMMAND, set[tuple[str, ...]]()
     is_plumbed = call.dialect == Dialect.POSIX and any(mark in call.command for mark in "<>|")
     for step in steps:
-        if (role := roles.of(step)) is Role.NONE or (step.is_filter and role is not Role.POINT):
+        role, key = roles.of(step), roles.key(step)
+        if role is Role.NONE and not step.writes_file:
             continue
         statement = _statement(call.command, step) if is_plumbed else []
-        if step.is_filter and "|" not in statement:
-            continue  # inside `$(...)`, so a part of another step
+        saved = _saved(statement)
+        if role is Role.NONE or programs.edits(step):
+            # Such a step is known by its file, since `sed` on another file is other work.
+            file = saved or ("" if role is Role.NONE else _bare(step.words[-1]))
+            if not file or roles.is_scratch(file) or file.endswith(".log"):
+                continue
+            # A saved search or query is a step only if a later step needs its file.
+            role = (
+                Role.PROBE if role is Role.NONE and step.program not in _WRITERS else Role.ROUTINE
+            )
+            key = key if "pkg" in step.words[:2] else f"{step.program} {file}"
+        if step.is_filter and ((role is not Role.POINT and not saved) or "|" not in statement):
+            continue  # it trims another step's output, or stands inside `$(...)`
         is_fed = any(word.startswith("<<") for word in statement)
         words = _plumbed(statement, steps) or _own_words(step)
+        if step.is_filter and step.program == "tee":
+            if statement[0] not in ("echo", "printf", "cat"):
+                continue  # it keeps a copy of another step's output
+            words = tuple(statement)
         if step.program == "git" and is_fed:
             words, is_fed = (*step.words[:2], "-m", f'"{shell.ELIDED}"'), False
         if len(words) > len(_own_words(step)) and words in taken:
             continue  # the other end of one pipe
         taken.add(words)
         is_whole = not is_fed and not (is_cut and step is steps[-1] and step.program != "git")
-        key = roles.key(step)
-        fixed = frozenset([*step.wrapper, step.spelled[0], *key.split(), "|", "<", ">", ">>"])
-        yield Act(key, role, words, _below(step.folder, top), call, fixed, is_whole)
+        named = roles.key(step).split()
+        fixed = frozenset([*step.wrapper, step.spelled[0], *named, "|", "<", ">", ">>"])
+        act = Act(key, role, words, _below(step.folder, top), call, fixed, is_whole)
+        yield replace(act, edits=key.partition(" ")[2]) if key != roles.key(step) else act
+
+
+def _saved(statement: Sequence[str]) -> str:
+    """Return the file that the statement's output goes to, if any."""
+    for word, then in pairwise([*statement, ""]):
+        if found := re.fullmatch(r">>?([^&]*)", word):
+            return "" if (file := _bare(found[1] or then)).startswith("/dev/") else file
+    return ""
 
 
 def _own_words(step: Step) -> tuple[str, ...]:
@@ -127,7 +180,7 @@ def _own_words(step: Step) -> tuple[str, ...]:
 
 
 def _statement(command: str, step: Step) -> list[str]:
-    """The pipeline that the step stands in."""
+    """Return the pipeline that the step stands in."""
     statements: list[list[str]] = [[]]
     for token in _TOKEN.findall(command):
         if token in _ENDS:
@@ -140,7 +193,7 @@ def _statement(command: str, step: Step) -> list[str]:
 
 
 def _plumbed(statement: list[str], steps: list[Step]) -> tuple[str, ...]:
-    """The statement, if a file or a pipe is part of the work. `| tail` only trims the output."""
+    """Return the statement if a file or a pipe is part of the work, less a trimming `| tail`."""
     trimming = {one.spelled[0] for one in steps if one.is_filter and programs.only_looks(one)}
     pipes = [at for at, word in enumerate(statement) if word == "|"]
     while pipes and not _has_file(statement[pipes[-1] :]):

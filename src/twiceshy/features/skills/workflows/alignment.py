@@ -34,7 +34,7 @@ class _Window:
 
 
 def runs_around(key: str, sessions: Sequence[Session]) -> list[Run]:
-    """The first run is the most typical, and has every step: its order is one that worked."""
+    """Return the runs around a step. The first is the most typical, and has every step."""
     windows = [found for one in sessions if (found := _window(one, key))]
     windows = sorted(windows, key=lambda one: -one.middle.call.at)[:MOST_RUNS]
     if len(windows) < 2:
@@ -64,13 +64,13 @@ def _unbroken(middle: Act, side: list[Act]) -> list[Act]:
 
 
 def _likeness(one: _Window, other: _Window) -> float:
-    """Near steps count most, so that a run with detours is not taken for the model."""
+    """Score shared steps, the near ones most, so that a run with detours is not the model."""
     pairs = () if one is other else zip(one.sides, other.sides, strict=True)
     return sum(1 / (4 + at) for own, theirs in pairs for at in _matched(own, theirs))
 
 
 def _kept(model: _Window, others: list[_Window], side: int) -> list[list[Act | None]]:
-    """A row for each step that stays. The outermost needs most runs, and an inner one half."""
+    """Return a row for each step that stays: the outermost needs most runs, the rest half."""
     matches = [_matched(model.sides[side], one.sides[side]) for one in others]
     votes = Counter(at for one in matches for at in one)
     total, rows, sure, strays = len(others) + 1, list[list[Act | None]](), 0, 0
@@ -87,15 +87,15 @@ def _kept(model: _Window, others: list[_Window], side: int) -> list[list[Act | N
 
 
 def _matched(own: list[Act], theirs: list[Act]) -> dict[int, Act]:
-    """A longest common subsequence, by each step's place in `own`."""
+    """Return a longest common subsequence, by each step's place in `own`."""
     longest = [[0] * (len(theirs) + 1) for _ in range(len(own) + 1)]
     for i in reversed(range(len(own))):
         for j in reversed(range(len(theirs))):
-            same = longest[i + 1][j + 1] + 1 if own[i].key == theirs[j].key else 0
+            same = longest[i + 1][j + 1] + 1 if own[i].is_like(theirs[j]) else 0
             longest[i][j] = max(same, longest[i + 1][j], longest[i][j + 1])
     found, i, j = {}, 0, 0
     while i < len(own) and j < len(theirs):
-        if own[i].key == theirs[j].key:
+        if own[i].is_like(theirs[j]):
             found[i] = theirs[j]
             i, j = i + 1, j + 1
         elif longest[i][j + 1] >= longest[i + 1][j]:
@@ -106,14 +106,14 @@ def _matched(own: list[Act], theirs: list[Act]) -> dict[int, Act]:
 
 
 def _without_repeats(rows: list[list[Act | None]]) -> list[list[Act | None]]:
-    """A step that only some runs did twice was a second try."""
+    """Drop a step that only some runs did twice, which was a second try."""
     typed = [row[0] and (row[0].words, row[0].folder) for row in rows]
     last = {one: at for at, one in enumerate(typed)}
     return [row for at, row in enumerate(rows) if last[typed[at]] == at or all(row)]
 
 
 def _without_earlier_work(rows: list[list[Act | None]]) -> list[list[Act | None]]:
-    """A commit at the very start ended the task before, if this one has a commit of its own."""
+    """Drop a commit at the very start, which ended another task, if this one has its own."""
     keys = [row[0].key if row[0] else "" for row in rows]
     start = next((at for at, key in enumerate(keys) if key not in _HANDING_IN), 0)
     return rows[start:] if "git commit" in keys[start:] else rows

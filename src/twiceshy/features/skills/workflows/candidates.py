@@ -16,6 +16,7 @@ SEVERAL = 3  # sessions
 HARD_CALLS = 5
 MOST_STEPS = 20
 _MOST_KEYS = 60
+_HOUSEKEEPING = ("git ", "gh pr", "gh issue", "pkill", "killall")
 
 
 class Tip(NamedTuple):
@@ -33,7 +34,7 @@ def candidates(
     threshold: int,
     is_mistake: Callable[[Call], bool],
 ) -> list[Procedure]:
-    """No two are about the same work."""
+    """Return the project's procedures, no two of which are about the same work."""
     by_id = {one.id: one for one in sessions}
     asked = (requested(by_id[one.session], one) for one in requests if one.session in by_id)
     found = [*asked, *_recurring(sessions, is_mistake), *_from_tips(sessions, tips, threshold)]
@@ -73,14 +74,18 @@ def _recurring(
 
 
 def _says_something(steps: Sequence[Act | None]) -> bool:
-    """One odd command, followed by add, commit and push, is a tip and no procedure."""
-    real = {act.key: act.role for act in steps if act}
-    own = [key for key, role in real.items() if role is Role.POINT or not key.startswith("git ")]
-    return len(real) >= LEAST_STEPS and len([k for k in own if not k.startswith("gh pr")]) > 1
+    """Return whether the steps are more than one odd command among edits, commits and pushes."""
+    real = {act.key: act for act in steps if act}
+    own = [
+        key
+        for key, act in real.items()
+        if act.role is Role.POINT or not (act.edits or key.startswith(_HOUSEKEEPING))
+    ]
+    return len(real) >= LEAST_STEPS and len(own) > 1
 
 
 def _was_hard(run: Run, is_mistake: Callable[[Call], bool]) -> bool:
-    """A step failed, for more than a red test, and worked in the end."""
+    """Return whether a step failed, for more than a red test, and worked in the end."""
     steps = {act.key: act.call.at for act in run.steps if act}
     first, last = run.span
     failed = [
@@ -93,7 +98,7 @@ def _was_hard(run: Run, is_mistake: Callable[[Call], bool]) -> bool:
 
 
 def requested(session: Session, request: Request) -> Procedure | None:
-    """The latest turns before the user spoke, as few as make a procedure."""
+    """Return the procedure in the last turns before the request, taking as few as make one."""
     steps: list[Act] = []
     for start in reversed(request.turns or [0]):
         steps = _last_of_each([one for one in session.steps if start <= one.call.at <= request.at])
@@ -105,7 +110,7 @@ def requested(session: Session, request: Request) -> Procedure | None:
 
 
 def _last_of_each(steps: list[Act]) -> list[Act]:
-    """A step that was run again counts where it last ran. So does a check on other files."""
+    """Keep only the last run of a step that was run again, or of a check on other files."""
     names = [(act.key,) if act.role is Role.CHECK else (*act.words, act.folder) for act in steps]
     last = {name: at for at, name in enumerate(names)}
     return [act for at, act in enumerate(steps) if last[names[at]] == at]
@@ -135,7 +140,7 @@ def _keys(run: Run) -> set[str]:
 
 
 def _stretch(session: Session, keys: set[str]) -> Run | None:
-    """From the first of those steps to the last, with whatever worked in between."""
+    """Return the run from the first of those steps to the last, with all that worked between."""
     places = sorted(
         {act.key: at for at, act in enumerate(session.steps) if act.key in keys}.values()
     )

@@ -1,114 +1,285 @@
-"""Turning what differs between the runs of a step into named parameters."""
+"""Write a procedure's commands with a named parameter for each value that belongs to one run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from itertools import pairwise
+from typing import NamedTuple
 
 from twiceshy.detect.shell import ELIDED
 from twiceshy.features.skills.workflows.acts import Act
 from twiceshy.hook.split import is_assignment
 from twiceshy.safety.masks import MASK
 
-_VERSION = re.compile(r"(?<![\d.])\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)[.\d]*)?(?!\.?\d)")
-_OF_ONE_RUN = re.compile(rf"v?{_VERSION.pattern}|(?=.*\d)[0-9a-f]{{7,40}}")
+_SHAPES = {  # of values that are one run's own wherever they stand
+    "version": r"(?<![\d.])\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)(?:\.?\d+)*)?(?!\.?\d)",
+    "date": r"(?<!\d)20\d\d-?[01]\d-?[0-3]\d(?!\d)",
+    "id": r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b",
+}
+_SHAPED = re.compile("|".join(f"(?P<{name}>{shape})" for name, shape in _SHAPES.items()))
+_ATOM = re.compile(rf"v(?=\d)|{'|'.join(_SHAPES.values())}|[^\W_]+|.", re.DOTALL)
+_KINDS = {
+    "environment": r"dev|development|test|qa|stag(e|ing)|preview|prod|production",
+    "url": r"https?://.*",
+    "number": r"#?\d+",
+    "file": r"\S*\.[A-Za-z]\w{0,4}",
+    "path": r"\S*/\S*",
+}
 _LOCAL = re.compile(r"\$\{?(\w+)\}?")
-_PIECES = re.compile(r"([/:@=])")
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*")
-_SWITCH = re.compile(r"--?(?:no-.*|force|verbose|quiet|yes|detach|all|dry-run|rm|tags|[uqvad])")
-_SHORT_FLAGS = {"-m": "message", "-b": "branch", "-o": "output"}
-_OF_STEP = {"git add": "files", "git push": "branch", "git checkout": "branch", "git tag": "tag"}
-_OF_STEP |= {"git switch": "branch", "git pull": "branch", "git commit": "message"}
-_ENVIRONMENTS = re.compile(r"dev|development|test|qa|stag(e|ing)|preview|prod|production")
-_ALWAYS_VARY = ("branch", "files", "title", "body", "notes", "message")
+_SWITCH = re.compile(r"--(?:no-.*|force|verbose|quiet|yes|detach|all|dry-run|rm|(?:follow-)?tags)")
+_SHORT_FLAGS = {
+    "git": {"m": "message", "b": "branch", "B": "branch"},
+    "gh": {"t": "title", "b": "body", "n": "notes"},
+    "npm": {"m": "message"},
+    "kubectl": {"n": "namespace"},
+    "helm": {"n": "namespace"},
+}
+_OF_STEP = {"git add": "files", "git tag": "tag"} | {
+    f"git {verb}": "branch" for verb in ("push", "pull", "checkout", "switch", "branch", "merge")
+}
+_OF_NUMBER = re.compile(r"(?<= )version$|(?<=^gh )(?:pr|issue)\b")
+_FREE_TEXT = ("title", "body", "notes", "message")
+_OF_ONE_RUN = (*_FREE_TEXT, "branch", "files", "version", "new-version", "pr", "issue")
 _LASTING = re.compile(r"origin|upstream|HEAD|main|master|trunk|dev|develop|\.|--|.*=.*")
-_LONGEST_EXAMPLE = 60
+_PINS = re.compile(r"(?:install|add|use|pull|run|i|local|shell)$")  # a tool's version, not ours
+_MAKES = re.compile(r"(?:new|add|create|make)[-_ ]([a-z]+)")
+_LONGEST_EXAMPLE, _LONGEST_TEMPLATE = 60, 4  # characters, and words of a message that is kept
 
 
-class Parameters:
-    """Those of one procedure. One value has one name, in every step where it stands."""
+class _Slot(NamedTuple):
+    """An argument, less its quotes and its `--flag=`."""
 
-    def __init__(self) -> None:
-        self.examples: dict[str, str] = {}  # by name; empty where none can be given
-        self._names: dict[str, str] = {}
+    act: Act
+    value: str
+    before: str  # the word, or the flag, that it follows
+    rivals: list[str] | None  # what other runs had there, if it varies
+    is_only_run: bool
+    lead: str = ""
+    tail: str = ""
 
-    def command(self, act: Act, others: Sequence[Act]) -> str:
-        rivals = _rivals(act.words, [one.words for one in others]) if others else _guessed(act)
-        words: list[str] = []
-        for at, word in enumerate(act.words):
-            is_fixed = word in act.fixed or _FLAG.fullmatch(word)
-            before = act.words[at - 1] if at else ""
-            shown = word if is_fixed else self._word(act, word, before, rivals.get(at))
-            if shown != "<files>" or words[-1:] != [shown]:
-                words.append(shown)
-        return " ".join(words)
+    @property
+    def role(self) -> str:
+        """Return the name that its flag or its step gives it, if any."""
+        flag = self.before if _FLAG.fullmatch(self.before) else ""
+        if flag.startswith("--") and not _SWITCH.fullmatch(flag):
+            return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", "-", flag[2:]).lower()
+        # In a cluster such as `-qam`, the last letter takes the value.
+        letter = "" if flag.startswith("--") else flag[-1:]
+        by_flag = _SHORT_FLAGS.get(self.act.key.split()[0], {}).get(letter)
+        of_number = _OF_NUMBER.search(self.act.key) if self.value[:1].isdigit() else None
+        return by_flag or (of_number and of_number[0]) or _OF_STEP.get(self.act.key, "")
 
-    def _word(self, act: Act, word: str, before: str, rivals: list[str] | None) -> str:
+
+@dataclass(eq=False)
+class _Parameter:
+    value: str  # empty if it was hidden
+    rivals: set[str]
+    step: str  # the key of the first step that has it
+    names: list[tuple[int, str]] = field(default_factory=list)  # each after its rank, 0 the best
+
+
+_Part = str | _Parameter
+
+
+class Parameterised(NamedTuple):
+    commands: list[str]
+    examples: dict[str, str]  # by name; empty where none can be given
+
+
+def parameterise(rows: Sequence[Sequence[Act]]) -> Parameterised:
+    """Return a command for each row of one step's runs. One value has one name throughout."""
+    steps = [list(_slots(row[0], row[1:])) for row in rows]
+    finder = _Finder([one for step in steps for one in step if isinstance(one, _Slot)])
+    parts = [[finder.parts(word) for word in step] for step in steps]
+    names = _names(finder.found)
+    commands = []
+    for step in parts:
+        words = ["".join(p if isinstance(p, str) else f"<{names[p]}>" for p in w) for w in step]
+        commands.append(re.sub(r"<files>(?: <files>)+", "<files>", " ".join(words)))
+    return Parameterised(commands, {name: example(one.value) for one, name in names.items()})
+
+
+def example(value: str) -> str:
+    """Return the value if a skill can show it as an example, and else nothing."""
+    is_hidden = MASK.search(value) or ELIDED in value
+    return "" if is_hidden or len(value) > _LONGEST_EXAMPLE or "`" in value else value
+
+
+class _Finder:
+    def __init__(self, slots: Sequence[_Slot]) -> None:
+        self.found: list[_Parameter] = []
+        # Values that are known to vary, and so can be told inside a longer word.
+        self._known = {one.value for one in slots if one.rivals}
+        for one in slots:
+            lead, middles, tail = _split([one.value, *(one.rivals or ())])
+            if one.rivals and lead[-1:] in "/:@=" and tail[:1] in "/:@=":  # a part of a path
+                self._known.add(middles[0])
+            is_pinned = _PINS.search(one.act.key) or re.search(
+                r"(?:@|[=~><]=)v?\d", one.lead + one.value
+            )
+            if one.rivals is not None or (one.is_only_run and not is_pinned):
+                self._known.update(found[0] for found in _SHAPED.finditer(one.value))
+
+    def parts(self, word: str | _Slot) -> list[_Part]:
+        return [word] if isinstance(word, str) else [word.lead, *self._value(word), word.tail]
+
+    def _value(self, slot: _Slot) -> Sequence[_Part]:
+        value, role = slot.value, slot.role
+        if MASK.search(value):
+            secret = self._hidden(slot, role or "secret")
+            if slot.rivals is not None or "\\" in value:
+                return [secret]
+            return _between(MASK, value, lambda _: secret)
+        if re.fullmatch(rf"[@'\"]*(?:{re.escape(ELIDED)}[@'\"]*)+", value):
+            return [self._hidden(slot, role or "text")]
+        if any(_is_local(one[1], slot.act) for one in _LOCAL.finditer(value)):
+            return _between(_LOCAL, value, lambda one: self._variable(one, slot))
+        is_a_runs_own = role in _OF_ONE_RUN and not _LASTING.fullmatch(value)
+        if slot.rivals is None and not slot.is_only_run:
+            return [value]
+        if role == "files" and (slot.rivals is not None or is_a_runs_own):
+            return [self._hidden(slot, role)]
+        if template := self._template(slot):
+            return template
+        if is_a_runs_own:
+            return [self._parameter(slot, value, slot.rivals)]
+        return [value] if slot.rivals is None else self._middle(slot, slot.rivals)
+
+    def _template(self, slot: _Slot) -> list[_Part]:
+        """Return the word around the known values in it, if they explain all that varies."""
+        own, others = _ATOM.findall(slot.value), [_ATOM.findall(one) for one in slot.rivals or ()]
+        if any(len(one) != len(own) for one in others):
+            return []
+        if others:
+            varying = {at for one in others for at, atom in enumerate(own) if one[at] != atom}
+        elif slot.role in _FREE_TEXT and len(slot.value.split()) > _LONGEST_TEMPLATE:
+            return []
+        else:
+            varying = {at for at, atom in enumerate(own) if _SHAPED.fullmatch(atom)}
+        is_known = (own[at] in self._known or _kind(own[at]) == "environment" for at in varying)
+        if not varying or not all(is_known):
+            return []
+        return [
+            self._parameter(slot, atom, [one[at] for one in others], own[at - 1] if at else "")
+            if at in varying
+            else atom
+            for at, atom in enumerate(own)
+        ]
+
+    def _middle(self, slot: _Slot, rivals: list[str]) -> list[_Part]:
+        """Return the word with one parameter, in its middle if that is a value by itself."""
+        lead, middles, tail = _split([slot.value, *rivals])
+        if middles[0] not in self._known:
+            return [self._parameter(slot, slot.value, rivals)]
+        return [lead, self._parameter(slot, middles[0], middles[1:], lead[-1:]), tail]
+
+    def _parameter(
+        self, slot: _Slot, value: str, rivals: Sequence[str] | None, after: str = ""
+    ) -> _Parameter:
+        theirs = set(rivals or ()) - {value}
+        # Two values that were equal in one run only are two parameters.
+        same = (one for one in self.found if one.value == value != "")
+        found = next((p for p in same if p.rivals & theirs or not (p.rivals and theirs)), None)
+        if found is None:
+            self.found.append(found := _Parameter(value, theirs, slot.act.key))
+        found.names += _suggestions(slot, value, after)
+        return found
+
+    def _hidden(self, slot: _Slot, name: str) -> _Parameter:
+        found = next((one for one in self.found if one.names == [(-1, name)]), None)
+        if found is None:
+            self.found.append(found := _Parameter("", set(), slot.act.key, [(-1, name)]))
+        return found
+
+    def _variable(self, found: re.Match[str], slot: _Slot) -> _Part:
+        return self._hidden(slot, found[1].lower()) if _is_local(found[1], slot.act) else found[0]
+
+
+def _split(values: Sequence[str]) -> tuple[str, list[str], str]:
+    """Return the start that the values share, the middle of each, and the end that they share."""
+    every = [_ATOM.findall(one) for one in values]
+    room = max(min(map(len, every)) - 1, 0) if every[1:] else 0
+    start = next((at for at in range(room) if len({one[at] for one in every}) > 1), room)
+    room -= start
+    end = next((n for n in range(room) if len({one[~n] for one in every}) > 1), room)
+    middles = ["".join(one[start : len(one) - end]) for one in every]
+    return "".join(every[0][:start]), middles, "".join(every[0][len(every[0]) - end :])
+
+
+def _between(
+    pattern: re.Pattern[str], text: str, part: Callable[[re.Match[str]], _Part]
+) -> list[_Part]:
+    parts, at = list[_Part](), 0
+    for found in pattern.finditer(text):
+        parts += [text[at : found.start()], part(found)]
+        at = found.end()
+    return [*parts, text[at:]]
+
+
+def _is_local(variable: str, act: Act) -> bool:
+    """Return whether the call set it for itself, so that it means nothing in a step alone."""
+    return variable.islower() or re.search(rf"\b{variable} ?=", act.call.command) is not None
+
+
+def _kind(value: str) -> str:
+    return next((name for name, shape in _KINDS.items() if re.fullmatch(shape, value)), "")
+
+
+def _suggestions(slot: _Slot, value: str, after: str) -> Iterator[tuple[int, str]]:
+    """Yield the names that this place suggests for the value, each after its rank."""
+    shape, kind = _SHAPED.fullmatch(value), _kind(value)
+    if shape and shape.lastgroup:
+        is_replaced = re.match(rf"s(\W)(?:(?!\1).)*{re.escape(value)}", slot.value)  # by sed
+        name = f"old-{shape.lastgroup}" if is_replaced else shape.lastgroup
+        yield (0 if shape.lastgroup == "version" else 3), name
+    if slot.role:
+        yield (1 if value == slot.value else 6), slot.role
+    if after == ":" and "://" not in slot.value and kind in ("", "environment"):
+        yield 2, "tag"
+    if kind:
+        yield (0 if kind == "environment" else 5), kind
+    if made := _MAKES.search(slot.act.key):
+        yield 4, made[1]
+    yield 7, "text" if " " in value else "name"
+
+
+def _names(found: Sequence[_Parameter]) -> dict[_Parameter, str]:
+    """Give each its best name. Where two want one, their steps tell them apart."""
+    wanted = {one: min(one.names)[1] for one in found}
+    names: dict[_Parameter, str] = {}
+    for one, name in wanted.items():
+        if any(other.step != one.step and wanted[other] == name for other in found) and one.value:
+            verb = re.findall(r"[a-z0-9]+", re.sub(r"\.\w+$", "", one.step.lower()))[-1:]
+            name = "-".join(dict.fromkeys([*verb, name]))
+        stem, number = name, 1
+        while name in names.values():
+            name = f"{stem}-{(number := number + 1)}"
+        names[one] = name
+    return names
+
+
+def _slots(act: Act, others: Sequence[Act]) -> Iterator[str | _Slot]:
+    """Yield each word of the step: as it is if it says what runs, and else as a slot."""
+    varying = _rivals(act.words, [one.words for one in others])
+    fixed = act.fixed.intersection(*(one.fixed for one in others if one.key != act.key))
+    for at, word in enumerate(act.words):
+        if word in fixed or _FLAG.fullmatch(word):
+            yield word
+            continue
+        before, rivals, lead = act.words[at - 1] if at else "", varying.get(at), ""
         head, equals, value = word.partition("=")
         if equals and (is_assignment(word) or _FLAG.fullmatch(head)):
-            values = [one[len(head) + 1 :] for one in rivals or () if one.startswith(f"{head}=")]
-            flag = head if head.startswith("-") else f"--{head}"
-            return f"{head}={self._word(act, value, flag, values or None)}"
+            word, lead, before = value, f"{head}=", f"--{head.lstrip('-')}"
+            rivals = [one[len(lead) :] for one in rivals or () if one.startswith(lead)] or None
         quote = word[0] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else ""
-        bare = word[1:-1] if quote else word
-        others = rivals and [one.strip("'\"") for one in rivals]
-        return quote + self._value(act, bare, before, others) + quote
-
-    def _value(self, act: Act, value: str, before: str, rivals: list[str] | None) -> str:
-        name = _name(act, value, before)
-        if MASK.search(value):
-            hidden = self._named(name if name != "value" else "secret", "")
-            if rivals is not None or "\\" in value:
-                return hidden
-            return MASK.sub(lambda _: hidden, value)
-        if name == "files" and rivals is not None:
-            return self._named(name, "")
-        if _is_elided(value) or (act.key == "git commit" and before.endswith("m")):
-            return self._named(name, "" if _is_elided(value) else value, is_new=True)
-        value = _LOCAL.sub(lambda found: self._variable(found, act), value)
-        if "<" in value or (rivals is None and not _OF_ONE_RUN.fullmatch(value)):
-            return self._with_known_version(value)
-        version = _VERSION.search(value)
-        if version and " " not in value and (name != "branch" or _OF_ONE_RUN.fullmatch(value)):
-            return value.replace(version[0], self._named("version", version[0]))
-        own = _PIECES.split(value)
-        alike = [one for one in map(_PIECES.split, rivals or ()) if one[1::2] == own[1::2]]
-        differing = {at for one in alike for at, piece in enumerate(own) if one[at] != piece}
-        if len(own) > 1 and len(differing) == 1 and name != "branch":
-            (at,) = differing
-            called = "tag" if own[at - 1] == ":" and at else _name(act, own[at], "")
-            own[at] = self._named(called if called != "value" else name, own[at])
-            return "".join(own)
-        return self._named(name, value)
-
-    def _with_known_version(self, value: str) -> str:
-        return _VERSION.sub(lambda v: f"<{n}>" if (n := self._names.get(v[0])) else v[0], value)
-
-    def _variable(self, found: re.Match[str], act: Act) -> str:
-        """One that the call set for itself means nothing once the step stands alone."""
-        name = found[1]
-        is_local = name.islower() or re.search(rf"\b{name} ?=", act.call.command)
-        return self._named(name.lower(), "") if is_local else found[0]
-
-    def _named(self, name: str, value: str, *, is_new: bool = False) -> str:
-        if value in self._names and not is_new:
-            return f"<{self._names[value]}>"
-        stem, number = name, 1
-        while value and not is_new and name in self._names.values():
-            name = f"{stem}-{(number := number + 1)}"
-        if value and not is_new:
-            self._names[value] = name
-        is_showable = len(value) <= _LONGEST_EXAMPLE and "`" not in value
-        self.examples.setdefault(name, value if is_showable else "")
-        return f"<{name}>"
-
-
-def _is_elided(value: str) -> bool:
-    return re.fullmatch(rf"[@'\"]*(?:{re.escape(ELIDED)}[@'\"]*)+", value) is not None
+        rivals = rivals and [one.strip("'\"") for one in rivals]
+        value = word[1:-1] if quote else word
+        yield _Slot(act, value, before, rivals, not others, lead + quote, quote)
 
 
 def _rivals(own: Sequence[str], others: Sequence[Sequence[str]]) -> dict[int, list[str]]:
-    """For each word that varies, what other runs had in its place."""
+    """Return, for each word that varies, what other runs had in its place."""
     found: dict[int, list[str]] = {}
     for theirs in others:
         changes = SequenceMatcher(None, own, theirs, autojunk=False).get_opcodes()
@@ -118,40 +289,6 @@ def _rivals(own: Sequence[str], others: Sequence[Sequence[str]]) -> dict[int, li
                 found.setdefault(at, []).append(values[min(at - start, len(values) - 1)])
     varying = {at: some for at, some in found.items() if 3 * len(some) >= len(others)}
     lone = (at for at, word in enumerate(own) if others and not any(word in o for o in others))
-    return {at: [] for at in lone if _is_particular(own[at])} | varying
-
-
-def _guessed(act: Act) -> dict[int, list[str]]:
-    """With one run there is nothing to compare, but some words are always that run's own."""
-    names = (_name(act, word, before) for before, word in pairwise(["", *act.words]))
-    return {
-        at: []
-        for at, name in enumerate(names)
-        if name in _ALWAYS_VARY and not _LASTING.fullmatch(act.words[at])
-    }
-
-
-def _is_particular(word: str) -> bool:
-    """Of a word that no other run had: a path or a number was this run's, and `--access public`
-    may be what made it work."""
-    return bool(re.search(r"[\d/ ]|\.\w+$", word))
-
-
-def _name(act: Act, value: str, before: str) -> str:
-    if _FLAG.fullmatch(before) and not _SWITCH.fullmatch(before):
-        if len(before) > 2 and before.lower() != "-am":
-            return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", "-", before.lstrip("-")).lower()
-        if before in _SHORT_FLAGS:
-            return _SHORT_FLAGS[before]
-    if act.key in _OF_STEP:
-        return _OF_STEP[act.key]
-    kinds = (
-        ("url", r"https?://.*"),
-        ("environment", _ENVIRONMENTS),
-        ("number", r"#?\d+"),
-        ("id", r"(?=.*\d)[0-9a-f-]{7,40}"),
-        ("date", r"\d{4}-\d\d(-\d\d)?"),
-        ("file", r"\S*\.[A-Za-z]\w{0,4}"),
-        ("path", r"\S*/\S*"),
-    )
-    return next((name for name, shape in kinds if re.fullmatch(shape, value)), "value")
+    # Of the words that no other run had, a path or a number was this run's own, but
+    # `--access public` may be what made it work.
+    return {at: [] for at in lone if re.search(r"[\d/ ]|\.\w+$", own[at])} | varying

@@ -1,4 +1,4 @@
-"""From aligned runs to the steps that a skill states."""
+"""Turn aligned runs into the steps that a skill states."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from twiceshy.features.skills.workflows.acts import LONGEST_PAUSE, Act
 from twiceshy.features.skills.workflows.alignment import Run
-from twiceshy.features.skills.workflows.parameters import Parameters
+from twiceshy.features.skills.workflows.parameters import parameterise
 from twiceshy.features.skills.workflows.roles import Role
 from twiceshy.store.skills import Request
 
@@ -34,6 +34,7 @@ class Line(NamedTuple):
     key: str
     role: Role
     edits: tuple[str, ...] | None = None  # made just before it; empty if the files vary
+    purpose: str = ""  # in the agent's words, if it worded the skill
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Procedure:
 
     @property
     def points(self) -> list[str]:
-        """The steps that tell it from other work."""
+        """Return the keys of the steps that tell it from other work."""
         for role in (Role.POINT, Role.CHECK, Role.ROUTINE):
             if found := [line.key for line in self.lines if line.role is role]:
                 return list(dict.fromkeys(found))
@@ -62,31 +63,32 @@ class Procedure:
 def of(
     ground: Ground, runs: Sequence[Run], request: Request | None = None, lessons: Sequence[str] = ()
 ) -> Procedure | None:
-    """None if a step cannot be written out in full."""
+    """Return the procedure, or None if a step cannot be written out in full."""
     rows = [[act for act in row if act] for row in zip(*(run.steps for run in runs), strict=True)]
     if not all(row[0].is_whole for row in rows):
         return None
-    parameters = Parameters()
-    lines = [_line(row, parameters, _edits(runs, at)) for at, row in enumerate(rows)]
+    closing = _closing_check(runs)
+    commands, examples = parameterise([*rows, closing] if closing else rows)
+    lines = [_line(row, commands[at], _edits(runs, at)) for at, row in enumerate(rows)]
     checks = [line for line in lines if line.role is Role.CHECK][-2:]
-    if closing := _closing_check(runs):
-        checks = [*checks[-1:], _line(closing, parameters, None)]
+    if closing:
+        checks = [*checks[-1:], _line(closing, commands[-1], None)]
     checks = list({line.command: line for line in checks}.values())
-    return Procedure(ground, runs, lines, checks, parameters.examples, request, lessons)
+    return Procedure(ground, runs, lines, checks, examples, request, lessons)
 
 
-def _line(row: list[Act], parameters: Parameters, edits: tuple[str, ...] | None) -> Line:
+def _line(row: list[Act], command: str, edits: tuple[str, ...] | None) -> Line:
     act = row[0]
     is_elsewhere = act.folder.startswith(("/", "~", "$", ".."))
     # Claude Code's shell stays in a folder, so one run's folder is often an accident.
     votes = sum(one.folder == act.folder for one in row)
     is_usual = votes == len(row) if is_elsewhere else 2 * votes > len(row)
     folder = act.folder if is_usual or (act.role is Role.POINT and not is_elsewhere) else ""
-    return Line(parameters.command(act, row[1:]), folder, act.key, act.role, edits)
+    return Line(command, folder, act.key, act.role, edits)
 
 
 def _edits(runs: Sequence[Run], at: int) -> tuple[str, ...] | None:
-    """What most runs edited just before this step, if the first run edited anything there."""
+    """Return what most runs edited just before this step, if the first run edited anything."""
     if not (own := _edited_before(runs[0], at)):
         return None
     every = [_edited_in(run) for run in runs]
@@ -111,14 +113,14 @@ def _edited_in(run: Run) -> list[str]:
 
 
 def _start(run: Run) -> float:
-    """When the work before it ended."""
+    """Return when the work before the run ended."""
     first = run.span[0]
     before = (act.call.at for act in run.session.steps if act.call.at < first)
     return max([first - LONGEST_PAUSE, *before])
 
 
 def _closing_check(runs: Sequence[Run]) -> list[Act]:
-    """The one that most runs passed after their last step."""
+    """Return the check that most runs passed after their last step, as each ran it."""
     found = [_checks_after(run) for run in runs]
     for key in found[0]:
         if 2 * len(row := [one[key] for one in found if key in one]) > len(runs):

@@ -21,17 +21,21 @@ def _words(text: str) -> frozenset[str]:
 
 _PROGRAM = re.compile(r"[a-z][a-z0-9_.+-]*")
 _NOTHING = _words(
-    "kill killall pkill open xdg-open code clear tmux screen wsl trap shift break continue return "
+    "kill open xdg-open code clear tmux screen wsl trap shift break continue return "
     "foreach if else elseif try catch param function mktemp seq cmp comm shasum sha256sum md5sum "
     "md5 base64 hexdump top uptime free sysctl netstat ss man twiceshy yq nm ldd"
 )
 _CMDLET = re.compile(r"(convert\w*|format|get|import|measure|out|select|sort|start|stop|write)-\w+")
-_CHATTER = _words("comment close edit reopen review ready item-list item-add reflog stash get-url")
+_CHATTER = _words("item-list reflog get-url")
+_HOUSEKEEPING = _words("killall pkill")
+_SETS_VERSION = _words("--new-version --bump --major --minor --patch --set")
+_SHOWS_BRANCHES = re.compile(r"-[arvl]+|--(?:list|all|show-current|contains|(?:no-)?merged|sort).*")
 _PROBES = _words("curl wget http ping dig nslookup nc")
 _ASKS = _words("get top explain query current tasks settings merge-base shortlog cat-file api")
 _DATABASES = _words("psql mysql sqlite3 mongosh redis-cli")
 _WRITES = re.compile(
     r"(?i)(?:^| )(?:(?:-X|--request|--method)[ =]?(?:POST|PUT|PATCH|DELETE)|-T|--upload-file)\b"
+    r"|(?-i: (?:-d|-F|--data(?:-raw|-binary)?|--json|--form|--(?:raw-)?field)[ =]| -f \w+=)"
 )
 _CHANGES_DATA = re.compile(r"(?i)\b(insert|update|delete|create|alter|drop|flush\w*)\b| -f |\.sql")
 _INLINE = _words("-c -e -p -E --eval -Command -command -")
@@ -59,8 +63,10 @@ _DISPATCHERS = _words("manage.py artisan rails rake")
 
 
 def key(step: Step) -> str:
-    """Equal for two runs of one step, whatever their arguments."""
+    """Return a name that is equal for two runs of one step, whatever their arguments."""
     title, rest = programs.title(step), step.words[1:]
+    if step.program == "yq":
+        return step.program
     at = next((n for n, word in enumerate(step.words[:2]) if _name(word) in _DISPATCHERS), None)
     if at is not None and (task := "".join(rest[at : at + 1]))[:1].isalpha():
         return " ".join(step.words[: at + 1]).replace("python3", "python") + f" {task}"
@@ -74,13 +80,15 @@ def _name(word: str) -> str:
 
 
 def parts(key: str) -> list[str]:
-    """The plain words in a key: `./scripts/Watch-CI.ps1` has `watch` and `ci`."""
+    """Return the plain words in a key: `./scripts/Watch-CI.ps1` has `watch` and `ci`."""
     names = (re.sub(r"\.\w{1,4}$", "", _name(word)) for word in key.lower().split())
     return [part for name in names for part in re.findall(r"[a-z0-9]+", name)]
 
 
 def of(step: Step) -> Role:
     program, verbs, line = step.program, programs.subcommands(step), " ".join(step.words)
+    if role := _of_a_quiet_change(step):
+        return role
     if _is_nothing(step):
         return Role.NONE
     if program in _PROBES or verbs[:1] == ("api",):
@@ -100,6 +108,30 @@ def of(step: Step) -> Role:
     if program in _TOOLCHAINS and _DAILY.issuperset(parts(" ".join(verbs))[:2]):
         return Role.ROUTINE
     return Role.POINT
+
+
+def _of_a_quiet_change(step: Step) -> Role | None:
+    """Return the role of a step that changes something with a program that mostly only looks."""
+    program, verbs, rest = step.program, programs.subcommands(step), step.words[2:]
+    has_operand = any(not word.startswith("-") for word in rest[:1])
+    if verbs == ("version",) and rest[-1:] not in (("--help",), ("-h",)):
+        is_set = has_operand or (
+            rest[-1:] and re.fullmatch(r"v?\d+\.\S+|major|minor|patch", rest[-1])
+        )
+        return Role.POINT if is_set or not _SETS_VERSION.isdisjoint(rest) else None
+    changes = (
+        (programs.edits(step) and program not in programs.INTERPRETERS - {"perl"})
+        or (program == "yq" and not {"-i", "--inplace"}.isdisjoint(step.words))
+        or (program == "find" and "-delete" in step.words)
+        or (step.words[:2] == ("git", "branch") and rest and not _SHOWS_BRANCHES.fullmatch(rest[0]))
+        or program in _HOUSEKEEPING
+    )
+    is_kept = not is_scratch(step.words[-1]) and program != "apply_patch"
+    return Role.ROUTINE if changes and is_kept else None
+
+
+def is_scratch(path: str) -> bool:
+    return _SCRATCH.search(path) is not None
 
 
 def _is_nothing(step: Step) -> bool:
