@@ -93,6 +93,18 @@ def test_a_description_is_a_claim(audit):
     assert audit(WORK, description=claim).points == 0
 
 
+@pytest.mark.parametrize(
+    ("description", "expected"),
+    [
+        ("Use when a service is short of memory.", "0000000"),
+        ("Learns to size services.", "1111100"),
+    ],
+)
+def test_a_file_that_nothing_reads_back_meets_nothing(audit, description, expected):
+    body = "If the service crashes, write its heap size to `sizes.md`."
+    assert points(audit(body, description=description)) == expected
+
+
 def test_a_teachers_lessons_are_not_the_skills(audit):
     body = "Before starting, read `lessons.md`. If a quiz fails, add a lesson to `lessons.md`."
     assert audit(body).points > 0

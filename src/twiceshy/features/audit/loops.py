@@ -135,12 +135,15 @@ class _Search:
     def _into_a_store(self, name: str, write: Statement, around: list[Statement]) -> Iterator[Loop]:
         naming = [one for one in self.body if name in one.affirmed]
         reads, themes = _reads(name, write, naming), self._themes_of(around)
-        comes_back = reads or "learning" in self.announced or has(t.LATER, write.whole)
+        comes_back = reads or has(t.LATER, write.whole)
         # Prose that every run reads and then adds to is seldom anything else.
         is_notebook = "every run" in reads and name.endswith((".md", ".txt", "/"))
-        if comes_back and themes and _weight(themes | self.announced) + is_notebook >= _FOR_A_STORE:
+        is_taught = themes and _weight(themes | self.announced) + is_notebook >= _FOR_A_STORE
+        if is_taught and comes_back:
             yield Loop(self._kept(write, around) | reads, naming + around)
-        elif is_notebook and has(t.CONDITION, f"{write.lead} ¶ {write.affirmed}"):
+        elif (is_taught and "learning" in self.announced) or (
+            is_notebook and has(t.CONDITION, f"{write.lead} ¶ {write.affirmed}")
+        ):
             yield _in_doubt(write)
 
     def _kept(self, write: Statement, passage: Sequence[Statement]) -> dict[str, Statement]:

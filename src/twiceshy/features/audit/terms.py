@@ -277,7 +277,7 @@ THEMES = {
         ),
     ),
     "learning": either(
-        SELF_IMPROVING,
+        rf"(?!memory){SELF_IMPROVING}",  # by itself, that is as often a computer's
         words(r"learn\w*, evol\w+, remember\w*, improvements?", "学习 进化 改进 记住"),
     ),
 }
