@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twiceshy.features.skills import sections as skill_sections
 from twiceshy.features.skills import text_patches
 from twiceshy.hosts import skill_document
 
@@ -73,7 +72,7 @@ def test_a_split_loses_no_line(sizes):
         for at, size in enumerate(sizes)
     )
     text = f"{HEAD}---\n# Deploy\n{''.join(sections)}"
-    files = skill_sections.split(text, "references/notes.md".__eq__)
+    files = text_patches.split(text, "references/notes.md".__eq__)
     assert bool(files) == (text.count("\n") > 200)
     if files:
         assert files["SKILL.md"].count("\n") <= 200

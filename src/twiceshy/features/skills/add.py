@@ -35,7 +35,7 @@ class Addition(NamedTuple):
 
 
 def folders(project: Path | None) -> list[Path]:
-    """A host that also reads another's folder would list a second copy twice."""
+    """Return one skills folder for each host here, sharing one where a host reads another's."""
     chosen: list[Path] = []
     for host in (one for one in HOSTS.values() if one.is_present):
         own = (
@@ -117,7 +117,7 @@ class AddSkill(Operation[tuple[Addition, Change]]):
             mark_sources(db, new.name, named, paths(change)[0])
 
     def propose(self, db: sqlite3.Connection, **asker: str) -> list[str]:
-        """It replaces any older proposal of a skill with that name."""
+        """Propose the skill, in the place of any older proposal with that name."""
         (id,) = super().propose(db, **asker)
         withdraw(db, self.detail["name"], keeping=id)
         return [id]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
-from twiceshy.features.skills import sections, text_patches
+from twiceshy.features.skills import text_patches
 from twiceshy.features.skills.installed import Skill
 from twiceshy.files import disk, editor
 from twiceshy.files.editor import Edit
@@ -49,7 +49,7 @@ class Change:
     notes: list[str] = field(default_factory=list)
 
     def diff(self) -> str:
-        """Of the first copy, since the others change alike. But every file that goes is named."""
+        """Return the first copy's diff, since the others change alike, and name each removal."""
         if self.action == REMOVE:
             return "\n".join(f"-{edit.path}" for edit in self.edits)
         shown = {(one.path.name, one.before, one.after): one for one in reversed(self.edits)}
@@ -74,7 +74,7 @@ def apply(db: sqlite3.Connection, change: Change, why: Wording) -> None:
 
 
 def check_safe(text: str, config: Config) -> None:
-    """For text on its way into a skill, which every agent will read."""
+    """Refuse text for a skill if it holds a secret or looks like an injection."""
     if holds_secret(text, config):
         why = tr("it holds a secret or a personal detail", "其中含有机密或个人信息")
     elif kinds := threats.scan(text):
@@ -90,13 +90,13 @@ def check_safe(text: str, config: Config) -> None:
 
 
 def holds_secret(text: str, config: Config) -> bool:
-    """A path in the home folder is none, on the user's own machine."""
+    """Return whether the text has a secret. A path in the home folder is none."""
     redacted = Redactor(config.redact_patterns).redact(text).text
     return any(redacted.count(mask) > text.count(mask) for mask in (REDACTED, TOKEN))
 
 
 def plan_patch(skill: Skill, patch: Patch, config: Config) -> Change:
-    """It has no edits if the skill says that already."""
+    """Plan the patch. It has no edits if the skill says that already."""
     kept = set(patch.old.splitlines())
     added = [line for line in patch.new.splitlines() if line not in kept]
     check_safe("\n".join([patch.pitfall, *added]), config)
@@ -112,7 +112,7 @@ def plan_patch(skill: Skill, patch: Patch, config: Config) -> Change:
 
 
 def _check_no_key_leaves(edits: list[Edit]) -> None:
-    """The journal keeps whatever an edit takes out."""
+    """Refuse an edit that takes out a secret, which the journal would then keep."""
 
     def keys(text: str) -> int:
         return sum(kind in _KEYS for kind in Redactor().redact(text).kinds)
@@ -129,9 +129,11 @@ def _check_no_key_leaves(edits: list[Edit]) -> None:
 
 
 def plan_split(skill: Skill) -> Change:
-    """It has no edits if the skill is short, or has no section to move."""
+    """Plan a split. It has no edits if the skill is short, or has no section to move."""
     text = skill.document.text.replace("\r\n", "\n")
-    files = sections.split(text, lambda name: any((f.parent / name).exists() for f in skill.files))
+    files = text_patches.split(
+        text, lambda name: any((f.parent / name).exists() for f in skill.files)
+    )
     return _planned(SPLIT, skill, {name: _becomes(new) for name, new in files.items()})
 
 
@@ -140,7 +142,7 @@ def _becomes(text: str) -> Callable[[str], str]:
 
 
 def read(skill: Skill, name: str) -> str:
-    """One of its files, with plain line feeds. Empty if there is none."""
+    """Return one of the skill's files with plain line feeds, or nothing if it is absent."""
     return _edit(skill, skill.files[0], name, str).before.replace("\r\n", "\n")
 
 
@@ -171,7 +173,7 @@ def _planned(action: str, skill: Skill, changes: Mapping[str, Callable[[str], st
 
 
 def once_each(edits: list[Edit]) -> list[Edit]:
-    """One host's copy is often a link to another's."""
+    """Return one edit for each real file, since one host's copy often links to another's."""
     return list({edit.real_path: edit for edit in edits if edit.changes}.values())
 
 
@@ -191,7 +193,7 @@ def _check_still_valid(skill: Skill, after: skill_document.Document) -> None:
 
 
 def plan_removal(skill: Skill, config: Config) -> Change:
-    """Only what `undo` can bring back is removed. Without its SKILL.md the rest does nothing."""
+    """Plan to remove the files that `undo` can bring back. The rest do nothing alone."""
     edits: list[Edit] = []
     left: list[Path] = []
     for copy in skill.files:
@@ -214,7 +216,7 @@ def plan_removal(skill: Skill, config: Config) -> Change:
 
 
 def _check_no_link(skill: Skill, copy: Path) -> None:
-    """What a link leads to is someone's source, unless a host loads it from there too."""
+    """Refuse a link to someone's source, unless a host loads the skill from there too."""
     folders = {folder.resolve() for host in HOSTS.values() for folder in host.user_skills(host)}
     folders |= {file.parent.parent.resolve() for file in skill.files}
     if (real := copy.resolve()).parent.parent not in folders:

@@ -62,7 +62,7 @@ def is_worth_it(run: Run, config: Config) -> bool:
 def findings(
     db: sqlite3.Connection, config: Config, skill: Skill, runs: Sequence[Run]
 ) -> list[Sorted]:
-    """Of those runs that are worth it, each thing once."""
+    """Return each finding once, from the runs that are worth analysing."""
     found: dict[str, Sorted] = {}
     history = run_queries.of_skill(db, skill.name)
     for run in (one for one in runs if is_worth_it(one, config)):
@@ -127,7 +127,7 @@ def _makers(command: str) -> set[str]:
 
 
 def _patch(config: Config, skill: Skill, wrong: str, right: str, lesson: Lesson) -> Patch | None:
-    """A plugin's skill is replaced by its next update, so it only gets lessons."""
+    """Return a patch for the finding, unless a plugin's next update would replace it."""
     is_whole = not right.endswith("...") and REDACTED not in right and TOKEN not in right
     is_plugins = "plugins" in skill.files[0].parts and not skill.hosts
     if is_plugins or not (wrong and right != wrong and is_whole) or lesson.recall.host:
@@ -178,7 +178,7 @@ def _mishaps(
 
 
 def act(db: sqlite3.Connection, skill: Skill, found: Sequence[Sorted]) -> None:
-    """A step waits for a yes whatever the autonomy. After a no, its lesson is kept instead."""
+    """Act on the finding. A changed step always waits, and after a no is kept as a lesson."""
     for one in found:
         if one.patch:
             made = requests.propose(db, request(skill, one.patch, one.lesson))
@@ -195,7 +195,7 @@ def act(db: sqlite3.Connection, skill: Skill, found: Sequence[Sorted]) -> None:
 
 
 def skill_of(db: sqlite3.Connection, run: Run) -> Skill | None:
-    """None if it is not on this machine."""
+    """Return the skill, or None if it is not on this machine."""
     project = projects.every(db).get(run.project)
     here = Path(project.root).expanduser() if project and project.root else Path.home()
     if run.path:

@@ -20,7 +20,7 @@ from twiceshy.features.skills import (
 )
 from twiceshy.features.skills.change_plans import PATCH, REMOVE, SPLIT, Patch
 from twiceshy.features.skills.requests import Request
-from twiceshy.features.skills.sections import MOST_LINES
+from twiceshy.features.skills.text_patches import MOST_LINES
 from twiceshy.hosts import HOSTS, skill_document
 from twiceshy.hosts.skill_document import FILE_NAME
 from twiceshy.terminal import helptext, options, output

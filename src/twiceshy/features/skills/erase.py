@@ -61,7 +61,7 @@ def may_remain(gone: Traces) -> list[str]:
 
 
 def _files() -> list[Path]:
-    """A pass that a host started may not have had the user's XDG variables."""
+    """Find the lessons files, also where a pass without the XDG variables put them."""
     return list(dict.fromkeys([*shared_folder.files(), *shared_folder.files(usual=True)]))
 
 

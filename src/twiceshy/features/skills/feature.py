@@ -45,9 +45,9 @@ def _due_steps(db: sqlite3.Connection) -> Iterator[Step]:
 
 
 def _skills(home: Home, db: sqlite3.Connection, now: float) -> None:
-    from twiceshy.features.skills import retirement, upkeep
+    from twiceshy.features.skills import upkeep
 
-    retirement.run(db, home.load_config().config, now)
+    upkeep.propose_retirements(db, home.load_config().config, now)
     upkeep.run(home, db)
 
 
@@ -91,9 +91,9 @@ def _operations() -> Operations:
 
 
 def _follow_undo(_home: Home, db: sqlite3.Connection, edits: Sequence[Edit]) -> None:
-    from twiceshy.features.skills import marks
+    from twiceshy.features.skills import pitfalls
 
-    marks.follow(db, [edit.real_path for edit in edits if edit.changes])
+    pitfalls.update_marks(db, [edit.real_path for edit in edits if edit.changes])
 
 
 def _eraser() -> Eraser:

@@ -61,7 +61,7 @@ def _may_be_pointed_to(skill: Skill) -> bool:
 
 
 def _places(db: sqlite3.Connection, skill: Skill, tops: Mapping[Path, str]) -> tuple[str, ...]:
-    """A generated skill is installed for every project, but holds the steps of one."""
+    """Return where the skill applies: a generated one holds one project's steps."""
     if skill.project:
         return (tops[skill.project],)
     projects = installed.made_for(db, skill)
@@ -69,7 +69,7 @@ def _places(db: sqlite3.Connection, skill: Skill, tops: Mapping[Path, str]) -> t
 
 
 def _copies(skill: Skill) -> Iterator[tuple[str, str]]:
-    """Each host that loads it, with its file. A project's may be in any of its checkouts."""
+    """Yield each host that loads it, with its file, in any checkout of its project."""
     for host in map(HOSTS.__getitem__, skill.hosts):
         top = skill.project
         folders = [top / one for one in host.project_skills] if top else host.user_skills(host)

@@ -11,7 +11,7 @@ from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import tr
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports.views import Json
-from twiceshy.features.skills import text_patches, use
+from twiceshy.features.skills import run_queries, text_patches
 from twiceshy.hook.project import repository
 from twiceshy.hosts import HOSTS, skill_document
 from twiceshy.hosts.skill_document import Document
@@ -38,7 +38,7 @@ class Skill:
 
     @property
     def address(self) -> str:
-        """For a proposal, which may be answered in any folder. `named` finds it again."""
+        """Return what `named` finds the skill by from any folder, for use in a proposal."""
         return home_relative(str(self.files[0].parent))
 
 
@@ -48,7 +48,7 @@ def top_of(folder: Path) -> Path:
 
 
 def every(db: sqlite3.Connection, projects: Iterable[Path] = ()) -> list[Skill]:
-    """The user's skills, and those of the projects that have these top folders."""
+    """Return the user's skills, and those of the projects that have these top folders."""
     copies: dict[tuple[str, Path | None, str], tuple[Document, dict[Path, list[str]]]] = {}
     for folder, (project, hosts) in _folders(projects).items():
         for file, skill in _skills_in(folder):
@@ -61,14 +61,14 @@ def every(db: sqlite3.Connection, projects: Iterable[Path] = ()) -> list[Skill]:
 
 
 def generated(db: sqlite3.Connection) -> list[Skill]:
-    """In any project."""
+    """Return the skills that twiceshy generated, in any project."""
     files = [Path(target) for target in journal.targets(db, EXTRACT)]
     known = every(db, [top_of(file.parent) for file in files if file.exists()]) if files else []
     return [one for one in known if one.is_ours]
 
 
 def made_for(db: sqlite3.Connection, skill: Skill) -> list[str] | None:
-    """The projects whose steps a generated skill holds. None if it is for any."""
+    """Return the projects whose steps a generated skill holds, or None if it is for any."""
     name = skill.document.metadata.get("project")
     if not name or "generated-by" not in skill.document.metadata:
         return None
@@ -76,7 +76,7 @@ def made_for(db: sqlite3.Connection, skill: Skill) -> list[str] | None:
 
 
 def named(db: sqlite3.Connection, name: str, here: Path) -> Skill:
-    """By its name, or by the path of its folder or its SKILL.md."""
+    """Find a skill by its name, or by the path of its folder or its SKILL.md."""
     if any(mark in name for mark in "/\\") or name in (".", ".."):
         return _at(db, Path(os.path.abspath(here / os.path.expanduser(name))))
     known = every(db, [top_of(here)])
@@ -108,7 +108,7 @@ def named(db: sqlite3.Connection, name: str, here: Path) -> Skill:
 
 def listing(home: Home, here: Path) -> list[Json]:
     with home.store(create=False) as db:
-        used = use.summaries(db)
+        used = run_queries.summaries(db)
         return [view(one) | {"use": used(one.name)} for one in every(db, [top_of(here)])]
 
 
@@ -148,7 +148,7 @@ def _is_generated(db: sqlite3.Connection, file: Path) -> bool:
 
 
 def _folders(projects: Iterable[Path]) -> dict[Path, tuple[Path | None, list[str]]]:
-    """Each with its project and the hosts that load it. A home folder is no project."""
+    """List each skills folder with its project and its hosts. A home is no project."""
     found: dict[Path, tuple[Path | None, list[str]]] = {}
     for host in HOSTS.values():
         for folder in host.user_skills(host):
@@ -161,7 +161,7 @@ def _folders(projects: Iterable[Path]) -> dict[Path, tuple[Path | None, list[str
 
 
 def _skills_in(folder: Path) -> Iterator[tuple[Path, Document]]:
-    """One that cannot be read is left out, as the hosts leave it out."""
+    """Read the folder's skills, leaving out any unreadable one as the hosts do."""
     inside: list[Path] = []
     with suppress(OSError):
         inside = sorted(one for one in folder.iterdir() if not one.name.startswith("."))

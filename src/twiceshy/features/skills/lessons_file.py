@@ -26,7 +26,7 @@ class Entry(NamedTuple):
 
 
 def entries(text: str) -> list[Entry]:
-    """Each is an item of a list, or a section that has prose or named fields."""
+    """Parse the entries: items of a list, or sections that have prose or named fields."""
     lines, found = textfile.LINE_END.split(text), []
     for at, line in enumerate(lines):
         if (mark := _MARK.search(line[-80:])) and _ITEM.match(line):
@@ -71,7 +71,7 @@ def _bare(line: str) -> str:
 
 
 def says(entry: Entry, text: str) -> bool:
-    """In the same words, whatever their case and punctuation, or a date or label before them."""
+    """Return whether it has these words, whatever their case, punctuation, date or label."""
     forms = (entry.text, *(form.sub("", entry.text) for form in (_DATE, _LABEL)))
     return _words(text) in map(_words, forms)
 
@@ -92,7 +92,7 @@ def reworded(text: str, ours: Entry, said: str) -> str:
 
 
 def with_entry(text: str, said: str, id: str, day: str) -> str:
-    """`said` is one line with no comment in it."""
+    """Return the text with one more entry. `said` is one line with no comment in it."""
     end = textfile.line_end(text)
     text = text or f"# Lessons learned{end}"
     text += "" if text.endswith(("\n", "\r")) else end

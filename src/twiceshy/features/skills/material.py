@@ -34,7 +34,7 @@ class Found(NamedTuple):
 
 
 def found(db: sqlite3.Connection, config: Config, only: set[str] | None = None) -> Iterator[Found]:
-    """`only` names the projects to look in."""
+    """Yield the procedures in every project, or in those that `only` names."""
     known, requests = projects.every(db), skills.requests(db)
     # A teammate's lesson holds only while its checkout is trusted, and a skill would outlast that.
     active = [one for one in lessons.every(db, Status.ACTIVE) if not one.from_team]

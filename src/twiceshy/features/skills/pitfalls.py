@@ -1,4 +1,4 @@
-"""Finding a lesson's words in the skills that were made from it, and erasing them."""
+"""Find a lesson's words in the skills made from it, to erase them or to mark it as extracted."""
 
 import sqlite3
 from collections.abc import Collection, Iterator
@@ -17,13 +17,13 @@ from twiceshy.files import editor
 from twiceshy.files.editor import Edit
 from twiceshy.hosts import skill_document
 from twiceshy.lessons.projects import home_relative
-from twiceshy.store import journal, layouts, traces
+from twiceshy.store import journal, layouts, lessons, traces
 from twiceshy.store.journal import SHARE
 from twiceshy.store.traces import Phrases
 
 
 def lines_of(skill: skill_document.Document, said: Phrases) -> list[str]:
-    """The pitfalls that hold one of the phrases."""
+    """Return the pitfalls that hold one of the phrases."""
     section = skill.section(*PITFALLS)
     lines = skill.content(section) if section else ()
     return [line for line in lines if line.startswith(("- ", "* ", "+ ")) and said.are_in(line)]
@@ -38,7 +38,7 @@ def plan_erasure(db: sqlite3.Connection, found: Collection[Lesson], typed: str) 
 
 
 def may_remain(db: sqlite3.Connection, found: Collection[Lesson], typed: str) -> list[str]:
-    """A step is not taken out, since the steps around it would then mislead."""
+    """Say which skills keep the words in a step, without which the rest would mislead."""
     said, notes = traces.said(db, found, typed), []
     for file in _written(db):
         name = home_relative(str(file))
@@ -56,7 +56,7 @@ def may_remain(db: sqlite3.Connection, found: Collection[Lesson], typed: str) ->
 
 
 def _written(db: sqlite3.Connection) -> Iterator[Path]:
-    """With the files that a split has made, and the copies that were shared."""
+    """Yield the skill files that we wrote, with those split off and the shared copies."""
     actions = (installed.EXTRACT, PATCH, SPLIT, SHARE)
     files = {Path(one) for action in actions for one in journal.targets(db, action)}
     # Forgetting erases the journal entries that quote what is forgotten.
@@ -69,3 +69,21 @@ def _written(db: sqlite3.Connection) -> Iterator[Path]:
 def _without(said: Phrases, text: str) -> str:
     lines = lines_of(skill_document.parse(text), said) if said.are_in(text) else []
     return "".join(one for one in text.splitlines(keepends=True) if one.rstrip("\r\n") not in lines)
+
+
+def update_marks(db: sqlite3.Connection, files: Collection[Path]) -> None:
+    """Mark a lesson as extracted only while its skill has it. `files` changed, by real path."""
+    for id, path in layouts.extracted(db).items():
+        file, known = Path(path).expanduser().resolve(), layouts.extraction_of(db, id)
+        if known and file in files:
+            state = layouts.INSTALLED if _has_lesson(db, file, id) else layouts.REMOVED
+            layouts.extract(db, id, known._replace(state=state))
+
+
+def _has_lesson(db: sqlite3.Connection, file: Path, id: str) -> bool:
+    try:
+        skill, lesson = skill_document.read(file), lessons.get(db, id)
+    except (TwiceshyError, OSError):
+        return False
+    is_source = id in str(skill.metadata.get("lessons", "")).split()
+    return is_source or bool(lesson and lines_of(skill, traces.said(db, [lesson])))

@@ -14,10 +14,10 @@ from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.home import Home
 from twiceshy.engine.operation import Operation, Plan, sentences
 from twiceshy.engine.reports.views import Json
-from twiceshy.features.skills import add, change_plans, installed, marks
+from twiceshy.features.skills import add, change_plans, installed, pitfalls
 from twiceshy.features.skills.change_plans import PATCH, REMOVE, SPLIT, Change, Patch
 from twiceshy.features.skills.installed import Skill
-from twiceshy.features.skills.sections import MOST_LINES
+from twiceshy.features.skills.text_patches import MOST_LINES
 from twiceshy.hosts.skill import NAME as OWN
 from twiceshy.safety.redact import Redactor
 from twiceshy.store import proposals, skills
@@ -68,13 +68,13 @@ class ChangeSkill(Operation[tuple[Request, Change]]):
     def apply(self, home: Home, db: sqlite3.Connection, work: tuple[Request, Change]) -> Json:
         request, change = work
         if request.skill.name == OWN and request.action != REMOVE:
-            from twiceshy.features.skills import own
+            from twiceshy.features.skills import own_skill
 
-            own.apply_checked(db, request.skill, change, request.why)
+            own_skill.apply_checked(db, request.skill, change, request.why)
         else:
             change_plans.apply(db, change, request.why)
         if request.action == REMOVE:
-            marks.follow(db, [edit.real_path for edit in change.edits])
+            pitfalls.update_marks(db, [edit.real_path for edit in change.edits])
             skills.note_offer(db, request.skill.name, is_refused=True)
             proposals.remove_where(db, lambda one: one.detail.get("skill") == request.skill.address)
         if source := self.detail.get("source"):

@@ -22,12 +22,11 @@ from twiceshy.features.skills import (
     classify_runs,
     installed,
     lessons_file,
-    own,
+    own_skill,
     requests,
     run_queries,
     shared_folder,
     skill_lessons,
-    use,
 )
 from twiceshy.features.skills.change_plans import Patch
 from twiceshy.features.skills.classify_runs import Category, Sorted
@@ -74,7 +73,7 @@ def of_own_skill(home: Home, db: sqlite3.Connection) -> None:
     for skill in copies:
         classify_runs.act(db, skill, classify_runs.findings(db, config, skill, runs))
     if copies:
-        own.review(home, db, copies)
+        own_skill.review(home, db, copies)
 
 
 @dataclass
@@ -99,15 +98,15 @@ class Retro(Rehearsed):
         return {
             "name": skill.name,
             "path": str(skill.files[0]),
-            "use": use.summary(runs),
+            "use": run_queries.summary(runs),
             "runs": [
-                use.view(one) | {"analysed": classify_runs.is_worth_it(one, config)}
+                run_queries.view(one) | {"analysed": classify_runs.is_worth_it(one, config)}
                 for one in runs[-MOST_RUNS:]
             ],
             "findings": list(map(_view, found)),
             "lessons_file": str(shared_folder.file_of(skill.name)),
             "lessons": _kept(skill, config),
-            "own_check": own.view(db, skill) if skill.name == NAME else None,
+            "own_check": own_skill.view(db, skill) if skill.name == NAME else None,
         }
 
 
@@ -148,7 +147,7 @@ class KeepNote(Operation[None]):
 
 
 def _named(db: sqlite3.Connection, name: str, here: Path) -> Skill:
-    """A bare word is an installed skill's name, or else a folder here, or a plugin's skill."""
+    """Find the skill: an installed one by name, or else a folder here, or a plugin's."""
     try:
         skill = installed.named(db, name, here)
     except UsageError:
@@ -192,7 +191,7 @@ def _screened(given: Feedback, config: Config) -> str:
 
 
 def _rate(db: sqlite3.Connection, skill: Skill, rating: int) -> None:
-    """With no recent run on record, the rating stands for one."""
+    """Rate the latest run, or record a run for the rating if there is no recent one."""
     now, latest = time.time(), run_queries.of_skill(db, skill.name)[-1:]
     if latest and now - latest[0].ended < RATED_WITHIN:
         run = latest[0]
@@ -233,7 +232,7 @@ def _view(one: Sorted) -> Json:
 
 
 def _kept(skill: Skill, config: Config) -> list[Json]:
-    """What is withheld is not quoted, since an agent may be reading this."""
+    """Report the kept lessons, without quoting a withheld one, since an agent may read it."""
     found = []
     for entry in lessons_file.entries(skill_lessons.read(shared_folder.file_of(skill.name)).before):
         why = skill_lessons.objection(entry.text, config)

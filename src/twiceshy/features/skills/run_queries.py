@@ -1,9 +1,12 @@
-"""How each run of a skill went. A run is deleted with the load that began it."""
+"""The stored runs of skills: their queries, and how they are reported."""
 
 import sqlite3
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import astuple, dataclass, fields
 from enum import StrEnum
+
+from twiceshy.engine.reports.views import Json, timestamp
 
 POOR_RATING = 2
 CLOSED, WORKING, ASKING = range(3)  # the last when the agent has ended on a question
@@ -47,7 +50,7 @@ _COLUMNS = ", ".join(field.name for field in fields(Run))
 
 
 def save(db: sqlite3.Connection, run: Run) -> None:
-    """It is then new, and so due to be looked back at."""
+    """Store the run, which is then due to be analysed."""
     db.execute(f"REPLACE INTO skill_runs VALUES ({'?, ' * _OWN}1)", astuple(run)[:_OWN])
 
 
@@ -76,13 +79,13 @@ def has_new(db: sqlite3.Connection) -> bool:
 
 
 def calls_in(db: sqlite3.Connection, run: Run) -> list[tuple[str, str, str, str | None]]:
-    """Each with its id, command, outcome and verdict."""
+    """Return the run's calls, each with its id, command, outcome and verdict."""
     sql = "SELECT id, command, outcome, verdict FROM calls WHERE at BETWEEN ? AND ? AND session = ?"
     return list(map(tuple, db.execute(f"{sql} ORDER BY at", (run.at, run.ended, run.session))))
 
 
 def chances(db: sqlite3.Connection, since: float, projects: Collection[str]) -> int:
-    """The sessions that ran a command since then, in these projects or, given none, in any."""
+    """Count the sessions that ran a command since then, in these projects or else in any."""
     sql = "SELECT DISTINCT session, project FROM calls WHERE at > ?"
     return len({one for one, at in db.execute(sql, (since,)) if not projects or at in projects})
 
@@ -91,3 +94,34 @@ def _select(db: sqlite3.Connection, where: str, *values: object) -> list[Run]:
     """Oldest first."""
     sql = f"SELECT {_COLUMNS} FROM skill_runs JOIN skill_loads USING (host, id, skill)"
     return [Run(*row) for row in db.execute(f"{sql} WHERE {where} ORDER BY at", values)]
+
+
+def summaries(db: sqlite3.Connection) -> Callable[[str], Json]:
+    """Return a function from a skill's name to the summary of its runs."""
+    runs: dict[str, list[Run]] = defaultdict(list)
+    for run in every(db):
+        runs[run.skill].append(run)
+    return lambda name: summary(runs[name])
+
+
+def summary(runs: Sequence[Run]) -> Json:
+    endings = Counter(run.status for run in runs)
+    return {
+        "runs": len(runs),
+        **{ending.value: endings[ending] for ending in Ending},
+        "last_used": timestamp(runs[-1].at) if runs else None,
+    }
+
+
+def view(run: Run) -> Json:
+    return {
+        "at": timestamp(run.at),
+        "host": run.host,
+        "session": run.session,
+        "status": run.status,
+        "turns": run.turns,
+        "errors": run.errors,
+        "blocked": bool(run.blocks),
+        "seconds": round(run.ended - run.at),
+        "rating": run.rating or None,
+    }

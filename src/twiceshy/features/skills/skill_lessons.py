@@ -48,7 +48,7 @@ def read(file: Path) -> Edit:
 
 
 def kept(skill: str) -> list[Entry]:
-    """Empty if the file cannot be read."""
+    """Return the lessons that are kept, or none if the file cannot be read."""
     with suppress(TwiceshyError):
         return lessons_file.entries(read(shared_folder.file_of(skill)).before)[-4 * MOST :]
     return []
@@ -59,7 +59,7 @@ def is_of_lesson(entry: Entry) -> bool:
 
 
 def objection(text: str, config: Config) -> str:
-    """Why no agent may be given these words, if none may."""
+    """Return why no agent may be given these words, if there is a reason."""
     if len(text) > LONGEST:
         return tr(f"it is over {LONGEST} characters", f"它超过了 {LONGEST} 个字符")
     if kinds := threats.scan(text):
@@ -113,7 +113,7 @@ def planned(file: Path, change: Callable[[str], str]) -> Edit:
 
 
 def _is_stale(db: sqlite3.Connection, entry: Entry) -> bool:
-    """A line whose lesson is unknown may belong to another data folder, and stays."""
+    """Return whether its lesson has closed. An unknown one may be another data folder's."""
     lesson = lessons.get(db, entry.id) if is_of_lesson(entry) else None
     return lesson is not None and (lesson.status is not Status.ACTIVE or lesson.id != entry.id)
 

@@ -1,7 +1,9 @@
-"""Small changes to the text of a skill. Whatever they do not name stays as it was written."""
+"""Change the text of a SKILL.md: add a pitfall, replace a part, raise its version, or split it."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 
 from twiceshy.core import yaml_edit
 from twiceshy.core.errors import TwiceshyError, UsageError
@@ -9,13 +11,16 @@ from twiceshy.core.language import tr
 from twiceshy.core.text import shorten
 from twiceshy.core.yaml_read import YamlError
 from twiceshy.hosts import skill_document
-from twiceshy.hosts.skill_document import Document
+from twiceshy.hosts.skill_document import FILE_NAME, Document, Section
 from twiceshy.safety.threats import defuse
 
 FIRST_VERSION = "1.0.0"
 PITFALLS = ("Pitfalls", "Common Pitfalls", "Gotchas", "注意事项", "常见陷阱", "陷阱", "踩坑")
 NO_PITFALLS = ("None seen yet.", "暂未遇到。")
 _LAST_NUMBER = re.compile(r"(?<!\d)\d{1,9}(?=\D*$)")
+MOST_LINES = 200
+_WORTH_MOVING = 15  # lines
+_NEEDED_EACH_TIME = ("When to Use", "Procedure", "Verification", "何时使用", "步骤", "验证")
 
 
 def has_pitfall(text: str, pitfall: str) -> bool:
@@ -23,7 +28,7 @@ def has_pitfall(text: str, pitfall: str) -> bool:
 
 
 def with_pitfall(text: str, pitfall: str) -> str:
-    """One more item in the list of pitfalls, which is begun if there is none."""
+    """Return the text with one more pitfall, beginning the list if there is none."""
     if has_pitfall(text, pitfall):
         return text
     skill, item = skill_document.parse(text), f"- {defuse(pitfall)}"
@@ -53,7 +58,7 @@ def _after(skill: Document, line: int, lines: list[str]) -> str:
 
 
 def replaced(text: str, old: str, new: str, file: str) -> str:
-    """With no `old`, `new` goes at the end."""
+    """Return the text with `new` in the place of `old`, or at the end if there is no `old`."""
     if not old and not new:
         return text
     if not old:
@@ -77,7 +82,7 @@ def replaced(text: str, old: str, new: str, file: str) -> str:
 
 
 def difference(before: str, after: str) -> tuple[str, str]:
-    """The fewest whole lines from which `replaced` makes one text of the other."""
+    """Return the fewest whole lines from which `replaced` makes one text of the other."""
     old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
@@ -124,3 +129,31 @@ def with_version(text: str, version: str) -> str:
         if version_of(skill_document.parse(changed)) == version:
             return changed
     return text
+
+
+def is_long(skill: Document) -> bool:
+    return len(skill.lines) > MOST_LINES
+
+
+def split(text: str, exists: Callable[[str], bool]) -> dict[str, str]:
+    """Move long sections to references. Return each text by its path, or nothing if none moves."""
+    files: dict[str, str] = {}
+    while is_long(skill := skill_document.parse(text)) and (section := _first_to_go(skill)):
+        stem = "-".join(re.findall(r"[^\W_]+", section.title.lower()))[:40] or "section"
+        names = (f"references/{stem}{f'-{n}' * (n > 1)}.md" for n in count(1))
+        name = next(one for one in names if one not in files and not exists(one))
+        start, end = skill.offset(section.line), skill.offset(section.last + 1)
+        files[name] = text[start:end]
+        pointer = tr(f"Read [{name}]({name}).", f"请阅读 [{name}]({name})。")
+        text = f"{text[:start]}{'#' * section.level} {section.title}\n\n{pointer}\n{text[end:]}"
+    return files and {**files, FILE_NAME: text}
+
+
+def _first_to_go(skill: Document) -> Section | None:
+    """Return the longest section, but the steps last. A lone title is the whole skill."""
+    core = {skill.section(title) for title in (*_NEEDED_EACH_TIME, *PITFALLS)}
+    titles = [one for one in skill.sections if one.level == 1]
+    movable = [
+        one for one in skill.sections if one.last - one.line >= _WORTH_MOVING and [one] != titles
+    ]
+    return min(movable, key=lambda one: (one in core, one.line - one.last), default=None)

@@ -1,24 +1,42 @@
-"""The skills' part of routine upkeep. It offers each thing once."""
+"""The skills' upkeep: offer new skills and patches, and retire unused or failing ones."""
 
+import os
 import sqlite3
 import time
+from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from twiceshy.core.config import Config
+from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Status
 from twiceshy.engine import notices, operation
 from twiceshy.engine.home import Home
-from twiceshy.features.skills import extraction, installed, pitfalls, requests
-from twiceshy.features.skills.change_plans import PATCH, Patch
+from twiceshy.features.skills import (
+    extraction,
+    installed,
+    pitfalls,
+    requests,
+    run_queries,
+    shared_folder,
+    skill_lessons,
+)
+from twiceshy.features.skills.change_plans import PATCH, REMOVE, Patch
 from twiceshy.features.skills.extraction import Candidate
+from twiceshy.features.skills.installed import EXTRACT, Skill
+from twiceshy.features.skills.run_queries import Ending
 from twiceshy.lessons.tiers import DAY
-from twiceshy.store import calls, journal, layouts, lessons, skills, traces
+from twiceshy.store import calls, journal, layouts, lessons, proposals, skills, traces
 from twiceshy.store.database import get_meta, set_meta
 
 _LOOKED_AT = "calls looked at for skills"
 _CLOSED = Wording("that pitfall's lesson no longer holds", "那条注意事项对应的经验已不再成立")
+FAILURES = 3
+CHANCES = 10  # sessions in which it could have been used; a long holiday gives it none
+_FAILING = Wording(f"its last {FAILURES} runs failed", f"它最近 {FAILURES} 次运行都失败了")
+_LESSON_CLOSED = Wording("its lesson no longer holds", "对应的经验已不再成立")
 
 
 def run(home: Home, db: sqlite3.Connection) -> None:
@@ -31,7 +49,7 @@ def run(home: Home, db: sqlite3.Connection) -> None:
 
 
 def answer_requests(home: Home, db: sqlite3.Connection) -> None:
-    """The user who asks for a skill does not wait for tomorrow's upkeep."""
+    """Offer the skills that the user asked for, without waiting for tomorrow's upkeep."""
     _look_in(home, db, home.load_config().config, set())
 
 
@@ -92,3 +110,40 @@ def _drop_closed_pitfalls(home: Home, db: sqlite3.Connection, config: Config) ->
             patch = Patch(old=f"{lines[0]}\n")
             request = requests.Request(PATCH, skill, _CLOSED, patch)
             operation.perform(home, db, requests.operation_for(request, config))
+
+
+def propose_retirements(db: sqlite3.Connection, config: Config, now: float) -> None:
+    for skill in installed.generated(db):
+        why, last = _case_against(db, config, skill, now)
+        for one in proposals.every(db):
+            is_own = one.action == REMOVE and "since" in one.detail
+            if is_own and one.detail["skill"] == skill.address and one.detail["reason"] != why.en:
+                proposals.remove(db, one.id)
+        if why and not skills.was_offered(db, skill.name, REMOVE, why.en, last):
+            skills.note_offer(db, skill.name, REMOVE, why.en, last)
+            requests.propose(db, requests.Request(REMOVE, skill, why), since=last)
+    for file in shared_folder.files():
+        with suppress(TwiceshyError):  # another tool's file, or its lock: tomorrow will do
+            skill_lessons.keep(db, file.parent.name, [], _LESSON_CLOSED)
+
+
+def _case_against(
+    db: sqlite3.Connection, config: Config, skill: Skill, now: float
+) -> tuple[Wording, str]:
+    """Return why the skill should go, if it should, and since when, so that it is asked once."""
+    entries = journal.entries(db, os.path.realpath(skill.files[0]))
+    changes = [one for one in entries if one.action in (EXTRACT, PATCH) and one.stands]
+    changed = max((one.at for one in changes), default=now)
+    runs = run_queries.of_skill(db, skill.name)
+    judged = [one for one in runs if one.at > changed and one.status is not Ending.BLOCKED]
+    failing = list(takewhile(lambda one: one.status is Ending.FAILED, reversed(judged)))
+    if len(failing) >= FAILURES and len({one.session for one in failing}) > 1:
+        return _FAILING, str(int(failing[-1].at))
+    chosen = (one.at for one in changes if one.action == EXTRACT or one.actor != journal.ITSELF)
+    days, since = config.skill_unused_days, max([*chosen, *(one.at for one in runs)], default=now)
+    is_idle = days and now - since > days * DAY
+    if is_idle and run_queries.chances(db, since, installed.made_for(db, skill) or ()) >= CHANCES:
+        return Wording(f"it has not been used for {days} days", f"它已经 {days} 天没有被用到"), str(
+            int(since)
+        )
+    return Wording(), ""
