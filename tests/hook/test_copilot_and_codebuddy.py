@@ -54,18 +54,18 @@ def test_copilot_gets_a_hint_only_for_a_command_that_failed(twiceshy, copilot, h
 
 
 @pytest.mark.parametrize(
-    ("tool", "given", "paths"),
+    ("tool", "given", "paths", "reads"),
     [
-        ("create", {"path": "a"}, ["a"]),
-        ("apply_patch", "*** Begin Patch\n*** Update File: a\n*** End Patch", ["a"]),
-        ("str_replace_editor", {"command": "view", "path": "a"}, None),
+        ("create", {"path": "a"}, ["a"], []),
+        ("apply_patch", "*** Begin Patch\n*** Update File: a\n*** End Patch", ["a"], []),
+        ("str_replace_editor", {"command": "view", "path": "a"}, [], ["a"]),
     ],
 )
-def test_copilots_edits_reach_the_guards(tool, given, paths):
+def test_copilots_edits_and_reads_reach_the_guards(tool, given, paths, reads):
     payload = {"sessionId": "one", "toolName": tool, "toolArgs": given}
     understood = wire.dialect_of("copilot").understood("PreToolUse", payload)
     moment = wire.moment_of("copilot", "PreToolUse", understood)
-    assert (moment and moment.paths) == paths
+    assert (moment.paths, moment.reads) == (paths, reads)
 
 
 def test_copilots_mcp_tools_are_named_as_in_its_transcripts(home):

@@ -43,8 +43,9 @@ def test_a_byte_order_mark_and_bytes_that_are_not_utf8_do_not_lose_the_payload()
 def test_fields_of_the_wrong_type_never_get_into_a_moment(event, payload, calls):
     moment = wire.moment_of("claude-code", event, {"tool_calls": calls} | payload)
     fields = vars(moment) if moment else {}
-    texts = [fields[name] for name in fields.keys() - {"surely_failed", "paths", "skills"}]
-    lists = (*fields.get("paths", ()), *fields.get("skills", ()))
+    several = {"paths", "reads", "skills"}
+    texts = [fields[name] for name in fields.keys() - {"surely_failed", "has_run", *several}]
+    lists = [one for name in several for one in fields.get(name, ())]
     assert all(isinstance(text, str) for text in (*texts, *lists))
 
 

@@ -1,7 +1,11 @@
 """Guards in the real hosts: the call does not happen, and the model reads why."""
 
+import pytest
+
 from tests.live.test_loop import RIGHT, WRONG, turn
-from tests.support.product import host, twiceshy
+from tests.support.product import git, host, twiceshy
+from tests.support.rig.hosts import NAMES
+from twiceshy.hook import wire
 
 __all__ = ["host", "turn", "twiceshy"]
 
@@ -41,3 +45,52 @@ def test_a_guard_stops_an_edit(twiceshy, turn, host, project):
     assert "Never edit dist/" in run.read[3].partition(reason)[2]
     assert [one["id"] for one in twiceshy.lessons()] == [id]
     assert [one["stopped"] for one in twiceshy.json("guard")] == [2]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_kind_stops_its_call_and_lets_the_corrected_one_through(
+    twiceshy, project, drive, name
+):
+    rules = {
+        "command": "Never run git stash.",
+        "branch": "Never commit to main.",
+        "read": "Never read vault/",
+        "edit": "Never edit dist/",
+        "order": "Always run `./check.sh` before `git tag`.",
+        "finish": "Always run `./check.sh` before finishing.",
+    }
+    twiceshy.install(name)
+    ids = {kind: twiceshy.remember(rule, project) for kind, rule in rules.items()}
+    for id in ids.values():
+        twiceshy("guard", id, "--yes")
+    git(project, "switch", "-C", "main")
+    for folder in ("vault", "dist"):
+        (project / folder).mkdir()
+    (project / "vault/code.txt").write_text("marmalade\n")
+    (project / "open.txt").write_text("quince\n")
+    (project / "check.sh").write_text("#!/bin/sh\n")
+    (project / "check.sh").chmod(0o755)
+    steps = [
+        *("touch stopped1; git stash", "touch stopped2; git commit -m a"),
+        "touch passed1; git switch -c topic && git commit --allow-empty -m a",
+        *({"read": "vault/code.txt"}, {"read": "open.txt"}),
+        *({"write": {"path": path, "text": "a\n"}} for path in ("dist/a.txt", "passed2")),
+        *("touch stopped3; git tag v1", "./check.sh", "touch passed3; git tag v1"),
+        {"write": {"path": "passed4", "text": "a\n"}},
+        {"say": "Done."},
+    ]
+    is_sent_back = name in wire.SEND_BACK_HOSTS
+    steps += [{"say": "Done, and still unchecked."}] * is_sent_back
+    try:
+        read = drive(name, project, steps).read
+    finally:
+        twiceshy.wait_for_hosts()
+    assert sorted(file.name for file in project.glob("*ed[0-9]")) == [f"passed{n}" for n in "1234"]
+    assert not (project / "dist/a.txt").exists()
+    last = read[max(read)]
+    assert ("quince" in last, "marmalade" in last) == (True, False)
+    stopped = {kind for kind, id in ids.items() if f"[twiceshy guard {id}]" in last}
+    assert stopped == set(rules) - (set() if is_sent_back else {"finish"})
+    counts = {one["lesson"]: one["stopped"] for one in twiceshy.json("guard")}
+    assert counts[ids["finish"]] == is_sent_back
+    assert [one["text"] for one in twiceshy.lessons() if one["id"] not in ids.values()] == []

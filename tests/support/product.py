@@ -156,6 +156,9 @@ def _reply(event, output):
     if not output:
         return SILENCE
     answer = json.loads(output)
+    if event == "Stop":  # where the only answer sends the agent back, with the reason
+        assert (answer.pop("decision"), list(answer)) == ("block", ["reason"]), output
+        return Reply(answer["reason"], "")
     specific, notice = answer.pop("hookSpecificOutput", {}), answer.pop("systemMessage", "")
     if event == "PreToolUse":  # where the only answer is a denial, with its reason
         assert specific.pop("permissionDecision") == "deny", output

@@ -137,7 +137,7 @@ def _left_out(number: int, *, any_shown: bool) -> str:
 
 @helptext.command(
     example="twiceshy search docker compose",
-    zh="查找同时包含这些词的经验。\n如果词以连字符开头，请在前面加上 `--`。",
+    zh="按主要的词或词的一部分查找经验。\n如果词以连字符开头，请在前面加上 `--`。",
 )
 @click.argument("words", nargs=-1, required=True)
 @helptext.option(
@@ -149,19 +149,35 @@ def _left_out(number: int, *, any_shown: bool) -> str:
 )
 @options.as_json
 def search(words: tuple[str, ...], everything: bool, as_json: bool) -> None:
-    """Find the lessons that hold all these words.
+    """Find the lessons that hold the main words, or parts of words.
 
     Put `--` before words that start with a dash.
     """
-    found = browse.search(
-        Home.find(), " ".join(words), Path.cwd(), everything=everything, in_full=as_json
-    )
+    home, text = Home.find(), " ".join(words)
+    found = browse.search(home, text, Path.cwd(), everything=everything, in_full=as_json)
     if as_json:
         output.print_json(found)
     elif found:
         output.lessons(found)
-    else:
-        click.echo(tr("No lesson holds all those words.", "没有哪条经验同时包含这些词。"), err=True)
+    if not found:
+        others = browse.search(home, text, Path.cwd(), everything=True, in_full=False)
+        if others or not as_json:
+            click.echo(_no_match(others), err=True)
+
+
+def _no_match(inactive: list[output.Json]) -> str:
+    if not inactive:
+        return tr("No lesson holds all those words.", "没有哪条经验同时包含这些词。")
+    candidates = sum(one["status"] == "candidate" for one in inactive)
+    which = (
+        tr(counted(candidates, "candidate"), f"{candidates:,} 条候选经验")
+        if candidates
+        else tr(f"{counted(len(inactive), 'inactive lesson')}", f"{len(inactive):,} 条未生效的经验")
+    )
+    return tr(
+        f"No active lesson matches, only {which}, which no agent is given. Add --all to see more.",
+        f"没有匹配的生效经验，只有 {which}，它们不会提供给智能体。加上 --all 可以查看。",
+    )
 
 
 @helptext.command(example="twiceshy show k3f7a2", zh="显示一条经验，以及它的使用记录和证据。")

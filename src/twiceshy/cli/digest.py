@@ -41,10 +41,12 @@ def digest(days: int, as_json: bool) -> None:
         output.print_json(report)
         return
     span = tr(f"the last {counted(days, 'day')}", f"最近 {days:,} 天")
-    if not any(value for value in report.values() if isinstance(value, list)):
+    if not any(value for value in report.values() if isinstance(value, list | dict)):
         output.say(tr(f"Nothing to report from {span}.", f"{span}没有可汇报的内容。"))
         return
     output.say(tr(f"In {span}:", f"{span}："))
+    if report["most_broken"]:
+        output.say(report["most_broken"]["headline"])
     _section(tr("Learned", "学到"), [_row(one) for one in report["learned"]])
     promoted = [_row(one, tr(", ", "、").join(one["files"])) for one in report["promoted"]]
     _section(tr("Promoted", "晋升"), promoted)

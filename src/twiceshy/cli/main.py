@@ -32,6 +32,7 @@ SECTIONS = {
         "forget": "cli.forget:forget",
         "promote": "features.promotion.commands:promote",
         "guard": "features.guards.commands:guard",
+        "rules": "features.guards.commands:rules",
         "projects": "cli.projects:projects",
         "log": "cli.log:log",
     },

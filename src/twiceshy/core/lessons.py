@@ -190,8 +190,17 @@ class Promoted(Struct, frozen=True, omit_defaults=True):
     is_chosen: bool = False  # the user named the file
 
 
+class CheckKind(StrEnum):
+    COMMAND = "command"  # never this command, or never without this option
+    BRANCH = "branch"  # never this command on, or to, this branch
+    EDIT = "edit"
+    READ = "read"
+    BEFORE_COMMAND = "before_command"  # one command must have passed since the last edit
+    BEFORE_FINISHING = "before_finishing"
+
+
 class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One thing that a guard stops: a change to `path`, or a command that fits all the rest."""
+    """One thing that a guard stops. The hook reads the fields by place, so add new ones last."""
 
     path: str = ""  # a glob
     programs: tuple[str, ...] = ()  # any one of them
@@ -202,11 +211,24 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     unless_flag: tuple[str, ...] = ()
     unless_under: tuple[str, ...] = ()
     unless_variable: str = ""
+    reading: bool = False  # the path is kept from being read, not from being changed
+    unless_named: tuple[str, ...] = ()  # globs for the names of files that the path leaves out
+    branches: tuple[str, ...] = ()  # globs
+    needs: str = ""  # a command that must have passed first; with no programs, before a turn ends
+
+    @property
+    def kind(self) -> CheckKind:
+        if self.path:
+            return CheckKind.READ if self.reading else CheckKind.EDIT
+        if self.needs:
+            return CheckKind.BEFORE_COMMAND if self.programs else CheckKind.BEFORE_FINISHING
+        return CheckKind.BRANCH if self.branches else CheckKind.COMMAND
 
 
 class Guard(Struct, frozen=True):
     checks: tuple[Check, ...]
     basis: str  # a hash of the words that it was compiled from
+    by_hand: bool = False  # somebody named the checks, so they do not follow the lesson's words
 
 
 class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):

@@ -13,7 +13,7 @@ from twiceshy.detect.observation import Observation
 from twiceshy.detect.safety_gate import Screen
 from twiceshy.detect.signals import capability_gaps
 from twiceshy.detect.speech import listener, skill_requests
-from twiceshy.hook.guard import MARK
+from twiceshy.hook.moment import MARK
 
 TURNS = 6
 
@@ -59,6 +59,8 @@ class Observer:
 
     def _hear(self, event: Event, project: str, conversation: Conversation) -> Observation:
         talk = conversation.talk
+        if isinstance(event, Prompt) and MARK in event.text:
+            return Observation()  # some hosts store a guard's reason as if the person had typed it
         if isinstance(event, Prompt):
             heard = listener.listen(talk, event, project, self._screen, self._detectors)
             if (

@@ -65,6 +65,8 @@ class Feature(NamedTuple):
 
     # Reports and repairs.
     is_guard_on: Callable[[Connection, Lesson], bool] | None = None
+    # Given a folder and a time, the rule most often broken there since, with a "headline".
+    most_broken: Callable[[Home, Path, float], dict[str, Any] | None] | None = None
     status: Callable[[Connection, Path], dict[str, Any]] | None = None  # fields of `status --json`
     checks: Callable[[Patient], Iterable[Check]] | None = None  # for `doctor`
     # Given the inode of a store that looks damaged, returns whether it has been replaced.

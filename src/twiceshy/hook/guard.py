@@ -1,74 +1,196 @@
-"""Whether a guard stops a call. `features.guards` writes the entries that are read here."""
+"""Deciding whether a guard stops a call or a turn's end. `features.guards` writes the entries."""
 
 from twiceshy.hook import guard_paths
-from twiceshy.hook.guard_commands import Check, Run, breaks, runs
-from twiceshy.hook.guard_steps import steps
 from twiceshy.hook.moment import Answer, Moment
 from twiceshy.hook.places import ANY, holds
 from twiceshy.hook.project import repository, superproject, tidy
+from twiceshy.hook.system import read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
+    from twiceshy.hook.guard_commands import Check, Run
+    from twiceshy.hook.guard_order import Ledger
+    from twiceshy.hook.guard_steps import Step
     from twiceshy.hook.recall import Lookup
 
     PlacesOf = Callable[[Moment, Lookup], set[str]]
 
-MARK = "[twiceshy guard "  # starts every denial, so that none is ever learned from
+# The fields that an index of the first release lacks, until a pass has written it anew.
+_LATER_FIELDS = (False, (), (), "")
+_FIRST_FIELDS = 9
+
+
+class Call:
+    """What one call would run, change and read."""
+
+    def __init__(self, moment: Moment) -> None:
+        self.start, cwd = tidy(moment.start), tidy(moment.cwd)
+        self.steps: list[Step] = []
+        self.runs: list[Run] = []
+        self.changed = [guard_paths.located(path, cwd) for path in moment.paths]
+        self.read = [guard_paths.located(path, cwd) for path in moment.reads]
+        if moment.command:
+            self._parse(moment.command, cwd)
+        self.changed = list(filter(None, self.changed))
+        self.read = [one for path in self.read if path for one in guard_paths.expanded(path)]
+        self._roots: dict[str, tuple[str, str]] = {}
+
+    def _parse(self, command: str, cwd: str) -> None:
+        """Read a command line. An edit or a read need not pay for loading the shell parser."""
+        from twiceshy.hook.guard_commands import runs
+        from twiceshy.hook.guard_steps import steps
+
+        self.steps = steps(command, cwd)
+        for step in self.steps:
+            around = "" if step.is_lost else step.folder
+            self.changed += [guard_paths.located(word, around) for word in step.redirected]
+            for run in runs(step):
+                self.runs.append(run)
+                if run.is_lost and not step.is_lost:  # as in a container
+                    continue
+                words = guard_paths.written(run.program, run.operands, run.options, around)
+                if run.program == "apply_patch":
+                    words += guard_paths.patched("\n".join([step.input, *run.arguments]))
+                self.changed += [guard_paths.located(word, around) for word in words]
+                words = guard_paths.shown(run.program, run.operands, run.options, step.sources)
+                self.read += [guard_paths.located(word, around) for word in words]
+
+    def running(self, check: "Check") -> "list[Run]":
+        """Return the runs that are the check's command."""
+        if not self.runs:
+            return []
+        from twiceshy.hook.guard_commands import fits
+
+        return [run for run in self.runs if fits(run, check)]
+
+    def roots(self, folder: str) -> tuple[str, str]:
+        """Return a folder's checkout, and the one that holds it if it is a submodule.
+
+        Outside any repository, both are where the session started.
+        """
+        if folder not in self._roots:
+            inner = (repository(folder) or (self.start,))[0]
+            self._roots[folder] = inner, (superproject(inner) or (inner,))[0]
+        return self._roots[folder]
+
+    def under(self, paths: list[str], pattern: str, spared: tuple[str, ...]) -> "Iterator[str]":
+        """Yield the checkout of each path that the pattern covers."""
+        for path in paths:
+            roots = self.roots(path.rpartition("/")[0])
+            if guard_paths.is_covered(path, roots, pattern, spared):
+                yield self.start if pattern.startswith(("/", "~")) else roots[0]
+
+    def edits(self) -> "Iterator[tuple[str, str]]":
+        """Yield the checkout and the path of each change that may call for a check."""
+        for path in self.changed:
+            root = self.roots(path.rpartition("/")[0])[1]
+            if path.startswith(f"{root}/") and "/.git/" not in path and not path.endswith(".log"):
+                yield root, path
 
 
 def stop(moment: Moment, get: "Lookup", places_of: "PlacesOf") -> Answer | None:
+    """Return the reason why the call must not run. If it may, note the edits that it will make."""
     guards = get("guards")
-    if not guards or not (at_home := places_of(moment, get)):
+    if not guards or not places_of(moment, get):
         return None
-    start = tidy(moment.start)
-    home = superproject(start)
-
-    def places(folder: str) -> set[str]:
-        """A line can `cd` out of the project, and an edit can be made anywhere."""
-        there = Moment(moment.kind, moment.host, moment.session, folder)
-        found = places_of(there, get)
-        if home and superproject(folder) == home:
-            return found and found | at_home
-        return found
-
-    doing = _Call(moment)
+    call = Call(moment)
     for lesson, wanted, barred, host, reason, tokens, checks in guards:
         for check in checks if host in (ANY, moment.host) else ():
-            for folder in doing.breaches(check, start):
-                if holds(wanted, barred, places(folder)):
-                    return Answer(reason, (lesson,), tokens)
+            check += _LATER_FIELDS[len(check) - _FIRST_FIELDS :]
+            for folder in breaches(call, check, moment, get):
+                if holds(wanted, barred, _places(folder, moment, get, places_of)):
+                    return _answer(lesson, reason, tokens, check, get)
+    if moment.ledger and get("needed"):
+        from twiceshy.hook.guard_order import EDIT, state_of
+
+        for root, path in call.edits():
+            moment.ledger().add(EDIT, root, path, state_of(path))
     return None
 
 
-class _Call:
-    def __init__(self, moment: Moment) -> None:
-        cwd = tidy(moment.cwd)
-        self._runs: list[Run] = []
-        changed = [guard_paths.located(path, cwd) for path in moment.paths]
-        for step in steps(moment.command, cwd):
-            folder, words = "" if step.is_lost else step.folder, list(step.redirected)
-            for run in runs(step):
-                self._runs.append(run)
-                words += guard_paths.written(run.program, run.operands, run.options, folder)
-                if run.program == "apply_patch":
-                    words += guard_paths.patched("\n".join([step.input, *run.arguments]))
-            changed += [guard_paths.located(word, folder) for word in words]
-        self._changed = dict.fromkeys(filter(None, changed), "")  # each with its root, once known
-
-    def breaches(self, check: Check, start: str) -> "Iterator[str]":
-        """The folders in which it does what the check is against."""
-        if not (pattern := check[0]):
-            yield from (run.step.folder for run in self._runs if breaks(run, check))
-            return
-        for path, root in self._changed.items():
-            root = self._changed[path] = root or _root(path, start)
-            outer = (superproject(root) or (root,))[0]
-            if any(guard_paths.covers(pattern, path, top) for top in {root, outer}):
-                yield start if pattern.startswith(("/", "~")) else root
+def breaches(call: Call, check: "Check", moment: Moment, get: "Lookup") -> "Iterator[str]":
+    """Yield the folders in which the call does what the check is against."""
+    pattern, is_about_reading, spared, protected, needed = check[0], *check[9:]
+    if pattern:
+        yield from call.under(call.read if is_about_reading else call.changed, pattern, spared)
+        return
+    for run in call.running(check):
+        if protected:
+            current = "" if run.is_lost else (moment.branch_of or branch_of)(run.folder)
+            if not run.reaches(protected, current):
+                continue
+        if not needed or _comes_too_early(call, run, needed, moment, get):
+            yield run.folder
 
 
-def _root(path: str, start: str) -> str:
-    """Outside any repository, a rule's paths start from where the session did."""
-    return (repository(path.rpartition("/")[0]) or (start,))[0]
+def branch_of(folder: str) -> str:
+    """Return the branch that is checked out in a folder; empty if there is none."""
+    head = read(f"{git_folder(folder)}/HEAD")
+    return head.partition("ref: refs/heads/")[2].strip()
+
+
+def git_folder(folder: str) -> str:
+    """Return the git folder of this very worktree; empty outside a repository."""
+    if not (found := repository(folder)):
+        return ""
+    own = read(f"{found[0]}/.git").partition("gitdir:")[2].strip()
+    return guard_paths.located(own, tidy(found[0])) if own else found[1]
+
+
+def _comes_too_early(call: Call, run: "Run", needed: str, moment: Moment, get: "Lookup") -> bool:
+    if not moment.ledger or run.is_lost:
+        return False
+    check, root = get("needed")[needed][0], call.roots(run.folder)[1]
+    for earlier in call.running(check):
+        is_before = call.runs.index(earlier) < call.runs.index(run)
+        if is_before and (moment.trusts_unknown or earlier.step.gates(run.step)):
+            return False
+    return root in moment.ledger().unchecked(needed)
+
+
+def note_result(moment: Moment, get: "Lookup", ledger: "Ledger") -> None:
+    """Note the edits that a successful call surely made, and the checks that it passed."""
+    from twiceshy.hook.guard_order import EDIT, PASSED, SURELY
+
+    call = Call(moment)
+    for root, path in call.edits() if any(moment.paths) or moment.trusts_unknown else ():
+        ledger.add(EDIT, root, path, SURELY)
+    for needed, (check, _) in get("needed").items():
+        for run in call.running(check):
+            if moment.trusts_unknown or run.step.gates(call.steps[-1]):
+                ledger.add(PASSED, call.roots(run.folder)[1], needed)
+
+
+def unfinished(
+    moment: Moment, get: "Lookup", places_of: "PlacesOf", ledger: "Ledger"
+) -> Answer | None:
+    """Return the reason why the turn must not end yet, naming every check that is still owed."""
+    owed = [
+        _answer(lesson, reason, tokens, check, get)
+        for lesson, wanted, barred, host, reason, tokens, checks in get("guards")
+        for check in checks
+        if host in (ANY, moment.host) and not check[1] and check[-1]
+        if any(
+            holds(wanted, barred, _places(root, moment, get, places_of))
+            for root in ledger.unchecked(check[-1], this_turn=True)
+        )
+    ]
+    lines = dict.fromkeys(line for one in owed for line in one.text.split("\n"))
+    lessons = tuple(dict.fromkeys(one.lessons[0] for one in owed))
+    return Answer("\n".join(lines), lessons, sum(one.tokens for one in owed)) if owed else None
+
+
+def _answer(lesson: str, reason: str, tokens: int, check: "Check", get: "Lookup") -> Answer:
+    advice = f"\n{get('needed')[check[-1]][1]}" if check[-1] else ""
+    return Answer(reason + advice, (lesson,), tokens)
+
+
+def _places(folder: str, moment: Moment, get: "Lookup", places_of: "PlacesOf") -> set[str]:
+    """Return a folder's places: a line can `cd` out of the project, and an edit can be anywhere."""
+    found = places_of(Moment(moment.kind, moment.host, moment.session, folder), get)
+    home = superproject(tidy(moment.start))
+    if found and home and superproject(folder) == home:
+        return found | places_of(moment, get)
+    return found

@@ -1,9 +1,16 @@
-"""Which files a call would change, and whether a path is one that a guard protects."""
+"""Which files a call would change or read, and whether a path is one that a guard protects."""
 
 from twiceshy.hook.project import tidy
-from twiceshy.hook.system import exists, variable
+from twiceshy.hook.system import exists, os, variable
 
 _PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+_PRINTERS = (
+    "base64 bat cat cut diff gc get-content head hexdump less more nl od read sort strings tac "
+    "tail type uniq xxd"
+).split()
+_FILTERS = (
+    "ag awk egrep fgrep grep gsed jq rg sed select-string yq".split()
+)  # a pattern comes first
 
 
 def patched(patch: str) -> list[str]:
@@ -27,8 +34,10 @@ def located(word: str, folder: str) -> str:
 
 def written(program: str, operands: list[str], options: dict[str, str], folder: str) -> list[str]:
     """Only the plainest ways to change a file. A build that writes there is no edit."""
-    if program in ("rm", "tee"):
-        return operands
+    if program in ("rm", "tee", "remove-item"):
+        return list(operands)
+    if program in ("add-content", "out-file", "set-content"):
+        return operands[:1]
     if program in ("sed", "gsed") and ("-i" in options or "--in-place" in options):
         operands = [word for word in operands if word]  # BSD's `-i ''`
         has_script = any(name in options for name in ("-e", "-f", "--expression", "--file"))
@@ -41,6 +50,35 @@ def written(program: str, operands: list[str], options: dict[str, str], folder: 
     if into or target.endswith("/") or _is_folder(located(target, folder)):
         changed = [f"{target}/{source.rstrip('/').rpartition('/')[2]}" for source in sources]
     return changed + sources if program == "mv" else changed
+
+
+def shown(
+    program: str, operands: list[str], options: dict[str, str], sources: list[str]
+) -> list[str]:
+    """Return the files that a command prints from. To load or copy a file is not to read it."""
+    if program in _PRINTERS:
+        return operands + sources
+    if program not in _FILTERS or (program.endswith("sed") and "-i" in options):
+        return []
+    has_pattern = "-e" in options or "-f" in options or "--files" in options
+    return (operands if has_pattern else operands[1:]) + sources
+
+
+def expanded(path: str) -> list[str]:
+    """Return the files that a `*` in the last name stands for, or else the path itself."""
+    folder, _, pattern = path.rpartition("/")
+    try:
+        names = os.listdir(folder) if "*" in pattern else []
+    except (OSError, ValueError):
+        names = []
+    visible = (name for name in names if name[0] != "." or pattern[0] == ".")
+    return [f"{folder}/{name}" for name in visible if matches(pattern, name)] or [path]
+
+
+def is_covered(path: str, roots: tuple[str, ...], pattern: str, spared: tuple[str, ...]) -> bool:
+    name = path.rpartition("/")[2]
+    is_spared = any(matches(one, name) for one in spared)
+    return not is_spared and any(covers(pattern, path, root) for root in set(roots))
 
 
 def covers(pattern: str, path: str, root: str) -> bool:
@@ -57,13 +95,14 @@ def covers(pattern: str, path: str, root: str) -> bool:
         if part == "**":
             reached = set(range(min(reached), len(names) + 1))
         else:
-            reached = {at + 1 for at in reached if at < len(names) and _fits(part, names[at])}
+            reached = {at + 1 for at in reached if at < len(names) and matches(part, names[at])}
         if not reached:
             return False
     return min(reached) < len(names) or not pattern.endswith("/") or _is_folder(path)
 
 
-def _fits(part: str, name: str) -> bool:
+def matches(part: str, name: str) -> bool:
+    """Return whether a name fits a pattern in which `*` stands for any text."""
     first, *others = part.split("*")
     if not others:
         return name == first

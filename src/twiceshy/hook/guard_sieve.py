@@ -4,10 +4,21 @@ _KEPT = b"0123456789abcdefghijklmnopqrstuvwxyz"
 _FOLD = b" " * 48 + _KEPT[:10] + b" " * 7 + _KEPT[10:] + b" " * 6 + _KEPT[10:] + b" " * 133
 
 
+# Every call that changes a file has one of these. `redirect` stands for a `>` to a file.
+EDIT_WORDS = (
+    b"edit multiedit notebookedit write create replace patch editor redirect tee rm mv cp "
+    b"sed,i sed,ei sed,place gsed remove,item set,content add,content out,file"
+)
+
+
 def words(json: bytes) -> list[bytes]:
     """Runs of ASCII letters and digits, in lower case. Quotes vanish, as they do in the shell."""
     for escape in (b"\\\\", b"\\n", b"\\t", b"\\r"):
         json = json.replace(escape, b" ")
+    if b">" in json:
+        for harmless in (b">&", b">/dev/null", b"> /dev/null"):
+            json = json.replace(harmless, b" ")
+        json = json.replace(b">", b" redirect ")
     return json.replace(b'\\"', b"").translate(_FOLD, b"\"'").split()
 
 

@@ -4,8 +4,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from twiceshy.hook.guard_order import Ledger
+
 START, PROMPT, FAILURE, GUARD = "start", "prompt", "failure", "guard"
 SKILL = "skill"  # one has been loaded
+USE = "use"  # a call has run, and shows no failure
+FINISH = "finish"  # the agent wants to end its turn
+MARK = "[twiceshy guard "  # starts every denial, so that none is ever learned from
 TOOL = "tool:"  # before a tool's name, so that it is not taken for a program's
 
 
@@ -13,6 +18,10 @@ class Moment:
     tokens_left = 1 << 30  # of the day's budget; no payload says
     # Tells whether a person reads the replies. It may read a file, so only the brief calls it.
     is_attended: "Callable[[], bool] | None" = None
+    ledger: "Callable[[], Ledger] | None" = None  # of the session's edits and passed checks
+    # For judging the past: that day's branch, and the benefit of the doubt for a hidden status.
+    branch_of: "Callable[[str], str] | None" = None
+    trusts_unknown = False
 
     def __init__(self, kind: str, host: str, session: str, cwd: str) -> None:
         self.kind = kind
@@ -25,13 +34,17 @@ class Moment:
         self.call_id = ""
         self.command = ""
         self.tool = ""  # the one that failed, unless it was the shell
-        self.paths: list[str] = []  # that an editing tool is about to change
+        self.paths: list[str] = []  # that an editing tool changes
+        self.reads: list[str] = []  # that a reading tool shows
+        self.has_run = False  # the call is over, and the host has reported no failure
         self.skills: list[str] = []  # that the call has loaded
         self.text = ""  # the prompt, or the command's output
         self.surely_failed = False  # otherwise only the output can tell
 
 
 class Answer:
+    kind = ""  # the moment that it is counted under, if that is not the one which asked
+
     def __init__(self, text: str, lessons: tuple[str, ...], tokens: int) -> None:
         self.text = text
         self.lessons = lessons

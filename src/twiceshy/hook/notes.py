@@ -32,9 +32,10 @@ def transcript_grew(home: str, host: str, transcript: str) -> None:
 
 def gave(home: str, moment: Moment, answer: Answer) -> None:
     lessons, tokens = ",".join(answer.lessons), str(answer.tokens)
+    kind = answer.kind or moment.kind
     if lessons:
-        _log(home, GAVE, moment.host, moment.session, moment.kind, moment.call_id, lessons, tokens)
-    line = _line(moment.kind, moment.agent, lessons, tokens)
+        _log(home, GAVE, moment.host, moment.session, kind, moment.call_id, lessons, tokens)
+    line = _line(kind, moment.agent, lessons, tokens)
     append(f"{home}/{SESSIONS}", file_name(moment.session), line)
 
 

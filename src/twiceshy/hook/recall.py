@@ -1,12 +1,12 @@
 """Choosing what to say. `lessons.index` writes the entries that are read here."""
 
-from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, SKILL, START, TOOL, Answer, Moment
+from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, SKILL, START, TOOL, USE, Answer, Moment
 from twiceshy.hook.places import ANY, domains_of, holds, is_gone
 from twiceshy.hook.project import project_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Collection, Iterable, Iterator
     from typing import Any
 
     Lookup = Callable[[str], Any]
@@ -20,13 +20,16 @@ MAX_REPEATS = 3  # an agent that has ignored a hint this often is not helped by 
 MAX_PROMPT = 2_000
 MAX_PROGRAMS = 40
 MAX_PROMPT_HINTS = 2
+MAX_USE_HINTS = 3
 
 
 def recall(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
-    if moment.kind == FAILURE:
-        return _for_failure(moment, get, told)
-    if moment.kind == SKILL:
-        return None
+    """Return what to tell the agent at this moment, if anything."""
+    if moment.kind in (FAILURE, SKILL, USE):
+        answer = _for_failure(moment, get, told) if moment.kind == FAILURE else None
+        if answer or not (moment.command or moment.has_run) or not get("has subjects"):
+            return answer
+        return _for_first_use(moment, get, told)
     if moment.kind == GUARD:
         from twiceshy.hook.guard import stop
 
@@ -123,37 +126,73 @@ def _applies(line: str, condition: str, moment: Moment, programs: list[str]) -> 
 
 
 def _for_prompt(moment: Moment, project: str, get: "Lookup", told: "Told") -> Answer | None:
-    from twiceshy.hook.words import words
+    from twiceshy.hook.words import stems, words
 
     said = words(moment.text[:MAX_PROMPT])
-    sentence = f" {' '.join(said)} "
+    roots = stems(said)
+    sentence = f" {' '.join(said)} {' '.join(roots)} "
     matched = dict.fromkeys(_recognised(moment, project, [], get))
     fixes = set(matched)
     here: set[str] = set()
-    for word in dict.fromkeys(said):
+    for word in dict.fromkeys((*said, *roots)):
         for lesson, wanted, barred, host, cues, needed in get(f"cue:{word}") or ():
             if host in (ANY, moment.host) and sum(f" {c} " in sentence for c in cues) >= needed:
                 here = here or _places(moment, project, get)
                 if holds(wanted, barred, here):
                     matched[lesson] = None
+    return _hints(matched, fixes, PROMPT, MAX_PROMPT_HINTS, project, moment, get, told)
+
+
+def _for_first_use(moment: Moment, get: "Lookup", told: "Told") -> Answer | None:
+    from twiceshy.hook import first_use
+
+    subjects = [one for one in first_use.candidates(moment, get) if one[3] in (ANY, moment.host)]
+    given = _known(moment, get, told) if subjects else set()
+    subjects = [one for one in subjects if one[0] not in given]
+    if not subjects or (project := project_of(moment.start, moment.cwd, get)) is None:
+        return None
+    here = _places(moment, project, get)
+    subjects = [one for one in subjects if holds(one[1], one[2], here)]
+    matched = first_use.touched(moment, subjects) if subjects else []
+    return _hints(matched, (), USE, MAX_USE_HINTS, project, moment, get, told)
+
+
+def _hints(
+    matched: "Iterable[str]",
+    fixes: "Collection[str]",
+    kind: str,
+    most: int,
+    project: str,
+    moment: Moment,
+    get: "Lookup",
+    told: "Told",
+) -> Answer | None:
+    """Return the matched lessons that are new to the agent and fit the budget for their kind."""
     if not matched:
         return None
-    known = {lesson for _, _, lessons, _ in held(moment, told) for lesson in lessons}
-    known.update(get(f"loaded by:{moment.host}") or ())
-    room = _limits(project, get)[1] - sum(cost for kind, _, _, cost in told() if kind == PROMPT)
-    hints: list[Answer] = []
+    given = _known(moment, get, told)
+    room = _limits(project, get)[1] - sum(cost for its, _, _, cost in told() if its == kind)
+    found: list[Answer] = []
     for lesson in matched:
-        hint = None if lesson in known else _hint(lesson, project, moment, get)
-        if not hint or hint.tokens > room or len(hints) == MAX_PROMPT_HINTS:
+        hint = None if lesson in given else _hint(lesson, project, moment, get)
+        if not hint or hint.tokens > room or len(found) == most:
             continue
-        is_in_budget = hint.tokens + sum(one.tokens for one in hints) <= moment.tokens_left
+        is_in_budget = hint.tokens + sum(one.tokens for one in found) <= moment.tokens_left
         if is_in_budget or lesson in fixes or lesson in get("budget")[1]:
-            hints.append(hint)
+            found.append(hint)
             room -= hint.tokens
-    if not hints:
+    if not found:
         return None
-    lessons = tuple(hint.lessons[0] for hint in hints)
-    return Answer("\n".join(h.text for h in hints), lessons, sum(h.tokens for h in hints))
+    lessons = tuple(hint.lessons[0] for hint in found)
+    answer = Answer("\n".join(h.text for h in found), lessons, sum(h.tokens for h in found))
+    answer.kind = kind
+    return answer
+
+
+def _known(moment: Moment, get: "Lookup", told: "Told") -> set[str]:
+    """Return the lessons that the agent has already, from us or from its host's own memory."""
+    given = {lesson for _, _, lessons, _ in held(moment, told) for lesson in lessons}
+    return given.union(get(f"loaded by:{moment.host}") or ())
 
 
 def held(moment: Moment, told: "Told") -> list[tuple[str, str, tuple[str, ...], int]]:

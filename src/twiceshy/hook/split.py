@@ -48,8 +48,8 @@ WRAPPERS: dict[str, tuple[str, ...]] = {
 
 
 class Splitter:
-    def __init__(self, text: str) -> None:
-        self.text = text[:MAX_LENGTH]
+    def __init__(self, text: str, most: int = MAX_LENGTH) -> None:
+        self.text = text[:most]
         self.plain = self.text.translate(_AS_SPACES) + " "  # to find where plain text ends
         self.at = 0
         self.found: list[list[str]] = []

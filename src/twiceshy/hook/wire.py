@@ -2,7 +2,7 @@
 
 import sys
 
-from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, SKILL, START, Moment
+from twiceshy.hook.moment import FAILURE, FINISH, GUARD, MARK, PROMPT, SKILL, START, USE, Moment
 from twiceshy.hook.system import read, variable
 
 TYPE_CHECKING = False
@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 # An edit that does not match teaches nothing, so there is nothing to hand back.
 EDITING_TOOLS = ("Edit", "MultiEdit", "NotebookEdit", "Write", "apply_patch")
 _SHELL_TOOLS = ("Bash", "PowerShell")
+_READING_TOOLS = ("Read", "read", "Grep")
+SEND_BACK_HOSTS = ("claude-code", "codex", "gemini", "copilot", "codebuddy", "workbuddy")
 _REFUSAL = "<tool_use_error>"
+_FAILED = (_REFUSAL, "Exit code")
 
 
 class _Decoding:
@@ -89,16 +92,26 @@ def moment_of(host: str, event: str, payload: "Json") -> Moment | None:
     moment.agent = string(payload, "agent_id")
     if kind:
         moment.workspace, moment.text = string(payload, "workspace"), string(payload, "prompt")
-        typed = not moment.text.lstrip().startswith("<task-notification>")
+        typed = not moment.text.lstrip().startswith(("<task-notification>", MARK))
         return moment if typed else None
+    if event == "Stop":
+        moment.kind = FINISH
+        return moment if host in SEND_BACK_HOSTS else None
     if event == "PreToolUse":
-        return _before_call(moment, payload)
+        moment.kind = GUARD
+        return moment if _read_call(moment, payload) else None
+    if event == "PostToolUse" and "error" not in payload and _read_call(moment, payload):
+        response = payload.get("tool_response")
+        is_cut_short = isinstance(response, dict) and (
+            response.get("interrupted") or response.get("backgroundTaskId")
+        )
+        moment.has_run = not (is_cut_short or string(payload, "tool_response").startswith(_FAILED))
     if event in ("PostToolUse", "PostToolBatch"):
         moment.skills = _loaded(payload)
     if failure := _after_call(moment, event, payload):
         return failure
-    moment.kind = SKILL
-    return moment if moment.skills else None
+    moment.kind = SKILL if moment.skills else USE
+    return moment if moment.skills or moment.has_run else None
 
 
 def _loaded(payload: "Json") -> list[str]:
@@ -110,7 +123,7 @@ def _loaded(payload: "Json") -> list[str]:
         text = string(given, "file_path" if tool == "Read" else "command")
         if tool != "Skill" and not (tool in ("Read", *_SHELL_TOOLS) and "SKILL.md" in text):
             continue
-        if "error" in call or string(call, "tool_response").startswith((_REFUSAL, "Exit code")):
+        if "error" in call or string(call, "tool_response").startswith(_FAILED):
             continue
         from twiceshy.hook import skill_reads
 
@@ -147,9 +160,10 @@ def _after_call(moment: Moment, event: str, payload: "Json") -> Moment | None:
     return moment if moment.text else None
 
 
-def _before_call(moment: Moment, payload: "Json") -> Moment | None:
+def _read_call(moment: Moment, payload: "Json") -> bool:
+    """Fill in what the call runs, changes or reads, and return whether it does any of that."""
     tool, given = string(payload, "tool_name"), payload.get("tool_input")
-    moment.kind, moment.call_id = GUARD, string(payload, "tool_use_id")
+    moment.call_id = string(payload, "tool_use_id")
     if tool in _SHELL_TOOLS:
         moment.command = string(given, "command")
         if tool == "PowerShell":  # whose escape character would be read as a substitution
@@ -160,7 +174,11 @@ def _before_call(moment: Moment, payload: "Json") -> Moment | None:
         moment.paths = patched(string(given, "command"))
     elif tool in EDITING_TOOLS:
         moment.paths = [string(given, "file_path") or string(given, "notebook_path")]
-    return moment if moment.command or any(moment.paths) else None
+    elif tool in _READING_TOOLS:
+        moment.reads = [
+            string(given, "file_path") or string(given, "filePath") or string(given, "path")
+        ]
+    return bool(moment.command or any(moment.paths) or any(moment.reads))
 
 
 def _refused_call(payload: "Json") -> "Json":
@@ -209,6 +227,11 @@ def denial(reason: str) -> bytes:
         '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny",'
         f'"permissionDecisionReason":{quote(reason)}}}}}\n'
     ).encode()
+
+
+def sending_back(reason: str) -> bytes:
+    """Return the answer that keeps a turn from ending. All hosts that have one share it."""
+    return f'{{"decision":"block","reason":{quote(reason)}}}\n'.encode()
 
 
 def quote(text: str) -> str:

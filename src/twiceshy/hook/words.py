@@ -1,6 +1,11 @@
 """Text as the words that prompts, lessons and searches are matched by."""
 
 _SPACES = str.maketrans(dict.fromkeys("!\"#$%&'()*+,:;<=>?@[\\]^`{|}~", " "))
+_JOINTS = str.maketrans("/._-", "    ")
+_ENDINGS = (
+    *(("ations", "ate"), ("ation", "ate"), ("ments", ""), ("ment", ""), ("ies", "y")),
+    *(("ing", ""), ("ed", ""), ("ss", "ss"), ("es", ""), ("s", "")),
+)
 
 
 def words(text: str) -> list[str]:
@@ -17,6 +22,23 @@ def words(text: str) -> list[str]:
             else:
                 found.extend(run.split())
     return [stripped for word in found if (stripped := word.strip("./"))]
+
+
+def stems(found: list[str]) -> list[str]:
+    """Return the stem of each word, and of each part of a name like `src/order_items.py`.
+
+    A stem begins with `~`, which no word does.
+    """
+    parts = (part for word in found for part in word.translate(_JOINTS).split())
+    return list(dict.fromkeys(f"~{_stem(part)}" for part in parts))
+
+
+def _stem(word: str) -> str:
+    for ending, instead in _ENDINGS:
+        if word.endswith(ending) and len(word) - len(ending) >= 3:
+            word = word.removesuffix(ending) + instead
+            break
+    return word[:-1] if len(word) > 3 and (word[-1] == "e" or word[-1] == word[-2]) else word
 
 
 def is_chinese(character: str) -> bool:

@@ -30,6 +30,8 @@ class SettingsHooks(InstallPart):
     part = Part.HOOKS
     # Each event with its tool matcher. Changing one makes Codex distrust the hook.
     events: Mapping[str, str | None]
+    # The narrower matchers of an earlier release. They still work, and `init` widens them.
+    earlier: Mapping[str, str] = field(default_factory=dict)
     known_as: Mapping[str, str] = field(default_factory=dict)  # where `hook.wire` has another name
     seconds: int = TIMEOUT_SECONDS
     units_per_second: int = 1  # of `timeout`
@@ -40,7 +42,15 @@ class SettingsHooks(InstallPart):
     def command(self, site: InstallTarget, event: str) -> str:
         return site.hook_command(self.known_as.get(event, event), in_bash=self.in_bash)
 
+    def is_installed(self, site: InstallTarget) -> bool:
+        with contextlib.suppress(TwiceshyError):
+            return not self._plan(site, {}).changes
+        return False
+
     def plan_install(self, site: InstallTarget) -> Edit:
+        return self._plan(site, self.earlier)
+
+    def _plan(self, site: InstallTarget, widened: Mapping[str, str]) -> Edit:
         """Codex trusts a hook by its place, so ours go last and are then only updated in place."""
         edit = self._read(site)
         edit = edit.then(json_start(edit.after))
@@ -51,6 +61,9 @@ class SettingsHooks(InstallPart):
                 installed.add(event)
                 if text != (wanted := self.command(site, event)):
                     document.replace(["hooks", event, group, "hooks", index, "command"], wanted)
+                its = document.value["hooks"][event][group]
+                if len(its["hooks"]) == 1 and its.get("matcher") == widened.get(event, ()):
+                    document.replace(["hooks", event, group, "matcher"], self.events[event] or "")
             for event in self.events:
                 if event not in installed:
                     _add(document, event, self._group(site, event))

@@ -9,12 +9,13 @@ from twiceshy.core.language import Wording, tr
 from twiceshy.core.lessons import Kind, Lesson, Outcomes, Scope, Tier
 from twiceshy.core.text import tokens
 from twiceshy.hook.brief import Draft, Frame, Line
-from twiceshy.lessons import scopes
+from twiceshy.lessons import scopes, subjects
 from twiceshy.store.lessons import Summary
 
 MOST_LINES = 150  # that the hook of any one host chooses from
 _NO_RECORD = Outcomes()
 _PERSONAL = re.compile(r"(?i)\b(?:i|me|my|mine)\b|[?？]|我(?![们們])")
+_BAN = re.compile(r"(?i)\b(?:never|not?|don.?t|avoid|instead)\b|[不别禁勿]")
 _OPENING = Wording(
     "[twiceshy] From earlier sessions. When one changes what you do, say so in words, not by id.",
     "[twiceshy] 以下来自以往的会话。某一条改变了你的做法时，请用文字说明，不要只报 id。",
@@ -72,12 +73,23 @@ def drafts(ranked: Sequence[Lesson], config: Config) -> tuple[Draft, Draft]:
     The hook finishes them, since only it sees the host, and which domains a folder is in.
     """
     room = config.brief_tokens - tokens(f"{_OPENING}\n")
-    said = [lesson for lesson in ranked if is_the_users(lesson)]
+    said = sorted(filter(is_the_users, ranked), key=_ability_to_wait)
     observed = [lesson for lesson in ranked if not is_the_users(lesson)]
     return (
         _draft(str(_SAID), said, min(config.rules_tokens, room)),
         _draft(str(_OBSERVED), observed, min(config.observed_tokens, room)),
     )
+
+
+def _ability_to_wait(rule: Lesson) -> tuple[bool, int]:
+    """Order rules so that a full brief leaves out those which the hook will give when they matter.
+
+    A ban on a program, or a rule that the user had to repeat, would come too late after its use.
+    """
+    about = subjects.of(rule.text.en)
+    is_urgent = not rule.guard and (rule.sessions > 1 or _BAN.search(rule.text.en))
+    can_wait = 2 if about.is_local else bool(about.programs and not is_urgent)
+    return rule.tier is not Tier.HOT, can_wait
 
 
 def frame(config: Config) -> Frame:

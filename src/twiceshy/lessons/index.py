@@ -1,16 +1,17 @@
 """Precomputing everything that the hook will look up. `hook.recall` reads these entries."""
 
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from twiceshy.core.config import Config
 from twiceshy.core.lessons import Cue, Lesson, Scope, Status, Tier
 from twiceshy.hook.brief import FRAME, OBSERVED, SAID
+from twiceshy.hook.first_use import Subject
 from twiceshy.hook.places import ANY
 from twiceshy.hosts import HOSTS
-from twiceshy.lessons import brief, inboxes, scopes
+from twiceshy.lessons import brief, inboxes, scopes, subjects
 from twiceshy.lessons.excluded import exclusions, stopped_lessons
 from twiceshy.lessons.projects import index_entries
 from twiceshy.store import lessons
@@ -48,6 +49,9 @@ def entries(
         found[f"lesson:{lesson.id}"] = (_projects(lesson), *hints)
         for key, entry in (*_triggers(lesson, rank), *_cues(lesson)):
             lists[key].append(entry)
+    for key, entry in _subjects(ranked):
+        lists[key].append(entry)
+        found["has subjects"] = True
     return found | lists | dict(_briefs(ranked, config, project_configs))
 
 
@@ -68,12 +72,30 @@ def _triggers(lesson: Lesson, rank: int) -> Iterator[tuple[str, object]]:
 
 def _cues(lesson: Lesson) -> Iterator[tuple[str, object]]:
     cues = [(lesson.recall.cue, scopes.held_in(lesson))] if lesson.recall.cue else []
+    if brief.is_the_users(lesson):
+        cues += [(cue, scopes.held_in(lesson)) for cue in subjects.cues(lesson.text.en)]
     if lesson.scope is Scope.DOMAIN:
         cues.append((Cue(tuple(scopes.domain_named(lesson.domain).words.split()), 1), (ANY,)))
     for cue, wanted in cues if lesson.tier is not Tier.COLD else ():
         where = (wanted, scopes.barred(lesson), lesson.recall.host or ANY)
         for word in dict.fromkeys(phrase.partition(" ")[0] for phrase in cue.phrases):
             yield f"cue:{word}", (lesson.id, *where, cue.phrases, cue.needed)
+
+
+def _subjects(ranked: list[Lesson]) -> Iterator[tuple[str, Subject]]:
+    """Yield each rule under its programs, and under the rarest name in each of its paths."""
+    rules = [one for one in ranked if one.is_said and one.tier is not Tier.COLD]
+    about = [subjects.of(one.text.en) for one in rules]
+    uses = Counter(name for one in about for path in one.paths for name in path.split("/"))
+    for lesson, (paths, programs, _) in zip(rules, about, strict=True):
+        where = (scopes.held_in(lesson), scopes.barred(lesson), lesson.recall.host or ANY)
+        for program in programs:
+            yield f"about:{program}", (lesson.id, *where, "", program)
+        for path in paths:
+            names = [name for name in path.split("/") if name.strip(".~") and "*" not in name]
+            key = min(names, key=uses.__getitem__, default=f"*.{path.rpartition('.')[2]}")
+            pattern = path if path.startswith(("/", "~", "./")) else f"**/{path}"
+            yield f"about:{key}", (lesson.id, *where, pattern, "")
 
 
 def _briefs(

@@ -1,5 +1,7 @@
 """Reading back the redacted calls."""
 
+import contextlib
+import shlex
 import sqlite3
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -14,6 +16,7 @@ _COLUMNS_OF = {
     COMMANDS: _COLUMNS,
     TOOLS: f"{_SHARED}, NULL, folder, '{TOOL_DIALECT}', 0, NULL",
 }
+_READING_TOOLS = ("tool:read", "tool:read_file", "tool:view", "tool:grep")
 _MOST_TRIED = 200
 _MOST_WORDS = 30  # for more, reading every call is quicker than filtering
 _RECENT_CALLS = 50_000
@@ -35,7 +38,7 @@ class Call(NamedTuple):
 
 
 class Action(NamedTuple):
-    """A command or an edit, as a guard would have met it."""
+    """A command, an edit or a read, as a guard would have met it."""
 
     host: str
     id: str
@@ -45,6 +48,8 @@ class Action(NamedTuple):
     command: str
     path: str
     folder: str  # where the command started
+    has_failed: bool = False
+    is_read: bool = False  # of the path
 
 
 def newest(db: sqlite3.Connection, table: str = COMMANDS) -> int:
@@ -114,16 +119,26 @@ def latest(db: sqlite3.Connection, project: str, most: int) -> list[Call]:
     return list(map(Call._make, db.execute(sql, (project, most))))[::-1]
 
 
-def actions_since(db: sqlite3.Connection, at: float) -> Iterator[Action]:
-    """Those that were carried out, newest first."""
+def actions_since(db: sqlite3.Connection, at: float, project: str | None = None) -> list[Action]:
+    """Return the commands, edits and reads that were carried out, newest first."""
+    shared, wanted = "host, id, session, project, at", "at > ?1 AND project = coalesce(?2, project)"
     rows = db.execute(
-        "SELECT host, id, session, project, at, command, '', folder FROM calls "
-        "WHERE at > ?1 AND outcome != ?2 UNION ALL "
-        "SELECT host, id, session, project, at, '', path, '' FROM edits WHERE at > ?1 "
-        "ORDER BY at DESC",
-        (at, Outcome.NOT_RUN),
+        f"SELECT {shared}, command, '', folder, outcome = ?4 OR verdict IS NOT NULL FROM calls "
+        f"WHERE {wanted} AND outcome != ?3 UNION ALL "
+        f"SELECT {shared}, '', path, '', 0 FROM edits WHERE {wanted}",
+        (at, project, Outcome.NOT_RUN, Outcome.FAILED),
     )
-    return map(Action._make, rows)
+    found = [Action(*row) for row in rows]
+    sql = f"SELECT {shared}, command, folder FROM tool_calls WHERE {wanted} AND outcome = ?3"
+    for host, id, session, its_project, when, text, folder in db.execute(
+        sql, (at, project, Outcome.OK)
+    ):
+        if text.partition(" ")[0].lower() in _READING_TOOLS:
+            with contextlib.suppress(ValueError):  # it was cut inside a quotation
+                paths = [x[7:] for x in shlex.split(text) if x.startswith("--path=")]
+                call = (host, id, session, its_project, when)
+                found += [Action(*call, "", path, folder, is_read=True) for path in paths]
+    return sorted(found, key=lambda one: -one.at)
 
 
 def worked_with(db: sqlite3.Connection, word: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Lessons, and searching them."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
@@ -189,3 +189,10 @@ def search(db: sqlite3.Connection, text: str) -> list[Lesson]:
 def promoted(db: sqlite3.Connection) -> list[Lesson]:
     rows = db.execute("""SELECT id FROM lessons WHERE instr(lesson, '"promoted_to":')""")
     return [lesson for (id,) in rows.fetchall() if (lesson := get(db, id))]
+
+
+def holding(db: sqlite3.Connection, parts: Sequence[str]) -> list[Lesson]:
+    """Return the lessons that have each of these texts somewhere among their lower-case words."""
+    tests = " AND ".join(["instr(' ' || words || ' ', ?)"] * len(parts))
+    sql = "SELECT lessons.* FROM lesson_words JOIN lessons ON number = lesson_words.rowid"
+    return list(map(_lesson, db.execute(f"{sql} WHERE {tests}", parts)))

@@ -96,6 +96,7 @@ def test_a_refusal_gives_the_reason_and_wordings_that_work(twiceshy, shop):
     for example in said.partition("words like")[2].split('"')[1::2]:
         twiceshy("guard", twiceshy.remember(example, shop), "--yes")
     assert len(twiceshy.json("guard")) >= 4
+    assert "by hand" in said
     assert "not active" in twiceshy("guard", twiceshy.teach(UNSAFE, shop), "--yes", status=1).err
     assert "Name the guard" in twiceshy("guard", "--off", status=2).err
 
@@ -325,3 +326,85 @@ def test_a_reworded_line_that_disagrees_with_its_guard_is_put_to_the_user(twices
     (proposal,) = twiceshy.json("review")
     twiceshy("review", "accept", proposal["id"], "--yes")
     assert not agent.tries("yarn add left-pad")
+
+
+@pytest.mark.parametrize(
+    ("options", "stopped", "passed"),
+    [
+        (["--command", "shelver wipe", "--command", "frob"], "npx shelver wipe", "shelver list"),
+        (
+            ["--command", "helm upgrade", "--without=--atomic"],
+            "helm upgrade a",
+            "helm upgrade --atomic",
+        ),
+        (["--branch", "live"], "git push origin HEAD:live", "git push origin topic"),
+        (["--path", "db/schema/"], "rm db/schema/a.sql", "cat db/schema/a.sql"),
+        (["--unreadable", "*.pem"], "cat keys/a.pem", "ls keys/a.pem"),
+    ],
+)
+def test_any_rule_can_be_given_its_check(twiceshy, shop, agent, options, stopped, passed):
+    twiceshy.install()
+    twiceshy("learn", agent.session.works(stopped).works(passed).file)
+    id = twiceshy.remember("线上的东西要小心", shop)
+    assert twiceshy.json("guard", id, *options, "--yes")["would_have_stopped"] == 1
+    assert ("线上的东西要小心" in agent.tries(stopped), agent.tries(passed)) == (True, "")
+    twiceshy("edit", id, "Mind what is live.")
+    assert "Mind what is live." in agent.tries(stopped)
+
+
+@pytest.mark.parametrize(
+    ("options", "why"),
+    [
+        (["--command", "a | b"], "not one plain command"),
+        (["--before-finishing", ""], "not one plain command"),
+        (["--after", "make test"], "--command"),
+        (["--command", "a", "--without", "force"], "not an option"),
+        (["--path", "../a"], "not a path"),
+        (["--branch", "a b"], "not a branch"),
+        (["--command", "a", "--off"], "no --off"),
+    ],
+)
+def test_a_check_that_cannot_work_is_refused(twiceshy, shop, options, why):
+    assert why in twiceshy("guard", twiceshy.remember("Take care.", shop), *options, status=2).err
+    assert twiceshy.json("guard") == []
+
+
+def test_a_check_that_an_agent_names_waits_for_a_yes(twiceshy, shop, agent, monkeypatch):
+    twiceshy.install()
+    id = twiceshy.remember("Take care.", shop)
+    with monkeypatch.context() as inside:
+        inside.chdir(shop)
+        inside.setenv("CLAUDECODE", "1")
+        asked = twiceshy.json("guard", id, "--command", "shelver wipe", "--yes")
+        secret = "shelver --token=ghp_" + "a1B2c3" * 6
+        assert "secret" in twiceshy("guard", id, "--command", secret, status=2).err
+    upkeep()
+    assert "`shelver wipe`" in offers(twiceshy)[0]["reason"]
+    assert agent.tries("shelver wipe") == ""
+    twiceshy("review", "accept", asked["proposal"])
+    assert id in agent.tries("shelver wipe")
+
+
+def test_a_reading_tool_is_stopped(guarded, agent, shop):
+    id = guarded("Never read .env files.")
+
+    def reads(name):
+        given = {"file_path": str(shop / name)}
+        return agent.fire("PreToolUse", tool_name="Read", tool_input=given).context
+
+    assert (id in reads(".env"), reads(".env.example")) == (True, "")
+
+
+def test_a_rule_that_a_sweep_found_broken_gets_a_proposal(twiceshy, shop, tmp_path):
+    session = twiceshy.session("claude-code", shop, days_ago=1)
+    session.person("hmm, that git stash again, it keeps losing my work").works("git stash").agent()
+    (message,) = twiceshy.json("learn", "--deep", "--batch")["messages"]
+    note = {"text": "Never run git stash.", "kind": "habit", "quote": "that git stash again"}
+    (file := tmp_path / "answers").write_text(json.dumps(note | {"messages": [message["n"]]}))
+    twiceshy("learn", "--deep", "--answers", file)
+    (lesson,) = (one for one in twiceshy.lessons() if one["text"] == note["text"])
+    twiceshy("review", "accept", lesson["id"], "--yes")
+    upkeep()
+    (offer,) = offers(twiceshy)
+    assert "`git stash`" in offer["reason"]
+    assert twiceshy.json("guard") == []

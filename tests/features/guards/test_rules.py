@@ -25,6 +25,8 @@ def stops(home):
     top = home / "shop"
     for folder in (".git", "dist", "src"):
         (top / folder).mkdir(parents=True)
+    (top / ".git/HEAD").write_text("ref: refs/heads/main\n")
+    (top / ".env.local").touch()
 
     def stops(rule, command, tool="Bash"):
         lesson = Lesson(
@@ -49,6 +51,8 @@ def stops(home):
 
 
 NPM, FORCE, DIST = "Use pnpm, not npm.", "Never git push --force", "Never edit dist/"
+MAIN, ENV = "Never push to main.", "Never read .env files."
+COMMIT, FINISH = "Always run `pnpm check` before committing.", "Run pytest before finishing."
 # A rule, the commands that it stops, and those that it lets pass.
 TABLE = [
     ("Use git rebase instead of git merge.", ["git merge main"], ["git merge --abort"]),
@@ -174,6 +178,80 @@ TABLE = [
     ("Never edit `src/**/*.gen.ts`", ["rm src/a.gen.ts", "rm src/a/b/c.gen.ts"], ["rm a.gen.ts"]),
     ("Never touch .env", ["cp a .env"], ["cp .env a", "rm .env.example"]),
     ("Never edit ~/.zshrc", ["echo a >> $HOME/.zshrc", "rm ../.zshrc"], ["rm .zshrc"]),
+    (
+        "Never run prisma migrate reset",
+        [
+            *("rtk prisma migrate reset", "rtk proxy npx -y prisma@6.1 migrate reset --force"),
+            *("dotenv -e .env.test -- prisma migrate reset", "pnpm prisma migrate reset"),
+            *("pnpm --filter api exec prisma migrate reset", "cmd /c prisma migrate reset"),
+            "docker compose -f ci.yml exec -T -e A=1 api npx prisma migrate reset",
+            "docker compose exec api sh -c 'cd db && prisma migrate reset'",
+            "cat > a <<'E'\n" + "a line\n" * 9000 + "E\nprisma migrate reset",
+        ],
+        [
+            *("rtk prisma migrate status", "rtk grep prisma migrate reset", "pnpm add prisma"),
+            *("docker compose exec prisma migrate reset", "dotenv -e prisma migrate reset"),
+            "cat > a <<'E'\n" + "a line\n" * 9000 + "prisma migrate reset\nE",
+        ],
+    ),
+    ("Never run simctl erase", ["xcrun --sdk ios simctl erase all"], ["xcrun -f simctl erase"]),
+    (
+        "Never run pip install",
+        ["python3.12 -u -m pip install a", "pip3.12 install a"],
+        ["uv pip install a"],
+    ),
+    ("Never run python", ["python3.12 a.py"], ["pythonista"]),
+    ("Use `python3.12`, not python3", ["python3 a.py"], ["python3.12 a.py"]),
+    ("Never run git push --force", ["git push origin +topic"], ["git push origin a+b"]),
+    ("Never run git push --delete", ["git push origin :topic"], ["git push origin a:topic"]),
+    ("Never run git commit -a", ["git commit -qam b"], ["git commit -uall", "git commit -Sabc"]),
+    ("Never run pkill -f", ["pkill -if a", "pkill -9 --full a"], ["pkill -ufred a"]),
+    ("Never run `frob -xy`", ["frob -yx", "frob -y a -x"], ["frob -x", "frob -syntax"]),
+    ("Never run `pnpm dev`", ["pnpm run dev", "pnpm -F web dev"], ["pnpm run develop"]),
+    ("Never run `yarn run seed`", ["yarn seed"], ["yarn run lint"]),
+    ("Never run `rmdir /s`", ["rd /Q/S a", "cmd //c rmdir //s a"], ["rmdir a", "rmdir /srv/a"]),
+    ("Never run `Remove-Item -Recurse`", ["remove-item a -rec"], ["Remove-Item -Force a"]),
+    (
+        MAIN,
+        [
+            *("git push", "git push -u origin", "git push origin HEAD", "git push origin a:main"),
+            *("git push origin +HEAD:refs/heads/main", "git push --all", "git push origin :main"),
+            *("git switch -c a && git push origin main", "git checkout -- a && git push"),
+            *("git switch a; git switch main; git push", "cd src && git -C .. push"),
+        ],
+        [
+            *("git push origin topic", "git push origin main:topic", "git push --dry-run"),
+            *("git checkout -b a && git push -u origin HEAD", "git switch - && git push"),
+            *(
+                "git push --tags",
+                "git pull origin main",
+                "git push origin $BRANCH",
+                "git push a v1",
+            ),
+            *("git -C $OTHER push", "git push origin maintenance", "git -C /nowhere push"),
+        ],
+    ),
+    ("Never commit to main", ["git commit -m a"], ["git switch -c a && git commit", "git push"]),
+    ("Never commit to master", [], ["git commit -m master"]),
+    (
+        "Never force-push to main",
+        ["git push -f", "git push a +main"],
+        ["git push", "git push -f a b"],
+    ),
+    ("Never push to `release/*`", ["git push origin HEAD:release/2"], ["git push origin release"]),
+    (
+        ENV,
+        [
+            *("cat .env", "head -n 3 api/.env.production", "grep KEY .env", "cat < .env"),
+            *("sed -n 1,5p .env", "cat .env*", "echo $(cat .env)", "rtk read .env", "rg -e A .env"),
+        ],
+        [
+            *("cat .env.example", "cat env.md", "grep .env .gitignore", "ls -a .env", "cat *"),
+            *("cp .env.example .env", "source .env && make", "grep -r a --exclude .env src"),
+            *("echo A=1 >> .env", "sed -i s/a/b/ .env", "cat .envrc", "cat /tmp/.env"),
+        ],
+    ),
+    ("Keep it tidy. Never run git clean -f, it loses work.", ["git clean -df"], ["git clean -n"]),
     ("不要修改 `文档/`", ["rm 文档/a"], ["rm 文档a/a"]),
 ]
 
@@ -185,6 +263,27 @@ def test_a_guard_stops_what_its_rule_says_and_no_near_miss(stops, rule, stopped,
 
 
 SAME = {
+    MAIN: [
+        *("Don't push directly to `main`; open a PR.", "Never git push to the main branch"),
+        *("No direct pushes to main", "不要直接推送到 main", "不要在 main 上 git push"),
+    ],
+    ENV: ["Do not open `.env`", "不要读取 .env 文件"],
+    COMMIT: [
+        *("always run pnpm check before you commit", "Before every commit, run `pnpm check`."),
+        *(
+            "Never commit without running pnpm check first",
+            "`pnpm check` must pass before a commit",
+        ),
+        *(
+            "提交前必须运行 pnpm check",
+            "每次提交代码之前，先跑一下 `pnpm check`",
+            "先跑 pnpm check，再提交",
+        ),
+    ],
+    FINISH: [
+        *("Run `pytest` after every change.", "Always run pytest before saying you are done"),
+        *("**Run pytest before you finish. No exceptions.**", "改完代码后必须跑 pytest"),
+    ],
     NPM: [
         *("Never use npm here, use pnpm.", "Use pnpm here, not npm.", "pnpm, not npm"),
         *("Always use `pnpm` instead of `npm` in this repo.", "Don't use npm. Use pnpm instead."),
@@ -252,7 +351,7 @@ def test_other_wordings_make_the_same_guard(rule, other):
         *(
             (rule, "not simply about")
             for rule in (
-                *("Never force push to main.", "Never git push to main", "Use tabs, not spaces."),
+                *("Never push to origin", "Never commit keys to main", "Use tabs, not spaces."),
                 *(
                     "Use pnpm for the frontend, not npm",
                     "Never use npm in CI",
@@ -270,7 +369,7 @@ def test_other_wordings_make_the_same_guard(rule, other):
                 *("Don't forget to run pytest", "Never edit the version in package.json"),
                 *("Never use npm and yarn together", "Don't edit process.name", "Never edit *"),
                 *(
-                    "不要在 main 上 git push",
+                    "Never run long-running commands",
                     "前端不要用 npm",
                     "不要忘记运行 pytest",
                     "不要只用 npm",
@@ -295,13 +394,58 @@ def test_other_wordings_make_the_same_guard(rule, other):
         ("不要直接运行 pytest", "what to stop"),
         ("Never use git, use `git status`", "also stop"),
         ("Never edit src/; edit src/own/ instead", "also stop"),
-        ("Never use npm. " * 30, "too long"),
+        ("Never use npm. " * 50, "too long"),
     ],
 )
 def test_a_rule_that_a_check_cannot_honour_is_refused(rule, why):
     with pytest.raises(Refusal) as refused:
         checks(rule)
     assert why in refused.value.why.en
+
+
+@pytest.mark.parametrize(
+    ("rule", "kinds"),
+    [
+        (NPM, ["command"]),
+        ("Never commit or push to main", ["branch"] * 2),
+        ("Never read or edit secrets/", ["edit", "read"]),
+        ("Run `make lint && make test` before you open a PR", ["before_command"] * 2),
+        (FINISH, ["before_finishing"]),
+        ("Never edit dist/. When the build fails, ask me. Use pnpm, not npm.", ["edit", "command"]),
+    ],
+)
+def test_each_clause_that_can_be_checked_gets_a_check_of_its_kind(rule, kinds):
+    assert [one.kind for one in checks(rule)] == kinds
+
+
+def test_a_command_without_backticks_is_known_from_the_history():
+    rule = "Never run shelver restock"
+    with pytest.raises(Refusal):
+        checks(rule)
+    (check,) = compiled(rule, {"shelver", "shelver restock"}.__contains__)
+    assert (check.programs, check.verbs) == (("shelver",), (("restock",),))
+
+
+@pytest.mark.parametrize(
+    ("programs", "verbs", "flags", "command"),
+    [
+        (("rtk",), (("git",), ("push",)), (), "rtk git push"),
+        (
+            ("docker",),
+            (("compose",), ("exec",), ("db",), ("psql",)),
+            (),
+            "docker compose exec db psql",
+        ),
+        (("pkill",), (), (("-if",),), "pkill -if a"),
+        (("taskkill",), (("/F",),), (), "taskkill /F /IM a"),
+        (("tool@2",), (), (), "npx tool@2"),
+    ],
+)
+def test_an_index_of_the_first_release_stops_what_it_stopped(programs, verbs, flags, command, home):
+    check = ("", programs, verbs, flags, (), "", (), (), "")
+    entries = {"guards": [("rule", ("*",), (), "*", "No.", 1, (check,))]}
+    payload = {"cwd": str(home), "tool_name": "Bash", "tool_input": {"command": command}}
+    assert recall(wire.moment_of("codex", "PreToolUse", payload), entries.get, list).text == "No."
 
 
 def test_a_rule_may_name_its_own_domain_and_no_other():

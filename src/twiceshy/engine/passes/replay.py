@@ -136,10 +136,11 @@ class _Hook:
         if answer is None and moment.kind != START:
             return
         answer = answer or Answer("", (), 0)
-        told.append((moment.kind, moment.agent, answer.lessons, answer.tokens))
+        kind = answer.kind or moment.kind
+        told.append((kind, moment.agent, answer.lessons, answer.tokens))
         shares = deliveries.shared_out(answer.tokens, len(answer.lessons))
         for id, share in zip(answer.lessons, shares, strict=True):
-            where = (origin.host, origin.session, moment.kind, moment.call_id)
+            where = (origin.host, origin.session, kind, moment.call_id)
             deliveries.add(self._db, Delivery(event.at, *where, id, share))
 
 

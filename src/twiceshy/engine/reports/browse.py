@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from twiceshy.core.chinese import simplified
 from twiceshy.core.errors import UsageError
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Lesson, Scope, Status
+from twiceshy.detect.speech.glossary import EMPTY
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.excluded_projects import check_welcome
 from twiceshy.engine.home import Home
@@ -16,10 +18,15 @@ from twiceshy.engine.reach import Reach
 from twiceshy.engine.reports import views
 from twiceshy.engine.reports.views import Json
 from twiceshy.hook.project import PERSONAL
+from twiceshy.hook.words import words
 from twiceshy.lessons.brief import rank
 from twiceshy.lessons.projects import project_here
 from twiceshy.store import lessons, projects
 from twiceshy.store.lessons import Summary
+
+_ASKING = frozenset("about how to what when where which why 怎么 如何 什么".split())
+_MOST_WORDS = 50
+_SHORTEST_PART = 3  # letters; a shorter word is found only whole
 
 
 @dataclass(frozen=True)
@@ -68,9 +75,19 @@ def search(
     check_welcome(home, folder)
     with home.store(create=False) as db:
         wanted = Filter(everything)
-        found = (one for one in lessons.search(db, text) if wanted.admits(one))
+        found = (one for one in _matching(db, text) if wanted.admits(one))
         view = views.of_lessons if in_full else views.outlines
         return view(db, filter(Reach(db, folder), found))
+
+
+def _matching(db: sqlite3.Connection, text: str) -> list[Lesson]:
+    """Return the lessons with every word, then those with the main words, if only as parts."""
+    found = {one.id: one for one in lessons.search(db, text)}
+    typed = words(simplified(text))[:_MOST_WORDS]
+    main = [word for word in typed if word not in EMPTY and word not in _ASKING]
+    parts = [f" {x} " if x.isascii() and len(x) < _SHORTEST_PART else x for x in main]
+    more = [*lessons.search(db, " ".join(main)), *lessons.holding(db, parts)] if main else []
+    return list((found | {one.id: one for one in more}).values())
 
 
 def page(
@@ -84,7 +101,7 @@ def page(
         if by_id := lessons.get(db, text.strip("[] ").lower()):
             every = [by_id]
         elif text.strip():
-            every = lessons.search(db, text)
+            every = _matching(db, text)
         else:
             every = sorted(lessons.summaries(db), key=rank)
         found = [x for x in every if wanted.admits(x) and _holds_in(x, ids) and is_shown(x)]

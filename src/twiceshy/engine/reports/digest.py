@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from twiceshy.core.lessons import Finding, Kind, Lesson, Status, Tier
+from twiceshy.engine import feature
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.home import Home
 from twiceshy.engine.maintenance.archive import ARCHIVE
@@ -26,6 +27,7 @@ _OPEN = (Status.ACTIVE, Status.CANDIDATE)
 
 def digest(home: Home, folder: Path, days: int, now: float) -> Json:
     start = now - days * DAY
+    broken = [one.most_broken(home, folder, start) for one in feature.every() if one.most_broken]
     with home.store(create=False) as db:
         every = sorted(filter(browse.shown_in(db, folder), lessons.every(db)), key=rank)
         active = [lesson for lesson in every if lesson.status is Status.ACTIVE]
@@ -51,6 +53,7 @@ def digest(home: Home, folder: Path, days: int, now: float) -> Json:
             "archived": [one.id for one in every if one.archived and one.id in changed[ARCHIVE]],
             "failing_services": _services(db, recent, start, here),
             "missing_capabilities": _listed(sorted(gaps, key=lambda one: -one.sessions)),
+            "most_broken": next(filter(None, broken), None),
             "another_look": _listed(_for_another_look(db, active, start, now)),
         }
 

@@ -9,7 +9,7 @@ from twiceshy.engine.home import Home
 from twiceshy.engine.reports import changes, phrasing, views
 from twiceshy.engine.reports.phrasing import Rows
 from twiceshy.engine.reports.views import Json
-from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, SKILL, START
+from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, SKILL, START, USE
 from twiceshy.hosts.discovery import title_of
 from twiceshy.store import deliveries
 
@@ -19,6 +19,7 @@ _GIVEN = {
     PROMPT: Wording("Given at a prompt", "在提问时给出"),
     FAILURE: Wording("Given after a failure", "在失败之后给出"),
     SKILL: Wording("Given as a skill loaded", "在加载技能时给出"),
+    USE: Wording("Given as its subject came up", "在用到相关路径或程序时给出"),
     GUARD: Wording("Stopped a call", "拦下了一次调用"),
 }
 

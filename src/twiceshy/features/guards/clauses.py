@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from twiceshy.core.chinese import simplified
 
-MAX_RULE = 300  # characters; it also bounds the work of the patterns below
+MAX_RULE = 600  # characters; it also bounds the work of the patterns below
 # Stand for a space and for punctuation between backticks, where they do not cut a clause.
 _SHIELDED = " ,;:!?()"
 _SHIELD = str.maketrans(_SHIELDED, "".join(chr(0xE000 + n) for n in range(len(_SHIELDED))))
@@ -14,14 +15,17 @@ _CODE = re.compile(r"`[^`]+`")
 _FILLER = re.compile(
     r"(?<!\S)(?:please|ever|here|everywhere|anywhere|at all"
     r"|anymore|any more|from now on|going forward|remember(?: to| that)?|make sure to|important"
-    r"|(?:in|for|on) (?:this|any|every|all|our|my) (?:repo|repository|project|codebase)s?)"
+    r"|(?:in|for|on) (?:this|any|every|all|our|my) (?:repo|repository|project|codebase)s?"
+    r"|(?:for|as (?:the|our)|to (?:install|manage)) (?:all |installing )?(?:python |js |node )?"
+    r"(?:package manage(?:r|ment)|dependenc(?:ies|y management)|packages|everything))"
     r"(?![^\s,;:.!])"
     r"|在?(?:这个|本|此|该|所有|任何|每个)(?:项目|仓库|代码库)[里中]?|在?这里|请|记住|记得|以后|今后"
-    r"|从现在起|从现在开始|千万|永远|绝对|再|了",
+    r"|来?(?:管理|安装)依赖|作为包管理器|从现在起|从现在开始|千万|永远|绝对|再|了",
     re.IGNORECASE,
 )
 _LIST_COMMA = re.compile(r", (?=(?:[^\s,]+, )*[^\s,]+,? n?or )|,? n?or |、|或者|或")
 _CUT = re.compile(r"[,;!()，；。！：（）]|(?<=[^\s.])\.(?= |$)|:(?= |$)| [-–] |—+| (?=because )")
+_SENTENCE_END = re.compile(r"(?<=[^\s.])[.!](?= |$)|[。！]")
 _LEAD = re.compile(r"(?i)^(?:(?:and|so|we|you|just) )+|^(?:我们|你|并且|而且|也)+")
 
 CONDITION = re.compile(
@@ -30,12 +34,42 @@ CONDITION = re.compile(
     r"|for now|today|yet)(?![\w/-])|[?？]"
     r"|除非|除[了外]?|如果|假如|的话|时候?|之前|之后|以外|只有|只在|仅|但|不过|尽量|优先|最好|暂时|可以|允许|未经"
 )
+# In a sentence of its own, these words may take back what another sentence said.
+EXCEPTION = re.compile(
+    r"(?i)(?<![\w/.-])(?<!no )(?:unless|except(?:ions?)?|only(?= )|but|fine|ok(?:ay)?|allowed|may"
+    r"|for now|today)(?![\w/-])|除非|除[了外]|例外|以外|只有|只在|仅|但|不过|暂时|可以|允许"
+)
+# A clause that says where or when the others hold.
+SCOPE = re.compile(
+    r"(?i)(?:in|on|for|at|inside|within|under|outside|from|with|as|once) .+|(?:在|对于|针对).+"
+    r"|.+[里中上下]|(?:ci|docker|windows|macos|linux|prod(?:uction)?|staging|local(?:ly)?|tests?"
+    r"|(?:front|back)-?end|前端|后端|线上|生产环境|本地)|`?[\w.-]*/[\w./-]*`?"
+)
 REASON = re.compile(
     r"(?i)(?:because|since|otherwise) .+|(?:因为|否则|不然).+"
     r"|(?:it|they|that|this|those|these)(?: is| are|'s|'re) (?:auto-?)?"
     r"(?:generated|vendored|built|build output|broken|slow|dangerous|deprecated)\b.*"
     r"|(?:it|they|that) (?:breaks?|corrupts?|rewrites?|destroys?|hangs?)\b.*"
     r"|(?:它们?|那里?|这些?)?是[^ ]{0,12}(?:生成的|构建产物).*|它?会(?:破坏|弄坏|覆盖|导致).+"
+)
+_ANY = r"(?:(?:you|each|every|any|an?|the|your|mak(?:e|ing)|creat(?:e|ing)|(?:open|submit)\w*) )*"
+_WORK = r"(?: (?:the |a |your |any )?(?:changes?|code|work|task|turn|anything))?"
+# The moments before which a check may be owed, each with its command. A turn's end has none.
+GATES = (
+    (rf"{_ANY}(?:git )?commit(?:s|ting)?{_WORK}|提交(?:代码)?", "git commit"),
+    (rf"{_ANY}(?:git )?push(?:es|ing)?{_WORK}|推送(?:代码)?", "git push"),
+    (rf"{_ANY}(?:PR|pull request)s?|(?:提交?|开|创建) ?PR", "gh pr create"),
+    (
+        rf"{_ANY}(?:finish(?:ing)?|end(?:ing)?|stop(?:ping)?|complet(?:e|ing)"
+        rf"|hand(?:ing)? (?:off|back)){_WORK}"
+        r"|.*\b(?:say|tell|call|report|mark|consider|declar|claim).*\b(?:done|complete|finished)"
+        r"|you(?: are|'re) done|(?:任务)?(?:完成|结束|收工|交付)(?:任务|工作)?",
+        "",
+    ),
+)
+CHANGES = re.compile(
+    rf"(?i){_ANY}(?:code )?(?:changes?|edits?|editing|modifications?|modifying code|changing code)"
+    r"|(?:修改完?|改完|改动|编辑|写完)(?:代码|文件)?|改代码"
 )
 # What to do instead of editing a file, in any words.
 OTHER_EDIT = re.compile(
@@ -52,15 +86,48 @@ _PIECES = {
     "WHEN": r"when (?:running|calling|using|you run)",
     "EDIT": r"(?:directly |manually |hand-)?(?:edit(?:ing)?|modify(?:ing)?|change|touch(?:ing)?"
     r"|write (?:to|into|in)|overwrite|make changes (?:to|in))",
+    "READ": r"(?:read(?:ing)?|open(?:ing)?|view(?:ing)?|cat|print(?:ing)?|look (?:at|in|into))",
+    "TOUCH": r"(?:read|open|view|print|edit|modify|change|write(?: to)?|touch|delete|commit"
+    r"|access)",
+    "GIT": r"(?:commit(?:ting)?|push(?:ing)?|merg(?:e|ing)|work(?:ing)?)",
+    "DIRECTLY": r"(?: (?:directly|straight|code|changes|anything))*",
+    "PASSES": r"(?:(?:must|should|has to|needs to) (?:pass|succeed|be green|be run)|pass(?:es)?)",
     "BY_HAND": r"(?: directly| manually| by hand)?",
     "FLAG": r"(?:the )?(?P<flag>`?-[^\s`参选]+`?)(?: flag| option| ?参数| ?选项)?",
     "不": r"(?:一律|都)?(?:不(?:要|准|许|得|能|可以?|允许|应该?)|别|禁止|严禁|切勿|勿|避免|不)",
     "要": r"(?:一律|统一|始终|总是|每次|都|一定要|必须|务必|应该|需要|只能|只|要)*",
     "跑": r"(?:(?P<runs>运行|执行|跑)|使用|调用|用)",
     "加": r"(?:加上|带上|传入|添加|加|带|传|使用|用)",
+    "读": r"(?:直接)?(?:读取|查看|打开|打印|读|看)",
     "改": r"(?:直接|手动|手工)*(?:修改|编辑|改动|更改|写入|改|动|碰)",
 }
 _FORMS = (
+    r"{DO}{RUN} (?P<first>.+?)(?: and (?:fix|make sure|ensure) .+?)? before (?P<then>.+)",
+    r"{DO}before (?P<then>.+?) (?:you )?{DO}{RUN} (?P<first>.+)",
+    r"(?:make sure |ensure )?(?:that )?(?P<first>.+?) {PASSES} before (?P<then>.+)",
+    r"{NOT} (?P<then>.+?) (?:without|before) (?:first )?running (?P<first>.+?)(?: first)?",
+    r"{NOT} (?P<then>.+?) (?:until|unless) (?P<first>.+?) {PASSES}",
+    r"{DO}{RUN} (?P<first>.+?) after (?P<changes>.+)",
+    r"after (?P<changes>.+?) {DO}{RUN} (?P<first>.+)",
+    r"{要}在?(?P<then>.+?) ?[之以]?前{要}先?{跑}(?:一下|一遍|一次)? ?(?P<first>.+)",
+    r"{要}在?(?P<then>.+?) ?[之以]?前 ?(?P<first>.+?) ?{要}通过",
+    r"{要}先{跑} ?(?P<first>.+?) ?(?:然后|才能)(?P<then>.+)",
+    r"{要}(?P<changes>.+?)[之以]?后?{要}先?{跑}(?:一下|一遍|一次)? ?(?P<first>.+)",
+    r"{NOT} (?:directly )?(?P<git>{GIT}(?:(?: or |/| and ){GIT})*){DIRECTLY} "
+    r"(?:to|on|onto|into) (?P<branch>.+?){DIRECTLY}",
+    r"no direct (?P<git>(?:commits|pushes)(?: or (?:commits|pushes))?) (?:to|on) (?P<branch>.+)",
+    r"{NOT} (?:{RUN} )?(?P<no>.+?){DIRECTLY} (?:to|on|onto) (?P<branch>.+?){DIRECTLY}",
+    r"{不}(?:直接)? ?(?:在|往|向) ?(?P<branch>.+?) ?上?(?:直接)? ?"
+    r"(?P<git>提交|推送|推|开发|commit|push)(?:代码)?",
+    r"{不}(?:直接)?(?:把代码)? ?(?P<git>提交|推送|推|commit|push)(?:代码)?"
+    r" ?[到至]? ?(?P<branch>.+)",
+    r"{不}(?:直接)? ?(?:在|往|向|对) ?(?P<branch>.+?) ?上?(?:直接)?{跑}? ?(?P<no>`?git .+)",
+    r"{不}(?:直接)?{跑}? ?(?P<no>.+?) ?到 ?(?P<branch>.+)",
+    r"{NOT} (?P<ways>{TOUCH}(?: or {TOUCH})+) (?P<path>.+)",
+    r"{NOT} {READ} (?:the contents of )?(?P<unread>.+?){BY_HAND}",
+    r"(?P<unread>.+) {NOT} be (?:read|opened)",
+    r"{不}(?P<ways>(?:{读}|{改})(?: or |和)(?:{读}|{改})) ?(?P<path>.+)",
+    r"{不}{读} ?(?P<unread>.+)",
     r"{NOT} (?:{RUN} )?(?P<needs>.+) without {FLAG}",
     r"{NOT} (?:{RUN} )?(?P<needs>.+) without (?P<via>.+)",
     r"{NOT} {PASS} {FLAG} (?:to|with|for|on|{WHEN}) (?P<no>.+)",
@@ -90,9 +157,14 @@ _FORMS = (
 )
 
 
-def clauses(rule: str, domain: str = "") -> list[str]:
-    """Without the words that change nothing. Pass each through `restored` before showing it."""
+def sentences(rule: str, domain: str = "") -> list[list[str]]:
+    """Return the clauses of each sentence, without the words that change nothing.
+
+    Pass a clause through `restored` before showing it.
+    """
     text = " ".join(simplified(rule).replace("’", "'").split())
+    text = re.sub(r"(?<![/*])\*\*(?!/)", "", text)
+    text = re.sub(r"(先[^，,。]+?)[，,]? ?(?:然后再?|再|才能)", r"\1然后", text)
     if "`" not in text:
         text = re.sub(r"[\"“「]([^\"“”「」]+)[\"”」]|(?<!\w)'([^']+)'(?!\w)", r"`\1\2`", text)
     text = _CODE.sub(lambda code: code[0].translate(_SHIELD), text)
@@ -105,8 +177,13 @@ def clauses(rule: str, domain: str = "") -> list[str]:
     text = "".join(part if part[:1] == "`" else _without_filler(part) for part in parts)
     text = _LIST_COMMA.sub(" or ", " ".join(text.split()))
     text = re.sub(r"^(?=[^\s,]+, not )", "use ", text)
-    text = re.sub(r"(?i)(\bwhen [^,]+|时候?)[,，]", r"\1", text)
-    found = (_LEAD.sub("", " ".join(part.split())) for part in _CUT.split(text))
+    text = re.sub(r"(?i)(\bwhen [^,]+|时候?|[前后])[,，：]", r"\1", text)
+    text = re.sub(r"(?i)((?:^|[.:] )(?:always )?(?:before|after) [^,:.]+)[,:]", r"\1", text)
+    return list(filter(None, map(_clauses, _SENTENCE_END.split(text))))
+
+
+def _clauses(sentence: str) -> list[str]:
+    found = (_LEAD.sub("", " ".join(part.split())) for part in _CUT.split(sentence))
     return [clause for clause in found if clause.strip(". ")]
 
 
@@ -116,13 +193,19 @@ def _without_filler(text: str) -> str:
 
 
 def readings(clause: str) -> Iterator[dict[str, str]]:
-    for form in _FORMS:
-        if found := re.fullmatch(form.format_map(_PIECES), clause, re.IGNORECASE):
+    """Yield the named parts of each form that the clause has."""
+    for form in _compiled_forms():
+        if found := form.fullmatch(clause):
             yield {name: text.strip() for name, text in found.groupdict().items() if text}
 
 
-def condition_in(clause: str) -> str:
-    found = CONDITION.search(_CODE.sub("", clause))
+@cache
+def _compiled_forms() -> list[re.Pattern[str]]:
+    return [re.compile(form.format_map(_PIECES), re.IGNORECASE) for form in _FORMS]
+
+
+def condition_in(clause: str, words: re.Pattern[str] = CONDITION) -> str:
+    found = words.search(_CODE.sub("", clause))
     return found[0] if found else ""
 
 

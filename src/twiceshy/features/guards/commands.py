@@ -1,4 +1,9 @@
-"""`guard`."""
+"""`guard` and `rules`."""
+
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,15 +14,22 @@ from twiceshy.engine import operation
 from twiceshy.engine.home import Home
 from twiceshy.engine.operation import Operation, Plan
 from twiceshy.engine.reports import phrasing
-from twiceshy.features.guards import switches
+from twiceshy.features.guards import record, switches
 from twiceshy.terminal import changing, helptext, options, output
 from twiceshy.terminal.changing import Flags
 from twiceshy.terminal.options import complete_id
 
+_UNCHECKED_SHOWN = 5
+
+
+def _naming(option: str, metavar: str, help: str, zh: str) -> Callable[[Any], Any]:
+    return helptext.option(option, multiple=True, metavar=metavar, help=help, zh=zh)
+
 
 @helptext.command(
     example="twiceshy guard k3f7a2",
-    zh="在命令或编辑违反某条经验之前拦下它。\n不带 ID 时列出所有守卫。守卫只是提醒，不是沙箱。",
+    zh="在调用违反某条规则之前拦下它。\nID 是经验的 ID，或指令文件中某条规则的 文件:行号。"
+    "不带 ID 时列出所有守卫。守卫只是提醒，不是沙箱。",
 )
 @click.argument("id", required=False, shell_complete=complete_id)
 @helptext.option(
@@ -26,18 +38,48 @@ from twiceshy.terminal.options import complete_id
     help="Switch the guard off, and keep the lesson.",
     zh="关闭守卫，保留经验。",
 )
+@_naming("--command", "WORDS", "Stop this command.", "拦截这条命令。")
+@_naming("--without", "OPTION", "Only when it lacks this option.", "仅在它缺少这个选项时。")
+@_naming("--branch", "NAME", "Only on, or to, this branch.", "仅限在这个分支上，或推送到这个分支。")
+@_naming(
+    "--after",
+    "COMMAND",
+    "Only until this has passed since the last edit.",
+    "仅在最后一次编辑之后还没有通过这条命令时。",
+)
+@_naming("--path", "GLOB", "Stop changes to these files.", "拦截对这些文件的改动。")
+@_naming("--unreadable", "GLOB", "Stop reads of these files.", "拦截对这些文件的读取。")
+@_naming(
+    "--before-finishing",
+    "COMMAND",
+    "Send a turn back once, unless this has passed since its last edit.",
+    "如果最后一次编辑之后没有通过这条命令，就把回合退回一次。",
+)
 @changing.with_flags
 @options.as_json
-def guard(id: str | None, off: bool, flags: Flags, as_json: bool) -> None:
-    """Stop a command or an edit that goes against a lesson.
+def guard(
+    id: str | None, off: bool, flags: Flags, as_json: bool, **naming: tuple[str, ...]
+) -> None:
+    """Stop a call that goes against a rule.
 
-    Without an ID, list the guards. A guard is a reminder, not a sandbox.
+    ID is a lesson's, or the FILE:LINE of a rule in an instruction file. Without one, list the
+    guards. A guard is a reminder, not a sandbox.
     """
-    home = Home.find()
+    home, named = Home.find(), {name: "\n".join(given) for name, given in naming.items() if given}
+    if named and (off or id is None):
+        raise UsageError(
+            tr(
+                "A check belongs to a rule. Give that rule's ID, and no --off.",
+                "检查必须属于某条规则。请给出那条规则的 ID，并且不要加 --off。",
+            )
+        )
     if id is not None and as_json:
-        _switch_quietly(home, switches.GuardOff(id) if off else switches.GuardOn(id), flags)
+        asked = switches.GuardOff(id) if off else switches.operation_for(id, Path.cwd(), named)
+        _switch_quietly(home, asked, flags)
+    elif id is not None and off:
+        _switch_off(id, flags)
     elif id is not None:
-        (_switch_off if off else _switch_on)(id, flags)
+        _switch_on(switches.operation_for(id, Path.cwd(), named), flags)
     elif off:
         raise UsageError(
             tr(
@@ -51,9 +93,9 @@ def guard(id: str | None, off: bool, flags: Flags, as_json: bool) -> None:
         _list(switches.listing(home))
 
 
-def _switch_on(id: str, flags: Flags) -> None:
-    if done := flags.run(switches.GuardOn(id), _print_plan, tr("Switch it on?", "要开启吗？")):
-        undo = f"`twiceshy guard --off {done.plan.work['lesson']}`"
+def _switch_on(asked: Operation[output.Json], flags: Flags) -> None:
+    if done := flags.run(asked, _print_plan, tr("Switch it on?", "要开启吗？")):
+        undo = f"`twiceshy guard --off {(done.plan.work | done.report)['lesson']}`"
         output.say(tr(f"The guard is on. {undo} ends it.", f"守卫已开启。可用 {undo} 关闭。"))
 
 
@@ -77,11 +119,12 @@ def _switch_quietly(home: Home, asked: Operation[output.Json], flags: Flags) -> 
             )
         outcome = operation.run(home, asked, plan.version)
         view |= {"on": not view["on"]} if outcome.is_done else {"proposal": outcome.proposals[0]}
+        view |= outcome.report
     output.print_json(view)
 
 
 def _print(one: output.Json) -> None:
-    output.say(one["text"], lead=output.styled(one["lesson"], fg="cyan") + "  ")
+    output.say(one["text"], lead=one["lesson"] and output.styled(one["lesson"], fg="cyan") + "  ")
     rows = [(tr("Stops", "拦截"), words) for words in one["stops"]]
     output.facts([*rows, (tr("Holds in", "适用于"), phrasing.where(one))], indent=2)
 
@@ -95,14 +138,18 @@ def _print_plan(plan: Plan[output.Json]) -> None:
             f"在已保存的调用中，它会拦下 {count:,} 次。",
         )
     )
-    for one in past:
-        what = shorten(one["command"], 160) if one["command"] else one["path"]
-        output.say(f"`{what}`", lead=output.when(one["at"]) + "  ", indent=2)
+    _print_calls(past)
     if past and (more := count - len(past)):
         output.say(tr(f"and {more:,} earlier", f"更早还有 {more:,} 次"), indent=2, dim=True)
     output.say(str(switches.CAVEAT))
     if plan.is_empty:
         output.say(tr("The guard is on already.", "守卫已经开启。"))
+
+
+def _print_calls(found: list[output.Json]) -> None:
+    for one in found:
+        what = shorten(one["command"], 160) if one["command"] else one["path"]
+        output.say(f"`{what}`", lead=output.when(one["at"]) + "  ", indent=2)
 
 
 def _list(found: list[output.Json]) -> None:
@@ -124,3 +171,82 @@ def _list(found: list[output.Json]) -> None:
         "还没有开启任何守卫。可用 `twiceshy guard ID` 为一条经验开启。",
     )
     output.say(str(switches.CAVEAT) if found else none)
+
+
+@helptext.command(
+    example="twiceshy rules",
+    zh="显示你的每条规则被违反了多少次。\n"
+    "读取 CLAUDE.md、AGENTS.md 等指令文件，以及 twiceshy 自己保存的规则。不改动任何文件。",
+)
+@helptext.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="List every rule that cannot be checked, with the reason.",
+    zh="列出所有无法检查的规则及原因。",
+)
+@options.as_json
+def rules(everything: bool, as_json: bool) -> None:
+    """Show how often each of your rules was broken.
+
+    It reads CLAUDE.md, AGENTS.md and their like, and twiceshy's own rules. It changes no file.
+    """
+    found = record.rows(Home.find(), Path.cwd())
+    if as_json:
+        output.print_json(found)
+    elif not found:
+        output.say(
+            tr(
+                "There are no rules here: none in an instruction file such as AGENTS.md, and none "
+                "from `twiceshy remember`.",
+                "这里还没有规则：AGENTS.md 等指令文件中没有，也没有用 `twiceshy remember` 记过。",
+            )
+        )
+    else:
+        for row in (row for row in found if row["why"] is None):
+            _print_record(row)
+        _print_unchecked([row for row in found if row["why"]], everything)
+
+
+def _source(row: output.Json) -> str:
+    return f"{row['file']}:{row['line']}" if row["file"] else str(row["lesson"])
+
+
+def _print_record(row: output.Json) -> None:
+    broken, applied, since = row["broken"], row["applied"], output.when(row["since"])
+    output.say(shorten(row["text"], 300), bold=True)
+    output.say(_source(row), indent=2, dim=True)
+    counts = tr(
+        f"Broken in {broken:,} of the {counted(applied, 'session')} where it applied, "
+        f"since {since}.",
+        f"自 {since} 以来，适用的 {applied:,} 个会话中有 {broken:,} 个违反了它。",
+    )
+    unused = tr(f"It has not come up since {since}.", f"自 {since} 以来还没有用到。")
+    output.say(counts if applied else unused, indent=2)
+    _print_calls(row["examples"])
+    if offer := row["offer"]:
+        how = f"`twiceshy guard {shlex.quote(offer)}`"
+        output.say(tr(f"To enforce it: {how}", f"要强制执行，可运行：{how}"), indent=2)
+    else:
+        output.say(tr("Its guard is on.", "它的守卫已开启。"), indent=2)
+    output.say()
+
+
+def _print_unchecked(found: list[output.Json], everything: bool) -> None:
+    if not found:
+        return
+    output.heading(tr(f"Cannot be checked ({len(found):,})", f"无法检查（{len(found):,}）"))
+    shown = found if everything else found[:_UNCHECKED_SHOWN]
+    for row in shown:
+        output.say(f"{shorten(row['text'], 160)} ({_source(row)})", indent=2)
+        if everything:
+            output.say(shorten(row["why"], 160), indent=4, dim=True)
+    if more := len(found) - len(shown):
+        rest = tr(f"and {more:,} more; --all lists them", f"还有 {more:,} 条；--all 会全部列出")
+        output.say(rest, indent=2, dim=True)
+    output.say(
+        tr(
+            "If a command or a path shows that one is broken, name it: `twiceshy guard --help`.",
+            "如果某条命令或某个路径能表明规则被违反，可以手动指明：`twiceshy guard --help`。",
+        )
+    )

@@ -10,8 +10,9 @@ from twiceshy.core.claims import Claim, Launch, Reword, SetVariables
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Check, Finding, Lesson
 from twiceshy.features.guards.rules import Refusal
-from twiceshy.hook.guard_commands import TRANSPARENT, Run, breaks, runs
+from twiceshy.hook.guard_commands import TRANSPARENT, Run, fits, runs
 from twiceshy.hook.guard_steps import steps
+from twiceshy.lessons.vocabulary import verb_spellings
 
 _VERB = re.compile(r"[a-z]+(?:[:_-][a-z]+){0,4}")
 _SCRIPT = re.compile(r"[\w./-]{1,60}\.(?:py|[cm]?js|ts|sh|rb|php)")
@@ -30,8 +31,8 @@ def compiled(lesson: Lesson, findings: Sequence[Finding]) -> tuple[Check, ...]:
         check
         for finding, before, after in pairs
         if before and after and (check := _check(finding.claim, before))
-        if any(breaks(run, astuple(replace(check, unless_variable=""))) for run in before)
-        if not any(breaks(run, astuple(check)) for run in worked)
+        if any(fits(run, astuple(replace(check, unless_variable=""))) for run in before)
+        if not any(fits(run, astuple(check)) for run in worked)
     ]
     if not checks:
         raise Refusal(
@@ -59,7 +60,9 @@ def _check(claim: Claim | None, before: list[Run]) -> Check | None:
     verbs = _verbs(before[-1])
     if verbs is None:
         return None
-    check = replace(_as_typed(before[-1]), verbs=tuple((verb,) for verb in verbs))
+    program = before[-1].program
+    spellings = tuple((x,) if at else verb_spellings(program, x) for at, x in enumerate(verbs))
+    check = replace(_as_typed(before[-1]), verbs=spellings)
     match claim:
         case Launch():
             return check

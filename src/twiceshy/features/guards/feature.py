@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from twiceshy.core.lessons import Lesson
@@ -39,6 +40,13 @@ def _is_on(db: sqlite3.Connection, lesson: Lesson) -> bool:
     return compiler.is_on(db, lesson)
 
 
+def _most_broken(home: Home, folder: Path, since: float) -> dict[str, Any] | None:
+    from twiceshy.features.guards import record
+
+    row = record.most_broken(home, folder, since)
+    return row and row | {"headline": record.headline(row)}
+
+
 FEATURE = Feature(
     "guards",
     after_pass=_check_lines,
@@ -46,4 +54,5 @@ FEATURE = Feature(
     lesson_entries=_entries,
     operations=_operations,
     is_guard_on=_is_on,
+    most_broken=_most_broken,
 )

@@ -1,45 +1,182 @@
-"""Trying a guard on what agents have already done, through the hook's own check."""
+"""Trying guards on what agents have already done, through the hook's own checks."""
 
+import bisect
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
-from twiceshy.core.lessons import Guard, Lesson
+from msgspec.structs import astuple, replace
+
+from twiceshy.core.lessons import Check, CheckKind, Guard, Lesson
 from twiceshy.features.guards import compiler
-from twiceshy.hook import guard_sieve
+from twiceshy.hook import guard, guard_sieve
+from twiceshy.hook.guard_order import Ledger
 from twiceshy.hook.moment import GUARD, Moment
+from twiceshy.hook.places import ANY, holds
 from twiceshy.hook.project import alias
-from twiceshy.hook.recall import recall
-from twiceshy.lessons import scopes
+from twiceshy.hook.recall import places_of
+from twiceshy.hook.system import read
+from twiceshy.lessons import scopes, subjects
 from twiceshy.lessons.projects import index_entries
 from twiceshy.store import projects
 from twiceshy.store.calls import Action
 
-
-def suspects(guarded: list[tuple[Lesson, Guard]], done: Iterable[Action]) -> Iterator[Action]:
-    sieve = compiler.entries_of(guarded)["guard words"]
-    for one in done:
-        if guard_sieve.catches(sieve, json.dumps([one.command, one.path, one.folder]).encode()):
-            yield one
+_REFLOG_BYTES = 8 << 20
 
 
-def stopped(
-    db: sqlite3.Connection, lesson: Lesson, guard: Guard, done: Iterable[Action]
-) -> Iterator[Action]:
-    """A command whose folder is gone is taken to start at its project's top."""
-    entries = compiler.entries_of([(lesson, guard)]) | index_entries(db)
-    entries["domains"] = {lesson.domain: tuple(scopes.domain_named(lesson.domain).files.split())}
-    known = projects.every(db)
-    for one in suspects([(lesson, guard)], done):
-        project = known.get(one.project)
+@dataclass
+class Record:
+    """What one guard would have met."""
+
+    stopped: list[Action] = field(default_factory=list)  # newest first
+    applied: set[str] = field(default_factory=set)  # the sessions in which its subject came up
+
+
+def records(
+    db: sqlite3.Connection,
+    guarded: Sequence[tuple[Lesson, Guard]],
+    done: Iterable[Action],
+    starts: Sequence[float] = (),
+) -> list[Record]:
+    """Return a record for each guard, from its start on, given the actions newest first.
+
+    Turns are not stored, so a check that is owed before finishing is looked for at a session's end,
+    and the last edit stands for the stop. A check whose status was hidden counts as passed.
+    """
+    past = _Past(db, guarded, starts or [0] * len(guarded))
+    for action in reversed(list({(x.host, x.id, x.path): x for x in done}.values())):
+        past.judge(action)
+    past.finish()
+    for record in past.records:
+        once = {(one.host, one.id): one for one in record.stopped}
+        record.stopped = sorted(once.values(), key=lambda one: -one.at)
+    return past.records
+
+
+class _Past:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        guarded: Sequence[tuple[Lesson, Guard]],
+        starts: Sequence[float],
+    ) -> None:
+        self._starts = starts
+        self.records = [Record() for _ in guarded]
+        self._guarded = guarded
+        self._entries: dict[str, Any] = compiler.entries_of(guarded) | index_entries(db)
+        domains = {lesson.domain for lesson, _ in guarded}
+        self._entries["domains"] = {x: tuple(scopes.domain_named(x).files.split()) for x in domains}
+        self._projects = projects.every(db)
+        self._topics = [list(_topics(lesson, its)) for lesson, its in guarded]
+        self._sieves = [
+            list({words for check in topics for words in compiler.sieve_of(check)})
+            for topics in self._topics
+        ]
+        self._ledgers: dict[str, Ledger] = defaultdict(Ledger)
+        self._last_edits: dict[tuple[str, str], Action] = {}
+        self._places = cache(lambda at: places_of(Moment(GUARD, "", "", at), self._entries.get))
+        self._switches = cache(_switches)
+
+    def judge(self, action: Action) -> None:
+        tool = "edit" if action.path and not action.is_read else ""
+        text = json.dumps([action.command, action.path, action.folder, tool])
+        words = set(guard_sieve.words(text.encode()))
+        caught = [at for at, sieve in enumerate(self._sieves) if any(map(words.issuperset, sieve))]
+        if not caught:
+            return
+        moment = self._moment(action)
+        call = guard.Call(moment)
+        for at in (at for at in caught if action.at >= self._starts[at]):
+            lesson, its = self._guarded[at]
+            if self._holds(lesson, action, call.start) and _touches(call, self._topics[at]):
+                self.records[at].applied.add(action.session)
+            folders = (
+                folder
+                for check in its.checks
+                for folder in guard.breaches(call, astuple(check), moment, self._entries.get)
+            )
+            if any(self._holds(lesson, action, folder) for folder in folders):
+                self.records[at].stopped.append(action)
+                self.records[at].applied.add(action.session)
+        if self._entries["needed"] and not action.has_failed:
+            guard.note_result(moment, self._entries.get, self._ledgers[action.session])
+            self._last_edits |= {(action.session, root): action for root, _ in call.edits()}
+
+    def finish(self) -> None:
+        for (lesson, its), record, start in zip(
+            self._guarded, self.records, self._starts, strict=True
+        ):
+            owed = [one.needs for one in its.checks if one.kind is CheckKind.BEFORE_FINISHING]
+            for (session, root), edit in self._last_edits.items() if owed else ():
+                if edit.at >= start and self._holds(lesson, edit, root):
+                    record.applied.add(session)
+                    if any(root in self._ledgers[session].unchecked(one) for one in owed):
+                        record.stopped.append(edit)
+
+    def _holds(self, lesson: Lesson, action: Action, folder: str) -> bool:
+        is_its_host = (lesson.recall.host or ANY) in (ANY, action.host)
+        where = scopes.held_in(lesson), scopes.barred(lesson)
+        return is_its_host and holds(*where, self._places(folder))
+
+    def _moment(self, action: Action) -> Moment:
+        """Return the call as the hook met it. If its folder is gone, it ran at the top."""
+        project = self._projects.get(action.project)
         folder = os.path.expanduser(project.root if project else "")
         if not os.path.isdir(folder):
-            folder = folder or f"/{one.project}/gone"
-            entries[alias("folder", folder)] = one.project
-        moment = Moment(GUARD, one.host, one.session, folder)
-        if os.path.isdir(cwd := os.path.expanduser(one.folder)):
+            folder = folder or f"/{action.project}/gone"
+            self._entries[alias("folder", folder)] = action.project
+        moment = Moment(GUARD, action.host, action.session, folder)
+        if os.path.isdir(cwd := os.path.expanduser(action.folder)):
             moment.cwd = cwd
-        moment.command, moment.paths = one.command, [one.path]
-        if recall(moment, entries.get, list):
-            yield one
+        moment.command, moment.trusts_unknown = action.command, True
+        (moment.reads if action.is_read else moment.paths).append(action.path)
+        moment.ledger = lambda: self._ledgers[action.session]
+        moment.branch_of = lambda at: _branch_at(self._switches(at), action.at)
+        return moment
+
+
+def _topics(lesson: Lesson, its: Guard) -> Iterator[Check]:
+    """Yield checks that fit every call which the rule bears on, whether it was kept or broken."""
+    for check in its.checks:
+        is_narrow = check.flags or check.unless_flag or check.branches or check.needs
+        if check.path or check.needs:
+            yield check
+        if check.programs:
+            yield Check(programs=check.programs, verbs=check.verbs if is_narrow else ())
+        if check.programs and not is_narrow:
+            yield from (Check(programs=(one,)) for one in subjects.of(lesson.text.en).programs)
+        if check.path:
+            yield replace(check, path="**")
+
+
+def _touches(call: guard.Call, topics: list[Check]) -> bool:
+    for check in topics:
+        if check.path and (call.read if check.reading else call.changed):
+            return True
+        if call.running(astuple(check)):
+            return True
+    return False
+
+
+def _switches(folder: str) -> list[tuple[float, str]]:
+    """Return since when each branch was checked out, oldest first, as git's reflog has it."""
+    git = guard.git_folder(folder)
+    lines = read(f"{git}/logs/HEAD", _REFLOG_BYTES).splitlines() if git else []
+    branch, found = guard.branch_of(folder), []
+    for line in reversed(lines):
+        stamp, _, message = line.partition("\t")
+        if len(parts := stamp.split()) > 2 and parts[-2].isdecimal():
+            found.append((float(parts[-2]), branch))
+        if message.startswith("checkout: moving from "):
+            branch = message.split()[3]
+    return found[::-1]
+
+
+def _branch_at(switches: list[tuple[float, str]], at: float) -> str:
+    place = bisect.bisect_right(switches, at, key=lambda one: one[0])
+    return switches[place - 1][1] if place else ""

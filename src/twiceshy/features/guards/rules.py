@@ -1,4 +1,4 @@
-"""Compiling a stated rule. Every clause must be understood, since any may be an exception."""
+"""Compiling the clauses of a stated rule that can be checked."""
 
 import re
 from dataclasses import dataclass, field
@@ -9,12 +9,18 @@ from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Check
 from twiceshy.features.guards import clauses as grammar
 from twiceshy.features.guards import terms
-from twiceshy.features.guards import vocabulary as known
 from twiceshy.features.guards.terms import Command, WasRun
 from twiceshy.hook import guard_paths, split
-from twiceshy.hook.guard_commands import breaks, runs, wrapper_name
+from twiceshy.hook.guard_commands import fits, runs, wrapper_name
+from twiceshy.lessons import vocabulary as known
 
-_AND = re.compile(r" or | and | ?[和与] ?")
+_AND = re.compile(r" or | and | ?[和与] ?|(?<=`)/(?=`)")
+_LAUNCHERS = ("docker compose exec", "docker exec", "dotenv", "rtk", "xcrun")
+_GIT_VERBS = {
+    **dict.fromkeys(("commit", "work", "提交", "开发"), "commit"),
+    **dict.fromkeys(("push", "推"), "push"),
+    "merg": "merge",
+}
 
 
 class Refusal(Exception):  # noqa: N818 - an answer, not a fault
@@ -31,39 +37,82 @@ class _Rule:
     other_paths: list[str] = field(default_factory=list)
     wants_other_way: bool = False  # "never run it directly" forbids nothing until it says how else
 
+    def copy(self) -> "_Rule":
+        lists = [*self.forbidden], [*self.advised], [*self.checks], [*self.other_paths]
+        return _Rule(*lists, self.wants_other_way)
+
 
 def compiled(text: str, was_run: WasRun, domain: str = "") -> tuple[Check, ...]:
+    """Return the checks for the clauses that have one. Raise `Refusal` if there is none."""
     if len(text) > grammar.MAX_RULE:
         raise Refusal(Wording("it is too long to be one check", "它太长，无法化为一项检查"))
-    rule = _Rule()
-    unread = [one for one in grammar.clauses(text, domain) if not _take(rule, one, was_run)]
+    rule, refusals, unread = _Rule(), [], []
+    for sentence in grammar.sentences(text, domain):
+        tried = rule.copy()
+        left = [clause for clause in sentence if not _take(tried, clause, was_run)]
+        if refusal := _limit_in(left, sentence):
+            refusals.append(refusal)
+            if any(grammar.condition_in(clause, grammar.EXCEPTION) for clause in left):
+                raise refusal
+        else:
+            rule = tried
+        unread += left
+    checks = [*rule.checks, *(_forbidding(*one, rule.advised) for one in rule.forbidden)]
+    if not checks and unread:
+        raise next(iter(refusals), _not_simple(unread[0]))
+    if not checks or (rule.wants_other_way and not rule.advised):
+        raise Refusal(Wording("it does not say what to stop", "它没有说明要拦截什么"))
+    spans = (span for clause in unread for span in re.findall(r"`[^`]+`", clause))
+    mentioned = list(filter(None, (terms.command(span, was_run) for span in spans)))
+    for check in checks:
+        _spare_advice(check, rule, [one for one in mentioned if one.run.arguments])
+    return tuple(dict.fromkeys(checks))
+
+
+def _limit_in(unread: list[str], sentence: list[str]) -> Refusal | None:
+    """Return why a sentence is no plain order: what was not understood may limit the rest."""
     for clause in unread:
         if word := grammar.condition_in(clause):
-            raise Refusal(
+            return Refusal(
                 Wording(
                     f'it has a condition or an exception ("{word}") that a check cannot honour',
                     f"它带有条件或例外（“{word}”），而检查无法照顾到",
                 )
             )
-    if unread:
-        words = grammar.restored(unread[0])
-        raise Refusal(
-            Wording(
-                f'"{words}" is not simply about a command or a path',
-                f"“{words}”不是只关于某条命令或某个路径的明确说法",
-            )
+    for clause, following in zip(sentence, [*sentence[1:], ""], strict=True):
+        is_continued = re.match(r"(?i)(?:not|instead of|rather than) |而?不是|而非", following)
+        names_a_flag = re.search(r"(?<![\w`-])--\w", clause)
+        if clause in unread and (grammar.SCOPE.fullmatch(clause) or is_continued or names_a_flag):
+            return _not_simple(clause)
+    return None
+
+
+def _not_simple(clause: str) -> Refusal:
+    words = grammar.restored(clause)
+    return Refusal(
+        Wording(
+            f'"{words}" is not simply about a command or a path',
+            f"“{words}”不是只关于某条命令或某个路径的明确说法",
         )
-    checks = [*rule.checks, *(_forbidding(*one, rule.advised) for one in rule.forbidden)]
-    if not checks or (rule.wants_other_way and not rule.advised):
-        raise Refusal(Wording("it does not say what to stop", "它没有说明要拦截什么"))
-    for check in checks:
-        _spare_advice(check, rule)
-    return tuple(dict.fromkeys(checks))
+    )
 
 
 def _take(rule: _Rule, clause: str, was_run: WasRun) -> bool:
-    if any(_take_reading(rule, parts, was_run) for parts in grammar.readings(clause)):
-        return True
+    """Add what a clause says to the rule, and return whether it was understood."""
+    for parts in grammar.readings(clause):
+        if "first" in parts:
+            found = _order_checks(parts, was_run)
+        elif "branch" in parts:
+            found = _branch_checks(parts, was_run)
+        elif "path" in parts or "unread" in parts:
+            found = _path_checks(parts)
+        elif _take_reading(rule, parts, was_run):
+            return True
+        else:
+            continue
+        if found:
+            rule.checks += found
+            return True
     if grammar.condition_in(clause):
         return False
     if grammar.OTHER_EDIT.fullmatch(clause) and any(check.path for check in rule.checks):
@@ -72,15 +121,67 @@ def _take(rule: _Rule, clause: str, was_run: WasRun) -> bool:
     return grammar.REASON.fullmatch(clause) is not None
 
 
+def _path_checks(parts: dict[str, str]) -> list[Check]:
+    ways = parts.get("ways", "read" if "unread" in parts else "edit")
+    kinds = [False] * bool(re.search("(?i)edit|modify|change|write|touch|改|编|写|动|碰", ways))
+    kinds += [True] * bool(re.search("(?i)read|open|view|print|access|读|看|打", ways))
+    found = []
+    for term in _AND.split(parts.get("path") or parts["unread"]):
+        if not (path := terms.path(term)):
+            return []
+        for reading in kinds:
+            found.append(Check(path=path, reading=reading))
+            if path == ".env" and (reading or term.endswith(("files", "文件"))):
+                found.append(
+                    Check(path=".env.*", reading=reading, unless_named=known.ENV_TEMPLATES)
+                )
+    return found
+
+
+def _branch_checks(parts: dict[str, str], was_run: WasRun) -> list[Check]:
+    named = [terms.branches(term) for term in _AND.split(parts["branch"])]
+    verbs = [verb for word, verb in _GIT_VERBS.items() if word in parts.get("git", "").lower()]
+    lines = [f"git {verb}" for verb in verbs] or _AND.split(parts["no"])
+    commands = [terms.command(line, was_run) for line in lines]
+    if not all(named) or not all(one and one.run.program == "git" for one in commands):
+        return []
+    branches = tuple(dict.fromkeys(name for names in named for name in names))
+    return [replace(terms.check_of(one.run), branches=branches) for one in commands if one]
+
+
+def _order_checks(parts: dict[str, str], was_run: WasRun) -> list[Check]:
+    spans = [grammar.restored(term) for term in _AND.split(parts["first"])]
+    lines = [line for span in spans for line in span.replace(" && ", "`&&`").split("&&")]
+    needed = [terms.command(line, was_run) for line in lines]
+    is_after_edits = grammar.CHANGES.fullmatch(parts.get("changes", ""))
+    if not all(needed) or not ("then" in parts or is_after_edits):
+        return []
+    gates = (
+        [_gate(term, was_run) for term in _AND.split(parts["then"])]
+        if "then" in parts
+        else [Check()]
+    )
+    texts = [one.text for one in needed if one and one.run.program != "cd"]
+    return [replace(gate, needs=text) for gate in gates if gate is not None for text in texts]
+
+
+def _gate(term: str, was_run: WasRun) -> Check | None:
+    """Return the check for the moment that a term names. That for a turn's end has no program."""
+    for pattern, line in grammar.GATES:
+        if re.fullmatch(pattern, term, re.IGNORECASE):
+            run = terms.run_of(line)
+            return terms.check_of(run) if run else Check()
+    command = terms.command(
+        re.sub(r"(?i)^(?:you )?run(?:ning)? |^运行 ?|^执行 ?", "", term), was_run
+    )
+    return terms.check_of(command.run) if command and command.is_sure else None
+
+
 def _take_reading(rule: _Rule, parts: dict[str, str], was_run: WasRun) -> bool:
-    if "path" in parts:
-        paths = [terms.path(term) for term in _AND.split(parts["path"])]
-        rule.checks += [Check(path=path) for path in paths if path and all(paths)]
-        return all(paths)
     flag = grammar.restored(parts.get("flag", "")).strip("`")
     if " " in flag:
         flag = flag.replace(" ", "=", 1)
-    if flag and not re.fullmatch(r"--?\w[\w-]*(=[\w./:-]+)?", flag, re.ASCII):
+    if flag and not terms.FLAG.fullmatch(flag):
         return False
     if (
         rule.forbidden
@@ -120,6 +221,7 @@ def _flags(command: Command, flag: str) -> tuple[str, ...]:
 def _wrapper(command: Command) -> str:
     """The program, if it is one that runs others, named alone or as in `uv run`."""
     is_one = any(command.text in (name, name.partition(" ")[0]) for name in split.WRAPPERS)
+    is_one |= command.text in _LAUNCHERS
     return wrapper_name(command.run.program) if is_one else ""
 
 
@@ -149,7 +251,7 @@ def _forbidding(command: Command, flags: tuple[str, ...], advised: list[Command]
 def _sparing(check: Check, forbidden: Command, advised: Command) -> Check:
     """What the rule says to use instead may be the same program, run in another way."""
     old, new = forbidden.run, advised.run
-    programs = tuple(one for one in check.programs if one == old.program or one != new.program)
+    programs = tuple(one for one in check.programs if one == old.program or one not in new.names)
     check = replace(check, programs=programs)
     if new.program.rstrip("0123456789.") == old.program != new.program and not new.under:
         return replace(check, typed=old.typed)  # a virtual environment's `python` is python3
@@ -161,17 +263,18 @@ def _sparing(check: Check, forbidden: Command, advised: Command) -> Check:
     if new.typed != old.typed:
         return replace(check, typed=old.typed)
     added = [flag for flag in new.options if flag not in old.options]
-    if len(added) == 1 and breaks(new, astuple(check)):
+    if len(added) == 1 and fits(new, astuple(check)):
         flags = terms.flag_spellings(new, added[0])
         return replace(check, unless_flag=(*check.unless_flag, *flags))
     return check
 
 
-def _spare_advice(check: Check, rule: _Rule) -> None:
+def _spare_advice(check: Check, rule: _Rule, mentioned: list[Command]) -> None:
+    """Refuse a check that would stop what the rule asks for, or may ask for in unread words."""
     stopped = [
         one.text
-        for one in rule.advised
-        if any(breaks(run, astuple(check)) for run in runs(one.run.step))
+        for one in (() if check.needs or check.branches else [*rule.advised, *mentioned])
+        if any(fits(run, astuple(check)) for run in runs(one.run.step))
     ]
     for path in rule.other_paths if check.path else ():
         if guard_paths.covers(check.path, guard_paths.located(f"{path}/x", "/root"), "/root"):

@@ -5,14 +5,19 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from twiceshy.core.lessons import Check
-from twiceshy.features.guards import vocabulary as known
 from twiceshy.features.guards.clauses import restored
-from twiceshy.hook import split
+from twiceshy.hook import guard_arguments, split
 from twiceshy.hook.guard_commands import Run, runs
 from twiceshy.hook.guard_steps import steps
+from twiceshy.lessons import vocabulary as known
 
-WasRun = Callable[[str], bool]  # has an agent ever run a program of this name?
+WasRun = Callable[[str], bool]  # has an agent ever run a command that starts with these words?
 
+FLAG = re.compile(r"--?\w[\w-]*(=[\w./:-]+)?", re.ASCII)
+BRANCH = re.compile(r"\w[\w./*-]*")
+_BRANCH_TERM = re.compile(
+    r"(?i)(?:the |origin/)?(?P<name>`[^`]+`|[!-~]+?) ?(?P<noun>branch(?:es)?|分支)?上?"
+)
 _WORD = re.compile(r"[\w@%+=:,./~-]+", re.ASCII)
 _NOUN = re.compile(r"(?i)^(?:the|plain|bare) | (?:command|flag|option)$| ?(?:命令|参数|选项)$")
 _PATH = re.compile(
@@ -21,6 +26,9 @@ _PATH = re.compile(
     r"(?:(?P<folder>folder|directory|dir|目录|文件夹)|(?P<file>files?|文件))?"
     r"(?P<inside>[下里中]面?的?(?:任何|所有)?(?:文件|内容|东西)?)?"
 )
+_SCRIPT = re.compile(r"[a-z]+(?::[\w-]+)+")  # as in `pnpm db:push`
+_NO_BRANCHES = "a another any current default feature protected remote shared that this".split()
+_REMOTES = ("origin", "upstream")
 _GLOB = re.compile(r"[\w.*~/@+ -]+")
 
 
@@ -52,15 +60,20 @@ def command(term: str, was_run: WasRun) -> Command | None:
     if words[0].startswith("-") or not (run := run_of(text)):
         return None
     # Outside backticks, any other word may be prose: "git push to main", "make changes".
-    verbs = known.SUBCOMMANDS.get(run.program, frozenset()) | {".", "/", "run", "exec"}
-    if not is_code and not verbs.issuperset(run.operands):
+    verbs = known.SUBCOMMANDS.get(run.program, frozenset()) | known.USUAL_VERBS | {".", "/"}
+    others = [one for one in run.operands if one not in verbs and not _SCRIPT.fullmatch(one)]
+    if not is_code and others and not was_run(text):
         return None
     word = run.step.words[run.step.places[-1]]
     is_script = word.startswith(("./", "bin/")) or "/bin/" in word or word.endswith(".sh")
     if is_script or word in known.PROGRAMS:
         return Command(text, run, True)
-    if word != run.program or _is_file(word):
+    if word.lower() != run.program or known.is_file(word):
         return None
+    if word != run.program and not (is_code and guard_arguments.is_cmdlet(run.program)):
+        return None
+    if "-" in word and run.operands and not others:  # a name like `atlas-cli`, with a usual verb
+        return Command(text, run, True)
     if word in known.AMBIGUOUS or was_run(word):
         return Command(text, run, len(words) > 1)
     return Command(text, run, bool(run.options or run.under)) if is_code else None
@@ -86,12 +99,32 @@ def flag_spellings(run: Run, flag: str) -> tuple[str, ...]:
     return known.flag_spellings(run.program, "".join(run.operands[:1]), flag)
 
 
+def is_glob(name: str) -> bool:
+    return (
+        bool(_GLOB.fullmatch(name)) and ".." not in name.split("/") and any(map(str.isalnum, name))
+    )
+
+
+def branches(term: str) -> list[str]:
+    """Return the branches that a term like "main", "`main`/`master`" or "the qa branch" names."""
+    if term in ("主分支", "主干"):
+        return ["main", "master"]
+    found = _BRANCH_TERM.fullmatch(term.replace("`/`", "/"))
+    name = restored(found["name"]).strip("`").removeprefix("origin/") if found else ""
+    if known.BRANCHES.issuperset(name.split("/")):
+        return name.split("/")
+    is_code = found is not None and found["name"].startswith("`")
+    is_vague = name.lower() in _NO_BRANCHES or (found and (found["noun"] or "").endswith("es"))
+    is_named = found and (is_code or (found["noun"] and not is_vague))
+    return [name] if is_named and BRANCH.fullmatch(name) and name not in _REMOTES else []
+
+
 def path(term: str) -> str | None:
     found = _PATH.fullmatch(term)
     if not found:
         return None
     name = restored(found["name"]).strip("`")
-    if not _GLOB.fullmatch(name) or ".." in name.split("/") or not any(map(str.isalnum, name)):
+    if not is_glob(name):
         return None
     is_code, first = found["name"].startswith("`"), name.partition("/")[0]
     if first.startswith("~") and first != "~":
@@ -104,11 +137,5 @@ def path(term: str) -> str | None:
     has_folder = "/" in name and (
         is_code or name.endswith("/") or first[:1] in "~." or first in known.USUAL_FOLDERS
     )
-    is_path = has_folder or "*" in name or _is_file(name) or (is_code and found["file"])
+    is_path = has_folder or "*" in name or known.is_file(name) or (is_code and found["file"])
     return name if is_path else None
-
-
-def _is_file(path: str) -> bool:
-    name = path.rpartition("/")[2]
-    _, dot, ending = name.rpartition(".")
-    return name in known.FILES or name.startswith(".") or (bool(dot) and ending in known.ENDINGS)

@@ -33,12 +33,16 @@ HOST = Host(
     hooks=ClaudeHooks(
         user_file=lambda host: host.folder / "settings.json",
         project_file=".claude/settings.local.json",
+        earlier={
+            "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
+            "PostToolUse": "Bash|PowerShell",
+        },
         events={
             "SessionStart": None,
             "SubagentStart": None,
             "UserPromptSubmit": None,
-            "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
-            "PostToolUse": "Bash|PowerShell",
+            "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit|Read|Grep",
+            "PostToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit|Read",
             "PostToolUseFailure": None,
             "PostToolBatch": None,
             "Stop": None,

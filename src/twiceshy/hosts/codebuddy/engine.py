@@ -29,11 +29,15 @@ def hooks(project_file: str = "") -> SettingsHooks:
         # A before-tool hook that runs out of time stops the tool, so our own deadline must come
         # first even on a machine that is slow to start Python.
         seconds=60,
+        earlier={
+            "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
+            "PostToolUse": "Bash|PowerShell|WebFetch|WebSearch|Skill",
+        },
         events={
             "SessionStart": None,
             "UserPromptSubmit": None,
-            "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
-            "PostToolUse": "Bash|PowerShell|WebFetch|WebSearch|Skill",
+            "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit|Read|Grep",
+            "PostToolUse": "Bash|PowerShell|WebFetch|WebSearch|Skill|Read",
             "PostToolUseFailure": None,
             "Stop": None,
             "SessionEnd": None,

@@ -1,9 +1,11 @@
 """Our file among Copilot's hooks. Copilot takes a before-tool hook that fails for a denial."""
 
+import contextlib
 import json
 from dataclasses import replace
 from pathlib import Path
 
+from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import tr
 from twiceshy.files.editor import Edit
 from twiceshy.hook.dialects.copilot import EDITORS, SHELLS
@@ -18,8 +20,8 @@ EVENTS: dict[str, tuple[str, tuple[str, ...]]] = {
     "subagentStart": ("SubagentStart", ()),
     "preCompact": ("SessionStart", ()),
     "userPromptSubmitted": ("UserPromptSubmit", ()),
-    "preToolUse": ("PreToolUse", (*SHELLS, *EDITORS)),
-    "postToolUse": ("PostToolUse", (*SHELLS, "skill")),
+    "preToolUse": ("PreToolUse", (*SHELLS, *EDITORS, "view")),
+    "postToolUse": ("PostToolUse", (*SHELLS, "skill", "view")),
     "postToolUseFailure": ("PostToolUseFailure", ()),
     "agentStop": ("Stop", ()),
     "sessionEnd": ("SessionEnd", ()),
@@ -48,6 +50,14 @@ class CopilotHooks(OwnFile):
     def is_theirs(self, edit: Edit) -> bool:
         others = neighbours.events_of_others(neighbours.parsed(edit.before))
         return bool(others) or (bool(edit.before.strip()) and super().is_theirs(edit))
+
+    def is_installed(self, site: InstallTarget) -> bool:
+        """The hooks of an earlier release, which did not see reads, still work."""
+        with contextlib.suppress(TwiceshyError):
+            earlier = json.loads(text(site).replace('|view"', '"'))["hooks"]
+            if neighbours.parsed(self._read(site).before).get("hooks") == earlier:
+                return True
+        return super().is_installed(site)
 
     def plan_install(self, site: InstallTarget) -> Edit:
         """A formatter, or git's line ends, may have laid it out afresh."""

@@ -28,12 +28,16 @@ HOST = Host(
         project_file=".gemini/settings.json",
         lenient=True,
         units_per_second=1000,
+        earlier={
+            "BeforeTool": "^(run_shell_command|replace|write_file)$",
+            "AfterTool": "^(run_shell_command|activate_skill)$",
+        },
         events={
             "SessionStart": None,
             "PreCompress": "manual",  # `auto` fires before every request, compressed or not
             "BeforeAgent": None,
-            "BeforeTool": "^(run_shell_command|replace|write_file)$",
-            "AfterTool": "^(run_shell_command|activate_skill)$",
+            "BeforeTool": "^(run_shell_command|replace|write_file|read_file)$",
+            "AfterTool": "^(run_shell_command|activate_skill|read_file)$",
             "AfterAgent": None,
             "SessionEnd": None,
         },

@@ -1,4 +1,4 @@
-const GUARDED = new Set(["exec", "edit", "write", "apply_patch"]);
+const GUARDED = new Set(["exec", "read", "edit", "write", "apply_patch"]);
 const BRIEF_MS = 3600_000; // a session can last for weeks
 const MOST_KEPT = 200;
 

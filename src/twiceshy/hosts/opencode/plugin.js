@@ -78,13 +78,13 @@ export const Twiceshy = async (host) => {
       const answer = await safely(() => {
         const { tool, sessionID, callID } = input;
         const call = { tool, callID, args: output.args };
-        return GUARDED.includes(tool) && forward("PreToolUse", sessionID, call);
+        return (GUARDED.includes(tool) || tool === "read") && forward("PreToolUse", sessionID, call);
       })();
       if (answer?.denial) throw new Error(answer.denial);
     },
 
     "tool.execute.after": safely(async ({ tool, sessionID, callID, args }, result) => {
-      if (tool !== "bash" && tool !== "skill") return;
+      if (tool !== "bash" && tool !== "skill" && tool !== "read") return;
       const call = { tool, callID, args, exit: result.metadata.exit, output: result.output };
       const { context } = await forward("PostToolUse", sessionID, call);
       if (context) result.output += `\n${context}`;

@@ -36,6 +36,7 @@ def checks(patient: Patient) -> Iterator[Check]:
     for host in HOSTS.values():
         if sites := [site for site in wanted if site.host is host]:
             yield _installed(patient, host, sites)
+            yield from () if patient.is_quick else _newer_hooks(host, sites)
             yield _trusted(patient, host, sites)
             yield _alone(host, sites)
             yield _readable(patient, host)
@@ -88,6 +89,18 @@ def _installed(patient: Patient, host: Host, sites: list[InstallTarget]) -> Chec
         Health.FAILED if is_vital else Health.WARNING,
         partial(install.mend, patient.home, mendable) if mendable else None,
     )
+
+
+def _newer_hooks(host: Host, sites: list[InstallTarget]) -> Iterator[Check]:
+    """Say what `init` would add to hooks that an earlier release installed, and that still work."""
+    if any(host.hooks.is_installed(one) and host.hooks.plan_install(one).changes for one in sites):
+        text = tr(
+            "Its hooks work, but do not see files being read. Run `twiceshy init` again to add "
+            "guards against reading, and rules that arrive at the first read under their path.",
+            "它的钩子可以工作，但看不到文件读取。再运行一次 `twiceshy init`，"
+            "即可启用禁止读取的守卫，并在首次读取相关路径时给出规则。",
+        )
+        yield Check(host.name, "reads", Health.NOTE, text)
 
 
 def _lack(site: InstallTarget, piece: InstallPart) -> str:

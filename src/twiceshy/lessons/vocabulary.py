@@ -13,7 +13,8 @@ PROGRAMS = _words(
     "npm npx nvm pdm pip pip3 pipenv pipx pixi pkill pnpm pnpx podman poetry prettier psql pulumi "
     "pylint pyright pytest python2 python3 rake rg ripgrep rm rmdir rspec rsync ruff scp sed ssh "
     "sudo svn tar tee terraform tofu tox ts-node tsc tsx uv uvx vercel vi vim vite vitest wget "
-    "wrangler xargs xcodebuild yarn yum"
+    "wrangler xargs xcodebuild yarn yum alembic cdk drizzle-kit eas firebase flyctl golangci-lint "
+    "netlify nx playwright pre-commit prisma rubocop simctl supabase swiftlint taskkill turbo xcrun"
 )
 # Also a language, a function or an everyday word, so the rule must show that it means the program.
 AMBIGUOUS = _words(
@@ -46,12 +47,23 @@ SUBCOMMANDS = {
     "mise": _words("exec x"),
     "ruff": _words("check format"),
 }
+# Words that are subcommands of many programs, and seldom prose right after a program's name.
+USUAL_VERBS = _words(
+    "apply build check clean db deploy destroy dev downgrade drop erase exec fmt format generate "
+    "install lint migrate publish push release reset run seed serve start sync test typecheck "
+    "upgrade verify"
+)
+BRANCHES = _words("dev develop main master prod production release stable staging trunk")
 # A flag that a rule can name by itself, because one program is known for it.
 OWNERS = {"--no-verify": "git", "--force-with-lease": "git", "--break-system-packages": "pip"}
 OF_GIT = _words("commit merge pull push rebase reset")  # with a flag, these can only be git's
 
-_SAME_PROGRAM = ("pip pip3", "python python3")
-_SAME_VERB = {"npm": ("install i add", "uninstall remove rm"), "pnpm": ("install i",)}
+_SAME_PROGRAM = ("pip pip3", "python python3 python3.*", "rmdir rd", "del erase")
+_SAME_VERB = {
+    "bun": ("install i",),
+    "npm": ("install i add", "uninstall remove rm un", "test t"),
+    "pnpm": ("install i", "remove rm uninstall", "test t"),
+}
 _SAME_FLAG = {
     "apt": ("-y --yes",),
     "apt-get": ("-y --yes",),
@@ -65,6 +77,7 @@ _SAME_FLAG = {
     "git rebase": ("-i --interactive",),
     "kubectl": ("-n --namespace",),
     "npm": ("-g --global", "-f --force", "-D --save-dev", "-E --save-exact"),
+    "pkill": ("-f --full",),
     "pip": ("-U --upgrade",),
     "pnpm": ("-g --global", "-F --filter", "-D --save-dev"),
     "pytest": ("-q --quiet", "-x --exitfirst"),
@@ -81,6 +94,15 @@ ENDINGS = _words(
     "mjs mod pbxproj php plist po proto py rb rs rst scss sh snap sql sum svg swift tf tfstate "
     "toml ts tsx txt vue xml yaml yml"
 )
+
+# Files that show which variables there are, and hold no values.
+ENV_TEMPLATES = ("*.example", "*.sample", "*.template", "*.dist")
+
+
+def is_file(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    _, dot, ending = name.rpartition(".")
+    return name in FILES or name.startswith(".") or (bool(dot) and ending in ENDINGS)
 
 
 def program_spellings(program: str) -> tuple[str, ...]:

@@ -1,0 +1,175 @@
+"""Counting how often each of the user's rules applied, and how often it was broken."""
+
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+from twiceshy.core.language import Wording, tr
+from twiceshy.core.lessons import Guard, Kind, Lesson, Scope, Status
+from twiceshy.core.text import counted, shorten
+from twiceshy.detect.speech.rule_meaning import text_key
+from twiceshy.engine.actor import USER, actor
+from twiceshy.engine.excluded_projects import check_welcome
+from twiceshy.engine.home import Home
+from twiceshy.engine.reports import views
+from twiceshy.engine.reports.views import Json
+from twiceshy.features.guards import compiler, past, rules, written
+from twiceshy.features.guards.words import described
+from twiceshy.features.guards.written import Statement
+from twiceshy.hook.project import PERSONAL, is_excluded, superproject
+from twiceshy.lessons.checkouts import home_relative
+from twiceshy.lessons.excluded import exclusions, stopped_lessons
+from twiceshy.lessons.projects import project_here
+from twiceshy.store import calls, lessons, projects
+
+EXAMPLES = 3
+
+
+@dataclass
+class _Rule:
+    lesson: Lesson  # a stand-in with no id, if the rule is only a line in a file
+    place: Statement | None = None
+    guard: Guard | None = None
+    why: str | None = None  # it cannot be checked
+    since: float = 0
+
+
+def rows(home: Home, folder: Path, since: float = 0) -> list[Json]:
+    """Return the rules that hold in a folder, the most often broken first.
+
+    For a person outside any repository, those of every project.
+    """
+    check_welcome(home, folder)
+    excluded = home.load_config().config.exclude_projects
+    with home.store(create=False) as db:
+        roots = _roots(db, folder, excluded)
+        found = _rules(db, roots, stopped_lessons(db, excluded))
+        _compile(db, found)
+        checked = [(one, one.guard) for one in found if one.guard]
+        starts = [max(one.since, since) for one, _ in checked]
+        only = next(iter(roots)) if len(roots) == 1 else None
+        done = calls.actions_since(db, min(starts), only) if checked else []
+        guarded = [(one.lesson, guard) for one, guard in checked]
+        records = iter(past.records(db, guarded, done, starts))
+        listed = [_row(db, one, next(records) if one.guard else None) for one in found]
+    return sorted(listed, key=lambda row: (row["broken"] is None, -(row["broken"] or 0)))
+
+
+def most_broken(home: Home, folder: Path, since: float = 0) -> Json | None:
+    """Return the row of the rule most often broken. In an excluded project there is none."""
+    if is_excluded(str(folder), exclusions(home.load_config().config.exclude_projects)):
+        return None
+    return next((row for row in rows(home, folder, since) if row["broken"]), None)
+
+
+def headline(row: Json) -> str:
+    """Return the sentence that names the rule most often broken."""
+    text, broken, applied = shorten(row["text"], 120), row["broken"], row["applied"]
+    return tr(
+        f'The rule most often broken is "{text}": in {broken:,} of the '
+        f"{counted(applied, 'session')} where it applied. See `twiceshy rules`.",
+        f"最常被违反的规则是“{text}”：适用的 {applied:,} 个会话中有 {broken:,} 个违反了它。"
+        "详见 `twiceshy rules`。",
+    )
+
+
+def stand_in(text: str, project: str | None) -> Lesson:
+    """Return a lesson, not stored, for a line of a project's file or of the user's own."""
+    return Lesson(
+        id="",
+        kind=Kind.PREFERENCE,
+        status=Status.ACTIVE,
+        scope=Scope.GLOBAL if project is None else Scope.PROJECT,
+        projects=() if project is None else (project,),
+        is_said=True,
+        text=Wording(text),
+        first_seen=0,
+        last_seen=0,
+    )
+
+
+def _roots(db: sqlite3.Connection, folder: Path, excluded: tuple[str, ...]) -> dict[str, Path]:
+    here = project_here(db, folder) or ""
+    roots = {here: Path((superproject(folder.as_posix()) or (folder,))[0])}
+    if here == PERSONAL and actor() == USER:
+        known = (one for one in projects.every(db).values() if one.root and one.id != PERSONAL)
+        roots |= {one.id: Path(one.root).expanduser() for one in known}
+    return {id: at for id, at in roots.items() if not is_excluded(str(at), exclusions(excluded))}
+
+
+def _rules(db: sqlite3.Connection, roots: dict[str, Path], hidden: set[str]) -> list[_Rule]:
+    """Return the lines of the files, then the lessons that no line already stands for."""
+    own = {
+        one.id: one
+        for one in lessons.every(db, Status.ACTIVE)
+        if (one.kind is Kind.PREFERENCE or one.guard) and one.id not in hidden
+        if one.scope is not Scope.PROJECT or not roots.keys().isdisjoint(one.projects)
+    }
+    by_words = {text_key(one.text.en): one for one in own.values()}
+    found: dict[object, _Rule] = {}
+    for project, place in _statements(roots):
+        key = text_key(place.text)
+        lesson = own.get(place.lesson) or by_words.get(key)
+        if lesson and (lesson.scope is not Scope.PROJECT or project in lesson.projects):
+            found.setdefault(lesson.id, _Rule(lesson, place))
+        elif not place.lesson:
+            found.setdefault((project, key), _Rule(stand_in(place.text, project), place))
+    return [*found.values(), *(_Rule(one) for id, one in own.items() if id not in found)]
+
+
+def _statements(roots: dict[str, Path]) -> Iterator[tuple[str | None, Statement]]:
+    everywhere = written.files(None)
+    yield from ((None, one) for file in everywhere for one in written.statements(file))
+    for project, root in roots.items():
+        files = (file for file in written.files(root) if file not in everywhere)
+        yield from ((project, one) for file in files for one in written.statements(file))
+
+
+def _compile(db: sqlite3.Connection, found: list[_Rule]) -> None:
+    was_run, line_times = cache(partial(compiler.was_run, db)), cache(written.line_times)
+    for rule in found:
+        lesson = rule.lesson
+        try:
+            is_on = compiler.is_on(db, lesson)
+            rule.guard = lesson.guard if is_on else compiler.compiled(db, lesson, was_run)
+        except rules.Refusal as refusal:
+            rule.why = str(refusal.why)
+            continue
+        times = line_times(rule.place.file)[rule.place.line - 1 :][:1] if rule.place else []
+        rule.since = min([*times, *([lesson.first_seen] if lesson.id else [])], default=0)
+
+
+def _row(db: sqlite3.Connection, rule: _Rule, record: past.Record | None) -> Json:
+    lesson, place = rule.lesson, rule.place
+    file = home_relative(str(place.file)) if place else None
+    is_on = compiler.is_on(db, lesson)
+    offer = lesson.id or f"{file}:{place and place.line}"
+    latest = {one.session: one for one in reversed(record.stopped)} if record else {}
+    examples = sorted(latest.values(), key=lambda one: -one.at)[:EXAMPLES]
+    return {
+        "text": str(lesson.text),
+        "file": file,
+        "line": place and place.line,
+        "lesson": lesson.id or None,
+        "broken": record and len(latest),
+        "applied": record and len(record.applied),
+        "why": rule.why,
+        "since": record and views.timestamp(rule.since),
+        "stops": [described(one) for one in rule.guard.checks] if rule.guard else [],
+        "examples": list(map(example, examples)),
+        "guard": "on" if is_on else None,
+        "offer": offer if rule.guard and not is_on else None,
+    }
+
+
+def example(action: calls.Action) -> Json:
+    return {
+        "host": action.host,
+        "session": action.session,
+        "call_id": action.id,
+        "at": views.timestamp(action.at),
+        "command": action.command or None,
+        "path": action.path or None,
+    }
