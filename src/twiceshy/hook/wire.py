@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 EDITING_TOOLS = ("Edit", "MultiEdit", "NotebookEdit", "Write", "apply_patch")
 _SHELL_TOOLS = ("Bash", "PowerShell")
 _READING_TOOLS = ("Read", "read", "Grep")
-SEND_BACK_HOSTS = ("claude-code", "codex", "gemini", "copilot", "codebuddy", "workbuddy")
+SEND_BACK_HOSTS = ("claude-code", "codex", "gemini", "copilot", "codebuddy", "workbuddy", "qwen")
 _REFUSAL = "<tool_use_error>"
 _FAILED = (_REFUSAL, "Exit code")
 
