@@ -108,7 +108,8 @@ def test_a_guard_sees_the_folder_of_a_command_and_the_paths_of_an_edit():
 def test_the_exit_code_says_whether_a_command_failed(code, is_failure):
     call = {"tool": "bash", "callID": "call_0", "args": {"command": "make"}, "output": "error"}
     found = moment("PostToolUse", exit=code, **call)
-    assert bool(found) is is_failure
+    assert (found is not None and found.kind == "failure") is is_failure
+    assert bool(found and found.has_run) is (code == 0)
     assert not found or found.call_id == ""
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.live.test_loop import RIGHT, WRONG, turn
 from tests.support.product import git, host, twiceshy
-from tests.support.rig.hosts import NAMES
+from tests.support.rig.hosts import NAMES, set_up_as
 from twiceshy.hook import wire
 
 __all__ = ["host", "turn", "twiceshy"]
@@ -59,7 +59,7 @@ def test_each_kind_stops_its_call_and_lets_the_corrected_one_through(
         "order": "Always run `./check.sh` before `git tag`.",
         "finish": "Always run `./check.sh` before finishing.",
     }
-    twiceshy.install(name)
+    twiceshy.install(set_up_as(name))
     ids = {kind: twiceshy.remember(rule, project) for kind, rule in rules.items()}
     for id in ids.values():
         twiceshy("guard", id, "--yes")

@@ -78,7 +78,7 @@ export const Twiceshy = async (host) => {
       const answer = await safely(() => {
         const { tool, sessionID, callID } = input;
         const call = { tool, callID, args: output.args };
-        return (GUARDED.includes(tool) || tool === "read") && forward("PreToolUse", sessionID, call);
+        return ["read", ...GUARDED].includes(tool) && forward("PreToolUse", sessionID, call);
       })();
       if (answer?.denial) throw new Error(answer.denial);
     },
@@ -148,7 +148,7 @@ async function setup(host) {
     });
   };
   const beforeCall = async ({ tool, sessionID, id, input }) => {
-    if (tool !== "shell" && !GUARDED.includes(tool)) return;
+    if (!["shell", "read", ...GUARDED].includes(tool)) return;
     await meet(sessionID);
     return forward("PreToolUse", sessionID, { tool, callID: id, args: input });
   };
@@ -158,7 +158,7 @@ async function setup(host) {
       const failure = { ...call, error: error.message };
       const { context } = await forward("PostToolUseFailure", sessionID, failure);
       if (context) error.message += `\n${context}`;
-    } else if (["shell", "skill", ...GUARDED].includes(tool)) {
+    } else if (["shell", "skill", "read", ...GUARDED].includes(tool)) {
       const ran = tool === "shell" && { exit: result.metadata?.exit, output: result.content[0].text };
       const { context } = await forward("PostToolUse", sessionID, { ...call, ...ran });
       if (context) result.content = [...result.content, { type: "text", text: context }];
