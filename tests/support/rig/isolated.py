@@ -167,7 +167,8 @@ def spawn(base, project, host, steps, arguments, stop_at=None, sandbox="workspac
     base |= claude_code.environment(server.url) | {"RIG_API_KEY": "dummy"}
     config = Path(base["HOME"], ".codex/config.toml")
     settings = "\n".join(codex.flags(server.url, project)[1::2]).replace("workspace-write", sandbox)
-    config.write_text(settings)
+    before = config.read_text() if config.exists() else ""
+    config.write_text(f"{settings}\n{before}")
     command = ["twiceshy", "sessions", "spawn", "--host", host, *arguments]
     subprocess.run(command, cwd=project, env=base, check=True, stdout=subprocess.DEVNULL)
     if stop_at:
