@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from twiceshy.core.errors import TwiceshyError
 from twiceshy.core.language import Wording, tr
 from twiceshy.hosts import HOSTS
-from twiceshy.hosts.servers_shared import SharedServerEntry
+from twiceshy.hosts.servers import SharedServerEntry
 from twiceshy.store import journal
 
 USER = "user"

@@ -1,4 +1,4 @@
-"""What `init` puts into a host. A piece is our part of one file."""
+"""What `init` puts into a host. An `InstallPart` is our part of one file."""
 
 import contextlib
 import json
@@ -62,7 +62,7 @@ class InstallTarget:
     elsewhere: tuple[str, ...] = ()  # the data folders of machines that share its settings
 
     def beside(self, commands: Iterable[object]) -> "InstallTarget":
-        """The site, with the other machines whose launchers these commands of ours name.
+        """Return this target, with the other machines whose launchers these commands name.
 
         Settings may be shared through dotfiles, and each machine must then find its own launcher.
         """
@@ -84,7 +84,7 @@ class InstallTarget:
         return self.beside(found)
 
     def _launchers(self, name: str) -> list[str]:
-        """Quoted, and in the same order on every machine, so that all write the same text."""
+        """Return every machine's launcher, quoted and sorted so that all write the same text."""
         own = self.data.as_posix()
         if self.elsewhere:
             own = next((one for one in _USUAL if Path(one).expanduser() == self.data), own)
@@ -120,7 +120,7 @@ class InstallTarget:
         return f"{_BASH_ONLY}{posix}{_POWERSHELL_ONLY}{powershell}; exit 0"
 
     def hook_arguments(self) -> list[str]:
-        """For a plugin, which runs them with no shell, followed by the event."""
+        """Return the hook's arguments for a plugin, which adds the event and uses no shell."""
         return self._arguments(HOOK_NAME)
 
     def server_arguments(self) -> list[str]:
@@ -148,7 +148,7 @@ def _words(command: str) -> list[str]:
 
 
 def _another_machines(launcher: Path) -> str:
-    """Its folder, if it is not just one that this machine used before. Otherwise empty."""
+    """Return a launcher's folder if it is another machine's, and otherwise an empty string."""
     folder = launcher.parent.as_posix()
     if launcher.is_relative_to(Path.home()):
         return ""
@@ -159,7 +159,7 @@ def _another_machines(launcher: Path) -> str:
 
 
 def is_our_hook(command: object) -> bool:
-    """A command that wraps the launcher, or does more than run it, is the user's own."""
+    """Whether we wrote a command. One that does more than run the launcher is the user's."""
     if not isinstance(command, str) or HOOK_NAME not in command:
         return False
     if _OTHER_FORMS.fullmatch(command):
@@ -203,7 +203,7 @@ class InstallPart:
         raise NotImplementedError
 
     def plan_uninstall(self, site: InstallTarget, db: sqlite3.Connection | None) -> Edit:
-        """Back to the original bytes where the journal can; otherwise just our part goes."""
+        """Plan to restore the original bytes from the journal, or else to remove just our part."""
         raise NotImplementedError
 
     def is_theirs(self, edit: Edit) -> bool:
@@ -233,7 +233,7 @@ class InstallPart:
         editor.apply(db, edit, actor, f"install {self.part}")
 
     def uninstall(self, db: sqlite3.Connection | None, edit: Edit, actor: str) -> None:
-        """Works without a store, so that a damaged one never keeps the hooks in."""
+        """Apply a removal. It needs no store, so that a damaged one never keeps the hooks in."""
         editor.apply(db, edit, actor, f"uninstall {self.part}")
 
     def _read(self, site: InstallTarget, limit: int = editor.MAX_BYTES) -> Edit:
@@ -248,7 +248,7 @@ def is_blank(text: str) -> bool:
 
 
 def json_start(text: str) -> list[Splice]:
-    """What makes an object of a settings file that is missing or blank."""
+    """Return the splices that turn a missing or blank settings file into `{}`."""
     return [Splice(0, "", "{}" if text else "{}\n")] if is_blank(text) else []
 
 

@@ -13,7 +13,7 @@ from twiceshy.hosts.install_parts import HOOK_NAME, InstallTarget
 
 
 def settings_in(file: Path) -> dict[str, Any]:
-    """Empty if it is missing or broken."""
+    """Return the settings, which are empty if their file is missing or broken."""
     try:
         return parsed(editor.read(file).before)
     except TwiceshyError:
@@ -36,12 +36,12 @@ def at(value: object, *route: str) -> Any:
 
 
 def project_of(site: InstallTarget) -> Path:
-    """The user's hooks meet those of the project that the user is in."""
+    """Return the target's project, or else the one that the user is in."""
     return site.project or Path((repository(str(Path.cwd())) or (".",))[0]).absolute()
 
 
 def events_of_others(settings: dict[str, Any]) -> list[str]:
-    """Those with a handler that is not ours, whether it is in a group or not."""
+    """Return the events that have a handler which is not ours."""
     events = settings.get("hooks")
     return [
         event
@@ -57,7 +57,7 @@ def _has_another(entry: dict[str, Any]) -> bool:
 
 
 def rival_in(site: InstallTarget, files: Iterable[Path], events: Collection[str]) -> str | None:
-    """For a host that keeps only one hook's context on these events."""
+    """Name another tool's hook on an event for which the host keeps only one context."""
     title = site.host.title
     for file in files:
         for event in filter(events.__contains__, events_of_others(settings_in(file))):

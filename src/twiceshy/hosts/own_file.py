@@ -1,4 +1,4 @@
-"""A piece that is a whole file of ours: a skill, a plugin, or a file of hooks."""
+"""An install part that is a whole file of ours: a skill, a plugin, or a file of hooks."""
 
 import hashlib
 import sqlite3

@@ -23,6 +23,7 @@ from twiceshy.hosts.install_parts import (
     is_our_server,
     json_start,
 )
+from twiceshy.hosts.neighbours import settings_in
 
 NAME = "twiceshy"
 MAX_BYTES = 256 * 1024 * 1024  # Claude Code keeps caches and history in the same file
@@ -71,7 +72,7 @@ class ServerEntry(InstallPart):
     command_is_list: bool = False  # `command` holds the arguments too
 
     def plan_install(self, site: InstallTarget) -> Edit:
-        """Whatever the user has added to our entry stays."""
+        """Plan to add or update our entry, keeping whatever the user has added to it."""
         edit = self._read(site, MAX_BYTES)
         if not site.project:  # the host will put keys in it, and keep this mode
             edit = replace(edit, mode=0o600)
@@ -131,7 +132,7 @@ class ServerEntry(InstallPart):
         )
 
     def _entry(self, site: InstallTarget) -> dict[str, Any]:
-        """Empty unless it is ours."""
+        """Return the entry under our name, or an empty one unless it is ours."""
         try:
             entry = self._parsed(self._read(site, MAX_BYTES))[1].get(NAME)
         except (TwiceshyError, JsonError, TomlError):
@@ -145,7 +146,7 @@ class ServerEntry(InstallPart):
         return {"command": words[0], "args": words[1:]}
 
     def _parsed(self, edit: Edit) -> tuple[_Json | _Toml, dict[str, Any]]:
-        """The file, and the servers in it."""
+        """Return the parsed file, and the servers in it."""
         key = ".".join(self.route)
         document: _Json | _Toml = (
             _Toml(edit.after, key)
@@ -166,8 +167,39 @@ class ServerEntry(InstallPart):
         return document, servers
 
 
+@dataclass(frozen=True, kw_only=True)
+class SharedServerEntry(ServerEntry):
+    """Our entry in a project's `.mcp.json`, which several hosts read.
+
+    It names the first host that was set up, and stays until the last is taken out.
+    """
+
+    project_file: str = ".mcp.json"
+    route: tuple[str, ...] = ("mcpServers",)
+    hidden_file: str = ""  # that the host reads only while the project has no `.mcp.json`
+
+    def file(self, site: InstallTarget) -> Path:
+        usual = super().file(site)
+        if site.project and self.hidden_file and not usual.exists():
+            return other if (other := site.project / self.hidden_file).exists() else usual
+        return usual
+
+    def plan_install(self, site: InstallTarget) -> Edit:
+        return self._read(site) if self._is_anothers(site) else super().plan_install(site)
+
+    def standing(self, site: InstallTarget) -> Standing:
+        return Standing.REGISTERED if self._is_anothers(site) else super().standing(site)
+
+    def _is_anothers(self, site: InstallTarget) -> bool:
+        servers = settings_in(self.file(site)).get(self.route[0]) if site.project else None
+        match servers.get(NAME) if isinstance(servers, dict) else None:
+            case {"command": "git", "args": [alias, host]}:
+                return bool(alias == SERVER_NAME and host != site.host.name)
+        return False
+
+
 def diff(edit: Edit) -> str:
-    """Our own text alone: in these files even the line that gains a comma may hold a key."""
+    """Return a diff of our own text alone, since even a neighbouring line may hold a key."""
     lines = [f"--- {edit.path}", f"+++ {edit.path}"]
     for _, removed, inserted in edit.splices:
         for sign, text in (("-", removed), ("+", inserted)):

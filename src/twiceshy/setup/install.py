@@ -70,7 +70,7 @@ class Plan:
 
 
 def chosen_hosts(names: Sequence[str], also: Sequence[str] = ()) -> list[Host]:
-    """Those named, or else those on this machine."""
+    """Return the hosts named, or else those on this machine."""
     names = names or [name for name, host in HOSTS.items() if host.is_present]
     return [host for name, host in HOSTS.items() if name in (*names, *also)]
 
@@ -96,7 +96,7 @@ def sites_with_server(among: Iterable[InstallTarget]) -> list[InstallTarget]:
 
 
 def sites(home: Home) -> list[InstallTarget]:
-    """Everywhere that we may have been set up."""
+    """Return every host and project in which we may have been set up."""
     return [
         site for one in (None, *installed_projects.every(home)) for site in _sites_in(home, one)
     ]
@@ -146,7 +146,7 @@ def install(home: Home, plan: Plan) -> None:
 
 
 def mend(home: Home, broken: Sequence[InstallTarget]) -> None:
-    """Put back what `init` put there, short of a consent."""
+    """Put back what `init` installed, except what needs the user's consent."""
     wanted = ((site, one) for site in broken for one in wanted_pieces(site) if not one.consent)
     install(home, _plan(wanted, _installer))
 
@@ -167,7 +167,7 @@ def remove_servers(home: Home, plan: Plan) -> None:
 
 
 def plan_uninstall(home: Home, names: Sequence[str], project: Path | None = None) -> Plan:
-    """With no project, everywhere."""
+    """Plan to take our parts out of these hosts, in one project or else everywhere."""
     refuse_an_agent("uninstall")
     every = _sites_in(home, project) if project else sites(home)
     chosen = [site for site in every if site.host.name in names or not names]
@@ -212,7 +212,7 @@ def follow_settings(home: Home, db: sqlite3.Connection) -> None:
 
 
 def follow_undo(home: Home, db: sqlite3.Connection, edits: Iterable[Edit]) -> None:
-    """An undo may have put our entries back into a host's settings, or taken them out."""
+    """Update the launchers and git aliases, if an undo has changed a host's settings."""
     touched = {site.project for edit in edits if edit.changes for site in _sites_of(home, edit)}
     for root in filter(None, touched):
         if any(site.host.hooks.is_installed(site) for site in _sites_in(home, root)):
@@ -224,7 +224,7 @@ def follow_undo(home: Home, db: sqlite3.Connection, edits: Iterable[Edit]) -> No
 
 
 def _sites_of(home: Home, edit: Edit) -> Iterator[InstallTarget]:
-    """Those that keep hooks or servers in its file."""
+    """Yield the hosts and projects whose hooks or servers are in the edited file."""
     found = repository(str(edit.path.parent))
     for site in _sites_in(home, None) + (_sites_in(home, Path(found[0])) if found else []):
         files = (piece.file(site) for piece in pieces(site) if piece.part is not Part.SKILL)
@@ -233,7 +233,7 @@ def _sites_of(home: Home, edit: Edit) -> Iterator[InstallTarget]:
 
 
 def left_to_do(plan: Plan) -> list[str]:
-    """What only the user can do before the hooks run."""
+    """Return the steps that only the user can take before the hooks run."""
     chores: list[str] = []
     for step in (step for step in plan.steps if step.piece is step.host.hooks):
         host = step.host
@@ -291,7 +291,7 @@ def _plan(wanted: Iterable[tuple[InstallTarget, InstallPart]], edit_for: _Planne
 
 
 def _apply(plan: Plan, edit_for: _Planner, write: Callable[[InstallPart, Edit], None]) -> None:
-    """A step that fails moves from the plan's steps to its problems."""
+    """Write each step. One that fails moves from the plan's steps to its problems."""
     for step in [step for step in plan.steps if step.edit.changes]:
         try:
             _take(step, edit_for, write)
@@ -301,7 +301,7 @@ def _apply(plan: Plan, edit_for: _Planner, write: Callable[[InstallPart, Edit], 
 
 
 def _take(step: Step, edit_for: _Planner, write: Callable[[InstallPart, Edit], None]) -> None:
-    """An open session rewrites its host's settings at any time, also while the user is asked."""
+    """Write one step, planning it again if an open session has rewritten the file meanwhile."""
     edit = step.edit
     for attempt in range(1, ATTEMPTS + 1):
         try:
@@ -321,7 +321,7 @@ def _note_hooked(home: Home, db: sqlite3.Connection, taken_out: Collection[str] 
 
 
 def store_if_usable(home: Home, stack: contextlib.ExitStack) -> sqlite3.Connection | None:
-    """A damaged store must not keep the hooks in."""
+    """Return the store, or None if it is damaged, which must not prevent uninstalling."""
     try:
         return stack.enter_context(home.store(create=False))
     except TwiceshyError:

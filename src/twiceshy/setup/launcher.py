@@ -121,7 +121,7 @@ def keep_current(home: Home) -> None:
 
 
 def scripts(python: PurePath, packages: PurePath, data: PurePath) -> dict[str, bytes]:
-    """By name. Windows gets batch files too, beside the scripts that Git Bash runs."""
+    """Return each launcher by name. Windows gets batch files beside the scripts for Git Bash."""
     paths = {"python": python, "packages": packages, "data": data}
     code = {"run_bare": _RUN_BARE, "run": _RUN}
     quoted = {name: shlex.quote(one.as_posix()) for name, one in paths.items()}
@@ -144,7 +144,7 @@ def scripts(python: PurePath, packages: PurePath, data: PurePath) -> dict[str, b
 
 
 def _for_batch(path: PurePath) -> str:
-    """cmd reads a batch file in the console's code page, which may lack the user's name."""
+    """Spell a path for a batch file, whose code page may lack the letters of the user's name."""
     profile = os.environ.get("USERPROFILE")
     if profile and path.is_relative_to(profile):
         return "%USERPROFILE%\\" + str(path.relative_to(profile)).replace("%", "%%")
@@ -156,7 +156,7 @@ def _console_encoding() -> str:
 
 
 def works(file: Path, *, try_it: bool = False) -> bool:
-    """Is it there, with the interpreter that it names, and not moved from its data folder?"""
+    """Whether a launcher and its interpreter are there, and its data folder has not moved."""
     try:
         lines = file.read_text("utf-8", "surrogateescape").splitlines()
         named = dict(line.partition("=")[::2] for line in lines)
@@ -169,7 +169,7 @@ def works(file: Path, *, try_it: bool = False) -> bool:
 
 
 def _has_us(python: Path) -> bool:
-    """After an upgrade, a Python can be there and yet find none of its packages."""
+    """Whether a Python can import twiceshy, which an upgrade can prevent."""
     import subprocess
 
     command = [str(python), "-I", "-c", "import twiceshy.engine.background"]

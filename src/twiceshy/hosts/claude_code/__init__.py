@@ -7,7 +7,7 @@ from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.claude_code import instructions, payload, transcript
 from twiceshy.hosts.claude_code.settings import ClaudeHooks
-from twiceshy.hosts.servers_shared import SharedServerEntry
+from twiceshy.hosts.servers import SharedServerEntry
 from twiceshy.hosts.stream import Lines
 
 

@@ -7,7 +7,7 @@ from twiceshy.hook.dialects.codebuddy import is_workbuddys
 from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.codebuddy import engine
 from twiceshy.hosts.instructions import Instructions
-from twiceshy.hosts.servers_shared import SharedServerEntry
+from twiceshy.hosts.servers import SharedServerEntry
 
 
 class _CodeBuddy(Host):

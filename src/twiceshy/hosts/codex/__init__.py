@@ -2,12 +2,28 @@
 
 from pathlib import Path
 
+from twiceshy.core.events import Outcome, ShellCall, ToolCall
 from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host, Job
-from twiceshy.hosts.codex import instructions, payload, transcript
+from twiceshy.hosts.codex import instructions, transcript
 from twiceshy.hosts.codex.settings import CodexHooks
 from twiceshy.hosts.servers import ServerEntry
 from twiceshy.hosts.stream import Lines
+
+
+def _payload_after(call: ShellCall | ToolCall) -> tuple[str, dict[str, object]] | None:
+    """Return what Codex tells a hook after a command, which lacks its exit code and folder."""
+    # When another tool fails, Codex tells no hook.
+    if isinstance(call, ToolCall) or call.outcome not in (Outcome.OK, Outcome.FAILED):
+        return None
+    return "PostToolUse", {
+        "cwd": call.origin.folder,
+        "tool_name": "Bash",
+        "tool_input": {"command": call.command},
+        "tool_use_id": call.id,
+        "tool_response": call.output,
+    }
+
 
 HOST = Host(
     name="codex",
@@ -58,7 +74,7 @@ HOST = Host(
             "在此之前，Codex 会跳过这些钩子，且不作任何说明。",
         )
     ),
-    payload_after=payload.after,
+    payload_after=_payload_after,
     instructions=instructions.described,
     is_offline_by_default=True,
 )

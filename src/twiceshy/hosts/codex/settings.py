@@ -15,7 +15,7 @@ from twiceshy.hosts.neighbours import at
 
 
 def read(folder: Path) -> dict[str, Any]:
-    """Empty if it is missing or broken."""
+    """Return the settings, which are empty if their file is missing or broken."""
     file = folder / "config.toml"
     try:
         return toml_text.parse(editor.read(file).before)

@@ -8,7 +8,7 @@ from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.claude_code import payload
 from twiceshy.hosts.copilot import hooks, transcript
 from twiceshy.hosts.instructions import Instructions
-from twiceshy.hosts.servers_shared import SharedServerEntry
+from twiceshy.hosts.servers import SharedServerEntry
 from twiceshy.hosts.stream import Lines
 
 

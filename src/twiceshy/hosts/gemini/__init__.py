@@ -2,15 +2,29 @@
 
 from pathlib import Path
 
+from twiceshy.core.events import Outcome, ShellCall, ToolCall
 from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host, Job
-from twiceshy.hosts.gemini import payload, settings
+from twiceshy.hosts.gemini import settings
 from twiceshy.hosts.gemini.transcript import CHATS
 
 
 def _owns_folder(folder: Path) -> bool:
     """Antigravity lives there too. Gemini CLI keeps its projects in `tmp` from its first start."""
     return (folder / "tmp").is_dir() or not any(folder.glob("antigravity*"))
+
+
+def _payload_after(call: ShellCall | ToolCall) -> tuple[str, dict[str, object]] | None:
+    """Return what Gemini CLI tells a hook after a command, in `hook.wire`'s terms."""
+    # When another tool fails, a hook's context never reaches the model.
+    if isinstance(call, ToolCall):
+        return None
+    given: dict[str, object] = {"tool_name": "Bash", "tool_input": {"command": call.command}}
+    if call.outcome is Outcome.OK:
+        return "PostToolUse", given | {"tool_response": {"stdout": call.output}}
+    if call.outcome in (Outcome.FAILED, Outcome.BLOCKED):
+        return "PostToolUse", given | {"error": call.output}
+    return None
 
 
 HOST = Host(
@@ -65,6 +79,6 @@ HOST = Host(
         "Start a new session, and trust the folder if it asks. Hooks run only in trusted folders.",
         "请开始一个新会话；如果它询问，请信任该文件夹。在未受信任的文件夹里，它不会运行任何钩子。",
     ),
-    payload_after=payload.after,
+    payload_after=_payload_after,
     instructions=settings.instructions,
 )

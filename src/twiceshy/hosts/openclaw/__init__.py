@@ -2,10 +2,26 @@
 
 from pathlib import Path
 
+from twiceshy.core.events import Outcome, ShellCall, ToolCall
 from twiceshy.core.language import Wording
 from twiceshy.hosts.base import Host, Job
-from twiceshy.hosts.openclaw import install_parts, instructions, payload, settings
+from twiceshy.hosts.openclaw import install_parts, instructions, settings
 from twiceshy.hosts.openclaw.storage import Storage
+
+
+def _payload_after(call: ShellCall | ToolCall) -> tuple[str, dict[str, object]] | None:
+    """Return what our plugin tells the hook after a call."""
+    given: dict[str, object] = {"tool_use_id": call.id}
+    if isinstance(call, ToolCall):
+        given |= {"tool_name": call.tool, "tool_input": call.arguments}
+    else:
+        given |= {"tool_name": "Bash", "tool_input": {"command": call.command}, "cwd": call.cwd}
+        if call.outcome is Outcome.OK:
+            return "PostToolUse", given | {"tool_response": {"stdout": call.output}}
+    if call.outcome is Outcome.FAILED:
+        return "PostToolUseFailure", given | {"error": call.output}
+    return None
+
 
 HOST = Host(
     name="openclaw",
@@ -30,5 +46,5 @@ HOST = Host(
         "Run `openclaw gateway restart`, so that it loads the plugin.",
         "请运行 `openclaw gateway restart`，让它加载插件。",
     ),
-    payload_after=payload.after,
+    payload_after=_payload_after,
 )

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from twiceshy.core.events import Outcome, ShellCall, ToolCall
 from twiceshy.core.language import Wording
 from twiceshy.hosts import plugin
 from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.instructions import Instructions
-from twiceshy.hosts.opencode import database, folders, payload
+from twiceshy.hosts.opencode import database, folders
 from twiceshy.hosts.opencode.storage import Storage
 from twiceshy.hosts.own_file import OwnFile
 from twiceshy.hosts.servers import ServerEntry
@@ -24,6 +25,22 @@ def _instructions(_folder: Path) -> Instructions:
         new_user_files=("AGENTS.md",),
         new_project_files=("AGENTS.md",),
     )
+
+
+def _payload_after(call: ShellCall | ToolCall) -> tuple[str, dict[str, object]] | None:
+    """Return what our plugin tells the hook after a call."""
+    if isinstance(call, ToolCall):
+        failure = {"tool_name": call.tool, "tool_input": call.arguments, "error": call.output}
+        return ("PostToolUseFailure", {**failure}) if call.outcome is Outcome.FAILED else None
+    if call.exit_code is None:
+        return None
+    failed = f"Exit code {call.exit_code}\n{call.output}"
+    return "PostToolUse", {
+        "cwd": call.cwd,
+        "tool_name": "Bash",
+        "tool_input": {"command": call.command},
+        "tool_response": failed if call.exit_code else {"stdout": call.output},
+    }
 
 
 HOST = Host(
@@ -59,5 +76,5 @@ HOST = Host(
         "Restart OpenCode, which loads plugins only when it starts.",
         "请重启 OpenCode，它只在启动时加载插件。",
     ),
-    payload_after=payload.after,
+    payload_after=_payload_after,
 )

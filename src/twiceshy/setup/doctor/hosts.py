@@ -187,7 +187,7 @@ def _unreadable(host: Host) -> Iterator[str]:
 
 
 def _version(patient: Patient, host: Host) -> str:
-    """Empty if the program is not on PATH, or does not say."""
+    """Return a host's version, which is empty if it is not on PATH or does not say."""
     if not (program := host.program) or not host.tested_version:
         return ""
     with contextlib.suppress(OSError, subprocess.SubprocessError):
