@@ -1,5 +1,6 @@
 """The Windows and macOS forms, as far as they can be checked without those systems."""
 
+import json
 import subprocess
 import sys
 from pathlib import PurePosixPath, PureWindowsPath
@@ -57,6 +58,13 @@ def test_claude_codes_command_runs_in_bash_and_in_powershell(home, shell):
     assert printed() == f"payload {'sh' if shell == 'bash' else 'cmd'} claude-code PreToolUse\n"
     if shell == "powershell":
         assert powershell.newer_syntax(command) == []
+
+
+def test_qwen_code_is_never_left_to_run_cmd_from_git_bash():
+    """Git Bash takes `/c` for a path, and cmd would then read the payload as commands."""
+    site = InstallTarget(HOSTS["qwen"], DATA, windows=True)
+    events = json.loads(site.host.hooks.plan_install(site).after)["hooks"]
+    assert {group["hooks"][0]["shell"] for (group,) in events.values()} == {"powershell"}
 
 
 def test_a_projects_command_from_windows_also_runs_on_a_teammates_unix(home):

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from twiceshy.core.events import Outcome, ShellCall, ToolCall
 from twiceshy.core.language import Wording
@@ -9,6 +10,7 @@ from twiceshy.hook.dialects.qwen import EDITORS, SHELL
 from twiceshy.hosts.base import Host, Job
 from twiceshy.hosts.claude_code import payload
 from twiceshy.hosts.hooks import SettingsHooks
+from twiceshy.hosts.install_parts import InstallTarget
 from twiceshy.hosts.instructions import Instructions
 from twiceshy.hosts.qwen import transcript
 from twiceshy.hosts.servers import ServerEntry
@@ -21,6 +23,15 @@ class _Chats(Lines):
         return (
             [Path(moved).expanduser().absolute() / "projects"] if moved else super().folders(host)
         )
+
+
+class _Hooks(SettingsHooks):
+    def _group(self, site: InstallTarget, event: str) -> dict[str, Any]:
+        """On Windows, name the shell: it would else be whichever Qwen Code was started from."""
+        group = super()._group(site, event)
+        if site.windows and not site.project:
+            group["hooks"][0]["shell"] = "powershell"
+        return group
 
 
 def _payload_after(call: ShellCall | ToolCall) -> tuple[str, dict[str, object]] | None:
@@ -41,7 +52,7 @@ HOST = Host(
         reader=transcript.Reader,
         companions=transcript.companions,
     ),
-    hooks=SettingsHooks(
+    hooks=_Hooks(
         user_file=lambda host: host.folder / "settings.json",
         project_file=".qwen/settings.json",
         lenient=True,
