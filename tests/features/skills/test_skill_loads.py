@@ -10,8 +10,7 @@ FILE = "/opt/agents/skills/deploy/SKILL.md"
 
 def loads(twiceshy, session):
     twiceshy("learn", session.file)
-    (store,) = twiceshy.data.glob("*.db")
-    with contextlib.closing(sqlite3.connect(store)) as db:
+    with contextlib.closing(sqlite3.connect(twiceshy.data / "twiceshy.db")) as db:
         assert skill_loads.since(db, 0) == skill_loads.in_session(db, session.id)
         return [(load.skill, load.path) for load in skill_loads.since(db, 0)]
 
