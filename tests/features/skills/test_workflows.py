@@ -109,6 +109,19 @@ def test_a_file_written_from_a_here_document_is_an_edit():
     ]
 
 
+def test_a_comment_is_a_step_but_begins_no_procedure():
+    comment = "gh pr comment --body-file note.md"
+    run = [comment, "./a.sh", comment, "./b.sh", "./c.sh", "gh issue close kiosk#1"]
+    (found,) = found_in(run, run, run)
+    assert commands_of(found) == run[1:]
+
+
+def test_answering_a_review_is_no_procedure():
+    replies = ["gh api repos/a/b/pulls/1/comments -f body=Done", "gh api graphql -f query=mutation"]
+    run = [*replies, "pytest", "git commit -am x", "git push"]
+    assert found_in(run, run, run) == []
+
+
 def test_edits_around_one_odd_command_are_no_procedure():
     run = ["sed -i s/a/b/ app.py", "./bin/report", "echo x > a.py", "git commit -am x"]
     assert found_in(run, run, run) == []
@@ -127,6 +140,14 @@ def test_edits_around_one_odd_command_are_no_procedure():
                 "environment": ["staging", "prod", "qa"],
                 "date": ["2026-01-02", "2026-02-03", "2026-02-04"],
                 "tag": ["red", "blue", "green"],
+            },
+        ),
+        (
+            ["./a.ps1 -TaskId <task-id>", "./b.sh -scheme <scheme>", "./c.sh -xzvf <file>"],
+            {
+                "task-id": ["a1", "b2", "c3"],
+                "scheme": ["X", "Y", "Z"],
+                "file": ["a.z", "b.y", "c.x"],
             },
         ),
         (

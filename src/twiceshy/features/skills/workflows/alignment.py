@@ -12,6 +12,7 @@ MOST_RUNS = 8
 MOST_STRAYS = 2  # steps in a row that other runs lack, before the task counts as over
 LEAST_STEPS = 3
 _HANDING_IN = ("git add", "git commit", "git push")
+_SIGNING_OFF = (" comment", " review", " close", " ready")
 _ALIKE = 0.6  # of the steps, for a session to count as a run
 
 
@@ -81,7 +82,8 @@ def _kept(model: _Window, others: list[_Window], side: int) -> list[list[Act | N
             continue
         strays = 0
         rows.append([act, *(one.get(at) for one in matches)])
-        if 2 * (votes[at] + 1) > total:
+        ended_another_task = side == 0 and act.key.endswith(_SIGNING_OFF)
+        if 2 * (votes[at] + 1) > total and not ended_another_task:
             sure = len(rows)
     return rows[:sure]
 

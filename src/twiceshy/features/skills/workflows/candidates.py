@@ -16,7 +16,7 @@ SEVERAL = 3  # sessions
 HARD_CALLS = 5
 MOST_STEPS = 20
 _MOST_KEYS = 60
-_HOUSEKEEPING = ("git ", "gh pr", "gh issue", "pkill", "killall")
+_HOUSEKEEPING = ("git ", "gh pr", "gh issue", "gh api", "pkill", "killall")
 
 
 class Tip(NamedTuple):

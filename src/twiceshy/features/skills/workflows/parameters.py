@@ -27,7 +27,11 @@ _KINDS = {
 }
 _LOCAL = re.compile(r"\$\{?(\w+)\}?")
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*")
-_SWITCH = re.compile(r"--(?:no-.*|force|verbose|quiet|yes|detach|all|dry-run|rm|(?:follow-)?tags)")
+# After one dash, PowerShell's `-TaskId` and Xcode's `-scheme` are names, but `-czvf` is a cluster.
+_LONG_FLAG = re.compile(r"--.+|-(?:[A-Z][a-z]{2}\w*|(?=(?:\w*?[aeiouy]){2})[a-z][\w-]{4,})")
+_SWITCH = re.compile(
+    r"(?i)--?(?:no-.*|force|verbose|quiet|yes|detach|all|dry-run|rm|(?:follow-)?tags)"
+)
 _SHORT_FLAGS = {
     "git": {"m": "message", "b": "branch", "B": "branch"},
     "gh": {"t": "title", "b": "body", "n": "notes"},
@@ -62,8 +66,8 @@ class _Slot(NamedTuple):
     def role(self) -> str:
         """Return the name that its flag or its step gives it, if any."""
         flag = self.before if _FLAG.fullmatch(self.before) else ""
-        if flag.startswith("--") and not _SWITCH.fullmatch(flag):
-            return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", "-", flag[2:]).lower()
+        if _LONG_FLAG.fullmatch(flag) and not _SWITCH.fullmatch(flag):
+            return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", "-", flag.lstrip("-")).lower()
         # In a cluster such as `-qam`, the last letter takes the value.
         letter = "" if flag.startswith("--") else flag[-1:]
         by_flag = _SHORT_FLAGS.get(self.act.key.split()[0], {}).get(letter)

@@ -27,6 +27,7 @@ _NOTHING = _words(
 )
 _CMDLET = re.compile(r"(convert\w*|format|get|import|measure|out|select|sort|start|stop|write)-\w+")
 _CHATTER = _words("item-list reflog get-url")
+_TALK = re.compile(r"/(?:comments|reviews)\b| graphql ")  # on a pull request, as in any task
 _HOUSEKEEPING = _words("killall pkill")
 _SETS_VERSION = _words("--new-version --bump --major --minor --patch --set")
 _SHOWS_BRANCHES = re.compile(r"-[arvl]+|--(?:list|all|show-current|contains|(?:no-)?merged|sort).*")
@@ -91,6 +92,9 @@ def of(step: Step) -> Role:
         return role
     if _is_nothing(step):
         return Role.NONE
+    if verbs[:1] == ("api",) and _TALK.search(line):
+        is_query = "graphql" in step.words and "mutation" not in line
+        return Role.ROUTINE if _WRITES.search(line) and not is_query else Role.PROBE
     if program in _PROBES or verbs[:1] == ("api",):
         return Role.POINT if _WRITES.search(line) else Role.PROBE
     if program in _DATABASES:
