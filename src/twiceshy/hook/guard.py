@@ -119,7 +119,8 @@ def breaches(call: Call, check: "Check", moment: Moment, get: "Lookup") -> "Iter
     for run in call.running(check):
         if protected:
             current = "" if run.is_lost else (moment.branch_of or branch_of)(run.folder)
-            if not run.reaches(protected, current):
+            is_elsewhere = run.is_lost and not run.step.is_lost  # as after `git -C "$scratch"`
+            if is_elsewhere or not run.reaches(protected, current):
                 continue
         if not needed or _comes_too_early(call, run, needed, moment, get):
             yield run.folder
@@ -147,7 +148,7 @@ def _comes_too_early(call: Call, run: "Run", needed: str, moment: Moment, get: "
         is_before = call.runs.index(earlier) < call.runs.index(run)
         if is_before and (moment.trusts_unknown or earlier.step.gates(run.step)):
             return False
-    return root in moment.ledger().unchecked(needed)
+    return moment.ledger().owes(needed, root)
 
 
 def note_result(moment: Moment, get: "Lookup", ledger: "Ledger") -> None:

@@ -44,12 +44,18 @@ class Ledger:
         for what, root, name, state in reversed(self.rows()):
             if this_turn and what == TURN:
                 break
-            if (what, name) == (PASSED, needed):
-                settled.add(root)
-            elif what == EDIT and root not in settled and state != state_of(name):
+            if what == TURN or (checkout := _identity(root)) in settled:
+                continue
+            if what == EDIT and state != state_of(name):
                 found.add(root)
-                settled.add(root)
+                settled.add(checkout)
+            elif (what, name) == (PASSED, needed):
+                settled.add(checkout)
         return found
+
+    def owes(self, needed: str, root: str) -> bool:
+        """Return whether a file in this checkout has changed since the command last passed."""
+        return _identity(root) in map(_identity, self.unchecked(needed))
 
     def begin_turn(self) -> None:
         if (rows := self.rows()) and rows[-1][0] != TURN:
@@ -61,8 +67,18 @@ class Ledger:
 
 
 def state_of(path: str) -> str:
+    status = _status(path)
+    return f"{status.st_size} {status.st_mtime_ns}" if status else "absent"
+
+
+def _identity(folder: str) -> object:
+    """Return a value that is the same for a folder and a symbolic link to it."""
+    status = _status(folder)
+    return (status.st_dev, status.st_ino) if status else folder
+
+
+def _status(path: str) -> "os.stat_result | None":
     try:
-        status = os.stat(native(path) if sys.platform == "win32" else path)
+        return os.stat(native(path) if sys.platform == "win32" else path)
     except (OSError, ValueError):
-        return "absent"
-    return f"{status.st_size} {status.st_mtime_ns}"
+        return None

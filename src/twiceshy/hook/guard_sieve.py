@@ -6,7 +6,7 @@ _FOLD = b" " * 48 + _KEPT[:10] + b" " * 7 + _KEPT[10:] + b" " * 6 + _KEPT[10:] +
 
 # Every call that changes a file has one of these. `redirect` stands for a `>` to a file.
 EDIT_WORDS = (
-    b"edit multiedit notebookedit write create replace patch editor redirect tee rm mv cp "
+    b"edit multiedit notebookedit write create delete replace patch editor redirect tee rm mv cp "
     b"sed,i sed,ei sed,place gsed remove,item set,content add,content out,file"
 )
 

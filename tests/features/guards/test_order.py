@@ -74,6 +74,16 @@ def test_each_checkout_has_its_own_edits_and_checks(twiceshy, guarded, shop, blo
     assert agent.tries(COMMIT)
 
 
+def test_a_checkout_is_the_same_through_a_symbolic_link(twiceshy, guarded, shop, home):
+    guarded("Always run `pnpm check` before committing.")
+    (home / "link").symlink_to(shop)
+    agent = Agent(twiceshy, "claude-code", shop)
+    edits(agent)
+    assert agent.tries(f"cd {home}/link && {COMMIT}")
+    agent.ran(f"cd {home}/link && pnpm check", "", 0)
+    assert agent.tries(COMMIT) == ""
+
+
 def test_a_turn_is_sent_back_once(twiceshy, guarded, host, shop):
     guarded("Run pytest before finishing.")
     agent = Agent(twiceshy, host, shop)

@@ -228,7 +228,11 @@ TABLE = [
                 "git push origin $BRANCH",
                 "git push a v1",
             ),
-            *("git -C $OTHER push", "git push origin maintenance", "git -C /nowhere push"),
+            *(
+                "git -C $OTHER push origin main",
+                "git push origin maintenance",
+                "git -C /nowhere push",
+            ),
         ],
     ),
     ("Never commit to main", ["git commit -m a"], ["git switch -c a && git commit", "git push"]),

@@ -73,10 +73,8 @@ class _Past:
         self._entries["domains"] = {x: tuple(scopes.domain_named(x).files.split()) for x in domains}
         self._projects = projects.every(db)
         self._topics = [list(_topics(lesson, its)) for lesson, its in guarded]
-        self._sieves = [
-            list({words for check in topics for words in compiler.sieve_of(check)})
-            for topics in self._topics
-        ]
+        self._sieves = [_sieve(its.checks) for _, its in guarded]
+        self._topic_sieves = list(map(_sieve, self._topics))
         self._ledgers: dict[str, Ledger] = defaultdict(Ledger)
         self._last_edits: dict[tuple[str, str], Action] = {}
         self._places = cache(lambda at: places_of(Moment(GUARD, "", "", at), self._entries.get))
@@ -86,7 +84,7 @@ class _Past:
         tool = "edit" if action.path and not action.is_read else ""
         text = json.dumps([action.command, action.path, action.folder, tool])
         words = set(guard_sieve.words(text.encode()))
-        caught = [at for at, sieve in enumerate(self._sieves) if any(map(words.issuperset, sieve))]
+        caught = [at for at in range(len(self.records)) if self._may_concern(at, action, words)]
         if not caught:
             return
         moment = self._moment(action)
@@ -107,6 +105,13 @@ class _Past:
             guard.note_result(moment, self._entries.get, self._ledgers[action.session])
             self._last_edits |= {(action.session, root): action for root, _ in call.edits()}
 
+    def _may_concern(self, at: int, action: Action, words: set[bytes]) -> bool:
+        """Return whether a call is worth parsing. Once a rule applies, only a breach is news."""
+        has_applied = action.session in self.records[at].applied
+        is_early = action.at < self._starts[at] and not self._entries["needed"]
+        sieve = (self._sieves if has_applied else self._topic_sieves)[at]
+        return not is_early and any(map(words.issuperset, sieve))
+
     def finish(self) -> None:
         for (lesson, its), record, start in zip(
             self._guarded, self.records, self._starts, strict=True
@@ -115,7 +120,7 @@ class _Past:
             for (session, root), edit in self._last_edits.items() if owed else ():
                 if edit.at >= start and self._holds(lesson, edit, root):
                     record.applied.add(session)
-                    if any(root in self._ledgers[session].unchecked(one) for one in owed):
+                    if any(self._ledgers[session].owes(one, root) for one in owed):
                         record.stopped.append(edit)
 
     def _holds(self, lesson: Lesson, action: Action, folder: str) -> bool:
@@ -138,6 +143,10 @@ class _Past:
         moment.ledger = lambda: self._ledgers[action.session]
         moment.branch_of = lambda at: _branch_at(self._switches(at), action.at)
         return moment
+
+
+def _sieve(checks: Iterable[Check]) -> set[tuple[bytes, ...]]:
+    return {words for check in checks for words in compiler.sieve_of(check)}
 
 
 def _topics(lesson: Lesson, its: Guard) -> Iterator[Check]:
