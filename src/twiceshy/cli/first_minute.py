@@ -13,6 +13,7 @@ from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.decisions import review
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports.phrasing import seen, where
+from twiceshy.features.guards import record
 from twiceshy.features.sweep import offer as daily_offer
 from twiceshy.setup import first_minute
 from twiceshy.terminal import output
@@ -33,6 +34,9 @@ def show_history(home: Home, report: output.Json, project: Path | None, *, may_a
             _tick(home, shown)
         else:
             _list(shown)
+    if broken := record.most_broken(home, project or Path.cwd()):
+        output.say()
+        output.say(record.headline(broken))
     output.say()
     output.say(
         tr(

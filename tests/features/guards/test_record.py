@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.agent import Agent
-from tests.support.product import files_under, git
+from tests.support.product import files_under, git, repository
 from twiceshy.features.guards import written
 from twiceshy.hosts import HOSTS
 
@@ -51,6 +52,24 @@ def test_it_counts_sessions_in_this_project_and_changes_no_file(twiceshy, shop, 
         assert part in shown
     assert "most often broken" in twiceshy("digest").out
     assert files_under(shop) == before
+
+
+def test_init_names_the_rule_most_often_broken_in_any_project(twiceshy, shop, home, monkeypatch):
+    write(shop / "AGENTS.md", "- Never use sudo.\n- Never run git stash.\n")
+    twiceshy.session("claude-code", shop).works("git stash").works("sudo ls")
+    twiceshy.session("claude-code", shop).works("git stash")
+    monkeypatch.chdir(home)
+    shown = " ".join(twiceshy("init", "--host", "claude-code", "--yes").out.split())
+    assert 'most often broken is "Never run git stash.": in 2 of the 2 sessions' in shown
+
+
+def test_the_users_own_rule_counts_in_projects_that_are_gone(twiceshy, home, monkeypatch):
+    write(home / ".claude/CLAUDE.md", "Never use sudo.\n")
+    repository(gone := home / "kiosk", "https://git.example.com/acme/kiosk.git")
+    twiceshy("learn", twiceshy.session("claude-code", gone).works("sudo ls").file)
+    shutil.rmtree(gone)
+    monkeypatch.chdir(home)
+    assert counts(twiceshy) == {"Never use sudo.": (1, 1)}
 
 
 def test_a_line_is_as_old_as_its_commit(twiceshy, shop, monkeypatch):

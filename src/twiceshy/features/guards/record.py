@@ -44,12 +44,13 @@ def rows(home: Home, folder: Path, since: float = 0) -> list[Json]:
     check_welcome(home, folder)
     excluded = home.load_config().config.exclude_projects
     with home.store(create=False) as db:
-        roots = _roots(db, folder, excluded)
+        here = project_here(db, folder) or ""
+        only = None if here == PERSONAL and actor() == USER else here
+        roots = _roots(db, folder, only, excluded)
         found = _rules(db, roots, stopped_lessons(db, excluded))
         _compile(db, found)
         checked = [(one, one.guard) for one in found if one.guard]
         starts = [max(one.since, since) for one, _ in checked]
-        only = next(iter(roots)) if len(roots) == 1 else None
         done = calls.actions_since(db, min(starts), only) if checked else []
         guarded = [(one.lesson, guard) for one, guard in checked]
         records = iter(past.records(db, guarded, done, starts))
@@ -90,10 +91,13 @@ def stand_in(text: str, project: str | None) -> Lesson:
     )
 
 
-def _roots(db: sqlite3.Connection, folder: Path, excluded: tuple[str, ...]) -> dict[str, Path]:
-    here = project_here(db, folder) or ""
+def _roots(
+    db: sqlite3.Connection, folder: Path, only: str | None, excluded: tuple[str, ...]
+) -> dict[str, Path]:
+    """Return the top folder of the one project, or else of every project, by id."""
+    here = PERSONAL if only is None else only
     roots = {here: Path((superproject(folder.as_posix()) or (folder,))[0])}
-    if here == PERSONAL and actor() == USER:
+    if only is None:
         known = (one for one in projects.every(db).values() if one.root and one.id != PERSONAL)
         roots |= {one.id: Path(one.root).expanduser() for one in known}
     return {id: at for id, at in roots.items() if not is_excluded(str(at), exclusions(excluded))}
