@@ -121,7 +121,8 @@ def only_looks(step: Step) -> bool:
         return True
     verbs = subcommands(step)
     sets = verbs[:1] == ("config",) and len([w for w in step.words if w[:1] != "-"]) > 3
-    return bool(verbs) and verbs[-1] in _LOOKING_VERBS and not sets
+    bumps = verbs[:1] == ("version",) and len([w for w in step.words if w[:1] != "-"]) > 2
+    return bool(verbs) and verbs[-1] in _LOOKING_VERBS and not (sets or bumps)
 
 
 def reads_files(step: Step) -> bool:
