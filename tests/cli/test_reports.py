@@ -80,7 +80,7 @@ def test_status_says_in_ten_lines_what_was_said_again_broken_and_repeated(twices
     agent.brief()
     agent.prompt(SAID)
     assert agent.tries("git push --force")
-    agent.session.fails("git push --force", "Blocked by a hook")
+    agent.session.works("git push --force")
     agent.stop()
 
     recent = twiceshy.json("status")["recent"]
@@ -89,10 +89,10 @@ def test_status_says_in_ten_lines_what_was_said_again_broken_and_repeated(twices
         for key in ("said_again", "came_back")
     }
     assert counts == {"said_again": [2, 1, 1], "came_back": [1, 1, 0]}
-    assert (recent["stopped"]["times"], recent["cost"]["sessions"]) == (1, 1)
+    assert (recent["stopped"], recent["cost"]["sessions"]) == (1, 1)
     out = twiceshy("status").out
     assert len(out.splitlines()) == 10, out
-    assert [part for part in ("pnpm", guarded, mistake, "tokens") if part not in out] == []
+    assert [part for part in ("pnpm", "1 of 2", guarded, mistake, "tokens") if part not in out] == []
     assert not re.search(r"\b(hot|warm|Tiers|Archive|Impact)\b", out)
     with contextlib.chdir(blog), an_agent():
         assert "pnpm" not in twiceshy("status").out + twiceshy("status", "--json").out

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from datetime import timedelta
 
 from playwright.sync_api import expect
 
@@ -246,6 +247,26 @@ def test_a_guards_preview_says_how_many_of_its_calls_are_listed(twiceshy, shop, 
     expect(tab.locator("main")).to_contain_text(f"14 stored calls. Here are {listed} of them")
 
 
+def test_the_overview_leads_from_a_broken_rule_to_its_guard(twiceshy, shop, site, tab):
+    (shop / "AGENTS.md").write_text("- Never run `git push --force`.\n- Keep functions short.\n")
+    twiceshy.remember("Prices are whole cents.", shop)
+    session = twiceshy.session("codex", shop)
+    session.clock += timedelta(minutes=11)  # after the rule was written
+    session.works("git push --force origin topic")
+    twiceshy("learn")
+    tab.goto(site.url("/"))
+    expect(tab.locator(".answers .figure")).to_have_text(["none", "1 of 1", "none"])
+    click(tab, "git push --force", "link")
+    expect(tab.locator(".entry")).to_contain_text("broken in 1 of 1 session")
+    expect(tab.locator("details")).to_contain_text("Keep functions short.")
+    click(tab, "Guard…", "link")
+    click(tab, "Switch it on")
+    expect(tab.get_by_role("status")).to_contain_text("The guard is on. Never run")
+    assert [one["guard"] for one in twiceshy.lessons() if "push" in one["text"]] == ["on"]
+    (shop / "notes.txt").write_text("- Never run `rm`.\n")
+    assert site.get("/rules/guard", rule="notes.txt:1").status == 404
+
+
 def test_undo_on_an_archived_row_takes_back_that_row_alone(twiceshy, shop, site, tab):
     twiceshy("review", "reject", *rules(twiceshy, shop, 3))
     assert len(maintain_in(40)["archived"]) == 3
@@ -367,8 +388,8 @@ def test_every_view_fits_a_phone_in_either_language(twiceshy, shop, site, tab):
     twiceshy.teach(MARKED, shop)
     twiceshy.teach(UNSAFE, shop)
     twiceshy.remember("Never open " + "/very-long" * 20, shop)
-    agent = Agent(twiceshy, "codex", shop)
-    agent.brief()
+    twiceshy.remember("Never run `git push --force`.", shop)
+    Agent(twiceshy, "codex", shop).brief()
     tab.set_viewport_size(PHONE)
     tab.goto(site.url("/"))
     expect(tab.locator(".plot")).to_have_count(2)

@@ -192,7 +192,7 @@ def test_a_change_of_language_comes_back_to_the_same_page(twiceshy, home, site):
 def test_odd_input_is_never_a_server_error(twiceshy, shop, site):
     twiceshy.remember("Use pnpm, not npm.", shop)
     names = "q status kind project host start before path all text to back seen off notice".split()
-    names += ["since", "lesson", "pick.x"]
+    names += ["since", "rule", "lesson", "pick.x"]
     for odd in ("\0", "0", "p-", "~x", "²", "9" * 17, "长" * 300, "\r\n//x", "{0}%s"):
         part, fields = quote(odd.replace("/", "")), dict.fromkeys(names, odd)
         for path in PAGES:

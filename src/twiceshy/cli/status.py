@@ -1,5 +1,7 @@
 """`status`: whether twiceshy is working for you, in ten lines or in full."""
 
+from functools import partial
+from twiceshy.features.guards import record
 from pathlib import Path
 
 import click
@@ -71,7 +73,8 @@ def _print_summary(report: output.Json) -> None:
         (tr("Agents", "智能体"), host_phrasing.summary(report["hosts"])),
         (tr("Lessons", "经验"), lessons),
     ]
-    for answer in (*progress.answers(report["recent"]), progress.cost(report["recent"])):
+    rules_since = partial(record.rows, Home.find(), Path.cwd())
+    for answer in (*progress.answers(report["recent"], rules_since), progress.cost(report["recent"])):
         rows.append((answer.label, answer.sentence))
         rows += [("", _example(one)) for one in answer.examples[:1]]
     output.facts(rows)

@@ -52,10 +52,10 @@ def repeats(db: sqlite3.Connection, start: float) -> list[Repeat]:
     return [Repeat(lesson, at, bool(was_briefed)) for lesson, at, was_briefed in rows]
 
 
-def stops(db: sqlite3.Connection, start: float) -> dict[str, int]:
-    """Return how many calls each lesson's guard has stopped since `start`."""
-    sql = "SELECT lesson, count(*) FROM deliveries WHERE moment = ? AND at >= ? GROUP BY lesson"
-    return dict(map(tuple, db.execute(sql, (GUARD, start))))
+def stops(db: sqlite3.Connection, start: float) -> int:
+    """Return how many calls guards have stopped since `start`."""
+    sql = "SELECT count(*) FROM deliveries WHERE moment = ? AND at >= ?"
+    return int(db.execute(sql, (GUARD, start)).fetchone()[0])
 
 
 def spent(db: sqlite3.Connection, start: float) -> tuple[int, int]:

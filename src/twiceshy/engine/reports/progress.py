@@ -1,6 +1,7 @@
 """Is it working for me? What had to be said again, what came back, and what that cost."""
 
 import sqlite3
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -33,9 +34,13 @@ class Answer(NamedTuple):
     """One figure, worded for both `status` and the overview."""
 
     label: str
-    number: int
-    sentence: str
+    figure: str
+    detail: str = ""
     examples: Sequence[Example] = ()
+
+    @property
+    def sentence(self) -> str:
+        return tr("; ", "；").join(filter(None, [self.figure, self.detail]))
 
 
 def measure(
@@ -60,16 +65,12 @@ def measure(
         }
 
     said = {one.id for one in active if one.is_said and one.kind is not Kind.REFLECTION}
-    stops, (tokens, sessions) = trends.stops(db, start), trends.spent(db, start)
-    stops_in_force = {one.id: stops[one.id] for one in active if one.id in stops}
+    tokens, sessions = trends.spent(db, start)
     return {
         "days": DAYS,
         "said_again": summed(said),
         "came_back": summed({one.id for one in active if not one.is_said}),
-        "stopped": {
-            "times": sum(stops.values()),
-            "lessons": most_often(db, stops_in_force, is_shown),
-        },
+        "stopped": trends.stops(db, start),
         "cost": {"tokens": tokens, "sessions": sessions, "request": _request_tokens(home)},
     }
 
@@ -94,50 +95,55 @@ def _request_tokens(home: Home) -> int:
     return 0
 
 
-def answers(recent: Json) -> list[Answer]:
-    """Word what was said again, which rules were broken, and which mistakes came back."""
+def answers(recent: Json, rules_since: Callable[[float], list[Json]]) -> list[Answer]:
+    """Word what was said again, which rules were broken, and which mistakes came back.
+
+    `rules_since` gives the rows of `twiceshy rules`, counted from a time on.
+    """
+    rules = []
+    with suppress(TwiceshyError):  # the project is excluded, or `status` warns of the config
+        rules = rules_since(time.time() - DAYS * DAY)
     return [
         _repeated(tr("Said again", "重复叮嘱"), recent["said_again"]),
-        _broken(recent["stopped"]),
+        _broken(rules, recent["stopped"]),
         _repeated(tr("Mistakes back", "错误再犯"), recent["came_back"]),
     ]
 
 
 def _repeated(label: str, found: Json) -> Answer:
     number, before, briefed = found["times"], found["times_before"], found["after_brief"]
-    parts = [times(number) if number else tr("none", "没有")]
-    if briefed:
-        parts.append(
-            tr(f", {briefed:,} of them despite the brief", f"，其中 {briefed:,} 次已事先告知")
-        )
-    if before:
-        parts.append(
-            tr(f"; {before:,} in the {DAYS} days before", f"；再往前 {DAYS} 天有 {before:,} 次")
-        )
-    return Answer(label, number, "".join(parts), _examples(found))
+    details = [
+        briefed and tr(f"{briefed:,} despite the brief", f"其中 {briefed:,} 次已事先告知"),
+        before and tr(f"{before:,} in the {DAYS} days before", f"再往前 {DAYS} 天有 {before:,} 次"),
+    ]
+    examples = [Example(one["id"], one["text"], one["times"]) for one in found["lessons"]]
+    figure = times(number) if number else tr("none", "没有")
+    return Answer(label, figure, tr("; ", "；").join(filter(None, details)), examples)
 
 
-def _broken(stopped: Json) -> Answer:
-    number = stopped["times"]
-    sentence = tr(f"guards stopped {counted(number, 'call')}", f"守卫拦下了 {number:,} 次调用")
-    return Answer(tr("Rules broken", "违反规则"), number, sentence, _examples(stopped))
-
-
-def _examples(found: Json) -> list[Example]:
-    return [Example(one["id"], one["text"], one["times"]) for one in found["lessons"]]
+def _broken(rules: list[Json], stopped: int) -> Answer:
+    """With no rule that can be checked, it does not claim that none was broken."""
+    checked = [one for one in rules if one["broken"] is not None]
+    broken = [Example(x["lesson"] or "", x["text"], x["broken"]) for x in checked if x["broken"]]
+    figure, others = tr("not known", "无法判断"), len(rules) - len(checked)
+    details = [tr("no rule here can be checked", "这里没有可以检查的规则")]
+    if checked:
+        figure = tr(f"{len(broken)} of {len(checked)}", f"{len(checked)} 条中的 {len(broken)} 条")
+        unchecked = tr(f"{others:,} more cannot be checked", f"另有 {others:,} 条无法检查")
+        details = [unchecked] if others else []
+    if stopped:
+        details.append(tr(f"guards stopped {counted(stopped, 'call')}", f"守卫拦下 {stopped:,} 次"))
+    label = tr("Rules broken", "违反的规则")
+    return Answer(label, figure, tr("; ", "；").join(details), broken[:MOST_NAMED])
 
 
 def cost(recent: Json) -> Answer:
     """Word what twiceshy added to the agents' context."""
     tokens, sessions, request = (recent["cost"][key] for key in ("tokens", "sessions", "request"))
-    sentence = tr("no lesson was given", "没有给出过经验")
-    if sessions:
-        sentence = tr(
-            f"about {counted(tokens, 'token')} in {counted(sessions, 'session')}",
-            f"{sessions:,} 个会话共约 {tokens:,} 个 token",
-        )
-    if request:
-        sentence += tr(
-            f"; asking for notes adds {request} a session", f"；请求笔记每个会话另加 {request} 个"
-        )
-    return Answer(tr("Cost", "开销"), tokens, sentence)
+    figure = tr(
+        f"{counted(tokens, 'token')} in {counted(sessions, 'session')}",
+        f"{sessions:,} 个会话共 {tokens:,} 个 token",
+    )
+    notes = tr(f"{request} more a session for notes", f"请求笔记每个会话另加 {request} 个")
+    nothing = tr("no lesson given", "没有给出过经验")
+    return Answer(tr("Cost", "开销"), figure if sessions else nothing, notes if request else "")

@@ -8,6 +8,7 @@ from twiceshy.web.views import (
     lessons,
     loop,
     overview,
+    rules,
     skills,
 )
 
@@ -20,6 +21,8 @@ PAGES = {
     "/lessons/{id}/share": lesson_changes.ask_share,
     "/lessons/{id}/retire": lesson_changes.ask_retire,
     "/lessons/{id}/forget": lesson_changes.ask_forget,
+    "/rules": rules.page,
+    "/rules/guard": rules.ask_guard,
     "/brief": brief.page,
     "/skills": skills.listing,
     "/skills/audit": skills.audit,
@@ -39,5 +42,6 @@ CHANGES = {
     "/lessons/{id}/share": lesson_changes.share,
     "/lessons/{id}/retire": lesson_changes.retire,
     "/lessons/{id}/forget": lesson_changes.forget,
+    "/rules/guard": rules.guard,
     "/journal/{entry}/undo": journal.undo,
 }

@@ -54,7 +54,8 @@ def edit(visit: Visit) -> Done:
 
 def ask_guard(visit: Visit) -> Page:
     plan = operation.preview(visit.home, switches.GuardOn(_id(visit)))
-    return Page("guard.html", {"plan": plan.work, "caveat": switches.CAVEAT, "seen": plan.version})
+    values = {"plan": plan.work, "caveat": switches.CAVEAT, "seen": plan.version}
+    return Page("guard.html", values | {"cancel": f"/lessons/{_id(visit)}"})
 
 
 def guard(visit: Visit) -> Done:

@@ -1,5 +1,7 @@
 """The overview, and the choices of language and theme."""
 
+from functools import partial
+from twiceshy.features.guards import record
 from datetime import date, datetime
 
 from twiceshy.core.language import tr
@@ -17,12 +19,13 @@ THEME = "page theme"  # its key in the store
 def page(visit: Visit) -> Page:
     report, today = status.status(visit.home, visit.folder), datetime.now().astimezone().date()
     weeks, days = trends.weeks(visit.home, today), trends.days(visit.home, today)
+    rules_since = partial(record.rows, visit.home, visit.folder)
     return Page(
         "overview.html",
         {
             "report": report,
             "hosts": host_phrasing.worth_showing(report["hosts"]),
-            "answers": progress.answers(report["recent"]),
+            "answers": progress.answers(report["recent"], rules_since),
             "cost": progress.cost(report["recent"]),
             "weeks": weeks,
             "few": trends.FEW_COMMANDS,
