@@ -34,7 +34,7 @@ def timestamp(at: float) -> str:
 
 
 def project_names(db: sqlite3.Connection) -> dict[str, str]:
-    """Each project's name, by its id. Namesakes have their folder, or else their id, after it.
+    """Return each project's name, by its id. Namesakes are told apart by their folders.
 
     An agent is told only of the project that it works in.
     """

@@ -46,11 +46,9 @@ class Plan:
 
     def summary(self) -> str:
         files = listed([record.file for _, record in self.writes])
-        if self.writes and self.heats:
-            return tr(f"It becomes hot, and goes into {files}.", f"它将升入热层，并写入 {files}。")
-        if self.writes:
-            return tr(f"It goes into {files}.", f"它将写入 {files}。")
-        return tr("It becomes hot.", "它将升入热层。") if self.heats else ""
+        first = tr("It comes first in the brief.", "它将排在简报的最前面。") * self.heats
+        written = tr(f"It goes into {files}.", f"它将写入 {files}。") * bool(self.writes)
+        return tr(" ", "").join(filter(None, [first, written]))
 
     def diff(self) -> str:
         return "\n".join(edit.diff() for edit, _ in self.writes)
