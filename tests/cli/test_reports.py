@@ -92,7 +92,9 @@ def test_status_says_in_ten_lines_what_was_said_again_broken_and_repeated(twices
     assert (recent["stopped"], recent["cost"]["sessions"]) == (1, 1)
     out = twiceshy("status").out
     assert len(out.splitlines()) == 10, out
-    assert [part for part in ("pnpm", "1 of 2", guarded, mistake, "tokens") if part not in out] == []
+    assert [
+        part for part in ("pnpm", "1 of 2", guarded, mistake, "tokens") if part not in out
+    ] == []
     assert not re.search(r"\b(hot|warm|Tiers|Archive|Impact)\b", out)
     with contextlib.chdir(blog), an_agent():
         assert "pnpm" not in twiceshy("status").out + twiceshy("status", "--json").out

@@ -1,7 +1,6 @@
 """`status`: whether twiceshy is working for you, in ten lines or in full."""
 
 from functools import partial
-from twiceshy.features.guards import record
 from pathlib import Path
 
 import click
@@ -11,6 +10,7 @@ from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten, wrapped
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports import host_phrasing, names, progress
+from twiceshy.features.guards import record
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.discovery import title_of
 from twiceshy.setup import status as health
@@ -74,7 +74,10 @@ def _print_summary(report: output.Json) -> None:
         (tr("Lessons", "经验"), lessons),
     ]
     rules_since = partial(record.rows, Home.find(), Path.cwd())
-    for answer in (*progress.answers(report["recent"], rules_since), progress.cost(report["recent"])):
+    for answer in (
+        *progress.answers(report["recent"], rules_since),
+        progress.cost(report["recent"]),
+    ):
         rows.append((answer.label, answer.sentence))
         rows += [("", _example(one)) for one in answer.examples[:1]]
     output.facts(rows)

@@ -128,7 +128,7 @@ def _broken(rules: list[Json], stopped: int) -> Answer:
     figure, others = tr("not known", "无法判断"), len(rules) - len(checked)
     details = [tr("no rule here can be checked", "这里没有可以检查的规则")]
     if checked:
-        figure = tr(f"{len(broken)} of {len(checked)}", f"{len(checked)} 条中的 {len(broken)} 条")
+        figure = tr(f"{len(broken)} of {len(checked)}", f"{len(broken)} / {len(checked)} 条")
         unchecked = tr(f"{others:,} more cannot be checked", f"另有 {others:,} 条无法检查")
         details = [unchecked] if others else []
     if stopped:

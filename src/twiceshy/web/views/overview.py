@@ -1,13 +1,13 @@
 """The overview, and the choices of language and theme."""
 
-from functools import partial
-from twiceshy.features.guards import record
 from datetime import date, datetime
+from functools import partial
 
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted
 from twiceshy.engine import settings
 from twiceshy.engine.reports import host_phrasing, progress, trends
+from twiceshy.features.guards import record
 from twiceshy.setup import status
 from twiceshy.store.database import set_meta
 from twiceshy.web import plots
