@@ -149,6 +149,7 @@ def test_every_command_speaks_chinese(twiceshy, says, shop, monkeypatch):
     says("maintain")
     says("digest")
     says("status", "--line")
+    says("rules")
     says("archive", "now", "--all")
     says("archive", "status")
     says("config", "init")

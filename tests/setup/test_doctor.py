@@ -57,7 +57,7 @@ def test_another_locale_finds_nothing_to_mend(twiceshy, settings, monkeypatch):
 def test_it_gives_a_hooks_time_as_status_does(twiceshy, settings, shop):
     session = NO_RUNNER.made_in(twiceshy.session("claude-code", shop))
     twiceshy.hook("claude-code", "Stop", {"transcript_path": str(session.file)})
-    (at,) = re.findall(r"hooks last ran ([^;]+)", twiceshy("status", "--all").out)
+    (at,) = re.findall(r"hooks last ran ([^;\n]+)", twiceshy("status").out)
     assert f"Hooks ran at {at}." in twiceshy("doctor").out
 
 

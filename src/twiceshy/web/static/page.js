@@ -36,7 +36,6 @@ function move(step) {
   goTo(now ? items()[items().indexOf(now) + step] : items().find(isInView));
 }
 
-addEventListener("scroll", current, { passive: true });
 addEventListener("focusin", ({ target }) => {
   const item = owner(target)?.dataset.item;
   if (item && item !== history.state?.item) history.replaceState({ item }, "");
@@ -168,5 +167,7 @@ addEventListener("pageshow", () => {
   isSent = false;
   showSelection();
   resume();
+  // Only now: Back scrolls the page as it loads, which would move on from the remembered item.
+  addEventListener("scroll", current, { passive: true });
   if (location.hash === "#editing") document.getElementById("edit")?.showPopover();
 });
