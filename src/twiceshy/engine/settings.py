@@ -132,3 +132,18 @@ def apply(home: Home, db: sqlite3.Connection, edit: Edit) -> None:
         if not home.load_config().config.notices:
             (home.folder / NOTICE).unlink(missing_ok=True)
         publish(home, db)
+
+
+_THEME = "page theme"
+
+
+def page_theme(home: Home) -> str:
+    """Return "light" or "dark" if the user chose one on the review page, or else ""."""
+    with home.store(create=False) as db:
+        return get_meta(db, _THEME) or ""
+
+
+def keep_page_theme(home: Home, theme: str) -> None:
+    """Store the page's theme. A browser would keep it by port, which changes at each start."""
+    with home.store() as db:
+        set_meta(db, _THEME, theme)

@@ -18,16 +18,14 @@ from starlette.types import ASGIApp
 
 from twiceshy.core.errors import TwiceshyError, UsageError, reason
 from twiceshy.core.language import tr
+from twiceshy.engine import settings
 from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.decisions import review, undo_operation
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports import changes
-from twiceshy.store import journal
-from twiceshy.store.database import get_meta
 from twiceshy.web import rendering
 from twiceshy.web.gate import Gate, Keys
 from twiceshy.web.views import CHANGES, PAGES
-from twiceshy.web.views.overview import THEME
 from twiceshy.web.visit import Done, Page, ProposedError, Visit, proposed
 
 _PROBLEM = "problem.html"
@@ -97,8 +95,9 @@ class Site:
 
     def _frame(self) -> dict[str, object]:
         """Return the chosen theme, and the journal's last entry, which every form sends back."""
-        with contextlib.suppress(TwiceshyError, OSError), self._home.store(create=False) as db:
-            return {"theme": get_meta(db, THEME) or "", "since": journal.last_id(db)}
+        with contextlib.suppress(TwiceshyError, OSError):
+            theme = settings.page_theme(self._home)
+            return {"theme": theme, "since": changes.last_entry(self._home)}
         return {"theme": "", "since": 0}
 
     def _rendered(

@@ -96,6 +96,12 @@ def log(
         return described(db, islice((one for one in entries if one.state != "failed"), most))
 
 
+def last_entry(home: Home) -> int:
+    """Return the number of the journal's latest entry."""
+    with home.store(create=False) as db:
+        return journal.last_id(db)
+
+
 def described(db: sqlite3.Connection, entries: Iterable[Entry]) -> list[Json]:
     places = views.project_names(db)
     return [_described(db, entry, places) for entry in entries]

@@ -9,11 +9,8 @@ from twiceshy.engine import settings
 from twiceshy.engine.reports import host_phrasing, progress, trends
 from twiceshy.features.guards import record
 from twiceshy.setup import status
-from twiceshy.store.database import set_meta
 from twiceshy.web import plots
 from twiceshy.web.visit import Done, Page, Visit
-
-THEME = "page theme"  # its key in the store
 
 
 def page(visit: Visit) -> Page:
@@ -49,10 +46,8 @@ def choose_language(visit: Visit) -> Done:
 
 
 def choose_theme(visit: Visit) -> None:
-    """Keep light or dark in the store. A browser keeps things by port, which changes each start."""
     if visit["to"] in ("light", "dark"):
-        with visit.home.store() as db:
-            set_meta(db, THEME, visit["to"])
+        settings.keep_page_theme(visit.home, visit["to"])
 
 
 def _of_week(week: trends.Week) -> plots.Value:
