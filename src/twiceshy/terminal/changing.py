@@ -7,7 +7,7 @@ from typing import Any
 
 from twiceshy.core.language import tr
 from twiceshy.engine import operation
-from twiceshy.engine.actor import NOTHING_CHANGED, USER, actor
+from twiceshy.engine.actor import USER, actor
 from twiceshy.engine.decisions import review as inbox
 from twiceshy.engine.home import Home
 from twiceshy.engine.operation import Operation, Outcome, Plan, Work
@@ -126,7 +126,12 @@ def show(item: output.Json, *, with_evidence: bool = True) -> None:
 
 def proposed(*ids: str) -> None:
     """Tell an agent that its change waits for the user, and how to pass that on."""
-    output.say(str(NOTHING_CHANGED))
+    output.say(
+        tr(
+            "An agent is running this command, so nothing was changed yet: it waits for the user.",
+            "这条命令由智能体运行，所以暂未作任何改动，正在等待用户确认。",
+        )
+    )
     to_pass_on([inbox.item(Home.find(), id) for id in ids])
 
 

@@ -102,6 +102,11 @@ def test_wording_that_the_record_does_not_bear_out_is_refused(twiceshy):
     assert twiceshy.json("review") == waiting
 
 
+def test_everyday_words_pass_and_the_steps_stay_the_projects_own(twiceshy):
+    shown = word(twiceshy, when="The user asks to cut a release, or to find its size.").out
+    assert "find its size. These steps are for shop alone." in shown
+
+
 def test_the_user_is_told_of_a_step_that_was_left_out(twiceshy):
     word(twiceshy, [STEPS[0], *STEPS[2:]], leave_out=["npm pack"], purpose="提升版本号")
     (item,) = twiceshy.json("review")

@@ -35,7 +35,9 @@ def answered(item: Json, *, yes: bool) -> str:
         rejected = tr("Rejected. No agent is given it.", "已拒绝，不会再交给智能体。")
         return tr("Accepted.", "已接受。") if yes else rejected
     if yes:
-        return tr(f"Done: {item['request']}.", f"已完成：{item['request']}。")
+        return tr(
+            f"Approved and carried out: {item['request']}.", f"已同意并完成：{item['request']}。"
+        )
     if item["status"] == Status.ACTIVE:
         return tr("Declined. Agents still get the lesson.", "未同意。智能体仍会收到这条经验。")
     return tr("Declined. Nothing else changed.", "未同意，其他一切不变。")

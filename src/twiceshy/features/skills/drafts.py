@@ -65,7 +65,11 @@ class Draft:
             "lessons": " ".join(self.pitfalls),
             "generated-by": "twiceshy",
         }
-        sections = (self.when, steps(procedure), list(self.pitfalls.values()), _checks(procedure))
+        only = tr(
+            f" These steps are for {self.project} alone.", f"这些步骤只适用于 {self.project}。"
+        )
+        when = self.when + (only if self.project else "")
+        sections = (when, steps(procedure), list(self.pitfalls.values()), _checks(procedure))
         return skill_text(self.name, self.description, metadata, *sections)
 
 
@@ -86,11 +90,10 @@ def draft(found: Found) -> Draft:
         )
         when = tr(f"when a task{where} calls for {last}", f"{where}需要用到 {last} 时")
     description = tr(f"{what}, with {named}. Use {when}.", f"{what}，包括 {named}。{when}使用。")
-    only = tr(" These steps are that project's own.", "这些步骤只适用于该项目。") if project else ""
     name = tasks.slug(procedure.request.name if procedure.request else "") or tasks.name_of(
         project, task
     )
-    return Draft(found, task, name, description, tr(f"Use it {when}.", f"{when}使用。") + only)
+    return Draft(found, task, name, description, tr(f"Use it {when}.", f"{when}使用。"))
 
 
 def told_apart(draft: Draft) -> Draft:

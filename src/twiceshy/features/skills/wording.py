@@ -60,7 +60,9 @@ _SAYS_WHEN = re.compile(r"(?i)\buse (?:it |this )?(?:when|after|before|for)\b|æ—
 _ENGLISH = frozenset(
     "as at false file for free from groups install last less link make more patch script see sum "
     "test time top true users view watch which who write yes compress date go host id join look "
-    "open print service sort split sync".split()
+    "open print service sort split sync cut clear reset fold head tail paste touch expand factor "
+    "strings size column diff find locate login mount rename "
+    "sleep tree".split()
 )
 
 
