@@ -14,6 +14,8 @@ function ask(event, payload, folder) {
       cwd: HOOK[0] === "git" ? folder : undefined,
       stdio: ["pipe", "pipe", "ignore"],
       windowsHide: true,
+      // A host that exits with its turn may signal its whole process group.
+      detached: event === "Stop" && process.platform !== "win32",
     });
     let answer = "";
     const finish = (text) => {

@@ -120,6 +120,12 @@ async function setup(host) {
     const event = session.ids.agent_id ? "SubagentStart" : "SessionStart";
     session.brief = forward(event, id, { source, prompt: session.prompt });
   };
+  const stop = (id) => {
+    sessions.get(id).isWorking = false;
+    const answer = forward("Stop", id, { transcript_path: id });
+    stopping.add(answer);
+    answer.then(() => stopping.delete(answer));
+  };
   const meet = async (id, prompt = "") => {
     if (!sessions.has(id)) {
       const { parentID, location } = await host.session.get({ sessionID: id });
@@ -140,7 +146,9 @@ async function setup(host) {
     if (context) keep(hints, messageID, context);
   };
   const onRequest = async ({ sessionID, system, messages }) => {
-    const { context } = await (await meet(sessionID)).brief;
+    const session = await meet(sessionID);
+    session.isWorking = true;
+    const { context } = await session.brief;
     if (context) system.push({ type: "text", text: context });
     messages.forEach((message, index) => {
       const text = hints.get(message.id);
@@ -168,11 +176,7 @@ async function setup(host) {
     const id = data?.sessionID;
     if (!sessions.has(id)) return;
     if (type === "session.compaction.ended") start(id, "compact");
-    if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) {
-      const stop = forward("Stop", id, { transcript_path: id });
-      stopping.add(stop);
-      stop.then(() => stopping.delete(stop));
-    }
+    if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) stop(id);
   };
 
   await host.session.hook("prompt", safely(onPrompt));
@@ -189,6 +193,8 @@ async function setup(host) {
     }
   })();
   return async () => {
+    // `run --standalone` can shut down before the last event is delivered.
+    for (const [id, { isWorking }] of sessions) if (isWorking) stop(id);
     await Promise.all(stopping);
     unloaded.abort();
   };
