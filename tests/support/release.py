@@ -27,7 +27,7 @@ from tests.support.loop import bare_remote
 from tests.support.mistakes import NO_RUNNER, NO_VARIABLE, UNSAFE, WRONG_FLAG
 from tests.support.product import git, repository
 from tests.support.promoting import OLD_FLAG, RULE
-from twiceshy.engine.passes import answers
+from twiceshy.features.chat import typed_commands
 
 KEPT = Path(__file__).resolve().parents[1] / "store/releases"
 ROOT = Path("/srv")
@@ -46,7 +46,7 @@ _PASSING = {"unscored"}  # tables that are emptied by the command that fills the
 
 def tell_story(world: World) -> dict:
     """Returns what the test needs to know of it."""
-    git(world.shop, "remote", "add", "origin", "https://git.example.com/acme/shop.git")
+    git(world.shop, "remote", "set-url", "origin", "https://git.example.com/acme/shop.git")
     works.begin(world)
     _mistakes(world)
     _skills(world)
@@ -151,7 +151,7 @@ def _leave_an_answer(world: World) -> None:
     session = world.session()
     session.clock = datetime.now(UTC) - timedelta(seconds=2)
     session.person(f"twiceshy reject {held}")
-    with world.patched(lambda: setattr(answers, "carry_out", lambda *_: os._exit(0))):
+    with world.patched(lambda: setattr(typed_commands, "take", lambda *_: os._exit(0))):
         world.run("learn")
 
 
