@@ -9,7 +9,6 @@ from twiceshy.core.language import tr
 from twiceshy.core.text import counted, shorten
 from twiceshy.engine.home import Home
 from twiceshy.engine.reports import digest as news
-from twiceshy.engine.reports import names
 from twiceshy.terminal import helptext, options, output
 
 MOST = 8  # lines under one heading
@@ -50,7 +49,7 @@ def digest(days: int, as_json: bool) -> None:
     _section(tr("Learned", "学到"), [_row(one) for one in report["learned"]])
     promoted = [_row(one, tr(", ", "、").join(one["files"])) for one in report["promoted"]]
     _section(tr("Promoted", "晋升"), promoted)
-    _section(tr("Cooled", "降温"), [_row(one, names.of(one["tier"])) for one in report["cooled"]])
+    _section(tr("Cooled", "降温"), [_row(one) for one in report["cooled"]])
     if archived := len(report["archived"]):
         _heading(tr("Archived", "归档"), archived)
         how = tr("`twiceshy archive status` has the months.", "详见 `twiceshy archive status`。")

@@ -172,7 +172,7 @@ def _has_us(python: Path) -> bool:
     """Whether a Python can import twiceshy, which an upgrade can prevent."""
     import subprocess
 
-    command = [str(python), "-I", "-c", "import twiceshy.engine.background"]
+    command = [str(python), "-I", "-c", "import twiceshy.cli.main"]
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
     except subprocess.TimeoutExpired:
