@@ -8,6 +8,7 @@ from twiceshy.detect import programs, shell
     [
         ("npm version", True),
         ("kubectl version --client", True),
+        ("go version -m kiosk", True),
         ("git config user.name", True),
         ("npm version 2.4.0", False),
         ("poetry version minor", False),

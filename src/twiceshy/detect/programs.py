@@ -68,6 +68,7 @@ _GROUPS = _words("auth compose config db mod pip remote run stash submodule tool
 _GIT_HOUSEKEEPING = _words("add checkout fetch reset restore stash switch")
 _SELECTORS = _words("--filter -F --workspace --dir --cwd --context --namespace --profile")
 _CONTAINER_TOOLS = _words("docker docker-compose kubectl podman")
+_NEW_VERSION = re.compile(r"v?\d+\.\d|(?:pre)?(?:major|minor|patch|release)$")
 _PLAIN = re.compile(r"[a-z]+(\d\d?[a-z]+)?([:_-][a-z]+(\d\d?[a-z]+)?){0,4}")
 _OWN_SCRIPT = re.compile(r"(?:\./)?\w[\w.-]*(?:/[\w.-]+)+|\./[\w.-]+")
 _VENDORED = re.compile(r"venv|env\d*/bin|node_modules|vendor/|(?:gradle|mvn)w")
@@ -121,7 +122,7 @@ def only_looks(step: Step) -> bool:
         return True
     verbs = subcommands(step)
     sets = verbs[:1] == ("config",) and len([w for w in step.words if w[:1] != "-"]) > 3
-    bumps = verbs[:1] == ("version",) and len([w for w in step.words if w[:1] != "-"]) > 2
+    bumps = verbs[:1] == ("version",) and any(map(_NEW_VERSION.match, step.words[2:]))
     return bool(verbs) and verbs[-1] in _LOOKING_VERBS and not (sets or bumps)
 
 
