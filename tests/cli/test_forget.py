@@ -55,7 +55,7 @@ def test_no_file_of_ours_keeps_a_word_of_it(twiceshy, host, shop, monkeypatch):
     with Home.find().store():  # so that no closing of the last connection clears the WAL
         out = twiceshy("forget", id, "--yes").out
         assert holders("marigold", twiceshy.data, shop) == []
-    assert all(part in out for part in (RULE, "AGENTS.md", "1 stored command", "1 older store"))
+    assert all(part in out for part in (RULE, "AGENTS.md", "1 stored command", "1 backup"))
     assert "Keep commits small." in notes.read_text()
     assert [one["id"] for one in twiceshy.json("search", "commits")] == [other]
     assert f"forgot {id}" in twiceshy("log").out

@@ -143,6 +143,7 @@ def test_the_reflect_tool_needs_a_command_that_worked(start, active):
         (TABS, "forget that"),
         (TABS, "Actually, scratch that, spaces are better"),
         (TABS, "ok. Forget what I said about tabs and fix the footer"),
+        ("Never edit vendor/.", "forget what I said about vendor"),
         ("以后都用中文回答", "算了，还是用英文吧"),
         ("以后提交信息都用英文", "当我没说"),
     ],
@@ -245,3 +246,43 @@ def test_one_projects_note_does_not_reword_anothers_rule(twiceshy, start, shop, 
     twiceshy("learn")
     briefs = [Agent(twiceshy, "codex", x).subagent_brief() for x in (shop, blog)]
     assert [("Otter" in one, rule in one) for one in briefs] == [(True, False), (False, True)]
+
+
+def test_a_drop_that_was_undone_is_not_announced(twiceshy, start, active, shop):
+    session = start().person(TABS).agent()
+    assert active() == [TABS]
+    session.person("forget that")
+    assert active() == []
+    twiceshy("undo", "--yes")
+    assert "dropped" not in Agent(twiceshy, "codex", shop).prompt("Go on.").notice
+
+
+def test_show_gives_the_words_that_a_note_rests_on(twiceshy, start, active):
+    start().person(SAID).agent(NOTE)
+    assert active() == [RULE]
+    (lesson,) = twiceshy.lessons()
+    assert re.search("quoting +dont touch vendor/", twiceshy("show", lesson["id"]).out)
+
+
+def test_forget_names_a_candidate_that_holds_the_notes_quotation(twiceshy, start):
+    said = "金额都是以分为单位的"
+    start().person(said).agent(f'📌 Amounts are stored in cents. ← "{said}"')
+    twiceshy("learn")
+    ids = {one["text"]: one["id"] for one in twiceshy.lessons()}
+    shown = twiceshy("forget", ids["Amounts are stored in cents."], "--dry-run").out
+    assert f"The same words stay in {ids[said]}" in shown
+
+
+def test_a_rule_for_every_project_does_not_specify_the_task_beside_it(start, active):
+    rule = "In every project, never put emojis in commit messages"
+    start().person(f"add paging. {rule}")
+    assert active() == [rule]
+
+
+def test_show_says_in_which_folder_a_command_worked(twiceshy, start, shop):
+    (shop / "web").mkdir()
+    session = start().fails("npm run check", "npm error enoent Could not read package.json")
+    session.works("cd web && npm run check")
+    twiceshy("learn")
+    (lesson,) = twiceshy.lessons()
+    assert re.search(r"worked +npm run check\n +in +web/", twiceshy("show", lesson["id"]).out)

@@ -130,8 +130,9 @@ def _left_out(number: int, *, any_shown: bool) -> str:
             f"还有 {number:,} 条；`twiceshy list --all` 会列出全部。",
         )
     return tr(
-        f"None of the {counted(number, 'lesson')} matches; `twiceshy list --all` shows all.",
-        f"现有的 {number:,} 条经验都不符合条件；`twiceshy list --all` 会列出全部。",
+        f"Nothing to list here. `twiceshy list --all` shows {counted(number, 'lesson')}, of every "
+        "project and status.",
+        f"这里没有可列出的经验。`twiceshy list --all` 会列出所有项目、所有状态的 {number:,} 条。",
     )
 
 

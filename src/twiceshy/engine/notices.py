@@ -3,6 +3,7 @@
 import contextlib
 import sqlite3
 import time
+from collections.abc import Iterable
 from itertools import islice, takewhile
 
 from twiceshy.core.language import tr
@@ -59,6 +60,13 @@ def tell_of_dropped_rules(home: Home, db: sqlite3.Connection) -> None:
     for line in reversed(list(islice(lines, MOST_DROPPED))):
         tell(home, line)
     set_meta(db, _TOLD, str(last))
+
+
+def withdraw_offers(home: Home, entries: Iterable[int]) -> None:
+    """Remove the unread lines that offer to undo entries which have now been undone."""
+    offers, unread = tuple(f"`twiceshy undo {id}`" for id in entries), _unread(home)
+    if len(kept := [line for line in unread if not line.endswith(offers)]) < len(unread):
+        _write(home, kept)
 
 
 def _dropped(db: sqlite3.Connection, entry: journal.Entry) -> str:

@@ -77,7 +77,9 @@ def _stated_in(db: sqlite3.Connection, prompt: Prompt) -> list[Lesson]:
 def _nearby(db: sqlite3.Connection, text: str) -> list[Lesson]:
     words = rule_meaning.words_of(rule_meaning.idea_of(text))
     rivals = {rival for word in words for rival in RIVALS.get(word, ())}
-    return list(filter(None, (lessons.get(db, id) for id in terms.neighbours(db, words | rivals))))
+    folders = {f"{word}/" for word in words}  # people leave the slash out
+    found = terms.neighbours(db, words | rivals | folders)
+    return list(filter(None, (lessons.get(db, id) for id in found)))
 
 
 def _about(db: sqlite3.Connection, topic: str) -> list[Lesson]:

@@ -90,7 +90,8 @@ def points_elsewhere(plain: str) -> bool:
 def _specifies_a_task(plain: str, sentences: Sequence[Sequence[str]], place: int) -> bool:
     if len(sentences) > MOST_SENTENCES:
         return True
-    if _BY_THE_WAY.search(folded("".join(sentences[place]))):
+    own = folded(" ".join(sentences[place]))
+    if _BY_THE_WAY.search(own) or grammar.EVERYWHERE.search(own):
         return False
     others = [one for clauses in sentences for one in map(bare, clauses) if one not in plain]
     if any(map(_MAKING.match, others)):

@@ -9,7 +9,7 @@ from pathlib import Path
 from twiceshy.core.config import Config
 from twiceshy.core.errors import TwiceshyError, UsageError
 from twiceshy.core.language import Wording, tr
-from twiceshy.engine import feature
+from twiceshy.engine import feature, notices
 from twiceshy.engine.actor import USER
 from twiceshy.engine.autonomy import Risk
 from twiceshy.engine.decisions import undo_lessons
@@ -91,6 +91,7 @@ class Undo(Operation[Json]):
             if one.files_restored:
                 one.files_restored(db, entries, edits)
         _restore_for_good(home, db, entries)
+        notices.withdraw_offers(home, (entry.id for entry in entries))
         # The config may be broken again now; the next command that reads it says where.
         with contextlib.suppress(TwiceshyError):
             publish(home, db)

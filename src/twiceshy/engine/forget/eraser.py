@@ -116,7 +116,9 @@ def foreseen(
 ) -> Json:
     gone = traces.of_lessons(db, [lesson.id for lesson in found], typed)
     gone = replace(gone, events=gone.events.union(events))
-    alike = traces.holding(db, Phrases([typed, *(lesson.text.en for lesson in found)]))
+    sightings = (one for lesson in found for one in evidence.of_lesson(db, lesson.id))
+    quotes = (one.said.quote for one in sightings if one.said)
+    alike = traces.holding(db, Phrases([typed, *(lesson.text.en for lesson in found), *quotes]))
     alike = list(filter(Reach(db), alike))
     freed = {one.id for lesson in found for one in lessons.overruled_by(db, lesson.id)}
     target = Forgotten(found, typed, gone)

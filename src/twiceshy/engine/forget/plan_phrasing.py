@@ -17,7 +17,7 @@ def erased(plan: Json) -> list[str]:
         calls and tr(f"{counted(calls, 'stored command')}.", f"{calls:,} 条已保存的命令。"),
         copies
         and tr(
-            f"The same in {counted(copies, 'older store')} (backed up or set aside).",
+            f"Their copies in {counted(copies, 'backup')} of the store.",
             f"{copies:,} 份旧数据库（备份或已移到一旁的）中的相同内容。",
         ),
         *(

@@ -126,7 +126,9 @@ def sighting(one: Json) -> tuple[str, Rows]:
     )
     return source, [
         (tr("agent", "智能体") if one["by"] == "agent" else tr("you", "你"), one["said"]),
+        (tr("quoting", "引用"), one["quote"]),
         (tr("failed", "失败"), one["command"]),
         (tr("with", "报错"), one["error"]),
         (tr("worked", "成功"), one["fix_command"]),
+        (tr("in", "目录"), one["fix_folder"]),
     ]

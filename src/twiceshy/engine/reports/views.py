@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from twiceshy.core.claims import ChangeFolder
 from twiceshy.core.config import Config
 from twiceshy.core.language import Wording
 from twiceshy.core.lessons import Finding, Lesson, Status
@@ -150,6 +151,7 @@ def _of_lesson(
 
 
 def _of_finding(finding: Finding) -> Json:
+    moved = finding.claim
     return {
         "host": finding.host,
         "session": finding.session,
@@ -159,6 +161,7 @@ def _of_finding(finding: Finding) -> Json:
         "command": finding.command,
         "error": finding.symptom,
         "fix_command": finding.fix.command if finding.fix else None,
+        "fix_folder": f"{moved.folder or '.'}/" if isinstance(moved, ChangeFolder) else None,
         "said": said.text if (said := finding.said) and not finding.threats else None,
         "quote": said.quote or None if said and not finding.threats else None,
         "by": ("agent" if said.by_agent else "user") if said else None,
