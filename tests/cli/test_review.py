@@ -67,6 +67,7 @@ def test_a_conflict_comes_first_and_shows_what_becomes_of_both_rules(twiceshy, s
     assert (conflict["action"], conflict["lesson"]) == ("replace", new)
     assert f"@@ {old} @@\n-status: active\n+status: retired" in conflict["diff"]
     assert f"@@ {new} @@\n-status: candidate\n+status: active" in conflict["diff"]
+    assert "tier" not in conflict["diff"]
 
 
 def test_ten_are_shown_and_rules_come_before_held_fixes(twiceshy, shop):

@@ -63,6 +63,7 @@ def announce(home: Home, learned: Sequence[Lesson]) -> None:
         return
     active = [lesson for lesson in learned if lesson.status is Status.ACTIVE]
     if active:
+        active.sort(key=lambda lesson: lesson.claim is None)  # what the user said is named first
         id, text, more = active[-1].id, shorten(str(active[-1].text), 160), len(learned) - 1
         line = tr(f"twiceshy learned [{id}]: {text}", f"twiceshy 学到了 [{id}]：{text}")
         if more:

@@ -162,6 +162,8 @@ def diff_since(db: sqlite3.Connection, start: int, readable: Collection[str] = (
     for id in new:
         if rows := _rows(old[id], new[id], places, readable):
             lines.append(f"@@ {id} @@")
+        if any(field == "status" for field, _, _ in rows):
+            rows = [row for row in rows if row[0] != "tier"]  # it only follows the status
         for field, was, now in rows:
             lead = tr(f"{_FIELDS[field]}: ", f"{_FIELDS[field]}：")
             lines += (sign + lead + value for sign, value in (("-", was), ("+", now)) if value)
