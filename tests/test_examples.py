@@ -24,6 +24,7 @@ PLACEHOLDER = re.compile(r"\b(?:ID|k3f7a2)\b")
 # These need a host, a model, a scheduler or a server. Their own tests run them.
 ONLY_PARSED = re.compile(
     r"sessions (send|spawn|log|stop)|full |loop install|--semantic|--ci|example\.com|--to team"
+    r"|--answers"
 )
 
 
@@ -59,6 +60,8 @@ def test_the_commands_of_a_page_run_in_order(twiceshy, home, shop, monkeypatch, 
     monkeypatch.chdir(shop)
     if page.name == "loop.md":
         Skills(home, twiceshy, shop)
+    if page.name == "guards.md":
+        (shop / "AGENTS.md").write_text("\n" * 11 + "- Never push to main.\n")
     if page.name == "control.md":
         for folder in ("shop-old", "clients/site"):
             twiceshy.remember("Prices are whole cents.", repository(home / folder))
