@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,6 +50,7 @@ class Resolver:
         self._earlier: dict[tuple[str, str, str], _Place | None] = {}
         self._checkouts: dict[str, Checkout] = {}  # by git folder
         self._sessions: dict[str, SessionFolder | None] = {}
+        self._shown = cache(lambda folder: self._redact(home_relative(folder)))
 
     def survey(self) -> None:
         """Look again at every known folder, where a remote or the repository may have changed."""
@@ -95,7 +97,7 @@ class Resolver:
             place = self._predecessor(origin, place.checkout, event.at) or place
         record = before = self._session(origin.session)
         if place and not (record and record.checkout):
-            folder = self._redact(home_relative(origin.folder))
+            folder = self._shown(origin.folder)
             checkout = place.checkout.id if place.checkout else ""
             is_in_excluded = bool(record and record.is_in_excluded)
             record = SessionFolder(origin.session, place.project, checkout, folder, is_in_excluded)
