@@ -1,4 +1,4 @@
-"""What the hook will look up about skills. `hook.skills` reads these entries."""
+"""Build the index entries that the hook looks up about skills. `hook.skills` reads them."""
 
 import sqlite3
 from collections import defaultdict
@@ -61,7 +61,7 @@ def _may_be_pointed_to(skill: Skill) -> bool:
 
 
 def _places(db: sqlite3.Connection, skill: Skill, tops: Mapping[Path, str]) -> tuple[str, ...]:
-    """Return where the skill applies: a generated one holds one project's steps."""
+    """Return the projects where the skill applies. A generated one holds one project's steps."""
     if skill.project:
         return (tops[skill.project],)
     projects = installed.made_for(db, skill)
@@ -69,7 +69,7 @@ def _places(db: sqlite3.Connection, skill: Skill, tops: Mapping[Path, str]) -> t
 
 
 def _copies(skill: Skill) -> Iterator[tuple[str, str]]:
-    """Yield each host that loads it, with its file, in any checkout of its project."""
+    """Yield each host that loads the skill, with a path to its file that suits any checkout."""
     for host in map(HOSTS.__getitem__, skill.hosts):
         top = skill.project
         folders = [top / one for one in host.project_skills] if top else host.user_skills(host)

@@ -23,14 +23,14 @@ EXTRACT = "extract skill"  # the journal's action for a skill that we generated
 
 @dataclass(frozen=True)
 class Skill:
-    """Copies with one name and one text, for several hosts, are one skill."""
+    """An installed skill. Copies with the same name and text, for several hosts, count as one."""
 
     name: str  # of its folder
     files: tuple[Path, ...]  # each copy's SKILL.md
     hosts: tuple[str, ...]
     project: Path | None  # None if every project has it
     document: Document
-    is_ours: bool  # generated on this machine. A file's own word for that would come with a clone.
+    is_ours: bool  # generated on this machine. The file's own claim is not proof: clones have it.
 
     @property
     def version(self) -> str:
@@ -148,7 +148,7 @@ def _is_generated(db: sqlite3.Connection, file: Path) -> bool:
 
 
 def _folders(projects: Iterable[Path]) -> dict[Path, tuple[Path | None, list[str]]]:
-    """List each skills folder with its project and its hosts. A home is no project."""
+    """Map each skills folder to its project and hosts. The home folder is never a project."""
     found: dict[Path, tuple[Path | None, list[str]]] = {}
     for host in HOSTS.values():
         for folder in host.user_skills(host):

@@ -1,4 +1,4 @@
-"""The text of a `lessons-learned.md`. Other tools write there too, each in its own way."""
+"""Parse and edit a `lessons-learned.md`. Other tools write there too, each in its own format."""
 
 import re
 from collections.abc import Collection
@@ -71,7 +71,7 @@ def _bare(line: str) -> str:
 
 
 def says(entry: Entry, text: str) -> bool:
-    """Return whether it has these words, whatever their case, punctuation, date or label."""
+    """Return whether the entry has these words, ignoring case, punctuation, date and label."""
     forms = (entry.text, *(form.sub("", entry.text) for form in (_DATE, _LABEL)))
     return _words(text) in map(_words, forms)
 

@@ -1,4 +1,4 @@
-"""What the store holds of one project's work, and the procedures that are found in it."""
+"""Load a project's stored sessions, and find the procedures in them that could become skills."""
 
 import os
 import re
@@ -85,7 +85,7 @@ def _tip(db: sqlite3.Connection, lesson: Lesson, project: str) -> Tip:
     if lesson.is_said and lesson.kind is Kind.PREFERENCE:
         keys = {key for code in _CODE.findall(lesson.text.en) for key in acts.keys_in(code)}
     for one in evidence.of_lesson(db, lesson.id, _EVIDENCE):
-        # Without a program, it was the shell that complained, about any command alike.
+        # A trigger with no program is an error from the shell, which any command could get.
         is_own = one.trigger is None or one.trigger.program or one.trigger.condition == OWN_PROGRAM
         if one.project == project and one.command and is_own:
             failed = acts.keys_in(one.command, one.dialect)

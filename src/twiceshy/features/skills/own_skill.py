@@ -60,7 +60,10 @@ def check(folder: Path) -> Check:
 
 
 def worsened(before: Check, after: Check) -> list[str]:
-    """Return the new faults. An old one does not hold up a change that may be mending another."""
+    """Return the faults that a change added.
+
+    Old faults do not block it, since it may be fixing another one.
+    """
     known = before.faults()
     found = [one for one in after.faults() if one not in known]
     for key, now in after.audit.grades.items():
@@ -99,7 +102,7 @@ def _miss(case: Case) -> str:
 
 
 def apply_checked(db: sqlite3.Connection, skill: Skill, change: Change, why: Wording) -> None:
-    """Apply the change, check the skill on disk with its support files, and roll back a fault."""
+    """Apply the change, check the skill's folder, and roll back if the skill got worse."""
     folder = skill.files[0].parent
     before, start = check(folder), journal.last_id(db)
     with journal.operation(journal.ITSELF):

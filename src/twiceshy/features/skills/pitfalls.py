@@ -38,7 +38,10 @@ def plan_erasure(db: sqlite3.Connection, found: Collection[Lesson], typed: str) 
 
 
 def may_remain(db: sqlite3.Connection, found: Collection[Lesson], typed: str) -> list[str]:
-    """Say which skills keep the words in a step, without which the rest would mislead."""
+    """Return a note for each skill that may still hold the words after erasure.
+
+    Only pitfalls are erased. A step stays, because the other steps would mislead without it.
+    """
     said, notes = traces.said(db, found, typed), []
     for file in _written(db):
         name = home_relative(str(file))
@@ -72,7 +75,10 @@ def _without(said: Phrases, text: str) -> str:
 
 
 def update_marks(db: sqlite3.Connection, files: Collection[Path]) -> None:
-    """Mark a lesson as extracted only while its skill has it. `files` changed, by real path."""
+    """Update whether each extracted lesson is still in its skill.
+
+    `files` are the real paths of the skill files that changed.
+    """
     for id, path in layouts.extracted(db).items():
         file, known = Path(path).expanduser().resolve(), layouts.extraction_of(db, id)
         if known and file in files:

@@ -1,4 +1,4 @@
-"""A retrospective on a skill: by itself after a pass, or by hand with a note and a rating."""
+"""Review a skill's runs: automatically after a pass, or by hand with a note and a rating."""
 
 import secrets
 import sqlite3
@@ -215,7 +215,7 @@ def _noted(home: Home, db: sqlite3.Connection, skill: Skill, given: Feedback) ->
     outcome = operation.perform(home, db, asked, journal.current_actor())
     found.result = outcome.report.get("result", skill_lessons.Result.KNOWN)
     for id in outcome.proposals:
-        proposals.undecline(db, id)  # an earlier no does not bind whoever asks again
+        proposals.undecline(db, id)  # asking again overrides an earlier refusal
         found.result, found.proposal = "proposed", id
     return found
 

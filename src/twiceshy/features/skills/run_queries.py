@@ -32,7 +32,7 @@ class Run:
     ending: str = Ending.OK
     rating: int = 0  # from 1 to 5, if somebody gave one
     is_open: int = WORKING
-    # These are its load's.
+    # The remaining fields come from the record of the skill's load.
     session: str = ""
     project: str = ""
     at: float = 0
@@ -91,7 +91,7 @@ def chances(db: sqlite3.Connection, since: float, projects: Collection[str]) -> 
 
 
 def _select(db: sqlite3.Connection, where: str, *values: object) -> list[Run]:
-    """Oldest first."""
+    """Return the runs that match the SQL condition, oldest first."""
     sql = f"SELECT {_COLUMNS} FROM skill_runs JOIN skill_loads USING (host, id, skill)"
     return [Run(*row) for row in db.execute(f"{sql} WHERE {where} ORDER BY at", values)]
 

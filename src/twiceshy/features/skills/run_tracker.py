@@ -24,7 +24,7 @@ class Tracker:
         self._changed: dict[int, Run] = {}
 
     def record(self, event: Event, project: str, seen: Observation) -> None:
-        """Follow the open runs, begin one for each skill loaded, and keep a request for one."""
+        """Update the open runs, start one for each skill loaded, and store any skill request."""
         self._note(event, seen)
         for use in skill_use.in_event(event):
             origin, words = event.origin, map(self._redact_path, use)
@@ -44,7 +44,10 @@ class Tracker:
                 self._changed[id(run)] = run
 
     def _begin(self, load: Load, agent: str) -> None:
-        """Call it after `_note`. To read a skill again in the middle of its run begins none."""
+        """Record the load, and start a run unless the skill is already running.
+
+        Call it after `_note`.
+        """
         runs = self._open[load.session] = [one for one in self._open[load.session] if one.is_open]
         is_running = any((one.skill, one.agent) == (load.skill, agent) for one in runs)
         if skill_loads.add(self._db, load) and not is_running:
@@ -77,7 +80,10 @@ def _advance(run: Run, event: Event, seen: Observation) -> None:
 
 
 def _is_turn(event: Event) -> bool:
-    """Reading a file, like a call of the host's other local tools, counts only if it fails."""
+    """Return whether the event counts as a turn of the run.
+
+    A call of the host's local tools, such as reading a file, counts only if it fails.
+    """
     if not isinstance(event, ToolCall) or event.outcome in (Outcome.FAILED, Outcome.BLOCKED):
         return True
     return tools.is_remote(event.tool) or event.tool in tools.SKILL_TOOLS
@@ -98,7 +104,7 @@ def _count(run: Run, call: ShellCall | ToolCall, seen: Observation) -> None:
 
 
 def _is_work(call: ShellCall | ToolCall) -> bool:
-    """Looking around neither fails a run nor mends it."""
+    """Return whether the call can decide how the run ended. A call that only looks cannot."""
     if isinstance(call, ToolCall):
         return call.tool.startswith("mcp__")
     return not all(map(programs.only_looks, shell.steps(call.command, call.cwd, call.dialect)))

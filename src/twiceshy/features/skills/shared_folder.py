@@ -65,7 +65,10 @@ def locked(file: Path) -> Iterator[None]:
 
 
 def _take(lock: Path) -> bool:
-    """Ours stays empty, so that any tool can remove it when it has gone stale."""
+    """Try once to take the lock, and clear it for the next try if it is stale.
+
+    Our lock folder stays empty, so that any tool can remove it when it has gone stale.
+    """
     with suppress(FileExistsError):
         lock.mkdir()
         return True

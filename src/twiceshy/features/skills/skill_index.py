@@ -14,7 +14,7 @@ from twiceshy.features.skills import shared_folder
 from twiceshy.hosts import HOSTS
 from twiceshy.store import projects
 
-KEPT = "skills"  # the key under which the index holds all its entries on skills, for its successor
+KEPT = "skills"  # the index key that caches all skill entries, for the next rebuild to reuse
 
 
 class Survey(NamedTuple):

@@ -28,7 +28,7 @@ from twiceshy.store.database import is_real
 
 KEEP = "keep skill lesson"  # both a kind of proposal and the journal's action
 MAX_BYTES = 256 << 10
-LONGEST = 700  # characters; cutting one short could turn its sense
+LONGEST = 700  # characters; truncating a lesson could change its meaning
 
 
 class Result(StrEnum):
@@ -74,7 +74,10 @@ def plain(text: str, config: Config) -> str:
 
 
 def line_of(db: sqlite3.Connection, lesson: Lesson) -> Line:
-    """Other tools read the file in any project, so the line says where it holds."""
+    """Return the lesson as a line for the file, naming its project if it holds only there.
+
+    Other tools read the file in any project.
+    """
     text, known = str(brief.told(lesson)), projects.every(db)
     names = [known[id].name for id in lesson.projects if id in known]
     if names and lesson.scope is Scope.PROJECT and not lesson.recall.portable:
@@ -83,7 +86,11 @@ def line_of(db: sqlite3.Connection, lesson: Lesson) -> Line:
 
 
 def keep(db: sqlite3.Connection, skill: str, lines: Sequence[Line], why: Wording) -> list[Result]:
-    """Our other lines are brought in step with their lessons. Call it outside any transaction."""
+    """Add lines to the skill's lessons file, and return what happened to each.
+
+    Our existing lines are updated or dropped to match their lessons. Call it outside any
+    transaction.
+    """
     file, results = shared_folder.file_of(skill), list[Result]()
 
     def change(text: str) -> str:
@@ -113,7 +120,10 @@ def planned(file: Path, change: Callable[[str], str]) -> Edit:
 
 
 def _is_stale(db: sqlite3.Connection, entry: Entry) -> bool:
-    """Return whether its lesson has closed. An unknown one may be another data folder's."""
+    """Return whether the entry's lesson is inactive or was merged into another.
+
+    An unknown lesson is not stale: it may belong to another data folder.
+    """
     lesson = lessons.get(db, entry.id) if is_of_lesson(entry) else None
     return lesson is not None and (lesson.status is not Status.ACTIVE or lesson.id != entry.id)
 
@@ -133,7 +143,7 @@ def _added(db: sqlite3.Connection, text: str, line: Line) -> tuple[str, Result]:
 
 
 def _worth(db: sqlite3.Connection, entry: Entry) -> tuple[int, str, int]:
-    """Least first: gone cold or unknown, then failing more than it helps, then the oldest."""
+    """Return the sort key for eviction: cold or unknown first, then mostly failing, then oldest."""
     if entry.id == NOTE:
         return 2, entry.day, entry.first
     lesson = lessons.get(db, entry.id)
@@ -145,7 +155,10 @@ def _worth(db: sqlite3.Connection, entry: Entry) -> tuple[int, str, int]:
 
 
 def _keep_out_of_git(db: sqlite3.Connection, file: Path) -> None:
-    """Many people keep their home folder in git."""
+    """Make git ignore the file, or raise if git tracks it.
+
+    Many people keep their home folder in git.
+    """
     file = file.resolve()
     if not repository(str(file.parent)):
         return

@@ -13,7 +13,7 @@ _MOST_PARAMETERS = 4
 
 
 def _code(skill: Document) -> Iterator[tuple[int, int, str]]:
-    """Yield each piece of code, after its line and its place there."""
+    """Yield the line number, column and text of each piece of code in the skill."""
     for number, line in enumerate(skill.lines, start=1):
         if number in skill.code:
             if (text := line.strip().removeprefix("$ ")) and not text.startswith(("```", "~~~")):
@@ -31,7 +31,10 @@ def has(skill: Document, command: str) -> bool:
 
 
 def mended(skill: Document, wrong: str, right: str) -> str:
-    """Return the text with `right` for each step that `wrong` was a run of, warnings aside."""
+    """Return the text with `right` in place of each step that matches the command `wrong`.
+
+    A command that the skill only quotes in a warning is left alone.
+    """
     text = skill.text
     for number, place, step in reversed(list(_code(skill))):
         is_step = number in skill.code or not _WARNING.search(
@@ -44,7 +47,10 @@ def mended(skill: Document, wrong: str, right: str) -> str:
 
 
 def _in_terms_of(step: str, wrong: str, right: str) -> str:
-    """Return `right` with the step's parameters in the place of that run's values."""
+    """Return `right` with the step's `<parameters>` in place of the values used in `wrong`.
+
+    Return "" if `wrong` does not match the step, or `right` cannot be written that way.
+    """
     parts = _PARAMETER.split(step)
     if not parts[0] or len(parts[1::2]) > _MOST_PARAMETERS or "`" in right or "\n" in right:
         return ""

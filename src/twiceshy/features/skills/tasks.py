@@ -1,4 +1,4 @@
-"""What a procedure is for, as far as the names of its steps say."""
+"""Guess what a procedure is for, such as deploying, from the names of its steps."""
 
 import re
 import unicodedata
@@ -83,7 +83,7 @@ _CATEGORIES = {Ground.HARD: "debug", Ground.LESSONS: "learned"}
 
 
 def of(procedure: Procedure) -> Task:
-    """Other work is named after its last telling step."""
+    """Return the known task that the procedure matches, or one named after its last main step."""
     steps = [" ".join(roles.parts(key)) for key in procedure.points]
     for pattern, task in _TASKS:
         if any(re.search(rf"\b(?:{pattern})\b", step) for step in steps):
@@ -104,6 +104,9 @@ def name_of(project: str, task: Task) -> str:
 
 
 def slug(text: str) -> str:
-    """Some hosts take only ASCII in a name, though the specification takes any letter."""
+    """Return the text as lower-case ASCII words joined by hyphens.
+
+    Some hosts take only ASCII in a name, though the specification takes any letter.
+    """
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     return "-".join(re.findall(r"[a-z0-9]+", plain.lower()))

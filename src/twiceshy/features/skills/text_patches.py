@@ -82,7 +82,7 @@ def replaced(text: str, old: str, new: str, file: str) -> str:
 
 
 def difference(before: str, after: str) -> tuple[str, str]:
-    """Return the fewest whole lines from which `replaced` makes one text of the other."""
+    """Return the shortest whole-line `old` and `new` that make `replaced` give `after`."""
     old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
@@ -111,7 +111,7 @@ def next_version(version: str) -> str:
 
 
 def with_version(text: str, version: str) -> str:
-    """Front matter that cannot be edited safely is left as it is."""
+    """Return the text with this version set, or unchanged if its front matter is unsafe to edit."""
     skill = skill_document.parse(text)
     if skill.fault:
         return text
@@ -150,7 +150,10 @@ def split(text: str, exists: Callable[[str], bool]) -> dict[str, str]:
 
 
 def _first_to_go(skill: Document) -> Section | None:
-    """Return the longest section, but the steps last. A lone title is the whole skill."""
+    """Return the next section to move out: the longest, but core sections such as steps last.
+
+    A lone top-level title never moves, since its section is the whole skill.
+    """
     core = {skill.section(title) for title in (*_NEEDED_EACH_TIME, *PITFALLS)}
     titles = [one for one in skill.sections if one.level == 1]
     movable = [

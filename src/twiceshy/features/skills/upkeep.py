@@ -130,7 +130,10 @@ def propose_retirements(db: sqlite3.Connection, config: Config, now: float) -> N
 def _case_against(
     db: sqlite3.Connection, config: Config, skill: Skill, now: float
 ) -> tuple[Wording, str]:
-    """Return why the skill should go, if it should, and since when, so that it is asked once."""
+    """Return why to retire the skill, if at all, and since when that reason has held.
+
+    The time lets the caller propose each retirement only once.
+    """
     entries = journal.entries(db, os.path.realpath(skill.files[0]))
     changes = [one for one in entries if one.action in (EXTRACT, PATCH) and one.stands]
     changed = max((one.at for one in changes), default=now)

@@ -1,4 +1,4 @@
-"""An agent or a model words a draft, and twiceshy checks what it wrote.
+"""Let an agent or a model reword a draft skill, and check what it wrote.
 
 The user's agent may word all of it, if each command is one that was seen to work. `--polish`, which
 sends the draft away, takes back only the description and "When to Use".
@@ -81,7 +81,10 @@ class _Wording(msgspec.Struct, frozen=True):
 
 
 def polished(home: Home, found: list[Candidate]) -> tuple[list[Candidate], list[str]]:
-    """Return the candidates, and what went wrong. One that was not polished stays as it was."""
+    """Have a model reword the candidates. Return them, and what went wrong.
+
+    A candidate that was not polished stays as it was.
+    """
     if actor() != USER:
         raise TwiceshyError(
             tr(

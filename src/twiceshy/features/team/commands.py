@@ -1,4 +1,4 @@
-"""`team`."""
+"""The `team` commands: share, status, sync, trust and check."""
 
 from pathlib import Path
 

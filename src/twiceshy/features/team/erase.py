@@ -1,4 +1,4 @@
-"""Forgetting a lesson that is shared. What the team has is the team's; what is unsent goes."""
+"""Forget a shared lesson: delete its unsent files, and leave those that the team already has."""
 
 import sqlite3
 from collections.abc import Collection, Iterator

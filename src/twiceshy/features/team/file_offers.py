@@ -1,4 +1,4 @@
-"""Files on their way to the team, in any format: scanned, shown, and only then written."""
+"""Scan, show and then write the files that are shared with the team, in any format."""
 
 import getpass
 import re
@@ -40,7 +40,7 @@ class Offer:
     warnings: list[str] = field(default_factory=list)
 
     def diff(self) -> str:
-        """Whole files, since that is what the team gets."""
+        """Return each file in full as added lines, since the team gets whole files."""
         lines = []
         for edit in self.edits:
             lines += [f"+++ {self.place.shown(edit.path)}"]
@@ -49,7 +49,10 @@ class Offer:
 
 
 class Inspector:
-    """It asks git for the user's name once, so it serves one command."""
+    """Check text for what must not be shared, such as secrets, local paths and the user's name.
+
+    It asks git for the user's name only once, so make a new one for each command.
+    """
 
     def __init__(self, home: Home, here: Path) -> None:
         self.redactor = Redactor(home.load_config().config.redact_patterns)
@@ -85,14 +88,17 @@ def refusal(why: str | Wording) -> TwiceshyError:
 
 
 def plan(home: Home, place: Place, files: Mapping[str, str], inspector: Inspector) -> Offer:
-    """`files` are texts by their paths from the place's root."""
+    """Plan to write the files, or raise if one must not be shared.
+
+    `files` maps each path, relative to the place's root, to its text.
+    """
     for text in files.values():
         if why := inspector.why_not(text):
             raise refusal(why)
     edits = edits_of(place, files)
     if edits and place.project:
         ignore = gitignore.plan(place.root, home.load_config(place.root).config.gitignore_mode)
-        edits += [ignore] if ignore.changes and not ignore.existed else []  # else it is the team's
+        edits += [ignore] if ignore.changes and not ignore.existed else []  # an existing one stays
     return Offer(place, edits)
 
 
@@ -104,7 +110,7 @@ def edits_of(place: Place, files: Mapping[str, str]) -> list[Edit]:
 
 
 def write(db: sqlite3.Connection, offer: Offer, why: Wording) -> None:
-    """Call it in the user's operation, and outside any transaction."""
+    """Write the offer's files. Call it in the user's operation, and outside any transaction."""
     for edit in offer.edits:
         editor.apply(db, edit, journal.current_actor(), SHARE, why)
 

@@ -15,7 +15,7 @@ from twiceshy.features.team.scan import Problem
 from twiceshy.safety.redact import Redactor
 
 RETIRED = ".retired"  # a file with this in place of `.md` retires the lesson beside it
-RETIRED_TEXT = "retired\n"  # in no one's language, since two people may write it at once
+RETIRED_TEXT = "retired\n"  # never translated, since two people may write it at once
 MAX_BYTES = 16 * 1024
 MAX_FILES = 5_000
 
@@ -37,7 +37,7 @@ class File(NamedTuple):
 
 
 def paths(root: Path) -> list[Path]:
-    """Markers too."""
+    """Return the paths in the shared lessons folder, including the `.retired` markers."""
     folder = root / LESSONS
     if not folder.is_dir():
         return []

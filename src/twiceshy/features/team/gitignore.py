@@ -26,7 +26,7 @@ def plan(top: Path, mode: str) -> Edit:
 
 
 def follow(home: Home, key: str, here: Path) -> Path | None:
-    """Carry a new `gitignore.mode` into this project's `.twiceshy/`. Return the changed file."""
+    """Update this project's `.gitignore` after `gitignore.mode` is set. Return it if it changed."""
     top = checkout_of(here) if key == "gitignore.mode" else None
     if actor() != USER or top is None or not (top / OURS).is_dir():
         return None

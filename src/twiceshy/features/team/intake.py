@@ -1,6 +1,6 @@
-"""From trusted files to lessons.
+"""Turn trusted shared files into lessons in the store.
 
-A lesson follows its files only when they change, so whatever is decided here in between stays. Its
+A lesson is updated only when its files change, so local decisions last until then. Its
 one piece of evidence lets later sightings find it, and could never make it active by itself.
 """
 

@@ -1,4 +1,4 @@
-"""A session as the steps that it ran and the files that it edited."""
+"""Turn a session's calls into the steps that it ran and the files that it edited."""
 
 import posixpath
 import re
@@ -34,7 +34,7 @@ class Act:
     fixed: frozenset[str]  # the words that say which program runs
     is_whole: bool = True  # else a part of it was not stored, such as a here-document
     edits: str = ""  # the file, if all that it does is to write one
-    is_named_by_a_value: bool = False  # as `createdb acme` is, where other steps take `acme`
+    is_named_by_a_value: bool = False  # its key holds an argument, as in `createdb acme`
 
     def is_like(self, other: "Act") -> bool:
         """Return whether the two can be runs of one step."""
@@ -96,7 +96,7 @@ def _with_values_marked(acts: list[Act]) -> list[Act]:
 
 
 def _with_suppliers(acts: list[Act]) -> list[Act]:
-    """Make a step of each query or download whose saved file a later step needs."""
+    """Promote a query or download to a step if a later step needs the file that it saved."""
     needed: set[str] = set()
     found = []
     for act in reversed(acts):
@@ -193,7 +193,7 @@ def _statement(command: str, step: Step) -> list[str]:
 
 
 def _plumbed(statement: list[str], steps: list[Step]) -> tuple[str, ...]:
-    """Return the statement if a file or a pipe is part of the work, less a trimming `| tail`."""
+    """Return the statement, less a trailing `| tail` or the like, if it has a pipe or a file."""
     trimming = {one.spelled[0] for one in steps if one.is_filter and programs.only_looks(one)}
     pipes = [at for at, word in enumerate(statement) if word == "|"]
     while pipes and not _has_file(statement[pipes[-1] :]):

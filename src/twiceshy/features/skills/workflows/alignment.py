@@ -65,13 +65,19 @@ def _unbroken(middle: Act, side: list[Act]) -> list[Act]:
 
 
 def _likeness(one: _Window, other: _Window) -> float:
-    """Score shared steps, the near ones most, so that a run with detours is not the model."""
+    """Score the steps that two windows share, weighting those near the middle most.
+
+    This keeps a run with detours from being chosen as the typical one.
+    """
     pairs = () if one is other else zip(one.sides, other.sides, strict=True)
     return sum(1 / (4 + at) for own, theirs in pairs for at in _matched(own, theirs))
 
 
 def _kept(model: _Window, others: list[_Window], side: int) -> list[list[Act | None]]:
-    """Return a row for each step that stays: the outermost needs most runs, the rest half."""
+    """Return a row for each step on this side that enough of the runs share.
+
+    The outermost step must be in more than half of the runs, and the others in at least half.
+    """
     matches = [_matched(model.sides[side], one.sides[side]) for one in others]
     votes = Counter(at for one in matches for at in one)
     total, rows, sure, strays = len(others) + 1, list[list[Act | None]](), 0, 0
@@ -115,7 +121,7 @@ def _without_repeats(rows: list[list[Act | None]]) -> list[list[Act | None]]:
 
 
 def _without_earlier_work(rows: list[list[Act | None]]) -> list[list[Act | None]]:
-    """Drop a commit at the very start, which ended another task, if this one has its own."""
+    """Drop leading add, commit and push steps if a commit follows: they ended another task."""
     keys = [row[0].key if row[0] else "" for row in rows]
     start = next((at for at, key in enumerate(keys) if key not in _HANDING_IN), 0)
     return rows[start:] if "git commit" in keys[start:] else rows

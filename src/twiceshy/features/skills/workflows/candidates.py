@@ -85,7 +85,10 @@ def _says_something(steps: Sequence[Act | None]) -> bool:
 
 
 def _was_hard(run: Run, is_mistake: Callable[[Call], bool]) -> bool:
-    """Return whether a step failed, for more than a red test, and worked in the end."""
+    """Return whether the run took many calls, and a step failed by mistake before it worked.
+
+    A failing test alone is not a mistake.
+    """
     steps = {act.key: act.call.at for act in run.steps if act}
     first, last = run.span
     failed = [
@@ -98,7 +101,7 @@ def _was_hard(run: Run, is_mistake: Callable[[Call], bool]) -> bool:
 
 
 def requested(session: Session, request: Request) -> Procedure | None:
-    """Return the procedure in the last turns before the request, taking as few as make one."""
+    """Return the procedure in the turns just before the request, using as few as possible."""
     steps: list[Act] = []
     for start in reversed(request.turns or [0]):
         steps = _last_of_each([one for one in session.steps if start <= one.call.at <= request.at])
@@ -140,7 +143,10 @@ def _keys(run: Run) -> set[str]:
 
 
 def _stretch(session: Session, keys: set[str]) -> Run | None:
-    """Return the run from the first of those steps to the last, with all that worked between."""
+    """Return the session's steps from the first of `keys` to the last, as a run.
+
+    Return None if too few of `keys` ran, or too many other steps lie between them.
+    """
     places = sorted(
         {act.key: at for at, act in enumerate(session.steps) if act.key in keys}.values()
     )

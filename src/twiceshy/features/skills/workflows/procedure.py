@@ -14,13 +14,13 @@ from twiceshy.features.skills.workflows.roles import Role
 from twiceshy.store.skills import Request
 
 _MOST_FILES = 5
-# Files that a procedure itself keeps up. Any other that one run edited was that day's subject.
+# Files that a procedure routinely updates. Any other that one run edited belonged to that task.
 _KEPT_UP = re.compile(r"(?i)(change(log|s)|version)[^/]*$|\.(json|toml|ya?ml|cfg|gemspec)$")
 _LOOK_ON = 4  # acts after the last step, among which a check may confirm it
 
 
 class Ground(StrEnum):
-    """Why it is a candidate. Where two find the same work, the earlier one here wins."""
+    """Why a procedure is a candidate. If two grounds find the same work, the first listed wins."""
 
     REQUESTED = "requested"
     REPEATED = "repeated"
@@ -53,7 +53,7 @@ class Procedure:
 
     @property
     def points(self) -> list[str]:
-        """Return the keys of the steps that tell it from other work."""
+        """Return the keys of the steps that distinguish this procedure from other work."""
         for role in (Role.POINT, Role.CHECK, Role.ROUTINE):
             if found := [line.key for line in self.lines if line.role is role]:
                 return list(dict.fromkeys(found))

@@ -1,4 +1,4 @@
-"""What one step is to a procedure: its point, a check on it, routine around it, or nothing."""
+"""Classify a step's role in a procedure: main point, check, routine, probe or nothing."""
 
 import re
 from enum import Enum, auto
