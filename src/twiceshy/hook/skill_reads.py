@@ -1,4 +1,4 @@
-"""Which skill a call puts in front of the agent. Each is its name, and its file if known."""
+"""Finds the skills that a tool call loads, each as its name and its file (empty if unknown)."""
 
 FILE = "SKILL.md"
 _READERS = frozenset("bat cat gc get-content head less more nl sed type".split())
@@ -6,7 +6,10 @@ _LONGEST_COMMAND, _LONGEST_NAME = 4000, 64
 
 
 def in_command(command: str) -> list[tuple[str, str]]:
-    """Only where a program prints the file. To commit, search or write it is not to follow it."""
+    """Return the skills whose SKILL.md a shell command prints.
+
+    Committing, searching or writing the file does not count as loading the skill.
+    """
     if len(command) > _LONGEST_COMMAND or "<<" in command:
         return []
     import re
@@ -26,9 +29,9 @@ def at(path: str) -> list[tuple[str, str]]:
 
 
 def called(given: object) -> list[tuple[str, str]]:
-    """From the arguments of a host's tool for skills."""
+    """Return the skill named in the arguments of a host's skill tool."""
     values = map(given.get, ("skill", "name", "command")) if isinstance(given, dict) else ()
-    name = str(next(filter(None, values), "")).lstrip("/").rpartition(":")[2]  # after a plugin's
+    name = str(next(filter(None, values), "")).lstrip("/").rpartition(":")[2]  # drop "plugin:"
     return [(name, "")] if is_name(name) else []
 
 

@@ -1,4 +1,4 @@
-"""What is said of skills: their lessons as they load, and a pointer to one that matches.
+"""Gives the agent a skill's lessons when it loads, or points it to a skill that matches.
 
 `features.skills.index_entries` writes the entries that are read here.
 """
@@ -35,7 +35,7 @@ def say(
 
 
 def _typed(moment: Moment) -> list[str]:
-    """The skills that the person calls by name, whose text the host puts in by itself."""
+    """Return the skills that the user's prompt names. The host loads these by itself."""
     words = moment.text[:2000].split()
     if moment.host == "codex":
         return [word[1:].rstrip(".,:;!?") for word in words if word[0] == "$"][:8]
@@ -68,7 +68,7 @@ def _lessons(home: str, moment: Moment, name: str, get: "Lookup", told: "Told") 
 
 
 def _asked_for(moment: Moment, get: "Lookup") -> list[tuple[float, int]]:
-    """Each match's strength, and the skill's number."""
+    """Return the match strength and the number of each skill that matches the prompt."""
     skills = get(f"skill prompts:{moment.host}")
     if not skills or moment.text.lstrip().startswith(("/", "<")):
         return []
@@ -87,7 +87,10 @@ def _failed_at(moment: Moment, get: "Lookup") -> list[tuple[float, int]]:
 
 
 def _is_only_step(step: str, command: str) -> bool:
-    """Of several, nothing says which one failed."""
+    """Return whether the command runs only this step, apart from `cd`.
+
+    When a command has several steps, nothing says which one failed.
+    """
     if step not in command:
         return False
     from twiceshy.hook import split

@@ -127,7 +127,7 @@ class Splitter:
         return bodies
 
     def redirection(self, closer: str, depth: int) -> tuple[str, str]:
-        """Returns the operator and its target."""
+        """Read a redirection, and return its operator and target."""
         text, start = self.text, self.at
         while text.startswith(("<", ">", "&"), self.at):
             self.at += 1
@@ -212,7 +212,7 @@ def program_name(word: str) -> str:
 
 
 def program_places(words: list[str]) -> list[int]:
-    """Where the programs stand in a simple command: each wrapper, then what it runs."""
+    """Return the index of each program in a simple command: each wrapper, then what it runs."""
     places: list[int] = []
     at = 0
     while len(places) < MAX_DEPTH:

@@ -1,4 +1,4 @@
-"""The deadline and the detached process, where there is neither SIGALRM nor `posix_spawn`."""
+"""Sets a deadline and detaches a process on Windows, which lacks SIGALRM and `posix_spawn`."""
 
 import _thread
 import time

@@ -46,7 +46,9 @@ def understood(event: str, payload: "Json") -> "Json":
 
 
 def _is_another_hosts(payload: "Json") -> bool:
-    """Cursor, Copilot and VS Code run Claude Code's hooks too, and others can import them.
+    """Return whether the payload comes from a host other than Claude Code or Codex.
+
+    Cursor, Copilot and VS Code run Claude Code's hooks too, and others can import them.
 
     A variable alone proves nothing, since one agent can start another.
     """
@@ -115,7 +117,10 @@ def moment_of(host: str, event: str, payload: "Json") -> Moment | None:
 
 
 def _loaded(payload: "Json") -> list[str]:
-    """Only Claude Code's batch tells of a skill or a file read, and so needs no further hook."""
+    """Return the names of the skills that the payload's calls loaded.
+
+    Claude Code reports skill calls and file reads in its batch event, so they need no further hook.
+    """
     calls, found = payload.get("tool_calls"), []
     for call in calls if isinstance(calls, list) else [payload]:
         tool = string(call, "tool_name")
@@ -182,7 +187,10 @@ def _read_call(moment: Moment, payload: "Json") -> bool:
 
 
 def _refused_call(payload: "Json") -> "Json":
-    """A call that the host refuses to run gets no failure event, only this one."""
+    """Return the first call in a batch that the host refused to run, ignoring edits.
+
+    Such a call gets no failure event, only the batch event.
+    """
     calls = payload.get("tool_calls")
     for call in calls if isinstance(calls, list) else ():
         refused = string(call, "tool_response").startswith(_REFUSAL)
@@ -204,7 +212,10 @@ def surely_failed(moment: Moment, transcript: str) -> bool:
 
 
 def _exit_code(moment: Moment, transcript: str) -> str:
-    """Its first digit. Codex leaves it out of its payload, but has written it down by now."""
+    """Return the first digit of a Codex command's exit code, or "" if it is unknown.
+
+    Codex leaves the code out of its payload, but has already written it to the transcript.
+    """
     if moment.host != "codex" or not moment.call_id:
         return ""
     _, found, rest = read(transcript, 262_144).rpartition(f'"id":"{moment.call_id}"')
@@ -212,7 +223,10 @@ def _exit_code(moment: Moment, transcript: str) -> str:
 
 
 def encode(event: str, context: str, notice: str) -> bytes:
-    """Codex drops the whole answer over one key that it does not know."""
+    """Return the hook's JSON answer, with context for the agent and a notice for the user.
+
+    Codex drops the whole answer if it has one key that Codex does not know.
+    """
     fields = []
     if context:
         inner = f'"hookEventName":{quote(event)},"additionalContext":{quote(context)}'

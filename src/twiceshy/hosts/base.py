@@ -33,8 +33,8 @@ class Host:
     tested_version: str  # empty if no test has run it
     folder_variable: str  # the environment variable that moves the host's folder
     folder_name: str  # its name under the home folder otherwise
-    variable_moves_home: bool = False  # it names the folder above
-    locate: Callable[[], Path | None] = lambda: None  # where those two do not settle it
+    variable_moves_home: bool = False  # the variable names the parent of the host's folder
+    locate: Callable[[], Path | None] = lambda: None  # finds a folder that is set some other way
     owns_folder: Callable[[Path], bool] = lambda _: True  # if another program may have made it
     transcripts: Transcripts
     hooks: "InstallPart"
@@ -69,7 +69,7 @@ class Host:
         return (self.folder.is_dir() and self.owns_folder(self.folder)) or self.program is not None
 
     def loading(self) -> dict[str, Any]:
-        """The rules that `hook.instructions` follows."""
+        """Return the rules by which this host loads instruction files, for `hook.instructions`."""
         name = self.folder_name
         with contextlib.suppress(ValueError):  # on another drive
             name = os.path.relpath(found, Path.home()) if (found := self.locate()) else name

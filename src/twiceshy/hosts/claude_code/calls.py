@@ -1,4 +1,4 @@
-"""The event for a call and its result."""
+"""Turns a Claude Code tool call and its result into an event."""
 
 from twiceshy.core.events import (
     Dialect,

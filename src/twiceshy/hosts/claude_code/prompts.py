@@ -43,14 +43,14 @@ def in_message(row: Row, content: str | list[Block]) -> str:
 
 
 def in_attachment(attachment: Attachment) -> str:
-    """Text typed while the agent was working."""
+    """Return the text that the user typed while the agent was working."""
     if attachment.is_meta or attachment.command_mode not in (None, "prompt"):
         return ""
     return _typed(texts(attachment.prompt)) if _is_human(attachment.origin) else ""
 
 
 def in_rejection(row: Row, result: Block) -> str | None:
-    """The note that a person gave with their no, which may be empty. None if there was no no."""
+    """Return the user's note on rejecting a call (maybe empty), or None if not rejected."""
     note = row.user_feedback
     if not note:
         text = "\n".join(texts(result.content))
@@ -61,7 +61,10 @@ def in_rejection(row: Row, result: Block) -> str | None:
 
 
 def skill_file(content: str | list[Block]) -> str:
-    """Empty unless the message is a skill's text, however the skill was called."""
+    """Return the path of the SKILL.md whose text this message holds, or "" if it holds none.
+
+    It does not matter how the skill was called.
+    """
     if isinstance(content, str) or not content or _SKILL not in bytes(content[0].text)[:40]:
         return ""
     first = "".join(texts(content[0].text)).partition("\n")[0]
@@ -74,7 +77,10 @@ def is_interrupt(content: str | list[Block]) -> bool:
 
 
 def is_headless(row: Row) -> bool:
-    """The desktop app also goes through the SDK, but says that a person typed."""
+    """Return whether a program, not a person, sent the prompt.
+
+    The desktop app also goes through the SDK, but says that a person typed.
+    """
     if row.origin is not None or (row.attachment and row.attachment.origin is not None):
         return False
     return row.entrypoint.startswith(_PROGRAMS) if row.entrypoint else row.prompt_source == "sdk"

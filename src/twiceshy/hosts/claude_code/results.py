@@ -1,4 +1,4 @@
-"""What became of a call, from the text that Claude Code gave the model."""
+"""Works out a call's outcome from the text that Claude Code gave the model."""
 
 import re
 
@@ -46,7 +46,7 @@ def shell_result(text: str, is_error: bool, row: Row) -> tuple[Outcome, int | No
 
 
 def tool_failure(text: str, row: Row) -> tuple[Outcome, str]:
-    """For a tool other than the shell, whose result is marked as an error."""
+    """Return the outcome and error text of a non-shell call whose result is marked as an error."""
     text = without_blocks(text, "system-reminder").partition(_SCHEMA_ADVICE)[0].strip()
     inner = text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
     if inner.startswith(("[Request interrupted", "Interrupted by user")):
@@ -78,7 +78,7 @@ def _failure(text: str, row: Row) -> tuple[Outcome, int | None, str]:
     if _INTERRUPTED.match(text) or _INTERRUPTED.match(text, text.rfind("\n") + 1):
         return Outcome.INTERRUPTED, code, _output(_without_the_users_stop(text))
     if code is None and (row.version or "") >= "2.1":
-        # Whatever ran has an exit code by then, so this is a hook's or a rule's own wording.
+        # From 2.1 on, whatever ran has an exit code, so this text is from a hook or a rule.
         return Outcome.NOT_RUN, None, text
     return Outcome.FAILED, code, "" if code is None and text == "Error" else _once(_output(text))
 
@@ -112,12 +112,18 @@ def _is_host_warning(line: str) -> bool:
 
 
 def _once(text: str) -> str:
-    """Some releases give a failure's output twice, with a blank line between."""
+    """Return the output once, if it is doubled.
+
+    Some releases give a failure's output twice, with a blank line between.
+    """
     half = text[: len(text) // 2].rstrip()
     gap = text[len(half) : len(text) - len(half)]
     return half if half and text.endswith(half) and gap.isspace() and "\n\n" in gap else text
 
 
 def _without_the_users_stop(text: str) -> str:
-    """The line that says it ran out of time stays, since that is the command's own doing."""
+    """Remove the host's notices that the command was interrupted.
+
+    A timeout notice stays, since the command itself caused that.
+    """
     return _INTERRUPTED.sub(lambda line: line[0] if "timed out" in line[0] else "", text)

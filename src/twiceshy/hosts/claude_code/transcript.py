@@ -193,9 +193,11 @@ class Reader:
         return [*ended, *self._ended(running.before(command)), command]
 
     def _ended(self, ended: background.Ended) -> list[Event]:
-        """A failure is dated when it came to light, and anything else when it began.
+        """Return the events for background commands that have ended.
 
-        So no command that ran meanwhile seems to mend the one, or to be mended by the other.
+        A failure is dated when it came to light, and anything else when it began.
+
+        So a command that ran meanwhile never seems to fix the failure, or be fixed by the success.
         """
         events: list[Event] = []
         for task, output in ended:
@@ -259,7 +261,10 @@ class Reader:
         return self._state.at
 
     def _sidechain(self, row: Row) -> str:
-        """1.0 gives a subagent no id, so the first row of its chain names it."""
+        """Return an id for the row's subagent: that of the first row in its chain.
+
+        Claude Code 1.0 gives a subagent no id of its own.
+        """
         chains = self._state.sidechains
         agent = chains.pop(row.parent_uuid or "", None)
         if agent is None and row.parent_uuid:
@@ -276,7 +281,7 @@ def _blocks(row: Row) -> Sequence[Block]:
 
 
 def _nested(row: Row) -> Row | None:
-    """A subagent's row inside a progress row, with what only the outer one says."""
+    """Return the subagent's row inside a progress row, filled in from the outer row."""
     if row.data is None or row.data.type != "agent_progress":
         return None
     inner = row.data.message
@@ -289,7 +294,11 @@ def _nested(row: Row) -> Row | None:
 
 
 def _start_folder(cwd: str, transcript: Path) -> str:
-    """A subagent starts wherever its parent's shell was, but is filed under the real start."""
+    """Return the folder in which the session started.
+
+    A subagent starts wherever its parent's shell was, but its transcript is filed under the
+    session's real starting folder.
+    """
     names = set(transcript.parts[-6:-1])
     first = PurePosixPath(cwd) if cwd.startswith("/") else PureWindowsPath(cwd)
     for folder in (first, *first.parents):

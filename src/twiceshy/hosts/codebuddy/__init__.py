@@ -13,13 +13,19 @@ from twiceshy.hosts.servers import SharedServerEntry
 class _CodeBuddy(Host):
     @property
     def folder(self) -> Path:
-        """In what WorkBuddy starts, the engine's variable can name WorkBuddy's folder."""
+        """Return CodeBuddy's folder, never WorkBuddy's.
+
+        In a process that WorkBuddy starts, CODEBUDDY_CONFIG_DIR can name WorkBuddy's folder.
+        """
         moved = super().folder
         return Path.home() / self.folder_name if is_workbuddys(str(moved)) else moved
 
 
 def _servers_file(host: Host) -> Path:
-    """It reads only the first of these that exists, so a new one would hide the user's servers."""
+    """Return the file from which CodeBuddy reads the user's MCP servers.
+
+    It reads only the first candidate that exists, so a new file would hide the user's servers.
+    """
     files = (host.folder / ".mcp.json", host.folder / "mcp.json")
     is_moved = host.folder != Path.home() / host.folder_name
     oldest = (host.folder if is_moved else Path.home()) / ".codebuddy.json"

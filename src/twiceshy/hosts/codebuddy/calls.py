@@ -1,4 +1,4 @@
-"""The event for a call and its result."""
+"""Turns a CodeBuddy tool call and its result into an event."""
 
 import re
 
@@ -21,7 +21,7 @@ _DENIED = re.compile(
 
 
 def text_of(result: Row) -> str:
-    """Without what hooks added to it."""
+    """Return a result's text, without what hooks added to it."""
     return rows.text_of(result.output).partition(_HINT)[0].removeprefix("Error: ")
 
 

@@ -20,7 +20,7 @@ class _Hooks(SettingsHooks):
 
 
 def hooks(project_file: str = "") -> SettingsHooks:
-    """There is no SubagentStart, because the engine drops what that hook says."""
+    """Return the hooks to install. SubagentStart is left out, as the engine drops its output."""
     return _Hooks(
         user_file=lambda host: host.folder / "settings.json",
         project_file=project_file,
@@ -55,7 +55,10 @@ def transcripts(host: str) -> Lines:
 
 
 def payload_after(call: ShellCall | ToolCall) -> tuple[str, dict[str, object]] | None:
-    """A success comes with no output, and an MCP tool's error with no sign that it is one.
+    """Return the hook event and payload that follow a failed call, for replay.
+
+    Other calls give None: a success comes with no output, and an MCP tool's error with no sign that
+    it is one.
 
     A failed command comes with one stream. The event has lost which, so this gives both.
     """

@@ -1,4 +1,4 @@
-"""The transcripts of CodeBuddy's engine. They are filed like Claude Code's, but share no row."""
+"""Reads CodeBuddy's transcripts, which are filed like Claude Code's but have different rows."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,7 +44,10 @@ def recognises(line: bytes) -> bool:
 
 
 def _typed(text: str) -> str:
-    """WorkBuddy stores a prompt inside its context, and CodeBuddy stores it bare."""
+    """Return the part of a user message that the person typed.
+
+    WorkBuddy wraps a prompt in its context, and CodeBuddy stores it bare.
+    """
     if text.lstrip().startswith("<"):
         before, opened, query = text.rpartition("<user_query>")
         # Inside a block that is still open, the tag is a command's output or a quotation.

@@ -29,7 +29,10 @@ _MOST_SILENT_TURNS = 2
 
 
 class Calls:
-    """Each method takes the origin and time of the row being read, for the events it completes."""
+    """Tracks open shell and patch calls, and returns their events as results arrive.
+
+    Methods take the origin and time of the row being read, for the events that they complete.
+    """
 
     def __init__(self, state: Pending, earlier: EarlierRows[Row]) -> None:
         self._state = state
@@ -115,7 +118,7 @@ class Calls:
     def command_ended(
         self, id_: str, end: Payload, started: float, cwd: str, origin: Origin, at: float
     ) -> list[Event]:
-        """A `CommandExecution` item, or the `exec_command_end` that came before items."""
+        """Return the event for a `CommandExecution` item, or the older `exec_command_end`."""
         state = self._state
         source = bytes(end.source)
         if id_ in state.reported or source in (b'"user_shell"', b'"unified_exec_interaction"'):
@@ -150,7 +153,7 @@ class Calls:
     def patch_ended(
         self, id_: str, end: Payload, cwd: str, origin: Origin, at: float
     ) -> list[Event]:
-        """A `FileChange` item, or the `patch_apply_end` that came before items."""
+        """Return the edit for a `FileChange` item, or the older `patch_apply_end`."""
         self._state.open.pop(id_, None)
         if id_ in self._state.reported or not (end.success or bytes(end.status) == b'"completed"'):
             return []
@@ -160,7 +163,10 @@ class Calls:
         return [FileEdit(origin=origin, id=id_, at=at, paths=paths)] if paths else []
 
     def turn_started(self, origin: Origin, at: float) -> list[Event]:
-        """Gives up on commands long silent. An exit code often comes a turn late, or never."""
+        """Report commands that have been silent for several turns, with an unknown outcome.
+
+        An exit code often comes a turn late, or never.
+        """
         self._state.batch = ""
         events: list[Event] = []
         for id_, process in list(self._state.running.items()):
@@ -210,7 +216,7 @@ class Calls:
         return next((id_ for id_ in reversed(running) if running[id_].number == number), None)
 
     def _cell_at(self, started: float) -> Call | None:
-        """The cell that started a command, which is then known to have items."""
+        """Return the code cell that started a command at this time, and mark it as having items."""
         state = self._state
         cell = next((cell for at, cell in reversed(state.cells) if at <= started), None)
         # After the state has been stored, these are no longer one object with `cell`.
@@ -245,7 +251,7 @@ def _nth(items: list[T], index: int) -> T:
 
 
 def _capped(pieces: list[T]) -> list[T]:
-    """Both ends of a long run of output."""
+    """Return the pieces of output, keeping only the first and last ones if there are too many."""
     return pieces if len(pieces) <= _MOST_PIECES else pieces[:4] + pieces[4 - _MOST_PIECES :]
 
 

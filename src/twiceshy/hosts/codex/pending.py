@@ -1,4 +1,4 @@
-"""The calls that are not settled yet. This is stored, so it holds ids and offsets, never text."""
+"""The state of calls that await a result. It is stored, so it holds ids and offsets, never text."""
 
 from msgspec import Struct
 

@@ -29,14 +29,20 @@ def typed(said: Payload) -> str:
 
 
 def skill_file(line: bytes, said: Payload) -> str:
-    """Empty unless the message is the text of a skill that the person named."""
+    """Return the file of the skill whose text this message holds, or "" if it holds none.
+
+    Codex adds such a message when the user names a skill.
+    """
     if line.find(b'"<skill>', 0, 600) < 0:
         return ""
     return rows.text(said.content).partition("<path>")[2].partition("</path>")[0].strip()
 
 
 def rejected_command(payload: Payload, cwd: str) -> str:
-    """From the row of a call, or of a declined command. A cell of several is too unclear."""
+    """Return the command that the user rejected, from a call's row or a declined command's.
+
+    A code cell with several commands gives "", since it is unclear which one was meant.
+    """
     if command := (payload.item or payload).command:
         return script_of(command, None, cwd)[0]
     asked = [request for request in requests_in(payload) if request.tool in SHELL_TOOLS]

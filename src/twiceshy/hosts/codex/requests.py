@@ -83,7 +83,7 @@ def _from_cell(tool: str, keys: dict[str, code_mode.Literal]) -> Request:
 
 
 def script_of(command: str | list[str], shell: str | None, cwd: str) -> tuple[str, Dialect]:
-    """The text that the model wrote, without the shell that Codex wraps around it."""
+    """Return the command as the model wrote it, without Codex's shell wrapper, and its dialect."""
     if isinstance(command, list):
         is_wrapped = len(command) > 2 and command[-2].lower() in _SCRIPT_FLAGS
         if is_wrapped and _program(command[0]).endswith(("sh", "powershell", "cmd")):

@@ -1,4 +1,4 @@
-"""What became of a call, from the text that Codex gave the model."""
+"""Works out a call's outcome from the text that Codex gave the model."""
 
 import re
 
@@ -99,19 +99,22 @@ def _refusal(text: str) -> Result | None:
 
 
 def running_cell(texts: list[str]) -> str:
-    """The id under which a cell goes on, if it has not finished."""
+    """Return the id of a code cell that is still running, or "" if it has finished."""
     status = _CELL_STATUS.match(texts[0]) if texts else None
     return (status[1] or "") if status else ""
 
 
 def cell_refusal(texts: list[str]) -> Result | None:
-    """Why a call in a cell threw, if that was a refusal."""
+    """Return the result of a call that made a code cell throw, if the error was a refusal."""
     _, found, error = texts[-1].rpartition(_CELL_ERROR) if texts else ("", "", "")
     return _refusal(error.removeprefix("Error: ")) if found else None
 
 
 def of_cell(texts: list[str], count: int) -> list[Result]:
-    """A result for each of a cell's calls, which is certain only if it printed one for each."""
+    """Return a result for each call in a code cell.
+
+    The results are certain only if the cell printed one for each call.
+    """
     if count == 1 and (refusal := cell_refusal(texts)):
         return [refusal]
     if texts and ABORTED.match(texts[0]):

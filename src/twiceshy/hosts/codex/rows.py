@@ -82,7 +82,7 @@ class _Kind(Struct):
 
 
 class Outline(Struct):
-    """No more than the types, for a row whose other keys have an unexpected shape."""
+    """Only the types of a row and its payload, for when other keys have an unexpected shape."""
 
     type: str
     payload: _Kind | list[Raw] | str | None = None

@@ -25,7 +25,10 @@ def read(folder: Path) -> dict[str, Any]:
 
 class CodexHooks(SettingsHooks):
     def obstacle(self, site: InstallTarget) -> str | None:
-        """A project's config overrides the user's. `codex_hooks` is the switch's older name."""
+        """Return why Codex will not run our hooks, such as a config that turns hooks off.
+
+        A project's config overrides the user's. `codex_hooks` is the switch's older name.
+        """
         folders = [*([site.project / ".codex"] if site.project else []), site.host.folder]
         for folder in folders:
             features = read(folder).get("features")

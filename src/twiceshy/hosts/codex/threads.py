@@ -86,7 +86,7 @@ def thread_of(line: bytes) -> Thread:
 
 
 def owner(threads: list[Thread], turn: str) -> int:
-    """Which of a fork's threads, its own first and then its ancestors, a turn belongs to.
+    """Return the index of the thread that a turn belongs to. A fork precedes its ancestors.
 
     Copied rows get new timestamps, but ids begin with the time at which they were made.
     """
@@ -106,7 +106,10 @@ def _without_credentials(url: str) -> str:
 
 
 def subagent_files(path: Path) -> list[Path]:
-    """Subagents are filed by date like any session, so this looks among the newest later files."""
+    """Return the transcripts of a session's subagents.
+
+    They are filed by date like any session, so this looks among the newest later files.
+    """
     day = path.parent
     is_dated = len(day.parts) > 3 and all(part.isdigit() for part in day.parts[-3:])
     started = path.stem[:-_ID_LENGTH]  # to the second

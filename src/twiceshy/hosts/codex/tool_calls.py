@@ -58,7 +58,7 @@ class ToolCalls:
         trim(state.tools, _MOST_OPEN_CALLS)
 
     def answer(self, output: Payload, origin: Origin, at: float) -> list[Event]:
-        """The output of a direct call that no item has reported."""
+        """Return the event for the output of a direct call, unless an item has reported it."""
         id_ = output.call_id or ""
         if id_ not in self._state.tools:
             return []
@@ -77,7 +77,10 @@ class ToolCalls:
         return [_event(id_, tool, given, outcome, error or text, batch, origin, at)]
 
     def ended(self, id_: str, end: Payload, cell: str, origin: Origin, at: float) -> list[Event]:
-        """One of `ENDS`. `cell` is the batch of the cell that is running, if any."""
+        """Return the event for an MCP call or web search that has ended (one of `ENDS`).
+
+        `cell` is the batch of the code cell that is running, if any.
+        """
         batch = self._state.tools.pop(id_, (0, cell or id_))[1]
         if end.type in ("WebSearch", "web_search_end"):
             return [_event(id_, "web_search", end.action, Outcome.OK, "", batch, origin, at)]

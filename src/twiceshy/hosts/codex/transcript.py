@@ -227,7 +227,10 @@ class Reader:
 
 
 def _unused_row(line: bytes) -> Row:
-    """A row that is not read may give the usual keys another shape."""
+    """Return only the types of a row that failed to decode, or raise if it is a needed one.
+
+    A type of row that we do not read may give the usual keys another shape.
+    """
     outline = decode(rows.OUTLINE, line)
     kind = getattr(outline.payload, "type", "")
     is_notice, is_response = outline.type == "event_msg", outline.type == "response_item"

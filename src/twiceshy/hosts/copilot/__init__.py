@@ -30,7 +30,7 @@ def _instructions(_folder: Path) -> Instructions:
 
 
 def _payload_after(call: ShellCall | ToolCall) -> tuple[str, dict[str, object]] | None:
-    """The dialect gives what Claude Code would, but a refused call fires no hook."""
+    """Return the same hook payload as for Claude Code, except that a refused call fires no hook."""
     return None if call.outcome is Outcome.BLOCKED else payload.after(call)
 
 

@@ -1,4 +1,4 @@
-"""The event for a call and its result."""
+"""Turns a Copilot tool call and its result into an event."""
 
 import re
 from typing import TypedDict
@@ -97,6 +97,6 @@ def _outcome(result: Result) -> Outcome:
 
 
 def _text(result: Result) -> str:
-    """Without what hooks added to it."""
+    """Return a result's text, without what hooks added to it."""
     text = result.error.message if result.error else result.result.content if result.result else ""
     return _GUIDANCE.split(text, maxsplit=1)[0]

@@ -1,4 +1,4 @@
-"""Our file among Copilot's hooks. Copilot takes a before-tool hook that fails for a denial."""
+"""Our hooks file for Copilot. If a before-tool hook fails, Copilot denies the tool call."""
 
 import contextlib
 import json
@@ -52,7 +52,10 @@ class CopilotHooks(OwnFile):
         return bool(others) or (bool(edit.before.strip()) and super().is_theirs(edit))
 
     def is_installed(self, site: InstallTarget) -> bool:
-        """The hooks of an earlier release, which did not see reads, still work."""
+        """Return whether our hooks are installed.
+
+        The hooks of an earlier release, which did not see reads, still work and so count.
+        """
         with contextlib.suppress(TwiceshyError):
             earlier = json.loads(text(site).replace('|view"', '"'))["hooks"]
             if neighbours.parsed(self._read(site).before).get("hooks") == earlier:
@@ -60,7 +63,10 @@ class CopilotHooks(OwnFile):
         return super().is_installed(site)
 
     def plan_install(self, site: InstallTarget) -> Edit:
-        """A formatter, or git's line ends, may have laid it out afresh."""
+        """Plan to write the hooks file, unless it already holds the same hooks.
+
+        A formatter, or git's line endings, may have changed only its layout.
+        """
         edit = self._read(site)
         is_same = neighbours.parsed(edit.before).get("hooks") == json.loads(text(site))["hooks"]
         return edit if is_same else super().plan_install(site)
