@@ -1,4 +1,4 @@
-"""The project files that a lesson names. Only one that was seen to exist can be gone."""
+"""The project files that a lesson names. A file counts as gone only if it was once seen."""
 
 import os
 import re
@@ -18,14 +18,17 @@ _GENERATED = frozenset(
 
 
 def seen(db: sqlite3.Connection, lesson: Lesson) -> tuple[str, ...]:
-    """Of the paths that it names, those that exist now or did when we last looked."""
+    """Return the paths that the lesson names and that exist, or did when we last looked."""
     named = sorted(set(_named(lesson)))
     roots = _checkouts(db, lesson) if named and lesson.status is Status.ACTIVE else []
     return tuple(path for path in named if path in lesson.files or _is_in(roots, path))
 
 
 def gone(db: sqlite3.Connection, lesson: Lesson) -> list[str]:
-    """A checkout that is gone as a whole says nothing about the project."""
+    """Return the lesson's files that are missing from every checkout of its projects.
+
+    A checkout that is gone as a whole is ignored, since it says nothing about the project.
+    """
     roots = _checkouts(db, lesson) if lesson.files and lesson.status is Status.ACTIVE else []
     return [path for path in lesson.files if roots and not _is_in(roots, path)]
 

@@ -1,4 +1,4 @@
-"""A lesson among its neighbours: links, conflicts, and what the user should be asked."""
+"""Comparing a lesson with similar ones, to link them, find conflicts and make proposals."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _INSTRUCTIONS = (Kind.PREFERENCE, Kind.BETTER_APPROACH, Kind.REFLECTION)
 
 
 class Why(StrEnum):
-    """The reason for a proposal of our own."""
+    """Why twiceshy itself made a proposal."""
 
     RECORDED = "recorded"
     JUDGED = "judged"
@@ -31,7 +31,7 @@ class Why(StrEnum):
 
 
 def weigh(db: sqlite3.Connection, id: str, threshold: float) -> None:
-    """Call it whenever a lesson has changed."""
+    """Update a lesson's links, conflicts and proposals. Call it whenever a lesson has changed."""
     idea, lesson = terms.of_lesson(db, id), lessons.get(db, id)
     if lesson is None or lesson.kind is Kind.USER_CORRECTION:
         return

@@ -1,4 +1,4 @@
-"""Writing a lesson from what was said: whose words it keeps, where it holds, and who hears it."""
+"""Building a lesson from what was said: its wording, its scope, and which hosts need it."""
 
 import re
 
@@ -52,12 +52,15 @@ def sightings(findings: list[Finding]) -> list[Sighting]:
 def compose(
     id: str, findings: list[Finding], totals: Totals, before: Lesson | None
 ) -> tuple[Lesson, tuple[str, ...]]:
-    """The lesson, and the kinds of thing that it is held for. Conflicts are weighed afterwards."""
+    """Return the lesson that the findings make, and the kinds of injection that it is held for.
+
+    Conflicts with other lessons are weighed afterwards.
+    """
     seen = sightings(findings)
     sure = [(finding, said) for finding, said in seen if finding.certain and not finding.threats]
     stated = [said for _, said in sure]
     stated_in = {finding.project for finding, _ in sure} - {""}
-    # The user's yes or no was to those very words, and for those projects.
+    # Keep the wording and the projects that the user accepted or rejected.
     if before and before.decision is not Decision.NONE:
         widest = max(
             [Saying(text="", scope=before.scope, domain=before.domain), *stated], key=_width
@@ -116,7 +119,7 @@ def _with_loading_hosts(lesson: Lesson, seen: list[Sighting]) -> Lesson:
 
 
 def cue(text: str) -> Cue | None:
-    """A prompt is clearly about a rule when it shares several of the rule's telling words."""
+    """Return the rule's distinctive words, and how many a prompt must share to match the rule."""
     telling = [
         word
         for word in dict.fromkeys(words(text))
@@ -130,7 +133,10 @@ def _width(one: Saying) -> int:
 
 
 def merit(sighting: Sighting) -> tuple[float, ...]:
-    """Words stated beyond doubt; else those that were written to stand alone; else the plainest."""
+    """Return a sort key that is highest for the sighting whose wording the lesson should use.
+
+    Words stated beyond doubt are best, then those written to stand alone, then the plainest.
+    """
     finding, said = sighting
     return (
         not finding.threats,

@@ -1,4 +1,4 @@
-"""Cooling what is not used, waking what is, and keeping the hot tier small."""
+"""Moving lessons between the hot, warm and cold tiers by use, and keeping the hot tier small."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _NO_ROOM = Wording(f"the hot tier holds at most {HOT_LINES} lines", f"热层最�
 
 
 def is_confirmed(db: sqlite3.Connection, lesson: Lesson) -> bool:
-    """A rule that the user stated beyond doubt, or a preference that they accepted."""
+    """Return whether the user stated this rule beyond doubt, or accepted it as a preference."""
     if not lesson.is_said or lesson.status is not Status.ACTIVE:
         return False
     if lesson.kind is Kind.REFLECTION:  # an agent's own, which cools like any other observation
@@ -40,7 +40,10 @@ def lines(lesson: Lesson) -> int:
 
 
 def cool(db: sqlite3.Connection, now: float) -> None:
-    """Call it in a transaction."""
+    """Move unused lessons to a colder tier, and cold ones that were used again to the warm tier.
+
+    Call it in a transaction.
+    """
     for lesson in list(lessons.every(db, Status.ACTIVE)):
         if lesson.tier is Tier.COLD:
             if last_use(lesson) > max(lesson.decided_at, now - COLD_DAYS * DAY):
@@ -57,7 +60,7 @@ def cool(db: sqlite3.Connection, now: float) -> None:
 
 
 def _last_chosen(db: sqlite3.Connection, lesson: Lesson) -> float:
-    """What the user has just promoted, accepted or put back starts afresh."""
+    """Return when the user last promoted, accepted or restored it, which resets its idle time."""
     by_hand = (
         entry.at
         for entry in journal.entries(db, lesson.id)
@@ -67,7 +70,10 @@ def _last_chosen(db: sqlite3.Connection, lesson: Lesson) -> float:
 
 
 def cap(db: sqlite3.Connection, config: Config, now: float) -> None:
-    """Confirmed rules stay, even if they alone pass the cap. Call it in a transaction."""
+    """Shrink the hot tier to `HOT_LINES`: retire duplicates, then demote the lowest ranked.
+
+    Confirmed rules are not demoted, even if they alone pass the cap. Call it in a transaction.
+    """
     hot = _hot(db)
     if sum(map(lines, hot)) <= HOT_LINES:
         return
@@ -87,7 +93,7 @@ def cap(db: sqlite3.Connection, config: Config, now: float) -> None:
 
 
 def _hot(db: sqlite3.Connection) -> list[Lesson]:
-    """Best first."""
+    """Return the active lessons of the hot tier, best first."""
     active = lessons.every(db, Status.ACTIVE)
     return sorted((lesson for lesson in active if lesson.tier is Tier.HOT), key=brief.rank)
 
@@ -99,7 +105,7 @@ def was_undone(db: sqlite3.Connection, lesson: Lesson, action: str) -> bool:
 
 
 def _saying_the_same(db: sqlite3.Connection, lesson: Lesson, config: Config) -> Iterator[Lesson]:
-    """Hot rules that say all that this one does, wherever it does, so that nothing is lost."""
+    """Yield the hot rules that make this one redundant: they say all it does, wherever it does."""
     if lesson.guard or lesson.promoted_to or was_undone(db, lesson, FOLD):
         return
     idea = terms.of_lesson(db, lesson.id)
@@ -126,7 +132,7 @@ def _covers(wide: Lesson, narrow: Lesson) -> bool:
 
 
 def last_look(lesson: Lesson, now: float) -> float | None:
-    """When a rule last came up for another look: 30, 60, 120 days and so on after it was said."""
+    """Return when a rule was last due for review: 30, 60, 120 days and so on after it was said."""
     confirmed = max(lesson.last_seen, lesson.decided_at)
     spans = int((now - confirmed) // (FIRST_LOOK_DAYS * DAY))
     if spans < 1:

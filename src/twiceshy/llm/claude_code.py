@@ -84,7 +84,7 @@ class ClaudeCode:
             "CLAUDE_CODE_MAX_RETRIES": "0",  # or one counted call could be many
             "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.answer_tokens),
         }
-        # A daily sweep inherits a session's marks, with which some releases refuse to start.
+        # A daily sweep inherits a session's variables, with which some releases refuse to start.
         inherited = {k: v for k, v in os.environ.items() if k not in _HOST.agent_variables}
         # Even without tools it attaches any file named as `@path`. The data is JSON, so this
         # escape means the same to the model.
@@ -128,7 +128,10 @@ def _is_cut(message: _Message) -> bool:
 
 
 def _result(printed: bytes) -> _Message | None:
-    """With its `verbose` setting on, it prints a list of every message instead."""
+    """Return the result message in Claude Code's output, or None if there is none.
+
+    With its `verbose` setting on, Claude Code prints a list of every message instead of one.
+    """
     try:
         found: _Message | list[_Message] = _DECODER.decode(printed)
     except (ValueError, RecursionError, msgspec.DecodeError):

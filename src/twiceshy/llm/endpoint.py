@@ -135,7 +135,10 @@ class Endpoint:
         return [shaped | direct, shaped, any_json, plain]
 
     def _in_time(self, form: object, seconds: float, deadline: float) -> tuple[int, bytes]:
-        """A socket's timeout starts again with each byte, and does not cover a name's look-up."""
+        """Post the form from a thread, and give up at the deadline.
+
+        A socket's timeout is not enough: it starts again with each byte, and does not cover DNS.
+        """
         outcome: queue.SimpleQueue[tuple[int, bytes] | Exception] = queue.SimpleQueue()
 
         def post() -> None:
@@ -192,7 +195,7 @@ def _key(variable: str, is_private: bool) -> str:
         )
     key = os.environ.get(variable, "").strip()
     if not re.fullmatch("[!-~]+", key):
-        # Not by name, in case the setting holds the key itself.
+        # The message does not name the variable, in case the setting holds the key itself.
         raise TwiceshyError(
             tr(
                 "The environment variable that llm.key_variable names holds no usable key. "

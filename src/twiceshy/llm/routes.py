@@ -1,4 +1,4 @@
-"""From the user's settings to a model."""
+"""Choosing the model that the user's settings name."""
 
 from collections.abc import Callable
 
@@ -24,7 +24,10 @@ _OLLAMA = (
 
 
 def chosen(config: Config, option: str = "--deep") -> Model:
-    """Raises TwiceshyError if the settings cannot work. Nothing is sent to find that out."""
+    """Return the configured model, or raise TwiceshyError if the settings cannot work.
+
+    Nothing is sent to the model to find that out.
+    """
     if config.llm_route not in _ROUTES:
         request = _ASK_YOUR_AGENT.get(option)
         no_model = tr(

@@ -13,7 +13,7 @@ _FORBIDS = re.compile(r"\b(?:never|not|no|avoid|without)\b|n't\b|不|别|禁止|
 
 
 def risks_in_prose(text: str) -> tuple[Wording, ...]:
-    """A rule may name a risk in order to forbid it."""
+    """Return the risks that the text advises. Clauses that forbid something are skipped."""
     advised = [part for part in _CLAUSE_END.split(text) if not _FORBIDS.search(_CODE.sub("", part))]
     code = [span for part in advised for span in _CODE.findall(part)]
     # Without backticks, a command may start at any word.
@@ -23,7 +23,7 @@ def risks_in_prose(text: str) -> tuple[Wording, ...]:
 
 
 def risks_in_code(text: Wording, commands: Sequence[str]) -> tuple[Wording, ...]:
-    """Those that the commands which failed did not have."""
+    """Return the risks in the text's backticked code that the failed `commands` did not have."""
     code = "\n".join(_CODE.findall(f"{text.en}\n{text.zh}"))
     return safeguards.risks(code, "\n".join(commands))
 

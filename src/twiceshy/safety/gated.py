@@ -11,7 +11,7 @@ from typing import Any
 
 from twiceshy.safety.patterns import Sieve
 
-WORTH_A_GATE = 20_000  # characters; fewer are searched sooner than a gate is built
+WORTH_A_GATE = 20_000  # characters; searching fewer is quicker than building a gate
 
 _ANY = r"[\x{0}-\x{10ffff}]"
 _WIDE = r"\x{80}-\x{10ffff}"
@@ -28,7 +28,7 @@ _EVERY_I = "iIİı"  # one letter to `re` when it ignores case, and three to RE2
 
 
 class Gated:
-    """It answers as `re.compile(pattern, flags)` does, and compiles on first use."""
+    """A pattern that gives the same results as `re.compile(pattern, flags)`, compiled lazily."""
 
     def __init__(self, pattern: str, flags: int = 0) -> None:
         self.pattern, self._flags = pattern, flags
@@ -63,7 +63,10 @@ class Gated:
 
 
 def loosened(pattern: str, flags: int, *, is_ascii: bool) -> str:
-    """An RE2 pattern that is found in every such text in which this one is."""
+    """Return a looser RE2 pattern, which matches every text that `pattern` matches.
+
+    With `is_ascii`, that holds only for ASCII texts.
+    """
     try:
         tree = re._parser.parse(pattern, flags)  # type: ignore[attr-defined]
         return _sequence(tree, bool(tree.state.flags & re.IGNORECASE), is_ascii)

@@ -15,7 +15,7 @@ _MARGIN = 4096
 
 
 class Hit(NamedTuple):
-    """The first group that took part in a match (else all of it), and the text it is in."""
+    """A span of `text`: the first group that took part in a match, or else the whole match."""
 
     text: str
     start: int
@@ -27,12 +27,12 @@ class Hit(NamedTuple):
 
     @property
     def before(self) -> str:
-        """What is to the left, on the same line."""
+        """The text just before the hit, on the same line."""
         return self.text[max(self.start - REACH, 0) : self.start].rpartition("\n")[2]
 
     @property
     def after(self) -> str:
-        """What is to the right, on the same line."""
+        """The text just after the hit, on the same line."""
         return self.text[self.end : self.end + REACH].partition("\n")[0]
 
 

@@ -1,4 +1,4 @@
-"""Remarks that are never kept, however useful: about anyone's health, or about other people."""
+"""Detecting remarks about anyone's health or about other people, which are never kept."""
 
 import re
 

@@ -27,7 +27,7 @@ _MOST_ECHOES = 20
 
 
 class Redacted(NamedTuple):
-    """`kinds` names each replacement that was made, and never holds a value."""
+    """Redacted text. `kinds` names each replacement that was made, and never holds a value."""
 
     text: str
     kinds: tuple[str, ...]
@@ -48,7 +48,7 @@ class _Removed(NamedTuple):
 
 
 class _DumpError(Exception):
-    """The text has more finds than it is worth making."""
+    """The text holds too many secrets to be worth redacting in full."""
 
 
 class Redactor:
@@ -195,7 +195,7 @@ def _replace(text: str, finds: list[_Find], key: str) -> tuple[str, list[_Remove
 
 
 def _over_whole_masks(text: str, find: _Find) -> _Find:
-    """A find that starts or ends inside an earlier mask takes in all of that mask."""
+    """Widen a find that starts or ends inside an earlier mask, to cover all of that mask."""
     start, end = find.start, find.end
     for mask in MASK.finditer(text, max(start - masks.LONGEST, 0), end + masks.LONGEST):
         if mask.start() < find.end and mask.end() > find.start:
@@ -204,7 +204,7 @@ def _over_whole_masks(text: str, find: _Find) -> _Find:
 
 
 def _merged(finds: list[_Find]) -> list[_Find]:
-    """Overlapping finds become one, named by the most specific rule among them."""
+    """Merge overlapping finds. Each result is named by the most specific rule among them."""
     merged: list[_Find] = []
     for find in sorted(finds):
         if not merged or find.start >= merged[-1].end:

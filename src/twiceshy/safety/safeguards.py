@@ -31,7 +31,7 @@ def _risks(text: str) -> Iterator[Risk]:
 
 
 def harms(command: str) -> Iterator[Risk]:
-    """Its risks, but for fetching something."""
+    """Return a command's risks of weakening a check or destroying data, but not of downloads."""
     return _found(command[:MAX_LENGTH], switches, destruction)
 
 

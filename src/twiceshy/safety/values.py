@@ -71,7 +71,7 @@ class Value(NamedTuple):
     quote: str
 
     def span(self, source: str) -> list[tuple[int, int]]:
-        """All of the value, which may go on past the sample that was judged."""
+        """Return the span of the whole value, which may go on past the sample that was judged."""
         if self.end - self.start < _SAMPLE - 10:
             return [(self.start, self.end)]
         return [(self.start, _end(source, self.start, len(source), self.quote))]
@@ -89,7 +89,7 @@ def read(text: str, at: int) -> Value:
 
 
 def _closes_a_string(quote: Hit) -> bool:
-    """As in `grep "token=" file`."""
+    """Return whether this quote ends a string, as the second one in `grep "token=" file` does."""
     return quote.before.count(quote.value) % 2 == 1 and quote.after[:1] in " )|;,+]}"
 
 
@@ -109,7 +109,7 @@ def _end(text: str, start: int, limit: int, quote: str) -> int:
 
 
 def stands_in(value: str) -> bool:
-    """A variable, a placeholder or a path: it says where the secret is, not what it is."""
+    """Return whether the value is a variable, a placeholder or a path, and so not a secret."""
     if len(value) > _SAMPLE:
         return False
     if _STANDS_IN.fullmatch(value) or _FILE.fullmatch(value):
@@ -118,19 +118,19 @@ def stands_in(value: str) -> bool:
 
 
 def is_code(value: str) -> bool:
-    """A name or an expression, such as `self.token` or `read_key(`."""
+    """Return whether the value is a name or an expression, such as `self.token` or `read_key(`."""
     return bool(_CODE.fullmatch(value)) and not (len(value) >= 8 and is_scrambled(value))
 
 
 def is_scrambled(value: str) -> bool:
-    """Random, and not merely an abbreviation."""
+    """Return whether the value looks random, and is not merely an abbreviation."""
     if value.islower() or value.isupper():
         return len(value) >= 16 and looks_random(value, 0.55)
     return not any(mark in value for mark in "(.[{") and looks_random(value, 0.6)
 
 
 def looks_chosen(value: str) -> bool:
-    """Unlike any word, name or term, as a password in a sentence is."""
+    """Return whether the value looks like a password: unlike any word, name or technical term."""
     if len(value) < 6 or " " in value or "://" in value or _TERM.fullmatch(value):
         return False
     if value.isdigit() or is_scrambled(value):
@@ -141,7 +141,7 @@ def looks_chosen(value: str) -> bool:
 
 
 def is_opaque(value: str) -> bool:
-    """Long and meaningless, as a generated key is."""
+    """Return whether the value is long and meaningless, as a generated key is."""
     if len(value) < 16 or not re.fullmatch(r"[\w+/=.~%:-]+", value):
         return False
     return (

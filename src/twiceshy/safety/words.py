@@ -50,7 +50,7 @@ def is_role_account(name: str) -> bool:
 
 
 def pieces(name: str) -> list[str]:
-    """`dbAPIKey_2` is `db`, `api`, `key`, `2`."""
+    """Split a name into lower-case words and numbers: `dbAPIKey_2` is `db`, `api`, `key`, `2`."""
     return [piece.lower() for piece in _PIECE.findall(name)]
 
 
@@ -62,7 +62,7 @@ def is_ordinary(word: str) -> bool:
 
 
 def looks_random(text: str, readable: float = 0.48) -> bool:
-    """Whether less than this share of the text's letters continue a word."""
+    """Return whether the share of letter pairs that are common in words is below `readable`."""
     parts = [part for part in pieces(text[:_ENOUGH]) if part.isalpha()]
     common = sum(part[at : at + 2] in _COMMON_PAIRS for part in parts for at in range(len(part)))
     return common < readable * (sum(map(len, parts)) - 1)

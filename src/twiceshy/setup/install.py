@@ -50,11 +50,11 @@ class Step:
 @dataclass
 class Plan:
     steps: list[Step] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)  # one step's must not stop the others
+    problems: list[str] = field(default_factory=list)  # a problem in one step stops no other
     project: Path | None = None
     passed_over: list[Host] = field(default_factory=list)  # they take no hooks from a project
     withheld: list[Step] = field(default_factory=list)  # for want of consent
-    unplanned: list[Host] = field(default_factory=list)  # a part of theirs met a problem
+    unplanned: list[Host] = field(default_factory=list)  # one of their parts could not be planned
 
     @property
     def changes(self) -> bool:

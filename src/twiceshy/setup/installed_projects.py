@@ -60,7 +60,10 @@ def remove(home: Home, root: Path) -> None:
 
 
 def note_hooked(home: Home, hooked: Collection[str], taken_out: Collection[str]) -> None:
-    """A project's hooks stay silent in a hooked host, and `doctor` misses hooks that get lost."""
+    """Record which hosts have our user-level hooks, and drop the record for those `taken_out`.
+
+    A project's hooks stay silent in a recorded host, and `doctor` notices if its hooks get lost.
+    """
     folder = home.folder / _EVERYWHERE
     folder.mkdir(mode=0o700, exist_ok=True)
     for name in taken_out:

@@ -42,7 +42,10 @@ class OldSkill:
 
 
 def find(home: Home, here: Path) -> Iterator[OldSkill]:
-    """Each is compared with the settings as they are by then. An agent is offered none."""
+    """Yield the old skills that are installed, or nothing if an agent is asking.
+
+    Each is compared with the settings as they are at the moment that it is yielded.
+    """
     if actor() != USER:
         return
     top, hosts = trust.checkout_of(here) or here, HOSTS.values()
@@ -114,7 +117,10 @@ def _take(
     loaded: config_files.Loaded,
     is_everywhere: bool,
 ) -> str:
-    """Returns why not, unless the setting has that value already."""
+    """Add a value to those to carry over and return "", or return why it is not carried over.
+
+    If the setting has that value already, nothing is added and "" is returned.
+    """
     try:
         value = setting.parse(given)
     except ValueError as error:

@@ -43,7 +43,10 @@ from twiceshy.store.retry import tried_twice
 
 
 def recover(home: Home, inode: int) -> bool:
-    """`inode` is that of the file that looked damaged. False if it turns out to be sound."""
+    """Restore the store if it is damaged. Return False if it turns out to be sound.
+
+    `inode` is that of the file that looked damaged.
+    """
     with backups.lock(home):
         if home.store_inode() != inode:
             return True  # another process was quicker
@@ -164,7 +167,11 @@ def _copied(backup: Path, draft: Path) -> bool:
 
 
 def _read_since(home: Home, backup: Path | None) -> list[tuple[str, str]]:
-    """If the damaged store can still tell, no transcript is read that was left out on purpose."""
+    """Return the transcripts to read again, each with its host.
+
+    The damaged store's own list is used if it is readable, so that no transcript is read that was
+    left out on purpose. Otherwise they are those that changed since the backup.
+    """
     with contextlib.suppress(sqlite3.Error), closing(database.read_only(home.store_file)) as db:
         return history.read_so_far(db)
     return list(_changed_since(home, backups.taken_at(backup) if backup else 0))
@@ -178,7 +185,10 @@ def _changed_since(home: Home, since: float) -> Iterator[tuple[str, str]]:
 
 
 def _forget_again(home: Home, db: sqlite3.Connection) -> None:
-    """The backup may have been out of reach when something was forgotten."""
+    """Erase forgotten lessons from the restored store.
+
+    The backup may have been out of reach when they were forgotten.
+    """
     known = tombstone_file.load(home, db)
     if ids := [lesson.id for lesson in lessons.every(db) if known.has_lesson(lesson.id)]:
         eraser.erase(db, traces.of_lessons(db, ids), known)
@@ -190,7 +200,10 @@ def _new_aside(home: Home) -> Path:
 
 
 def _replace_store(home: Home, draft: Path) -> Path | None:
-    """Returns the folder that the old one was set aside in, if anything was left of it."""
+    """Put the draft in the store's place, and return the folder that the old store was moved to.
+
+    Return None if nothing was left of the old store.
+    """
     store, aside = home.store_file, None
     with database.opening_lock(store):
         for file in filter(Path.exists, (store, Path(f"{store}-wal"))):
@@ -206,7 +219,10 @@ def _replace_store(home: Home, draft: Path) -> Path | None:
 
 
 def _read_again(home: Home) -> None:
-    """If this fails, or a pass is running, the transcripts wait for the next one."""
+    """Update the launchers and read the transcripts into the restored store.
+
+    If this fails, or a learning pass is running, the transcripts wait for the next pass.
+    """
     try:
         with home.store() as db:
             if install.hooked_hosts(home):

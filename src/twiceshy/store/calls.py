@@ -65,7 +65,10 @@ def after(db: sqlite3.Connection, table: str, number: int) -> Iterator[Call]:
 def holding(
     db: sqlite3.Connection, table: str, project: str, words: Collection[str], up_to: int
 ) -> Iterator[Call]:
-    """A project's calls up to that number: at least those that hold one of the lower-case words."""
+    """Return a project's calls, up to number `up_to`, that hold one of the lower-case words.
+
+    With no words, or too many to filter by, all of its calls up to that number are returned.
+    """
     words = words if 0 < len(words) <= _MOST_WORDS else [""]
     sql = f"SELECT {_COLUMNS_OF[table]} FROM {table} WHERE number <= ? AND project = ?"
     return map(Call._make, db.execute(f"{sql} AND ({_holds_any(words)})", (up_to, project, *words)))
@@ -94,7 +97,7 @@ def named(db: sqlite3.Connection, host: str, id: str, at: float) -> Call | None:
 
 
 def following(db: sqlite3.Connection, failed: Call, seconds: float, most: int) -> list[Call]:
-    """The next commands of its session."""
+    """Return the commands that the same session ran within `seconds` after the failed one."""
     sql = (
         f"SELECT {_COLUMNS} FROM calls WHERE at > ? AND at < ? AND session = ? ORDER BY at LIMIT ?"
     )
@@ -104,7 +107,7 @@ def following(db: sqlite3.Connection, failed: Call, seconds: float, most: int) -
 
 
 def leading_up_to(db: sqlite3.Connection, call: Call, seconds: float) -> Iterator[str]:
-    """The commands of its session in the time before it."""
+    """Return the commands that the same session ran within `seconds` before this call."""
     sql = "SELECT command FROM calls WHERE at >= ? AND at < ? AND session = ?"
     return (row[0] for row in db.execute(sql, (call.at - seconds, call.at, call.session)))
 
@@ -114,7 +117,7 @@ def projects(db: sqlite3.Connection, after: int = 0) -> set[str]:
 
 
 def latest(db: sqlite3.Connection, project: str, most: int) -> list[Call]:
-    """Oldest first."""
+    """Return a project's last `most` commands, oldest first."""
     sql = f"SELECT {_COLUMNS} FROM calls WHERE project = ? ORDER BY at DESC, number DESC LIMIT ?"
     return list(map(Call._make, db.execute(sql, (project, most))))[::-1]
 

@@ -1,4 +1,4 @@
-"""Compressing a finding. One alone is too short to repeat itself, so its usual words are preset."""
+"""Compressing findings. One is too short to compress well alone, so a preset dictionary is used."""
 
 import zlib
 

@@ -40,7 +40,10 @@ def open_store(path: Path, *, was_filled: bool = False) -> sqlite3.Connection:
 
 
 def opening_lock(path: Path) -> BaseFileLock:
-    """Neither switching to WAL nor replacing the file waits for others the way a write does."""
+    """Return the lock that is held while the store is opened or replaced.
+
+    Neither switching to WAL nor replacing the file waits for others the way a write does.
+    """
     return drives.lock(Path(f"{path}.lock"))
 
 
@@ -62,7 +65,7 @@ def _make(path: Path) -> None:
 
 
 def _check_not_empty(path: Path) -> None:
-    """SQLite would take it for a new store."""
+    """Report a missing or empty file as damaged, since SQLite would take it for a new store."""
     if not path.exists() or not path.stat().st_size:
         damage = DamageError("0 bytes")
         raise explained(damage, path) from damage
@@ -99,7 +102,10 @@ def _leave_wal(db: sqlite3.Connection, path: Path) -> None:
 
 
 def close_untouched(db: sqlite3.Connection, path: Path) -> None:
-    """The last connection to close folds the WAL in and deletes it, unless it is read-only."""
+    """Close the connection without folding the WAL into the store's file.
+
+    The last connection to close folds the WAL in and deletes it, unless it is read-only.
+    """
     with ExitStack() as stack, closing(db), suppress(OSError, sqlite3.Error):
         if os.path.getsize(f"{path}-wal"):
             stack.enter_context(closing(read_only(path))).execute("PRAGMA user_version")
@@ -132,12 +138,12 @@ def scratch_copy(db: sqlite3.Connection) -> sqlite3.Connection:
 
 
 def is_real(db: sqlite3.Connection) -> bool:
-    """A dry run's copy of the store has no file, and must touch none."""
+    """Return whether this store has a file. A dry run's copy has none, and must touch no file."""
     return bool(db.execute("PRAGMA database_list").fetchone()["file"])
 
 
 def may_be_damage(error: BaseException | None) -> bool:
-    """`copies.check` tells for sure."""
+    """Return whether the error suggests a damaged store. `copies.check` tells for sure."""
     if isinstance(error, TwiceshyError):
         return isinstance(error.__cause__, sqlite3.Error) and may_be_damage(error.__cause__)
     if isinstance(error, sqlite3.DatabaseError):
@@ -197,14 +203,14 @@ def snapshot(db: sqlite3.Connection) -> Iterator[None]:
 
 @contextmanager
 def savepoint(db: sqlite3.Connection) -> Iterator[Callable[[], object]]:
-    """Inside a transaction. Calling what it yields takes back what was done since."""
+    """Yield a function that rolls back to this point. Use it inside a transaction."""
     db.execute("SAVEPOINT part")
     yield lambda: db.execute("ROLLBACK TO part")
     db.execute("RELEASE part")
 
 
 def tables_with(db: sqlite3.Connection, column: str) -> list[str]:
-    """Asked of the store, so that a table which is added later cannot be overlooked."""
+    """Return the tables that have this column. It asks the store, so no new table is missed."""
     rows = db.execute(
         "SELECT one.name FROM sqlite_master AS one, pragma_table_info(one.name) AS columns "
         "WHERE one.type = 'table' AND columns.name = ?",

@@ -39,7 +39,7 @@ def latest(db: sqlite3.Connection, lesson: str, most: int) -> list[Delivery]:
 
 
 def first_shown(db: sqlite3.Connection, after: float) -> list[tuple[str, str, float]]:
-    """Each lesson and session, with when the one was first given to the other."""
+    """Return (lesson, session, time) of each lesson's first delivery to a session after `after`."""
     sql = "SELECT lesson, session, min(at) FROM deliveries WHERE at > ? GROUP BY lesson, session"
     return list(map(tuple, db.execute(sql, (after,))))
 

@@ -32,7 +32,7 @@ _HISTORY = {  # each table with its text
 
 
 def erase(db: sqlite3.Connection, gone: Traces) -> None:
-    """Call it in a transaction, and `sweep` after that."""
+    """Delete the lessons and all their traces. Call it in a transaction, and `sweep` afterwards."""
     ids = json.dumps(list(gone.ids))
     _erase_history(db, gone)
     _erase_journal(db, gone)
@@ -46,7 +46,10 @@ def erase(db: sqlite3.Connection, gone: Traces) -> None:
 
 
 def erase_from_damaged(db: sqlite3.Connection, gone: Traces) -> bool:
-    """Row by row, with no need to understand any. False if a table could not be read."""
+    """Delete every row of a damaged store that holds a trace, without needing to understand it.
+
+    Return False if a table could not be read.
+    """
     db.execute("PRAGMA secure_delete = ON")
     sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'lesson_words_*'"
     tables = [row[0] for row in db.execute(sql)]
@@ -107,7 +110,7 @@ def calls_of(db: sqlite3.Connection, gone: Traces, table: str = "calls") -> list
 
 
 def is_recorded(db: sqlite3.Connection, phrases: Phrases) -> bool:
-    """Does a call, an edit or a proposal hold one of them?"""
+    """Return whether a call, an edit or a proposal holds one of the phrases."""
     gone = Traces(frozenset(), frozenset(), phrases)
     return any(calls_of(db, gone, table) for table in _HISTORY) or bool(_proposals_of(db, gone))
 
@@ -138,7 +141,10 @@ def _erase_history(db: sqlite3.Connection, gone: Traces) -> None:
 
 
 def _cut(gone: Traces, kept: list[str]) -> bool:
-    """Of the latest commands, only the start is kept."""
+    """Return whether a kept text is the start of an erased phrase.
+
+    Of the latest commands only the start is kept, so the whole phrase would not be found.
+    """
     starts = traces.Phrases(text.rpartition(" ")[0] for text in kept if len(text) > 40)
     return any(phrase.startswith(start) for phrase in gone.phrases.texts for start in starts.texts)
 

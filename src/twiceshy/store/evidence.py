@@ -83,7 +83,10 @@ def has_any(db: sqlite3.Connection, lesson: str, *, changed: bool = False) -> bo
 
 
 def of_lesson(db: sqlite3.Connection, lesson: str, most: int = -1) -> list[Finding]:
-    """Oldest first. Of more than `most`, those with a fix are kept, then the newest."""
+    """Return a lesson's findings, oldest first.
+
+    If there are more than `most`, those with a fix are kept, then the newest.
+    """
     rows = db.execute(
         "SELECT finding FROM evidence WHERE lesson = ? "
         "ORDER BY change = '', at DESC, call_id LIMIT ?",
@@ -98,7 +101,7 @@ def of_call(db: sqlite3.Connection, host: str, call_id: str) -> list[Finding]:
 
 
 def in_session(db: sqlite3.Connection, session: str, start: float, end: float) -> dict[str, str]:
-    """The lesson of each call or message in that time."""
+    """Map the id of each of a session's calls and messages in that time to its lesson."""
     sql = (
         "SELECT call_id, lesson FROM evidence WHERE session = ? AND at BETWEEN ? AND ? ORDER BY at"
     )
@@ -128,7 +131,7 @@ def totals(db: sqlite3.Connection, lesson: str) -> Totals:
 
 
 def repack(db: sqlite3.Connection, compressed: Sequence[str]) -> None:
-    """Compress the findings of these lessons, and of no others."""
+    """Compress the findings of these lessons, and uncompress all others."""
     sql = f"SELECT * FROM evidence WHERE (typeof(finding) = 'blob') != ({_AMONG})"
     for *keys, finding in db.execute(sql, (json.dumps(compressed),)).fetchall():
         finding = packed(finding) if isinstance(finding, str) else unpacked(finding)

@@ -53,13 +53,16 @@ def bookmark(db: sqlite3.Connection, path: str) -> Bookmark:
 
 
 def save_bookmark(db: sqlite3.Connection, mark: Bookmark, *, finished: bool) -> None:
-    """Until a file is read to its end, it must go on looking changed."""
+    """Save how far a transcript was read.
+
+    An unfinished one is saved with size 0, so that it goes on looking changed.
+    """
     row = vars(mark) | ({} if finished else {"size": 0})
     db.execute("INSERT OR REPLACE INTO transcripts VALUES (?,?,?,?,?,?,?,?,?,?)", [*row.values()])
 
 
 def transcripts_of(db: sqlite3.Connection, session: str) -> list[tuple[str, str]]:
-    """Each with its host. Hosts put a session's id in the names of its files."""
+    """Return the path and host of a session's transcripts. Hosts put its id in their file names."""
     rows = db.execute("SELECT path, host FROM transcripts WHERE instr(path, ?)", (session,))
     return [(row[0], row[1]) for row in rows]
 
@@ -94,13 +97,16 @@ def watched(db: sqlite3.Connection) -> list[tuple[str, str]]:
 
 
 def event_key(host: str, event: str) -> int:
-    """Stands for an event, which a resume, a fork or a copy will bring again."""
+    """Return a hash by which to recognise an event when a resume, a fork or a copy repeats it."""
     digest = hashlib.blake2b(f"{host} {event}".encode(errors="replace"), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
 
 
 def withheld_key(host: str, prompt: str) -> int:
-    """Seen if the user keeps this prompt from us. No model may then read it in a fork."""
+    """Return the key that is marked as seen when the user keeps this prompt from us.
+
+    No model may then read the prompt, even in a fork of the session.
+    """
     return event_key(f"withheld {host}", prompt)
 
 
@@ -154,7 +160,10 @@ def last_failure(db: sqlite3.Connection, project: str | None = None) -> Failure 
 
 
 def expire(db: sqlite3.Connection, now: float) -> None:
-    """Calls age against the newest one, so that a long absence does not empty the store."""
+    """Delete old calls, edits, skill loads and skill requests, and stop watching old transcripts.
+
+    Calls age against the newest one, so that a long absence does not empty the store.
+    """
     for table in ("calls", "tool_calls", "edits", "skill_loads", "skill_requests"):
         db.execute(
             f"DELETE FROM {table} WHERE at < (SELECT min(max(at), ?) FROM {table}) - ?",
@@ -164,7 +173,10 @@ def expire(db: sqlite3.Connection, now: float) -> None:
 
 
 def drop_waiting(db: sqlite3.Connection, now: float) -> None:
-    """No fix will follow in a transcript that has long been quiet, and it holds commands."""
+    """Drop what is waiting for a fix in transcripts that have long been quiet.
+
+    No fix will follow there, and the waiting state holds commands.
+    """
     db.execute(
         "UPDATE transcripts SET waiting = x'' WHERE size AND modified < ? AND length(waiting)",
         ((now - QUIET_DAYS * 86_400) * 1e9,),

@@ -75,7 +75,7 @@ class Entry:
 
 @contextmanager
 def operation(actor: str, name: str = "") -> Iterator[None]:
-    """Everything journalled inside is one step, by this actor. An outer one takes precedence."""
+    """Group all that is journalled inside as one step by this actor. If nested, the outer wins."""
     token = _operation.set(_operation.get() or (actor, name or secrets.token_hex(8)))
     try:
         yield
@@ -88,7 +88,7 @@ def current_actor() -> str:
 
 
 def current_operation() -> tuple[str, str]:
-    """Its actor and its name, with which another process can finish it."""
+    """Return the operation's actor and name, with which another process can finish it."""
     return _operation.get() or (ITSELF, secrets.token_hex(8))
 
 
@@ -116,7 +116,7 @@ def mark(db: sqlite3.Connection, entry_id: int, state: State) -> None:
 
 
 def mark_undone(db: sqlite3.Connection, ids: Iterable[int], *, undone: bool = True) -> None:
-    """What an entry had undone stands again once that entry is undone itself."""
+    """Mark entries as undone, or as done again. Whatever they had undone gets the opposite mark."""
     for entry in filter(None, (get(db, id) for id in ids)):
         mark(db, entry.id, "undone" if undone else "done")
         mark_undone(db, entry.undoes, undone=not undone)
@@ -136,7 +136,7 @@ def last_id(db: sqlite3.Connection) -> int:
 
 
 def since(db: sqlite3.Connection, id: int = 0) -> Iterator[Entry]:
-    """Newest first, like every list of entries."""
+    """Return the entries after this id, newest first like every list of entries."""
     return _select(db, "id > ?", id)
 
 
@@ -170,7 +170,7 @@ def of_operation(db: sqlite3.Connection, name: str) -> list[Entry]:
 
 
 def last_by(db: sqlite3.Connection, actor: str) -> Entry | None:
-    """The newest that still stands, and that is no part of an undo."""
+    """Return the actor's newest entry that is still in effect and is not part of an undo."""
     where = (
         "actor = ?1 AND state IN ('intended', 'done') "
         "AND operation NOT IN (SELECT operation FROM journal WHERE action = ?2)"

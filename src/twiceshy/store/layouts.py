@@ -21,7 +21,7 @@ class Record(msgspec.Struct, omit_defaults=True):
 
 
 class Link(NamedTuple):
-    """Between an entry and its lesson."""
+    """The tie between an entry in a Markdown file and its lesson."""
 
     folder: str
     key: str
@@ -67,7 +67,7 @@ def links(db: sqlite3.Connection, **equal: str) -> list[Link]:
 
 
 def citations(db: sqlite3.Connection, lesson: str) -> list[str]:
-    """Where it stands in a tiered layout, such as `projects/shop.md:12`."""
+    """Return the lesson's places in tiered layouts, such as `projects/shop.md:12`."""
     rows = db.execute(
         "SELECT file, line FROM layout_entries JOIN layouts USING (folder) "
         "WHERE lesson = ? AND file != '' AND json_extract(record, '$.type') = 'tiered'",

@@ -61,7 +61,7 @@ def _lesson(row: sqlite3.Row) -> Lesson:
 
 
 def get(db: sqlite3.Connection, id: str) -> Lesson | None:
-    """By its id, or by the id of a lesson that was merged into it."""
+    """Return a lesson by its id, or by the id of a lesson that was merged into it."""
     row = db.execute(
         "SELECT * FROM lessons WHERE id = coalesce("
         "(SELECT lesson FROM lesson_aliases WHERE alias = :id), :id)",
@@ -92,7 +92,10 @@ def overruled_by(db: sqlite3.Connection, id: str) -> list[Lesson]:
 
 
 def save(db: sqlite3.Connection, lesson: Lesson, action: str, why: Wording) -> None:
-    """The one way that a lesson changes. The journal gets the old and new values, with `why`."""
+    """Save a lesson, and journal its old and new values with `why`.
+
+    This is the only way that a lesson changes.
+    """
     before = get(db, lesson.id)
     if before and before.archived:
         month = before.archived if _news(before) == _news(lesson) else ""
@@ -120,7 +123,10 @@ def save(db: sqlite3.Connection, lesson: Lesson, action: str, why: Wording) -> N
 
 
 def _as_indexed(lesson: Lesson) -> Lesson:
-    """Most figures change with every session, and must not have the hook's index built again."""
+    """Return the lesson without the fields that the hook's index does not need.
+
+    Most figures change with every session, and must not cause the index to be rebuilt.
+    """
     ranked_by = Outcomes(helped=lesson.outcomes.helped, failed=lesson.outcomes.failed)
     return msgspec.structs.replace(
         lesson, outcomes=ranked_by, files=(), tally=None, grounds=Wording()
@@ -128,7 +134,7 @@ def _as_indexed(lesson: Lesson) -> Lesson:
 
 
 def _news(lesson: Lesson) -> tuple[object, ...]:
-    """A change to any of these takes a lesson out of the archive."""
+    """Return the fields that take a lesson out of the archive when one of them changes."""
     return lesson.status, lesson.last_seen, lesson.decided_at, lesson.closed_at
 
 
@@ -151,7 +157,7 @@ def remove(db: sqlite3.Connection, id: str, merged_into: str) -> None:
 
 
 def added_after(db: sqlite3.Connection, number: int) -> tuple[int, int]:
-    """How many of the lessons after that one are active, and the number of the last."""
+    """Return how many active lessons come after this row number, and the last one's number."""
     sql = "SELECT count(*), coalesce(max(number), 0) FROM lessons WHERE number > ? AND status = ?"
     count, newest = db.execute(sql, (number, Status.ACTIVE)).fetchone()
     return count, newest

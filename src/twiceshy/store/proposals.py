@@ -22,7 +22,7 @@ class Proposal(NamedTuple):
 
 
 def add(db: sqlite3.Connection, action: Action, lesson: str | None, **detail: str) -> Proposal:
-    """Asking twice for one thing makes one proposal, and none if it was declined for good."""
+    """Add a proposal and return it. A repeat is not stored again, nor is one that was declined."""
     encoded = json.dumps(detail, sort_keys=True)
     proposal = Proposal(_id(action, lesson, encoded), time.time(), action, lesson, detail)
     sql = "INSERT OR IGNORE INTO proposals (id, at, action, lesson, detail) VALUES (?, ?, ?, ?, ?)"
@@ -63,7 +63,7 @@ def get(db: sqlite3.Connection, id: str) -> Proposal | None:
 
 
 def with_answers(db: sqlite3.Connection, lesson: str | None) -> list[tuple[Proposal, bool]]:
-    """Those about this lesson, or about none, each with whether it was declined."""
+    """Return the proposals about this lesson (None: about no lesson), and if each was declined."""
     rows = db.execute("SELECT * FROM proposals WHERE lesson IS ? ORDER BY at, id", (lesson,))
     return [(_proposal(row), bool(row["declined"])) for row in rows]
 
@@ -102,7 +102,10 @@ def snoozed(db: sqlite3.Connection) -> dict[str, float]:
 
 
 def withdraw(db: sqlite3.Connection, lesson: str, *, keeping: Collection[str]) -> None:
-    """Drop our own open proposals on a lesson's standing, or that weigh another against it."""
+    """Drop twiceshy's own open proposals to accept, widen or replace that involve this lesson.
+
+    Those whose ids are in `keeping` stay.
+    """
     db.execute(
         "DELETE FROM proposals WHERE NOT declined AND json_extract(detail, '$.why') IS NOT NULL "
         "AND action IN ('accept', 'widen', 'replace') "
@@ -113,7 +116,7 @@ def withdraw(db: sqlite3.Connection, lesson: str, *, keeping: Collection[str]) -
 
 
 def remove(db: sqlite3.Connection, id: str) -> None:
-    """By its own id, or all the open ones about one lesson."""
+    """Remove the open proposal with this id or, given a lesson's id, all the open ones about it."""
     db.execute("DELETE FROM proposals WHERE ? IN (id, lesson) AND NOT declined", (id,))
 
 

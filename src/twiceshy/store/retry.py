@@ -16,7 +16,10 @@ _R = TypeVar("_R")
 
 
 def tried_twice(work: Callable[_P, _R]) -> Callable[_P, _R]:
-    """For work that is safe to begin again. Of such work inside other such work, the inner is."""
+    """Decorate a function so that it is retried once after an error that may be temporary.
+
+    The work must be safe to begin again. When calls are nested, only the innermost is retried.
+    """
 
     @wraps(work)
     def patiently(*args: _P.args, **keys: _P.kwargs) -> _R:

@@ -19,7 +19,7 @@ class Load(NamedTuple):
 
 
 def add(db: sqlite3.Connection, load: Load) -> bool:
-    """False if it was known already."""
+    """Record that a skill was loaded. Return False if this load was known already."""
     same = db.execute(
         "UPDATE skill_loads SET path = coalesce(nullif(path, ''), ?) "
         "WHERE session = ? AND skill = ? AND abs(at - ?) <= ?",
@@ -31,12 +31,12 @@ def add(db: sqlite3.Connection, load: Load) -> bool:
 
 
 def in_session(db: sqlite3.Connection, session: str) -> list[Load]:
-    """Oldest first."""
+    """Return a session's skill loads, oldest first."""
     rows = db.execute("SELECT * FROM skill_loads WHERE session = ? ORDER BY at", (session,))
     return list(map(Load._make, rows))
 
 
 def since(db: sqlite3.Connection, at: float, skill: str | None = None) -> list[Load]:
-    """Oldest first."""
+    """Return the loads after that time, of one skill or of all, oldest first."""
     sql = "SELECT * FROM skill_loads WHERE at > ? AND skill = coalesce(?, skill) ORDER BY at"
     return list(map(Load._make, db.execute(sql, (at, skill))))

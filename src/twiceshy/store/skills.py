@@ -32,7 +32,7 @@ def mark_requests_seen(db: sqlite3.Connection) -> None:
 
 
 def note_offer(db: sqlite3.Connection, *what: str, is_refused: bool = False) -> None:
-    """Upkeep offers each thing once, so it never redoes what the user undid or deleted."""
+    """Record that something was offered, so that upkeep never redoes what the user took back."""
     db.execute("REPLACE INTO skill_offers VALUES (?, ?)", (_key(what), is_refused))
 
 
@@ -42,7 +42,7 @@ def was_offered(db: sqlite3.Connection, *what: str, and_refused: bool = False) -
 
 
 def refusals(db: sqlite3.Connection) -> list[str]:
-    """As hashes, for an export."""
+    """Return the hashed keys of the offers that were refused, for an export."""
     return [row[0] for row in db.execute("SELECT key FROM skill_offers WHERE is_refused")]
 
 

@@ -1,4 +1,4 @@
-"""What each lesson is about, to find its neighbours by; and the See Also links between them."""
+"""Each lesson's key terms, by which similar lessons are found, and the See Also links."""
 
 import json
 import sqlite3
@@ -43,7 +43,7 @@ def links_from(db: sqlite3.Connection, lesson: str) -> list[str]:
 
 
 def linked(db: sqlite3.Connection, lesson: str, most: int) -> list[str]:
-    """In either direction."""
+    """Return the ids of up to `most` lessons that link to this one, or that it links to."""
     rows = db.execute(
         "SELECT other FROM links WHERE lesson = ?1 UNION SELECT lesson FROM links WHERE other = ?1 "
         "LIMIT ?2",

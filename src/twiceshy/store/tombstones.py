@@ -26,7 +26,10 @@ class Tombstones:
         return of_lesson(id) in self
 
     def bars(self, finding: Finding) -> bool:
-        """Whether it would bring a forgotten lesson back. The user's own words may."""
+        """Return whether the finding would bring back a forgotten lesson, and so must be ignored.
+
+        The user's own words are never barred.
+        """
         if not self.stones or (finding.said and not finding.said.by_agent):
             return False
         return any(of_mistake(finding.mistake, at) in self for at in (finding.project, ANYWHERE))
@@ -41,7 +44,10 @@ def of_event(host: str, id: str) -> str:
 
 
 def of_lesson(id: str) -> str:
-    """An id is made from a lesson's first evidence, so the same words said afresh get another."""
+    """Return the name that is hashed for a forgotten lesson.
+
+    An id is made from a lesson's first evidence, so the same words said afresh get another.
+    """
     return f"lesson {id}"
 
 

@@ -15,7 +15,7 @@ LEAST_BYTES = 8  # a shorter text is found in too much that has nothing to do wi
 
 
 class Phrases:
-    """Whole words, in any case and spacing."""
+    """Texts to search for as whole words, ignoring case and spacing."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self.texts = frozenset(filter(None, map(_folded, texts)))
@@ -32,11 +32,14 @@ class Phrases:
 class Traces:
     ids: frozenset[str]  # also those of the lessons that were merged into them
     events: frozenset[tuple[str, str]]  # each a host, and its id for a call or a message
-    phrases: Phrases  # that no lesson which stays holds
+    phrases: Phrases  # only those that no remaining lesson holds
 
 
 def of_lessons(db: sqlite3.Connection, ids: Collection[str], typed: str = "") -> Traces:
-    """`typed` is what the user asked to have forgotten, if that was text."""
+    """Collect the ids, events and phrases that must be erased to forget these lessons.
+
+    `typed` is what the user asked to have forgotten, if that was text.
+    """
     aliases = db.execute(
         "SELECT alias FROM lesson_aliases WHERE lesson IN (SELECT value FROM json_each(?))",
         (json.dumps(list(ids)),),
@@ -53,7 +56,7 @@ def of_lessons(db: sqlite3.Connection, ids: Collection[str], typed: str = "") ->
 
 
 def holding(db: sqlite3.Connection, phrases: Phrases) -> list[Lesson]:
-    """The lessons that say one of them, or have it in their evidence."""
+    """Return the lessons that have one of the phrases in their text or their evidence."""
     found = lessons.every(db) if phrases.texts else ()
     return [one for one in found if phrases.are_in(*texts_of(db, one))]
 
@@ -89,7 +92,7 @@ def _texts(db: sqlite3.Connection, id: str, own: Iterable[str]) -> list[str]:
 
 
 def _wordings(db: sqlite3.Connection, id: str) -> Iterator[str]:
-    """What it says now, and whatever it said before."""
+    """Yield a lesson's present texts, and all its earlier ones."""
     if lesson := lessons.get(db, id):
         yield from _of_lesson(lesson)
     yield from earlier_texts(db, id)

@@ -1,4 +1,4 @@
-"""How each lesson fared in each session. It outlasts the calls that it was drawn from."""
+"""How each lesson fared in each session. These records are kept after their calls expire."""
 
 import json
 import sqlite3
@@ -47,7 +47,10 @@ _MISTAKES = f"""SELECT * FROM evidence WHERE lesson = :id AND call_id NOT IN (
 
 
 def add(db: sqlite3.Connection, some: Iterable[Trial]) -> None:
-    """Keeps a session's first opportunity and its last of anything else, in any order given."""
+    """Store trials, given in any order.
+
+    Each session keeps its first `TRIED` (its first opportunity), and its last of any other sign.
+    """
     sql = (
         "INSERT INTO trials VALUES (?, ?, ?, ?, ?) "
         "ON CONFLICT (lesson, sign, session, call_id) DO UPDATE SET at = excluded.at "
@@ -81,7 +84,10 @@ def watch_of(db: sqlite3.Connection, lesson: str) -> bytes:
 def replace_watch(
     db: sqlite3.Connection, lesson: str, watch: bytes, keys: Iterable[tuple[str, str]]
 ) -> None:
-    """Each key is a project and a word. Drops the trials that can be drawn again."""
+    """Replace a lesson's watch, filing it under each (project, word) in `keys`.
+
+    Its trials whose calls are still stored are dropped, since they can be worked out again.
+    """
     db.execute("DELETE FROM watches WHERE lesson = ?", (lesson,))
     rows = ((lesson, project, word, watch) for project, word in keys)
     db.executemany("INSERT INTO watches VALUES (?, ?, ?, ?)", rows)
@@ -95,7 +101,10 @@ def replace_watch(
 def watches_in(
     db: sqlite3.Connection, project: str, words: Collection[str] | None
 ) -> Iterator[tuple[str, bytes]]:
-    """With `words`, only those that are filed under one of them, or under none."""
+    """Return each lesson and its watch in a project.
+
+    With `words`, only the watches that are filed under one of them, or under no word.
+    """
     sql, values = "SELECT DISTINCT lesson, watch FROM watches WHERE project = ?", [project]
     if words is not None:
         sql += " AND word IN (SELECT value FROM json_each(?))"
@@ -104,7 +113,7 @@ def watches_in(
 
 
 def shown(db: sqlite3.Connection, lesson: str) -> tuple[int, float | None, float]:
-    """How often, when first, and when last because something matched."""
+    """Return how often a lesson was given, when first, and when last because something matched."""
     count, first, matched = db.execute(
         "SELECT count(*), min(at), max(CASE WHEN moment != ? THEN at END) FROM deliveries "
         "WHERE lesson = ?",
@@ -119,7 +128,11 @@ def helped(db: sqlite3.Connection, lesson: str) -> int:
 
 
 def last_followed(db: sqlite3.Connection, lesson: str) -> float:
-    """Also where we did not give it, since the agent may have read it in an instruction file."""
+    """Return when the lesson's fix was last used and worked, or 0.
+
+    Sessions that we did not give it to count too: the agent may have read it in an instruction
+    file.
+    """
     sql = (
         f"SELECT max(at) FROM trials WHERE lesson = :id AND {_WORKED} AND "
         f"({_WHEN_NEEDED} OR (sign = '{Sign.FOLLOWED}' AND {_IN_A_CLEAN_SESSION}))"
@@ -128,9 +141,10 @@ def last_followed(db: sqlite3.Connection, lesson: str) -> float:
 
 
 def recurred(db: sqlite3.Connection, lesson: str, *, is_said: bool) -> int:
-    """The call or the prompt that brought a hint came before that hint, whatever the clocks say.
+    """Count the times that the mistake was made again in a session that had been given the lesson.
 
-    Where the host names no call to its hooks, the mistake nearest in time brought the hint.
+    The call or prompt that triggered a hint counts as before that hint, whatever the clocks say.
+    Where the host names no call to its hooks, the mistake nearest in time is taken as the trigger.
     """
     sql = f"""SELECT count(DISTINCT call_id) FROM ({_MISTAKES}) AS seen WHERE EXISTS (
         SELECT 1 FROM deliveries AS given WHERE given.lesson = :id AND given.session = seen.session
@@ -164,7 +178,10 @@ def last_against(db: sqlite3.Connection, lesson: str) -> float:
 
 
 def rates(db: sqlite3.Connection, lesson: str, given_at: float | None) -> tuple[Rate, Rate]:
-    """Before that time and since. A session goes by its first opportunity."""
+    """Return the rate of sessions with the mistake before `given_at`, and the rate since.
+
+    A session is dated by its first opportunity to make the mistake.
+    """
     rows = db.execute(
         f"""SELECT coalesce(first > :given, 0), sum(erred), count(*) FROM (
             SELECT min(at) AS first, max(erred) AS erred FROM (

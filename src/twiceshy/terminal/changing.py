@@ -26,12 +26,12 @@ class Flags:
 
     @property
     def may_ask(self) -> bool:
-        """An agent is never asked: the table of autonomy decides for it."""
+        """Whether to ask first. An agent is never asked: the table of autonomy decides for it."""
         return not self.yes and actor() == USER
 
     @property
     def shows_plan(self) -> bool:
-        """An agent need not be shown a long plan, since it comes again with the proposal."""
+        """Whether to print a long plan. An agent gets it with the proposal, or in a dry run."""
         return self.dry_run or actor() == USER
 
     def run(

@@ -19,7 +19,7 @@ _ID = re.compile(r"(?:p-)?[a-z0-9]{6}")  # of a lesson or a proposal
 
 
 class _ChineseFormatter(click.HelpFormatter):
-    """click breaks lines only at spaces, and takes every character for one column."""
+    """Lays out Chinese help. click breaks lines only at spaces, and ignores wide characters."""
 
     def write_usage(self, prog: str, args: str = "", prefix: str | None = None) -> None:
         self.write(f"用法：{prog} {args}\n")
@@ -98,7 +98,7 @@ class Command(click.Command):
 
 
 def _check_reach(ids: list[str]) -> None:
-    """To an agent, whatever the command, another project's lesson does not exist."""
+    """If an agent names another project's lesson, in any command, fail as if it did not exist."""
     from twiceshy.engine.actor import USER, actor
 
     if actor() != USER:

@@ -20,7 +20,7 @@ dry_run = helptext.option(
     zh="演练：只显示会发生什么，不作任何改动。",
 )
 yes = helptext.option("-y", "--yes", is_flag=True, help="Do not ask.", zh="不再询问。")
-# For a change that never asks, so that a script can pass it to any.
+# An ignored --yes for commands that never ask, so that a script can pass it to any change.
 idle_yes = helptext.option(
     "-y", "--yes", is_flag=True, expose_value=False, help="Do not ask.", zh="不再询问。"
 )
@@ -56,7 +56,10 @@ def complete_id(_context: object, _parameter: object, start: str) -> list[Comple
 
 
 def edited(text: str, instead: str, suffix: str = ".txt") -> str:
-    """`instead` is the command that needs no editor."""
+    """Open the text in the user's editor, and return what was saved.
+
+    `instead` is a command that needs no editor, which is suggested if none can be opened.
+    """
     if not sys.stdin.isatty() or actor() != USER:
         raise UsageError(
             tr(

@@ -33,7 +33,7 @@ def styled(text: str, **style: Any) -> str:
 
 
 def say(text: str = "", *, lead: str = "", indent: int = 0, **style: Any) -> None:
-    """`lead` starts the first line, and the others line up after it."""
+    """Print text, wrapped in a terminal. `lead` starts the first line; the rest align after it."""
     if not text.isprintable():
         text = "".join(c if c.isprintable() or c == "\u3000" else " " for c in text)
     lead = " " * indent + lead
@@ -65,7 +65,7 @@ def tally(counts: list[tuple[str, int]], measure_word: str) -> str:
 
 
 def diff(text: str, indent: int = 0) -> None:
-    """Never wrapped, so that each line is as it will be."""
+    """Print a diff in colour. It is never wrapped, so that each line is as it will be written."""
     for line in text.splitlines():
         line = "".join(c if c.isprintable() or c in "\t\u3000" else ascii(c)[1:-1] for c in line)
         colour = None if line[:3] in ("---", "+++") else {"+": "green", "-": "red"}.get(line[:1])
@@ -102,7 +102,10 @@ def lessons(found: Sequence[Json], indent: int = 0) -> None:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Shown on a terminal, once there is more than one step's work."""
+    """Yield a function that takes (done, total) and updates a progress bar.
+
+    The bar is shown only on a terminal, and only if there is more than one step's work.
+    """
     with ExitStack() as stack:
         bars: list[Any] = []
 

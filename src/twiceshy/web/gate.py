@@ -22,7 +22,10 @@ _HEADERS = {
 
 
 class Keys:
-    """The token stays in the URL, since a cookie would go to every other port of this machine."""
+    """The secrets that open the page: its token, and a ticket that works once.
+
+    The token stays in the URL, since a cookie would go to every other port of this machine.
+    """
 
     def __init__(self, port: int) -> None:
         self.port = port
@@ -34,7 +37,7 @@ class Keys:
         return f"http://{ADDRESS}:{self.port}/?token={self.token}"
 
     def url_for_one_visit(self) -> str:
-        """For a browser's command line, which other users of the machine can read."""
+        """Return a URL that works once, for a browser's command line, which others can read."""
         self._ticket = secrets.token_urlsafe(24)
         return f"http://{ADDRESS}:{self.port}/?ticket={self._ticket}"
 

@@ -46,6 +46,6 @@ def columns(values: Sequence[Value]) -> Plot:
 
 
 def _round_up(amount: float) -> float:
-    """To a number whose half is round too."""
+    """Round up to a round number whose half is round too, for the top of the axis."""
     unit = 10.0 ** math.floor(math.log10(max(amount, 1)))
     return next(n * unit for n in (1, 2, 3, 4, 6, 8, 10) if n * unit >= amount)

@@ -49,13 +49,13 @@ def environment(token: str) -> Environment:
 
 
 def prose(text: str) -> Markup:
-    """Words in backticks are set as code. Nothing else in it is markup."""
+    """Return the text as escaped HTML, with words in backticks set as code."""
     parts = enumerate(_CODE.split(_visible(str(text))))
     return Markup().join(Markup("<code>%s</code>") % p if n % 2 else escape(p) for n, p in parts)
 
 
 def _visible(value: Any) -> Any:
-    """A hidden or direction-changing character could make a diff read as something else."""
+    """Spell out hidden and direction-changing characters, which could make a diff misleading."""
     if type(value) is not str or value.isprintable():
         return value
     return "".join(

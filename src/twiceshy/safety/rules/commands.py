@@ -9,7 +9,7 @@ _ARGUMENTS = r"""(?:[^\n;|&"']|\\\n|"[^"\n]*"|'[^'\n]*')*?"""
 
 
 def _after_the_user(hit: Hit) -> Spans:
-    """`user:password`, or a key given as the user with an empty password."""
+    """Pick the password of `user:password`, and the user too if that looks like a key."""
     text, start, end, _ = value = values.read(hit.text, hit.end)
     user, colon, password = text.partition(next((s for s in ":%," if s in text), ":"))
     is_key = values.is_opaque(user) and (colon or hit.text[end : end + 1] == ":")

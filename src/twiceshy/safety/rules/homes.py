@@ -34,7 +34,7 @@ def _ends_a_name(hit: Hit) -> bool:
 
 
 def _is_a_persons(hit: Hit) -> bool:
-    """`/home/deploy` names nobody, and is seldom this user's `~`."""
+    """Return whether the hit is a person's home. `/home/deploy` names nobody, and is seldom `~`."""
     folder, _, name = hit.value.rpartition("/")
     return _starts_a_path(hit) and not (folder.endswith("/home") and is_role_account(name))
 
@@ -73,7 +73,10 @@ def _however_escaped(character: str) -> str:
 
 
 def rules_for(home: str, *, is_said: bool) -> tuple[Rule, ...]:
-    """In a rule, another `/home/name` is never turned into `~`, which would be another place."""
+    """Return the rules that redact home folders, given this user's own `home`.
+
+    With `is_said`, someone else's `/home/name` never becomes `~`, which would be another place.
+    """
     home = home.rstrip("/\\")
 
     def anyones(hit: Hit) -> Spans:

@@ -59,7 +59,7 @@ def _assigned(hit: Hit) -> Spans:
 
 
 def _plain_words(hit: Hit, name: str, value: values.Value) -> Spans:
-    """After `password: `, words are the secret in a settings file, but not in a message or code."""
+    """Pick the words after `password: ` in a settings file, but not in a message or in code."""
     rest = Hit(hit.text, value.start, value.end).after.partition(" #")[0].rstrip()
     if is_ordinary(value.text) or _names_a_secret(value.text) or len(value.text) < 3:
         return []
@@ -81,7 +81,7 @@ def _names_a_secret(value: str) -> bool:
 
 
 def _spaced(hit: Hit) -> Spans:
-    """`--token VALUE`, `config set password VALUE`, or a label and its value in a sentence."""
+    """Pick a value that follows its label after a space, as in `--token VALUE` or a sentence."""
     name = name_at(hit)
     label = label_of(name)
     if not label or hit.text[hit.end : hit.end + 1] == "-" or name.lower() == "pass":
@@ -103,7 +103,7 @@ def _spaced(hit: Hit) -> Spans:
 
 
 def _paired(hit: Hit) -> Spans:
-    """A name and its value as two strings or two fields."""
+    """Pick a secret whose name and value are given as two strings or two fields."""
     label, value = label_of(name_at(hit)), values.read(hit.text, hit.end)
     is_field = label == Label.SURE and "value" in hit.value and not values.stands_in(value.text)
     return value.span(hit.text) if is_field or is_secret_for(label, value.text) else []

@@ -65,7 +65,7 @@ def _is_person(hit: Hit) -> bool:
 
 
 def _stands_alone(hit: Hit) -> bool:
-    """Not a piece of a longer number, a path or a name, nor the id of a build."""
+    """Return whether a number is not part of a longer number, path or name, nor a build's id."""
     before = hit.before[-30:]
     is_id = re.search(r"(?i)(?:\b(?:run|job|build|size|bytes)s?\b[ a-z-]*|id)\W{0,4}$", before)
     is_joined = re.search(r"[0-9a-zA-Z][./-]$|[0-9]$", before) or re.match(

@@ -19,7 +19,7 @@ from twiceshy.safety.words import is_ordinary
 
 
 def _told(hit: Hit, label: Label | None = None) -> Spans:
-    """`the password is VALUE`. A plain word counts only if the sentence ends with it."""
+    """Pick the value in `the password is VALUE`. A plain word counts only at a sentence's end."""
     if label is None:
         label = label_of(f"{hit.before[-12:]}{hit.value.split()[0]}")
     value = values.read(hit.text, hit.end)
@@ -38,7 +38,10 @@ def _told(hit: Hit, label: Label | None = None) -> Spans:
 
 
 def _reported(hit: Hit) -> Spans:
-    """`Invalid key provided: VALUE`. After so loose a link, only a meaningless value counts."""
+    """Pick the value in a message such as `Invalid key provided: VALUE`.
+
+    The label is only loosely tied to the value, so only a meaningless value counts.
+    """
     words = hit.value.lower().split()
     label = label_of(f"{hit.before[-12:]}{words[0]}")
     if (

@@ -43,7 +43,7 @@ def _has_random_body(hit: Hit) -> bool:
 
 
 def _block(label: str) -> str:
-    """A PEM block, whole or cut short, however its lines are broken, quoted or numbered."""
+    """Return a pattern for a PEM block, even one that is cut short, quoted or has line numbers."""
     gap = rf"""(?:{_BREAK}|["',+>#|-]|(?:[\w./]+[:-])?[0-9]+[\t:→-])*"""
     header = rf"(?:{gap}(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*)*"
     lines = rf"(?:{gap}[A-Za-z0-9+/=]{{16,}})+"
@@ -53,7 +53,7 @@ def _block(label: str) -> str:
 
 
 def _with_a_body(hit: Hit) -> Spans:
-    """A first line by itself, as in `grep`, holds no secret."""
+    """Pick a PEM block only if it has a body. Its first line alone, as in `grep`, is no secret."""
     body = hit.value.lstrip("- ").partition("----")[2].lstrip("-")
     return [(hit.start, hit.end)] if len(body) > 8 else []
 

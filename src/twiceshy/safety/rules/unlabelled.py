@@ -1,4 +1,4 @@
-"""Random strings that nothing names."""
+"""Secrets that have no label, and are known only by looking random."""
 
 import re
 from functools import lru_cache
@@ -61,7 +61,7 @@ def _pick(hit: Hit) -> Spans:
 
 @lru_cache(maxsize=4096)
 def _is_opaque(run: str) -> bool:
-    """A path, a file's name and a variable never are."""
+    """Return whether a word looks like a secret. A path, a file's name or a variable never does."""
     word = run.rstrip(".?")
     return is_unreadable(word) or bool(_HEX_KEY.fullmatch(word))
 

@@ -25,12 +25,12 @@ _POWERSHELL_VARIABLE = re.compile(r"(?i)\$env:(\w++) *+= *+")
 
 class Risk(NamedTuple):
     reason: Wording
-    # What the risk is taken with, so that taking it with something else counts as new.
+    # What the risk applies to, such as a package. The same risk with another subject counts as new.
     subject: str = ""
 
 
 class Call(NamedTuple):
-    """`program` is empty where variables are only set."""
+    """One program with its arguments. `program` is empty where variables are only set."""
 
     variables: list[str]
     program: str

@@ -28,7 +28,7 @@ def examine(home: Home, folder: Path) -> Json:
 
 
 def problems(home: Home, db: sqlite3.Connection, folder: Path | None) -> list[Check]:
-    """The quick form."""
+    """Run the checks in their quick form, and return the warnings and failures."""
     patient = Patient(home, db, folder, is_quick=True)
     return [one for one in _every_check(patient) if one.health >= Health.WARNING]
 
@@ -87,7 +87,10 @@ def _every_check(patient: Patient) -> Iterator[Check]:
 
 
 def _roll_back(home: Home, start: int) -> None:
-    """The user's files. Our launchers and index are only ever made afresh."""
+    """Undo the installs into the user's files that were journalled after entry `start`.
+
+    Our launchers and index need no undoing, since they are only ever made afresh.
+    """
     with home.store() as db:
         installs = [one for one in journal.since(db, start) if one.action.startswith("install ")]
         for entry in sorted(installs, key=lambda one: -one.id):

@@ -24,8 +24,8 @@ from twiceshy.engine.reports.views import timestamp
 from twiceshy.setup import install, installed_projects, launcher
 from twiceshy.store import lessons
 
-# The first of each pair makes no sense above the second.
 LONGEST_PASS = 1800  # seconds
+# In each pair, the first setting should not be greater than the second.
 _AT_MOST = (
     ("recall.hint_tokens", "recall.prompt_tokens"),
     ("recall.brief_tokens", "budget.daily_tokens"),

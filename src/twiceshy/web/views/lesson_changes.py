@@ -1,4 +1,4 @@
-"""Changing lessons. Guarding, sharing, retiring for the team and forgetting are shown first."""
+"""Changing lessons. Guarding, sharing, retiring for the team and forgetting have a preview page."""
 
 from collections.abc import Sequence
 
