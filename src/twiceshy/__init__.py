@@ -1,7 +1,7 @@
 """Coding agents learn from their mistakes.
 
 The names in `__all__` are the whole public API; every module is private. Nothing is imported
-until it is asked for, because the hook pays for this file on every tool call.
+until it is asked for, because the hook loads this file on every tool call.
 """
 
 __all__ = ["TwiceshyError", "learn", "recall", "record", "remember", "search"]

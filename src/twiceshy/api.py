@@ -29,18 +29,19 @@ def learn(*paths: str | PathLike[str]) -> list[dict[str, Any]]:
 def record(*events: dict[str, Any]) -> list[dict[str, Any]]:
     """Learn from what your agent did, in the format of docs/other-agents.md.
 
-    Returns the lessons that became active or were held. If an event is wrong, none is recorded.
+    Returns the lessons that became active or were held for review. If any event is invalid, none
+    is recorded.
     """
     return other_agents.record(_home(), events)
 
 
 def recall(event: dict[str, Any]) -> str:
-    """What to tell your agent's model after this event. Usually that is nothing, or ""."""
+    """Return the text to give your agent's model after this event; usually there is none ("")."""
     return other_agents.recall(_home(), event)
 
 
 def search(text: str) -> list[dict[str, Any]]:
-    """The active lessons that hold all these words, best first."""
+    """Return the active lessons that contain all these words, best first."""
     return browse.search(_home(), text, Path.cwd())
 
 

@@ -1,4 +1,4 @@
-"""`archive`."""
+"""The `archive` commands."""
 
 import time
 

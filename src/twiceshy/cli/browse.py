@@ -1,4 +1,4 @@
-"""`list`, `search` and `show`."""
+"""The `list`, `search` and `show` commands."""
 
 import time
 from datetime import datetime

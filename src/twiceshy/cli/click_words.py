@@ -1,4 +1,4 @@
-"""What click says by itself, in Chinese.
+"""Chinese translations of click's built-in messages.
 
 gettext would need a compiled catalogue, and a LANGUAGE variable that child processes inherit. So
 click's modules are given these two functions in place of gettext's.
@@ -8,7 +8,7 @@ from click import core, exceptions, parser, termui, types
 
 from twiceshy.core.language import tr
 
-# Under click's own text, the singular where there are two. Some differ between its releases.
+# Keyed by click's English text (the singular, if it has a plural). Some keys vary by release.
 _IN_CHINESE = {
     "Aborted!": "已中止。",
     "Commands": "命令",

@@ -1,4 +1,4 @@
-"""`config`."""
+"""The `config` commands."""
 
 from pathlib import Path
 
@@ -117,19 +117,22 @@ def _change(
     file = output.short_path(Home.find().config_file)
     nothing = tr(f"Nothing to change in {file}.", f"{file} 无需改动。")
     if outcome := flags.run(asked, show, question, default=False, if_empty=nothing):
-        output.say(str(done))  # in the language that is set now
+        output.say(str(done))  # translated only here, as the change may have set the language
     return outcome is not None
 
 
 def _offer_to_erase(home: Home, key: str) -> None:
-    """Excluding a folder stops its lessons, but erases nothing by itself."""
+    """After a folder is excluded, say what is still stored from it and how to erase that.
+
+    Excluding a folder stops its lessons from being given, but erases nothing by itself.
+    """
     if key != "privacy.exclude_projects":
         return
     from twiceshy.engine.forget import eraser
 
     try:
         plan = operation.preview(home, eraser.ForgetExcluded()).work
-    except TwiceshyError as error:  # the setting itself is made
+    except TwiceshyError as error:  # only a warning, since the setting is already saved
         output.warn(str(error))
         return
     if plan["lessons"]:

@@ -1,4 +1,4 @@
-"""`demo`."""
+"""The `demo` command."""
 
 from twiceshy.cli.replay import print_summary
 from twiceshy.core.language import tr

@@ -1,4 +1,4 @@
-"""`digest`."""
+"""The `digest` command."""
 
 import time
 from pathlib import Path

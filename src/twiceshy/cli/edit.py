@@ -1,4 +1,4 @@
-"""`edit` and `resolve`."""
+"""The `edit` and `resolve` commands."""
 
 from pathlib import Path
 
@@ -57,7 +57,7 @@ def in_editor(text: str) -> str:
 
 
 def reword(home: Home, id: str, text: str, flags: Flags) -> None:
-    """Give a lesson new words, and say what follows from them."""
+    """Change a lesson's text, and tell the user what else that affects."""
     if not (done := flags.run(amendments.Edit.typed(home, id, text), changing.show_diff)):
         return
     lesson = browse.show(home, id)

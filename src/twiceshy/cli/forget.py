@@ -1,4 +1,4 @@
-"""`forget`."""
+"""The `forget` command."""
 
 import click
 

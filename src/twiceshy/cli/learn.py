@@ -1,4 +1,4 @@
-"""`learn`."""
+"""The `learn` command."""
 
 import json
 import sys
@@ -100,7 +100,7 @@ def _progress_bar() -> AbstractContextManager[Callable[[int, int], None]]:
 
 
 def _sweep(paths: Sequence[Path], *, batch: bool, dry_run: bool, as_json: bool) -> None:
-    # Only here, so that no other command loads the code that reaches a network.
+    # Imported here, so that no other command loads the code that reaches a network.
     from twiceshy.features.sweep import sweeper
 
     with _progress_bar() as progress:
@@ -137,7 +137,7 @@ def _print_batch(batch: output.Json) -> None:
 def _take_answers(file: BinaryIO, *, dry_run: bool, as_json: bool) -> None:
     from twiceshy.features.sweep import sweeper
 
-    # PowerShell writes UTF-16, or UTF-8 with a mark.
+    # PowerShell writes UTF-16, or UTF-8 with a byte order mark.
     data = file.read()
     try:
         text = data.decode(json.detect_encoding(data))

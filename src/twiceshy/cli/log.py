@@ -1,4 +1,4 @@
-"""`log` and `undo`."""
+"""The `log` and `undo` commands."""
 
 from pathlib import Path
 

@@ -143,10 +143,10 @@ def _choose_language() -> None:
 
 
 def _allow_any_text() -> None:
-    """In a locale that cannot spell a lesson, show an escape rather than fail."""
+    """Make stdout and stderr escape the characters that they cannot encode, rather than fail."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # "C" says nothing about the terminal, and nearly all of them take UTF-8.
+            # The C locale says nothing about the terminal, and nearly all terminals take UTF-8.
             # Windows gives a pipe its legacy code page, though agents read it as UTF-8.
             is_legacy = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
             encoding = "utf-8" if stream.encoding == "ascii" or is_legacy else None
@@ -154,7 +154,7 @@ def _allow_any_text() -> None:
 
 
 def _arguments() -> list[str]:
-    """In the C locale, UTF-8 arguments arrive as escaped bytes."""
+    """Return the command's arguments, decoding the UTF-8 that the C locale leaves as raw bytes."""
     if sys.getfilesystemencoding() != "ascii":
         return sys.argv[1:]
     return [

@@ -1,4 +1,4 @@
-"""`maintain`."""
+"""The `maintain` command."""
 
 import time
 

@@ -1,4 +1,4 @@
-"""`mcp`."""
+"""The `mcp` command."""
 
 from pathlib import Path
 
@@ -35,6 +35,6 @@ def mcp(host: str | None, folder: Path | None) -> None:
     It speaks on standard input and output, for the project of the working directory.
     `twiceshy init --mcp` registers it with your agents.
     """
-    from twiceshy.mcp import server  # the SDK takes a second to import, and `--help` comes here
+    from twiceshy.mcp import server  # the SDK takes a second to import; `--help` loads this file
 
     server.serve(Home.find(), folder or Path.cwd(), host or "")

@@ -1,4 +1,4 @@
-"""`remember`."""
+"""The `remember` command."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`replay`."""
+"""The `replay` command."""
 
 from pathlib import Path
 

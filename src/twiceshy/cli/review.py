@@ -1,4 +1,4 @@
-"""`review`."""
+"""The `review` commands."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Going through what waits, one key for each."""
+"""Interactive review: show each waiting item, and take one key press as the answer."""
 
 import os
 import sys
@@ -84,7 +84,7 @@ def _key(question: str, allowed: Sequence[str]) -> str:
         terminal = sys.stdin.fileno()
         before = termios.tcgetattr(terminal)
         try:
-            # This drops keys that were pressed early, so none answers what is not yet on show.
+            # Discard keys pressed earlier, so that they cannot answer an item not yet shown.
             tty.setcbreak(terminal, termios.TCSAFLUSH)
             click.echo(question, nl=False)
             # Several bytes at once are an arrow key or pasted text, and match nothing.

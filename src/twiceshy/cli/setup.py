@@ -1,4 +1,4 @@
-"""`init` and `uninstall`."""
+"""The `init` and `uninstall` commands."""
 
 import sys
 from collections.abc import Callable
@@ -266,7 +266,7 @@ def _offer_autonomy(home: Home) -> None:
 
 
 def _print_steps(plan: Plan, change: Callable[[Step], str]) -> None:
-    # A skill that the user has made their own is named once, by its SKILL.md.
+    # A skill that the user has edited is listed once, by its SKILL.md.
     kept = [step for step in plan.steps if step.is_theirs and not step.is_reference]
     steps = [step for step in plan.steps if step.edit.changes or step in kept]
     margin = max((len(step.host.title) for step in steps), default=0) + 2
@@ -321,7 +321,7 @@ def _go_ahead(plan: Plan, *, dry_run: bool, yes: bool, has_more: bool = False) -
 
 
 def _print_diffs(plan: Plan) -> None:
-    """Every host gets the same skill, which is shown once."""
+    """Print the plan's diffs. A repeated one, such as the skill of each host, is shown once."""
     first: dict[tuple[str, str], Path] = {}
     for step in (step for step in plan.steps if step.edit.changes):
         path, texts = step.edit.path, (step.edit.before, step.edit.after)

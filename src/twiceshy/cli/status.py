@@ -1,4 +1,4 @@
-"""`status`: whether twiceshy is working for you, in ten lines or in full."""
+"""The `status` command: whether twiceshy is working for you, in ten lines or in full."""
 
 from functools import partial
 from pathlib import Path
@@ -59,7 +59,7 @@ def status(everything: bool, line: bool, as_json: bool) -> None:
 
 
 def _print_summary(report: output.Json) -> None:
-    """Print at most nine rows: each figure, and under it the lesson that it is most about."""
+    """Print at most nine rows: each figure, and under it the lesson that is its top example."""
     active, waiting = report["lessons"]["active"], report["waiting_for_review"]
     lessons = (
         tr(f"{active:,} active", f"生效 {active:,} 条") if active else tr("none yet", "还没有")

@@ -1,4 +1,4 @@
-"""`ui`."""
+"""The `ui` command."""
 
 from pathlib import Path
 
@@ -29,7 +29,7 @@ def ui(no_browser: bool, port: int) -> None:
 
     The page is served to this machine alone, until you press Ctrl+C.
     """
-    from twiceshy.web import server  # slow to import, and `--help` comes here
+    from twiceshy.web import server  # slow to import, and `--help` loads this file
 
     def announce(url: str) -> None:
         click.echo(url)

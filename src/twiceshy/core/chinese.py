@@ -1,4 +1,4 @@
-"""One spelling for Chinese, so that Traditional and Simplified text can be compared."""
+"""Converting Traditional Chinese to Simplified, so that text in either can be compared."""
 
 import re
 
@@ -73,7 +73,7 @@ _TABLE = str.maketrans(_PAIRS[::2], _PAIRS[1::2])
 
 
 def simplified(text: str) -> str:
-    """Character by character, so that a position in the result is the same in the text."""
+    """Convert to Simplified Chinese, one character for one, so that positions stay the same."""
     return text if text.isascii() else text.translate(_TABLE)
 
 

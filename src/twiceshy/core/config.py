@@ -646,7 +646,7 @@ class Setting:
         return current
 
     def shown(self, config: Config) -> str:
-        """The current value as the file would spell it."""
+        """Return the current value as it would be written in the config file."""
         return yaml_edit.render(spelled(self.value(config)))
 
 

@@ -18,7 +18,7 @@ from twiceshy.core.yaml_read import Plain, YamlError
 
 MAX_BYTES = 64 * 1024
 PROJECT_FILES = (".twiceshy/config.yaml", ".twiceshy/config.local.yaml")
-# A project's file arrives with a clone, so it gets no say in privacy.
+# What a project's file may set. It can arrive with a clone, so privacy settings are left out.
 PROJECT_SECTIONS = ("recall.", "gitignore.", "backend.type", "concurrency.", "learning_format.")
 DEFAULT = "default"
 
@@ -27,7 +27,7 @@ _SECTIONS = {key[:at] for key in _BY_KEY for at, mark in enumerate(key) if mark 
 
 
 class ConfigError(TwiceshyError):
-    """The user's own file cannot be followed, so nothing is learned until it is mended."""
+    """The user's own config file is unusable, so nothing is learned until it is fixed."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,10 @@ class Loaded:
 
 
 def load(user_file: Path, project_root: Path | None = None) -> Loaded:
-    """A broken user file raises, since carrying on would ignore its privacy settings."""
+    """Load the user's settings, with the project's on top.
+
+    A broken user file raises, since carrying on would ignore its privacy settings.
+    """
     warnings: list[str] = []
     try:
         layers = [(user_file, _read(user_file, warnings, is_project=False))]
@@ -69,7 +72,10 @@ def load(user_file: Path, project_root: Path | None = None) -> Loaded:
 def _without_silencing(
     file: Path, layer: dict[str, Value], users: dict[str, Value], warnings: list[str]
 ) -> dict[str, Value]:
-    """A file that came with a clone may give lessons more room than the user did, but not less."""
+    """Return a project file's settings, without any that lower a `recall.` limit if git tracks it.
+
+    A file that came with a clone may give lessons more room than the user did, but not less.
+    """
     lowered = [
         key
         for key, value in layer.items()
@@ -92,7 +98,7 @@ def _without_silencing(
 
 
 def _is_tracked(file: Path) -> bool:
-    """Also true if it is a link or in a submodule, or if git cannot say."""
+    """Return whether git tracks the file. Also true for a link, a submodule, or if git fails."""
     from twiceshy.core import git
 
     top = file.parent.parent
@@ -103,7 +109,7 @@ def _is_tracked(file: Path) -> bool:
 
 
 def daily_limit(loaded: Loaded) -> int | None:
-    """The day's tokens, if the user has set them. The default is only a yardstick."""
+    """Return the daily token limit, or None if the user set none: the default is not enforced."""
     return None if loaded.sources["budget.daily_tokens"] == DEFAULT else loaded.config.daily_tokens
 
 
@@ -121,7 +127,7 @@ def template() -> str:
 
 
 def with_value(text: str, key: str, raw_value: str) -> str:
-    """The text of a config file with one key set. A list takes `[a, b]`, or one item."""
+    """Return a config file's text with one key set. A list takes `[a, b]`, or one item."""
     setting = setting_named(key)
     given: Plain = raw_value
     if isinstance(setting.default, tuple) and raw_value.lstrip().startswith("["):
@@ -145,7 +151,7 @@ def _with_parsed(text: str, setting: Setting, given: Plain) -> str:
 
 
 def items_in(text: str, key: str) -> list[str]:
-    """The items of a list, as the text of a config file has them. Empty for another setting."""
+    """Return the items of a list setting in a config file's text; empty if it is not a list."""
     if not isinstance(setting_named(key).default, tuple):
         return []
     try:
@@ -159,7 +165,7 @@ def items_in(text: str, key: str) -> list[str]:
 
 
 def with_items(text: str, key: str, *, add: Sequence[str] = (), remove: Sequence[str] = ()) -> str:
-    """The text of a config file with items added to a list, or taken from it."""
+    """Return a config file's text with items added to a list, or removed from it."""
     setting, items = setting_named(key), items_in(text, key)
     if not isinstance(setting.default, tuple):
         raise UsageError(
@@ -184,7 +190,7 @@ def with_items(text: str, key: str, *, add: Sequence[str] = (), remove: Sequence
 
 
 def without_key(text: str, key: str) -> str:
-    """The text of a config file without one key. A misspelt key that is there can go too."""
+    """Return a config file's text without one key. A misspelt key can be removed too."""
     try:
         names = {entry.key for entry in yaml_read.entries(text)}
         found = [name for name in names if RENAMED.get(name, name) == RENAMED.get(key, key)]
@@ -273,7 +279,10 @@ def _is_about_privacy(key: str) -> bool:
 
 
 def _not_for_a_project(places: dict[str, str]) -> str:
-    """One warning a file, since one that was written for a prompt-only skill has thirty."""
+    """Return a single warning that names all the keys that a project's file may not set.
+
+    A file that was written for a prompt-only skill can have thirty of them.
+    """
     place, keys = next(iter(places.values())), tr(", ", "、").join(places)
     are, them = ("it is", "it") if len(places) == 1 else ("they are", "them")
     return tr(

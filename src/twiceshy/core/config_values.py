@@ -1,4 +1,4 @@
-"""The kinds of value that a setting can have. Each raises ValueError saying what it expects."""
+"""Parsers for the values of settings. Each raises ValueError saying what it expects."""
 
 import contextlib
 import re
@@ -168,7 +168,7 @@ def patterns(value: Plain) -> tuple[str, ...]:
 
 
 def path(value: Plain) -> str:
-    """A relative one is taken from a project's top, and stays inside it."""
+    """Parse a path without `..`, so that a relative one stays inside the project's top folder."""
     if isinstance(value, str) and value.isprintable() and ".." not in PureWindowsPath(value).parts:
         return value.strip()
     raise ValueError(tr("must be a path without ..", "必须是不含 .. 的路径"))

@@ -9,7 +9,7 @@ COMMUNICATION = "communication"
 
 class Domain(NamedTuple):
     files: str  # a repository with one of these at its top is in the domain; `*` is any folder
-    words: str  # a prompt with one of these is about it; the user may also call it by them
+    words: str  # a prompt with one of these is about the domain; they are also aliases for it
 
 
 DOMAINS = {
@@ -37,7 +37,10 @@ DOMAINS = {
 
 
 def domain_called(name: str) -> str:
-    """Any other language or tool is a domain too, which a prompt matches by naming it."""
+    """Return the domain that a name or an alias stands for.
+
+    Any other language or tool is a domain of its own, which a prompt matches by naming it.
+    """
     name = name.lower().replace("c++", "cpp")
     return next((known for known, one in DOMAINS.items() if name in one.words.split()), name)
 

@@ -4,7 +4,7 @@ import errno
 
 from twiceshy.core.language import tr
 
-# Python never asks the system to translate these.
+# Python gives the system's error messages only in English, so these are our translations.
 _IN_CHINESE = {
     errno.EBADMSG: "数据已损坏",
     errno.EACCES: "权限不足",
@@ -32,6 +32,6 @@ class UsageError(TwiceshyError):
 
 
 def reason(error: OSError) -> str:
-    """What the system said went wrong."""
+    """Return the operating system's message for an error, in the user's language if possible."""
     said = error.strerror or str(error)
     return tr(said, _IN_CHINESE.get(error.errno or 0, said))

@@ -1,4 +1,4 @@
-"""What happened in a session, in no host's terms."""
+"""The events of a session, in one format for all hosts."""
 
 from enum import StrEnum
 

@@ -15,7 +15,8 @@ from twiceshy.core.text import shorten
 
 SECONDS = 20
 NETWORK_SECONDS = 120
-# What finds the user's own settings, keys and proxy. GIT_DIR and its like would redirect a command.
+# The environment variables passed to git: those that find the user's settings, keys and proxy.
+# Others, such as GIT_DIR, would redirect a command.
 _KEPT = re.compile(
     r"PATH|PATHEXT|HOME\w*|USER\w*|LOGNAME|EMAIL|TZ|TMP\w*|TEMP|SYSTEM\w+|COMSPEC|\w*APPDATA"
     r"|PROGRAM\w+|XDG_\w+|DBUS_\w+|GNUPGHOME|SSH_AUTH_SOCK|SSL_CERT_\w+|\w+_PROXY|GH_\w+"
@@ -33,7 +34,7 @@ _CREDENTIALS = re.compile(r"(?<=://)[^/\s]++")
 
 
 class GitError(TwiceshyError):
-    """`status` is git's exit status, or None if it did not start or finish."""
+    """A git command failed. `status` is its exit status, or None if it did not start or finish."""
 
     def __init__(self, message: str, status: int | None = None, said: str = "") -> None:
         super().__init__(message)
@@ -48,7 +49,10 @@ def run(
     given: bytes = b"",
     variables: Mapping[str, str] | None = None,
 ) -> str:
-    """What it printed. `hooks` lets the repository's own run, as for a commit that they check."""
+    """Run git in a folder and return its output, or raise GitError.
+
+    `hooks` lets the repository's own hooks run, as for a commit that they check.
+    """
     settings = ["core.fsmonitor=false", "protocol.ext.allow=never", "safe.bareRepository=explicit"]
     settings += [] if hooks else [f"core.hooksPath={os.devnull}"]
     command = ["git", *(word for one in settings for word in ("-c", one)), "-C", str(folder)]
@@ -93,7 +97,7 @@ def run(
 
 
 def ask(folder: Path, *arguments: str) -> str | None:
-    """For a question that git answers by failing. None too if git cannot say."""
+    """Run git and return its output, or None if it fails, whether that means "no" or an error."""
     try:
         return run(folder, *arguments)
     except GitError:
@@ -105,7 +109,7 @@ def without_credentials(text: str) -> str:
 
 
 def end(process: "subprocess.Popen[bytes]") -> None:
-    """With whatever it started, such as ssh."""
+    """Kill the process if it still runs, with its children (such as ssh), and close its pipes."""
     if process.returncode is None:
         with contextlib.suppress(OSError):
             if sys.platform == "win32":

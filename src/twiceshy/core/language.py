@@ -1,4 +1,4 @@
-"""English or Chinese. Each text stands in both where it is used, so neither can go missing."""
+"""Choosing English or Chinese. Both versions of a text sit together, so neither can go missing."""
 
 import os
 from collections.abc import Callable
@@ -11,7 +11,7 @@ _chosen = AUTO
 
 
 def choose(setting: str) -> None:
-    """Called with the `language` setting whenever the user's config is read."""
+    """Set the language from the `language` setting. Called whenever the user's config is read."""
     global _chosen
     _chosen = setting
 
@@ -24,7 +24,7 @@ def current() -> str:
 
 
 def tr(en: str, zh: str) -> str:
-    """For text that is shown at once. Text that is kept is a `Wording`."""
+    """Return the text in the current language. For text that is stored, use a `Wording`."""
     return zh if current() == CHINESE else en
 
 

@@ -40,7 +40,7 @@ class Tier(StrEnum):
 
 
 class Scope(StrEnum):
-    """Narrowest first."""
+    """Where a lesson applies, narrowest first."""
 
     PROJECT = "project"
     DOMAIN = "domain"
@@ -57,10 +57,10 @@ class Decision(StrEnum):
 
 
 class Trigger(Struct, frozen=True, omit_defaults=True, gc=False):
-    """How the hook knows a failure again."""
+    """How the hook recognises a failure when it happens again."""
 
     signatures: tuple[str, ...]  # any one of them
-    program: str = ""  # that made the mistake; empty if the shell or the sandbox complained
+    program: str = ""  # the one that failed; empty if the shell or the sandbox complained
     any_program: bool = False  # in the lesson's own project, whatever the command
     needle: str = ""  # a word that all the signatures share, to rule them out at once
     condition: str = ""
@@ -75,13 +75,13 @@ class Cue(Struct, frozen=True, gc=False):
 
 
 class Recall(Struct, frozen=True, omit_defaults=True, gc=False):
-    """When a lesson is handed back."""
+    """The conditions under which a lesson is given to an agent."""
 
     triggers: tuple[Trigger, ...] = ()
     cue: Cue | None = None
     host: str = ""  # the only host where it holds, such as the one whose sandbox it is about
-    loaded_by: tuple[str, ...] = ()  # hosts whose own memory says it, which are not told again
-    portable: bool = False  # it gives nothing of its project away, so any project may be hinted
+    loaded_by: tuple[str, ...] = ()  # hosts that have it in their own memory, so are not given it
+    portable: bool = False  # it reveals nothing of its project, so it may be a hint in any other
     at_failure_only: bool = False  # it is not worth a line in every brief
     paths: tuple[str, ...] = ()  # it is not given once one of these is gone
 
@@ -96,7 +96,7 @@ class Fix(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Verdict(StrEnum):
-    """What the optional model made of something that the user said."""
+    """Whether the optional model judged something that the user said to be lasting or passing."""
 
     NONE = ""
     LASTING = "lasting"
@@ -112,7 +112,7 @@ class Saying(Struct, frozen=True, kw_only=True, omit_defaults=True):
     scope: Scope = Scope.PROJECT
     domain: str = ""
     verdict: Verdict = Verdict.NONE
-    wording: str = ""  # the model's
+    wording: str = ""  # the model's rewording of the text
     insisted: bool = False  # the user demanded that it be kept for good
     asked: bool = False  # the user said to remember it, so it is at least proposed
     doubt: Wording = Wording()  # why a note failed its check, and so waits for the user
@@ -127,7 +127,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     host: str
     session: str
     call_id: str
-    part: int = 0  # one message can hold several
+    part: int = 0  # tells apart several findings from one message
     at: float
     project: str
     mistake: str  # equal for two sightings of one mistake
@@ -136,8 +136,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     dialect: Dialect = Dialect.POSIX
     symptom: str = ""
     cause: Wording = Wording()
-    remedy: Wording = Wording()  # a way out that somebody put into words
-    certain: bool = False  # of something said: it is a rule beyond doubt
+    remedy: Wording = Wording()  # a fix or workaround, described in words
+    certain: bool = False  # for something said: it is clearly a standing rule
     tags: tuple[str, ...] = ()
     trigger: Trigger | None = None
     cue: Cue | None = None
@@ -167,14 +167,14 @@ class Ending(StrEnum):
 
 
 class Outcomes(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
-    """What came of a lesson. Times are those of the events."""
+    """What happened after a lesson was given to agents. Times are those of the events."""
 
     shown: int = 0
     helped: int = 0  # sessions that met the mistake and were given it, and then its fix worked
     recurred: int = 0  # the mistake was made, or the rule said, again after it was given
     failed: int = 0  # its fix was used, and the same error came
-    last_used: float = 0  # followed, or given on a match; a place in the brief is no use
-    before: Rate = Rate()  # sessions, until it was first given
+    last_used: float = 0  # when followed or given on a match; being in the brief does not count
+    before: Rate = Rate()  # counted in sessions, before it was first given
     after: Rate = Rate()
     fix_is_visible: bool = False  # a command shows whether it was followed
     ending: Ending = Ending.NONE
@@ -182,7 +182,10 @@ class Outcomes(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
 
 class Promoted(Struct, frozen=True, omit_defaults=True):
-    """A line that we wrote. If the user deletes it this stays, so that it is not put back."""
+    """A record of a lesson's line that we wrote to an instruction file.
+
+    The record stays if the user deletes the line, so that the line is not put back.
+    """
 
     file: str  # with `~` for the home folder
     line: str  # a hash, to tell our words from the user's rewording
@@ -200,7 +203,7 @@ class CheckKind(StrEnum):
 
 
 class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One thing that a guard stops. The hook reads the fields by place, so add new ones last."""
+    """One thing that a guard stops. The hook reads fields by position, so add new ones last."""
 
     path: str = ""  # a glob
     programs: tuple[str, ...] = ()  # any one of them
@@ -260,10 +263,10 @@ class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     decided_at: float = 0  # upkeep counts only what happened since, so it never redoes an undo
     closed_at: float = 0  # when it was retired by outcomes or resolved; a later sighting reopens it
     outcomes: Outcomes = Outcomes()
-    files: tuple[str, ...] = ()  # of its project, that it names and that were seen to exist
+    files: tuple[str, ...] = ()  # files of its project that it names, and that were seen to exist
     promoted_to: tuple[Promoted, ...] = ()
     echoes: tuple[tuple[int, int], ...] = ()  # marks of the user's own lines that say the same
-    archived: str = ""  # the month that it is put away under, such as 2026-03
+    archived: str = ""  # the month that it is archived under, such as 2026-03
     count: int = 1
     sessions: int = 1
     first_seen: float

@@ -13,7 +13,10 @@ GRACE_SECONDS = 2
 
 
 def end_tree(process: "subprocess.Popen[bytes]") -> None:
-    """It must lead its own session. Agents give each command another, so a group is too little."""
+    """End a process and all its descendants. The process must lead its own session.
+
+    Killing its process group is not enough, since agents start each command in a new session.
+    """
     if process.poll() is not None:
         return
     if sys.platform == "win32":
@@ -38,7 +41,7 @@ def end_tree(process: "subprocess.Popen[bytes]") -> None:
 
 
 def _signal(ids: set[int], number: int) -> int:
-    """How many it reached."""
+    """Send a signal to each process, and return how many it reached."""
     reached = 0
     for id in sorted(ids):
         with contextlib.suppress(OSError):
@@ -60,7 +63,7 @@ def _family(roots: set[int]) -> set[int]:
 
 
 def _parents() -> dict[int, int]:
-    """Of every process that has not ended."""
+    """Return a map from the id of each process that has not ended to its parent's id."""
     rows = []
     if sys.platform == "linux":
         # The /proc of another namespace has other processes under the same numbers.

@@ -13,7 +13,7 @@ _PIECE = rf" *[{_OPENING}]*(?:[{_HAN}]|[^ {_HAN}{_OPENING}{_CLOSING}]*)[{_CLOSIN
 
 
 def tokens(text: str) -> int:
-    """About how many tokens a model reads. It errs high, since commands tokenise badly."""
+    """Estimate the number of tokens in a text. It errs high, since commands tokenise badly."""
     wide = len(text) - len(text.encode("ascii", "ignore"))
     return math.ceil((len(text) - wide) / 3.5 + wide * 1.2)
 
@@ -28,7 +28,7 @@ def shorten(text: str, most: int) -> str:
 
 
 def width(text: str) -> int:
-    """In a terminal's columns, of which a Chinese character takes two."""
+    """Return a text's width in terminal columns. A Chinese character takes two."""
     if text.isascii():
         return len(text)
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
@@ -49,12 +49,12 @@ def wrapped(text: str, columns: int) -> list[str]:
 
 
 def listed(items: Sequence[str | Wording]) -> Wording:
-    """`a`, `a and b`, or `a, b and c`; in Chinese, `a、b、c`."""
+    """Join items as `a`, `a and b`, or `a, b and c`; in Chinese, `a、b、c`."""
     en = [item if isinstance(item, str) else item.en for item in items]
     zh = [item if isinstance(item, str) else item.zh or item.en for item in items]
     return Wording(" and ".join(filter(None, [", ".join(en[:-1]), *en[-1:]])), "、".join(zh))
 
 
 def counted(number: int, noun: str) -> str:
-    """For the English half of a sentence. Chinese has no plural: `f"{number:,} 条经验"`."""
+    """Return "1 lesson" or "2 lessons". English only: in Chinese write `f"{number:,} 条经验"`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -11,10 +11,10 @@ from twiceshy.core.language import tr
 
 LINE_END = re.compile(r"\r\n|\n|\r")
 _UNICODE = ("utf_32", "utf_16")  # with a byte order mark
-# Each with a handicap: GB18030 text often passes for Big5, and seldom the other way round.
+# Each has a score penalty: GB18030 text often passes for Big5, and seldom the other way round.
 _CHINESE = {"gb18030": 0.0, "cp950": 0.03}
 _ENOUGH_BYTES = 40  # fewer cannot tell the two apart, so only flawless GB18030 is read
-# Never read, since nearly any bytes pass for one of them. They only cast doubt on the others.
+# Never used to decode, since nearly any bytes pass for one. They only cast doubt on the others.
 _LOOK_ALIKES = ("cp1252", "cp1251", "cp932", "cp949")
 
 
@@ -63,7 +63,7 @@ def read_bytes(path: Path, limit: int) -> bytes | None:
 def decode(data: bytes, path: Path, *, or_chinese: bool = False) -> tuple[str, Encoding]:
     """Return a file's text and its encoding, or raise an error that names the first bad line.
 
-    `or_chinese` allows GB18030 and Big5 too. It is not for a file that a host reads, as UTF-8.
+    `or_chinese` allows GB18030 and Big5 too. Leave it off for a file that a host reads as UTF-8.
     """
     if found := detect(data, or_chinese=or_chinese):
         return found

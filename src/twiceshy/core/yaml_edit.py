@@ -85,7 +85,7 @@ def _replaced(text: str, entry: Entry, value: Value) -> str:
 
 
 def _with_items(text: str, block: Node, items: list[str]) -> str:
-    """Items that stay keep their lines, and so the comments beside them."""
+    """Replace the items of a block list. Those that stay keep their lines and comments."""
     new, dropped = list(items), []
     for old in block.children:
         if new[:1] == [old.text]:
@@ -102,7 +102,7 @@ def _with_items(text: str, block: Node, items: list[str]) -> str:
 
 
 def _additions(text: str, found: list[Entry], key: str, value: str) -> Iterator[str]:
-    """The places where a new key could go, the most natural first."""
+    """Yield the text with the new key added at each possible place, the most natural first."""
     for section in found:
         if key.startswith(f"{section.key}."):
             line = f"{key.removeprefix(f'{section.key}.')}: {value}"

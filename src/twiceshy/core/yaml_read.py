@@ -1,4 +1,4 @@
-"""A small YAML file as dotted keys, each with its place in the text."""
+"""Reading a small YAML file as dotted keys, each with its position in the text."""
 
 import warnings
 from collections.abc import Iterator
@@ -24,7 +24,10 @@ class YamlError(Exception):
 
 @dataclass
 class Node:
-    """Scalars stay text: YAML's own guesses (`no`, `010`, a date) are never wanted here."""
+    """A YAML value and its position in the text.
+
+    Scalars stay text: YAML's own guesses (`no`, `010`, a date) are never wanted here.
+    """
 
     kind: Literal["scalar", "list", "map"]
     start: int

@@ -45,7 +45,10 @@ class Detectors:
 
 
 def load(config: Config, beside: Path) -> Detectors:
-    """A file that cannot be used leaves its detector with the built-in rules, and a warning."""
+    """Load which detectors are on, and the user's pattern files for them.
+
+    A file that cannot be used gives a warning, and its detector keeps only the built-in rules.
+    """
     found: dict[str, dict[Kind, tuple[str, ...]]] = {key: {} for key in _KEYS}
     warnings = []
     files = {file.name.lower(): file for file in sorted((beside / FOLDER).glob("[oO][nN]_*"))}
@@ -92,7 +95,10 @@ def _read(file: Path) -> dict[str, tuple[str, ...]]:
 
 
 def _front_matter(text: str) -> str:
-    """With the lines before it left blank, so that an error's line number is the file's."""
+    """Return a file's YAML front matter, or "" if it has none.
+
+    The lines before it are left blank, so that an error's line number is the file's.
+    """
     opening = _FENCE.search(text)
     closing = opening and _FENCE.search(text, opening.end())
     if not opening or not closing or text[: opening.start()].strip():

@@ -22,7 +22,7 @@ _COMPLAINT = Gated(
     r"|unavailable|expired|disabled|locked|exceed)"
     r"|无法|無法|失败|失敗|找不到|未找到|不存在|不支持|无效|缺少|必须|拒绝|请"
 )
-# Lines that go with any error, and say nothing about this one.
+# Boilerplate lines that come with any error, and say nothing about this one.
 _CEREMONY = Gated(
     r"exit(?:ed with)? (?:code|status)|elifecycle|complete log|traceback \(|task failed|^\$ |^> "
     r"|^at |^file '|^hint\b|^note\b|^help\b|warn|^--?\w|\*\*\* \[|command failed|^try '"
@@ -38,7 +38,7 @@ _PREFIX = re.compile(
     re.IGNORECASE,
 )
 _ADVICE = Gated(
-    r"(?i:(?=[cdiorstuv请改])"  # their first letters, which spare most places a try at each
+    r"(?i:(?=[cdiorstuv请改])"  # checking the first letter skips most positions quickly
     r"(?:did you mean|similar|\buse |\btry |\brun |instead|renamed|replaced"
     r"|valid |one of|choose from|请使用|改用))"
     r"[^\n]{0,160}+(?:\n\s{1,9}\S[^\n]{0,80}+)?"
@@ -81,7 +81,7 @@ def telling_line(output: str, avoid: Callable[[str], bool] | None = None) -> str
 
 
 def _message(line: str) -> str:
-    """Of a line of JSON, the part that was written for people."""
+    """Return the error message inside a line of JSON; otherwise the line, less a leading `}`."""
     if line[0] in "{[" and (
         found := re.search(r'"(?:message|error|detail)": ?"([^"]{8,}+)"', line)
     ):
@@ -96,7 +96,7 @@ def suggestions(output: str) -> tuple[str, ...]:
 
 
 def ends_in_complaint(output: str) -> bool:
-    """Is the last thing said an error, or is a complaint nearly all that was said?"""
+    """Return whether the output ends in a labelled error or, if it is short, in any complaint."""
     last = fold(output[-300:]).strip().split("\n")[-3:]
     end = "\n".join(last)
     is_short = len(output) < 300 and _COMPLAINT.may_match(end)
@@ -145,13 +145,13 @@ def masked(line: str, arguments: Collection[str] = ()) -> str:
 
 
 def is_distinctive(signature: str) -> bool:
-    """Is there enough of it to tell one error from another?"""
+    """Return whether a signature has enough words to tell one error from another."""
     rest = _LABELLED.sub("", fold(signature))
     return len(re.findall(r"[a-z]{2,}|[\u3400-\u9fff]{2}", rest)) >= 2
 
 
 def quotation(signature: str) -> str:
-    """A signature as an agent is shown it."""
+    """Format a signature for an agent to read, with `...` in place of each `*`."""
     text = signature.lstrip("*: ✘✖×").replace('"', "'").replace("`", "'")
     text = re.sub(r"\*\.*", "...", text)
     return (

@@ -1,4 +1,4 @@
-"""What one event leaves for the store. All of it is redacted."""
+"""What is to be stored from one event. All of it is redacted."""
 
 from msgspec import Struct
 
@@ -11,7 +11,7 @@ class Observation(Struct):
     repeats: list[Finding] = []  # worth keeping only if their mistake is already known
     command: str | None = None  # of a shell call, without the contents of any file
     tool_call: str | None = None  # a call of another tool, as `detect.failures.tools` spells it
-    folder: str = ""  # where it started
+    folder: str = ""  # where the call started
     verdict: Wording | None = None  # for a failure, why it taught nothing; empty for a finding
     # The user asked for a skill: the name that they gave, and when the turns before it began.
     skill_request: tuple[str, list[float]] | None = None

@@ -1,4 +1,4 @@
-"""From one event to what it teaches. It needs no store, so it can run in any process."""
+"""Turning each event into findings. It needs no store, so it can run in any process."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

@@ -1,6 +1,6 @@
-"""The quick way through a command line that is only words, `&&`, `|` and `;`.
+"""A fast parser for command lines made only of words, `&&`, `|` and `;`.
 
-Most are. The answer is the grammar's own, to which a test holds it.
+Most command lines are. A test checks that it gives the same result as the full shell grammar.
 """
 
 import re
@@ -28,10 +28,10 @@ class Simple(Struct):
 
 
 def read(line: str) -> list[Simple] | None:
-    """None if it takes the grammar."""
+    """Split a line into simple commands, or return None if it needs the full shell grammar."""
     found: list[Simple] = []
     joint, at, pipes = "", 0, 0
-    masked = 0  # so many of the first commands have their exit status hidden
+    masked = 0  # this many of the first commands have their exit status hidden
     while command := _COMMAND.match(line, at):
         words = _words(command[1])
         pipes = pipes + 1 if joint == "|" else 0

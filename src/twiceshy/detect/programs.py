@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def _once(question: Callable[[Step], T]) -> Callable[[Step], T]:
-    """Every waiting failure asks the same of each later step, so the step keeps the answer."""
+    """Cache a function's result on the step, as every open failure asks it of each later step."""
 
     name = question.__name__
 
@@ -132,7 +132,10 @@ def reads_files(step: Step) -> bool:
 
 @_once
 def is_probe(step: Step) -> bool:
-    """It asks whether something is there, or how to use it; "no" is an answer, not a mistake."""
+    """Return whether the step only asks if something exists, or how to use it.
+
+    For such a step, "no" is an answer, not a mistake.
+    """
     if step.program == "git" and subcommands(step)[:1] in (("rev-parse",), ("check-ignore",)):
         return True
     return step.program in _PROBES or (len(step.words) > 1 and step.words[-1] in _ASKING)
@@ -181,7 +184,7 @@ def remote_place(step: Step) -> str:
 
 
 def seldom_fails(step: Step) -> bool:
-    """The housekeeping that comes before a line's real work."""
+    """Return whether the step is routine preparation, such as `mkdir` or `git add`."""
     if step.program == "git":
         return step.words[1:2] in [(verb,) for verb in _GIT_HOUSEKEEPING]
     return step.program in ("mkdir", "rm", "mv", "cp", "source", ".", "chmod", "touch")

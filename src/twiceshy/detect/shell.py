@@ -1,4 +1,4 @@
-"""A command line as the steps it runs, read with a real shell grammar."""
+"""Splitting a command line into the steps that it runs, with a real shell grammar."""
 
 import re
 import shlex
@@ -52,7 +52,7 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
     wrapper: tuple[str, ...] = ()  # what runs the program, such as `uv run`
     variables: dict[str, str] = {}  # as typed, set for this step or exported before it
     folder: str = ""  # where it runs
-    is_filter: bool = False  # it reads another step's output, or its output is only a word
+    is_filter: bool = False  # it reads a pipe, or runs in a substitution such as `$(...)`
     writes_file: bool = False
     is_masked: bool = False  # a pipe or a later statement takes the place of its exit status
 
@@ -254,7 +254,10 @@ def _is_file_write(node: Node) -> bool:
 
 
 def _powershell(command: str) -> Iterator[Simple]:
-    """No grammar for it ships in a small wheel, but its simple commands split like sh's."""
+    """Split a PowerShell command line into simple commands.
+
+    No grammar for PowerShell ships in a small wheel, but its simple commands split like sh's.
+    """
     command = command.replace("`\n", " ")
     found, may_hide = split.commands(command), split.may_hide_failure(command)
     for place, words in enumerate(found, start=1):

@@ -1,4 +1,7 @@
-"""Who is running this command. It stops accidents; an agent with a shell could get round it."""
+"""Telling whether the user or an agent is running this command.
+
+This stops accidents only: an agent with a shell could get round it.
+"""
 
 import os
 from contextlib import AbstractContextManager
@@ -19,7 +22,7 @@ _served = ""
 
 
 def serve(host: str) -> None:
-    """From now on this process acts for an agent, whatever its environment says."""
+    """Mark this process as acting for an agent, whatever its environment says."""
     global _served
     _served = host or SOME_AGENT
     # A project's `.mcp.json` names one of the hosts that read it, and any of them may start us.

@@ -14,7 +14,7 @@ from twiceshy.store import lessons
 
 
 def holding(home: Home, folder: Path, query: str = "") -> list[Json]:
-    """The active lessons that hold here, best first. A query reaches every domain."""
+    """Return the active lessons that apply here, best first. A query searches every domain."""
     if query:
         found = browse.search(home, query, folder)
     else:

@@ -1,4 +1,4 @@
-"""One pass at a time. Run as a module, this is the pass that a hook starts."""
+"""Running learning passes one at a time. Run as a module, it is the pass that a hook starts."""
 
 import gc
 import os
@@ -20,7 +20,7 @@ from twiceshy.engine.passes import hook_log
 
 @contextmanager
 def turn(home: Home, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
-    """Wait for a running pass, and afterwards serve any hook that found the lock taken."""
+    """Hold the pass lock, waiting for it if need be; then learn what hooks logged meanwhile."""
     home.make()
     lock = home.lock("pass")
     if lock.is_locked:  # by the pass that is carrying out an answer from chat
@@ -42,7 +42,7 @@ def turn(home: Home, on_wait: Callable[[], None] | None = None) -> Iterator[None
 
 
 def catch_up(home: Home) -> None:
-    """Learn from the transcripts that hooks have named, unless another pass is at it."""
+    """Learn from the transcripts that hooks have named, unless another pass is running."""
     noted = None
     # The log is looked at again after unlocking, so that no wake-up is lost.
     while noted != hook_log.length(home):
@@ -80,7 +80,7 @@ def announce(home: Home, learned: Sequence[Lesson]) -> None:
 
 
 def run(home: Home) -> None:
-    """Do all that follows a turn, with nobody watching."""
+    """Run the background work that follows an agent's turn: learning, then each feature's own."""
     gc.set_threshold(100_000)  # it is short-lived, and nearly all that it loads stays in use
     try:
         if sys.platform != "win32":

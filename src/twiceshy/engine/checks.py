@@ -1,4 +1,4 @@
-"""One thing that was looked at, and how it stands."""
+"""The types for health checks and their results."""
 
 import sqlite3
 from collections.abc import Callable, Iterable
@@ -29,7 +29,7 @@ class Check:
 class Patient(NamedTuple):
     home: Home
     db: sqlite3.Connection
-    folder: Path | None  # where the user stands, for that project's settings
+    folder: Path | None  # the user's working directory, for that project's settings
     is_quick: bool = False  # start no program, and read no large file
 
 

@@ -1,4 +1,4 @@
-"""Where the data folder is, and the language set there, for what has no need of the store."""
+"""Finding the data folder and its language setting, without opening the store."""
 
 import contextlib
 import os
@@ -34,7 +34,10 @@ def _usual() -> Path:
 
 
 def choose_language(folder: Path) -> None:
-    """Call it before anything is said. A broken config leaves the choice to the locale."""
+    """Set the language from the config, or from the locale if the config is broken.
+
+    It must run before any message is built or printed.
+    """
     language.choose(language.AUTO)
     if os.path.exists(folder / CONFIG_FILE):
         from twiceshy.core import config_files

@@ -18,7 +18,7 @@ _SEAL = "made-here"
 
 
 def find() -> Path | None:
-    """Ours, in the working directory or above it."""
+    """Return a fallback folder that twiceshy made in the working directory or above it, if any."""
     with contextlib.suppress(OSError):
         here = Path.cwd()
         return next(filter(_is_ours, (top / PLACE for top in (here, *here.parents))), None)
@@ -26,7 +26,10 @@ def find() -> Path | None:
 
 
 def obstacle(folder: Path) -> OSError | None:
-    """What keeps that folder from being made. Only trying can tell, and it leaves nothing."""
+    """Return the error that keeps a folder from being made, or None.
+
+    Only trying can tell, so it makes the folder and then removes what it made.
+    """
     missing = [one for one in (folder, *folder.parents) if not os.path.lexists(one)]
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Where agents are turned away."""
+"""Refusing agents' requests in excluded projects, and in sessions with TWICESHY_OFF set."""
 
 import os
 from pathlib import Path
@@ -16,7 +16,7 @@ def is_switched_off() -> bool:
 
 
 def check_welcome(home: Home, folder: Path) -> None:
-    """Raises if an agent asks where the user wants nothing given and nothing kept."""
+    """Raise if an agent is asking from an excluded project, or with TWICESHY_OFF set."""
     if actor() == USER or not (why := why_unwelcome(home, folder)):
         return
     raise TwiceshyError(

@@ -17,7 +17,7 @@ _HEADING = "== "
 
 
 def summary(error: BaseException) -> str:
-    """Not a bug's message, which may quote a transcript."""
+    """Describe an error in one line. A bug's message is left out: it may quote a transcript."""
     if isinstance(error, TwiceshyError | OSError):
         return " ".join(str(error).split())
     name = type(error).__name__
@@ -36,7 +36,10 @@ def record(home: Home, error: BaseException) -> None:
 
 
 def _tell_once_a_day(home: Home, error: ConfigError) -> None:
-    """Not through `notices`, which asks the config whether notices are wanted."""
+    """Tell the user, once a day, that a broken config has stopped learning.
+
+    It bypasses `notices`, which would read the config to see whether notices are wanted.
+    """
     today, text = time.time() // 86_400, summary(error)
     if not any(at // 86_400 == today and said == text for at, said in unseen(home)):
         line = tr(f"twiceshy: Nothing is being learned. {text}", f"twiceshy：学习已暂停。{text}")
@@ -44,7 +47,7 @@ def _tell_once_a_day(home: Home, error: ConfigError) -> None:
 
 
 def unseen(home: Home) -> list[tuple[float, str]]:
-    """The time and summary of each, oldest first."""
+    """Return the time and summary of each fault in the error log, oldest first."""
     with contextlib.suppress(OSError):
         text = home.error_log.read_text("utf-8", "replace")
         found = re.findall(rf"^{_HEADING}([0-9]{{1,11}}) (.*)", text, re.MULTILINE)

@@ -1,4 +1,4 @@
-"""What an entry in the catalogue of errors says."""
+"""The types of entry in the catalogue of known errors."""
 
 from enum import StrEnum
 
@@ -36,7 +36,7 @@ class ErrorClass(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     phrases: tuple[str, ...] = ()
     # A clause that stands alone, without a full stop: "`{name}` is not on PATH here".
     cause: Wording = Wording()
-    # The way out, as one sentence. Agents get it after one sighting, so a class has one only if
+    # The fix, as one sentence. Agents get it after one sighting, so a class has one only if
     # the error leaves one cause, the remedy is always right and harmless, and it tells something
     # about this machine, shell, host, project or tool version that is not common knowledge.
     remedy: Wording = Wording()
@@ -50,17 +50,17 @@ class ErrorClass(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     context: str = ""
     # RE2 patterns for what the cause blames. The command, if known, must hold one of them.
     command_has: tuple[str, ...] = ()
-    # With `command_has`, these tell the mistake when nothing is printed.
+    # With `command_has`, these identify the mistake when nothing is printed.
     exit_codes: tuple[int, ...] = ()
     # Programs also print it as a warning and carry on, and then it is not why they failed.
     in_warnings: bool = False
     # From these programs the error is just the answer "there is none".
     harmless_for: tuple[str, ...] = ()
-    # That command fails so every time, until the machine or the project changes.
+    # The command fails this way every time, until the machine or the project changes.
     lasting: bool = False
 
     def signatures(self, name: str) -> tuple[str, ...]:
-        """The phrases that hold this folded name; with no name, those that need none."""
+        """Return the phrases with this folded name filled in; with no name, those needing none."""
         return tuple(one.replace(NAME, name) for one in self.phrases if (NAME in one) == bool(name))
 
 

@@ -108,7 +108,7 @@ def matches(output: str, programs: Collection[str], command: str = "") -> Iterat
 
 
 def fits(error_class: ErrorClass, command: str) -> bool:
-    """Whether the command holds what the class blames, if it blames any part of one."""
+    """Return whether the command matches the class's `command_has`; true if that is empty."""
     return not error_class.command_has or _holds_any(command, error_class.command_has)
 
 

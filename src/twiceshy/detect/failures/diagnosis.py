@@ -70,7 +70,7 @@ def may_have_failed(call: ShellCall) -> bool:
 
 
 def _says_it_failed(output: str) -> bool:
-    """Whether the output opens as that of a command which exits 0 without doing its job."""
+    """Return whether the start of the output shows a failure, even if the command exited 0."""
     return output.startswith(_CMD_BANNER) or _FAILED_REPLY.match(output) is not None
 
 
@@ -113,7 +113,10 @@ def diagnose(call: ShellCall, steps: list[Step]) -> Failure | NoMistake | None:
 
 
 def _error_line(output: str, *, amid_noise: bool) -> str:
-    """The line that complains. Amid red tests it is one that says more than that they are red."""
+    """Return the line that states the error, or "" if there is none.
+
+    Amid failing tests, it must say more than that a test failed.
+    """
 
     def is_a_red_test(line: str) -> bool:
         noise = catalogue.noise_in(line)
@@ -135,7 +138,7 @@ def _silent_failure(call: ShellCall, steps: list[Step], output: str) -> Failure 
 def described(
     output: str, line: str, steps: list[Step], match: Match | None, *, hidden: bool = False
 ) -> Failure:
-    """The failure that this line of the output states."""
+    """Build the `Failure` for this error line of the output, and pick the step to blame."""
     folded = signature.fold(line)
     step = _blamed(steps, output, line, match, hidden=hidden)
     error, name = (match.error_class.name, _as_spelled(match.name, line)) if match else ("", "")

@@ -1,4 +1,4 @@
-"""The agent saying that it lacks the access or the ability to do something."""
+"""Detecting when the agent says that it lacks the access or the ability to do something."""
 
 import re
 
@@ -94,20 +94,20 @@ def observe(reply: Reply, project: str, screen: Screen, detectors: Detectors) ->
 
 
 def _sentences(text: str) -> list[str]:
-    """The agent's own prose: no code blocks, and nobody's quoted words."""
+    """Split a reply into sentences, leaving out code blocks and quotations."""
     prose = _ASIDES.sub("…", "\n".join(text.split("```")[::2])).replace("**", "")
     found = (one.strip(" -*#") for one in _SENTENCE_END.split(prose))
     return [one for one in found if 0 < len(one) <= _MAX_SENTENCE]
 
 
 def _folded(text: str) -> str:
-    """As long as the text, so that a place in one is a place in the other."""
+    """Return the text in lower case and Simplified Chinese, with every position unchanged."""
     folded = simplified(text).replace("’", "'")
     return "".join(letter.lower() if letter.isascii() else letter for letter in folded)
 
 
 def _is_private(text: str) -> bool:
-    """What a person would call "my doctor" the agent calls "your doctor"."""
+    """Return whether the agent's text is private, also reading "your doctor" as "my doctor"."""
     as_theirs = _folded(text)
     for theirs, own in (("your ", "my "), ("you are ", "i am "), ("you ", "i "), ("你", "我")):
         as_theirs = as_theirs.replace(theirs, own)

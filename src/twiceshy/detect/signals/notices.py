@@ -45,7 +45,7 @@ _REACH = 5  # words before the verb
 class Notice(Struct, frozen=True, omit_defaults=True):
     fate: str
     old: str = ""  # as the agent typed it; empty if it did not
-    new: str = ""  # only the program's word for it, until it is seen to work
+    new: str = ""  # the replacement that the program suggests, not yet seen to work
 
 
 def may_warn(output: str) -> bool:
@@ -81,7 +81,10 @@ def notices_in(output: str, typed: Collection[str]) -> Iterator[tuple[str, Notic
 
 
 def _subjects(text: str) -> list[str]:
-    """The last word that means something, and any name or option shortly before it."""
+    """Return the words that a notice may be about.
+
+    They are any quoted names or options near the end of the text, then its last meaningful word.
+    """
     words = [(quote, word.rstrip(".:")) for word, quote in _WORD.findall(text)][-_REACH:]
     plain = [word for _, word in words if word.lower() not in _FILLERS]
     return [word for quote, word in reversed(words) if quote or word[0] == "-"] + plain[-1:]

@@ -1,4 +1,4 @@
-"""What a remote service did to a call, and which service it was."""
+"""Recognising how a call to a remote service failed, and which service it was."""
 
 import ipaddress
 import re
@@ -93,7 +93,7 @@ def faults_in(output: str) -> Iterator[tuple[str, str]]:
 
 
 def opens_with_refusal(output: str) -> bool:
-    """`curl -i` prints the status and exits 0."""
+    """Return whether the output starts with an HTTP error status. `curl -i` then still exits 0."""
     return _REFUSING_HEADER.match(output) is not None
 
 
@@ -103,7 +103,7 @@ def host_in(text: str) -> str:
 
 
 def is_local(host: str) -> bool:
-    """A server that the agent is developing, or one beside it."""
+    """Return whether the host is local, such as a server that the agent is developing."""
     try:
         address = ipaddress.ip_address(host.strip("[]"))
     except ValueError:

@@ -1,4 +1,4 @@
-"""A message that is one of our commands, and nothing else."""
+"""Recognising a chat message that is only one of our commands, such as `twiceshy accept ID`."""
 
 import re
 
@@ -7,7 +7,7 @@ _COMMAND = re.compile(r"twiceshy (accept|reject|forget|确认|拒绝|忘掉) ([a
 
 
 def answer_in(text: str) -> tuple[str, str] | None:
-    """The verb, in English, and the id."""
+    """Return the command's verb (in English) and id, or None if the text is not such a command."""
     bare = text.strip().strip("`").strip()
     found = _COMMAND.fullmatch(bare[:80].lower())
     return (_VERBS.get(found[1], found[1]), found[2]) if found else None

@@ -3,7 +3,7 @@
 from twiceshy.core.lessons import Kind
 from twiceshy.safety.gated import Gated
 
-# The group is the way of working that is praised.
+# The named group captures the way of working that is praised.
 PRAISE = Gated(
     r"\b(?:i (?:really )?(?:like|love|appreciate)d? (?:that|how|it when|when) you"
     r"|(?:good|great|nice) (?:call|idea|move|job|thinking)(?: on| to| with)?(?= (?:\w+ing|use"

@@ -1,4 +1,4 @@
-"""Three linear models over n-grams.
+"""Scoring text as a rule or a correction, with three linear models over n-grams.
 
 `training/train.py` makes the weights.
 """
@@ -32,7 +32,7 @@ def trained() -> Models:
 
 
 def score(weights: Mapping[str, int], text: str) -> float:
-    """Log-odds: 0 is as likely as not."""
+    """Return a model's score for the text, as log-odds: 0 means as likely as not."""
     seen = features(text)
     total = sum(filter(None, map(weights.get, seen))) / math.sqrt(len(seen))
     return (weights[BIAS] + total) / SCALE

@@ -1,4 +1,4 @@
-"""A message as sentences, and each sentence as its clauses."""
+"""Splitting a message into sentences, and each sentence into clauses."""
 
 import re
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ _BULLET = re.compile(r"\s*+(?:(?:[-*•]\s|\d{1,2}[.)、](?!\d)|[一二三四五
 
 
 def sentences(text: str) -> list[list[str]]:
-    """The clauses of a sentence, joined, are that sentence as it was typed."""
+    """Split text into sentences, each a list of clauses that join back into it as it was typed."""
     blank = _KEPT_WHOLE.sub(lambda whole: "x" * len(whole[0]), text)
     found = []
     ends = _SENTENCE_OR_ITEM_END if _INLINE_LIST.search(blank) else _SENTENCE_END
@@ -43,7 +43,10 @@ def sentences(text: str) -> list[list[str]]:
 
 
 def _rejoined(clauses: Iterable[str]) -> list[str]:
-    """In "it should sort them and never drop one", the second half has the first's subject."""
+    """Join an "and" or "but" clause to the one before, if that has a verb such as "should".
+
+    In "it should sort them and never drop one", the second half shares the first's subject.
+    """
     kept: list[str] = []
     for clause in clauses:
         if kept and clause.startswith(("and ", "but ")) and _MODAL.search(kept[-1]):

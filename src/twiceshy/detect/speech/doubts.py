@@ -1,6 +1,6 @@
 """Signs, anywhere in a message, that its orders may not be the person's own or meant as they stand.
 
-Such a message makes candidates only. The patterns read `grammar.folded` text.
+Such a message gives only candidate lessons. The patterns read `grammar.folded` text.
 """
 
 from twiceshy.safety.gated import Gated

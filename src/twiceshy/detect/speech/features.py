@@ -1,4 +1,4 @@
-"""What the classifier sees of a clause. Training calls the same function."""
+"""Extracting the classifier's features from a clause. Training calls the same function."""
 
 import re
 from functools import lru_cache
@@ -39,7 +39,10 @@ _SPELLINGS = {"u": "you", "ur": "your", "pls": "please", "plz": "please", "？":
 
 @lru_cache(maxsize=64)
 def tokens(clause: str) -> list[str]:
-    """Words and Chinese characters. A name that only one project knows becomes its kind."""
+    """Split a clause into words and Chinese characters.
+
+    A specific name, such as a file's, is replaced by its kind, such as `_file`.
+    """
     found: list[str] = []
     for match in _TOKEN.finditer(simplified(clause)):
         kind = match.lastgroup

@@ -1,4 +1,4 @@
-"""One word for each idea that rules keep coming back to, in English and Chinese."""
+"""A glossary that maps words common in rules, English or Chinese, to one word for each idea."""
 
 from twiceshy.detect.speech.rival_tools import PURPOSES, RIVALS, THINGS
 
@@ -60,7 +60,7 @@ run ran execute 运行 执行 跑
 """
 SPELLINGS = {word: line.split()[0] for line in _LINES.splitlines() for word in line.split()}
 
-# They do not tell one rule from another.
+# Filler words, which do not tell one rule from another.
 EMPTY = frozenset(
     """
     a add again all also always an and any anymore anything are as at be been by can code could did

@@ -10,7 +10,7 @@ from twiceshy.safety.gated import Gated
 
 
 def folded(text: str) -> str:
-    """Lower case and Simplified, with every character still in its place."""
+    """Return the text in lower case and Simplified Chinese, with every position unchanged."""
     lower = text.lower() if text.isascii() else "".join(c.lower()[0] for c in simplified(text))
     return lower.replace("’", "'")
 
@@ -62,7 +62,7 @@ _PLAIN_VERB = (
     r"|ran|went|came|gave|wrote|meant|again|on|in|at|to|so|too|null|true|false|empty)\b)"
     r"(?:pass|need|[a-z-]+(?<!s)(?<!ed)(?<!ing))\b"
 )
-# Said of the agent's own conduct for good, in so many words.
+# An explicit, permanent order about the agent's own conduct, such as "always ..." or "never ...".
 ALWAYS = Gated(
     r"(?:^|[,:] )(?:please |and |but |so )?(?:(?:remember|make sure|be sure) (?:to|you|that you) "
     r"|you (?:should |must |need to |have to )?|we (?:should|must) |i (?:want|need) you to )?"
@@ -73,7 +73,7 @@ ALWAYS = Gated(
     r"|使用)"
     r"|^你?每次(?:改|修改|提交|回答|回复|写|完成)[^，,]{0,16}都(?:要|必须|得)"
 )
-# As firm, but a requirement of the product can be worded so too. It takes a sure classifier.
+# As firm as ALWAYS, but a product requirement can read the same, so it needs a high score too.
 FIRM = Gated(
     r"^(?!the(?:se|y)? |th(?:is|ose) )(?:[a-z-]+ ){0,3}[a-z-]+s (?:should|must) (?:always|never)\b"
     rf"|^(?:we {_DONT}|in this (?:project|repo|codebase),? (?:we|{_DONT}|use)) (?:use|allow"
@@ -82,7 +82,7 @@ FIRM = Gated(
     r"|一律(?:用|使用|要|走|写|放)"
     r"|^(?:我们|咱们|这个|本)(?:项目|专案|团队)里?面?(?:统一|都|禁止|不允许|不用|不使用|必须|只用)"
 )
-# It speaks of every case, though in no set form. It takes a classifier that is surer still.
+# Looser wordings that cover every case. They need a still higher score from the classifier.
 GENERAL = Gated(
     rf"(?<!\ws )\b(?:always|never|ever) {_PLAIN_VERB}|\b(?:whenever|every time|in general"
     r"|by default|any ?time)\b"
@@ -90,7 +90,7 @@ GENERAL = Gated(
     rf"|^(?!.*\b(?:here|the|now)\b)(?:we )?{_DONT} \w+ (?:[a-z-]+ )?[a-z-]+[^s ]s\b"
     r"|永远|始终|一律|禁止|任何"
 )
-# What programs do, and not those who write them.
+# Wordings that describe how the product should behave, rather than the agent.
 OF_THE_PRODUCT = re.compile(
     r"\b(?:always|never) (?:show|display|hide|render|return|redirect|accept|reject"
     r"|allow)\b(?! me\b)"
@@ -147,11 +147,11 @@ GO_AHEAD = re.compile(
     r"|do it"
     r"|carry on|keep going|next|lgtm|好的?|可以|行|继续|谢谢|请|吧|嗯|是的|对)*)$"
 )
-# Enough to nominate, unless the classifier is sure that it is none.
+# Enough to make a candidate rule, unless the classifier is sure that it is not a rule.
 PREFERRING = re.compile(
     r"\bi (?:much )?prefer\b|\byou should (?:always|never)\b|^我(?:习惯|偏好|更喜欢)"
 )
-# Few rules are put without one of these. Most fragments that look like a rule are.
+# Most rules contain one of these words; most fragments that only look like a rule do not.
 DIRECTIVE = Gated(
     rf"\b(?:always|never|should|shouldn'?t|must|{_DONT}|no|not|avoid|prefer|instead|rather|stop"
     rf"|only"
@@ -160,7 +160,7 @@ DIRECTIVE = Gated(
     r"|[不别要都用先只勿]|必须|禁止|统一|一律|记|尽量|保持|以后|每次|应该|为什么|怎么|遵|优先"
     r"|避免|永远|始终|总是|今后|往后|习惯"
 )
-# It leans on something that was said or done before, so it means nothing in another session.
+# Words that refer to something said or done before, and so mean nothing in another session.
 LEANING = Gated(
     rf"\b(?:{VERB} (?:it|this|that|these|those|them|so)|like (?:this|that)|th(?:is|at) way"
     r"|the same|above|the following)\b"
@@ -168,7 +168,7 @@ LEANING = Gated(
     r"|they|these|those)\b"
     r'|这样|那样|这么|那么|这种|那种|这些|那些|这个(?!项目|仓库|专案)|那个|上面|上述|以下|如下|刚才|它|"…"'
 )
-# Without such a clause, the one beside it would say more than the person meant.
+# Clauses that limit the next or the previous one, which alone would say more than the person meant.
 LIMITS_NEXT = re.compile(
     r"(?:when(?:ever)?|if|before|after|once|unless|until|for|in|on|while|every time|each time)\b"
     r"|如果|要是|凡是|只要|除非|每次|每当|当|对于|遇到|涉及|.{1,30}(?:时|时候|前|后|的话|里"

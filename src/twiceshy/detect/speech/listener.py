@@ -23,11 +23,11 @@ class Talk(Struct):
     """What is remembered of one conversation's words, from one pass to the next."""
 
     begun: bool = False
-    commands: list[str] = []  # how the latest ones start
+    commands: list[str] = []  # the start of each of the latest commands
 
 
 def note(talk: Talk, event: Event, seen: Observation) -> None:
-    """Of anything but a prompt."""
+    """Record an event other than a prompt, as context for the next prompt."""
     talk.begun = True
     if isinstance(event, ShellCall) and seen.command:
         talk.commands = [*talk.commands[1 - RECENT_COMMANDS :], seen.command[:80]]

@@ -1,4 +1,7 @@
-"""Reading one message, clause by clause. The classifier nominates; only grammar is certain."""
+"""Finding the rules and corrections in one message, clause by clause.
+
+The classifier only suggests candidates; a rule is certain only if a grammar pattern matches too.
+"""
 
 import re
 from collections.abc import Iterator
@@ -34,7 +37,7 @@ from twiceshy.hook.words import words
 UNREAD = -99.0
 OVERWHELMING = 2.0
 NOMINATED = -0.2
-UNDIRECTED = 2.0  # what a clause loses for having no word that directs
+UNDIRECTED = 2.0  # what a clause loses for having no word of `grammar.DIRECTIVE`
 CORRECTING = (1.0, -0.25)  # in English, and in Chinese
 CONTEXT_WEIGHT = 1.0
 SURROUNDINGS = 0.4  # the share of a clause's score that comes from the sentences around it
@@ -69,7 +72,7 @@ class Heard:
 
 
 def hear(message: str, context: Context, models: Models) -> list[Heard]:
-    """`message` is already redacted."""
+    """Return the rules, corrections and other remarks in a message that is already redacted."""
     spoken = own_words(message)
     if grammar.GO_AHEAD.match(folded(spoken[:200])):
         return []
@@ -97,13 +100,13 @@ def hear(message: str, context: Context, models: Models) -> list[Heard]:
 
 
 def is_doubtful(message: str, spoken: str, context: Context) -> bool:
-    """Return whether nothing in this message may reach an agent on a pattern's word alone."""
+    """Return whether the message is too doubtful for a pattern alone to make a rule certain."""
     is_borrowed = context.headless or len(spoken) > LONG or doubts.is_doubtful(folded(spoken))
     return is_borrowed or doubts.is_template(folded(message[: 4 * LONG]))
 
 
 def _whole(one: Heard, span: str, found: list[list[str]], place: int) -> Heard:
-    """Give a rule the rest of its sentence, up to any task, and see if it then stands alone."""
+    """Extend a rule to the end of its sentence, or up to a task; check that it stands alone."""
     clauses = found[place]
     after = "".join(clauses).partition(span)[2]
     rest = [clause for clause in clauses[1:] if after and clause in after]
@@ -113,7 +116,10 @@ def _whole(one: Heard, span: str, found: list[list[str]], place: int) -> Heard:
 
 
 def _span(clauses: list[str], models: Models) -> Span:
-    """Half of all sentences have no word that directs, and are not worth the classifier's time."""
+    """Return the part of a sentence that is most like a rule, with its score.
+
+    Half of all sentences have no directive word, and skip the classifier to save time.
+    """
     whole = "".join(clauses)
     if grammar.DIRECTIVE.search(folded(whole)) or grammar.REPLY_LANGUAGE.match(bare(clauses[-1])):
         return best_span(clauses, models)
@@ -121,7 +127,10 @@ def _span(clauses: list[str], models: Models) -> Span:
 
 
 def _in_its_place(span: Span, texts: list[str], place: int, models: Models) -> float:
-    """A product's requirement can read just like a rule; the words around it tell them apart."""
+    """Return a span's score, adjusted by the sentences around it.
+
+    A product's requirement can read just like a rule; the words around it tell them apart.
+    """
     if span.merit < PLAUSIBLE or grammar.REPLY_LANGUAGE.match(bare(span.text)):
         return span.merit
     around = score(models.message, "".join(texts[max(place - 1, 0) : place + 2]))
@@ -176,7 +185,10 @@ def _aside(sentence: str, context: Context) -> Heard | None:
 
 
 def _joined(each: list[Heard | None], texts: list[str]) -> Iterator[Heard]:
-    """Two sentences can be one rule: "Why npm? We use pnpm", or one and its exception."""
+    """Yield what was heard, merging two sentences where they are one rule.
+
+    Examples are "Why npm? We use pnpm", and a rule followed by its exception.
+    """
     taken = -1
     for place, one in enumerate(each):
         following = each[place + 1] if place + 1 < len(each) else None

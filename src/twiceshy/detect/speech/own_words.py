@@ -1,4 +1,4 @@
-"""A message without what the person pasted or quoted. Only the rest is them speaking."""
+"""Removing what was pasted or quoted from a message, to leave the person's own words."""
 
 import re
 from collections.abc import Iterator
@@ -92,7 +92,10 @@ def own_words(message: str, *, keeping: str = "", with_lead_ins: bool = False) -
 
 
 def _under_headings(lines: list[str], with_lead_ins: bool) -> Iterator[str]:
-    """After a line that ends in a colon come a list, which needs that line, or else a paste."""
+    """Yield the lines, with each list item prefixed by its heading (a line ending in a colon).
+
+    Anything but a list after a heading is taken for a paste, and ends the text.
+    """
     heading = ""
     for line in filter(None, map(str.rstrip, lines)):
         item = _ITEM.match(line)

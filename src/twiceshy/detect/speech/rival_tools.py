@@ -1,6 +1,6 @@
-"""The named things that rules are about."""
+"""The tools and other named things that rules mention, and which are alternatives to which."""
 
-# Of the rivals in one line, one is used at a time. After the colon: what they are all for.
+# Each line lists rivals, of which only one is used at a time. After the colon: their purpose.
 _LINES = """
 npm pnpm yarn bun: install dependency package manager manage script command
 npx pnpx bunx: command

@@ -1,4 +1,4 @@
-"""What a rule asks for and against, so that two wordings can be told from two rules.
+"""Comparing rules by what they ask for and against, to tell a rewording from a different rule.
 
 A score alone would call "pnpm, not npm" and "npm, not pnpm" the same, so each word keeps its role.
 """
@@ -110,7 +110,10 @@ def relation(one: Idea, other: Idea, threshold: float) -> Relation | None:
 
 
 def _is_same(one: Idea, other: Idea, threshold: float) -> bool:
-    """Likeness only nominates. One may say a little more, but nothing else, and about no more."""
+    """Return whether two ideas are the same rule. Being alike is not enough.
+
+    One must contain the other, and both must name the same things and use the same roles.
+    """
     if _likeness(set(one), set(other)) < threshold or not (one <= other or other <= one):
         return False
     polarities = [{role for role, _ in idea} for idea in (one, other)]
@@ -141,7 +144,7 @@ def _terms(text: str) -> Iterator[Term]:
     role = FOR
     for clause in _CLAUSE.split(text):
         found = [_root(word) for word in _WORD.findall(clause)]
-        # "never npm, yarn or bun" goes on, but "no npm, pnpm" turns.
+        # The negation carries past the comma in "never npm, yarn or bun", but not "no npm, pnpm".
         if not (_LISTED.match(clause) and re.search("or |或", clause)):
             role = FOR
         has_terms = False
@@ -167,6 +170,6 @@ def _root(word: str) -> str:
 
 
 def text_key(text: str) -> str:
-    """Equal for the same words, however they are spaced, cased or ended."""
+    """Return a key that is equal for the same words, however they are spaced, cased or ended."""
     bare = re.sub(r"[\s,，、]+|[.。!！;；]+(?=\s|$)", "", simplified(text).casefold())
     return "said " + hashlib.sha256(bare.encode(errors="replace")).hexdigest()[:16]

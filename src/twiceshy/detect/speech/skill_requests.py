@@ -1,4 +1,4 @@
-"""Hearing the user ask for the work just done to be kept as a skill."""
+"""Detecting when the user asks for the work just done to be saved as a skill."""
 
 import re
 
@@ -26,7 +26,7 @@ _NAME = re.compile(
 
 
 def name_asked_for(message: str) -> str | None:
-    """None if it is no such request, and empty if it gives no name."""
+    """Return the name of the skill that a message asks for: "" if unnamed, None if no request."""
     if len(message) > _LONGEST or not ("skill" in message.lower() or "技能" in message):
         return None
     text = own_words(message)

@@ -13,8 +13,8 @@ from twiceshy.safety.private import is_private
 
 # Log-odds, from the classifier.
 SURE = 1.0
-PLAUSIBLE = -2.0  # enough where a pattern, or an agent that quotes it, speaks for the clause too
-BELONGING = -1.0  # a clause beside a rule is part of it
+PLAUSIBLE = -2.0  # enough if a pattern also matches the clause, or an agent quotes it
+BELONGING = -1.0  # from this score up, a clause beside a rule is part of it
 
 MAX_CLAUSES = 8
 OPENING = 24  # characters
@@ -69,7 +69,10 @@ def best_span(clauses: list[str], models: Models) -> Span:
 
 
 def shareable(clauses: list[str]) -> list[str]:
-    """Of "I have ADHD, keep it short" the request is kept, unless it depends on what is not."""
+    """Return the clauses that are not private, or none if they depend on a private one.
+
+    Of "I have ADHD, keep it short", only the request is kept.
+    """
     if not is_private("".join(clauses)):
         return clauses
     clauses = [part for clause in clauses for part in _REASON.split(clause)]
@@ -80,7 +83,10 @@ def shareable(clauses: list[str]) -> list[str]:
 
 
 def leans(plain: str) -> bool:
-    """Later in a sentence, "it" has something to refer to; "like this" never has."""
+    """Return whether the text makes no sense without what came before it.
+
+    An "it" late in a sentence has something in it to refer to; "like this" never has.
+    """
     if not idea_of(plain):
         return True
     found = grammar.LEANING.search(plain)
@@ -89,7 +95,10 @@ def leans(plain: str) -> bool:
 
 
 def is_reported(plain: str) -> bool:
-    """As in "things I hate: never running tests", where what is before the colon sets the sense."""
+    """Return whether words before a colon may change the meaning of what follows it.
+
+    An example is "things I hate: never running tests".
+    """
     lead, colon, _ = plain.replace("：", ": ").partition(": ")
     known = _limits_next(lead) or grammar.FUTURE.search(f"{lead}:") or grammar.LABEL.search(lead)
     return bool(colon) and not (known or grammar.ALWAYS.search(lead))

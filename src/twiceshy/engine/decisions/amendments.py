@@ -101,7 +101,7 @@ class Resolve(LessonChange):
 
 
 def consequences(home: Home, lesson: Json, typed: str) -> list[str]:
-    """Return what the user must be told: that their words were changed, or beat another rule."""
+    """Return what the user must be told: that their words were changed, or overrule a rule."""
     told = []
     if actor() == USER and lesson["text"] != " ".join(typed.split()):
         told.append(
@@ -138,7 +138,10 @@ def reword(
     config: Config,
     injected: tuple[str, ...] = (),
 ) -> None:
-    """Save screened words. Of held lessons, only one that lacked a masked value is released."""
+    """Save a lesson's new text, which is already screened.
+
+    This releases a held lesson only if it was held because a value in its text was masked.
+    """
     if text == str(lesson.text) and not injected:
         return
     about = terms.of_lesson(db, lesson.id)

@@ -58,7 +58,7 @@ def proposable() -> dict[str, type[Operation[Any]]]:
 
 class Inbox(NamedTuple):
     items: list[Json]
-    more: int  # that wait too, or are snoozed
+    more: int  # how many others wait, or are snoozed
 
 
 def waiting(home: Home, folder: Path | None = None, *, everything: bool = False) -> Inbox:
@@ -162,8 +162,8 @@ def _item(home: Home, db: sqlite3.Connection, one: Lesson | Proposal, *, yes: bo
         "deletes": bool(kind and kind.is_final),
         "snoozed_until": views.timestamp(until) if until else None,
         "problem": problem,
-        "version": shown.version,  # of what a yes would do
-        "lesson_version": version_of(lesson) if lesson else "",  # all that a no rests on
+        "version": shown.version,  # identifies what a yes would do
+        "lesson_version": version_of(lesson) if lesson else "",  # a no depends only on this
     }
 
 
@@ -197,7 +197,7 @@ class Answer(Operation[Callable[[], object]]):
             proposals.remove(db, one.id)
 
     def propose(self, db: sqlite3.Connection, **asker: str) -> list[str]:
-        """An agent's answer to a proposal leaves that proposal waiting."""
+        """Turn an agent's answer into a proposal. If it answers a proposal, that keeps waiting."""
         one = named(db, self.id)
         return [one.id] if isinstance(one, Proposal) else self._operation(one).propose(db, **asker)
 

@@ -1,4 +1,4 @@
-"""Giving a lesson back the values that the journal kept."""
+"""Undoing changes to lessons, by restoring the earlier values that the journal kept."""
 
 import sqlite3
 import time
@@ -46,7 +46,7 @@ def restore(db: sqlite3.Connection, entries: Sequence[Entry], config: Config, wh
 
 
 def split(db: sqlite3.Connection, merge: Entry, config: Config) -> None:
-    """Give the words that were merged into a lesson a lesson of their own."""
+    """Undo a merge, so that the merged wording becomes a separate lesson again."""
     if not (findings := duplicates.merged_findings(db, merge)):
         raise TwiceshyError(
             tr(
@@ -103,7 +103,7 @@ def _check_unchanged(
         if later.id <= entry.id or not later.stands or not later.is_of_lesson:
             continue
         if later.undoes and min(later.undoes) > entry.id:
-            continue  # with what it undid, it comes to nothing
+            continue  # it and the entries that it undid cancel out
         fields = differing & later.detail["after"].keys() if later.actor == USER else set()
         # Words that were kept from agents must not come back under a later release.
         if "text" in new and not is_creation and later.detail["after"].get("status") == "active":
