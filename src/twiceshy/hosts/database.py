@@ -31,7 +31,7 @@ class _Session(NamedTuple):
 
 
 class _Listing(NamedTuple):
-    files: tuple[Stamp | None, ...]  # empty if they were written too lately to tell a change by
+    files: tuple[Stamp | None, ...]  # empty if written too recently to detect a change
     sessions: dict[str, _Session]
 
 
@@ -62,14 +62,20 @@ class Sessions:
         return True
 
     def within(self, file: Path) -> list[Path]:
-        """An unreadable database stands for its sessions, so that reading it tells the user why."""
+        """Return a path for each session in a database.
+
+        An unreadable database is returned itself, so that reading it tells the user why it fails.
+        """
         try:
             return [file / id for id in self._sessions(file)]
         except OSError:
             return [file] if (stamp := file_stamp(file)) and stamp.size else []
 
     def named(self, host: Host, name: str) -> list[Path]:
-        """A hook may give a session's id alone, since a plugin is not told where it is kept."""
+        """Return the paths of the session that a hook named, and of its subagents.
+
+        A hook may give a session's id alone, since a plugin is not told where it is kept.
+        """
         path, found = Path(name), []
         for file in [path.parent] if path.is_absolute() else self.locate(host):
             try:
@@ -99,7 +105,7 @@ class Sessions:
             place = batch.place
 
     def ask(self, file: Path, question: Callable[[sqlite3.Connection], T]) -> T:
-        """The answer from one state of the database. Raises OSError if it cannot be read."""
+        """Run `question` on one snapshot of the database. Raises OSError if it cannot be read."""
         file, problem = Path(os.path.realpath(file)), ""
         for _ in range(2):  # the host may start or stop meanwhile
             if not (before := file_stamp(file)):
@@ -130,7 +136,11 @@ class Sessions:
             return self.read(db, session, Place())
 
     def _sessions(self, file: Path, wanted: str = "") -> dict[str, _Session]:
-        """One query serves a pass. If the host writes meanwhile, only those wanted are asked."""
+        """Return the database's sessions by id, cached until its files change.
+
+        If the host has written since, and `wanted` is given, only that session and its children are
+        queried.
+        """
         if not (main := file_stamp(file)):
             raise OSError(errno.ENOENT, os.strerror(errno.ENOENT), str(file))
         files = (main, file_stamp(Path(f"{os.path.realpath(file)}-wal")))
@@ -181,7 +191,10 @@ def fits(db: sqlite3.Connection, query: str) -> bool:
 
 
 def _way_to_open(file: Path) -> str:
-    """Even a reader makes a log and its index, unless it is told that nobody is writing."""
+    """Return the URI options with which to open the database without creating files.
+
+    Even a reader makes a write-ahead log and its index, unless it is told that nobody is writing.
+    """
     log, index, journal = (file_stamp(Path(f"{file}-{end}")) for end in ("wal", "shm", "journal"))
     if journal or (log and index):
         return ""
@@ -192,5 +205,5 @@ def _way_to_open(file: Path) -> str:
 
 
 def _whole(number: object) -> int:
-    """Within what the store can keep, even in nanoseconds."""
+    """Return the number as an int, or 0 if the store could not hold it in nanoseconds."""
     return int(number) if isinstance(number, int | float) and 0 < number < 9e12 else 0

@@ -14,7 +14,10 @@ def files_under(path: Path) -> list[Path]:
 
 
 def host_of(file: Path) -> Host | None:
-    """None for another program's file, and for one that is unreadable or too short to tell."""
+    """Return the host that wrote a file.
+
+    It is None for another program's file, and for one that is unreadable or too short to tell.
+    """
     return hosts_of([file])[file]
 
 
@@ -31,5 +34,5 @@ def hosts_of(files: Iterable[Path]) -> dict[Path, Host | None]:
 
 
 def title_of(name: str) -> str:
-    """An agent that reports its own events has only a name."""
+    """Return a host's display title, or the bare name of an agent that reports its own events."""
     return HOSTS[name].title if name in HOSTS else name

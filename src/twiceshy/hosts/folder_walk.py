@@ -40,5 +40,8 @@ def _entries(folder: str, seen: set[tuple[int, int]]) -> list[os.DirEntry[str]]:
 
 
 def _leads_up(link: str) -> bool:
-    """A link to a folder above itself, such as `/`, would widen the search to all of that."""
+    """Return whether a link points to a folder that contains it, such as `/`.
+
+    Following it would widen the search to all of that folder.
+    """
     return Path(os.path.realpath(os.path.dirname(link))).is_relative_to(os.path.realpath(link))

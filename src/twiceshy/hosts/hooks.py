@@ -51,7 +51,10 @@ class SettingsHooks(InstallPart):
         return self._plan(site, self.earlier)
 
     def _plan(self, site: InstallTarget, widened: Mapping[str, str]) -> Edit:
-        """Codex trusts a hook by its place, so ours go last and are then only updated in place."""
+        """Plan the edit that adds our missing hooks and updates those already there.
+
+        Codex trusts a hook by its position, so ours go last and are then only updated in place.
+        """
         edit = self._read(site)
         edit = edit.then(json_start(edit.after))
         with explained(edit):

@@ -76,7 +76,7 @@ class InstallTarget:
         return replace(self, elsewhere=tuple(sorted(folders - {""})))
 
     def beside_those_in(self, text: str) -> "InstallTarget":
-        """`beside`, for the commands that a file of JSON or JavaScript holds as strings."""
+        """Call `beside` with the commands found as strings in a JSON or JavaScript file."""
         found = []
         for literal in re.findall(r'"(?:[^"\\\n]|\\.)*"', text):
             with contextlib.suppress(ValueError):
@@ -207,19 +207,19 @@ class InstallPart:
         raise NotImplementedError
 
     def is_theirs(self, edit: Edit) -> bool:
-        """Has the user made it their own, so that we leave it alone?"""
+        """Return whether the user has made the file their own, so that we leave it alone."""
         return False
 
     def obstacle(self, site: InstallTarget) -> str | None:
-        """Why the host would not use it although it is there, and what to do."""
+        """Return why the host would not use this part once installed, and what to do."""
         return None
 
     def distrust(self, site: InstallTarget) -> str | None:
-        """What the user must still do before the host trusts it."""
+        """Return what the user must still do before the host trusts this part."""
         return None
 
     def rival(self, site: InstallTarget) -> str | None:
-        """Another tool's hook whose context would take the place of ours, and what to do."""
+        """Return a warning if another tool's hook could displace our context, with what to do."""
         return None
 
     def is_installed(self, site: InstallTarget) -> bool:

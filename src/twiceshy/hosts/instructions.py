@@ -13,7 +13,7 @@ class Instructions:
     ranks: tuple[tuple[str, ...], ...]
     hides_across_folders: bool = False
     empty_file_hides: bool = False
-    # It falls back on another host's files. Hiding those from it matters only to one who has it.
+    # It falls back on another host's files. Hiding those matters only to users of this host.
     borrows: bool = False
     reads_above_repository: bool = False
     # Every Markdown file in these is loaded, and hides nothing.

@@ -37,7 +37,10 @@ class UnknownLineError(Exception):
 
 
 def decode(decoder: Decoder[T], data: bytes | msgspec.Raw) -> T:
-    """Invalid UTF-8 and lone surrogates, which cutting an output leaves, become U+FFFD."""
+    """Decode JSON, or raise `BrokenLineError`.
+
+    Invalid UTF-8 and lone surrogates, which cutting an output leaves, become U+FFFD.
+    """
     try:
         try:
             return decoder.decode(data)
@@ -132,7 +135,7 @@ class EarlierRows(Generic[T]):
         self._kept: dict[int, T] = {}
 
     def keep(self, offset: int, row: T, size: int) -> None:
-        """Saves reading the row again when it is wanted in the same pass."""
+        """Cache a row that is not too large, to save reading it again in the same pass."""
         if size <= _LONGEST_KEPT_LINE:
             self._kept[offset] = row
             trim(self._kept, _MOST_KEPT_ROWS)

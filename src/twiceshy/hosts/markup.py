@@ -12,7 +12,7 @@ _REPLY_END = 1000
 
 
 def without_blocks(text: str, tag: str) -> str:
-    """Removes each block that starts a line; one inside a line is a quotation."""
+    """Remove each `<tag>` block that starts a line. One inside a line is a quotation."""
     opening, closing = f"\n<{tag}>", f"</{tag}>"
     if closing not in text:
         return text
@@ -41,7 +41,10 @@ def without_wrapping(text: str) -> str:
 
 
 def both_ends(reply: str) -> str:
-    """Nothing is redacted yet, so the cuts avoid parting a secret from its label or its prefix."""
+    """Shorten a long reply to its start, its end and the agent's notes.
+
+    Nothing is redacted yet, so the cuts avoid parting a secret from its label or its prefix.
+    """
     reply = reply.strip()
     if len(reply) <= 2 * _REPLY_END:
         return reply

@@ -43,7 +43,11 @@ class Reported(Struct, kw_only=True, tag_field="type"):
 
     @property
     def origin(self) -> Origin:
-        """Two agents may both call a session "1"."""
+        """Return the event's origin.
+
+        The session id is prefixed with the agent's name, since two agents may both call a session
+        "1".
+        """
         folder = os.path.abspath(os.path.expanduser(self.folder))
         return Origin(self.agent, f"{self.agent}:{self.session}", folder)
 
@@ -85,7 +89,10 @@ _TYPES: dict[str, type[Reported]] = {
 
 
 def checked(given: object) -> Reported:
-    """Raises `UsageError`, which names the field but never repeats its value."""
+    """Validate a reported event, and return it typed.
+
+    Raises `UsageError`, which names the field but never repeats its value.
+    """
     if not isinstance(given, dict):
         raise UsageError(tr("an event must be a JSON object", "事件必须是一个 JSON 对象"))
     if given.get("version", VERSION) != VERSION:
@@ -171,7 +178,10 @@ def _seconds(at: float | str | None) -> float:
 
 
 def _whole(value: object) -> object:
-    """Output that was cut carelessly has halves of characters, which cannot be stored."""
+    """Return the value, with a path as text and any broken characters in text replaced.
+
+    Output that was cut carelessly has halves of characters, which cannot be stored.
+    """
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
     return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -12,7 +12,7 @@ COMMENT = ("// ", "")  # for `OwnFile.comment`
 
 
 def text(site: InstallTarget, package: str) -> str:
-    """`package` holds the host's `plugin.js`."""
+    """Return the plugin's source: the shared `plugin.js`, then the host's own from `package`."""
     shared, own = (
         resources.files(one).joinpath("plugin.js").read_text("utf-8")
         for one in (__package__, package)

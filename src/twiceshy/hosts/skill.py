@@ -27,11 +27,11 @@ class _SkillFile(OwnFile):
     name: str  # within the skill's folder
 
     def is_theirs(self, edit: Edit) -> bool:
-        """The references go with SKILL.md: once the user has changed that, all are left alone."""
+        """Return whether the user changed this file or SKILL.md, which the references go with."""
         return super().is_theirs(edit) or self._has_their_skill(edit.path)
 
     def is_installed(self, site: InstallTarget) -> bool:
-        """In either language, since two terminals may differ in their locale."""
+        """Return whether the file is installed in either language, as terminals' locales vary."""
         language = CHINESE if current() == ENGLISH else ENGLISH
         other = replace(self, text=lambda _: text(language, self.name))
         is_there = super().is_installed(site) or OwnFile.is_installed(other, site)

@@ -1,4 +1,4 @@
-"""A SKILL.md as people write it. Reading forgives; `specification` says what is wrong with it.
+"""Parses a SKILL.md leniently. `skill_specification` says what is wrong with it.
 
 Lines are numbered from 1, as in an editor, and count the front matter.
 """
@@ -62,12 +62,15 @@ class Document:
         return self.text[self.offset(self.body_line) :]
 
     def scalar(self, key: str) -> str:
-        """Empty if the field is absent or is not text."""
+        """Return a front matter field's text, or "" if it is absent or is not text."""
         found = self.fields.get(key)
         return found.value.strip() if found and isinstance(found.value, str) else ""
 
     def section(self, *titles: str) -> Section | None:
-        """The first with one of these titles, whatever its case, number, emoji or emphasis."""
+        """Return the first section with one of these titles.
+
+        Case, numbers, emoji and emphasis are ignored.
+        """
         wanted = set(map(_bare, titles))
         return next((one for one in self.sections if _bare(one.title) in wanted), None)
 
@@ -89,7 +92,7 @@ def locate(path: Path) -> Path | None:
 
 
 def read(path: Path) -> Document:
-    """`path` is a skill's folder or its SKILL.md."""
+    """Read and parse a skill, given its folder or its SKILL.md."""
     file = locate(path)
     data = textfile.read_bytes(file, MAX_BYTES) if file else None
     if file is None or data is None:
@@ -122,7 +125,7 @@ def no_skill(path: Path) -> UsageError:
 
 
 def parse(text: str) -> Document:
-    """Never fails, so it also reads Markdown that has no front matter."""
+    """Parse a SKILL.md's text. It never fails, so it also reads Markdown without front matter."""
     lines = textfile.LINE_END.split(text)
     if not lines[-1]:
         lines.pop()
@@ -151,7 +154,7 @@ def _sections(headings: list[tuple[str, int, int]], lines: list[str]) -> tuple[S
 
 
 def _front_matter(lines: list[str]) -> tuple[dict[str, Field], str, int]:
-    """Its fields, its fault, and how many lines it takes."""
+    """Return the front matter's fields, what is wrong with it, and how many lines it takes."""
     first = next((at for at, line in enumerate(lines) if line.strip()), 0)
     if not lines or lines[first].strip() != "---":
         return {}, tr("the file does not start with `---`", "文件没有以 `---` 开头"), 0
@@ -177,7 +180,10 @@ def _front_matter(lines: list[str]) -> tuple[dict[str, Field], str, int]:
 
 
 def _guessed(lines: list[str]) -> dict[str, Field]:
-    """Hosts load a skill whose description has an unquoted colon, so such skills are common."""
+    """Guess the fields of front matter that is not valid YAML, from its `key: value` lines.
+
+    Hosts load a skill whose description has an unquoted colon, so such skills are common.
+    """
     return {
         found[1].lower(): Field(found[2].strip().strip("'\""), number)
         for number, found in enumerate(map(_PLAIN_FIELD.match, lines), start=1)

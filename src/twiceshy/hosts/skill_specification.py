@@ -18,7 +18,10 @@ class Problem(NamedTuple):
 
 
 def is_name(name: str) -> bool:
-    """Letters of any script count, as in the reference validator."""
+    """Return whether a skill's name is valid.
+
+    Letters of any script count, as in the reference validator.
+    """
     name = unicodedata.normalize("NFKC", name)
     is_spelled = name == name.lower() and all(map(str.isalnum, name.split("-")))
     return is_spelled and len(name) <= LONGEST["name"]

@@ -1,4 +1,4 @@
-"""The ways in which an agent comes to have a skill's text in front of it."""
+"""Finds the skills that an event loaded into the agent's context."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from twiceshy.hosts.tools import SKILL_TOOLS
 
 
 def in_event(event: Event) -> Sequence[tuple[str, str]]:
-    """Each skill's name and its SKILL.md, which is empty if the host gave only a name."""
+    """Return the name and SKILL.md path of each skill loaded. The path is "" if unknown."""
     if isinstance(event, ShellCall):
         is_read = skill_reads.FILE in event.command and event.outcome is Outcome.OK
         return skill_reads.in_command(event.command) if is_read else ()

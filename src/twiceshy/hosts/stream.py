@@ -29,7 +29,10 @@ class Reader(Protocol):
     """Turns the lines of one transcript into events, in order."""
 
     def read(self, line: bytes, offset: int) -> Sequence[Event]:
-        """The events that this line completes. Raises one of the two line errors."""
+        """Return the events that a line completes.
+
+        Raises `BrokenLineError` or `UnknownLineError`.
+        """
 
     def state(self) -> bytes:
         """What a later reader needs to carry on: ids and offsets, never a transcript's text."""
@@ -158,7 +161,10 @@ def _give_up_if_silent(path: Path, reader: WaitingReader, batch: Batch) -> None:
 
 
 def _fingerprint(file: BinaryIO, offset: int) -> bytes:
-    """Both ends of what was read. Unlike an inode, they survive a copy or a restore."""
+    """Return a hash of both ends of the file's first `offset` bytes, to recognise it later.
+
+    Unlike an inode, the hash survives a copy or a restore.
+    """
     if not offset:
         return b""
     size = min(offset, _FINGERPRINTED)

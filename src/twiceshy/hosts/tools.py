@@ -104,7 +104,10 @@ def _error_in(reply: _Reply) -> str:
 
 
 def arguments(given: bytes | Raw) -> dict[str, str]:
-    """A long value is left out whole, because it could not be redacted once cut."""
+    """Return a call's arguments as text, with file contents and long values given as a size.
+
+    A long value is left out whole, because it could not be redacted once cut.
+    """
     found = {}
     for key, raw in (attempt(_ARGUMENTS, given) or {}).items():
         if len(raw) > _LONGEST_VALUE or key.lower().replace("_", "") in _CONTENT_KEYS:

@@ -35,27 +35,30 @@ class Batch(msgspec.Struct):
 
 
 class Stamp(NamedTuple):
-    """It changes whenever its transcript does."""
+    """A transcript's size and modification time, which change whenever it does."""
 
     size: int
     modified: int  # nanoseconds since the epoch
 
 
 class Transcripts(Protocol):
-    """A transcript is one session. One in a database is named `DATABASE/SESSION`."""
+    """Finds and reads a host's transcripts.
+
+    A transcript is one session. One in a database is named `DATABASE/SESSION`.
+    """
 
     @property
     def suffixes(self) -> tuple[str, ...]:
         """The endings of the files that are worth a look in a folder of unknown things."""
 
     def folders(self, host: "Host") -> list[Path]:
-        """Where the host itself writes them."""
+        """Return the folders in which the host writes its transcripts."""
 
     def history(self, host: "Host") -> list[Path]:
         """Every transcript in those folders."""
 
     def wrote(self, file: Path) -> bool:
-        """Is it this host's, going by its content? Never raises."""
+        """Return whether this host wrote the file, going by its content. Never raises."""
 
     def within(self, file: Path) -> list[Path]:
         """The transcripts in a file that this host wrote."""
@@ -64,7 +67,10 @@ class Transcripts(Protocol):
         """The transcripts that a hook meant by a `transcript_path`, subagents' included."""
 
     def stamp(self, path: Path) -> Stamp | None:
-        """None if it is not written yet, or gone."""
+        """Return a transcript's stamp, or None if it is not written yet or is gone."""
 
     def batches(self, path: Path, place: Place) -> Iterator[Batch]:
-        """At least one batch, with nothing open between two. Raises OSError if unreadable."""
+        """Yield at least one batch of events from `place` on. Raises OSError if unreadable.
+
+        No file or database stays open between two batches.
+        """

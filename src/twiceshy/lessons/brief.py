@@ -45,7 +45,10 @@ _LEFT_OUT = Wording(
 def rank(
     lesson: Lesson | Summary, *, by_record: bool = True
 ) -> tuple[bool, bool, int, int, bool, float, str]:
-    """Best first: what the user asked for, then what keeps coming back or is seen to help."""
+    """Return the key that sorts lessons best first.
+
+    What the user asked for comes first, then what keeps coming back or is seen to help.
+    """
     outcomes, is_hot = lesson.outcomes if by_record else _NO_RECORD, lesson.tier is Tier.HOT
     return (
         not is_hot,
@@ -124,7 +127,11 @@ def hint(lesson: Lesson, *, from_elsewhere: bool) -> tuple[str, int]:
 
 
 def told(lesson: Lesson, *, may_quote: bool = False) -> Wording:
-    """An agent must not take the user's "I" for itself, nor their question for ours."""
+    """Return a lesson's text as an agent is given it.
+
+    Personal words get the prefix "The user said", so that an agent does not take the user's "I" for
+    itself, nor their question for ours.
+    """
     is_reworded = lesson.edited or lesson.from_team
     text = lesson.text if may_quote or is_reworded else lesson.unquoted or lesson.text
     en, zh = text.en, text.zh or text.en

@@ -19,7 +19,7 @@ _WITHDRAWN = Wording("you took it back", "你收回了它")
 
 
 def is_in_force(lesson: Lesson) -> bool:
-    """It is active, or would be but for another."""
+    """Return whether a lesson is active, or would be if another had not overruled it."""
     is_overruled = lesson.status is Status.RETIRED and lesson.overruled and not lesson.closed_at
     return lesson.status is Status.ACTIVE or bool(is_overruled)
 
@@ -31,7 +31,7 @@ def meeting_places(one: Lesson, other: Lesson) -> list[str]:
 
 
 def settle(db: sqlite3.Connection, one: Lesson, other: Lesson) -> None:
-    """Between two opposites that are both in force."""
+    """Decide which of two opposite rules, both in force, wins in each place where they meet."""
     lost: dict[str, list[str]] = {one.id: [], other.id: []}
     for place in meeting_places(one, other):
         loser = min((one, other), key=lambda lesson: _claim(db, lesson, place))
@@ -42,7 +42,7 @@ def settle(db: sqlite3.Connection, one: Lesson, other: Lesson) -> None:
 
 
 def overrule(db: sqlite3.Connection, lesson: Lesson, where: Iterable[str], *, by: str) -> None:
-    """Replaces whatever that other lesson had taken from this one before."""
+    """Record the places where lesson `by` overrules this one, replacing its earlier ones."""
     kept = [one for one in lesson.overruled if one.by != by]
     overruled = (*kept, *(Overruled(place, by) for place in where))
     changed = with_standing(replace(lesson, overruled=overruled), is_in_force(lesson))
@@ -50,7 +50,7 @@ def overrule(db: sqlite3.Connection, lesson: Lesson, where: Iterable[str], *, by
 
 
 def release(db: sqlite3.Connection, winner: str) -> None:
-    """Give back what a lesson took from others, now that it is gone."""
+    """Lift a lesson's overruling of other lessons, because it is gone."""
     for loser in lessons.overruled_by(db, winner):
         overrule(db, loser, (), by=winner)
 
@@ -117,7 +117,7 @@ def with_standing(lesson: Lesson, in_force: bool) -> Lesson:
 
 
 def _was_undone(db: sqlite3.Connection, loser: Lesson, winner: Lesson, place: str) -> bool:
-    """The user undid this very defeat, and has not stated the winner again since."""
+    """Return whether the user undid this overruling and has not restated the winner since."""
     defeat = {"place": place, "by": winner.id}
     return loser.decided_at > _claim(db, winner, place)[1] and any(
         entry.state == "undone" and defeat in entry.detail["after"].get("overruled", ())

@@ -34,7 +34,7 @@ class Ground(StrEnum):
 def due(
     db: sqlite3.Connection, config: Config, project_configs: Mapping[str, Config], now: float
 ) -> Iterator[tuple[Lesson, Ground]]:
-    """Best first."""
+    """Yield each lesson that is due for promotion, with the ground for it, best first."""
     stopped = stopped_lessons(db, config.exclude_projects)
     given = (one for one in lessons.every(db, Status.ACTIVE) if one.id not in stopped)
     ranked = sorted(given, key=brief.rank)
@@ -66,7 +66,7 @@ def due(
 
 
 def _was_taken_back(past: Sequence[journal.Entry]) -> bool:
-    """It has no line now, and it was not we who took the last one out."""
+    """Return whether someone other than twiceshy removed the lesson's last promoted line."""
     lines = (entry for entry in past if "promoted_to" in entry.detail["after"])
     return next((entry.action == PROMOTE for entry in lines), False)
 
@@ -88,7 +88,10 @@ def _clustered(recent: Sequence[Lesson]) -> set[str]:
 
 
 def _topics(lesson: Lesson) -> Iterator[tuple[str, str]]:
-    """A failure's subject is its command, such as `git push`; a rule's, another of its words."""
+    """Return the (tag, subject) pairs by which a lesson is clustered with others.
+
+    A failure's subject is its command, such as `git push`. A rule's is any of its other words.
+    """
     cue = lesson.recall.cue
     if not lesson.is_said:
         subjects = set(cue.phrases if cue else lesson.tags[:1])

@@ -22,20 +22,23 @@ class Part(NamedTuple):
 
 
 def score(lesson: Lesson, config: Config) -> float | None:
-    """None if the user has switched the score off."""
+    """Return a lesson's impact from 0 to 10, or None if the user has switched the score off."""
     if not config.impact:
         return None
     return round(sum(part.points * part.weight for part in parts(lesson, config)), 1)
 
 
 def is_high(lesson: Lesson, config: Config) -> bool:
-    """Is it due for promotion on this ground? Whatever the weights, never after one session."""
+    """Return whether a lesson's impact is high enough for promotion.
+
+    Whatever the weights, one session is never enough.
+    """
     points = score(lesson, config)
     return points is not None and points >= config.impact_threshold and _sessions(lesson) > 1
 
 
 def parts(lesson: Lesson, config: Config) -> list[Part]:
-    """The weights are scaled to add up to 1, so that the score stays within 0 to 10."""
+    """Return the score's three parts, with weights that add up to 1 so that it stays in 0-10."""
     scales = (
         ("scope", _scope(lesson), config.scope_weight),
         ("recurrence", _recurrence(lesson), config.recurrence_weight),
@@ -46,7 +49,7 @@ def parts(lesson: Lesson, config: Config) -> list[Part]:
 
 
 def _scope(lesson: Lesson) -> tuple[int, Wording]:
-    """How widely it has come up."""
+    """Score how widely the lesson has come up, and say why."""
     projects = min(len(lesson.projects), lesson.sessions)
     if projects > 1:
         why = Wording(f"it came up in {projects} projects", f"在 {projects} 个项目中出现过")
@@ -57,19 +60,22 @@ def _scope(lesson: Lesson) -> tuple[int, Wording]:
 
 
 def _sessions(lesson: Lesson) -> int:
-    """A lesson that works is no longer seen, so the sessions that it helped count too."""
+    """Return how many sessions needed the lesson.
+
+    A lesson that works is no longer seen, so the sessions that it helped count too.
+    """
     return max(lesson.sessions, lesson.outcomes.helped)
 
 
 def _recurrence(lesson: Lesson) -> tuple[int, Wording]:
-    """How often it was needed."""
+    """Score how often the lesson was needed, and say why."""
     number = _sessions(lesson)
     why = Wording(f"it was needed in {counted(number, 'session')}", f"有 {number:,} 个会话需要它")
     return _BY_SESSIONS[min(number, len(_BY_SESSIONS) - 1)], why
 
 
 def _universality(lesson: Lesson) -> tuple[int, Wording]:
-    """How much of the work it bears on."""
+    """Score how much of the user's work the lesson applies to, and say why."""
     recall = lesson.recall
     any_command = lesson.is_said or any(trigger.any_program for trigger in recall.triggers)
     if any_command and lesson.scope is Scope.GLOBAL:

@@ -28,13 +28,16 @@ def entries(db: sqlite3.Connection) -> dict[str, list[inbox.Message]]:
 
 
 def short_id(session: str) -> str:
-    """Its end, since ids that are made from the time begin alike."""
+    """Shorten a long session id to its end, since ids made from the time begin alike."""
     plain = re.sub(r"[^A-Za-z0-9._:-]", "-", session)
     return plain if len(plain) <= 24 else plain[-8:]
 
 
 def _origin(message: Message) -> str:
-    """No project is named: the agent that reads this may work for another client."""
+    """Return the phrase that says where a message came from.
+
+    No project is named: the agent that reads this may work for another client.
+    """
     host = title_of(message.from_host)
     session = short_id(message.from_session.removeprefix(f"{message.from_host}:"))
     if message.was_sent and host:

@@ -18,7 +18,7 @@ def terms_of(lesson: Lesson) -> frozenset[Term]:
 
 
 def followed(db: sqlite3.Connection, lesson: Lesson) -> Lesson:
-    """For a lesson whose text has just changed. The caller saves it."""
+    """Update a lesson's terms, tags and cue after its text changed. The caller saves it."""
     idea, cue = terms_of(lesson), stated_rules.cue(lesson.text.en)
     terms.put(db, lesson.id, idea)
     if lesson.is_said:

@@ -40,7 +40,7 @@ class Filer:
         return evidence.lesson_of_mistake(self._db, finding.mistake, finding.project) is not None
 
     def file(self, finding: Finding) -> str:
-        """Returns the id of its lesson."""
+        """File a finding as evidence of a new or existing lesson, and return the lesson's id."""
         if finding.said:
             return self._file_saying(finding)
         db, change = self._db, change_of(finding)
@@ -86,7 +86,7 @@ class Filer:
     def file_in_place_of(
         self, note: Finding, clauses: list[Finding], lesson: str | None, *, apart_from: str
     ) -> str:
-        """File a note instead of the clauses that it words. It takes over their lesson's id."""
+        """File a note instead of the clauses that it restates. It takes over their lesson's id."""
         db = self._db
         former = list(filter(None, (evidence.take(db, clause) for clause in clauses)))
         shared = {id for id in former if self._is_in_other_projects(id, note.project)}
@@ -138,7 +138,7 @@ class Filer:
         self._failures.pop(source, None)
 
     def touch(self, ids: list[str]) -> None:
-        """Have these written again from their evidence too."""
+        """Mark these lessons to be rewritten from their evidence too."""
         self._touched |= dict.fromkeys(ids)
 
     def judge_too(self, ids: list[str]) -> None:
@@ -146,7 +146,7 @@ class Filer:
         self._failures |= dict.fromkeys(ids)
 
     def flush(self) -> None:
-        """Bring up to date the touched lessons that are somebody's words."""
+        """Rewrite the touched lessons that come from what someone said, not from failures."""
         db = self._db
         first = {id: evidence.of_lesson(db, id, 1) for id in self._touched}
         ids = [id for id, found in first.items() if found and found[0].said]
@@ -173,7 +173,7 @@ class Filer:
         return [lesson for lesson in found if lesson.status in (Status.ACTIVE, Status.HELD)]
 
     def _rewrite(self, id: str) -> bool:
-        """Returns whether its status may have changed."""
+        """Rewrite a stated lesson from its evidence, and return whether its status may differ."""
         db = self._db
         before, totals = lessons.get(db, id), evidence.totals(db, id)
         findings = evidence.of_lesson(db, id, stated_rules.MAX_FINDINGS)
@@ -190,7 +190,10 @@ class Filer:
 
 
 def new_id(db: sqlite3.Connection, finding: Finding) -> str:
-    """Made from the first evidence, so that learning the same history again gives the same id."""
+    """Return an unused lesson id, made from the lesson's first finding.
+
+    Learning the same history again therefore gives the same id.
+    """
     ids = (_id(f"{finding.host} {finding.call_id} {finding.part} {number}") for number in count())
     return next(id for id in ids if not evidence.has_any(db, id) and not lessons.get(db, id))
 

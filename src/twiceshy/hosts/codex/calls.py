@@ -52,7 +52,7 @@ class Calls:
                 state.running[polled].interrupted = True
 
     def close(self, output: Payload) -> Call | None:
-        """The call that this output answers, unless an item has already reported it."""
+        """Pop the call that this output answers, or return None if an item has reported it."""
         self._state.batch = ""
         return self._state.open.pop(output.call_id or "", None)
 

@@ -59,7 +59,7 @@ def tool_of(call: Payload) -> str:
 
 
 def requests_in(call: Payload) -> list[Request]:
-    """One for a direct call, and one for each tool call that a cell spells out."""
+    """Return the request of a direct call, or one for each tool call written in a code cell."""
     tool = tool_of(call)
     if tool == CELL:
         return [_from_cell(name, keys) for name, keys in code_mode.tool_calls(text(call.input))]

@@ -29,7 +29,10 @@ class _Invocation(Struct):
 
 
 class _Result(Struct, rename={"is_error": "isError", "ok": "Ok", "err": "Err"}):
-    """An item holds an MCP result itself; the older notice wraps it in `Ok` or `Err`."""
+    """An MCP tool's result.
+
+    An item holds it directly; the older notice wraps it in `Ok` or `Err`.
+    """
 
     content: Raw = NULL
     is_error: bool | None = None

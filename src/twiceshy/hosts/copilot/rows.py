@@ -82,7 +82,7 @@ class _Decision(Struct, gc=False):
 
 
 class Ending(Struct, rename="camel", gc=False):
-    """Of a hook, a compaction or a turn."""
+    """The data of a row that ends a hook, a compaction or a turn."""
 
     success: bool = True
     hook_type: str = ""

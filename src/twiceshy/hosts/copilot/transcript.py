@@ -18,7 +18,11 @@ _HEADLESS = b"running in non-interactive mode"
 
 
 def recognises(line: bytes) -> bool:
-    """VS Code writes the same rows under the same producer's name, for tools of its own."""
+    """Return whether the line starts a Copilot CLI session.
+
+    VS Code's sessions do not count. It writes the same rows under the same producer's name, but for
+    tools of its own.
+    """
     row = attempt(rows.ROW, line) if b'"copilot-agent"' in line else None
     if row is None or row.type != "session.start" or b'"vscodeVersion"' in line:
         return False

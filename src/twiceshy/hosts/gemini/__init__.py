@@ -10,7 +10,10 @@ from twiceshy.hosts.gemini.transcript import CHATS
 
 
 def _owns_folder(folder: Path) -> bool:
-    """Antigravity lives there too. Gemini CLI keeps its projects in `tmp` from its first start."""
+    """Return whether the folder is Gemini CLI's, and not only Antigravity's, which shares it.
+
+    Gemini CLI keeps its projects in `tmp` from its first start.
+    """
     return (folder / "tmp").is_dir() or not any(folder.glob("antigravity*"))
 
 

@@ -1,4 +1,4 @@
-"""The event for a call that has ended."""
+"""Turns a Gemini CLI tool call that has ended into an event."""
 
 import re
 
@@ -97,7 +97,10 @@ def _shell(call: Call, origin: Origin, at: float, batch: str) -> ShellCall | Non
 
 
 def _shell_result(call: Call) -> tuple[Outcome, int | None, str]:
-    """Its status is `success` whatever the exit code."""
+    """Return a shell call's outcome, exit code and output.
+
+    The call's own status is `success` whatever the exit code.
+    """
     text = framing.unwrapped(rows.response(call).output)
     if text.startswith(_STOPPED) or (text and call.status == "cancelled"):
         return Outcome.INTERRUPTED, None, text.partition("\n")[2].rstrip()
@@ -115,7 +118,10 @@ def _shell_result(call: Call) -> tuple[Outcome, int | None, str]:
 
 
 def _tool(call: Call) -> str:
-    """`mcp_a_b_c` does not say where the server's name ends, but the name shown does."""
+    """Return the tool's name, as `mcp__SERVER__TOOL` for an MCP tool.
+
+    Gemini's `mcp_a_b_c` does not say where the server's name ends, but the display name does.
+    """
     served = _SERVED.fullmatch(call.display_name or "")
     return f"mcp__{served[2]}__{served[1]}" if served else call.name
 

@@ -55,7 +55,10 @@ class Messages:
         return msgspec.msgpack.encode(self._state)
 
     def begin(self, header: Row) -> Origin:
-        """A subagent's chat is filed under its parent's id."""
+        """Set the chat's origin from its header, once, and return it.
+
+        A subagent's chat is filed under its parent's id.
+        """
         if self._state.origin is None:
             session, agent = header.session_id or _name(self._path), ""
             if header.kind == "subagent":

@@ -1,4 +1,7 @@
-"""What the files around a chat say of it, since it names no folder and marks no person."""
+"""Finds a chat's project folder, and whether a person typed, from the files around the chat.
+
+The chat itself records neither.
+"""
 
 import hashlib
 import re
@@ -31,7 +34,10 @@ class Project:
         self._own = chats.parent
 
     def folder(self, hashed: str) -> str:
-        """Older releases keep only a hash of it. One that is never found is still kept apart."""
+        """Return the project's folder, or a placeholder unique to its hash if it is not found.
+
+        Older releases keep only a hash of the folder's path.
+        """
         if root := _head(self._own / ".project_root", 4096).decode("utf-8-sig", "replace").strip():
             return root
         for name in self._candidates():
@@ -40,7 +46,10 @@ class Project:
         return f"{UNKNOWN_FOLDERS}/gemini-{''.join(filter(str.isalnum, hashed))[:8]}"
 
     def is_headless(self, prompt: str) -> bool:
-        """The terminal logs what is typed into it. Of a chat copied out alone, nothing is known."""
+        """Return whether a prompt is missing from the log of what was typed in the terminal.
+
+        For a chat copied without the files around it, nothing is known, so this is False.
+        """
         return self._typed is not None and prompt not in self._typed
 
     @cached_property

@@ -36,7 +36,7 @@ def instructions(folder: Path) -> Instructions:
 
 
 class GeminiHooks(SettingsHooks):
-    """It joins the context of all hooks, so ours has no rival."""
+    """Our hooks in Gemini CLI. It joins the context of all hooks, so none displaces ours."""
 
     def obstacle(self, site: InstallTarget) -> str | None:
         if unreadable := super().obstacle(site):

@@ -32,7 +32,7 @@ def _recognises(line: bytes) -> bool:
 
 
 def _companions(path: Path) -> list[Path]:
-    """Subagents' chats. The file's name ends with the start of the session's id."""
+    """Return a session's subagent chats. Its file name ends with the start of its id."""
     start = path.stem[-8:]
     return sorted(path.parent.glob(f"{start}*/*.jsonl")) if start.isalnum() else []
 
@@ -80,7 +80,10 @@ class _Chats(Lines):
 
 
 def _document(path: Path, place: Place) -> Iterator[Batch]:
-    """It is rewritten whole, so the place is its last message, which may yet change."""
+    """Read a chat that is one JSON document, starting again at the last message read.
+
+    The file is rewritten whole, and its last message may still change.
+    """
     with path.open("rb") as file:
         data = file.read(LONGEST_LINE + 1)
     if len(data) > LONGEST_LINE:

@@ -38,7 +38,7 @@ HOST = Host(
     user_skills=lambda host: (host.folder / "skills", Path.home() / ".agents/skills"),
     project_skills=(".agents/skills", "skills"),
     instructions=instructions.described,
-    # It alone works in a given folder, with or without a gateway, but it runs no plugin's hooks.
+    # Only `agent exec` works in a given folder, gateway or not, but it runs no plugin's hooks.
     job=lambda task: Job(["agent", "exec", "--message-file", "-"], task),
     agent_variables=("OPENCLAW_SHELL",),
     shell_keeps_directory=False,

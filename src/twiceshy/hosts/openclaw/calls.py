@@ -103,14 +103,20 @@ def _command(call: Call, result: Message, details: Details, at: float) -> ShellC
 
 
 def _working_in(origin: Origin, cwd: str) -> Origin:
-    """An agent lives in its workspace, and goes out to the projects that it works on."""
+    """Return the origin, moved to `cwd`'s project if that is another repository.
+
+    An agent starts in its workspace, and runs commands in the projects that it works on.
+    """
     if (found := repository(cwd)) != repository(origin.folder):
         return replace(origin, folder=found[0] if found else cwd)
     return origin
 
 
 def _outcome(result: Message, details: Details, code: int | None, output: str) -> Outcome:
-    """Only the exit code tells: most failures are `completed`, and no error to OpenClaw."""
+    """Return a command's outcome, mainly from its exit code.
+
+    OpenClaw marks most failed commands as `completed`, and not as errors.
+    """
     if details.status == "running":
         return Outcome.UNKNOWN
     if details.timed_out or details.exit_signal:
@@ -131,5 +137,5 @@ def _edit(call: Call, at: float) -> FileEdit | None:
 
 
 def _first_text(result: Message) -> str:
-    """Later ones are what plugins have added, such as our own hint."""
+    """Return a result's first text. Later ones were added by plugins, such as our own hint."""
     return next(iter(result.texts), "")

@@ -31,7 +31,10 @@ _MANIFEST = {
 
 
 class _Manifest(OwnFile):
-    """OpenClaw fails on code with no manifest, so this comes first and goes last."""
+    """Our plugin's manifest.
+
+    It is installed first and removed last, since OpenClaw fails on code with no manifest.
+    """
 
     def obstacle(self, site: InstallTarget) -> str | None:
         found, file = settings.read(site.host.folder), _settings_file(site.host)
@@ -80,7 +83,7 @@ class _Entry(_Keys):
     part = Part.PLUGIN
 
     def _add(self, file: Path, document: JsonText) -> None:
-        """If the user has switched it off, it stays off."""
+        """Enable the plugin, unless the user has switched it off."""
         if at(document.value, *_ENTRY, "enabled") is None:
             _check_route(file, document.value, _ENTRY)
             document.set(_ENTRY, {"enabled": True})

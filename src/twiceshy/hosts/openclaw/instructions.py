@@ -39,7 +39,7 @@ def described(folder: Path) -> Instructions:
 
 
 def _workspaces(folder: Path, agents: object) -> tuple[str, ...]:
-    """The main agent's comes first."""
+    """Return the real path of each agent's workspace, the main agent's first."""
     entries, listed = at(agents, "entries"), at(agents, "list")
     if not isinstance(entries, dict):  # older releases keep a list
         entries = {str(at(one, "id")): one for one in listed} if isinstance(listed, list) else {}
@@ -55,7 +55,10 @@ def _workspaces(folder: Path, agents: object) -> tuple[str, ...]:
 
 
 def _path(value: object) -> Path | None:
-    """A relative one depends on where OpenClaw was started."""
+    """Return a setting as an absolute path, or None if it is not one.
+
+    A relative path is of no use, since it depends on where OpenClaw was started.
+    """
     path = settings.expanded(value.strip()) if isinstance(value, str) else None
     return path if path and path.is_absolute() else None
 

@@ -36,7 +36,7 @@ def words_of(message: Message) -> str:
 
 
 def typed(message: Message, *, among_others: bool) -> str:
-    """Empty unless the owner wrote it."""
+    """Return the text that OpenClaw's owner typed, or "" if anyone else wrote the message."""
     is_owner = message.sender.sender_is_owner if message.sender else None
     is_routed = message.provenance is not None and message.provenance.kind != "external_user"
     if is_routed or is_owner is False or (among_others and not is_owner):
@@ -48,6 +48,6 @@ def typed(message: Message, *, among_others: bool) -> str:
 
 
 def is_headless(message: Message) -> bool:
-    """`openclaw agent` names neither a sender nor a client."""
+    """Return whether the message came from `openclaw agent`, which names no sender or client."""
     sender = message.sender
     return bool(sender and sender.sender_is_owner and not (sender.sender_id or sender.transport))

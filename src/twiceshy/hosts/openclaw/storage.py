@@ -93,7 +93,7 @@ def _file_reader(path: Path, state: bytes) -> Reader:
 
 
 def _batch(db: sqlite3.Connection, session: str, place: Place) -> Batch:
-    """A place's offset is the next `seq`."""
+    """Read the next batch of a session in the database. A place's offset is the next `seq`."""
     # OpenClaw rewrites a session when it rewinds or compacts it.
     if place.offset and _fingerprint(db, session, place.offset - 1) != place.fingerprint:
         place = Place()
@@ -122,7 +122,10 @@ def _batch(db: sqlite3.Connection, session: str, place: Place) -> Batch:
 def _stored(
     db: sqlite3.Connection, session: str, relation: str, seq: int
 ) -> Iterator[tuple[int, object]]:
-    """Each entry's text, or its compressed bytes. The first releases with a database had none."""
+    """Yield the `seq` of each matching entry, with its text or its compressed bytes.
+
+    The first releases with a database did not compress entries.
+    """
     sql = f"SELECT * FROM transcript_events WHERE session_id = ? AND seq {relation} ? ORDER BY seq"
     cursor = db.execute(sql, [session, seq])
     names = [column[0] for column in cursor.description]

@@ -14,7 +14,7 @@ from twiceshy.hosts.servers import ServerEntry
 
 
 def _instructions(_folder: Path) -> Instructions:
-    """Version 1 falls back on Claude Code's files, and version 2 does not."""
+    """Describe OpenCode's instruction files. Only version 1 falls back on Claude Code's."""
     borrows = not database.has_version_2()
     return Instructions(
         user_files=("AGENTS.md", *["~/.claude/CLAUDE.md"] * borrows),

@@ -1,4 +1,4 @@
-"""The events for a part that is a call and its result."""
+"""Turns a message part that holds a tool call and its result into events."""
 
 from twiceshy.core.events import (
     Dialect,
@@ -83,7 +83,10 @@ class Call:
         return attempt(rows.RESULT, self.state.metadata) or Result()
 
     def _shell(self, has_powershell: bool) -> ShellCall:
-        """A command that fails is "completed" too. An error means that it was not let run."""
+        """Return the event for a shell call.
+
+        A command that fails is "completed" too. An error means that it was not allowed to run.
+        """
         outcome, result, output = self._outcome(), self._result(), ""
         if outcome is Outcome.FAILED:
             outcome = Outcome.NOT_RUN

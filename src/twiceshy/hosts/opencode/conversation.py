@@ -50,7 +50,7 @@ def progress(place: Place) -> Progress:
 
 
 def top(session: Session, find: Callable[[str], Session | None]) -> str:
-    """The id of the session that a person started."""
+    """Return the id of the top-level session, which a person started, by following parents."""
     for _ in range(MOST_NESTED):
         if not session.parent or not (parent := find(session.parent)):
             break
@@ -59,7 +59,10 @@ def top(session: Session, find: Callable[[str], Session | None]) -> str:
 
 
 def batch(session: Session, top: str, messages: Iterable[Message], place: Place) -> Batch:
-    """`messages` are in order, and include the last one read: the next prompt may answer it."""
+    """Return the next batch of events from a session's finished messages.
+
+    `messages` are in order, and include the last one read: the next prompt may answer it.
+    """
     done, read = progress(place), Batch(place=place)
     reader = _Reader(session, top, done.watched)
     for message, is_overtaken in _overtaken(messages):
@@ -87,7 +90,10 @@ def batch(session: Session, top: str, messages: Iterable[Message], place: Place)
 
 
 def _overtaken(messages: Iterable[Message]) -> Iterator[tuple[Message, bool]]:
-    """Each with whether an answer began after it. A prompt can be queued while one goes on."""
+    """Yield each message with whether an assistant's message began after it.
+
+    A later prompt proves nothing, since it can be queued while an answer goes on.
+    """
     waiting: list[Message] = []
     for message in messages:
         if message.info and message.info.role == "assistant":
@@ -120,7 +126,10 @@ class _Reader:
         self._objection, self._rejected, self._is_persons = Objection.NONE, "", False
 
     def recall(self, info: Info | None, parts: list[Part]) -> None:
-        """Only for what it leaves behind, which a place may not hold: a command's text."""
+        """Read the last message again to restore the reader's state, and discard its events.
+
+        That state includes a command's text, which a stored `Place` may not hold.
+        """
         watched, self._watched = self._watched, {}
         if info:
             self.events(info, parts)
@@ -180,5 +189,8 @@ class _Reader:
 
 
 def _id(info: Info, text: str) -> str:
-    """A fork gives every message and part a new id, but keeps its time."""
+    """Return an event id made from the message's time and this text.
+
+    A fork gives every message and part a new id, but keeps its time.
+    """
     return hashlib.blake2b(f"{info.time.created:.0f} {text}".encode(), digest_size=12).hexdigest()

@@ -41,7 +41,10 @@ def has_version_2() -> bool:
 
 
 def _read(db: sqlite3.Connection, id: str, place: Place) -> Batch:
-    """OpenCode 2 copies the older sessions, and either release may then carry one on."""
+    """Read a session's next batch, from whichever version's tables have its newest message.
+
+    OpenCode 2 copies the older sessions, and either release may then continue one.
+    """
     first = _last_message(db, id, "message")
     if _last_message(db, id, "session_message") > first or not fits(db, _LISTING):
         return version2.read(db, id, place)

@@ -99,7 +99,10 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _text(file: Path, most: int = LONGEST_LINE) -> bytes:
-    """An export is saved by a shell: perhaps as UTF-16, and after a line about its progress."""
+    """Return a file's JSON as UTF-8, from its first `{`.
+
+    An export is saved by a shell: perhaps as UTF-16, and after a line about its progress.
+    """
     if (found := file_stamp(file)) is None:
         return b""
     with file.open("rb") as opened:

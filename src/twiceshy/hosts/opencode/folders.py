@@ -17,13 +17,16 @@ def data() -> Path:
 
 
 def databases(_: Host) -> list[Path]:
-    """A preview build has one of its own, named after its channel."""
+    """Return OpenCode's database files. A preview build has its own, named after its channel."""
     chosen = [data() / name] if (name := os.environ.get("OPENCODE_DB")) else []
     return list(dict.fromkeys([*chosen, data() / "opencode.db", *data().glob("opencode-*.db")]))
 
 
 def settings_file(host: Host) -> Path:
-    """OpenCode merges the two. The one that has our entry, or else the one that is there."""
+    """Return the settings file that has our entry, or else the first that exists.
+
+    OpenCode merges `opencode.json` and `opencode.jsonc`.
+    """
     files = [host.folder / "opencode.json", host.folder / "opencode.jsonc"]
     present = [file for file in files if os.path.isfile(file)]
     for file in present:

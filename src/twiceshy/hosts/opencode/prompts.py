@@ -19,14 +19,17 @@ _NOT_TYPED = (
 
 
 def typed(parts: list[Part]) -> tuple[str, bool]:
-    """The text, and whether it shows that it was given on a command line."""
+    """Return the typed text, and whether its quotes show that it came from a command line."""
     text = "\n".join(part.text for part in parts if _is_typed(part)).strip()
     quoted = _QUOTED.fullmatch(text)
     return (quoted[1].replace('\\"', '"'), True) if quoted and " " in text else (text, False)
 
 
 def is_own_command(parts: list[Part]) -> bool:
-    """The person ran `!command`, which the next message holds as if the agent had."""
+    """Return whether the user ran `!command`.
+
+    The next message holds that command as if the agent had run it.
+    """
     return any(p.synthetic and p.text.endswith("tool was executed by the user") for p in parts)
 
 

@@ -7,7 +7,7 @@ from twiceshy.hosts.jsonl import NULL
 
 
 class Time(Struct, frozen=True):
-    """In milliseconds."""
+    """The times of a message or a call, in milliseconds."""
 
     created: float = 0
     completed: float | None = None

@@ -16,7 +16,10 @@ class Storage:
         return list(dict.fromkeys([folders.data(), *SESSIONS.folders(host)]))
 
     def history(self, host: Host) -> list[Path]:
-        """OpenCode left the old files behind when it moved their sessions into the database."""
+        """Return every session, skipping old files whose session is also in the database.
+
+        OpenCode left those files behind when it moved their sessions there.
+        """
         sessions = SESSIONS.history(host)
         moved = {path.name for path in sessions}
         return [file for file in _old_sessions() if file.stem not in moved] + sessions

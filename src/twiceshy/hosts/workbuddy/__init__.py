@@ -12,7 +12,10 @@ _PROJECT_MEMORY = ".workbuddy/memory/MEMORY.md"
 
 
 def _other_build() -> Path | None:
-    """WorkBuddy AI has a folder of its own, and can leave only logs in the usual one."""
+    """Return WorkBuddy AI's folder, if it exists and the usual one is not in use.
+
+    That build has a folder of its own, and can leave only logs in the usual one.
+    """
     usual, other = Path.home() / ".workbuddy", Path.home() / ".workbuddy-ai"
     is_in_use = any((usual / name).exists() for name in ("settings.json", "projects"))
     return other if other.is_dir() and not is_in_use else None
