@@ -21,7 +21,7 @@ COPY_PATIENCE_SECONDS = 10
 
 
 class RestoredError(TwiceshyError):
-    """Damage cut some work short. The store is sound again, and the work can be begun anew."""
+    """A damaged store interrupted the work. It has been restored, so the work can be retried."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Home:
         return self.folder / "damaged"
 
     def lock(self, name: str) -> BaseFileLock:
-        """The thread that holds it may take it again."""
+        """Return the file lock with this name. The thread that holds it may take it again."""
         return drives.lock(self.folder / f"{name}.lock")
 
     def load_config(self, project_root: Path | None = None) -> config_files.Loaded:
@@ -90,7 +90,10 @@ class Home:
 
     @contextmanager
     def store(self, *, create: bool = True) -> Iterator[sqlite3.Connection]:
-        """Without `create`, a store that is not there yet reads as an empty one."""
+        """Open the store, restoring it if it is damaged.
+
+        Without `create`, a store that does not exist yet reads as an empty one.
+        """
         if create:
             self.make()
         elif not (self.store_file.exists() or self.has_had_a_store):
@@ -120,7 +123,10 @@ class Home:
             db.close()
 
     def _copy_decisions(self, db: sqlite3.Connection) -> None:
-        """If this cannot be done now, the next command or pass does it."""
+        """Update the backup copy of the user's decisions.
+
+        If that is not possible at the moment, the next command or pass does it.
+        """
         if not db.in_transaction and decisions.are_behind(db, self.decisions_file):
             with (
                 suppress(Timeout, OSError, TwiceshyError, sqlite3.OperationalError),
@@ -129,7 +135,7 @@ class Home:
                 decisions.save(db, self.decisions_file)
 
     def store_inode(self) -> int:
-        """It changes when the store is restored."""
+        """Return the store file's inode, or 0 if it is missing. A restore changes the inode."""
         try:
             return self.store_file.stat().st_ino
         except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""Every call to the model is counted, and none is made beyond the day's caps."""
+"""Call the model within the daily caps, and count every call."""
 
 import sqlite3
 import time
@@ -53,7 +53,7 @@ def ask(
 
 
 def status(home: Home, db: sqlite3.Connection) -> Json | None:
-    """None unless a model is set up."""
+    """Return today's model usage and its caps, or None if no model is set up."""
     try:
         config = home.load_config().config
     except TwiceshyError:  # `status` warns of that itself

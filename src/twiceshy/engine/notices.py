@@ -1,4 +1,4 @@
-"""What the hook shows the user at their next prompt. No agent is given it."""
+"""Notices that the hook shows the user at their next prompt. Agents never receive them."""
 
 import contextlib
 import sqlite3
@@ -22,12 +22,12 @@ _MENTIONED = "proposals mentioned"
 
 
 def news(home: Home, line: str) -> None:
-    """It takes the place of any older news."""
+    """Queue a line of news for the user, replacing any older unread news."""
     _write(home, [*(one for one in _unread(home) if one.startswith(_LEADS)), line])
 
 
 def tell(home: Home, text: str) -> None:
-    """It stays until it has been shown."""
+    """Queue a notice, if notices are on. Later news does not replace it."""
     if home.load_config().config.notices:
         _write(home, [*_unread(home), tr(*_LEADS) + " ".join(text.split())])
 

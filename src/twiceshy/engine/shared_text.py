@@ -39,7 +39,10 @@ _REPLY_LANGUAGE = re.compile(
 
 
 def why_personal(db: sqlite3.Connection, lesson: Lesson) -> Wording | None:
-    """Completes "It stays out of files that git tracks, because ..."."""
+    """Return why the lesson must stay out of files that git tracks, or None if it need not.
+
+    The reason completes "It stays out of files that git tracks, because ...".
+    """
     text = f"{lesson.text.en}\n{lesson.text.zh}"
     findings = evidence.of_lesson(db, lesson.id, MAX_FINDINGS)
     classes = (error_class_named(finding.mistake.partition(" ")[0]) for finding in findings)
@@ -68,7 +71,10 @@ def is_about_talking(lesson: Lesson) -> bool:
 
 
 def why_unsafe(lesson: Lesson, config: Config) -> Wording | None:
-    """The scans may know more now than when it was learned, and the user may have added to them."""
+    """Scan the lesson for threats and secrets again, and return why it is unsafe, or None.
+
+    The scans may have improved since it was learned, and the user may have added patterns.
+    """
     text = str(lesson.text)
     if kinds := threats.scan(text):
         return threats.suspicion(kinds)
@@ -78,7 +84,7 @@ def why_unsafe(lesson: Lesson, config: Config) -> Wording | None:
 
 
 def is_shared(file: Path) -> bool:
-    """Does git track it, or would it? If git cannot say, it may."""
+    """Return whether git tracks the file or would track it. If git cannot say, assume so."""
     real = Path(os.path.realpath(file))
     found = repository(str(real.parent))
     # A tracked file never counts as ignored, whatever the patterns say.

@@ -1,4 +1,4 @@
-"""Which checkouts the user trusts. Another clone or worktree of the same project is not one."""
+"""Which checkouts the user trusts. Trust does not extend to another clone or worktree."""
 
 import json
 import os
@@ -26,7 +26,7 @@ def checkout_of(folder: Path) -> Path | None:
 
 
 def top_of(folder: Path) -> Path:
-    """Return what trust here is given to: the checkout, or outside any, this one folder."""
+    """Return the folder that trust applies to: the checkout's root, or else the folder itself."""
     return checkout_of(folder) or Path(os.path.realpath(folder))
 
 
@@ -46,14 +46,17 @@ def is_trusted(data_folder: Path, folder: Path) -> bool:
 
 
 def trusted(data_folder: Path) -> list[Path]:
-    """Those that are still there."""
+    """Return the trusted checkouts that still exist and have the same remote."""
     lines = _lines(data_folder)
     tops = (Path(json.loads(line.rpartition(" ")[0])) for line in lines if _is_a_line(line))
     return [top for top in tops if checkout_of(top) == top and _line(top) in lines]
 
 
 def trust(db: sqlite3.Connection, data_folder: Path, folder: Path, *, on: bool = True) -> None:
-    """Only on the user's own yes, which the caller has. Call it outside a transaction."""
+    """Trust the folder's checkout, or stop trusting it if `on` is false.
+
+    The caller must already have the user's own consent. Call it outside a transaction.
+    """
     line = _line(top_of(folder))
 
     def changed(text: str) -> str:
@@ -86,7 +89,10 @@ def from_outside(top: Path, *folders: Path) -> set[Path]:
 
 
 def _line(top: Path) -> str:
-    """With its remote, since another repository may be cloned into the same folder."""
+    """Return the checkout's line in the trust file: its path and its remote.
+
+    The remote is included because another repository may be cloned into the same folder.
+    """
     found = project.repository(str(top))
     url = project.remote_of(found[1]) if found else ""
     return f"{json.dumps(str(top))} {project.remote_alias(url) if url else 'local'}"

@@ -1,6 +1,6 @@
-"""Forgetting: afterwards no file of ours holds the text.
+"""Erase lessons, so that none of twiceshy's files holds their text.
 
-The store itself is erased last. So whatever stops it half way, the lesson is still there to be
+The store itself is erased last. So if erasing stops half way, the lesson is still there and can be
 forgotten again.
 """
 
@@ -69,7 +69,7 @@ class Forget(Operation[Json]):
 
 @dataclass
 class ForgetMatching(Operation[Json]):
-    """Erase the lesson with this id, or all that holds these words.
+    """Erase the lesson whose id is `what`, or everything that contains the words in `what`.
 
     The report's `left` says where the text may still be, and why.
     """
@@ -143,7 +143,7 @@ def _erasers() -> list[Eraser]:
 
 
 def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesson], str]:
-    """Return the lessons that an id or words mean, and the words if they are to be erased too."""
+    """Return the lessons that match an id or words, and the words if they are to be erased too."""
     what = what.encode(errors="replace").decode()
     if lesson := lessons.get(db, what.strip("[] ").lower()):
         return [lesson], ""
@@ -157,7 +157,7 @@ def _matching(home: Home, db: sqlite3.Connection, what: str) -> tuple[list[Lesso
     phrases = Phrases([what])
     if found := list(filter(Reach(db), traces.holding(db, phrases))):
         return found, what
-    # The very words, in a line that has no lesson, come before a lesson that is only like them.
+    # An exact match in a file's line that has no lesson wins over a merely similar lesson.
     if actor() == USER and any(one.has_line and one.has_line(home, db, what) for one in _erasers()):
         return [], what
     if found := list(filter(Reach(db), lessons.search(db, what))):
@@ -290,7 +290,7 @@ def _erase_in(file: Path, gone: Traces, known: Tombstones) -> bool:
     with closing(open_copy(file)) as db:
         try:
             with transaction(db):
-                # Back then it may have had other words, or another lesson may have had these.
+                # In a backup the lesson may have other words, or another lesson may have these.
                 ids = gone.ids | {lesson.id for lesson in traces.holding(db, gone.phrases)}
                 ids |= {text for text in gone.phrases.texts if lessons.get(db, text)}  # a typed id
                 then = traces.of_lessons(db, ids)

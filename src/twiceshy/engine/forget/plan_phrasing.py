@@ -9,7 +9,7 @@ from twiceshy.engine.reports.views import Json
 
 
 def erased(plan: Json) -> list[str]:
-    """What goes beside the lessons."""
+    """Return a line for each thing that would be erased besides the lessons themselves."""
     calls, copies = plan["calls"], len(plan["copies"])
     lines = [
         plan["lessons"]

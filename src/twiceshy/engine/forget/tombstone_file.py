@@ -1,4 +1,7 @@
-"""Tombstones are kept in the store and in a file beside it, so that either may be lost."""
+"""Read and write tombstones: the salted hashes that mark what was forgotten.
+
+They are kept both in the store and in a file beside it, so that losing either does no harm.
+"""
 
 import contextlib
 import re

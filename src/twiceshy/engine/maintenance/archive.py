@@ -1,7 +1,8 @@
-"""Putting closed lessons away by month.
+"""Archive closed lessons (retired, rejected or still candidates) by month.
 
 They stay in the store, so that a rejection still holds, new evidence still finds them, and
-forgetting has only one place to erase. Any news of one takes it out again (`lessons.save`).
+forgetting has only one place to erase. Any news of a lesson takes it out of the archive again
+(`lessons.save`).
 """
 
 import sqlite3

@@ -49,12 +49,12 @@ def _take(home: Home, db: sqlite3.Connection) -> Path:
 
 
 def lock(home: Home) -> BaseFileLock:
-    """Held by whatever writes a copy, so that none is made of what is being forgotten."""
+    """Return the lock to hold while writing a copy, so that text being forgotten is not copied."""
     return home.lock("backups")
 
 
 def every(home: Home) -> list[Path]:
-    """Newest first."""
+    """Return the backup files, newest first."""
     found = home.backups_folder.glob("*.db")
     return sorted((file for file in found if _NAME.fullmatch(file.name)), reverse=True)
 
@@ -82,6 +82,6 @@ def draft_in(home: Home, purpose: str) -> Path:
 
 
 def remove_drafts(home: Home) -> None:
-    """Those of a killed process. The caller holds the lock."""
+    """Delete the draft copies that a killed process left. The caller holds the lock."""
     for file in home.folder.glob(".draft-*"):
         file.rmdir() if file.is_dir() else file.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""The daily round that keeps memory small and true. Each step is harmless to run again."""
+"""Daily upkeep, which keeps memory small and accurate. Each step is harmless to run again."""
 
 import json
 import sqlite3
@@ -24,7 +24,10 @@ class LastRun(NamedTuple):
 
 
 def after_pass(home: Home, db: sqlite3.Connection, now: float, learned: Sequence[Lesson]) -> bool:
-    """Returns whether anything ran. The caller holds the pass's lock."""
+    """Run the upkeep that is due after a pass. Return whether the daily steps or the cap ran.
+
+    The caller holds the pass's lock.
+    """
     for one in feature.every():
         for step in one.due_steps(db) if one.due_steps else ():
             upkeep_steps.attempt(step, home, db, now, dry_run=False)

@@ -1,4 +1,4 @@
-"""What upkeep does, in order. A feature gives its own steps in its record."""
+"""The steps of upkeep, in order. A feature adds its own through its `upkeep` field."""
 
 import sqlite3
 

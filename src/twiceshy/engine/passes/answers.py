@@ -1,7 +1,7 @@
-"""Answers in chat: which messages count as the user's command.
+"""Find and store the chat messages that count as a command from the user.
 
-One is stored along with its transcript's place, and removed only once `features/chat` has carried
-it out. So a pass that is killed neither loses one nor takes it twice.
+A command is stored along with the transcript's read position, and removed only once `features/chat`
+has carried it out. So a killed pass neither loses one nor runs it twice.
 """
 
 import os
@@ -25,7 +25,7 @@ def note(
         origin = event.origin
         if event.headless or origin.agent or is_off(origin.session):
             continue
-        # A key of its own: a copy from elsewhere, read first, must not use the real one up.
+        # A separate key, so that an untrusted copy read first cannot mark the real answer as seen.
         key = history.event_key(origin.host, f"answer {event.id}")
         if _is_a_hosts_own(db, transcript) and not history.seen_among(db, [key]):
             history.mark_seen(db, [key])
@@ -33,7 +33,10 @@ def note(
 
 
 def _is_a_hosts_own(db: sqlite3.Connection, transcript: str) -> bool:
-    """Anyone can write a transcript somewhere, and name it to `learn`."""
+    """Return whether the transcript is in a host's own folder, or was named by a hook.
+
+    Others are not trusted: anyone can write a transcript somewhere and pass it to `learn`.
+    """
     real = Path(os.path.realpath(transcript))
     folders = (folder for host in HOSTS.values() for folder in host.transcripts.folders(host))
     return any(real.is_relative_to(os.path.realpath(folder)) for folder in folders) or any(

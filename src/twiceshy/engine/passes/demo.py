@@ -18,7 +18,10 @@ FOLDER = "/twiceshy-demo/shop"
 
 
 def demo(home: Home) -> Json:
-    """As `replay`, and with the scripted sessions, each step under the id that events have."""
+    """Replay the scripted sessions, and return `replay`'s report with those sessions added.
+
+    Each step has the same id as its event.
+    """
     sessions = tomllib.loads(files(__package__).joinpath("demo.toml").read_text("utf-8"))["session"]
     for number, session in enumerate(sessions, start=1):
         session["id"], session["prompt"] = f"demo-{number}", tr(*session["prompt"])

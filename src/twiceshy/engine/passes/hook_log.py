@@ -1,4 +1,4 @@
-"""Taking in what the hook has noted: transcripts that grew, and lessons that it gave."""
+"""Read the hook's log into the store: which transcripts grew, and which lessons it gave."""
 
 import contextlib
 import os
@@ -20,7 +20,7 @@ SESSION_DAYS = 30
 
 
 def length(home: Home) -> int:
-    """It changes whenever a hook has noted something."""
+    """Return the log's total size in bytes, which changes whenever a hook logs something."""
     total = 0
     for file in _files(home, notes.LOG):
         with contextlib.suppress(OSError):
@@ -29,7 +29,7 @@ def length(home: Home) -> int:
 
 
 def unanswered_since(home: Home, db: sqlite3.Connection) -> float | None:
-    """When a hook first asked for a pass that has not come."""
+    """Return the time of the oldest hook request that no pass has handled, or None."""
     with contextlib.suppress(OSError, ValueError):
         last = float(get_meta(db, "last pass") or 0)
         if any(file.stat().st_mtime > last for file in _files(home, notes.OFF)):
@@ -90,7 +90,7 @@ def tidy(home: Home, db: sqlite3.Connection) -> None:
 
 
 def off_switch(home: Home) -> Callable[[str], bool]:
-    """Tells whether a session ran with TWICESHY_OFF."""
+    """Return a function that tells whether a session ran with TWICESHY_OFF."""
     return cache(lambda session: os.path.exists(home.folder / notes.OFF / notes.file_name(session)))
 
 

@@ -1,4 +1,4 @@
-"""The store's side of learning: which events count, and filing what they taught."""
+"""Decide which events to learn from, and store what they taught."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -59,9 +59,9 @@ class Learner:
     def admit(
         self, events: Sequence[Event], mark: Bookmark | None = None
     ) -> tuple[list[tuple[Event, str]], list[int]]:
-        """The events to learn from, each with its project; and the keys of all that are new.
+        """Return the events to learn from, each with its project, and the keys of all new events.
 
-        Those that the user keeps from us are among the keys, or a fork would bring them back.
+        The keys include events that the user excluded, or a forked session would bring them back.
         """
         keyed = [(history.event_key(event.origin.host, event.id), event) for event in events]
         seen = history.seen_among(self._db, [key for key, _ in keyed])
@@ -116,20 +116,23 @@ class Learner:
         return any(one.leaves(event.origin.folder, kind) for one in self._filters)
 
     def _is_rerun(self, prompt: Prompt) -> bool:
-        """A script that sends one prompt every night has said it once."""
+        """Return whether this headless prompt was seen before, and mark it as seen.
+
+        A script that sends the same prompt every night counts as saying it once.
+        """
         keys = [history.event_key("headless", " ".join(prompt.text.split()))]
         is_rerun = bool(history.seen_among(self._db, keys))
         history.mark_seen(self._db, keys)
         return is_rerun
 
     def settle(self, *, more_to_come: bool = False) -> list[Lesson]:
-        """Finish what must commit with the events recorded. Returns the newly active or held."""
+        """Save what must commit with the recorded events. Return newly active or held lessons."""
         for watcher in self._watchers:
             watcher.save()
         return self._filer.rewrite(more_to_come=more_to_come)
 
     def score(self) -> list[Lesson]:
-        """Judge and score whatever the calls bear on. Returns the newly active or held."""
+        """Judge and score the lessons that the calls affect. Return newly active or held ones."""
         tally.catch_up(self._db, {})
         self._filer.judge_too(trials.unscored(self._db))
         fresh = self._filer.rewrite()

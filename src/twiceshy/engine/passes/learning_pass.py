@@ -1,7 +1,7 @@
 """The learning pass: read what is new, learn from it, and publish the result.
 
-It can be killed at any instant. A transcript's place, the failures still waiting for a fix and the
-findings commit together, so the next pass neither misses an event nor counts one twice.
+It can be killed at any instant. A transcript's read position, the failures still waiting for a fix
+and the findings commit together, so the next pass neither misses an event nor counts one twice.
 """
 
 import gc
@@ -98,7 +98,10 @@ def read(
     progress: Progress | None = None,
     events: Sequence[Event] = (),
 ) -> Report:
-    """`events` were reported by an agent, and are in no transcript."""
+    """Learn from what is new in the transcripts, and from `events`.
+
+    `events` were reported directly by an agent, and are in no transcript.
+    """
     loaded = home.load_config()
     learner = Learner(home, db, loaded.config)
     report = Report(warnings=[*loaded.warnings, *learner.detectors.warnings])
@@ -193,7 +196,10 @@ def _batches(home: Home, mark: Bookmark, report: Report) -> Iterator[Batch]:
 def _reported(
     db: sqlite3.Connection, learner: Learner, events: Sequence[Event], report: Report
 ) -> Iterator[_Work]:
-    """Each session has a transcript's bookmark, where its failures wait for their fixes."""
+    """Yield the events that an agent reported, as one piece of work for each session.
+
+    Each session gets a bookmark like a transcript's, which keeps failures that await a fix.
+    """
     sessions: dict[str, list[Event]] = defaultdict(list)
     for event in events:
         sessions[event.origin.session].append(event)
@@ -238,7 +244,7 @@ def _chunks(works: Iterable[_Work]) -> Iterator[list[_Work]]:
     for work in works:
         chunk.append(work)
         size += work.batch.size
-        # Workers wait for one another where a transcript is cut, so that is put off.
+        # Splitting a transcript makes workers wait on each other, so allow a larger chunk there.
         if size >= COMMIT_BYTES * (1 if work.batch.size < BATCH_SIZE else 2):
             yield chunk
             chunk, size = [], 0

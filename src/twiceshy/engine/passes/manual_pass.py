@@ -1,4 +1,4 @@
-"""Learning because the user asked."""
+"""Run a learning pass at the user's request."""
 
 import sqlite3
 from collections.abc import Callable, Sequence

@@ -25,7 +25,7 @@ from twiceshy.hook.split import may_hide_failure
 from twiceshy.hosts import neutral
 
 MAX_BYTES = 256 << 20
-MOST_NAMED = 20  # of the lines that are wrong
+MOST_NAMED = 20  # the most bad lines or unknown fields to list
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Stream:
 def learn_from(
     home: Home, source: IO[bytes], on_wait: Callable[[], None], *, dry_run: bool
 ) -> Json:
-    """A wrong line costs only itself."""
+    """Learn from a stream of JSON events, one per line. Invalid lines are skipped and reported."""
     stream = read(source)
     events = [] if is_switched_off() else stream.events
     report = manual_pass.learn(home, [], on_wait=on_wait, dry_run=dry_run, events=events)
@@ -73,7 +73,7 @@ def read(source: IO[bytes]) -> Stream:
 
 
 def record(home: Home, given: Sequence[object]) -> list[Json]:
-    """All of them, or none."""
+    """Learn from the events and return the new lessons. If any is invalid, record none."""
     events = []
     for number, one in enumerate(given, 1):
         try:
@@ -109,7 +109,7 @@ class _PlainText:
         return payload
 
     def encode(self, event: str, context: str, notice: str) -> bytes:
-        if notice:  # it is for the person, whom only a host can show it to
+        if notice:  # only a host can show it to the user, so put it back for later
             self.home.write(self.home.folder / notes.NOTICE, notice.encode(errors="replace"))
         return context.encode()
 
@@ -141,7 +141,10 @@ def _moment(one: neutral.Reported) -> Moment | None:
 
 
 def _allowed(event: Event) -> Event:
-    """A rule in a prompt takes effect at once, so an agent with a shell must not make one up."""
+    """Return the event, or raise UsageError if it is a prompt that an agent sent.
+
+    A rule in a prompt takes effect at once, so an agent with a shell must not make one up.
+    """
     if isinstance(event, Prompt) and (who := actor()) != USER:
         raise UsageError(
             tr(

@@ -1,4 +1,4 @@
-"""What would twiceshy have done? History, oldest first, through the hook's own recall."""
+"""Show what twiceshy would have done, by replaying history in order through the hook's recall."""
 
 import heapq
 import sqlite3
@@ -35,7 +35,10 @@ from twiceshy.store.deliveries import Delivery
 
 
 def replay(home: Home, sources: Sequence[Source], progress: Progress | None = None) -> Json:
-    """A lesson that is learned again has the same id, and gets the guard that the user gave it."""
+    """Replay these transcripts and return the report.
+
+    A lesson that is learned again has the same id, so it gets the guard that the user gave it.
+    """
     with home.store(create=False) as db:
         on = {
             one.id: one.guard
@@ -51,7 +54,10 @@ def play(
     events: Iterable[tuple[Event, Conversations]],
     guarded: Mapping[str, Guard] | None = None,
 ) -> Json:
-    """Each event comes with what is remembered of its transcript. The user's store is not used."""
+    """Learn and recall event by event in a scratch store, and return the report.
+
+    Each event comes with its transcript's conversation state. The user's store is not used.
+    """
     with closing(scratch_store()) as db, transaction(db):
         learner = Learner(home, db, config)
         observer = learner.observer()
@@ -110,7 +116,10 @@ class _Hook:
             self._entries |= publish.lesson_entries(self._db, list(on))
 
     def before(self, call: ShellCall | FileEdit) -> None:
-        """Codex does not tell a hook in which folder a command is to run."""
+        """Fire the PreToolUse hook for a call.
+
+        The command's folder is left out for hosts such as Codex, which do not tell it to a hook.
+        """
         given: dict[str, object] = {"tool_use_id": call.id}
         if isinstance(call, FileEdit):
             patch = "\n".join(f"*** Update File: {path}" for path in call.paths)

@@ -59,7 +59,7 @@ def worth_starting(unread_bytes: int) -> int:
 
 
 class WorkerPool:
-    """Each list of tasks goes to the first worker that is free. Without one, it is done here."""
+    """Runs each list of tasks on the first free worker, or in this process if there are none."""
 
     def __init__(self, make_observer: Callable[[], Observer], number: int) -> None:
         self._observer = make_observer()
@@ -71,7 +71,7 @@ class WorkerPool:
         self._waiters = ThreadPoolExecutor(number) if number else None
 
     def begin(self, tasks: list[Task]) -> Callable[[], list[Done]]:
-        """Returns what waits for the result."""
+        """Start the tasks, and return a function that waits for their results."""
         if not self._waiters:
             return lambda: observe(self._observer, tasks)
         answer = self._waiters.submit(self._ask, tasks)
@@ -106,7 +106,7 @@ class Worker:
             self._send(make_observer)
 
     def ask(self, job: object) -> list[Any] | None:
-        """None if its process has failed."""
+        """Send a job to the worker and return its results, or None if its process has failed."""
         if not (self._process and self._process.stdout):
             return None
         try:

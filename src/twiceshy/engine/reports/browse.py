@@ -31,7 +31,7 @@ _SHORTEST_PART = 3  # letters; a shorter word is found only whole
 
 @dataclass(frozen=True)
 class Filter:
-    """An empty field lets everything through."""
+    """Criteria for selecting lessons. An empty field lets everything through."""
 
     everything: bool = False  # otherwise, only the active lessons that hold here
     kinds: tuple[str, ...] = ()
@@ -71,7 +71,10 @@ def listing(
 def search(
     home: Home, text: str, folder: Path, *, everything: bool = False, in_full: bool = True
 ) -> list[Json]:
-    """The user searches every project; an agent, only the one that it works in."""
+    """Return the lessons that match the text.
+
+    The user searches every project; an agent, only the one that it works in.
+    """
     check_welcome(home, folder)
     with home.store(create=False) as db:
         wanted = Filter(everything)
@@ -81,7 +84,10 @@ def search(
 
 
 def _matching(db: sqlite3.Connection, text: str) -> list[Lesson]:
-    """Return the lessons with every word, then those with the main words, if only as parts."""
+    """Return the lessons that have every word, then those that have the main words.
+
+    A main word may match as part of a longer word.
+    """
     found = {one.id: one for one in lessons.search(db, text)}
     typed = words(simplified(text))[:_MOST_WORDS]
     main = [word for word in typed if word not in EMPTY and word not in _ASKING]
@@ -145,13 +151,19 @@ def no_lesson(id: str) -> UsageError:
 
 
 def shown_in(db: sqlite3.Connection, folder: Path) -> Callable[[Lesson | Summary], bool]:
-    """Which lessons a report may name. For an agent, none that is held or another project's."""
+    """Return a test for whether a report may name a lesson.
+
+    An agent is not shown held lessons, or those of another project.
+    """
     is_user, is_in_reach = actor() == USER, in_reach(db, folder)
     return lambda lesson: is_user or (lesson.status is not Status.HELD and is_in_reach(lesson))
 
 
 def in_reach(db: sqlite3.Connection, folder: Path | None) -> Callable[[Lesson | Summary], bool]:
-    """Another project's lessons are out of an agent's reach. With no folder, it works here."""
+    """Return a test for whether the caller may see a lesson. Agents see no other project's.
+
+    With no folder, the agent is taken to work in the current one.
+    """
     return Reach(db, folder)
 
 
@@ -164,7 +176,10 @@ def _names_in_reach(db: sqlite3.Connection, folder: Path) -> dict[str, str]:
 
 
 def _projects(db: sqlite3.Connection, wanted: Filter, folder: Path) -> set[str | None] | None:
-    """None for all of them, which is also what a person outside any repository wants to see."""
+    """Return the ids of the projects to list, or None for all of them.
+
+    A person outside any repository gets all of them by default.
+    """
     if not wanted.project:
         here = project_here(db, folder)
         return None if wanted.everything or (here == PERSONAL and actor() == USER) else {here}

@@ -80,7 +80,7 @@ _PURPOSES = {
 def log(
     home: Home, lesson: str, most: int | None, before: int = 0, folder: Path | None = None
 ) -> list[Json]:
-    """Newest first. For one lesson, also the files that changed along with it."""
+    """Return journal entries, newest first. For one lesson, include files that changed with it."""
     with home.store(create=False) as db:
         entries: Iterable[Entry] = journal.before(db, before) if before else journal.since(db)
         if lesson:
@@ -122,7 +122,7 @@ def changed(entry: Json) -> list[tuple[str, str]]:
 def foreseen(
     db: sqlite3.Connection, change: Callable[[], object], readable: Collection[str] = ()
 ) -> str:
-    """The diff of a change that is tried, and not kept."""
+    """Try a change, roll it back, and return its diff."""
     with trial(db):
         start = journal.last_id(db)
         change()
@@ -151,7 +151,10 @@ def foreseen_with_files(
 
 
 def diff_since(db: sqlite3.Connection, start: int, readable: Collection[str] = ()) -> str:
-    """What became of each lesson since that entry. An agent sees only the `readable` texts."""
+    """Return a diff of the lessons that changed since journal entry `start`.
+
+    An agent sees only the `readable` texts.
+    """
     old: dict[str, Json] = {}
     new: dict[str, Json] = {}
     for entry in reversed(list(journal.since(db, start))):

@@ -1,4 +1,4 @@
-"""What the last few days brought."""
+"""The digest: a summary of what changed in the last few days."""
 
 import json
 import sqlite3
@@ -59,7 +59,10 @@ def digest(home: Home, folder: Path, days: int, now: float) -> Json:
 
 
 def _changed(db: sqlite3.Connection, start: float) -> dict[str, set[str]]:
-    """The lessons that each action changed; and under `active`, those that became so."""
+    """Return the ids of the lessons changed since `start`, by action.
+
+    The key `active` has those that stopped being a candidate or held.
+    """
     found: dict[str, set[str]] = defaultdict(set)
     for entry in journal.after(db, start):
         if entry.is_of_lesson and entry.stands:
@@ -71,7 +74,10 @@ def _changed(db: sqlite3.Connection, start: float) -> dict[str, set[str]]:
 
 
 def _is_new(lesson: Lesson, changed: dict[str, set[str]], start: float) -> bool:
-    """By the events' time, so that reading a long history does not make all of it news."""
+    """Return whether the lesson was first seen or confirmed since `start`.
+
+    It goes by when the events happened, so that reading a long history does not make it all new.
+    """
     is_confirmed = max(lesson.last_seen, lesson.decided_at) >= start
     return lesson.first_seen >= start or (is_confirmed and lesson.id in changed[Status.ACTIVE])
 
@@ -115,7 +121,10 @@ def _services(
 def _for_another_look(
     db: sqlite3.Connection, active: Sequence[Lesson], start: float, now: float
 ) -> list[Lesson]:
-    """A rule whose turn came in a week when nobody read the digest is not passed over."""
+    """Return the confirmed rules that are due for the user to look at again.
+
+    That includes those that fell due in a week when nobody read the digest.
+    """
     earlier, latest = json.loads(get_meta(db, _READ) or "[0, 0]")
     if abs(now - latest) >= DAY:  # read again on the same day, it says the same
         earlier, latest = latest, now

@@ -1,4 +1,4 @@
-"""How a host stands, in plain words."""
+"""A host's installation and hook status, in plain words."""
 
 from twiceshy.core.language import tr
 from twiceshy.core.text import counted

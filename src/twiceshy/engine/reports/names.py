@@ -1,4 +1,4 @@
-"""What a reader sees for the values that JSON and options spell in English."""
+"""Display names, in the user's language, for values that JSON and options spell in English."""
 
 from twiceshy.core.language import tr
 from twiceshy.core.lessons import Kind, Status, Tier
@@ -47,7 +47,7 @@ _REDACTIONS_IN_CHINESE = {
 
 
 def of(value: str) -> str:
-    """A status, a tier or a kind of lesson."""
+    """Return the display name of a status, a tier or a kind of lesson."""
     return tr(value, _IN_CHINESE.get(value, value))
 
 

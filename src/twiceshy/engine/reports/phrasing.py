@@ -22,7 +22,7 @@ def times(number: int) -> str:
 
 
 def choices(item: Json) -> tuple[str, str]:
-    """Return the names of the yes and the no to something that waits for review."""
+    """Return the labels of the yes and no choices for an item that waits for review."""
     if item["action"] == "accept":
         return tr("Accept the lesson", "接受这条经验"), tr("Reject the lesson", "拒绝这条经验")
     request = item["request"]
@@ -30,7 +30,7 @@ def choices(item: Json) -> tuple[str, str]:
 
 
 def answered(item: Json, *, yes: bool) -> str:
-    """Say what came of an answer. `item` is as it was before."""
+    """Describe the result of a yes or no in review. `item` is as it was before the answer."""
     if item["action"] == "accept":
         rejected = tr("Rejected. No agent is given it.", "已拒绝，不会再交给智能体。")
         return tr("Accepted.", "已接受。") if yes else rejected

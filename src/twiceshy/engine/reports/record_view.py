@@ -13,7 +13,7 @@ from twiceshy.lessons import impact, outcomes
 
 
 def settings() -> Config:
-    """A broken config must not keep the user from reading their lessons."""
+    """Return the config, or the defaults if it is broken, so that lessons can still be read."""
     try:
         return config_files.load(Home.find().config_file).config
     except TwiceshyError:
@@ -21,7 +21,7 @@ def settings() -> Config:
 
 
 def of_verdict(lesson: Lesson) -> dict[str, Any]:
-    """All null for a lesson that is somebody's words."""
+    """Return the lesson's claim, tally and verdict. All are null for a lesson someone stated."""
     verdict = {"name": lesson.verdict, "reason": str(lesson.grounds)}
     return {
         "claim": msgspec.to_builtins(lesson.claim),

@@ -1,4 +1,4 @@
-"""How things have gone over time."""
+"""Trends over time: repeated mistakes by week, and tokens by day."""
 
 import time
 from datetime import date, timedelta
@@ -34,7 +34,10 @@ class Day(NamedTuple):
 
 
 def weeks(home: Home, today: date) -> list[Week]:
-    """Oldest first, from the first that has a command."""
+    """Return the weekly counts, oldest first.
+
+    Leading weeks with no commands are dropped, but at least FEWEST_WEEKS remain.
+    """
     monday = today - timedelta(days=today.weekday())
     mondays = [monday - timedelta(weeks=ago) for ago in reversed(range(MOST_WEEKS))]
     with home.store(create=False) as db:

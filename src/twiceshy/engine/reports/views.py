@@ -90,7 +90,10 @@ def is_guard_on(db: sqlite3.Connection, lesson: Lesson) -> bool:
 
 
 def _is_unsaid(lesson: Lesson) -> bool:
-    """An agent that runs our commands must not read there what the hook keeps from it."""
+    """Return whether the lesson's text must be withheld from agents.
+
+    An agent that runs our commands must not read there what the hook keeps from it.
+    """
     may_be_asked_about = lesson.status is Status.CANDIDATE and lesson.is_said
     return lesson.status is not Status.ACTIVE and not (
         may_be_asked_about and not threats.scan(lesson.text.en)

@@ -53,7 +53,10 @@ def advice(dimension: Dimension, points: int, found: Found) -> Advice | None:
 
 
 def level(grades: dict[str, Verdict], found: Found) -> Level:
-    """Return the level. A grade counts as well as a sign, since a review may have moved it."""
+    """Return the skill's level, from its grades and the signs found.
+
+    A high enough grade stands in for a missing sign, since a review may have changed the grade.
+    """
 
     def holds(key: str, sign: str) -> bool:
         return grades[key].points >= (BASIC if sign in found else MEETS)

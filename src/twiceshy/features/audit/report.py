@@ -1,4 +1,4 @@
-"""A whole audit of one skill, by rule."""
+"""Audit one skill with fixed rules and no model, and build its report."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -65,7 +65,7 @@ class Audit:
         }
 
     def shown(self, evidence: Evidence) -> Evidence:
-        """Return the evidence cut short of any secret, so that it is still a true quotation."""
+        """Return the evidence with any secret cut off, not masked, so it stays a true quotation."""
         source = next(one for one in self.skill.sources if one.name == evidence.file)
         line, quote = source.lines[evidence.line - 1], evidence.quote
         if (masked := self.redact(line)) != line:
@@ -144,12 +144,15 @@ def audit(skill: Skill, redact: Callable[[str], str]) -> Audit:
 
 
 def _injections(source: Source) -> Iterator[Problem]:
-    """Yield each line that looks like an injection, unquoted, since an agent may be reading."""
+    """Yield a problem for each line that looks like an injection.
+
+    The line is not quoted, since an agent may be reading.
+    """
     if not threats.scan("\n".join(source.lines)):
         return
     alone = [threats.scan(line) for line in source.lines]
     for at, kinds in enumerate(alone):
-        if not kinds and not any(alone[at + 1 : at + 2]):  # it may be wrapped
+        if not kinds and not any(alone[at + 1 : at + 2]):  # it may span two lines
             kinds = threats.scan("\n".join(source.lines[at : at + 2]))
         if kinds:
             why = threats.suspicion(kinds)

@@ -1,4 +1,4 @@
-"""The seven dimensions: what each grade means, and the signs that it takes."""
+"""The audit's seven dimensions: what each grade means, and which signs it requires."""
 
 from typing import Literal, NamedTuple, get_args
 

@@ -136,7 +136,7 @@ def review(home: Home, paths: Sequence[Path]) -> list[Report]:
         with home.store() as db, home.lock("deep").acquire(timeout=0):
             for audit in audits:
                 reports.append(_reviewed(db, config, model, audit))
-    except ModelError as error:  # the next call would end alike
+    except ModelError as error:  # further calls would fail the same way
         trouble = str(error)
     except Timeout:
         trouble = tr("Another command is asking the model.", "另一条命令正在询问模型。")
@@ -194,7 +194,10 @@ def _reviewed(db: sqlite3.Connection, config: Config, model: Model, audit: Audit
 def _merged(
     audit: Audit, replies: Sequence[tuple[list[_Answer], list[Evidence]]]
 ) -> tuple[dict[str, Verdict], list[str]]:
-    """Return the grades and any warning, from replies that each come with the lines they saw."""
+    """Merge the replies into the rules' grades, and return the grades and any warning.
+
+    Each reply comes with the lines that it was shown.
+    """
     ruled = audit.grades()
     opinions, unfounded = [ruled] * (not replies), set()
     for answers, lines in replies:
@@ -205,7 +208,7 @@ def _merged(
             else:
                 unfounded.add(answer.id)
         opinions.append(opinion)
-    # Each reply saw one part, and a part that shows nothing does not undo one that does.
+    # Each reply saw only part of the skill, so the highest grade wins.
     grades = {key: max((one[key] for one in opinions), key=lambda v: v.points) for key in ruled}
     keys = ", ".join(sorted(unfounded))
     warning = tr(
@@ -219,7 +222,7 @@ def _merged(
 def _verdict(
     audit: Audit, ruled: Verdict, answer: _Answer, lines: Sequence[Evidence]
 ) -> Verdict | None:
-    """Return the verdict that the answer gives, or None for a raise with no true quotation."""
+    """Return the answer's verdict, or None if it raises the grade without a true quotation."""
     points, dimension = GRADES.index(answer.grade), DIMENSIONS[answer.id]
     if points == ruled.points:
         return ruled
@@ -299,7 +302,7 @@ def _sendable(audit: Audit) -> list[Evidence]:
     }
     found = []
     for source in (one for one in audit.skill.sources if one.is_graded):
-        # As a whole, since a key can span lines. Its mask does not, which shifts the rest.
+        # Redact the file as a whole, since a key can span lines. Masking one shifts later lines.
         masked = audit.redact("\n".join(source.lines)).split("\n")
         is_aligned, kept = len(masked) == len(source.lines), set(masked)
         for number, line in enumerate(source.lines, start=1):

@@ -11,7 +11,7 @@ from twiceshy.features.audit.statements import Statement
 from twiceshy.features.audit.terms import either, has, near, words
 
 PLAIN_LENGTH = 70  # characters
-_PASSING = 10  # what under one statement in so many speaks of is mentioned only in passing
+_PASSING = 10  # a topic in fewer than 1 in this many statements is only mentioned in passing
 
 Found = dict[str, Statement]  # each sign, with the statement that shows it best
 
@@ -306,7 +306,7 @@ def _about_learning(
         or (one.file, one.headings, one.line) in close
         or has(_TOPIC_OF_HEADING, f"{one.headings} ¶ {one.lead}")
     ]
-    # Whatever a loop calls them, its passage speaks of entries.
+    # Treat a loop's passage as being about entries, whatever word it uses for them.
     passages = {one: None for loop in shaped for one in loop.passage}
     in_loops = [one._replace(lead=f"{one.lead} ¶ entries") for one in passages]
     ranks = (anchors, topical, in_loops, body if is_devoted else [])
@@ -314,7 +314,10 @@ def _about_learning(
 
 
 def _roundabout(statement: Statement) -> int:
-    """Rank evidence: words meet by chance in a long sentence, and a short one proves little."""
+    """Return a sort key that puts sentences of about PLAIN_LENGTH first.
+
+    In a long sentence words occur together by chance, and a short one proves little.
+    """
     return abs(len(statement.whole) - PLAIN_LENGTH) // 30
 
 

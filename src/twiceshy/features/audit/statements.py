@@ -71,7 +71,7 @@ def _prose(file: str, document: Document) -> Iterator[Statement]:
 
 
 def _paragraphs(document: Document) -> Iterator[list[int]]:
-    """The numbers of lines that are read as one, since prose is often wrapped."""
+    """Yield the line numbers of each paragraph or list item, since prose is often wrapped."""
     alone = document.code | {one.line for one in document.sections}
     held: list[int] = []
     for number in range(document.body_line, len(document.lines) + 1):
@@ -108,7 +108,10 @@ def _sentences(
 
 
 def _script(source: Source) -> Iterator[Statement]:
-    """Only code counts. A function's name counts for the lines of its body, if it has any."""
+    """Yield a statement for each line of code in a script, skipping comments and docstrings.
+
+    A function's name is added to each line of its body, so an empty function counts for nothing.
+    """
     function, in_docstring = "", False
     for number, line in enumerate(source.lines, start=1):
         line = line[:LONGEST]

@@ -277,7 +277,7 @@ THEMES = {
         ),
     ),
     "learning": either(
-        rf"(?!memory){SELF_IMPROVING}",  # by itself, that is as often a computer's
+        rf"(?!memory){SELF_IMPROVING}",  # "memory" alone often means a computer's
         words(r"learn\w*, evol\w+, remember\w*, improvements?", "学习 进化 改进 记住"),
     ),
 }

@@ -70,14 +70,18 @@ _JOINING = re.compile(
 
 
 def folded(text: str) -> str:
-    """Return the text in lower case and one script, with `snake_case` and `camelCase` as words."""
+    """Return the text in lower case and simplified Chinese, for matching.
+
+    `snake_case` and `camelCase` are split into words. Unrelated senses, such as "machine learning",
+    become `~`.
+    """
     text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", simplified(text)).lower().replace("’", "'")
     text = " ".join(re.sub(r"[*`]", "", text).replace("_", " ").split())
     return _OTHER_SENSE.sub("~", text)
 
 
 def is_claim(text: str, lead: str, name: str) -> bool:
-    """Return whether the sentence says what the skill called `name` does, and orders nothing."""
+    """Return whether the sentence only describes the skill called `name`, and instructs nothing."""
     if _SELLING.match(lead) and not re.search(r"/|\.[a-z]", text):
         return True
     subject = rf"(?:this skill|the skill|its?(?: hook)?|our \w+|{re.escape(name)})"

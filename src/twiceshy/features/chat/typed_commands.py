@@ -19,7 +19,7 @@ from twiceshy.store.answers import Answer
 from twiceshy.store.journal import Entry
 from twiceshy.store.proposals import Proposal
 
-RECENT_SECONDS = 86_400  # nobody waits to hear why an older answer came to nothing
+RECENT_SECONDS = 86_400  # the failure of an older command is not reported
 _DONE = {
     "accept": Wording("accepted {}.", "已接受 {}。"),
     "reject": Wording("rejected {}.", "已拒绝 {}。"),
@@ -32,7 +32,7 @@ def take(home: Home, db: sqlite3.Connection, answer: Answer) -> None:
         _take(home, db, answer)
     except sqlite3.Error:
         raise  # it stays for the next pass
-    except Exception as error:  # any other would come back with every pass
+    except Exception as error:  # if raised, any other error would recur in every pass
         if not isinstance(error, TwiceshyError):
             faults.record(home, error)
         why = str(error) if isinstance(error, TwiceshyError) else "`twiceshy status`"
@@ -45,7 +45,7 @@ def take(home: Home, db: sqlite3.Connection, answer: Answer) -> None:
 
 def _take(home: Home, db: sqlite3.Connection, answer: Answer) -> None:
     name = f"{journal.IN_CHAT}{answer.at} {answer.event}"
-    # A killed pass has begun it. All that can be left is the rest of a proposal, or of forgetting.
+    # A killed pass already began this. Only a proposal or a forgetting can be left half done.
     if begun := journal.of_operation(db, name):
         is_left = (lessons if answer.verb == "forget" else proposals).get(db, answer.id)
         if not is_left or any(entry.state == "undone" for entry in begun):

@@ -7,7 +7,7 @@ from functools import cache
 from twiceshy.core.chinese import simplified
 
 MAX_RULE = 600  # characters; it also bounds the work of the patterns below
-# Stand for a space and for punctuation between backticks, where they do not cut a clause.
+# Between backticks, these are swapped for placeholders so that they do not split a clause.
 _SHIELDED = " ,;:!?()"
 _SHIELD = str.maketrans(_SHIELDED, "".join(chr(0xE000 + n) for n in range(len(_SHIELDED))))
 _UNSHIELD = {shield: plain for plain, shield in _SHIELD.items()}
@@ -54,7 +54,7 @@ REASON = re.compile(
 )
 _ANY = r"(?:(?:you|each|every|any|an?|the|your|mak(?:e|ing)|creat(?:e|ing)|(?:open|submit)\w*) )*"
 _WORK = r"(?: (?:the |a |your |any )?(?:changes?|code|work|task|turn|anything))?"
-# The moments before which a check may be owed, each with its command. A turn's end has none.
+# Moments that a rule can require a check before, each with its command. A turn's end has none.
 GATES = (
     (rf"{_ANY}(?:git )?commit(?:s|ting)?{_WORK}|提交(?:代码)?", "git commit"),
     (rf"{_ANY}(?:git )?push(?:es|ing)?{_WORK}|推送(?:代码)?", "git push"),
@@ -188,12 +188,15 @@ def _clauses(sentence: str) -> list[str]:
 
 
 def _without_filler(text: str) -> str:
-    """A full stop must stay on its word, or it would be read as the current folder."""
+    """Remove filler words such as "please", with the space before them.
+
+    A full stop must stay attached to its word, or it would be read as the current folder.
+    """
     return re.sub(r" ?\0+", "", _FILLER.sub("\0", text))
 
 
 def readings(clause: str) -> Iterator[dict[str, str]]:
-    """Yield the named parts of each form that the clause has."""
+    """Yield the named parts of the clause, once for each form that matches it."""
     for form in _compiled_forms():
         if found := form.fullmatch(clause):
             yield {name: text.strip() for name, text in found.groupdict().items() if text}

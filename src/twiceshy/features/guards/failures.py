@@ -1,4 +1,4 @@
-"""Compiling a failure lesson, from the command that failed and the one that then worked."""
+"""Compile a failure lesson into guard checks, from the failed command and the one that worked."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,10 @@ _INTERPRETER = re.compile(r"bash|node|perl|php|py|python[\d.]*|ruby|sh|tsx|zsh")
 
 
 def compiled(lesson: Lesson, findings: Sequence[Finding]) -> tuple[Check, ...]:
-    """Each check is tried on its evidence: it stops what failed, and no fix that was seen."""
+    """Return the checks for a failure lesson. Raise `Refusal` if there are none.
+
+    Each is tested on the evidence: it must stop the command that failed, and none of the fixes.
+    """
     pairs = [
         (one, _runs(one.command), _runs(one.fix.command))
         for one in findings
@@ -52,7 +55,10 @@ def _runs(command: str) -> list[Run]:
 
 
 def _check(claim: Claim | None, before: list[Run]) -> Check | None:
-    """The check for the claim's wrong form, if a command can be known by it before it runs."""
+    """Return a check that stops the failing form of the command, or None.
+
+    None means that the form cannot be recognised before it runs.
+    """
     if claim and claim.error in (claims.MISSING_PROGRAM, "no_timeout"):
         name = claim.command if isinstance(claim, Launch) else "timeout"
         missing = next((run for run in before if run.typed == name), None)
@@ -81,7 +87,10 @@ def _as_typed(run: Run) -> Check:
 
 
 def _verbs(run: Run) -> list[str] | None:
-    """None for inline code, where the next command would be another program altogether."""
+    """Return the subcommands or the script that a command runs, or None for inline code.
+
+    With inline code, the next command would be a different program altogether.
+    """
     if _INTERPRETER.fullmatch(run.program):
         script = run.operands[:1]
         return script if script and _SCRIPT.fullmatch(script[0]) else None

@@ -1,4 +1,4 @@
-"""Compiling the clauses of a stated rule that can be checked."""
+"""Compile a rule that the user stated into guard checks, for the clauses that can be checked."""
 
 import re
 from dataclasses import dataclass, field
@@ -70,7 +70,7 @@ def compiled(text: str, was_run: WasRun, domain: str = "") -> tuple[Check, ...]:
 
 
 def _limit_in(unread: list[str], sentence: list[str]) -> Refusal | None:
-    """Return why a sentence is no plain order: what was not understood may limit the rest."""
+    """Return a refusal if a clause that was not understood may limit the rest of the sentence."""
     for clause in unread:
         if word := grammar.condition_in(clause):
             return Refusal(
@@ -166,7 +166,10 @@ def _order_checks(parts: dict[str, str], was_run: WasRun) -> list[Check]:
 
 
 def _gate(term: str, was_run: WasRun) -> Check | None:
-    """Return the check for the moment that a term names. That for a turn's end has no program."""
+    """Return the check for the moment that a term names, such as "committing".
+
+    The check for the end of a turn has no program.
+    """
     for pattern, line in grammar.GATES:
         if re.fullmatch(pattern, term, re.IGNORECASE):
             run = terms.run_of(line)
@@ -213,13 +216,16 @@ def _take_reading(rule: _Rule, parts: dict[str, str], was_run: WasRun) -> bool:
 
 
 def _flags(command: Command, flag: str) -> tuple[str, ...]:
-    """`-rf` is two."""
+    """Split flag text into single flags: `-rf` gives two."""
     run = terms.run_of(f"{command.run.program} {flag}")
     return tuple(f"{n}={v}" if v else n for n, v in run.options.items()) if run else ()
 
 
 def _wrapper(command: Command) -> str:
-    """The program, if it is one that runs others, named alone or as in `uv run`."""
+    """Return the wrapper's name if the command runs other programs, or else "".
+
+    It may be named alone (`uv`) or with its subcommand (`uv run`).
+    """
     is_one = any(command.text in (name, name.partition(" ")[0]) for name in split.WRAPPERS)
     is_one |= command.text in _LAUNCHERS
     return wrapper_name(command.run.program) if is_one else ""
@@ -249,7 +255,10 @@ def _forbidding(command: Command, flags: tuple[str, ...], advised: list[Command]
 
 
 def _sparing(check: Check, forbidden: Command, advised: Command) -> Check:
-    """What the rule says to use instead may be the same program, run in another way."""
+    """Narrow the check so that it lets the advised command through.
+
+    What the rule says to use instead may be the same program, run in another way.
+    """
     old, new = forbidden.run, advised.run
     programs = tuple(one for one in check.programs if one == old.program or one not in new.names)
     check = replace(check, programs=programs)
@@ -270,7 +279,10 @@ def _sparing(check: Check, forbidden: Command, advised: Command) -> Check:
 
 
 def _spare_advice(check: Check, rule: _Rule, mentioned: list[Command]) -> None:
-    """Refuse a check that would stop what the rule asks for, or may ask for in unread words."""
+    """Raise `Refusal` if the check would stop something that the rule asks for.
+
+    That includes commands mentioned in clauses that were not understood.
+    """
     stopped = [
         one.text
         for one in (() if check.needs or check.branches else [*rule.advised, *mentioned])

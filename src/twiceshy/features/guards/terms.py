@@ -1,4 +1,4 @@
-"""Reading some words of a rule as a command or as a path. None, if they may be anything else."""
+"""Parse words from a rule as a command, branch or path. Ambiguous words give no result."""
 
 import re
 from collections.abc import Callable

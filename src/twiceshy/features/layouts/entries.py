@@ -1,4 +1,4 @@
-"""A lesson as an entry, and which lessons a layout is given."""
+"""Convert lessons to Markdown entries, and decide which lessons a layout gets."""
 
 import sqlite3
 import zlib
@@ -85,8 +85,11 @@ def is_of(lesson: Lesson, place: Place) -> bool:
 
 
 def is_worth_writing(lesson: Lesson, place: Place) -> bool:
-    """Of candidates, only those that the layout has a log for. The others are mostly noise."""
-    if lesson.from_team:  # its shared file is where it lives
+    """Return whether the lesson should be written to this layout.
+
+    Active lessons are. Candidates are mostly noise, so only the kinds that it has a log for are.
+    """
+    if lesson.from_team:  # it is already kept in the team's shared file
         return False
     logged = _GAPS + _REMARKS if place.is_own else _REMARKS if place.type == TIERED else _GAPS
     is_logged = lesson.status is Status.CANDIDATE and lesson.kind in logged
@@ -94,7 +97,10 @@ def is_worth_writing(lesson: Lesson, place: Place) -> bool:
 
 
 def is_fit(db: sqlite3.Connection, lesson: Lesson, place: Place) -> bool:
-    """May its words be there? Agents read a layout, and other people get a shared one."""
+    """Return whether the lesson's text is safe to write to this layout.
+
+    Agents read a layout, and other people get a shared one.
+    """
     if lesson.status is Status.HELD or place.is_own:
         return lesson.status is not Status.HELD
     from twiceshy.engine import shared_text
@@ -114,14 +120,14 @@ def checksums(entry: Entry) -> bytes:
 
 
 def differing(one: bytes, other: bytes) -> set[str]:
-    """The names of the fields."""
+    """Return the names of the fields whose checksums differ."""
     return {
         f for at, f in enumerate(FIELDS) if one[4 * at : 4 * at + 4] != other[4 * at : 4 * at + 4]
     }
 
 
 def mixed(one: bytes, other: bytes, fields: Collection[str]) -> bytes:
-    """The first, with those fields from the second."""
+    """Return the checksums in `one`, with those of `fields` taken from `other`."""
     return b"".join(
         (other if f in fields else one)[4 * at : 4 * at + 4] for at, f in enumerate(FIELDS)
     )

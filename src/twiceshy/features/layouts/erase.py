@@ -1,4 +1,4 @@
-"""Taking what is to be forgotten out of every layout that we have written to."""
+"""Erase forgotten lessons from every layout that twiceshy has written to."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -66,7 +66,7 @@ def _erase(home: Home, db: sqlite3.Connection, gone: Forgotten) -> None:
 
 
 def rewrite_ours(home: Home, db: sqlite3.Connection, rewrite: Callable[[str], str]) -> None:
-    """Rewrite the entries that twiceshy wrote. Those of other writers are theirs."""
+    """Rewrite the entries that twiceshy wrote, and leave all others alone."""
     for place in _written(home, db):
         folder = place.open()
         for file in filter(folder.is_readable, folder.files()):
@@ -81,7 +81,10 @@ def rewrite_ours(home: Home, db: sqlite3.Connection, rewrite: Callable[[str], st
 
 
 def _written(home: Home, db: sqlite3.Connection) -> list[Place]:
-    """Those in the data folder too, which a restored store may not know of."""
+    """Return the layouts that twiceshy has written to.
+
+    Those in the data folder are always included, since a restored store may not know of them.
+    """
     config = home.load_config().config
     own = (one for one in (locations.main(home, config, type) for type in LAYOUTS) if one.is_own)
     known = layouts.records(db).items()

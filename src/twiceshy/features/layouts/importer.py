@@ -1,4 +1,4 @@
-"""Taking in a layout that somebody already has. Its files are only read."""
+"""Import lessons from an existing Markdown layout. Its files are only read."""
 
 import os
 import sqlite3
@@ -39,7 +39,10 @@ def is_layout(path: Path) -> bool:
 
 
 def detect(home: Home, path: Path) -> list[Source]:
-    """`path` is a layout's folder, one of its files, or a folder that has layouts in it."""
+    """Return the layouts found at `path`. Raise UsageError if there are none.
+
+    `path` is a layout's folder, one of its files, or a folder that has layouts in it.
+    """
     path, config = Path(os.path.abspath(path)), home.load_config().config
     inside = [(type, path / layout.IN_PROJECT) for type, layout in LAYOUTS.items()]
     inside += [(OUTPUTS, path / "learnings"), (TIERED, path / "self-improving")]
@@ -60,7 +63,7 @@ def detect(home: Home, path: Path) -> list[Source]:
 
 
 def _layouts_at(home: Home, path: Path) -> list[Source]:
-    """Return the layout that reads most there, then any that reads files which it cannot."""
+    """Return the layout that fits `path` best, then any that parse files which it cannot."""
     config, scored = home.load_config().config, []
     root = path if path.is_dir() else path.parent
     if root != path and (root.name in ("projects", "domains") or root.name[:2] == "20"):
@@ -71,7 +74,7 @@ def _layouts_at(home: Home, path: Path) -> list[Source]:
         files = folder.files() if path.is_dir() else [path.relative_to(root).as_posix()]
         counts = {file: len(folder.entries(file)) for file in filter(folder.is_readable, files)}
         number, is_broken = sum(counts.values()), len(counts) < len(files)
-        # Any list is bullets, so that layout counts only where the others find nothing.
+        # Any list parses as the tiered layout, so it wins only where the others find nothing.
         has_sure_entries = bool(number) and type != TIERED
         score = (has_sure_entries, number, _NAMES.get(root.name.lower()) == type, is_broken)
         scored.append((score, Source(place, files), {file for file in counts if counts[file]}))
@@ -88,7 +91,7 @@ def _layouts_at(home: Home, path: Path) -> list[Source]:
 
 
 def near(home: Home, folder: Path) -> list[Source]:
-    """The layouts in the home folder and in this project that hold entries and have had no yes."""
+    """Return the layouts in the home folder and this project with entries but no approval yet."""
     if actor() != USER:
         return []
     top = trust.checkout_of(folder) or folder
@@ -190,7 +193,7 @@ def problems(place: Place, read: Read) -> list[Json]:
 
 
 def _passed_over(folder: Folder, files: list[str], read: Read) -> list[Json]:
-    """Report each file with a list in it that gave neither an entry nor another complaint."""
+    """Report each file that has a list in it but yielded neither an entry nor a problem."""
     why = tr(
         "nothing in this file was read, as it is not written the way this layout's entries are",
         "这个文件的写法与该布局的条目不同，其中的内容都没有被读取",
@@ -213,7 +216,10 @@ def approve(db: sqlite3.Connection, place: Place) -> None:
 
 
 def project_of(db: sqlite3.Connection, place: Place) -> str:
-    """The one that it is in, or else the one that the user is in. Empty if it is everybody's."""
+    """Return the id of the layout's project, or "" if its lessons hold for every project.
+
+    That is the project that the layout is in, or else the one that the user is in.
+    """
     config, checkout = place.config, trust.checkout_of(place.root)
     is_of_workspace = place.root.parent.name == ".workbuddy" or checkout not in (None, Path.home())
     if place.root == locations.main(place.home, config, place.type).root or (

@@ -35,7 +35,10 @@ _MOVED = Wording("its entry says so", "它的条目如此标明")
 
 
 class Intake:
-    """Use it in a transaction. Without `is_obeyed`, nothing reaches an agent through it."""
+    """Applies a layout's new and edited entries to the store. Use it in a transaction.
+
+    Unless `is_obeyed` is set, nothing reaches an agent through it.
+    """
 
     def __init__(self, db: sqlite3.Connection, place: Place, *, is_obeyed: bool) -> None:
         self._db, self._place, self._is_obeyed = db, place, is_obeyed
@@ -47,7 +50,10 @@ class Intake:
         self.changed: set[str] = set()
 
     def new(self, entry: Entry, undated: float) -> Lesson | None:
-        """None if it was forgotten. `undated` is the time of one that has no date."""
+        """File a new entry and return its lesson, or None if it was forgotten or has no text.
+
+        `undated` is the time to use if the entry has no date.
+        """
         db, finding = self._db, self._finding(entry, undated)
         if self._forgotten.has_lesson(entry.id) or self._forgotten.has_event(HOST, finding.call_id):
             return None
@@ -68,7 +74,10 @@ class Intake:
         return lessons.get(db, id)
 
     def activate(self, id: str, entry: Entry, *, again: bool = False) -> None:
-        """If the entry is confirmed. Only a change to it, `again`, outweighs a decision."""
+        """Make the lesson active if its entry is confirmed, promoted or extracted.
+
+        An earlier decision on the lesson stands, unless the entry has changed since (`again`).
+        """
         lesson = lessons.get(self._db, id)
         is_meant = entry.confirmed or entry.state in (State.PROMOTED, State.EXTRACTED)
         if not (lesson and self._is_obeyed and is_meant and not entry.is_closed):
@@ -132,7 +141,10 @@ class Intake:
         return entry.text.replace(old, entry.fix) if is_quoted else _words(replace(entry, id=""))
 
     def _with_fix(self, lesson: Lesson, entry: Entry) -> Lesson:
-        """In its entries' evidence too, from which it may be written again."""
+        """Return the lesson with the entry's fix.
+
+        The fix also goes into its evidence from entries, from which the lesson may be rewritten.
+        """
         fix = Wording(self._cleaned(entry.fix))
         for finding in evidence.of_lesson(self._db, lesson.id):
             if finding.host == HOST:
@@ -146,7 +158,10 @@ class Intake:
             amendments.close(self._db, lesson)
 
     def _reopen(self, lesson: Lesson) -> None:
-        """As a candidate: it may never have been active, and only the user can tell."""
+        """Reopen a retired lesson as a candidate, and propose accepting it.
+
+        It may never have been active, and only the user can tell whether it should be.
+        """
         if lesson.status is Status.RETIRED:
             again = replace(lesson, status=Status.CANDIDATE, closed_at=0, reason=_MOVED)
             lessons.save(self._db, again, "reopen", _MOVED)
@@ -160,7 +175,10 @@ class Intake:
         return not (is_suspect or threats.scan(lesson.text.en) or risks_in_prose(lesson.text.en))
 
     def _count(self, id: str, finding: Finding, entry: Entry) -> None:
-        """A lesson's count is that of its evidence, so each time that it was seen is a finding."""
+        """Add a finding for each repeat that the entry counts.
+
+        A lesson's count is the number of its findings.
+        """
         last = max(min(entry.last_seen, time.time()), finding.at)
         for part in range(1, entry.count):
             again = replace(finding, part=part, at=last, symptom="", cause=Wording())
@@ -194,7 +212,10 @@ class Intake:
         )
 
     def _scope(self, entry: Entry) -> tuple[Scope, str, str]:
-        """A project that is not known here is taken for a domain, which a prompt can name."""
+        """Return the entry's scope, domain and project.
+
+        A project that is not known here is treated as a domain, which a prompt can name.
+        """
         folder, _, name = entry.place.partition("/")
         if self._place.project:
             return Scope.PROJECT, "", self._place.project
@@ -214,7 +235,10 @@ class Intake:
 
 
 def _words(entry: Entry) -> str:
-    """What an agent would be told. Ours hold their fix already."""
+    """Return the entry's text with its fix, as an agent would get it.
+
+    Entries that twiceshy wrote already include their fix.
+    """
     if entry.id or not entry.fix or entry.fix in entry.text:
         return entry.text
     return f"{entry.text} → {entry.fix}"

@@ -51,14 +51,17 @@ class Place:
 
     @cached_property
     def is_tracked(self) -> bool:
-        """Git may bring other people's entries. If it cannot say, it may."""
+        """Whether git tracks it, and so may bring in others' entries. True if git cannot say."""
         top = None if self.is_own else trust.checkout_of(self.root)
         names = map(os.path.realpath, self.folders)
         return bool(top and git.ask(top, "ls-files", "--", *names) != "")
 
     @cached_property
     def is_shared(self) -> bool:
-        """A folder that we make is ignored by git, unless `gitignore.mode` shares everything."""
+        """Whether git would share its files with other people.
+
+        A folder that twiceshy makes is ignored by git, unless `gitignore.mode` shares everything.
+        """
         from twiceshy.engine.shared_text import is_shared
 
         shares_all = self.config.gitignore_mode == "team-shared"
@@ -68,14 +71,14 @@ class Place:
 
     @cached_property
     def owner(self) -> Path:
-        """The folder in which `team trust` vouches for it."""
+        """The folder where `team trust` must be run to trust this layout."""
         depth = len(Path(LAYOUTS[self.type].IN_PROJECT).parts)
         is_usual = self.root.match(LAYOUTS[self.type].IN_PROJECT)
         return self.top or (self.root.parents[depth - 1] if is_usual else self.root)
 
     @cached_property
     def may_be_a_strangers(self) -> bool:
-        """It may have come with a clone or a download."""
+        """Whether it may have come with a clone or a download."""
         if self.is_own or self.is_tracked:
             return not self.is_own
         if not _DOWNLOADS.isdisjoint(self.root.parts):
@@ -102,7 +105,11 @@ class Place:
         return layouts.record(db, self.name) or Record(self.type, top, self.project)
 
     def log(self, setting: str, usual: str) -> str:
-        """A project's log is named from its top, and the main one's by a full path."""
+        """Return the log file that `setting` names for this layout, or else `usual`.
+
+        A relative path applies to a project's layout, from the project's top. An absolute path
+        applies to the main layout.
+        """
         path = Path(os.path.expanduser(setting))
         if not setting or path.is_absolute() == bool(self.top):
             return usual
@@ -117,7 +124,7 @@ def _is_at_home(top: Path) -> bool:
 
 
 def main(home: Home, config: Config, type: str) -> Place:
-    """For the lessons that no project's layout takes."""
+    """Return the main layout, which holds the lessons that no project's layout takes."""
     chosen = Path(os.path.expanduser(config.learnings_dir))
     if type == TIERED:
         return Place(home, type, Path.home() / "self-improving", config)
@@ -133,7 +140,7 @@ def in_project(home: Home, config: Config, type: str, top: Path, project: str) -
 
 
 def is_wanted(place: Place) -> bool:
-    """Would its project's lessons go there, given a yes?"""
+    """Return whether the project's lessons would be written there once the user approves."""
     is_made = place.type == DOTLEARNINGS or _is_named(place.config, place.type)
     return place.is_backend and (is_made or os.path.isdir(place.root))
 
@@ -146,7 +153,7 @@ def _is_named(config: Config, type: str) -> bool:
 def followed(
     home: Home, db: sqlite3.Connection, config: Config, own: dict[str, Config]
 ) -> Iterator[Place]:
-    """Those that each pass looks at. The main one comes last."""
+    """Yield the layouts that each pass looks at, with the main one last."""
     excluded = exclusions(config.exclude_projects)
     tops = {one.root: one.id for one in projects.every(db).values() if one.root}
     tops |= {one.top: one.project for one in layouts.records(db).values() if one.is_approved}
@@ -170,5 +177,5 @@ def of_record(home: Home, config: Config, name: str, record: Record) -> Place:
 
 
 def shown(path: Path) -> str:
-    """SQLite refuses a name that is not valid Unicode."""
+    """Return the path relative to home, with invalid Unicode escaped, as SQLite refuses that."""
     return os.fsencode(home_relative(str(path))).decode(errors="backslashreplace")

@@ -122,7 +122,10 @@ def _read(db: sqlite3.Connection, place: Place, folder: Folder) -> Read:
 
 
 def _carried(ours: Entry, theirs: Entry | None) -> Entry:
-    """What another tool's entry says of itself, which a lesson does not keep."""
+    """Return our entry with the state, priority and confirmation of another tool's entry.
+
+    A lesson does not keep those, so a migration would lose them.
+    """
     if theirs is None or theirs.id or ours.is_closed:
         return ours
     confirmed = ours.confirmed or theirs.confirmed

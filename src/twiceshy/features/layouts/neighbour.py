@@ -1,4 +1,4 @@
-"""Living beside a skill that writes `.learnings/` in a project."""
+"""Coexist with another skill that writes `.learnings/` in a project."""
 
 import contextlib
 import os
@@ -21,7 +21,7 @@ _LEFT = frozenset({Kind.COMMAND_FAILURE, Kind.API_ERROR, Kind.KNOWLEDGE_OUTDATED
 
 
 def mode(config: Config, top: Path) -> str:
-    """`off` where there is no such skill."""
+    """Return the coexistence mode for the project at `top`: `off` if it has no `.learnings/`."""
     folder = top / ".learnings"
     if config.coexistence == OFF or not os.path.isdir(folder):
         return OFF
@@ -38,7 +38,10 @@ def mode(config: Config, top: Path) -> str:
 
 
 def stood_down(db: sqlite3.Connection, config: Config, own: dict[str, Config]) -> tuple[str, ...]:
-    """The projects where no lesson is given. `own` holds those with settings of their own."""
+    """Return the roots of the projects where exclusive mode stops lessons being given.
+
+    `own` holds the configs of projects that have their own settings.
+    """
     if all(one.coexistence != EXCLUSIVE for one in (config, *own.values())):
         return ()
     return tuple(
@@ -57,7 +60,7 @@ def standing_down(top: str) -> str:
 
 
 class Division:
-    """What is left to the other skill, by the folder that a session started in."""
+    """Decides which events to leave to the other skill, by the folder a session started in."""
 
     def __init__(self, home: Home) -> None:
         self._home = home

@@ -31,7 +31,7 @@ class Read:
 
 @dataclass
 class Reader:
-    """Use it in a transaction."""
+    """Reads a layout's new, edited and deleted entries into the store. Use it in a transaction."""
 
     db: sqlite3.Connection
     place: Place
@@ -51,7 +51,7 @@ class Reader:
         return twins.Learned(self.db, self.place.project)
 
     def read(self, files: Collection[str]) -> Read:
-        """Of a file that cannot be read, nothing is taken for deleted."""
+        """Read these files into the store. An unreadable file's entries do not count as deleted."""
         read, keys = Read(), set()
         read.problems = [problem for file in files for problem in self.folder.problems(file)]
         readable = list(filter(self.folder.is_readable, files))
@@ -74,7 +74,7 @@ class Reader:
         return read
 
     def _is_out_of_time(self) -> bool:
-        """An import that the user asked for and trusts takes as long as it needs."""
+        """Return whether the time limit is spent. A trusted import by the user has no limit."""
         return self._spent > MOST_SECONDS and (self.is_followed or self.place.awaits_trust)
 
     def _put_off(self, found: Found, read: Read) -> None:
@@ -87,7 +87,10 @@ class Reader:
             read.problems.append(Problem(found.file, found.line, why))
 
     def _read(self, found: Found) -> Link | None:
-        """Entries that are known and unchanged use no time, so each reading gets further."""
+        """Read one entry, and return its link to a lesson, if any.
+
+        Unchanged entries do not count against the time limit, so each reading gets further.
+        """
         seen, start = entries.checksums(found.entry), time.monotonic()
         link = next(iter(layouts.links(self.db, folder=self.place.name, key=found.key)), None)
         updated = self._known(found, link, seen) if link else self._new(found, seen)
@@ -147,7 +150,7 @@ class Reader:
             proposals.add(db, "forget", lesson.id, deleted=self._cited(link.file))
 
     def _withdraw(self, link: Link) -> None:
-        """It is back, as after a change of branch."""
+        """Drop the proposal to forget an entry that has reappeared, as after a branch switch."""
         for proposal in proposals.every(self.db):
             if proposal.lesson == link.lesson and "deleted" in proposal.detail:
                 proposals.remove(self.db, proposal.id)

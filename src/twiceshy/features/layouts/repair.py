@@ -1,4 +1,4 @@
-"""Rebuilding a damaged hot file from the store."""
+"""Rebuild the tiered layout's damaged `memory.md` from the store."""
 
 import re
 import sqlite3
@@ -46,7 +46,7 @@ def damaged_copies(place: Place) -> list[Path]:
 
 
 def _is_damaged(folder: Folder) -> bool:
-    """Text that was only saved in another encoding is not."""
+    """Return whether `memory.md` holds binary junk. Text in another encoding is not damage."""
     file = folder.path(HOT)
     data = b"" if file.is_symlink() else textfile.read_bytes(file, MAX_BYTES) or b""
     return _NOT_TEXT.search(data) is not None

@@ -1,4 +1,4 @@
-"""The Markdown layouts that prompt-only skills keep their lessons in. A new one is a line here."""
+"""The Markdown layouts that prompt-only skills keep their lessons in. Register new ones here."""
 
 from twiceshy.features.layouts.formats import dotlearnings, outputs, tiered
 from twiceshy.features.layouts.formats.base import Layout

@@ -60,7 +60,7 @@ class Found(NamedTuple):
     line: int
     span: Span
     pieces: dict[str, Span]  # by the names that `Layout.pieces` gives them
-    key: str  # with which it is known again after an edit
+    key: str  # identifies the entry again after an edit
 
 
 class Problem(NamedTuple):
@@ -70,7 +70,7 @@ class Problem(NamedTuple):
 
 
 class Layout(Protocol):
-    """Files are named with forward slashes, from the layout's folder."""
+    """What each layout's module provides. File names use `/` and are relative to its folder."""
 
     IN_PROJECT: str  # that folder, from a project's top
     FILES: tuple[str, ...]  # globs
@@ -79,17 +79,20 @@ class Layout(Protocol):
     def parse(self, text: str, file: str) -> Iterable[Found | Problem]: ...
 
     def pieces(self, entry: Entry, *, enhanced: bool) -> dict[str, str]:
-        """Its text, in whole lines. A piece named `a.b` stands only where there is a piece `a`."""
+        """Return the entry's text as named pieces, each of whole lines.
+
+        A piece named `a.b` is written only where there is a piece `a`.
+        """
 
     def reference(self, entry: Entry) -> str:
-        """How another entry points to it."""
+        """Return the text with which another entry refers to this one."""
 
     def file_for(self, entry: Entry, folder: "Folder") -> str: ...
 
     def insert(self, folder: "Folder", file: str, blocks: Sequence[tuple[Entry, str]]) -> None: ...
 
     def stub(self, entry: Entry, file: str) -> str:
-        """The line that stays behind when it moves to that file, if any."""
+        """Return the line to leave behind when the entry moves to `file`, or "" for none."""
 
     def tidy(self, folder: "Folder", now: float) -> None:
-        """Whatever else must hold once entries have changed."""
+        """Do the layout's housekeeping after entries have changed."""

@@ -69,7 +69,7 @@ _FILE_NAME = re.compile(r"(?i)learn|error|feature")
 
 
 def _id_in(line: str) -> re.Match[str] | None:
-    """A template has letters where the digits would be."""
+    """Match an entry's id in a heading. Skip templates, whose ids have letters for digits."""
     found = _ID.match(line)
     return found if found and re.match(r"\w+-\d", found[1] or found[2]) else None
 
@@ -158,7 +158,10 @@ def _found(group: list[Line], id: re.Match[str], file: str) -> Found:
 
 
 def _earliest(logged: int, first_seen: int) -> int:
-    """`First-Seen` is a bare date, which says nothing new on the day that it was logged."""
+    """Return when the entry was first seen, from its `Logged` and `First-Seen` fields.
+
+    `First-Seen` has no time of day, so `Logged` is preferred if it is on the same day.
+    """
     return first_seen if first_seen and not 0 < logged < first_seen + 90_000 else logged
 
 
@@ -223,4 +226,4 @@ def stub(entry: Entry, file: str) -> str:
 
 
 def tidy(folder: Folder, now: float) -> None:
-    """The three logs are all there is."""
+    """Do nothing: this layout has only its three logs, which need no housekeeping."""

@@ -45,7 +45,7 @@ class Folder:
         return sorted(file for file in found if file not in self.edits or self.edits[file].exists)
 
     def text(self, file: str) -> str:
-        """Raises if it cannot be read. A missing file is empty."""
+        """Return the file's text with pending changes, or "" if missing. Raise if unreadable."""
         if file not in self.edits:
             self._check_size(path := self.path(file))
             self.edits[file] = editor.read(
@@ -68,7 +68,7 @@ class Folder:
         self._bytes_read += size
 
     def entries(self, file: str) -> list[Found]:
-        """Those with one key are told apart by their order."""
+        """Return the file's entries. Those that share a key are numbered in order."""
         self.text(file)
         found, seen = [], dict[str, int]()
         for one in self._read(file):
@@ -93,7 +93,7 @@ class Folder:
         return self._parsed[file]
 
     def change(self, file: str, changes: Iterable[Change]) -> None:
-        """Each is of whole lines. New ones get the file's own line end."""
+        """Apply changes of whole lines to the file. New lines get the file's own line ending."""
         text, merged = self.text(file), list[Change]()
         end_of_line = textfile.line_end(text)
         for start, end, new in sorted(changes, key=lambda change: change[:2]):
@@ -118,7 +118,10 @@ class Folder:
         self.change(file, [(len(old), len(old), text if old else header + text)])
 
     def changed(self) -> dict[str, editor.Edit]:
-        """Those that grow first, so that an entry which moves is never in no file."""
+        """Return the pending edits by file, those that grow a file first.
+
+        Saved in that order, an entry that moves is always in at least one file.
+        """
         edits = [(file, edit) for file, edit in self.edits.items() if edit.changes]
         return dict(sorted(edits, key=lambda pair: len(pair[1].before) - len(pair[1].after)))
 
@@ -129,7 +132,7 @@ class Folder:
         return "".join(self.pieces(entry).values())
 
     def add(self, blocks: Sequence[tuple[Entry, str]]) -> None:
-        """Each entry with its text, to the file that the layout has for it."""
+        """Add each (entry, text) pair to the file where the layout keeps that entry."""
         by_file: dict[str, list[tuple[Entry, str]]] = {}
         for entry, block in sorted(blocks, key=lambda pair: (pair[0].first_seen, pair[0].id)):
             file = self.layout.file_for(entry, self)
@@ -142,7 +145,7 @@ class Folder:
         self.added_lines.clear()
 
     def patches(self, found: Found, entry: Entry) -> list[Change]:
-        """What makes it say `entry`. Every line that already does stays as it is."""
+        """Return the changes that turn `found` into `entry`, leaving matching lines untouched."""
         text, old, at = self.text(found.file), self.pieces(found.entry), found.span[0]
         changes: list[Change] = []
         for name, new in self.pieces(entry).items():
@@ -158,7 +161,7 @@ class Folder:
 
 
 def _digest(key: str) -> str:
-    """A key is stored, and may quote text that was never redacted."""
+    """Hash an entry's key, since keys are stored and may quote text that was never redacted."""
     return hashlib.blake2b(key.encode(errors="replace"), digest_size=12).hexdigest()
 
 
@@ -171,7 +174,10 @@ def applied(text: str, changes: Iterable[Change]) -> str:
 
 
 def _reworded(line: str, old: str, new: str) -> str:
-    """With only the words changed that differ, which keeps a note or a field that is not ours."""
+    """Return `line` with only the words replaced that differ from `old` to `new`.
+
+    That keeps notes and fields added by others. Return "" if it cannot be done word for word.
+    """
     if len(old.split()) != len(new.split()):
         return ""
     for was, now in zip(old.split(), new.split(), strict=True):

@@ -41,13 +41,13 @@ class Line(NamedTuple):
 
     @property
     def heading(self) -> tuple[int, str]:
-        """Its level, or 0; and its words."""
+        """The heading's level and text, or (0, "") if the line is not a heading."""
         found = None if self.hidden else _HEADING.match(self.text)
         return (len(found[1]), found[2].strip()) if found else (0, "")
 
     @property
     def label(self) -> tuple[str, str]:
-        """Of `- **Key**: value` in any dress: the key in lower case, and the value."""
+        """The lower-case key and the value of a line like `- **Key**: value`, however styled."""
         found = None if self.hidden else _LABEL.match(self.text.lstrip())
         return (folded(found[1]), found[2].strip()) if found else ("", "")
 
@@ -57,7 +57,10 @@ class Line(NamedTuple):
 
 
 def lines(text: str, opens_entry: Callable[[str], object] = lambda _: False) -> list[Line]:
-    """A fence or a comment that was left open ends at the next entry."""
+    """Split text into lines, marking those inside a code fence or a comment as hidden.
+
+    A fence or a comment that was left open ends at the next entry.
+    """
     found: list[Line] = []
     closer, opened, has_entries, previous = "", 0, False, ""
     for number, match in enumerate(_LINE.finditer(text), start=1):
@@ -83,7 +86,10 @@ def lines(text: str, opens_entry: Callable[[str], object] = lambda _: False) -> 
 
 
 def groups(found: Iterable[Line], starts: Callable[[Line], object]) -> Iterator[list[Line]]:
-    """Each without its trailing blank lines. Lines before the first start are a group too."""
+    """Group lines, starting a new group wherever `starts` is true.
+
+    Trailing blank lines are dropped. Lines before the first start are a group too.
+    """
     group: list[Line] = []
     for line in found:
         if group and starts(line):
@@ -101,7 +107,7 @@ def trimmed(group: list[Line]) -> list[Line]:
 
 
 def body(group: Iterable[Line]) -> str:
-    """Without fence lines and comments."""
+    """Return the lines' text, without fence lines and comments."""
     kept = (line.text for line in group if not _FENCE.fullmatch(line.text))
     return "\n".join(line for line in kept if not line.lstrip().startswith("<!--")).strip()
 
@@ -130,7 +136,7 @@ def kind_named(name: str) -> Kind | None:
 
 
 def escaped(text: str) -> str:
-    """One line that cannot pass for a heading, a field, a fence or a comment."""
+    """Return the text as one line that cannot pass for a heading, field, fence or comment."""
     text = re.sub(r"<(\\*+!--)", r"<\\\1", " ".join(text.split()))
     return f"\\{text}" if _STRUCTURE.match(text) else text
 
@@ -141,7 +147,10 @@ def unescaped(text: str) -> str:
 
 
 def day_in(text: str) -> str:
-    """As 2026-03-09. A date with the year last and the month in digits is ambiguous, so none."""
+    """Return the date in the text, formatted like 2026-03-09, or "" if there is none.
+
+    A date with the year last and the month in digits is ambiguous, so it is ignored.
+    """
     spelled = " ".join(text.replace(",", " ").split()[:3])
     tries = [("-".join(found.groups()), "%Y-%m-%d")] if (found := _DAY.search(text)) else []
     for given, spelling in tries or [(spelled, one) for one in _SPELLED_DAYS if " 20" in spelled]:
@@ -153,7 +162,7 @@ def day_in(text: str) -> str:
 
 
 def time_in(text: str) -> int:
-    """0 without a date. Without a zone, it is local time."""
+    """Return the Unix time in the text, or 0 if it has no date. With no zone, it is local."""
     day, clock = day_in(text), _CLOCK.search(text)
     hour, minute, second, zone = clock.groups("") if clock else ("",) * 4
     for given in (f"{day}T{hour:0>2}:{minute:0>2}:{second:0>2}{zone}", day) if day else ():

@@ -161,7 +161,7 @@ def file_for(entry: Entry, folder: Folder) -> str:
 
 
 def insert(folder: Folder, file: str, blocks: Sequence[tuple[Entry, str]]) -> None:
-    """In time order, each under the heading of its day."""
+    """Insert entries in time order, each under the heading of its day."""
     text, there = folder.text(file), folder.entries(file)
     last_day = next((day for day in map(_day_of, reversed(md.lines(text))) if day), "")
     changes: list[Change] = []
@@ -184,13 +184,16 @@ def _day_of(line: Line) -> str:
 
 
 def stub(entry: Entry, file: str) -> str:
-    """It names a lesson of ours by its id, so that it is no copy of its words."""
+    """Return the comment left behind when an entry is archived, or "" for any other move.
+
+    It names a lesson of ours by its id, so that it holds no copy of the lesson's text.
+    """
     head = _head(entry, entry.id or entry.title)
     return f"<!-- ARCHIVED: {head} → {file[3:]} -->\n" if file.startswith("../") else ""
 
 
 def tidy(folder: Folder, now: float) -> None:
-    """Merge the files of single entries into their days. One that holds anything else stays."""
+    """Merge single-entry files into their day's file. Leave any that holds something else."""
     files = filter(_FRAGMENT.fullmatch, folder.files() if folder.config.merge_on_task_end else ())
     for day, own in groupby(filter(folder.is_readable, files), key=lambda file: file[:10]):
         target, blocks = f"{day}.md", []

@@ -156,7 +156,7 @@ def _lead_ins(lines: list[Line]) -> dict[int, str]:
 
 
 def _in_context(found: Found, above: list[str]) -> Found:
-    """Put before an entry's words each heading that it may depend on. Its key does not change."""
+    """Prefix the entry's text with each heading that may affect its meaning. Its key is kept."""
     titles = (one.strip("*_:：# ") for one in above if not md.day_in(one))
     needed = [one for one in titles if _ONLY_SORTS.sub("", one)]
     colon = "：" if any(map(is_chinese, "".join(needed))) else ": "
@@ -164,7 +164,10 @@ def _in_context(found: Found, above: list[str]) -> Found:
 
 
 def _entries(lines: list[Line], *, is_log: bool) -> Iterator[list[Line]]:
-    """A bullet with what is indented under it; or a run of fields, until one comes again."""
+    """Yield the lines of each entry.
+
+    An entry is a bullet with what is indented under it, or a run of fields until one repeats.
+    """
     group: list[Line] = []
     fields: set[str] = set()
     for line in lines:
@@ -232,7 +235,7 @@ def _found(group: list[Line], file: str, day: str, *, is_sure: bool, is_log: boo
 
 
 def _rows(lines: list[Line], file: str) -> Iterator[Found]:
-    """Corrections as a table: a date, what was wrong, what is right."""
+    """Yield the corrections in a table whose columns are date, what was wrong, what is right."""
     is_body = False
     for line in lines:
         cells = [cell.strip() for cell in line.text.strip().strip("|").split("|")]

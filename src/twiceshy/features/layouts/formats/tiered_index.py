@@ -1,4 +1,4 @@
-"""The two files of the tiered layout that only describe the others."""
+"""Maintain the tiered layout's index and heartbeat files, which only describe the others."""
 
 import re
 from datetime import datetime
@@ -15,7 +15,10 @@ _OUR_LINE = re.compile(r"- \S+\.md: \d+ lines?")
 
 
 def update(folder: Folder, now: float) -> None:
-    """The files are right. What the index says besides their lengths is the user's."""
+    """Update the index's line counts from the files, and the heartbeat if anything changed.
+
+    Whatever else the index says is the user's, and is left alone.
+    """
     lengths = {
         file: len(md.lines(folder.text(file)))
         for file in folder.files()
