@@ -1,4 +1,4 @@
-"""Putting a layout's changes on disk, beside writers that take no lock."""
+"""Writes a layout's changes to disk, allowing for other writers that take no lock."""
 
 import contextlib
 import errno
@@ -24,7 +24,10 @@ _WHY = Wording("to copy lessons into a Markdown layout", "为了把经验复制�
 
 
 def save(place: Place, folder: Folder, db: sqlite3.Connection | None = None) -> None:
-    """Journalled only with `db`. A copy that follows the store is undone by undoing the lesson."""
+    """Write the folder's changed files to disk. The changes are journalled only if `db` is given.
+
+    A copy that mirrors the store needs no journal: undoing the lesson undoes the copy.
+    """
     changed = folder.changed()
     edits = [*(ignoring(place) if changed else ()), *changed.values()]
     with contextlib.ExitStack() as stack:
@@ -48,7 +51,10 @@ def save(place: Place, folder: Folder, db: sqlite3.Connection | None = None) -> 
 
 
 def ignoring(place: Place) -> list[editor.Edit]:
-    """Personal lessons go into a folder that we make, so git must not pick it up unasked."""
+    """Return edits that put a .gitignore in each folder we are about to create in a checkout.
+
+    Personal lessons go into those folders, so git must not pick them up unasked.
+    """
     if place.is_own or place.is_shared or not trust.checkout_of(place.root):
         return []
     files = (one / ".gitignore" for one in place.folders if not one.exists())
@@ -56,7 +62,10 @@ def ignoring(place: Place) -> list[editor.Edit]:
 
 
 def _create(edit: editor.Edit) -> None:
-    """Without waiting for the disk, since a first pass makes hundreds and the store has it all."""
+    """Create a new file without waiting for it to reach the disk.
+
+    A first pass creates hundreds of files, and the store has all of their content.
+    """
 
     def check_absent() -> None:
         if os.path.lexists(edit.path):
@@ -68,7 +77,10 @@ def _create(edit: editor.Edit) -> None:
 
 
 def _rescue(place: Place, replaced: list[tuple[editor.Edit, BinaryIO]]) -> None:
-    """Whoever had opened a file just before it was replaced has appended to the old one."""
+    """Copy into each new file whatever another process appended to the file that it replaced.
+
+    A process that opened the file just before it was replaced still writes to the old one.
+    """
     if replaced and not place.is_own:
         time.sleep(GRACE_SECONDS)
     for edit, old in replaced:

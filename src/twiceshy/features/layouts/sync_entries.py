@@ -21,13 +21,16 @@ from twiceshy.store import layouts, lessons, proposals
 from twiceshy.store.database import get_meta, set_meta, transaction
 from twiceshy.store.layouts import Link, Record
 
-USE = "layout"  # the proposal to use one
+USE = "layout"  # the kind of proposal that asks to use a layout
 TRIES = 5
 _BACKEND = "layout backend"
 
 
 def sync(home: Home, db: sqlite3.Connection) -> list[str]:
-    """Returns warnings. The caller holds the pass's lock, and publishes afterwards."""
+    """Sync each followed layout with the store, and return warnings.
+
+    The caller holds the pass's lock, and publishes afterwards.
+    """
     config, warnings = home.load_config().config, list[str]()
     since = _since(db, config.backend)
     own = project_configs(home, db)
@@ -54,13 +57,19 @@ def sync(home: Home, db: sqlite3.Connection) -> list[str]:
 def log_extraction(
     db: sqlite3.Connection, skill: str, sources: Iterable[str], path: str, state: str
 ) -> None:
-    """The next pass marks those lessons in the layout, and adds a line to its extraction log."""
+    """Record that a skill was extracted from the lessons in `sources`.
+
+    The next pass marks those lessons in the layout, and adds a line to its extraction log.
+    """
     for id in sources:
         layouts.extract(db, id, layouts.Extraction(skill, home_relative(path), state))
 
 
 def _since(db: sqlite3.Connection, backend: str) -> int:
-    """A layout that was chosen later starts with the lessons that changed after that."""
+    """Return the change number after which lessons are copied into the chosen layout.
+
+    A layout that was chosen later starts with the lessons that changed after the switch.
+    """
     known, _, since = get_meta(db, _BACKEND).partition(" ")
     if known != backend:
         had = (one.change for one in layouts.records(db).values() if one.type == known)
@@ -84,7 +93,7 @@ class _Round:
         followed: list[Place],
         behind: list[Place],
     ) -> None:
-        self._behind = behind  # could not be written just now, and will get their own lessons later
+        self._behind = behind  # places that failed to be written; they get their lessons later
         self._db, self._place, self._since, self._followed = db, place, since, followed
         self._theirs: dict[str, twins.Theirs] = {}
         self._homes = {one.name for one in ([place] if place.top else followed)}
@@ -101,7 +110,7 @@ class _Round:
         every = {*on_disk, *record.files}
         if changed := sorted(f for f in every if is_stale or on_disk.get(f) != record.files.get(f)):
             for file in self._read(folder, changed, is_approved=is_approved):
-                on_disk[file] = (0, 0)  # so that the next pass reads on
+                on_disk[file] = (0, 0)  # so that the next pass carries on reading it
         last, start = layouts.last_change(db), 0 if is_stale else record.change
         if not changed and not is_stale and last == start:
             return
@@ -116,7 +125,10 @@ class _Round:
         layouts.save(db, place.name, record)
 
     def _start_again(self, old: Record) -> Record:
-        """The whole folder is gone, which is no wish to forget everything."""
+        """Reset the record and links of a layout whose whole folder is gone.
+
+        A missing folder does not mean that the user wants its lessons forgotten.
+        """
         record = Record(old.type, old.top, old.project, is_written=old.is_written)
         with transaction(self._db):
             layouts.unlink(self._db, layouts.links(self._db, folder=self._place.name))
@@ -124,7 +136,7 @@ class _Round:
         return record
 
     def _read(self, folder: Folder, files: list[str], *, is_approved: bool) -> set[str]:
-        """Return the files that there was no time to finish."""
+        """Read these files into the store. Return those that there was no time to finish."""
         from twiceshy.features.layouts import repair
         from twiceshy.features.layouts.reader import Reader
 
@@ -170,7 +182,7 @@ class _Round:
                 record.files[file] = after[file]
 
     def _relink(self, folder: Folder, files: Collection[str], given: dict[str, bytes]) -> None:
-        """Our own changes must not be read back as somebody's edits."""
+        """Update the links of the files just written, so our changes are not read back as edits."""
         db, name = self._db, self._place.name
         old = {one.key: one for file in files for one in layouts.links(db, folder=name, file=file)}
         for found in (one for file in files for one in folder.entries(file)):

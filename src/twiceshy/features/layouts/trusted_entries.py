@@ -20,7 +20,7 @@ _WHY = Wording("the folder that its entry came with is not trusted", "其条目�
 
 
 def note(db: sqlite3.Connection, root: Path, ids: list[str]) -> None:
-    """`root` is the folder whose trust they rest on."""
+    """Record that these lessons are active only because the folder `root` is trusted."""
     if ids:
         known = _load(db)
         known[str(root)] = sorted({*known.get(str(root), ()), *ids})
@@ -28,7 +28,10 @@ def note(db: sqlite3.Connection, root: Path, ids: list[str]) -> None:
 
 
 def withdraw(home: Home, db: sqlite3.Connection) -> None:
-    """They are candidates again. Reading their entries once trust is back makes them active."""
+    """Turn lessons back into candidates when the folder that vouched for them loses trust.
+
+    Once it is trusted again, reading their entries makes them active.
+    """
     if not (lost := [one for one in _load(db) if not trust.is_trusted(home.folder, Path(one))]):
         return
     with journal.operation(journal.ITSELF), transaction(db):

@@ -1,4 +1,4 @@
-"""Telling that another skill's entry and a lesson of ours are about one mistake."""
+"""Detects when another skill's entry and one of our lessons describe the same mistake."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ class Theirs:
         self._errors = [signature.fold(f"{one.symptom}\n{one.text}\n{one.cause}") for one in theirs]
 
     def has(self, lesson: Lesson) -> bool:
-        """It has the lesson's very words, or its error and the program that made it."""
+        """Return whether an entry has the lesson's words, or its error and the failing program."""
         if not self._said:
             return False
         return rule_meaning.text_key(str(lesson.text)) in self._said or any(

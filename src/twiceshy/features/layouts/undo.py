@@ -1,4 +1,4 @@
-"""What `undo` has to put back of layouts, beside their files."""
+"""Restores layouts' approvals and links on `undo`. Their files are restored elsewhere."""
 
 import os
 import sqlite3
@@ -30,7 +30,10 @@ def _restore_approval(db: sqlite3.Connection, entry: journal.Entry, why: Wording
 def _drop_links(
     db: sqlite3.Connection, entries: Sequence[journal.Entry], edits: Sequence[Edit]
 ) -> None:
-    """Entries that go with an undone migration are no wish to forget their lessons."""
+    """Detach the links of entries that an undone migration removes from their files.
+
+    Otherwise their removal would be read as a request to forget their lessons.
+    """
     if not any(entry.action == "migrate" for entry in entries):
         return
     by_file = {str(edit.path): edit for edit in edits}

@@ -40,7 +40,10 @@ class Writer:
         self._note(entry, entries.FIELDS)
 
     def update(self, link: Link, lesson: Lesson) -> None:
-        """Only what changed in the lesson, and never a field that somebody else has reworded."""
+        """Update a linked entry with the fields that changed in its lesson.
+
+        A field that somebody else has reworded is left alone.
+        """
         ours = entries.entry_of(self.db, lesson, self.place)
         if lesson.id != link.lesson:  # it was merged into that one
             ours = replace(ours, id=link.lesson, state=State.RESOLVED)
@@ -84,7 +87,10 @@ class Writer:
         return self._found[link.file].get(link.key)
 
     def _may_tell(self, lesson: Lesson) -> bool:
-        """What upkeep retires here may still hold for a teammate."""
+        """Return whether the lesson's state may be written to this layout.
+
+        An automatic retirement is kept out of a shared one: the lesson may hold for a teammate.
+        """
         is_by_itself = lesson.overruled or lesson.outcomes.ending or not lesson.closed_at
         return not (self.place.is_shared and lesson.status is Status.RETIRED and is_by_itself)
 
@@ -111,7 +117,10 @@ class Writer:
         self._extracted += [entry] * ("skill" in fields)
 
     def _log(self, at: str) -> None:
-        """Lessons are named by id, so that a log is no copy of their words."""
+        """Append to the promotion and extraction logs.
+
+        Lessons are named by id, so that the logs hold no copy of their text.
+        """
         config, skills = self.place.config, defaultdict(list)
         for entry in self._promoted:
             self.folder.append(
@@ -132,7 +141,7 @@ class Writer:
 
 
 def drop_stubs(folder: Folder, gone: Iterable[Found]) -> None:
-    """Of entries that are no longer in the archive."""
+    """Remove the stubs that point to entries which have left the archive."""
     stubs = {folder.layout.stub(one.entry, one.file).strip() for one in gone} - {""}
     for file in filter(folder.is_readable, folder.files() if stubs else ()):
         lines = markdown.lines(folder.text(file))

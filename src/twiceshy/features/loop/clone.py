@@ -1,4 +1,7 @@
-"""The loop's own clone. Its files are always the default branch's; commits are made beside them."""
+"""The loop's own git clone.
+
+Its working files always match the default branch; commits are built without touching them.
+"""
 
 import hashlib
 import os
@@ -19,14 +22,14 @@ _NOBODY = {"NAME": "twiceshy", "EMAIL": "twiceshy@localhost"}
 
 
 class Clone:
-    """The caller holds the loop's lock."""
+    """The loop's clone of the skills repository. The caller holds the loop's lock."""
 
     def __init__(self, data_folder: Path, origin: Origin) -> None:
         self.origin = origin
         name = hashlib.sha256(os.fsencode(origin.shown)).hexdigest()[:12]
         self.folder = data_folder / "loop" / name
         self.default_branch = self.base = ""
-        self.branches: dict[str, str] = {}  # ours that the remote has, each with its commit
+        self.branches: dict[str, str] = {}  # our branches on the remote, each with its commit
         self.files: dict[str, str] = {}  # the default branch's regular files, each with its mode
 
     def fetch(self) -> None:
@@ -63,7 +66,10 @@ class Clone:
         return None if text is None else os.fsencode(text)
 
     def has(self, word: str) -> bool:
-        """Is it in the default branch, in any case? A word in ASCII must stand whole there."""
+        """Return whether the word is in the default branch's paths or contents, ignoring case.
+
+        An ASCII word must match as a whole word.
+        """
         if any(word.lower() == part for path in self.files for part in path.lower().split("/")):
             return True
         whole = ["-w"] if word.isascii() else []
@@ -93,13 +99,13 @@ class Clone:
             return git.ask(self.folder, "merge-file", "-p", *map(str, files)) is None
 
     def push(self, branch: str, files: Mapping[str, bytes], message: str) -> None:
-        """One commit on top of the default branch, never forced."""
+        """Push the files to `branch` as one commit on top of the default branch. Never forces."""
         try:
             commit = self._commit(files, message)
             target = f"{commit}:refs/heads/{branch}"
             _remote(self.origin, self.folder, "push", "-q", "--", self.origin.address, target)
         except git.GitError:
-            git.ask(self.folder, "prune")  # or words that never left would outlast `forget`
+            git.ask(self.folder, "prune")  # or unpushed text would stay here after `forget`
             raise
         self.branches[branch] = commit
 

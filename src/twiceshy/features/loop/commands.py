@@ -1,4 +1,4 @@
-"""`loop`."""
+"""The `loop` commands."""
 
 import time
 from pathlib import Path

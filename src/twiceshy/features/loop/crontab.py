@@ -1,4 +1,4 @@
-"""Our marked block in the user's crontab. Every other line keeps its bytes."""
+"""Edits our marked block in the user's crontab, leaving every other line exactly as it is."""
 
 import os
 import shlex
@@ -19,7 +19,10 @@ def block(launcher: Path) -> str:
 
 
 def with_block(text: str, ours: str) -> str:
-    """In the place of the block that is there, else at the end. An empty one takes it out."""
+    """Return the crontab with `ours` replacing our block, or appended if there is none.
+
+    An empty `ours` removes the block.
+    """
     kept: list[str] = []
     place, is_inside = None, False
     lines = text.split("\n")
@@ -50,7 +53,10 @@ def _broken() -> TwiceshyError:
 
 
 def read() -> str:
-    """A crontab that cannot be read is never taken for an empty one, and so overwritten."""
+    """Return the user's crontab, or "" if there is none.
+
+    Raises if it cannot be read, so that it is never mistaken for an empty one and overwritten.
+    """
     done = programs.run(["crontab", "-l"], variables={**os.environ, "LC_ALL": "C"})
     is_absent = done.status and any(words in done.errors.lower() for words in _NONE_YET)
     return "" if is_absent else done.checked()

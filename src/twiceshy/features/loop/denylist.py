@@ -23,7 +23,7 @@ from twiceshy.store import projects
 MAX_BYTES = 256 << 10
 _MOST_COLLEAGUES = 30
 _WORD = re.compile("[A-Za-z0-9]*")
-# They name nobody, and would stop ordinary rules or the pull request's own text.
+# Words that identify nobody, and would block ordinary rules or the pull request's own text.
 _COMMON = frozenset(
     """163 admin agent agents api app apps backend blog build claude cli client code codex com
     config core data demo deploy dev developer docs dotfiles example foxmail frontend git github
@@ -44,7 +44,7 @@ class Denylist(NamedTuple):
     patterns: tuple[Pattern, ...] = ()
 
     def hits(self, text: str) -> Iterator[tuple[int, str]]:
-        """Each line of the list that matches, with the whole word that it matches in."""
+        """Yield each matching pattern's line number, with the whole word that it matched in."""
         plain = normalise.narrow(normalise.visible(text))
         for form in dict.fromkeys((plain, simplified(plain))):
             for line, regex in self.patterns:
@@ -98,7 +98,7 @@ def parse(text: str, file: Path) -> Denylist:
     patterns = []
     for number, line in enumerate(textfile.LINE_END.split(text), start=1):
         if (line := normalise.visible(line).strip()) and not line.startswith("#"):
-            # grep's edges of a word, which RE2 would take for plain brackets and never match.
+            # Convert grep's word boundaries, which RE2 would take for plain brackets.
             line = re.sub(r"\\.|\[\[:[<>]:\]\]", _edge, line)
             try:
                 patterns.append(Pattern(number, re2.compile(line, options)))
@@ -119,7 +119,7 @@ def _edge(found: re.Match[str]) -> str:
 
 
 def starter(db: sqlite3.Connection, origin: Origin) -> str:
-    """A first list, of the names that this machine knows."""
+    """Return the text of a first denylist: people, organisations and projects known here."""
     name, email = (git.ask(Path.home(), "config", f"user.{key}") or "" for key in ("name", "email"))
     mailbox, _, domain = email.strip().partition("@")
     people = [*name.split(), mailbox.rpartition("+")[2]]
@@ -151,7 +151,10 @@ def starter(db: sqlite3.Connection, origin: Origin) -> str:
 
 
 def _colleagues(roots: list[Path], own_name: str) -> list[str]:
-    """By their whole names, since a part of one is often a plain word, as Mark and Will are."""
+    """Return the full names of the most frequent other authors of recent commits.
+
+    Names are not split, since a part of one is often a plain word, as Mark and Will are.
+    """
     logs = (git.ask(root, "log", "-200", "--no-show-signature", "--format=%aN") for root in roots)
     authors = Counter(name for log in logs for name in (log or "").splitlines())
     others = (name for name, _ in authors.most_common() if name != own_name)

@@ -1,4 +1,4 @@
-"""From the themes that qualify to one small change."""
+"""Drafts one small change to the skills repository from the themes that qualify."""
 
 import re
 import sqlite3
@@ -31,7 +31,7 @@ class Addition:
     wording: str
     skill: str
     why_there: Wording
-    change: Change  # with the earlier additions to that file
+    change: Change  # includes the earlier additions to the same file
 
 
 class Drafter:
@@ -40,13 +40,13 @@ class Drafter:
     ) -> None:
         self._db, self._clone, self._worder = db, clone, worder
         self._open = [branch for branch in open_branches if branch in clone.branches]
-        # As git has them: a checkout may have changed their line ends.
+        # Read the skills as git stores them: a checkout may have changed their line endings.
         found = library.skills_in(clone).values()
         self._all = [replace(one, data=clone.read(one.file) or one.data) for one in found]
         self._skills = [skill for skill in self._all if skill.text]
 
     def saying(self, rule: str) -> Skill | None:
-        """A skill that has this rule already."""
+        """Return a skill that already contains this rule, if there is one."""
         about = library.topics(rule)
         for skill in self._skills:
             if about <= library.topics(skill.document.body):
@@ -56,7 +56,7 @@ class Drafter:
         return None
 
     def addition(self, theme: Theme, earlier: Sequence[Addition]) -> Addition | Wording:
-        """Or why it must wait."""
+        """Draft the addition of a theme's rule to a skill, or return why it must wait."""
         if len(earlier) >= MOST_RULES:
             return _NEXT_RUN
         rule = rule_writer.as_rule(theme.rule)

@@ -1,4 +1,4 @@
-"""The last look at all that a push would send. What it says never repeats what it found."""
+"""The final check on everything that a push would send. Its messages never quote what it found."""
 
 import difflib
 from collections.abc import Iterator
@@ -54,7 +54,7 @@ class Gate:
             return Wording(
                 "redaction finds a secret or a personal detail", "含有脱敏规则认出的机密或个人信息"
             )
-        # The line would be of no use, and the words around a secret often give some of it away.
+        # A redacted line is useless, and the words around a secret often give some of it away.
         if REDACTED in text or TOKEN in text:
             return Wording(
                 "redaction has left a gap where a secret or a personal detail stood",
@@ -74,7 +74,7 @@ class Gate:
 
 def _texts(outgoing: Outgoing) -> Iterator[tuple[Wording, str]]:
     for change in outgoing.changes:
-        # A new file is named after the rule, so its name may be the very word.
+        # A new file is named after the rule, so its name may itself be the denied word.
         name = Wording(change.path, f"{change.path} ")
         if not change.before:
             name = Wording("the new skill", "新技能")

@@ -39,14 +39,14 @@ class GitHub:
         return f"{self.host}/{self.path}"
 
     def is_signed_in(self) -> bool:
-        """As a scheduler would find it, which passes on no token."""
+        """Return whether `gh` is signed in without token variables, which a scheduler lacks."""
         return not _gh("auth", "status", "--hostname", self.host, without=TOKEN_VARIABLES).status
 
     def is_private(self) -> bool:
         return self._json(_Repository, "repo", "view", self.name, "--json=isPrivate").is_private
 
     def pull_request(self, branch: str) -> PullRequest | None:
-        """The newest. Anyone can give a fork's branch the same name."""
+        """Return the branch's newest pull request, ignoring forks, which can use the same name."""
         fields = "--json=url,state,isCrossRepository"
         which = (f"--repo={self.name}", f"--head={branch}", "--state=all")
         found = self._json(list[PullRequest], "pr", "list", *which, fields)
@@ -77,7 +77,7 @@ class GitHub:
 
 
 def of(origin: Origin) -> GitHub | None:
-    """None for a repository that is somewhere else."""
+    """Return the GitHub repository for this origin, or None if it is not on GitHub."""
     if not (host := origin.host()):
         return None
     is_known = "github" in host.split(".") or host == os.environ.get("GH_HOST")

@@ -1,4 +1,7 @@
-"""The loop, once it has a repository. It starts programs, so the quick form leaves it out."""
+"""Health checks for the loop, once it has a repository.
+
+They start other programs, so the quick check leaves them out.
+"""
 
 import shutil
 import time

@@ -1,6 +1,6 @@
-"""Putting the loop on the machine's schedule, and taking it off.
+"""Adds the loop to the machine's scheduler, and removes it.
 
-The launcher is journalled and the schedule follows it, so `undo` moves both.
+The launcher script is journalled and the schedule is set from it, so `undo` reverts both.
 """
 
 import contextlib
@@ -41,7 +41,7 @@ python={python}
 # What a tick has to say is in loop.log.
 exec "$python" -I -X utf8 -m twiceshy loop tick >/dev/null 2>&1
 """
-# Where things are, and never a token.
+# Environment variables that the launcher passes on: locations and locale, never a token.
 _PASSED_ON = (
     *"HOME LANG LC_ALL LC_MESSAGES TZ XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR".split(),
     *"DBUS_SESSION_BUS_ADDRESS SSL_CERT_FILE SSL_CERT_DIR".split(),
@@ -120,7 +120,10 @@ class Schedule(Operation[Plan]):
 
 
 def follow_launcher(home: Home) -> None:
-    """Only the scheduler that it names has the job, and none if it is gone."""
+    """Install the job in the scheduler that the launcher names, and remove it from the others.
+
+    If the launcher is gone, the job is removed from all of them.
+    """
     named = re.findall(r"(?m)^# Scheduler: (\w+)$", editor.read(launcher(home)).before)
     for name in SCHEDULERS.keys() & named:
         SCHEDULERS[name].install(launcher(home))
@@ -129,7 +132,7 @@ def follow_launcher(home: Home) -> None:
 
 
 def plan_uninstall() -> list[str]:
-    """The schedulers that have something of ours."""
+    """Return the schedulers that have a job or file of ours. Refuses if an agent is asking."""
     refuse_an_agent("loop uninstall")
     return _present()
 

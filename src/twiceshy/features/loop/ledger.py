@@ -16,7 +16,7 @@ from twiceshy.store import evidence, lessons
 from twiceshy.store.database import transaction
 
 SIGHTINGS, DATES = 3, 2
-# Where two lessons have become one, the later of their states in this order is the theme's.
+# When two lessons are merged, the theme takes whichever of their states is later in this order.
 _ORDER = (State.WATCHING, State.PUSHING, State.PROPOSED, State.MERGED, State.REJECTED)
 
 
@@ -60,7 +60,7 @@ class Theme:
 
 
 def update(db: sqlite3.Connection, since: float) -> None:
-    """Watch each rule that was heard since then. It stays watched however old it gets."""
+    """Start watching each rule that the user has stated since `since`. Watching never expires."""
     with transaction(db):
         watched = {theme.lesson.id for theme in every(db)}
         for one in lessons.summaries(db):
@@ -70,7 +70,7 @@ def update(db: sqlite3.Connection, since: float) -> None:
 
 
 def every(db: sqlite3.Connection) -> list[Theme]:
-    """Those insisted on first, then the most repeated."""
+    """Return all themes: those the user insisted on first, then the most repeated."""
     found: dict[str, Theme] = {}
     for entry in sorted(queries.every(db), key=lambda one: _ORDER.index(one.state)):
         lesson = lessons.get(db, entry.lesson)
@@ -82,7 +82,11 @@ def every(db: sqlite3.Connection) -> list[Theme]:
 
 
 def _is_rule(lesson: Lesson) -> bool:
-    """A failure's lesson quotes a transcript, and how to talk to the user is for no one skill."""
+    """Return whether the lesson is a lasting rule, stated by the user, that could go in a skill.
+
+    Left out are failures' lessons, which quote a transcript, and rules on how to talk to the user,
+    which belong to no one skill.
+    """
     if not lesson.is_said or lesson.from_team or lesson.domain == COMMUNICATION:
         return False
     is_lasting = lesson.kind in (Kind.PREFERENCE, Kind.BETTER_APPROACH)
@@ -97,7 +101,7 @@ def _heard(db: sqlite3.Connection, lesson: Lesson) -> list[Finding]:
     """
     seen = stated_rules.sightings(evidence.of_lesson(db, lesson.id))
     if any(said.doubt and said.doubt == lesson.reason for _, said in seen):
-        return []  # its very words failed that check
+        return []  # the lesson's own wording failed that check
     is_accepted = lesson.decision is Decision.ACCEPTED
     found = {
         one.call_id: one

@@ -17,8 +17,8 @@ from twiceshy.hosts import skill_document, skill_specification
 from twiceshy.store import skill_loads
 
 FOLDER = "skills"
-RELATED = 3  # a word of its name; or one of its description, and another from anywhere in it
-# Nearly every skill and every rule has some of these.
+RELATED = 3  # least score: a word of the skill's name, or one of its description plus any other
+# Words that nearly every skill and rule has, so they say nothing of the topic.
 _COMMON = rule_meaning.words_of(
     rule_meaning.idea_of(
         "ask, user, run, skill, rule, file, code, work, task, need, new, 规则, 技能, 用户"
@@ -38,7 +38,7 @@ class Skill:
 
     @cached_property
     def text(self) -> tuple[str, textfile.Encoding] | None:
-        """None if it could not be written back as it is."""
+        """The decoded text and its encoding, or None if it could not be written back unchanged."""
         with contextlib.suppress(TwiceshyError):
             if len(self.data) <= skill_document.MAX_BYTES:
                 return textfile.decode(self.data, Path(self.file))
@@ -50,7 +50,10 @@ class Skill:
 
 
 def skills_in(clone: Clone) -> dict[str, Skill]:
-    """By name. Where some stand under a `skills` folder, the rest are samples or templates."""
+    """Return the repository's skills by name.
+
+    If any are under a `skills` folder, the rest are taken for samples or templates and left out.
+    """
     paths = [path for path in map(PurePosixPath, clone.files) if path.name.lower() == "skill.md"]
     paths = [path for path in paths if FOLDER in path.parts[:-2]] or paths
     folders = {path.parent for path in paths}
@@ -60,7 +63,7 @@ def skills_in(clone: Clone) -> dict[str, Skill]:
             skill = Skill(path.parent.name, str(path), (clone.folder / path).read_bytes())
             if not skill.name and skill_specification.is_name(
                 skill.document.name
-            ):  # the whole of it
+            ):  # the whole repository is one skill
                 skill = Skill(skill.document.name, skill.file, skill.data)
             if skill.name and not skill.name.startswith("."):
                 found.setdefault(skill.name, skill)
@@ -68,7 +71,7 @@ def skills_in(clone: Clone) -> dict[str, Skill]:
 
 
 def folder_for_new(skills: Sequence[Skill]) -> PurePosixPath:
-    """Where most of the others are."""
+    """Return the folder for a new skill: the one that holds most of the others."""
     homes = Counter(skill.folder.parent for skill in skills if skill.folder.name)
     return max(homes, key=homes.__getitem__, default=PurePosixPath(FOLDER))
 
@@ -76,7 +79,7 @@ def folder_for_new(skills: Sequence[Skill]) -> PurePosixPath:
 def in_use(
     db: sqlite3.Connection, skills: Sequence[Skill], sightings: Sequence[Finding]
 ) -> Skill | None:
-    """The one that had been loaded last, at half of the sightings or more."""
+    """Return the skill that was the last one loaded at half or more of the sightings, if any."""
     named = {skill.document.name: skill for skill in skills} | {one.name: one for one in skills}
     votes: Counter[str] = Counter()
     for sighting in sightings:

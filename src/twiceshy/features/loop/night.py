@@ -1,4 +1,4 @@
-"""One run, from the ledger to the pull request."""
+"""One nightly run: picks the themes that qualify, drafts a change and opens a pull request."""
 
 import sqlite3
 from dataclasses import dataclass, field
@@ -33,7 +33,10 @@ class Night:
 def run(
     db: sqlite3.Connection, config: Config, clone: Clone, worder: Worder, notifier: Notifier | None
 ) -> Night:
-    """With no notifier it is a dry run, and `db` a copy. The clone is freshly fetched."""
+    """Draft, check and push one change, and open its pull request.
+
+    With no notifier it is a dry run, and `db` must be a copy. The clone must be freshly fetched.
+    """
     hub = github.of(clone.origin)
     pull_requests.follow(db, clone, hub)
     listed = denylist.load(config.loop_denylist, clone.origin)
@@ -63,7 +66,10 @@ def _draft(
     worder: Worder,
     night: Night,
 ) -> list[Addition]:
-    """Each theme meets the gate with those before it, so one that is stopped holds up no other."""
+    """Return the additions to propose, and note why each other due theme must wait.
+
+    Each is put through the gate with those accepted before it, so a blocked one holds up no other.
+    """
     every = ledger.every(db)
     due = [one for one in every if one.entry.state is State.WATCHING and one.qualifies]
     stopped = stopped_lessons(db, config.exclude_projects)
@@ -98,7 +104,10 @@ def _draft(
 
 
 def why_exposed(config: Config, origin: Origin, hub: GitHub | None) -> Wording | None:
-    """The rules are the user's own words, so in doubt they stay on this machine."""
+    """Return why rules must not be pushed to this repository, or None if they may be.
+
+    The rules are the user's own words, so when in doubt they stay on this machine.
+    """
     if config.loop_allow_public or origin.is_local or (hub and hub.is_private()):
         return None
     allow = "`twiceshy config set loop.allow_public on`"
@@ -111,5 +120,8 @@ def why_exposed(config: Config, origin: Origin, hub: GitHub | None) -> Wording |
 
 
 def _twin(theme: Theme, others: list[Theme]) -> str:
-    """Rules of two projects can stay two lessons, but they would make one line."""
+    """Return the lesson id of another theme that states the same rule, or "".
+
+    The same rule in two projects can stay two lessons, but would make one line in a skill.
+    """
     return next((one.lesson.id for one in others if is_same(theme.rule, one.rule)), "")

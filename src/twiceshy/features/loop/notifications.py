@@ -34,7 +34,11 @@ class Notifier:
                 self.log(f"loop.notify_command: {error}")
 
     def once(self, state: State, topic: str, texts: Mapping[str, str]) -> None:
-        """`texts` is all that holds on this topic, by key. What stops holding may be said again."""
+        """Send each of `texts` that has not been sent yet for this topic.
+
+        `texts` is everything that currently applies, by key. One that drops out is sent again if it
+        comes back.
+        """
         marked = {hashlib.sha256(ascii(k).encode()).hexdigest()[:16]: v for k, v in texts.items()}
         for mark, text in marked.items():
             if mark not in state.told.get(topic, ()):

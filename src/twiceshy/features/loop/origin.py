@@ -1,4 +1,4 @@
-"""Which repository `loop.repo` means."""
+"""Resolves the `loop.repo` setting to a repository."""
 
 import contextlib
 import os
@@ -34,7 +34,7 @@ class Origin(NamedTuple):
         return found["path"].strip("/").removesuffix(".git") if found else ""
 
     def host(self) -> str:
-        """With an alias of the user's ssh configuration resolved."""
+        """Return the server's host name, resolving any ssh alias. Empty for a local repository."""
         found = _parsed(self.address)
         if found is None or self.is_local:
             return ""

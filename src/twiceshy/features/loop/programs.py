@@ -1,4 +1,4 @@
-"""Running a program with nobody there: no shell, no terminal, and a limit on time."""
+"""Runs a program unattended: no shell, no terminal, and a time limit."""
 
 import os
 import shlex
@@ -83,5 +83,5 @@ def run(
 
 
 def _as_bytes(text: str) -> bytes:
-    """UTF-8 even in the bare locale of a scheduler."""
+    """Encode as UTF-8, even under a scheduler that sets no locale."""
     return text.encode(errors="surrogateescape")

@@ -1,4 +1,4 @@
-"""What became of each branch, and opening the pull request that a crash left unopened."""
+"""Tracks what became of each pushed branch, and opens any pull request that is still missing."""
 
 import sqlite3
 from collections import defaultdict
@@ -23,7 +23,7 @@ def follow(db: sqlite3.Connection, clone: Clone, github: GitHub | None) -> None:
         if github and (found := github.pull_request(branch)):
             _mark(db, entries, _STATES.get(found.state, State.PROPOSED), found.url)
         elif entries[0].state is State.PUSHING and branch not in clone.branches:
-            with transaction(db):  # it never arrived, and is drafted and gated afresh
+            with transaction(db):  # the push never arrived, so draft and check it again
                 for entry in entries:
                     queries.save(db, Entry(entry.lesson))
         elif not github and entries[0].state is State.PROPOSED:
@@ -31,7 +31,7 @@ def follow(db: sqlite3.Connection, clone: Clone, github: GitHub | None) -> None:
 
 
 def finish(db: sqlite3.Connection, clone: Clone, github: GitHub | None, notifier: Notifier) -> str:
-    """Open what is pushed. Returns the address of the last pull request."""
+    """Open a pull request for each pushed branch, and notify. Return the last one's URL."""
     url = ""
     for branch, entries in branches(db, State.PUSHING).items():
         if github:
@@ -56,7 +56,10 @@ def branches(db: sqlite3.Connection, *states: State) -> dict[str, list[Entry]]:
 
 
 def _adopt(db: sqlite3.Connection, clone: Clone) -> None:
-    """A store that was restored from a backup has forgotten the branches pushed since."""
+    """Link watched themes to the branches that the remote already has for them.
+
+    A store that was restored from a backup has forgotten the branches pushed since.
+    """
     watched = {t.lesson.id: t for t in ledger.every(db) if t.entry.state is State.WATCHING}
     for branch in clone.branches:
         for lesson in filter(None, (lessons.get(db, id) for id in drafts.lessons_of(branch))):

@@ -1,4 +1,4 @@
-"""Where each lesson stands with the loop. Its count, dates and words are in its evidence."""
+"""Stores each lesson's state in the loop. Its count, dates and words are kept in its evidence."""
 
 import sqlite3
 from enum import StrEnum
@@ -10,7 +10,7 @@ from twiceshy.core.language import Wording
 
 class State(StrEnum):
     WATCHING = "watching"
-    PUSHING = "pushing"  # noted first, so that the next run can finish what a crash cut short
+    PUSHING = "pushing"  # saved before the push, so the next run can finish after a crash
     PROPOSED = "proposed"
     MERGED = "merged"
     REJECTED = "rejected"
@@ -39,7 +39,7 @@ def save(db: sqlite3.Connection, entry: Entry) -> None:
 
 
 def ended(db: sqlite3.Connection) -> dict[str, State]:
-    """The merged and the rejected, by the ids that their lessons have now."""
+    """Return the state of each merged or rejected theme, keyed by its lesson's current id."""
     rows = db.execute(
         "SELECT coalesce(lesson_aliases.lesson, themes.lesson), state FROM themes "
         "LEFT JOIN lesson_aliases ON alias = themes.lesson WHERE state IN (?, ?) ORDER BY state",

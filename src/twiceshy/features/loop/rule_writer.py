@@ -19,7 +19,7 @@ _TITLES = re.compile(
 _ITEM = re.compile(
     r"(?:(?P<bullet>[-*+])|(?P<number>\d{1,8})(?P<mark>[.)]))(?P<gap> +)(?P<box>\[[ xX]\] )?"
 )
-# What makes a remark in a conversation of it, and adds nothing once it stands in a skill.
+# Conversational openers, such as "from now on", which add nothing to a rule in a skill.
 _LEAD = re.compile(
     r"(?i)(?:(?:from now on|going forward|in (?:the )?future|please|remember(?: that| to)?)\b[,:]? "
     r"|(?:从现在(?:起|开始)|从今以后|以后|今后|记住|请)[，,：: ]?)+"
@@ -28,7 +28,7 @@ _STOPS = ".!。！"
 
 
 def as_rule(said: str) -> str:
-    """One sentence that cannot open a block of Markdown."""
+    """Return what the user said as a tidy sentence that cannot start a Markdown block."""
     text = threats.defuse(said)
     text = text[lead.end() :] if (lead := _LEAD.match(text)) else text
     text = re.sub(r"^(?:(?:[#>*+-]+|\d+[.)]) +)+", "", text) or said
@@ -49,7 +49,7 @@ def is_same(one: str, other: str) -> bool:
 
 
 def with_rule(document: Document, rule: str) -> Iterator[str]:
-    """The file's text with the rule in each place where it could stand, the best first."""
+    """Yield the file's text with the rule inserted, once for each possible place, best first."""
     section = next((s for s in document.sections if s.level > 1 and _TITLES.search(s.title)), None)
     places = _in_section(document, section, rule) if section else _in_new_section(document, rule)
     end = textfile.line_end(document.text)
@@ -61,7 +61,7 @@ def with_rule(document: Document, rule: str) -> Iterator[str]:
 
 
 def _in_section(document: Document, section: Section, rule: str) -> Iterator[tuple[int, list[str]]]:
-    """Each place is a line, and what goes in after it."""
+    """Yield each possible place in the section, as a line number and lines to insert after it."""
     inner = (one.line - 1 for one in document.sections if section.line < one.line <= section.last)
     last = _last_filled(document, next(inner, section.last))
     items = [
@@ -127,7 +127,7 @@ def _last_filled(document: Document, line: int) -> int:
 
 
 def new_skill(rule: str) -> tuple[str, str]:
-    """Its name and its text."""
+    """Return the name and the SKILL.md text of a new skill that holds this rule."""
     about = topics(rule)
     spelled = [word for word in dict.fromkeys(words(rule)) if topics(word) & about]
     roots = (min(topics(word) & about) if has_chinese(word) else word for word in spelled)

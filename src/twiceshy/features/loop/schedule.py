@@ -39,7 +39,7 @@ class Scheduler(Protocol):
     def is_installed(self, launcher: Path) -> bool: ...
 
     def is_present(self) -> bool:
-        """Anything of ours, even if it is out of date."""
+        """Return whether the scheduler has anything of ours, even if it is out of date."""
 
     def install(self, launcher: Path) -> None: ...
 
@@ -107,7 +107,10 @@ def _holding(file: Path, text: str) -> editor.Edit:
 
 
 def _write(edit: editor.Edit) -> None:
-    """Outside the journal: the launcher stands for the schedule there, whichever has it."""
+    """Apply the edit without journalling it.
+
+    The journal records the launcher instead, whichever scheduler runs it.
+    """
     editor.apply(None, edit, "", "")
 
 
@@ -170,9 +173,9 @@ SCHEDULERS: dict[str, Scheduler] = {
 
 
 def choose(name: str | None) -> str:
-    """Return the scheduler named, or else launchd, one that has our job, or the first there is.
+    """Return the scheduler to use: the one named, else launchd, one with our job, or any other.
 
-    On macOS a job of cron's cannot reach the keychain, where git and gh keep their credentials.
+    On macOS a cron job cannot reach the keychain, where git and gh keep their credentials.
     """
     present = [] if name else [one for one, it in SCHEDULERS.items() if it.is_present()]
     wanted = [name] if name else ["launchd", *present, *SCHEDULERS]

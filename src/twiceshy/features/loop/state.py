@@ -17,8 +17,8 @@ _SUNDAY = 6
 class Copy(msgspec.Struct, frozen=True):
     digest: str
     is_ours: bool = True  # else it was there already, and equal to the repository's
-    next: str = ""  # the digest of what is about to take its place
-    parts: tuple[str, ...] = ()  # meanwhile, the digest of each file of the old and of the new
+    next: str = ""  # the digest of the copy that is about to replace it
+    parts: tuple[str, ...] = ()  # during a replacement, the digests of the old and new files
 
 
 class State(msgspec.Struct):
@@ -32,7 +32,7 @@ class State(msgspec.Struct):
     followed: str = ""  # the commit at which pull requests were last looked up
     synced: str = ""  # the commit that the hosts have
     copies: dict[str, Copy] = {}  # by folder
-    told: dict[str, list[str]] = {}  # by topic, what need not be said again while it holds
+    told: dict[str, list[str]] = {}  # by topic, hashes of the notices sent that still apply
 
 
 def load(db: sqlite3.Connection) -> State:
@@ -44,13 +44,20 @@ def save(db: sqlite3.Connection, state: State) -> None:
 
 
 def latest_day(now: float, at: str) -> date:
-    """The last day whose hour has come. By the wall clock, so a skipped hour counts as passed."""
+    """Return the latest day on which the time `at` has been reached.
+
+    It goes by the wall clock, so an hour that the clock skipped counts as passed.
+    """
     local = datetime.fromtimestamp(now).astimezone()
     return local.date() - timedelta(days=local.time() < time.fromisoformat(at))
 
 
 def due_day(state: State, now: float, at: str) -> date | None:
-    """A first tick does not catch up on the days before it, nor wait on a clock that was wrong."""
+    """Return the day whose run is due, or None. May reset `state.stamp`.
+
+    The first tick does not catch up on earlier days, and a stamp that a wrong clock left in the
+    future is not waited for.
+    """
     today = latest_day(now, "00:00")
     if state.stamp is None or state.stamp > today + timedelta(days=1):
         state.stamp = today - timedelta(days=1)
@@ -65,7 +72,10 @@ def next_run(state: State, now: float, at: str) -> float:
 
 
 def window_start(state: State, now: float, at: str) -> float:
-    """Never later than the last run that succeeded, so that no hour goes unread."""
+    """Return the start of the period that a run looks at: a day ago, or 14 days once a week.
+
+    It is never later than the last successful run, so that no hour is missed.
+    """
     if not state.analysed:
         return now - LONG_WINDOW
     day = latest_day(now, at)

@@ -1,4 +1,4 @@
-"""The loop as plain data. `themes` starts no program and uses no network."""
+"""Reports the loop's status and themes as plain data. `themes` uses no program or network."""
 
 import sqlite3
 from pathlib import Path
@@ -27,7 +27,7 @@ def log_file(home: Home) -> Path:
 
 
 def themes(home: Home, folder: Path) -> list[Json]:
-    """In the order of `STATES`, and within each the most pressing first."""
+    """Return the themes shown in this folder, in the order of `STATES`, most pressing first."""
     with home.store(create=False) as db:
         is_shown = browse.shown_in(db, folder)
         return [one for one in themes_in(db) if is_shown(browse.named(db, one["lesson"]))]

@@ -1,4 +1,4 @@
-"""Giving the hosts the default branch's skills.
+"""Copies the default branch's skills into the hosts' skill folders.
 
 A folder is replaced or removed only while it is, byte for byte, something that git still has.
 """
@@ -22,7 +22,7 @@ from twiceshy.features.loop.notifications import Notifier
 from twiceshy.features.loop.state import Copy, State
 
 COMMAND_SECONDS = 600
-_LITTER = ("__pycache__", ".DS_Store")  # left by using a skill, and no change to it
+_LITTER = ("__pycache__", ".DS_Store")  # left by using a skill; not counted as changes
 _HERE, _SWAP = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS
 _STAGE = ".twiceshy-sync"
 Files = Mapping[str, Path]  # by the path inside a skill's folder
@@ -54,7 +54,10 @@ def copy(
     notifier: Notifier,
     save: Callable[[], None],
 ) -> None:
-    """`save` stores the state, so that after a kill our own copy is not taken for the user's."""
+    """Mirror the repository's skills into each folder, leaving those that the user changed.
+
+    `save` stores the state, so that after a kill our own copy is not mistaken for the user's.
+    """
     skills = {name: _files_of(clone, one) for name, one in library.skills_in(clone).items()}
     changed: dict[str, None] = {}
     left: dict[str, str] = {}
@@ -113,7 +116,7 @@ def _files_of(clone: Clone, skill: library.Skill) -> Files:
 
 
 def _mirror(target: Path, files: Files | None, state: State, save: Callable[[], None]) -> bool:
-    """Make the folder hold these files, or be gone. False if there was nothing to do."""
+    """Make `target` hold these files, or remove it if None. False if there was nothing to do."""
     key, known = str(target), state.copies.get(str(target))
     wanted = None if files is None else _digest(files)
     found = _digest_of(target)
@@ -143,7 +146,10 @@ def _mirror(target: Path, files: Files | None, state: State, save: Callable[[], 
 
 
 def _swap(target: Path, files: Files | None, found: str | None) -> None:
-    """Built outside the folder that hosts search, so that none meets half a skill."""
+    """Create, replace or remove the skill folder `target`.
+
+    The new copy is built outside the folder that hosts search, so that none sees half a skill.
+    """
     stage = target.parent.parent / _STAGE
     target.parent.mkdir(parents=True, exist_ok=True)
     stage.mkdir()
@@ -194,7 +200,10 @@ def _replace_files(target: Path, new: Path) -> None:
 
 
 def _digest_of(folder: Path) -> str | None:
-    """None if nothing is there; empty for what we would never have put there."""
+    """Return the folder's digest, or None if it is missing.
+
+    It is "" for something that we would never have put there, such as a symlink.
+    """
     if not os.path.lexists(folder):
         return None
     if folder.is_symlink() or not folder.is_dir():

@@ -1,4 +1,4 @@
-"""A tick, and a run that the user asks for. They share one lock."""
+"""Runs the loop, either as a scheduled tick or at the user's request. Both take the same lock."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ _NO_DENYLIST = Wording(
 
 
 def tick(home: Home, now: float) -> Json:
-    """Sync, and run if the day's run is due. A failure is in the result, and in the log."""
+    """Sync the skills, and do the day's run if it is due. Failures are returned and logged."""
     with _alone(home) as is_alone:
         if not is_alone:
             return {"busy": True, "day": None, "notices": [], "errors": []}
@@ -114,7 +114,10 @@ def _sync(home: Home, config: Config, kept: State, notifier: Notifier) -> None:
 
 
 def _skill_folders(kept: State) -> list[Path]:
-    """Also those that a host needed before another came, so that no copy goes stale."""
+    """Return the folders to copy skills into.
+
+    Folders that were used before another host came are included, so that no copy goes stale.
+    """
     earlier = (Path(one).parent for one in kept.copies)
     return [*add.folders(None), *filter(Path.is_dir, earlier)]
 
@@ -174,7 +177,7 @@ def _analyse(
     reasons: dict[str, list[str]] = {}
     for id, why in done.stopped.items():
         reasons.setdefault(str(why), []).append(id)
-    # By rule and not by reason, whose line number moves whenever the skill changes.
+    # Keyed by rule, not by reason: a reason's line number moves whenever the skill changes.
     stopped = {
         " ".join(sorted(ids)): tr(
             f"Not pushed: {', '.join(ids)}. {why}", f"未推送：{'、'.join(ids)}。{why}"

@@ -1,4 +1,4 @@
-"""Letting a model word a rule. It is given text and returns text, which is then checked."""
+"""Asks a model to reword a rule. It only gets text and returns text, which is then checked."""
 
 import json
 import re
@@ -38,7 +38,7 @@ class Worder:
     _seconds: float = 0
 
     def word(self, rule: str, skill: Skill | None) -> str:
-        """The rule as it is, unless the model does better within the run's limits."""
+        """Return the model's wording, or the rule unchanged if none passes within the limits."""
         redactor = Redactor(self.config.redact_patterns)
         text = redactor.redact(skill.document.text).text[:_SKILL_CHARACTERS] if skill else ""
         asked = {"rule": redactor.redact(rule).text, "skill": text}
@@ -77,7 +77,7 @@ def _rule_in(answer: str) -> str:
 
 
 def _fault(worded: str, rule: str, skill: str, redactor: Redactor) -> str:
-    """For the model to read."""
+    """Return what is wrong with the model's wording, for the model to read, or "" if nothing."""
     if not worded or len(worded) > MAX_RULE or not worded.isprintable():
         return f"it was not JSON with a `rule` of one line and at most {MAX_RULE} characters"
     if threats.scan(worded) or redactor.redact(worded).kinds:

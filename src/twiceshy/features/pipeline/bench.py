@@ -1,6 +1,7 @@
-"""One project's run, with what twiceshy knows around it.
+"""Ties one project's pipeline run to twiceshy's settings, lessons and guards.
 
-Inside a host's sandbox the store is out of reach. The run goes on without it, and its lessons wait.
+Inside a host's sandbox the store is out of reach. The run goes on without it, and its lessons are
+stored later.
 """
 
 from collections.abc import Sequence
@@ -46,17 +47,20 @@ class Bench:
         )
 
     def save(self, before: Run, after: Run) -> Run:
-        """Call it with the folder locked."""
+        """Save the run and its reports, and store its new lessons. The folder must be locked."""
         if self._is_private:
             after = replace(after, mishaps=before.mishaps)
         self.write(self.folder.plan_save(before, after))
-        with journal.operation(journal.ITSELF):  # or a bare `undo` would take them for the user's
+        with journal.operation(journal.ITSELF):  # or a bare `undo` would treat them as the user's
             filed = replace(after, filed=self._file_lessons(after))
         self.write(self.folder.plan_save(after, filed))
         return filed
 
     def write(self, edits: Sequence[Edit]) -> None:
-        """Outside the journal, which a sandbox cannot reach. Nobody's words are overwritten."""
+        """Apply the edits without the journal, which a sandbox cannot reach.
+
+        They need no undo, since they never overwrite anyone's own text.
+        """
         for edit in edits:
             disk.check_writable(edit.path)
         for edit in edits:
@@ -98,12 +102,15 @@ class Bench:
         return 0 if self._is_private else len(run.mishaps) - run.filed
 
     def _file_lessons(self, run: Run) -> int:
-        """As candidates, which no agent is given until the user accepts them."""
+        """Store the waiting mishaps as candidate lessons, and return how many are done in all.
+
+        No agent is given a candidate until the user accepts it.
+        """
         for number in range(run.filed, run.filed + self._waiting(run)):
             one = run.mishaps[number]
             try:
                 new_lessons.reflect(self.home, one.context, one.reflection, one.lesson, self.root)
-            except UsageError:  # it speaks of what is never kept
+            except UsageError:  # it holds something that is never stored
                 continue
             except (TwiceshyError, OSError):
                 return number

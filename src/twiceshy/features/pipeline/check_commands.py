@@ -1,6 +1,7 @@
-"""Test commands. They come only from the command line, where a host's permission check sees them.
+"""Parses, checks and runs the pipeline's test commands.
 
-No shell reads them, so the words shown are the words that run.
+They come only from the command line, where a host's permission check sees them. No shell reads
+them, so the words shown are the words that run.
 """
 
 import contextlib
@@ -36,7 +37,7 @@ _SHELLS = frozenset(("sh", "bash", "zsh", "dash"))
 
 
 def parse(options: Sequence[str], redact: Callable[[str], str]) -> dict[str, str]:
-    """Each `--run IDS=COMMAND`, as a command for each case."""
+    """Parse the `--run IDS=COMMAND` options into a command for each case id."""
     found: dict[str, str] = {}
     for option in options:
         given = _GIVEN.fullmatch(option.strip())
@@ -57,7 +58,10 @@ def parse(options: Sequence[str], redact: Callable[[str], str]) -> dict[str, str
 
 
 def refuse_harm(given: Iterable[str]) -> None:
-    """A host's rules on such a command go by its first words, and here those are ours."""
+    """Raise if any test command is harmful.
+
+    A host's own rules match a command's first words, which here are `twiceshy full test`.
+    """
     for command in given:
         if harm := next(safeguards.harms(command), None):
             raise UsageError(
@@ -131,7 +135,7 @@ class Runner:
     redact: Callable[[str], str]
 
     def results(self, cases: Sequence[Case]) -> list[Result]:
-        """Cases that share a command share one run of it."""
+        """Run the cases and return their results. A command that several share is run once."""
         commands = dict.fromkeys(self.commands[case.id] for case in cases)
         with _tidy_when_terminated():
             ended = {command: self._run(command) for command in commands}
@@ -190,7 +194,10 @@ def _judged(case: Case, ended: _Ended) -> Result:
 
 @contextlib.contextmanager
 def _tidy_when_terminated() -> Iterator[None]:
-    """A host ends a slow command with SIGTERM, which would leave the test running."""
+    """Turn SIGTERM into KeyboardInterrupt, so that the running test is stopped too.
+
+    A host ends a slow command with SIGTERM, which would otherwise leave the test running.
+    """
     if threading.current_thread() is not threading.main_thread():
         yield
         return

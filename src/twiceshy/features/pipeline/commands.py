@@ -1,4 +1,4 @@
-"""`full`."""
+"""The `full` commands."""
 
 import sys
 from pathlib import Path
@@ -81,7 +81,7 @@ def submit(file: str, dry_run: bool, as_json: bool) -> None:
     _submit(file, None, dry_run, as_json)
 
 
-# A verb of its own, so that a host's rule which allows `full submit` allows nothing else.
+# A separate command, so that a host's rule that allows `full submit` does not allow running tests.
 @full.command(
     example="twiceshy full test cases.json --run 'T1,T2=pytest -q'",
     zh="运行测试，并把当前阶段的成果交给关卡。\n"

@@ -1,4 +1,4 @@
-"""The deliverable's files, known by their hashes, so that a fix can be told from talk of one."""
+"""Hashes the deliverable's files, to tell a real fix from one that is only claimed."""
 
 import hashlib
 import os
@@ -11,13 +11,13 @@ from twiceshy.features.pipeline.state import Files
 
 
 def name_in(root: Path, given: str) -> str:
-    """One spelling for a path, whether or not it exists."""
+    """Return a path's canonical name, relative to `root` if inside it. It need not exist."""
     path = Path(os.path.realpath(root / os.path.expanduser(given.replace("\0", ""))))
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
 
 
 def snapshot(root: Path, known: Iterable[str], named: Iterable[str]) -> Files:
-    """A known file may have been deleted since; a newly named one must be there."""
+    """Return each file's hash. A missing `known` file is skipped; a missing `named` one raises."""
     names = {name for name in known if _is_file_in(root, name)}
     for given in named:
         if not _is_file_in(root, given):

@@ -69,7 +69,7 @@ def drive(
     again: bool = False,
     dry_run: bool = False,
 ) -> Json:
-    """Without a task, it takes up the run that is there."""
+    """Have a host work through the stages, and return the status. With no task, resume the run."""
     if actor() != USER:
         raise TwiceshyError(
             tr(
@@ -101,7 +101,7 @@ def drive(
 def _call(
     bench: Bench, first: Run, host: Host, limits: Limits, log: Path, tell: Callable[[str], None]
 ) -> tuple[int, str | None]:
-    """How many calls were made, and why it stopped short, if it did."""
+    """Start the host repeatedly. Return the number of calls, and why it stopped early, if so."""
     deadline, calls, idle, status = time.monotonic() + limits.minutes * 60, 0, 0, None
     log.unlink(missing_ok=True)
     run, told = steps.settled(bench), ""
@@ -157,7 +157,10 @@ def _chosen(name: str | None) -> Host:
 
 
 def _path_to_us() -> dict[str, str]:
-    """We may have been started by a full path, which the agent is not told."""
+    """Return the variables that put `twiceshy` on the agent's PATH, if it is not there already.
+
+    We may have been started by a full path, which the agent is not told.
+    """
     if shutil.which("twiceshy"):
         return {}
     return {"PATH": os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])}

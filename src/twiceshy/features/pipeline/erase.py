@@ -1,4 +1,4 @@
-"""What `forget` says of the pipeline's records, which it names and leaves as they are."""
+"""Tells `forget` which pipeline records hold the words. It only names them, and edits none."""
 
 import sqlite3
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A run on disk. It is kept in the project, which is all that a host's sandbox may write to."""
+"""Stores a run's state and reports in the project, the only place a host's sandbox may write."""
 
 import contextlib
 import itertools
@@ -36,7 +36,10 @@ class Folder:
 
     @classmethod
     def around(cls, here: Path) -> "Folder":
-        """The nearest that has a run, within the repository; or else this one."""
+        """Return the nearest folder at or above `here` that has a run, or else `here`.
+
+        The search stops at the top of the repository.
+        """
         here = Path(os.path.realpath(here))
         top = repository(str(here))
         for root in (here, *here.parents):
@@ -88,7 +91,10 @@ class Folder:
             lock.release()
 
     def plan_start(self, run: Run) -> list[Edit]:
-        """Whatever has a report's name is moved away, whoever wrote it."""
+        """Return the edits that start a run.
+
+        Any file with a report's name is moved to `outputs/earlier/`, whoever wrote it.
+        """
         found = (self._read(self.root / OUTPUTS / name) for name in reports.NAMES)
         old, shelf = [edit for edit in found if edit.existed], self._shelf()
         return [
@@ -98,7 +104,10 @@ class Folder:
         ]
 
     def plan_save(self, before: Run, after: Run) -> list[Edit]:
-        """The state comes first, since a report that is missing can be written again from it."""
+        """Return the edits that save the state and the changed reports.
+
+        The state comes first, since a missing report can be written again from it.
+        """
         edits, was, shelf = [self._state(after)], reports.of(before), self._shelf()
         for name, text in reports.of(after).items():
             edit = self._read(self.root / OUTPUTS / name)

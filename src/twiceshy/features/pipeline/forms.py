@@ -181,7 +181,10 @@ def parse(stage: Stage, text: str, redact: Callable[[str], str]) -> Form:
 
 
 def _tidied(value: Any, redact: Callable[[str], str], key: str = "") -> Any:
-    """Models write null for what they leave out, and capitalise a choice."""
+    """Clean up submitted JSON: drop nulls, redact and strip text, and lower-case the choices.
+
+    Models write null for what they leave out, and capitalise choices.
+    """
     if isinstance(value, dict):
         return {k: _tidied(one, redact, k) for k, one in value.items() if one is not None}
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""The five gates: a run and a submission go in, and the run as it then stands comes out."""
+"""The five stages' gates: each judges a submission and returns the updated run."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -41,7 +41,10 @@ class Verdict(NamedTuple):
 def judge(
     run: Run, form: Form, root: Path, runner: Runner | None, now: float, *, dry_run: bool = False
 ) -> Verdict:
-    """Without a `runner`, nothing can be run. A dry run stops short of the tests."""
+    """Judge a submission, and return the updated run with any problems and test results.
+
+    Without a `runner`, no test can be run. A dry run stops before the tests.
+    """
     gate = _Gate(run, root, runner, now, dry_run)
     passed = gate.through(form)
     if gate.problems:
@@ -55,7 +58,10 @@ def judge(
 
 
 class _Gate:
-    """Each stage returns the run as it would be if accepted. `run` is what a refusal keeps."""
+    """Checks one submission, collecting what is wrong in `problems`.
+
+    Each stage's method returns the run as it would be if accepted. `run` is what a refusal keeps.
+    """
 
     def __init__(
         self, run: Run, root: Path, runner: Runner | None, now: float, dry_run: bool
@@ -168,7 +174,7 @@ class _Gate:
         if self.problems or self._dry_run:
             return run
         self.results = self._runner.results(cases)
-        # An earlier case is held to how it last ran, not to what was first said of it.
+        # An earlier case is judged by its last result, not by what was first claimed for it.
         passing = {one.case for one in run.results if not one.fault}
         claimed = {case.id for case in new if case.passes}
         for case, result in zip(cases, self.results, strict=True):
@@ -177,7 +183,7 @@ class _Gate:
             if result.fault and case.id in claimed:
                 self.false_claims.append((commands[case.id], result))
         trials = [*run.trials, Trial(run.stage, self._now, self.results)]
-        # A test may build the deliverable, and what counts is what it left.
+        # A test may rebuild the deliverable, so hash the files again.
         files = deliverable.snapshot(self._root, run.files, ())
         return replace(run, cases=cases, commands=commands, trials=trials, files=files)
 

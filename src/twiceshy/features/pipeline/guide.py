@@ -1,4 +1,4 @@
-"""What to do next, complete enough for an agent that has forgotten everything before it."""
+"""Tells the agent what to do next, fully enough for one that has lost all earlier context."""
 
 import shlex
 import tomllib
@@ -29,7 +29,11 @@ def title(run: Run) -> str:
 
 
 def instructions(run: Run, root: Path, lessons: Sequence[str], *, is_resuming: bool) -> str:
-    """An agent that has just submitted needs no reminder of the task, or of an earlier refusal."""
+    """Return the instructions for the current stage.
+
+    The task and the last refusal are repeated only when resuming: an agent that has just submitted
+    needs no reminder.
+    """
     if run.stage is Stage.DONE:
         return tr(
             f"{title(run)}. The final score is {run.final_score:g} (claimed), and passing tests "
@@ -60,7 +64,10 @@ def instructions(run: Run, root: Path, lessons: Sequence[str], *, is_resuming: b
 
 
 def safe(text: str) -> str:
-    """A test's output is not ours, and a run's state could have come with a clone."""
+    """Return the text without control characters, or withhold it if it looks like an injection.
+
+    A test's output is untrusted, and a run's state could have come with a cloned repository.
+    """
     if kinds := threats.scan(text):
         why = threats.suspicion(kinds)
         return tr(f"(withheld, because {why})", f"（未显示，因为{why}）")

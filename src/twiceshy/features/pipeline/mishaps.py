@@ -1,4 +1,4 @@
-"""What went wrong on the way, as far as it could teach something. Most refusals cannot."""
+"""Picks out the mistakes in a run that could become lessons. Most refusals teach nothing."""
 
 from collections.abc import Iterator, Sequence
 
@@ -43,7 +43,7 @@ def _false_claim(command: str, result: Result) -> tuple[str, str]:
 
 
 def _fixed(form: Form) -> Iterator[tuple[str, str]]:
-    """What the agent drew a lesson from, and every fixed risk that was not low."""
+    """Yield (problem, lesson) for each defect or risk with a lesson, and each risk above low."""
     defects = form.defects if isinstance(form, Round) else []
     yield from ((one.text, shorten(one.lesson, 2 * _LONGEST)) for one in defects if one.lesson)
     for risk in form.risks if isinstance(form, Pitfalls) else []:

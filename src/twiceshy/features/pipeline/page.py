@@ -1,4 +1,4 @@
-"""A Markdown page in one language, in which submitted text stays text."""
+"""Builds a Markdown page in one language, escaping submitted text so it cannot act as markup."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -28,7 +28,7 @@ class Page:
         self._blocks.append(_inline(self.tr(en, zh)))
 
     def table(self, en: str, zh: str, rows: Iterable[Sequence[str]]) -> None:
-        """The columns' titles are separated by bars."""
+        """Add a table. `en` and `zh` are the column titles, separated by `|`."""
         titles = self.tr(en, zh).split("|")
         cells = [[_inline(cell).replace("|", "\\|") for cell in row] for row in rows]
         if not cells:
@@ -45,7 +45,7 @@ def code(text: str) -> str:
 
 
 def _inline(text: str) -> str:
-    """Outside code, a bracket could open a link, and an angle bracket a tag."""
+    """Escape text outside code spans, where `[` could open a link and `<` a tag."""
     parts = re.split(r"(`[^`]+`)", threats.defuse(text))
     parts[::2] = [re.sub(r"[\\<\[]", r"\\\g<0>", part) for part in parts[::2]]
     return "".join(parts)

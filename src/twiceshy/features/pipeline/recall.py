@@ -24,7 +24,7 @@ MAX_TOKENS = 300
 
 
 def lessons(index: Path, host: str, root: Path, run: Run) -> list[str]:
-    """Those about this stage or this task; and hot ones when the checklist is drawn up."""
+    """Return the lessons about this stage or task, plus hot ones at the requirements stage."""
     if run.stage is Stage.DONE:
         return []
     moment = Moment(PROMPT, host, "", str(root))
@@ -45,7 +45,7 @@ def lessons(index: Path, host: str, root: Path, run: Run) -> list[str]:
             fit += 2 * (is_hot and run.stage is Stage.REQUIREMENTS)
             if fit >= 2 and only_on in ("", host) and holds(wanted, barred, here):
                 found[id] = (fit, text)
-        # The task may call for a domain, such as writing, that no file here gives away.
+        # The task may belong to a domain, such as writing, that no file here indicates.
         if hint := recall(moment, get, list):
             for id, text in zip(hint.lessons, hint.text.split("\n"), strict=False):
                 found.setdefault(id, (2, f"[{id}] {text.partition('] ')[2]}"))
@@ -58,7 +58,10 @@ def lessons(index: Path, host: str, root: Path, run: Run) -> list[str]:
 
 
 def denial(index: Path, host: str, root: Path, commands: Iterable[str]) -> str:
-    """Why a guard stops one of them. The hook took them for mere arguments."""
+    """Return why a guard blocks one of these test commands, or "" if none does.
+
+    The hook saw them only as arguments, so it did not check them.
+    """
     with _lookup(index) as get:
         for command in dict.fromkeys(commands):
             moment = Moment(GUARD, host, "", str(root))

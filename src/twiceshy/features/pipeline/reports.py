@@ -200,7 +200,7 @@ NAMES = [name for report in _REPORTS for name in (report.name.en, report.name.zh
 
 
 def of(run: Run) -> dict[str, str]:
-    """The text of each report that has something to say, by its file's name."""
+    """Return the text of each report that has content so far, by file name."""
     found = {}
     for report in _REPORTS:
         refusals = [r for r in run.refusals if report.lists_refusals and r.stage is report.stage]

@@ -1,4 +1,4 @@
-"""What is wrong with a submission, as far as reading it can tell."""
+"""Checks a submission for the problems that can be found without running anything."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -22,7 +22,7 @@ Problems = Iterator[Wording]
 
 
 def naming(names: Iterable[str], en: str, zh: str) -> Problems:
-    """One problem that names them all, or none if there are none."""
+    """Yield one problem that lists all of `names`, or nothing if there are none."""
     if found := listed(list(dict.fromkeys(map(str, names)))):
         yield Wording(en.format(found.en), zh.format(found.zh))
 
@@ -80,7 +80,7 @@ def of_scores(run: Run, scores: Mapping[str, float]) -> Problems:
 
 
 def of_cases(run: Run, cases: Sequence[Case], given: Mapping[str, str]) -> Problems:
-    """`given` are the commands on the command line."""
+    """Yield the problems with the test cases. `given` holds each case's `--run` command."""
     ids, items = [case.id for case in cases], {item.id for item in run.items}
     yield from _unique(ids)
     kinds = {case.kind for case in cases}

@@ -1,4 +1,4 @@
-"""Where one run of the pipeline stands, and its arithmetic."""
+"""The state of one pipeline run, and the scores computed from it."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -24,7 +24,7 @@ class Result(Struct, frozen=True):
 
 
 class Trial(Struct, frozen=True):
-    """Every case, run once."""
+    """The results of running every case once."""
 
     stage: Stage
     at: float
@@ -39,7 +39,7 @@ class Refusal(Struct, frozen=True):
 
 
 class Mishap(Struct, frozen=True):
-    """Something that went wrong, as a reflection."""
+    """Something that went wrong in the run, in the form that `reflect` stores as a lesson."""
 
     context: str
     reflection: str
@@ -62,7 +62,7 @@ class Run(Struct, frozen=True, kw_only=True):
     changed: list[str] = []  # the files that its fixes touched
     audit: Audit | None = None
     refusals: list[Refusal] = []
-    # What a refusal found wanting in this stage, so that renaming it away does not help:
+    # What this stage's refusals found, kept so that renaming or dropping it does not help:
     owed: list[str] = []  # ids of core cases that failed, or of risks that were left open
     low_audit: tuple[float, Files] | None = None
     mishaps: list[Mishap] = []
@@ -78,7 +78,7 @@ class Run(Struct, frozen=True, kw_only=True):
 
     @property
     def gains(self) -> list[float]:
-        """The first round sets the baseline, so it has none."""
+        """Each round's gain in score over the one before. The first round has none."""
         return [round(now - before, 2) for before, now in pairwise(self.round_scores)]
 
     @property
@@ -99,18 +99,18 @@ class Run(Struct, frozen=True, kw_only=True):
 
     @property
     def tested_share(self) -> float:
-        """Of the checklist's weight, in percent."""
+        """The percentage of the checklist's weight whose items have cases that all pass."""
         return self.weighted(dict.fromkeys(self.tested_items, 100))
 
     @property
     def final_score(self) -> float | None:
-        """An item whose case fails scores nothing, whatever was claimed for it."""
+        """The audit's weighted score, or None before it. An item with a failing case scores 0."""
         if self.audit is None:
             return None
         return self.weighted(self.audit.scores | dict.fromkeys(self.failing_items, 0))
 
     def weighted(self, scores: Mapping[str, float]) -> float:
-        """Cut rather than rounded, so that 94.996 does not pass for 95."""
+        """Return the weighted mean score, rounded down so that 94.996 does not pass for 95."""
         total = math.fsum(item.weight * scores.get(item.id, 0) for item in self.items)
         weight = math.fsum(item.weight for item in self.items) or 1
         return math.floor(total / weight * 100 + 1e-6) / 100

@@ -23,7 +23,7 @@ MAX_TASK = 8000
 
 
 class Tests(NamedTuple):
-    """Only `full test` has these to give."""
+    """The `--run` options and the time limit, which only `full test` supplies."""
 
     options: Sequence[str]
     seconds: float
@@ -35,7 +35,7 @@ def start(home: Home, here: Path, task: str, *, again: bool = False, dry_run: bo
 
 
 def begun(home: Home, here: Path, task: str, *, again: bool, dry_run: bool) -> tuple[Bench, Run]:
-    """The same task as an unfinished run's takes that one up."""
+    """Start a run, or resume an unfinished one with the same task."""
     bench = Bench.around(home, here)
     task = _checked_task(bench, task)
     try:
@@ -75,7 +75,7 @@ def resume(home: Home, here: Path) -> Json:
 
 
 def settled(bench: Bench) -> Run:
-    """With any report written, and any lesson filed, that an interruption or a sandbox left out."""
+    """Return the run, after saving any report or lesson missed by an interruption or a sandbox."""
     bench.run()  # so that no lock is made where there is no run
     with bench.folder.locked():
         run = bench.run()

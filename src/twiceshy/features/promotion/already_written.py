@@ -17,7 +17,7 @@ _SENTENCE = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
 
 
 class Statements:
-    """What one file says, arranged so that a lesson is compared with few of its sentences."""
+    """One file's sentences, indexed so that a lesson is compared with only a few of them."""
 
     def __init__(self, text: str) -> None:
         self._by_words: dict[str, tuple[str, Mark]] = {}
@@ -29,7 +29,7 @@ class Statements:
                 self._by_term[term].append((idea, statement, mark(line)))
 
     def echoes(self, lesson: Lesson, threshold: float) -> set[Mark]:
-        """A line may say a little more than the lesson, but never less."""
+        """Return the marks of the lines that state the lesson. One may say a bit more, not less."""
         found = set()
         for text in filter(None, (lesson.text.en, lesson.text.zh)):
             idea = rule_meaning.idea_of(text)
@@ -45,7 +45,7 @@ class Statements:
 
 
 def _statements(text: str) -> Iterator[tuple[str, str]]:
-    """Each paragraph and sentence, with the line by which the hook can tell that it is there."""
+    """Yield each paragraph and sentence, with the line by which the hook can tell it is there."""
     for lines in blocks.paragraphs(text):
         whole = _DECORATION.sub("", " ".join(lines))
         for statement in map(str.strip, (whole, *_SENTENCE.split(whole))):

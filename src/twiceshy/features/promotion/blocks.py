@@ -1,4 +1,4 @@
-"""Our marked block in an instruction file: a line a lesson, among whatever the user adds."""
+"""Edits our marked block in an instruction file: one line per lesson, plus what the user adds."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -57,7 +57,7 @@ class Block(NamedTuple):
 
 
 def find(text: str, name: str) -> Block | None:
-    """`name` is the file's, for an error."""
+    """Return our block in the text, or None. Raises, naming the file `name`, on broken markers."""
     if "twiceshy:" not in text:
         return None
     lines = _LINE.findall(text)
@@ -105,7 +105,7 @@ def entries(text: str, name: str) -> tuple[Entry, ...]:
 
 
 def with_line(text: str, line: str, name: str) -> str:
-    """Adds a lesson's line, and the block if there is none. One that is there stays as it is."""
+    """Add a lesson's line, and the block if there is none. An existing line is left as it is."""
     block, lines, id = find(text, name), _LINE.findall(text), id_of(line)
     if block and any(entry.id == id for entry in block.entries):
         return text
@@ -140,7 +140,7 @@ def with_line(text: str, line: str, name: str) -> str:
 
 
 def rewritten(text: str, changes: Mapping[Entry, str], name: str) -> str:
-    """Puts a new line in each entry's place, or none. A block that this leaves empty goes too."""
+    """Replace each entry with its new line, or delete it if that is "". Drop an emptied block."""
     block, lines = find(text, name), _LINE.findall(text)
     if block is None or not changes:
         return text

@@ -1,4 +1,4 @@
-"""`promote`."""
+"""The `promote` command."""
 
 from pathlib import Path
 

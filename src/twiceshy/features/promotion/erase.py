@@ -1,4 +1,4 @@
-"""Taking what is to be forgotten out of our blocks, wherever they are by now."""
+"""Removes forgotten lessons from our blocks in instruction files, wherever those have moved."""
 
 import os
 import sqlite3
@@ -30,7 +30,10 @@ class Plan:
 
 
 def plan(db: sqlite3.Connection, config: Config, found: Collection[Lesson], typed: str) -> Plan:
-    """Their lines, reworded or not. Raises if a file that may hold one is unreadable."""
+    """Plan the removal of these lessons' lines, reworded or not, and of lines that hold `typed`.
+
+    Raises if a file that may hold one is unreadable.
+    """
     ids, planned, recorded = {lesson.id for lesson in found}, Plan(), files.recorded(db)
     own = {record.file for lesson in found for record in lesson.promoted_to}
     asked = Phrases([typed])
@@ -104,7 +107,10 @@ def may_remain(db: sqlite3.Connection, found: Collection[Lesson], planned: Plan)
 
 
 def _wordings(db: sqlite3.Connection, lesson: Lesson) -> Iterator[str]:
-    """A line that was left to the user has no id, and may have any words that the lesson had."""
+    """Return each wording that the lesson has had, if it is long enough to search for.
+
+    A line that was left to the user has no id, so only its words can identify it.
+    """
     told = brief.told(lesson)
     texts = (told.en, told.zh, *traces.earlier_texts(db, lesson.id))
     return (text for text in texts if len(text.encode()) >= traces.LEAST_BYTES)

@@ -1,4 +1,7 @@
-"""Where our lines are. Files get renamed, moved and checked out twice, so we also look."""
+"""Finds the files that hold our lines.
+
+It searches beyond the recorded ones, since files get renamed, moved and checked out twice.
+"""
 
 import os
 import sqlite3
@@ -17,13 +20,20 @@ from twiceshy.store import lessons, projects
 
 
 def recorded(db: sqlite3.Connection) -> dict[str, int | None]:
-    """Each with the number of folders that we made for it, or None if it is the user's own."""
+    """Return the files that we wrote to, each with the number of folders we made for it.
+
+    The number is None if the file is the user's own.
+    """
     named = (record.file for lesson in lessons.promoted(db) for record in lesson.promoted_to)
     return dict.fromkeys(named) | known.files(db)
 
 
 def others(db: sqlite3.Connection, config: Config, survey: Survey, *, far: bool) -> list[str]:
-    """The unrecorded files with a block: here, by the recorded ones, or `far` in any project."""
+    """Return the files that have our block but are not recorded.
+
+    It looks in the hosts' user files, in this repository and in those of the recorded files. With
+    `far`, it also looks in every known project, and in subfolders.
+    """
     own = recorded(db)
     folders = [Path(file).expanduser().parent for file in own]
     with suppress(OSError):  # the current folder may be gone
@@ -45,7 +55,10 @@ def text_of(file: str) -> str:
 
 
 def _read_in(survey: Survey, folder: Path | None, top: Path | None) -> Iterator[Path]:
-    """Also those that another file hides for now, but none that a link leads out to."""
+    """Yield the instruction files that hosts read in this folder, or would if not hidden.
+
+    A symlink that leads out of the repository is skipped.
+    """
     for host in HOSTS.values():
         loaded = (Path(path) for path, _, _ in survey.loaded(host, folder))
         for file in (*loaded, *survey.candidates(host, folder)):

@@ -41,7 +41,7 @@ def hashed(line: str) -> str:
 
 
 def is_outdated(entry: Entry, lesson: Lesson, record: Promoted) -> bool:
-    """It is still as we wrote it, but the lesson now has other words."""
+    """Return whether the line is still as we wrote it while the lesson's wording has changed."""
     line = line_of(lesson)
     return hashed(entry.text) == record.line and record.line not in map(hashed, (line.en, line.zh))
 
@@ -102,7 +102,7 @@ def write(db: sqlite3.Connection, edit: Edit, action: str, why: Wording) -> None
 
 
 def erase(db: sqlite3.Connection, file: str, edit: Edit) -> None:
-    """An edit whose text the journal must not keep, and which therefore cannot be undone."""
+    """Apply an edit without keeping its text in the journal, so it cannot be undone."""
     if file not in known.files(db):
         known.note(db, file, None)  # to be watched: another branch can bring the line back
     if is_real(db):

@@ -56,7 +56,7 @@ class Plan:
 
 class Planner:
     def __init__(self, db: sqlite3.Connection, config: Config, folder: Path | None = None) -> None:
-        """The checkout that `folder` is in stands for its project."""
+        """Find each project's checkout. The one that `folder` is in is used for its project."""
         self._db, self._config, self.survey = db, config, Survey()
         self.hosts = [host for host in HOSTS.values() if host.is_present]
         roots = {p.id: Path(p.root).expanduser() for p in projects.every(db).values() if p.root}
@@ -85,7 +85,7 @@ class Planner:
         return plan
 
     def reworded(self, lesson: Lesson) -> Plan:
-        """Only its lines that we wrote in words that it no longer has."""
+        """Plan only to update the lines that we wrote before the lesson's wording changed."""
         plan, line = Plan(lesson), str(lines.line_of(lesson))
         if why := why_unsafe(lesson, self._config):
             plan.notes.append(
@@ -106,7 +106,10 @@ class Planner:
         return plan
 
     def into(self, lesson: Lesson, file: Path) -> Plan:
-        """The user's own choice. What would do harm raises, and what is only unwise warns."""
+        """Plan to write the lesson into a file that the user chose.
+
+        Raises if that would do harm, and adds a warning if it is only unwise.
+        """
         plan, name = Plan(lesson), home_relative(str(file))
         if not file.name.lower().endswith(_PROSE):
             raise UsageError(

@@ -30,7 +30,7 @@ from twiceshy.lessons.projects import home_relative
 from twiceshy.store import journal, lessons, proposals
 from twiceshy.store.database import is_real, transaction, trial
 
-MOST_PROPOSALS = 10  # that wait at one time
+MOST_PROPOSALS = 10  # the most that may be waiting at once
 ASKED = Wording("you promoted it", "你晋升了它")
 GROUNDS = {
     Ground.RECURRING: Wording("it keeps coming back", "它反复出现"),
@@ -97,7 +97,7 @@ class Promote(Operation[Plan]):
 
 
 class Unpromote(Operation[None]):
-    """Take the line of an unproved lesson out of its file. It stays while this is proposed."""
+    """Remove an unproved lesson's line from its file. The line stays while the proposal waits."""
 
     action, request = UNPROMOTE, Wording("take this out of its file", "把它从文件中删去")
 
@@ -138,7 +138,7 @@ def apply(db: sqlite3.Connection, planned: Plan, why: Wording) -> None:
 
 
 def upkeep(home: Home, db: sqlite3.Connection) -> None:
-    """Propose what is due, or do it, and bring every block in step. The caller publishes."""
+    """Propose or make the promotions that are due, and sync every block. The caller publishes."""
     config = home.load_config().config
     sync_blocks.keep_in_step(home, db, daily=True)
     planner = Planner(db, config)

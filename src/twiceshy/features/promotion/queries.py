@@ -40,7 +40,7 @@ def _key(line: Begun) -> str:
 
 
 def note(db: sqlite3.Connection, file: str, folders_made: int | None) -> None:
-    """`folders_made` is None if the file is the user's own."""
+    """Record that a file has our block, and how many folders we made (None: the user's file)."""
     set_meta(db, _FILE + file, "" if folders_made is None else str(folders_made))
 
 
@@ -50,7 +50,10 @@ def files(db: sqlite3.Connection) -> dict[str, int | None]:
 
 
 def ever_written(db: sqlite3.Connection, lesson: Lesson) -> list[Promoted]:
-    """Its lines now, then those that it once had, or that a lesson merged into it had."""
+    """Return a record of every line ever written for the lesson, the current ones first.
+
+    That includes the lines of lessons that were merged into it.
+    """
     ids = [lesson.id, *lessons.aliases(db, lesson.id)]
     steps = (one for id in ids for one in journal.entries(db, id) if one.is_of_lesson)
     earlier = (record for one in steps for record in one.detail["after"].get("promoted_to") or ())
@@ -58,7 +61,10 @@ def ever_written(db: sqlite3.Connection, lesson: Lesson) -> list[Promoted]:
 
 
 def may_be_behind(db: sqlite3.Connection) -> bool:
-    """Has a lesson or one of the files changed? Another branch can bring an old line back."""
+    """Return whether a lesson or a file has changed since the blocks were last synced.
+
+    Files count because switching branches can bring an old line back.
+    """
     return bool(files(db)) and get_meta(db, _STAMP) != stamp(db)
 
 

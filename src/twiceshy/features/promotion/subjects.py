@@ -28,7 +28,7 @@ _STATEMENT = re.compile(
 
 
 def subject_of(lesson: Lesson) -> str:
-    """When in doubt, workflow: that file is the one that every session loads."""
+    """Return the lesson's subject. The default is workflow, whose file every session loads."""
     if lesson.kind is Kind.KNOWLEDGE_OUTDATED:
         return FACT
     if lesson.kind in (Kind.COMMAND_FAILURE, Kind.API_ERROR, Kind.CAPABILITY_GAP):

@@ -38,7 +38,10 @@ class _Edited(Disk):
 
 
 class Survey:
-    """It remembers what is slow to find out, so it serves one command or one round of upkeep."""
+    """Works out which instruction files each host loads.
+
+    It caches slow lookups, so use one for a single command or round of upkeep.
+    """
 
     def __init__(self) -> None:
         self._rules = {name: host.loading() for name, host in HOSTS.items()}
@@ -67,7 +70,10 @@ class Survey:
         ]
 
     def check(self, edit: Edit, roots: Iterable[Path] = ()) -> None:
-        """No host may lose by it: not even one that only a colleague uses."""
+        """Raise if the edit would hide an instruction file from any host, or cut one short.
+
+        That includes hosts that only a colleague uses.
+        """
         found = repository(str(edit.path.parent))
         tops = dict.fromkeys([*roots, *([Path(found[0])] if found else [])])
         starts = [edit.path.parent, *tops, *(one for top in tops for one in self.subfolders(top))]
@@ -115,11 +121,11 @@ class Survey:
     def candidates(
         self, host: Host, root: Path | None, lesson: Lesson | None = None
     ) -> Iterator[Path]:
-        """The files that are there, then those that we may make."""
+        """Yield the files that a lesson could go in: existing ones, then those we may create."""
         rules = host.instructions(host.folder)
         if rules.workspaces:
             folder = root or Path(rules.workspaces[0])
-            # A file in a new one would keep the host from setting that workspace up.
+            # A file in a new workspace would keep the host from setting it up.
             if lesson and os.path.realpath(folder) in rules.workspaces and folder.is_dir():
                 yield folder / rules.by_subject[subject_of(lesson)]
             return
@@ -130,7 +136,7 @@ class Survey:
         yield from (folder / name for name in ours)
 
     def resident(self, folder: Path | None) -> Host | None:
-        """The host whose agent has its identity here, which makes it more than a project."""
+        """Return the host whose agent keeps its identity in this folder, as its workspace."""
         real = os.path.realpath(folder) if folder else ""
         for name, rules in self._rules.items():
             if real in rules["workspaces"] and Path(real, rules["by_subject"][BEHAVIOUR]).exists():
@@ -138,14 +144,20 @@ class Survey:
         return None
 
     def _is_shared(self, file: Path) -> bool:
-        """A host makes its workspace a repository, which nobody gets until it has a remote."""
+        """Return whether other people may get this file through git.
+
+        A host makes its workspace a repository, but that is private until it has a remote.
+        """
         folder = Path(os.path.realpath(file)).parent
         found = repository(str(folder)) if self.resident(folder) else None
         is_private = found is not None and Path(found[0]) == folder and not remote_of(found[1])
         return not is_private and shared_text.is_shared(file)
 
     def _find_subfolders(self, top: Path) -> list[Path]:
-        """Those with instructions of their own, which share the cap and can be hidden too."""
+        """Return the subfolders that have instruction files of their own.
+
+        Those files count towards the same size limit, and can be hidden too.
+        """
         names = {name for rules in self._rules.values() for rank in rules["ranks"] for name in rank}
         listed = git.ask(top, "ls-files", "-z", "--", *(f"*/{n}" for n in names))
         files = filter(None, (listed or "").split("\0"))

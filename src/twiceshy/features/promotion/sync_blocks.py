@@ -32,7 +32,10 @@ _FOUND = Wording("its line was found in another file", "在另一个文件中发
 
 
 def keep_in_step(home: Home, db: sqlite3.Connection, *, daily: bool = False) -> None:
-    """A problem is recorded for `status`: nobody may be watching."""
+    """Update or remove our lines in every instruction file, to match their lessons.
+
+    A problem is recorded for `status` instead of raised, since nobody may be watching.
+    """
     finish_begun(db)
     stamp, config, survey = known.stamp(db), home.load_config().config, Survey()
     recorded, forgotten = files.recorded(db), tombstone_file.load(home, db)
@@ -56,7 +59,7 @@ def finish_begun(db: sqlite3.Connection) -> None:
 
 
 def _finish(db: sqlite3.Connection, line: known.Begun) -> None:
-    """A promotion was cut short. If its line is there, it is recorded as part of the same step."""
+    """Finish an interrupted promotion: if its line was written, record it in the same operation."""
     file = line.record.file
     with journal.operation(line.actor, line.operation), transaction(db):
         own = (one for one in files.text_of(file).splitlines() if f"[{line.lesson}]" in one)
@@ -68,12 +71,12 @@ def _finish(db: sqlite3.Connection, line: known.Begun) -> None:
 
 
 def foreseen(home: Home, db: sqlite3.Connection, start: int) -> tuple[str, list[str]]:
-    """What the lessons' changes since that entry will do to files: the diff, and what to say."""
+    """Return the diff and notes that `pending` gives for lessons changed since entry `start`."""
     return pending(home, db, {one.target for one in journal.since(db, start) if one.is_of_lesson})
 
 
 def pending(home: Home, db: sqlite3.Connection, ids: Collection[str]) -> tuple[str, list[str]]:
-    """What keeping these lessons' lines in step would do to files: the diff, and what to say."""
+    """Return the diff that syncing these lessons' lines would make, and notes for the user."""
     if not (recorded := files.recorded(db)):
         return "", []
     config, survey, diffs, notes = home.load_config().config, Survey(), [], []
@@ -136,7 +139,11 @@ class _Mender:
                         lessons.save(db, lines.with_record(stored, self._file, new), *step)
 
     def _entries(self) -> Iterator[tuple[Entry, Lesson, Promoted]]:
-        """A line is a colleague's if we do not know its id, or never wrote it or its file."""
+        """Yield each of our lines in the file, with its lesson and its record.
+
+        A line is skipped as a colleague's if we do not know its id, or wrote neither it nor its
+        file.
+        """
         file = self._file
         for entry in blocks.entries(self._edit.before, file):
             if not (lesson := lessons.get(self._db, entry.id)):
@@ -152,14 +159,14 @@ class _Mender:
     def _change(
         self, entry: Entry, lesson: Lesson, record: Promoted
     ) -> tuple[str, Promoted | None] | None:
-        """The new line and its record; or None to leave it."""
+        """Return the line's replacement and its new record, or None to leave it as it is."""
         is_old = lines.is_outdated(entry, lesson, record)
         is_exposed = self._is_exposed(lesson, record, is_old=is_old)
         if is_exposed or not lines.belongs(lesson, record):
             asked = (one.action for one, _ in proposals.with_answers(self._db, lesson.id))
             if self._was_put_back(lesson) or (UNPROMOTE in asked and not lesson.decision):
                 return None
-            is_personal = is_exposed and not is_old  # the line itself, so none of it may stay
+            is_personal = is_exposed and not is_old  # the line itself is personal, so remove it
             return "" if is_personal else self._left_of(entry, lesson), None
         if entry.id != lesson.id:
             return entry.text.replace(entry.id, lesson.id, 1), record
@@ -192,7 +199,10 @@ class _Mender:
         return lines.hashed(entry.text) not in ours
 
     def _left_of(self, entry: Entry, lesson: Lesson) -> str:
-        """A line that the user wrote on or under becomes theirs."""
+        """Return what stays when a line is removed: nothing, unless the user wrote on or under it.
+
+        In that case it stays without its id, and becomes theirs.
+        """
         if entry.notes_end == entry.end and not self._is_reworded(entry, lesson):
             return ""
         self.notes.append(
@@ -206,7 +216,10 @@ class _Mender:
         return entry.without_id()
 
     def _is_exposed(self, lesson: Lesson, record: Promoted, *, is_old: bool) -> bool:
-        """Its new words may be personal, or git may have stopped ignoring the file."""
+        """Return whether a personal lesson's line is in a file that git shares.
+
+        Its new wording may be personal, or git may have stopped ignoring the file.
+        """
         is_worth_asking = is_old or (self._daily and not record.is_chosen)
         is_personal = is_worth_asking and why_personal(self._db, lesson)
         return bool(is_personal) and self._survey.is_shared(self._edit.path)

@@ -11,12 +11,12 @@ from twiceshy.store import evidence, lessons, messages
 from twiceshy.store.database import transaction
 from twiceshy.store.messages import Message
 
-NEWS_HOURS = 6  # what happened before that is history, however lately it was read
+NEWS_HOURS = 6  # a lesson last seen before that is not news, however recently it was learned
 MOST_SESSIONS = 50
 
 
 def announce(home: Home, db: sqlite3.Connection) -> None:
-    """Call it outside any transaction."""
+    """Queue newly learned general lessons for other sessions. Call it outside any transaction."""
     if not messages.may_have_news(db):
         return
     now = time.time()
@@ -40,7 +40,7 @@ def _is_general(lesson: Lesson) -> bool:
 def _messages(
     db: sqlite3.Connection, lesson: Lesson, sessions: list[live_sessions.Session], now: float
 ) -> list[Message]:
-    # This one publishes, and so imports this module.
+    # Imported here to avoid a cycle: `new_lessons` publishes, and so imports this module.
     from twiceshy.engine.decisions.new_lessons import COMMAND_LINE
 
     seen = [one for one in evidence.of_lesson(db, lesson.id) if one.host != IMPORTED]

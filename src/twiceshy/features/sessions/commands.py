@@ -1,4 +1,4 @@
-"""`sessions`."""
+"""The `sessions` commands."""
 
 import re
 from pathlib import Path

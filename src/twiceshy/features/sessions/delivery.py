@@ -24,7 +24,7 @@ from twiceshy.store.database import transaction
 from twiceshy.store.messages import Message
 
 ALL = "all"
-LEAST_PART = 4  # of an id, to name a session by
+LEAST_PART = 4  # the fewest characters of an id that can name a session
 
 
 def listing(home: Home, folder: Path) -> list[Json]:

@@ -66,7 +66,7 @@ def plan(home: Home, task: str, host: str, folder: Path, minutes: float) -> Job:
 
 
 class Spawn(Operation[Json]):
-    """Start a job. It spends the user's tokens where nobody is watching, so it is a decision."""
+    """Start a job. It spends the user's tokens unattended, so it is the user's decision."""
 
     action, request = SPAWN, Wording("start this job", "启动这个后台任务")
     typed = ""  # the task before redaction, which is never stored
@@ -113,7 +113,7 @@ def start(home: Home, job: Job, task: str) -> Json:
         supervisor.stdin.write(msgspec.json.encode((job, _whole(task))))
         supervisor.stdin.close()
         supervisor.stdout.read()
-    threading.Thread(target=supervisor.wait, daemon=True).start()  # should we outlive it
+    threading.Thread(target=supervisor.wait, daemon=True).start()  # reaps it if we outlive it
     if not (job_files.folder(home, job.id) / job_files.RECORD).exists():
         raise TwiceshyError(
             tr(

@@ -44,7 +44,10 @@ def folder(home: Home, id: str = "") -> Path:
 
 
 def lock(home: Home, id: str) -> BaseFileLock:
-    """Its supervisor holds it. Unlike a process's number, it is never another's after a restart."""
+    """Return the lock that a job's supervisor holds while it runs.
+
+    Unlike a process id, a lock cannot belong to another process after a restart.
+    """
     return drives.lock(folder(home, id) / "lock", reentrant=False)
 
 
@@ -62,7 +65,7 @@ def load(home: Home, id: str) -> Job:
 
 
 def every(home: Home) -> list[Job]:
-    """Newest first."""
+    """Return all jobs, newest first."""
     found = []
     for record in folder(home).glob(f"*/{RECORD}"):
         with contextlib.suppress(OSError, msgspec.DecodeError):
@@ -77,7 +80,7 @@ def finish(home: Home, job: Job, state: State, exit_status: int | None = None) -
 
 
 def log(home: Home, id: str) -> str:
-    """Redacted, which the file is not until its job has ended."""
+    """Return the end of the job's log, redacted. The file is redacted only once the job ends."""
     try:
         with (folder(home, id) / LOG).open("rb") as file:
             if file.seek(max(file.seek(0, 2) - LOG_BYTES, 0)):

@@ -26,7 +26,7 @@ class Session(NamedTuple):
 
 
 def recent(home: Home) -> list[Session]:
-    """Latest first, with those that have ended, since they can be resumed."""
+    """Return the recent sessions, latest first. Ended ones are included, as they can be resumed."""
     excluded = exclusions(home.load_config().config.exclude_projects)
     found = []
     for file in (home.folder / presence.LIVE).glob("*"):

@@ -1,6 +1,6 @@
 """The detached process that runs one background job, and records how it ended.
 
-Its standard input brings the record and then the task, which is thus never stored unredacted.
+It reads the job's record and task from standard input, so the task is never stored unredacted.
 """
 
 import os

@@ -25,14 +25,14 @@ from twiceshy.store import journal
 # Each is both a kind of proposal and the journal's action.
 PATCH, SPLIT, REMOVE = "patch skill", "split skill", "remove skill"
 MOST_FILES = 500
-# Skills are full of sample addresses and ids, which redaction masks too.
+# The kinds that count as secrets. Redaction also masks sample addresses and ids, common in skills.
 _KEYS = (
     "api_key authorization cookie jwt password private_key secret url_credentials webhook".split()
 )
 
 
 class Patch(NamedTuple):
-    """A new pitfall, or else `new` in the place of `old`, which must stand once in `file`."""
+    """A pitfall to add, or else `new` to replace `old`, which must occur exactly once in `file`."""
 
     pitfall: str = ""
     old: str = ""
@@ -44,7 +44,7 @@ class Patch(NamedTuple):
 class Change:
     action: str
     name: str
-    version: str  # that it makes, or that it removes
+    version: str  # the version that it creates, or that it removes
     edits: list[Edit]
     notes: list[str] = field(default_factory=list)
 
@@ -63,7 +63,7 @@ def _diff(edit: Edit) -> str:
 
 
 def apply(db: sqlite3.Connection, change: Change, why: Wording) -> None:
-    """Call it outside any transaction."""
+    """Write the change's edits, and journal them. Call it outside any transaction."""
     for edit in change.edits:
         disk.check_writable(edit.path)
     label = " ".join(filter(None, [change.name, change.version]))
@@ -90,7 +90,7 @@ def check_safe(text: str, config: Config) -> None:
 
 
 def holds_secret(text: str, config: Config) -> bool:
-    """Return whether the text has a secret. A path in the home folder is none."""
+    """Return whether the text has a secret. A path in the home folder does not count."""
     redacted = Redactor(config.redact_patterns).redact(text).text
     return any(redacted.count(mask) > text.count(mask) for mask in (REDACTED, TOKEN))
 
@@ -153,7 +153,10 @@ def _edit(skill: Skill, copy: Path, name: str, change: Callable[[str], str]) -> 
 
 
 def _planned(action: str, skill: Skill, changes: Mapping[str, Callable[[str], str]]) -> Change:
-    """SKILL.md carries the version, also for a change to a support file."""
+    """Plan the changes in every copy, and raise the version.
+
+    The version is in SKILL.md, so that changes even when only a support file does.
+    """
     own = next((one for name, one in changes.items() if name.lower() == FILE_NAME.lower()), str)
     others = {name: one for name, one in changes.items() if name.lower() != FILE_NAME.lower()}
     support = [_edit(skill, copy, *one) for copy in skill.files for one in others.items()]
@@ -193,7 +196,7 @@ def _check_still_valid(skill: Skill, after: skill_document.Document) -> None:
 
 
 def plan_removal(skill: Skill, config: Config) -> Change:
-    """Plan to remove the files that `undo` can bring back. The rest do nothing alone."""
+    """Plan to remove the skill's files that `undo` can restore. The rest stay, and are inert."""
     edits: list[Edit] = []
     left: list[Path] = []
     for copy in skill.files:

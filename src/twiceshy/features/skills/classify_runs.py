@@ -47,7 +47,7 @@ class Category(StrEnum):
 class Sorted:
     category: Category
     text: str
-    why: str = ""  # it is a one-off
+    why: str = ""  # why it is a one-off
     lesson: Lesson | None = None
     patch: Patch | None = None
     result: str = "reported"
@@ -122,7 +122,7 @@ def _sorted(
 
 
 def _makers(command: str) -> set[str]:
-    """Nearly every skill names these, and nearly every run uses them."""
+    """Return a command's programs, less those that nearly every skill and run uses, as `ls`."""
     return set(split.programs(command)) - {"cat", "cd", "echo", "find", "grep", "ls", "sed"}
 
 
@@ -178,7 +178,10 @@ def _mishaps(
 
 
 def act(db: sqlite3.Connection, skill: Skill, found: Sequence[Sorted]) -> None:
-    """Act on the finding. A changed step always waits, and after a no is kept as a lesson."""
+    """Propose the findings' patches, and keep their lessons with the skill.
+
+    A changed step always waits for review. If it was declined, it is kept as a lesson instead.
+    """
     for one in found:
         if one.patch:
             made = requests.propose(db, request(skill, one.patch, one.lesson))
@@ -195,7 +198,7 @@ def act(db: sqlite3.Connection, skill: Skill, found: Sequence[Sorted]) -> None:
 
 
 def skill_of(db: sqlite3.Connection, run: Run) -> Skill | None:
-    """Return the skill, or None if it is not on this machine."""
+    """Return the skill that the run used, or None if it is not on this machine."""
     project = projects.every(db).get(run.project)
     here = Path(project.root).expanduser() if project and project.root else Path.home()
     if run.path:

@@ -26,7 +26,7 @@ class Draft:
     name: str
     description: str
     when: str
-    rewords: str = ""  # the name of the draft that an agent worded this one from
+    rewords: str = ""  # the name of the draft that an agent reworded into this one
     left_out: tuple[str, ...] = ()  # the commands of that draft which the agent dropped
 
     @property

@@ -1,4 +1,4 @@
-"""What becomes of each candidate: a new skill, a patch to one that covers it, or nothing."""
+"""Decides what each candidate becomes: a new skill, a patch to one that covers it, or nothing."""
 
 import re
 import sqlite3
@@ -27,12 +27,12 @@ from twiceshy.safety import safeguards
 from twiceshy.store import journal, skill_loads, skills
 
 _NEW_PITFALL = Wording("a lesson bears on its steps", "有一条经验与它的步骤有关")
-_COVERED = 0.6  # of a procedure's telling steps, for a skill to be about the same work
+_COVERED = 0.6  # the share of a procedure's key steps that a skill needs to cover the same work
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """It has an `addition`, or `patches` to the skill that covers it, or else a `refusal`."""
+    """A draft with its outcome: an `addition`, `patches` to a skill covering it, or a `refusal`."""
 
     draft: Draft
     addition: Addition | None = None
@@ -61,7 +61,7 @@ class Candidate:
 
 
 def find(home: Home, names: Collection[str], project: Path | None) -> list[Candidate]:
-    """Return the command's candidates. One that was turned down or removed comes only by name."""
+    """Return the candidates for `skill extract`. Declined or removed ones come only if named."""
     config = home.load_config().config
     with home.store(create=False) as db:
         only = {material.project_of(db, project)} if project else None
@@ -145,7 +145,10 @@ def _has_steps(skill: Skill, draft: Draft) -> bool:
 
 
 def _followed_a_skill(db: sqlite3.Connection, draft: Draft) -> bool:
-    """Return whether most runs loaded a skill for this task that we cannot see, as a plugin's."""
+    """Return whether most runs loaded a skill for this task that we cannot see, such as a plugin's.
+
+    It takes at least two runs.
+    """
     runs = draft.found.procedure.runs
     loads = (skill_loads.in_session(db, run.session.id) for run in runs)
     about = [
@@ -173,7 +176,7 @@ class Extract(Operation[Json]):
     """Install or propose each chosen candidate. The report lists them under `skills`."""
 
     chosen: Sequence[Candidate]
-    risk = Risk.ROUTINE  # each candidate's own operations have their own
+    risk = Risk.ROUTINE  # each candidate's operations carry their own risk
 
     def plan(self, home: Home, db: sqlite3.Connection) -> Plan[Json]:
         views = [one.view("preview") for one in self.chosen]
@@ -184,7 +187,7 @@ class Extract(Operation[Json]):
 
 
 def settle(home: Home, db: sqlite3.Connection, candidate: Candidate, by: str) -> Json:
-    """Install or propose a candidate, as the table of autonomy says, and return its view."""
+    """Install or propose a candidate, as the autonomy settings allow, and return its view."""
     config, waiting = home.load_config().config, list[str]()
 
     def perform(asked: Operation[Any], *offer: str) -> None:
