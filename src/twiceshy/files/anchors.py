@@ -1,4 +1,4 @@
-"""Finding an edit's lines again after others have changed, from digests and none of the text."""
+"""Find an edit's lines again after other lines have changed, using only hashes of the text."""
 
 import hashlib
 from bisect import bisect_right
@@ -44,7 +44,10 @@ class Lines:
         return anchor._replace(copies=len(self._copies(anchor)), around=around)
 
     def reversal(self, anchor: Anchor, removed: str, length: int) -> Splice | None:
-        """What takes that splice back. None if its lines have changed, or their place is unsure."""
+        """Return the splice that undoes the anchored one.
+
+        Return None if its lines have changed, or their place is unsure.
+        """
         line = self._find(anchor)
         if line is None:
             return None
@@ -69,7 +72,10 @@ class Lines:
         return line if is_likely and not (others and others[0][0] == best) else None
 
     def _fit(self, anchor: Anchor, line: int) -> tuple[int, int, bool]:
-        """Neighbours with words count first: a blank line or a bracket is found anywhere."""
+        """Score how well the lines around this one match the anchor's neighbours.
+
+        Neighbours with words count first: a blank line or a bracket is found anywhere.
+        """
         pairs = zip(self._around(line, anchor.height), anchor.around, strict=True)
         same = [(mark == was, text) for (mark, text), was in pairs]
         telling = sum(
@@ -98,7 +104,7 @@ class Lines:
 
 
 def _mark(line: str) -> str:
-    """Too short to confirm a guess at a key that the line may hold."""
+    """Return a hash of the line, too short to confirm a guess at any secret key in it."""
     return _hashed(line.rstrip("\r\n"))[:4]
 
 

@@ -17,7 +17,10 @@ _DRAFT = ".twiceshy-{}.tmp"
 
 
 def check_writable(file: Path) -> None:
-    """Renaming over a file needs no right to the file itself, so ask for that right here."""
+    """Raise if the file is read-only, has a hard link, or is behind a broken symbolic link.
+
+    Renaming over a file ignores the file's own permissions, so they are checked here.
+    """
     for link in (file, *file.parents):
         if link.is_symlink() and not link.exists():
             raise TwiceshyError(
@@ -56,7 +59,10 @@ def replace(
     keep_rights: bool = True,
     durable: bool = True,
 ) -> None:
-    """`last_check` runs after the slow work, as close to the rename as it can."""
+    """Write the data to a temporary file, then rename that over the file.
+
+    `last_check` runs after the slow work, as close to the rename as it can.
+    """
     existed = keep_rights and file.exists()
     file.parent.mkdir(parents=True, exist_ok=True)
     # Private until it has the old file's mode, since settings hold keys.
@@ -93,7 +99,7 @@ def remove_if_empty(folders: Iterable[Path]) -> None:
 
 @contextlib.contextmanager
 def _draft_in(folder: Path) -> Iterator[Path]:
-    """Our writers take turns, so none comes between another's last check and its rename.
+    """Yield a path for a temporary file in the folder, holding the folder's lock if possible.
 
     They can then share one name, and each clears away the draft of one that was killed.
     """
@@ -106,7 +112,10 @@ def _draft_in(folder: Path) -> Iterator[Path]:
 
 
 def _took_turn(folder: Path, until: contextlib.ExitStack) -> bool:
-    """The lock is on the folder itself, which leaves no file behind. Not every system has that."""
+    """Try to lock the folder until the stack closes, and return whether that worked.
+
+    Locking the folder itself leaves no file behind, but not every system can do it.
+    """
     if sys.platform == "win32":
         return False
     import fcntl

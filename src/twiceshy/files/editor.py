@@ -57,7 +57,7 @@ class Edit:
         return replace(self, after=after, exists=exists, splices=self.splices + more)
 
     def diff(self) -> str:
-        """The changed lines alone: the lines around them may hold keys."""
+        """Return a diff of only the changed lines, since the lines around them may hold keys."""
         old, new, name = self.before.splitlines(), self.after.splitlines(), str(self.path)
         return "\n".join(difflib.unified_diff(old, new, name, name, n=0, lineterm=""))
 
@@ -65,7 +65,7 @@ class Edit:
 def read(
     path: Path, *, within: Path | None = None, limit: int = MAX_BYTES, or_chinese: bool = False
 ) -> Edit:
-    """An edit that changes nothing yet. A missing file reads as empty."""
+    """Read a file as an edit that changes nothing yet. A missing file reads as empty."""
     path = path.absolute()
     real_path = _resolved(path)
     if within and not real_path.is_relative_to(_resolved(within)):
@@ -82,7 +82,10 @@ def read(
 
 
 def plan(path: Path, change: Callable[[str], str], *, within: Path | None = None) -> Edit:
-    """`change` maps the old text to the new. It sees a CRLF file with plain line feeds."""
+    """Plan an edit in which `change` maps the file's old text to the new.
+
+    `change` sees a CRLF file with plain line feeds.
+    """
     edit = read(path, within=within)
     with_line_feeds = edit.before.replace("\r\n", "\n")
     is_crlf = with_line_feeds != edit.before and _as_crlf(with_line_feeds) == edit.before
@@ -93,7 +96,10 @@ def plan(path: Path, change: Callable[[str], str], *, within: Path | None = None
 def apply(
     db: sqlite3.Connection | None, edit: Edit, actor: str, action: str, why: Wording | None = None
 ) -> None:
-    """Call this outside a transaction, so that the intent is stored before the file changes."""
+    """Write the edit to disk, and record it in the journal if there is a `db`.
+
+    Call this outside a transaction, so that the intent is stored before the file changes.
+    """
     if not edit.changes:
         return
     with _explained(edit):
@@ -117,7 +123,7 @@ def apply(
 
 
 def without(edit: Edit, entry: journal.Entry) -> Edit:
-    """Reverse a journalled edit too, wherever its lines are by now."""
+    """Return the edit extended to undo a journal entry, even if that entry's lines have moved."""
     edit = replace(edit, undoes=(*edit.undoes, entry.id), mode=entry.detail["mode"] or edit.mode)
     if not edit.existed and (removed_as := entry.detail.get("encoding")):
         codec, mark = removed_as

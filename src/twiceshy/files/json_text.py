@@ -177,7 +177,7 @@ class JsonText:
         self.splices.append(splice)
 
     def _render(self, gap: str, key: str | None, value: object) -> str:
-        """A member after the space that leads up to it, on several lines if that space has any."""
+        """Return `gap` followed by the member's JSON, on several lines if `gap` has a line end."""
         comma, colon = self._separators()
         breaks = LINE_END.findall(gap)
         indent = self._indent_unit() if breaks else None

@@ -1,4 +1,4 @@
-"""Taking an edit back from a file whose other lines have changed since."""
+"""Undo an edit in a file whose other lines have changed since."""
 
 import json
 import tomllib
@@ -12,7 +12,10 @@ from twiceshy.files.splices import Splice, spliced
 
 
 def of_moved(text: str, detail: dict[str, Any], file: Path) -> list[Splice] | None:
-    """`detail` is the journal's. None unless every piece is found, and the result is sound."""
+    """Return the splices that undo the edit that the journal's `detail` describes.
+
+    Return None unless every piece is found, and a JSON or TOML file stays sound.
+    """
     if detail["after"] is None or len(detail["anchors"]) != len(detail["splices"]):
         return None
     lines, splices = Lines(text), []
@@ -29,7 +32,10 @@ def of_moved(text: str, detail: dict[str, Any], file: Path) -> list[Splice] | No
 
 
 def _is_sound_json(text: str, splices: list[Splice]) -> bool:
-    """A line's comma depends on the lines after it."""
+    """Return whether the spliced text is valid JSON.
+
+    A line's comma depends on the lines after it.
+    """
     try:
         json.loads(spliced(text, splices))
     except (ValueError, RecursionError):
@@ -38,7 +44,10 @@ def _is_sound_json(text: str, splices: list[Splice]) -> bool:
 
 
 def _is_sound_toml(text: str, splices: list[Splice]) -> bool:
-    """A heading that comes or goes must not move the user's keys into another table."""
+    """Return whether the spliced text is valid TOML, with no key moved to another table.
+
+    Adding or removing a table heading could move the user's keys.
+    """
     try:
         old, new = (set(_keys(tomllib.loads(one))) for one in (text, spliced(text, splices)))
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""A change to a text as the pieces that went and came, and nothing of what surrounds them."""
+"""Describe a change to a text as the pieces removed and inserted, without the text around them."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 
 class Splice(NamedTuple):
-    """In a sequence, each offset is into the text that the splices before it left."""
+    """One replacement in a text.
+
+    In a sequence, each offset is into the text as the earlier splices left it.
+    """
 
     at: int
     removed: str
@@ -42,7 +45,7 @@ def between(before: str, after: str) -> list[Splice]:
 
 
 def composed(before: str, after: str, splices: Iterable[Splice]) -> list[Splice]:
-    """The same change, in order and apart, so that each offset is also one into `after`."""
+    """Return the same change as sorted splices that do not overlap, with offsets into `after`."""
     spans: list[tuple[int, int, int]] = []  # start, end, and by how much the text grew there
     for at, removed, inserted in splices:
         end, grown = at + len(removed), len(inserted) - len(removed)

@@ -1,4 +1,4 @@
-"""Changing one table of a TOML text. Every result is read back before it is believed."""
+"""Change one table of a TOML text. Every result is parsed again to check that it is right."""
 
 import contextlib
 import re
@@ -63,7 +63,10 @@ def without(text: str, parent: str, name: str) -> str:
 
 
 def _without_sections(text: str, parent: str, name: str) -> str:
-    """tomlkit would take the comments above the next table away with this one."""
+    """Remove the table `parent.name` line by line, keeping comments.
+
+    tomlkit would also remove the comments above the next table.
+    """
     kept: list[str] = []
     blanks: list[str] = []  # go with the line after them
     inside = False
@@ -81,7 +84,10 @@ def _without_sections(text: str, parent: str, name: str) -> str:
 
 
 def _restyled(text: str, change: Callable[[Any], object]) -> str:
-    """For inline tables, dotted keys and single values, which whole lines cannot reach."""
+    """Apply `change` with tomlkit, or return the text as it is if tomlkit would rearrange it.
+
+    This handles inline tables, dotted keys and single values, which editing whole lines cannot.
+    """
     import tomlkit
 
     document = tomlkit.parse(text)

@@ -1,4 +1,4 @@
-"""Recall, and each host's wire format.
+"""The hook: it recalls lessons for an agent, and reads and writes each host's wire format.
 
 This runs around every tool call, under `python -I -S`. It imports nothing else of ours, and on
 its usual path only modules that are built into the interpreter: importing `os`, `re`, `json` or

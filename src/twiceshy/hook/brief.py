@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
     from twiceshy.hook.recall import Lookup
 
-# The marks of the user's own lines that say a lesson; None if no instruction file is known to.
+# Hashes of the user's own lines that state a lesson; None if no instruction file is known to.
 Marks = tuple[tuple[int, int], ...] | None
 # A lesson's id, its line and what that costs, whether it is hot, where it holds and does not,
 # its marks, and the one host that it is for, if any.

@@ -1,4 +1,4 @@
-"""What is left of the day's tokens, for a user who has set a limit."""
+"""Work out how many of the day's tokens are left, for a user who has set a limit."""
 
 import time
 

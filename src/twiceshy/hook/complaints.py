@@ -15,7 +15,10 @@ _PLAIN_COMPLAINTS = ("fatal:", "error", "unknown ", "usage:", "graphql:", "è‡´å‘
 
 
 def is_own_complaint(line: str, command: str, programs: list[str]) -> bool:
-    """Did the command say this folded line itself? Asked when no exit code says that it failed."""
+    """Return whether this folded line is the command's own error, and not text that it printed.
+
+    It is used when no exit code says that the command failed.
+    """
     speaker = program_name(line.partition(":")[0].strip())
     if speaker in programs:
         return True
@@ -38,7 +41,7 @@ def is_about_listing(line: str, commands: list[list[str]]) -> bool:
 
 
 def below(cwd: str, start: str) -> str:
-    """The way from where the session started down to where its shell is now, if it moved down."""
+    """Return `cwd` relative to the session's `start` folder, or "" if it is not below it."""
     cwd, start = tidy(cwd), tidy(start)
     return cwd[len(start) + 1 :] if start and cwd.startswith(f"{start}/") else ""
 

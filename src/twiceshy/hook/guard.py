@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     PlacesOf = Callable[[Moment, Lookup], set[str]]
 
-# The fields that an index of the first release lacks, until a pass has written it anew.
+# Defaults for the fields that a first-release index lacks, until a pass rewrites it.
 _LATER_FIELDS = (False, (), (), "")
 _FIRST_FIELDS = 9
 
@@ -58,7 +58,7 @@ class Call:
                 self.read += [guard_paths.located(word, around) for word in words]
 
     def running(self, check: "Check") -> "list[Run]":
-        """Return the runs that are the check's command."""
+        """Return the runs in this call that match the check's command."""
         if not self.runs:
             return []
         from twiceshy.hook.guard_commands import fits
@@ -189,7 +189,10 @@ def _answer(lesson: str, reason: str, tokens: int, check: "Check", get: "Lookup"
 
 
 def _places(folder: str, moment: Moment, get: "Lookup", places_of: "PlacesOf") -> set[str]:
-    """Return a folder's places: a line can `cd` out of the project, and an edit can be anywhere."""
+    """Return the places, such as project and domains, that a folder belongs to.
+
+    They may not be the session's: a line can `cd` out of the project, and an edit can be anywhere.
+    """
     found = places_of(Moment(moment.kind, moment.host, moment.session, folder), get)
     home = superproject(tidy(moment.start))
     if found and home and superproject(folder) == home:

@@ -1,4 +1,4 @@
-"""Deciding whether a step is the command that a check describes. In doubt, it is not."""
+"""Decide whether a step is the command that a check describes. When in doubt, say no."""
 
 from twiceshy.hook import guard_arguments, split
 from twiceshy.hook.guard_paths import located, matches
@@ -10,7 +10,7 @@ Groups = tuple[Names, ...]
 # The fields of `core.lessons.Check`, in order.
 Check = tuple[str, Names, Groups, Groups, Names, str, Names, Names, str, bool, Names, Names, str]
 
-# Wrappers that leave alone which program a name stands for.
+# Wrappers that do not change which program a name refers to.
 TRANSPARENT = ("command", "env", "exec", "gtimeout", "nice", "nohup", "time", "timeout", "xargs")
 ANY_PYTHON3 = "python3.*"  # a check's name for `python3.12` and its like
 _ASKING = (["--version"], ["-v"], ["-V"], ["-h"], ["version"], ["help"])

@@ -19,7 +19,7 @@ def patched(patch: str) -> list[str]:
 
 
 def located(word: str, folder: str) -> str:
-    """The path from the root; empty if only the shell could tell."""
+    """Return the word as an absolute path, or "" if only the shell could resolve it."""
     first, slash, rest = word.partition("/")
     if first in ("~", "$HOME", "${HOME}"):
         word = variable("HOME") + slash + rest
@@ -33,7 +33,10 @@ def located(word: str, folder: str) -> str:
 
 
 def written(program: str, operands: list[str], options: dict[str, str], folder: str) -> list[str]:
-    """Only the plainest ways to change a file. A build that writes there is no edit."""
+    """Return the files that a command changes, knowing only plain ways such as `rm` or `sed -i`.
+
+    A build that writes to a file does not count as an edit.
+    """
     if program in ("rm", "tee", "remove-item"):
         return list(operands)
     if program in ("add-content", "out-file", "set-content"):
@@ -55,7 +58,7 @@ def written(program: str, operands: list[str], options: dict[str, str], folder: 
 def shown(
     program: str, operands: list[str], options: dict[str, str], sources: list[str]
 ) -> list[str]:
-    """Return the files that a command prints from. To load or copy a file is not to read it."""
+    """Return the files that a command prints from. Loading or copying a file does not count."""
     if program in _PRINTERS:
         return operands + sources
     if program not in _FILTERS or (program.endswith("sed") and "-i" in options):
@@ -82,7 +85,11 @@ def is_covered(path: str, roots: tuple[str, ...], pattern: str, spared: tuple[st
 
 
 def covers(pattern: str, path: str, root: str) -> bool:
-    """As in `.gitignore`, but a leading slash is the file system's root and `./` the project's."""
+    """Return whether a pattern covers the path.
+
+    Patterns are as in `.gitignore`, but a leading slash is the file system's root and `./` the
+    project's.
+    """
     if pattern.startswith(("/", "~")):
         wanted, root = located(pattern, ""), ""
     elif not root or not path.startswith(f"{root}/"):

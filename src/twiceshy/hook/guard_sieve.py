@@ -1,4 +1,4 @@
-"""Ruling a call out from the bytes of its payload: it lacks a word that each guard needs."""
+"""Skip a call without parsing its payload, if it lacks the words that any guard would need."""
 
 _KEPT = b"0123456789abcdefghijklmnopqrstuvwxyz"
 _FOLD = b" " * 48 + _KEPT[:10] + b" " * 7 + _KEPT[10:] + b" " * 6 + _KEPT[10:] + b" " * 133
@@ -12,7 +12,10 @@ EDIT_WORDS = (
 
 
 def words(json: bytes) -> list[bytes]:
-    """Runs of ASCII letters and digits, in lower case. Quotes vanish, as they do in the shell."""
+    """Return the payload's runs of ASCII letters and digits, in lower case.
+
+    Quotes are dropped, as they are in the shell.
+    """
     for escape in (b"\\\\", b"\\n", b"\\t", b"\\r"):
         json = json.replace(escape, b" ")
     if b">" in json:

@@ -9,7 +9,7 @@ _BEFORE_SCRIPT = ("-c", "-command", "/c", "//c", "/k")
 _MOVES = ("cd", "pushd", "popd", "set-location")
 _WRITES = (">", ">>", "&>", "&>>")
 _EXPORTS = ("export", "declare", "typeset", "unset")
-# After one of these, any program or variable may be another than it was.
+# After one of these, any program name or variable may mean something different.
 _SET_UP = (".", "source", "eval", "alias", "nvm", "fnm", "conda", "pyenv", "rbenv", "module")
 _MOST_SHELLS = 3  # inside one another
 _MAX_LENGTH = 1_000_000  # a here-document can be long, and is quickly skipped
@@ -99,7 +99,10 @@ class _Reader(split.Splitter):
             self._state, self._last = _after(step), [step]
 
     def _is_syntax(self, written: list[str], command: list[str]) -> bool:
-        """The patterns of a `case`, the inside of `[[ ]]`, and the name of a function."""
+        """Return whether these words are syntax, and not a command that runs.
+
+        That covers the patterns of a `case`, the inside of `[[ ]]`, and the name of a function.
+        """
         rest = self.text[self.at : self.at + 2]
         was_syntax = self._in_pattern or self._in_test or command[:1] == ["[["]
         if not command and "case" in written[:3] and "in" in written:

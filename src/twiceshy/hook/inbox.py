@@ -15,7 +15,7 @@ MOST_AT_ONCE = 3
 def deliver(
     home: str, moment: Moment, inbox: list[Message], budget: int, told: "Told", loaded: "set[str]"
 ) -> str:
-    """It is noted at once, so that no hint on the same prompt repeats it.
+    """Return the queued lessons that are due, and note them at once so that no hint repeats them.
 
     The lessons in `loaded` are in the host's own memory.
     """

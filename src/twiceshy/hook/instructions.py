@@ -35,7 +35,10 @@ class Disk:
 
 
 def loaded(rules: "Rules", start: str, disk: Disk) -> list[Loaded]:
-    """For a session that starts in a folder. With none, the user's own files alone."""
+    """Return the instruction files that a host loads for a session that starts in `start`.
+
+    With no `start`, return only the user's own files.
+    """
     if rules["workspace_files"]:
         return _in_workspace(rules, start, disk)
     own = f"{variable('HOME')}/{rules['folder_name']}"
@@ -73,7 +76,7 @@ def loaded(rules: "Rules", start: str, disk: Disk) -> list[Loaded]:
 
 
 def said(files: list[Loaded], wanted: "Mapping[str, Collection[tuple[int, int]]]") -> set[str]:
-    """Which lessons the files hold: by id, or by the mark of a line that says the same."""
+    """Return the ids of the wanted lessons that the files hold, found by id or by a line's mark."""
     echoes: dict[tuple[int, int], list[str]] = {}
     for id, marks in wanted.items():
         for one in marks:
@@ -91,7 +94,7 @@ def said(files: list[Loaded], wanted: "Mapping[str, Collection[tuple[int, int]]]
 
 
 def mark(line: str) -> tuple[int, int]:
-    """The length comes first, so that few lines need hashing."""
+    """Return a line's length and hash. The length comes first, so that few lines need hashing."""
     return len(line), digest(line)
 
 

@@ -67,7 +67,10 @@ def _set_deadline() -> None:
 
 
 def _may_be_guarded(home: str, data: bytes) -> bool:
-    """This runs before every command and edit, so most are let through unparsed."""
+    """Return whether a guard might apply, judging only by the words in the raw payload.
+
+    This runs before every command and edit, so most are let through unparsed.
+    """
     from twiceshy.hook.index import FILE_NAME, Index
 
     if not (sieve := Index(f"{home}/{FILE_NAME}").get("guard words")):
@@ -88,7 +91,7 @@ def _handle(home: str, host: str, event: str, data: bytes) -> None:
         from twiceshy.hook.notes import switch_off, transcript_grew
 
         switch_off(home, wire.string(payload, "session_id"))
-        if event == "Stop":  # so that a later pass knows its events again in a fork
+        if event == "Stop":  # so that a later pass recognises its events in a fork
             transcript_grew(home, host, wire.string(payload, "transcript_path"))
         return
     if event == "SessionStart" and _is_stranded():
@@ -116,7 +119,7 @@ def _handle(home: str, host: str, event: str, data: bytes) -> None:
 
 
 def _is_stranded() -> bool:
-    """Whether this Python is not the one that our packages are for, so that no pass can run."""
+    """Return whether our packages were installed for another Python, so that no pass can run."""
     made_for = sys.path[0].partition("/lib/python3.")[2].partition("/")[0]
     is_another = made_for.isdecimal() and int(made_for) != sys.version_info[1]
     return is_another or bool(variable("TWICESHY_STRANDED"))

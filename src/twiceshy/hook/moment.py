@@ -1,4 +1,4 @@
-"""A moment at which a host asks what we know, and our answer, in no host's terms."""
+"""Host-neutral types for a moment at which a host calls the hook, and for our answer."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ class Moment:
     # Tells whether a person reads the replies. It may read a file, so only the brief calls it.
     is_attended: "Callable[[], bool] | None" = None
     ledger: "Callable[[], Ledger] | None" = None  # of the session's edits and passed checks
-    # For judging the past: that day's branch, and the benefit of the doubt for a hidden status.
+    # For replaying past calls: the branch at that time, and whether a hidden status is a pass.
     branch_of: "Callable[[str], str] | None" = None
     trusts_unknown = False
 

@@ -58,7 +58,7 @@ def mark(home: str, moment: Moment, what: str) -> None:
 
 
 def take_notice(home: str) -> str:
-    """The line waiting for the user. Of several sessions, the one that removes it shows it."""
+    """Remove and return the notice for the user. Only the session that removes it gets it."""
     path = f"{home}/{NOTICE}"
     text = read(path).strip()
     try:

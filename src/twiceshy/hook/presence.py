@@ -9,7 +9,7 @@ ENDED = ".ended"  # it may yet be resumed
 
 
 def touch(home: str, session: str) -> bool:
-    """False if the session is not known to be running."""
+    """Mark the session as active. Return False if it is not known to be running."""
     try:
         os.utime(f"{home}/{LIVE}/{file_name(session)}")
     except OSError:

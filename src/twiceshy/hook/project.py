@@ -18,7 +18,7 @@ _WORKTREE_HOMES = ("/conductor/workspaces/", "/.cursor/worktrees/", "/.superset/
 
 
 def tidy(folder: str) -> str:
-    """One spelling for a folder: forward slashes, and `/d/x` for `D:\\x` as Git Bash has it."""
+    """Normalise a folder's path: forward slashes, and `/d/x` for `D:\\x` as Git Bash has it."""
     folder = folder.replace("\\", "/")
     if folder[1:2] == ":":
         folder = f"/{folder[0].lower()}{folder[2:]}"
@@ -32,7 +32,7 @@ def tidy(folder: str) -> str:
 
 
 def native(folder: str) -> str:
-    """Git Bash's `/d/x` as Windows itself can open it."""
+    """Convert Git Bash's `/d/x` to `D:/x`, which Windows itself can open."""
     is_drive = folder[:1] == "/" and folder[1:2].isalpha() and folder[2:3] in ("", "/")
     return f"{folder[1].upper()}:/{folder[3:]}" if is_drive else folder
 
@@ -89,7 +89,7 @@ def birth(git: str) -> tuple[int, str]:
 
 
 def checkout_keys(git: str, born: int, inode: str) -> list[str]:
-    """Keys of the index: the first survives a remount, the second a rename."""
+    """Return a checkout's index keys: the first survives a remount, the second a rename."""
     keys = [f"checkout:{tidy(git)} {born or inode}"]
     return [*keys, f"checkout:{born} {inode}"] if born else keys
 
@@ -144,12 +144,12 @@ def remote_of(git: str) -> str:
 
 
 def alias(kind: str, value: str) -> str:
-    """A name for a project that gives away no path or address."""
+    """Return a hashed name for a project, which reveals no path or address."""
     return f"{kind}:{digest(value):x}"
 
 
 def remote_alias(url: str) -> str:
-    """The same for the SSH and HTTPS forms of an address, with or without credentials."""
+    """Return a remote's alias, the same for SSH and HTTPS, with or without credentials."""
     if url.startswith(("/", "file://")):
         folder = tidy(url.removeprefix("file://"))
         return alias("git", f"{folder}/.git" if exists(f"{folder}/.git") else folder)
@@ -166,7 +166,10 @@ def remote_name(git: str) -> str:
 
 
 def folder_aliases(folder: str) -> list[str]:
-    """What may still identify a folder that is gone: itself, a parent, or its sibling worktrees."""
+    """Return the aliases of a folder and its parents, which can identify it once it is gone.
+
+    A parent's alias also covers its sibling worktrees.
+    """
     return [alias("folder", name) for name in lineage(tidy(folder))]
 
 
@@ -190,7 +193,10 @@ def is_excluded(folder: str, patterns: tuple[str, ...]) -> bool:
 
 
 def _fits(name: str, pattern: str) -> bool:
-    """Case counts only where the two spellings are known to be different folders."""
+    """Return whether a folder matches an exclusion pattern.
+
+    Case counts only where the two spellings are known to be different folders.
+    """
     if any(mark in pattern for mark in "*?["):
         from fnmatch import fnmatchcase
 
@@ -216,7 +222,7 @@ def _folded(path: str) -> str:
 
 
 def real(folder: str) -> str:
-    """The folder with its symbolic links resolved. It becomes the working directory."""
+    """Change to the folder, and return its path with symbolic links resolved."""
     try:
         os.chdir(native(folder) if sys.platform == "win32" else folder)
         return os.getcwd()

@@ -1,4 +1,4 @@
-"""Choosing what to say. `lessons.index` writes the entries that are read here."""
+"""Choose what to tell the agent. `lessons.index` writes the entries that are read here."""
 
 from twiceshy.hook.moment import FAILURE, GUARD, PROMPT, SKILL, START, TOOL, USE, Answer, Moment
 from twiceshy.hook.places import ANY, domains_of, holds, is_gone
@@ -51,7 +51,7 @@ def prompt_budget(moment: Moment, get: "Lookup") -> int | None:
 
 
 def places_of(moment: Moment, get: "Lookup") -> set[str]:
-    """No place at all in an excluded project."""
+    """Return the session's places: `ANY`, its project and its domains. Empty if it is excluded."""
     project = project_of(moment.start, moment.cwd, get)
     return set() if project is None else _places(moment, project, get)
 
@@ -196,7 +196,10 @@ def _known(moment: Moment, get: "Lookup", told: "Told") -> set[str]:
 
 
 def held(moment: Moment, told: "Told") -> list[tuple[str, str, tuple[str, ...], int]]:
-    """What this agent still has in its context: a start, as after compaction, begins anew."""
+    """Return what this agent was told since its last start, which it still has in its context.
+
+    A compaction counts as a start.
+    """
     own = [entry for entry in told() if entry[1] == moment.agent]
     starts = [place for place, entry in enumerate(own) if entry[0] == START]
     return own[starts[-1] :] if starts else own

@@ -35,7 +35,10 @@ def respond(
 
 
 def _may_matter(home: str, moment: Moment) -> bool:
-    """This runs after every call that worked, so most are let go before anything more is loaded."""
+    """Return whether this moment could matter to an order guard or a first-use hint.
+
+    This runs after every call that worked, so most are let go before anything more is loaded.
+    """
     index = Index(f"{home}/{FILE_NAME}")
     try:
         if (needed := index.get("needed")) and _may_bear_on_order(moment, needed):
@@ -153,7 +156,10 @@ def _send_back(
 
 
 def _may_concern_a_skill(moment: Moment, answer: Answer | None, get: "Lookup") -> bool:
-    """A lesson that knows the failure is better than a pointer."""
+    """Return whether there may be something to say about a skill.
+
+    A failure that a lesson already covers gets that lesson, and no pointer to a skill.
+    """
     if moment.kind == PROMPT or moment.skills:
         return True
     is_known = answer and answer.kind != USE
@@ -163,7 +169,10 @@ def _may_concern_a_skill(moment: Moment, answer: Answer | None, get: "Lookup") -
 
 
 def _from_other_sessions(home: str, moment: Moment, get: "Lookup", told: "Told") -> str:
-    """It also makes the session known, so that lessons are queued for it."""
+    """Return the lessons that other sessions queued for this one.
+
+    It also registers the session as running, so that lessons are queued for it.
+    """
     from twiceshy.hook import presence
     from twiceshy.hook.recall import prompt_budget
 
@@ -178,7 +187,10 @@ def _from_other_sessions(home: str, moment: Moment, get: "Lookup", told: "Told")
 
 
 def _brief_if_due(home: str, prompt: Moment, get: "Lookup", told: "Told", had_one: bool) -> str:
-    """It is noted at once, so that no hint on the same prompt repeats it."""
+    """Return the brief if the agent lacks it, for a host that gets it with a prompt.
+
+    It is noted at once, so that no hint on the same prompt repeats it.
+    """
     from twiceshy.hook import notes
     from twiceshy.hook.recall import recall
 

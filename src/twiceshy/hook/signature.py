@@ -61,7 +61,10 @@ def _has_in_order(line: str, pieces: list[str]) -> bool:
 
 
 def _stands_alone(line: str, start: int, end: int) -> bool:
-    """`go` is not in `gofmt`, nor `--all` in `--all-files`. Chinese has no word edges."""
+    """Return whether the span is not part of a longer word.
+
+    `go` is not in `gofmt`, nor `--all` in `--all-files`. Chinese has no word edges.
+    """
     if start and _in_word(line[start]) and _in_word(line[start - 1]):
         return False
     return not (end < len(line) and _in_word(line[end - 1]) and _in_word(line[end]))

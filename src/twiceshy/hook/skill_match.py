@@ -17,13 +17,13 @@ _REFUSALS = (" don t ", " dont ", " not ", " never ", " without ", " 不 要 ", 
 
 
 def fold(text: str) -> str:
-    """Words, or Chinese characters, with one space between them."""
+    """Return the text as lower-case words, or Chinese characters, with one space between them."""
     spaced = (f" {c} " if is_chinese(c) else c if c.isalnum() else " " for c in text.lower())
     return " ".join("".join(spaced).split())
 
 
 def weight(phrase: str) -> float:
-    """In words, of which a Chinese character is half."""
+    """Return the phrase's length in words, counting a Chinese character as half a word."""
     return sum(0.5 if is_chinese(word[0]) else 1 for word in phrase.split())
 
 
@@ -35,7 +35,10 @@ def request(prompt: str) -> str:
 
 
 def strength(said: str, name: str, phrases: tuple[str, ...]) -> float:
-    """Zero unless it is clear. `said` comes from `request`, and the others are folded."""
+    """Return the weight of the best phrase that the prompt clearly asks for, or zero.
+
+    `said` comes from `request`, and the other arguments from `fold`.
+    """
     best = 0.0
     named = (f"{name} skill", f"{name} 技 能")
     for phrase in (*named, *phrases):

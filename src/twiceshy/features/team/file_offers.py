@@ -64,7 +64,7 @@ class Inspector:
         self._names = [re.compile(rf"(?<![a-z0-9]){re.escape(n)}(?![a-z0-9])") for n in telling]
 
     def why_not(self, text: str) -> str:
-        """Completes "It is not shared, because ..."."""
+        """Return why the text must not be shared, worded to follow "because", or "" if it may."""
         if found := scan.problems(text, self.redactor):
             return found[0].why
         if REDACTED in text or TOKEN in text:

@@ -48,7 +48,10 @@ class Taker:
         self._arrived: list[str] = []
 
     def take(self, files: Iterable[tuple[str, File]]) -> list[Lesson]:
-        """Every trusted file with its project, in a transaction. Returns the lessons that came."""
+        """Update the lessons to match the files, and return those that arrived or were reworded.
+
+        Pass every trusted file, each with its project. Call it in a transaction.
+        """
         sound = [(project, file, file.shared) for project, file in files if file.shared]
         names = {links.name_of(project, file.path) for project, file, _ in sound}
         retired = {
@@ -82,7 +85,7 @@ class Taker:
         return list(filter(None, (lessons.get(self._db, id) for id in self._arrived)))
 
     def twin(self, project: str, shared: Shared) -> str | None:
-        """The lesson here that is about the same mistake, or is the same rule."""
+        """Return the id of a local lesson about the same mistake or rule, if there is one."""
         db, mistake = self._db, shared.facts.mistake or rule_meaning.text_key(shared.text.en)
         ids = [
             evidence.lesson_of_mistake(db, mistake, project),
@@ -104,7 +107,10 @@ class Taker:
         return None
 
     def _new(self, key: str, project: str, shared: Shared) -> str:
-        """A candidate, until it follows its file."""
+        """Store a shared file as a new lesson and return its id, or "" if the user forgot it.
+
+        The lesson is a candidate until `_follow` brings it in line with its file.
+        """
         if self._forgotten.has_event(HOST, key):
             return ""
         db, facts, text, now = self._db, shared.facts, shared.text.map(threats.defuse), time.time()
@@ -119,7 +125,7 @@ class Taker:
             cause=Wording("A teammate met this mistake", "队友遇到过这个错误"),
             said=None if facts.mistake else Saying(text=text.en),
         )
-        # An id of our own, or our upkeep would take a teammate's line in AGENTS.md for ours.
+        # Use an id unique to this store, or upkeep would mistake a teammate's AGENTS.md line.
         id = merge.new_id(db, replace(finding, call_id=get_meta(db, "store") + key))
         evidence.put(db, finding, id, facts.fix if facts.mistake else "")
         lesson = Lesson(
@@ -192,7 +198,10 @@ class Taker:
         related.weigh(self._db, lesson.id, self._config.semantic_threshold)
 
     def _withdraw(self, lesson: Lesson, state: str) -> None:
-        """What was learned here too goes back to its own words."""
+        """Withdraw a lesson whose shared file was retired or is gone.
+
+        If it was also learned here, it is rewritten from the local evidence alone.
+        """
         db, id, why, now = self._db, lesson.id, _WHY[state], time.time()
         findings = evidence.of_lesson(db, id)
         is_theirs = lesson.from_team and not lesson.edited
@@ -216,5 +225,8 @@ class Taker:
 
 
 def _rules(project: str, lesson: Lesson) -> bool:
-    """One project's files have no say over a lesson that also holds elsewhere."""
+    """Return whether shared files from `project` may change the lesson.
+
+    The team repository's always may. One project's may not if the lesson also holds elsewhere.
+    """
     return not project or scopes.claimed(lesson) == (project,)

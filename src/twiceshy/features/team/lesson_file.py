@@ -1,4 +1,4 @@
-"""A shared lesson as a small Markdown file: its words, and how to know the mistake again."""
+"""Read and write a shared lesson's Markdown file: its text, and how to recognise the mistake."""
 
 import hashlib
 import json
@@ -22,11 +22,11 @@ _WORDS = ("kind", "status", "domain", "host")  # whose values may be typed in an
 
 
 class MalformedError(ValueError):
-    """Its message says what is wrong."""
+    """A shared file is not a valid lesson. The message says what is wrong."""
 
 
 class Facts(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    """The front matter. Nothing in it says who, when or how often, so equal lessons are equal."""
+    """The front matter. It has no author, date or count, so equal lessons give equal files."""
 
     kind: Kind = Kind.PREFERENCE
     status: Literal["active", "retired"] = "active"
@@ -45,7 +45,7 @@ class Shared(Struct, frozen=True):
 
     @property
     def decoded(self) -> str:
-        """All that it says, with YAML's escapes undone."""
+        """Return every string in the lesson, one per line, with YAML's escapes undone."""
         return "\n".join(strings(msgspec.to_builtins(self)))
 
 
@@ -61,14 +61,17 @@ def render(shared: Shared) -> str:
 
 
 def name_of(text: str, topic: str, attempt: int) -> str:
-    """From the content: two people write the same file or different files, and git merges both."""
+    """Return a file name made from the topic and a hash of the content.
+
+    Two people then write either the same file or different files, so git merges without conflict.
+    """
     # A file's name is never scanned, so only plain words go into it.
     slug = "-".join(re.findall(r"\b[a-z]+\b", topic.lower(), re.ASCII))[:24] or "rule"
     return f"{slug}-{hashlib.sha256(f'{attempt} {text}'.encode()).hexdigest()[:8]}.md"
 
 
 def parse(text: str) -> Shared:
-    """Words with no front matter are a rule."""
+    """Parse a shared lesson's file. Text with no front matter is read as a rule."""
     text, facts = LINE_END.sub("\n", text), Facts()
     if _FENCE.match(text.lstrip()):
         before, *parts = _FENCE.split(text, maxsplit=2)

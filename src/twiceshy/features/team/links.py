@@ -1,4 +1,4 @@
-"""Which lesson each version of a shared file became here. It holds hashes, and never text."""
+"""Record which local lesson each version of a shared file became. It stores hashes, never text."""
 
 import sqlite3
 from pathlib import Path

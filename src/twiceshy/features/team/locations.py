@@ -50,7 +50,7 @@ def of_team(home: Home, config: Config) -> Place | None:
 
 
 def of_checkout(db: sqlite3.Connection, config: Config, top: Path) -> Place | None:
-    """None if the project is excluded. It records a new project."""
+    """Return a checkout's place, or None if its project is excluded. It records a new project."""
     redactor = Redactor(config.redact_patterns)
     resolver = Resolver(db, config.exclude_projects, lambda name: redactor.redact(name).text)
     project = resolver.of(Origin("", "", str(top)), str(top))
@@ -58,7 +58,7 @@ def of_checkout(db: sqlite3.Connection, config: Config, top: Path) -> Place | No
 
 
 def every(home: Home, db: sqlite3.Connection, config: Config, here: Path | None) -> list[Place]:
-    """Trusted or not; of each project, the checkout that the user is in comes first."""
+    """Return every place with shared lessons, trusted or not. The current checkout comes first."""
     known = (Path(one.root).expanduser() for one in projects.every(db).values() if one.root)
     tops = [here and trust.checkout_of(here), *trust.trusted(home.folder), *known]
     shared = (top for top in dict.fromkeys(tops) if top and (top / trust.LESSONS).is_dir())

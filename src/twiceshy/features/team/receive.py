@@ -22,7 +22,11 @@ _STAMP, _TOLD = "team stamp", "team told "
 
 
 def keep_in_step(home: Home, db: sqlite3.Connection) -> None:
-    """What teammates did is no part of the user's command, nor of its undoing."""
+    """Take in any changes to the shared files, and record an error instead of raising it.
+
+    It runs in a fresh context, so teammates' changes are not part of the user's command or its
+    undo.
+    """
     try:
         contextvars.Context().run(_keep_in_step, home, db)
     except (TwiceshyError, OSError) as error:
@@ -98,7 +102,10 @@ def waiting(db: sqlite3.Connection, project: str, top: Path) -> int:
 
 
 def offered(project: str, top: Path) -> set[str]:
-    """Their names as links have them, since nothing of an untrusted checkout is read."""
+    """Return the hashed names of a checkout's unretired lesson files, as `links` stores them.
+
+    It uses only their names, since no file of an untrusted checkout is read.
+    """
     paths = _paths(top)
     retired = {path.stem for path in paths if path.suffix == folder.RETIRED}
     live = (path for path in paths if folder.is_lesson(path) and path.stem not in retired)
@@ -120,7 +127,7 @@ def _stamp(roots: list[Path], config: Config) -> str:
 
 
 def _paths(root: Path) -> list[Path]:
-    """A folder that is refused gives nothing. `team status` says why."""
+    """Return the shared files' paths, or none if the folder is refused. `team status` says why."""
     try:
         return folder.paths(root)
     except (TwiceshyError, OSError):

@@ -1,4 +1,4 @@
-"""`team status` and `team check`."""
+"""Build the reports for `team status` and `team check`."""
 
 import os
 import sqlite3
@@ -36,7 +36,7 @@ MOST_SUGGESTED = 10
 
 
 def status(home: Home, here: Path) -> Json:
-    """Of this checkout and the team repository."""
+    """Report on the shared lessons of this checkout and of the team repository."""
     check_welcome(home, here)
     top, config = trust.checkout_of(here), home.load_config().config
     is_trusted, inspector = trust.is_trusted(home.folder, here), file_offers.Inspector(home, here)
@@ -87,7 +87,10 @@ def status(home: Home, here: Path) -> Json:
 
 
 def check(home: Home, here: Path, given: Sequence[Path]) -> Json:
-    """It needs no store, trust or git. `given` are repositories, or files in them."""
+    """Report the problems in shared files. It needs no store, trust or git.
+
+    `given` are repositories, or files in them.
+    """
     redactor = Redactor(home.load_config().config.redact_patterns)
     files: list[File] = []
     for path in [here / one for one in given] or [trust.checkout_of(here) or here]:
@@ -126,7 +129,7 @@ def _worth_sharing(
     has_repository: bool,
     inspector: file_offers.Inspector,
 ) -> list[Lesson]:
-    """Rules, and what has come up again or helped."""
+    """Return the lessons to suggest sharing: rules, and those that recurred or helped."""
     found: list[Lesson] = []
     for lesson in sorted(unshared, key=brief.rank):
         has_place = project in lesson.projects if lesson.scope is Scope.PROJECT else has_repository

@@ -41,7 +41,7 @@ class Repository:
         self.copy.mkdir(parents=True, exist_ok=True)
         for earlier in {*self.copy.parent.iterdir()} - {self.copy}:
             shutil.rmtree(earlier, ignore_errors=True)
-        # The caller holds the team's lock, so any of git's is that of a killed process.
+        # The caller holds the team lock, so any git lock file was left by a killed process.
         for lock in (self.copy / ".git").rglob("*.lock"):
             lock.unlink()
         self._git("init", "--quiet", "--template=")

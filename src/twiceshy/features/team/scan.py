@@ -1,4 +1,4 @@
-"""What no shared file may hold, whatever its format. Nothing here repeats what it found."""
+"""Scan a shared file of any format for secrets and injections, without quoting what is found."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -15,7 +15,10 @@ class Problem(NamedTuple):
 
 
 def problems(text: str, redactor: Redactor, decoded: str = "") -> list[Problem]:
-    """`decoded` is the same text as it is used, where a format has escapes to hide behind."""
+    """Return the secrets and prompt injections found in a text.
+
+    `decoded` is the same text with its format's escapes undone, since escapes can hide either.
+    """
     found = []
     if any(redactor.redact(one).kinds for one in (text, decoded)):
         why = tr("it holds a secret or a personal detail", "其中含有机密或个人信息")

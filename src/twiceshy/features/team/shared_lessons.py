@@ -227,7 +227,7 @@ class RetireForTeam(Operation[FollowUp]):
 def retirement(
     home: Home, db: sqlite3.Connection, lesson: Lesson, here: Path | None
 ) -> FollowUp | None:
-    """Plan the markers that retire a lesson wherever it is shared: in one checkout a project."""
+    """Plan the markers that retire a lesson wherever it is shared, in one checkout per project."""
     first: dict[str, Offer] = {}
     for place, files in shared_in(home, db, lesson, here):
         first.setdefault(place.project, Offer(place, file_offers.edits_of(place, _markers(files))))

@@ -1,4 +1,4 @@
-"""A shared file names an error class, such as `@unknown_flag`, in place of its many signatures."""
+"""Shorten a trigger's signatures to an error class name, such as `@unknown_flag`, and back."""
 
 from msgspec.structs import replace
 
@@ -33,7 +33,10 @@ def _in_full(trigger: Trigger) -> Trigger:
 
 
 def _is_of(known: ErrorClass, trigger: Trigger) -> bool:
-    """Also if it has only one shell's signatures, since a teammate may have another shell."""
+    """Return whether the trigger's signatures are those of this error class.
+
+    Having only one shell's signatures counts too, since a teammate may have another shell.
+    """
     own, every = set(trigger.signatures), set(_of(known, trigger))
     return own == every or (len(own) > 1 and own < every)
 

@@ -1,4 +1,4 @@
-"""What an export holds. It may come from anywhere, so each type says what is allowed."""
+"""The format of an export. A file may come from anywhere, so each type limits what is allowed."""
 
 from typing import Annotated, Literal
 
@@ -28,7 +28,7 @@ class Version(Struct):
 
 
 class Checkout(Struct, kw_only=True):
-    """What tells a repository again on another machine."""
+    """The facts that identify the same repository on another machine."""
 
     id: ProjectId
     name: Name
@@ -69,7 +69,11 @@ class Proposal(Struct):
 
     @property
     def travels(self) -> bool:
-        """A file may bring questions on its lessons, but ask for no setting, path, skill or job."""
+        """Return whether this proposal may be exported or imported.
+
+        A declined one always may. An open one must be about a lesson, and ask for no setting, path,
+        skill or job.
+        """
         names_a_path = "to" in self.detail or "folder" in self.detail
         return self.declined or (self.action in _ON_A_LESSON and not names_a_path)
 
@@ -82,7 +86,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     deliveries: list[Delivery] = []
     trials: list[Trial] = []
     proposals: list[Proposal] = []
-    pull_request: Literal["", "merged", "rejected"] = ""  # the end of the loop's proposal
+    pull_request: Literal["", "merged", "rejected"] = ""  # how the loop's pull request ended
 
 
 class Export(Struct, kw_only=True):

@@ -1,4 +1,4 @@
-"""`export` and `import`."""
+"""The `export` and `import` commands."""
 
 import sys
 from pathlib import Path

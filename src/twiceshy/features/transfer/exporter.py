@@ -66,7 +66,7 @@ def check(file: Path) -> None:
 
 
 def export(home: Home, file: Path, *, dry_run: bool = False) -> int:
-    """Returns how many lessons it holds."""
+    """Write the export, unless it is a dry run. Return how many lessons it holds."""
     check(file)
     with home.store(create=False) as db:
         db.execute("BEGIN")  # one view, whatever a pass writes meanwhile

@@ -1,4 +1,4 @@
-"""Joining imported lessons to those that are here. Evidence adds up; the later decision stands."""
+"""Merge imported lessons with local ones. Evidence is combined, and the later decision wins."""
 
 import contextlib
 import os
@@ -35,9 +35,12 @@ class Merger:
         self._changed: set[str] = set()
 
     def merge(self, entries: Sequence[shape.Entry], others: Sequence[shape.Proposal]) -> Json:
-        """Call it in a transaction. `others` are the proposals about no lesson."""
+        """Merge the entries into the store, and report what changed. Call it in a transaction.
+
+        `others` are the proposals that are not about a lesson.
+        """
         db, entries = self._db, list(map(self._in_our_projects, entries))
-        # Before any is stored, or two lessons of the import could be taken for one.
+        # Match before storing any, or two imported lessons could be matched with each other.
         twins = [self._twin(entry) for entry in entries]
         for entry, twin in zip(entries, twins, strict=True):
             self._take(entry, twin)
@@ -76,7 +79,7 @@ class Merger:
         return replace(entry, lesson=lesson, evidence=findings)
 
     def _twin(self, entry: shape.Entry) -> Lesson | None:
-        """The lesson here that has some of the same evidence, or is about the same mistake."""
+        """Return the local lesson that has some of the same evidence, or the same mistake."""
         db, findings = self._db, entry.evidence
         same = [evidence.lesson_of(db, one) for one in findings]
         alike = [evidence.lesson_of_mistake(db, one.mistake, one.project) for one in findings]
@@ -120,7 +123,10 @@ class Merger:
             self._changed.add(here.id)
 
     def _take_the_rest(self, entry: shape.Entry) -> None:
-        """What names other lessons, whose ids here are known by now."""
+        """Import an entry's deliveries, trials, proposals and references to other lessons.
+
+        Call it once every imported lesson has its local id.
+        """
         db, id = self._db, self._ids[entry.lesson.id]
         for given in entry.deliveries:
             deliveries.add(db, deliveries.Delivery(lesson=id, **asdict(given)))
@@ -135,7 +141,7 @@ class Merger:
                 in_force = conflicts.is_in_force(lesson)
                 lesson = conflicts.with_standing(replace(lesson, overruled=ours), in_force)
                 lessons.save(db, lesson, IMPORT, _WHY)
-        # Of a lesson that was here, an open proposal may have been answered already.
+        # Skip open proposals on a lesson that was already here: they may have been answered.
         self._propose(id, (one for one in entry.proposals if is_new or one.declined))
 
     def _propose(self, lesson: str | None, came: Iterable[shape.Proposal]) -> None:
@@ -148,7 +154,10 @@ class Merger:
 
 
 def _is_written(id: str, record: Promoted) -> bool:
-    """Only on the machine that it came from, or where the file came with a clone."""
+    """Return whether the file that the lesson was promoted to holds it on this machine.
+
+    That is so only on the machine that it came from, or where the file came with a clone.
+    """
     with contextlib.suppress(TwiceshyError, OSError, ValueError):
         if os.path.isfile(os.path.expanduser(record.file)):
             text = lines.read(record.file).before

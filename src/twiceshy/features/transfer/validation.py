@@ -1,4 +1,4 @@
-"""What an import takes in is checked, redacted and scanned like anything that is learned."""
+"""Check, redact and scan imported lessons, like anything else that is learned."""
 
 import re
 from typing import Any
@@ -18,7 +18,7 @@ from twiceshy.safety import advice, masks, threats
 MAX_TEXT, MAX_STRING = 2_000, 100_000
 _LESSON, _NAME = re.compile(r"[a-z0-9]{6}"), re.compile(r"[^\x00-\x1f]{0,4096}")
 _PROJECT = re.compile(r"[0-9a-f]{12}|personal|")
-# These would look like secrets. No agent is given them but as ids.
+# Ids are not redacted, as they would look like secrets. Agents only ever get them as ids.
 _IDS = {
     **dict.fromkeys(("id", "by"), _LESSON),
     **dict.fromkeys(("project", "projects"), _PROJECT),
@@ -30,7 +30,7 @@ _SAID = re.compile(r"said [0-9a-f]{16}")
 
 
 class InvalidError(ValueError):
-    """Its argument is the name of the field."""
+    """A field of an imported lesson is invalid. The argument is the field's name."""
 
 
 def screened(entry: Entry, screen: Screen) -> Entry:
@@ -83,7 +83,10 @@ def _redacted(value: Any, key: str, screen: Screen) -> Any:
 
 
 def _scanned(finding: Finding, raw: Finding) -> Finding:
-    """A lesson is written again from its evidence, which must not release it."""
+    """Return the finding with its threats and risks marked afresh.
+
+    A lesson is rewritten from its evidence, and unmarked evidence could release a held lesson.
+    """
     said, fix = raw.said, finding.fix
     words = (said.text, said.wording) if said else (raw.cause.en, raw.cause.zh)
     finding = replace(finding, threats=tuple(dict.fromkeys(finding.threats + _injected(*words))))

@@ -82,7 +82,10 @@ def _data(file: Path, archive: zipfile.ZipFile) -> bytearray:
 
 
 def _chunks(file: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
-    """No member may outgrow its header, so the sum of the headers bounds what is really read."""
+    """Yield a member's unpacked bytes, and raise if they exceed the size in its header.
+
+    The sum of the headers' sizes therefore limits what is really read.
+    """
     unbounded, size = copy.copy(member), 0
     unbounded.file_size = 2 * MAX_BYTES  # `zipfile` would silently stop at the header's size
     with archive.open(unbounded) as stream:

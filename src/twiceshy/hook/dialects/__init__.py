@@ -30,5 +30,8 @@ def without_hints(result: str) -> str:
 
 
 def is_unique(call_id: str) -> bool:
-    """Some providers number each conversation's calls, as in `call_0` or `functions.bash:0`."""
+    """Return whether a call id looks unique across conversations.
+
+    Some providers number each conversation's calls, as in `call_0` or `functions.bash:0`.
+    """
     return len(call_id) >= 16 and ":" not in call_id and not call_id.startswith("functions")

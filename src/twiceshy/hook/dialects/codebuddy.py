@@ -12,7 +12,10 @@ __all__ = ["denial", "encode", "is_workbuddys", "shell_output", "translated", "u
 
 
 def understood(event: str, payload: "Json") -> "Json":
-    """WorkBuddy's engine reads a project's CodeBuddy settings too."""
+    """Return the payload in `hook.wire`'s terms, or an empty one if WorkBuddy sent it.
+
+    WorkBuddy's engine reads a project's CodeBuddy settings too.
+    """
     transcript = string(payload, "transcript_path").replace("\\", "/")
     return (
         {} if is_workbuddys(transcript.rpartition("/projects/")[0]) else translated(event, payload)
@@ -43,14 +46,17 @@ def translated(event: str, payload: "Json") -> "Json":
 
 
 def encode(event: str, context: str, notice: str) -> bytes:
-    """An answer with no context would be given to the model as it stands."""
+    """Encode the answer, with `suppressOutput` set if it has only a notice.
+
+    Otherwise the host would give an answer with no context to the model as it stands.
+    """
     if notice and not context:
         return f'{{"systemMessage":{wire.quote(notice)},"suppressOutput":true}}\n'.encode()
     return wire.encode(event, context, notice)
 
 
 def shell_output(text: str, command: str) -> str:
-    """Both streams, without the host's framing, which may have been cut short."""
+    """Return stdout and stderr without the host's framing, which may have been cut short."""
     if text.startswith("<persisted-output>"):
         text = text.partition("\nPreview (")[2].partition("\n")[2]
         text = text.rstrip().removesuffix("</persisted-output>").removesuffix("...\n")

@@ -77,7 +77,10 @@ def shell_result(text: str) -> tuple[str, int | None]:
 
 
 def _mcp_name(name: str) -> str:
-    """A dash joins the server and the tool, and either may hold others."""
+    """Convert `server-tool` to `mcp__server__tool`.
+
+    Either name may hold dashes too, so the configured servers decide where to split.
+    """
     settings = read(f"{folder()}/mcp-config.json")
     dashes = [place for place, letter in enumerate(name[:200]) if letter == "-"] or [len(name)]
     joint = next((at for at in reversed(dashes) if f'"{name[:at]}"' in settings), dashes[-1])

@@ -13,7 +13,11 @@ _NOTHING = ("(empty)", "(none)")
 
 
 def understood(event: str, payload: "wire.Json") -> "wire.Json":
-    """Context at a session's start would make a later resume drop the first prompt."""
+    """Return the payload in `hook.wire`'s terms, or an empty one if there is nothing to do.
+
+    The brief waits for the first prompt: context at a session's start would make a later resume
+    drop that prompt.
+    """
     if event == "SessionStart":
         return payload | {"brief_at_prompt": True}
     if event == "UserPromptSubmit":
@@ -54,7 +58,7 @@ def denial(reason: str) -> bytes:
 
 
 def typed(prompt: str) -> str:
-    """Without what hooks put before it, and the files that it names with `@` after it."""
+    """Return the prompt as typed, without hooks' context before it or `@` files after it."""
     if prompt.startswith("<hook_context>"):
         prompt = prompt.partition("</hook_context>")[2]
     return prompt.partition("\n--- Content from referenced ")[0].strip()
@@ -88,6 +92,6 @@ def ran(result: str) -> tuple[str, int | None] | None:
 
 
 def _without(result: str, label: str) -> tuple[str, str]:
-    """The text without its last line, and that line's value, if it has this label."""
+    """Split off the last line if it has this label. Return the rest, and that line's value."""
     before, newline, last = result.rpartition("\n")
     return (before, last[len(label) :]) if newline and last.startswith(label) else (result, "")

@@ -51,7 +51,10 @@ def denial(reason: str) -> bytes:
 
 
 def is_shared(session_key: str) -> bool:
-    """Other people are in the chat, so OpenClaw keeps its own memory out of it too."""
+    """Return whether the session is a group chat or a channel, where other people read along.
+
+    OpenClaw keeps its own memory out of those too.
+    """
     return ":group:" in session_key or ":channel:" in session_key
 
 
@@ -67,7 +70,7 @@ def is_personal(session_key: str) -> bool:
 
 
 def command_of(given: object) -> str:
-    """With its `env` written in, since that may be all that a fix changes."""
+    """Return the call's command with its `env` written in, as a fix may change only that."""
     command = string(given, "command")
     variables = given.get("env") if isinstance(given, dict) else None
     if not command or not isinstance(variables, dict):

@@ -122,7 +122,7 @@ def _last_of_each(steps: list[Act]) -> list[Act]:
 def _from_tips(
     sessions: Sequence[Session], tips: Sequence[Tip], threshold: int
 ) -> Iterator[Procedure | None]:
-    """Tips on one tool add up once a session has run the steps that they are about, together."""
+    """Yield a procedure for each topic with enough tips, if a session ran their steps together."""
     by_topic: dict[str, list[Tip]] = defaultdict(list)
     for tip in tips:
         for topic in sorted(tip.topics):
