@@ -30,7 +30,7 @@ class Lines:
         self._marks = list(map(_mark, self._lines))
 
     def anchor(self, splice: Splice) -> Anchor:
-        """Of a splice that is already made, and whose offset is into this text."""
+        """Return the anchor of a splice that is already made, with its offset into this text."""
         at, end = splice.at, splice.at + len(splice.inserted)
         start = self._text.rfind("\n", 0, at) + 1
         sides = (self._text[start:at] + side for side in (splice.removed, splice.inserted))

@@ -101,7 +101,8 @@ def remove_if_empty(folders: Iterable[Path]) -> None:
 def _draft_in(folder: Path) -> Iterator[Path]:
     """Yield a path for a temporary file in the folder, holding the folder's lock if possible.
 
-    They can then share one name, and each clears away the draft of one that was killed.
+    The lock keeps our other writers from coming between the last check and the rename. It also
+    lets them share one file name, so each clears away the file of a writer that was killed.
     """
     with contextlib.ExitStack() as stack:
         name = "draft" if _took_turn(folder, stack) else secrets.token_hex(6)

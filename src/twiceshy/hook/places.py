@@ -9,7 +9,7 @@ DOMAIN = "domain:"
 
 
 def domains_of(folder: str, domains: dict[str, tuple[str, ...]]) -> set[str]:
-    """Each domain comes with the files that give it away."""
+    """Return the domains that a folder belongs to. `domains` gives the files that mark each."""
     top = (repository(folder) or (folder,))[0]
     present = {ANY}
     for place in {top, folder}:

@@ -125,7 +125,7 @@ class Taker:
             cause=Wording("A teammate met this mistake", "队友遇到过这个错误"),
             said=None if facts.mistake else Saying(text=text.en),
         )
-        # Use an id unique to this store, or upkeep would mistake a teammate's AGENTS.md line.
+        # Use an id unique to this store, or upkeep would take a teammate's AGENTS.md line for ours.
         id = merge.new_id(db, replace(finding, call_id=get_meta(db, "store") + key))
         evidence.put(db, finding, id, facts.fix if facts.mistake else "")
         lesson = Lesson(

@@ -33,7 +33,7 @@ class Repository:
         self.copy = data_folder / "team" / "copies" / digest(address)
 
     def unsent(self) -> list[Path]:
-        """Without the editor's drafts."""
+        """Return the files in the outbox, without hidden ones such as the editor's drafts."""
         return sorted(f for f in self.outbox.rglob("[!.]*") if f.is_file())
 
     def sync(self, sending: list[Path]) -> None:
@@ -65,7 +65,7 @@ class Repository:
         )
 
     def _fetch(self) -> tuple[str, str]:
-        """The default branch, and its commit unless the repository is empty."""
+        """Fetch the default branch. Return its name and its commit, which is "" if it has none."""
         listed = self._remote("ls-remote", "--symref", "--", self.address, "HEAD", _FIRST_BRANCH)
         if not listed:
             return _FIRST_BRANCH, ""
