@@ -51,7 +51,7 @@ class _Reader(split.Splitter):
         self._in_pattern = self._in_test = False
 
     def script(self, closer: str, depth: int) -> None:
-        """Brackets also hold arrays, sums and patterns, none of which runs."""
+        """Read a script or a bracketed part. Arrays, sums and patterns in brackets add no steps."""
         is_data = closer == ")" and (
             self.text.startswith(("(", ")"), self.at)
             or self.text.endswith(("=(", "@("), 0, self.at)
