@@ -125,7 +125,7 @@ def test_the_digest_reports_the_week(twiceshy, week):
     assert (service["service"], service["failures"]) == ("api.shop.example", 2)
     assert twiceshy.json("digest", "--days", 60)["failing_services"][0]["failures"] == 3
     text = twiceshy("digest").out
-    for part in (RULE, "AGENTS.md", "(cold)", "Archived (1)", "2 failures", "your calendar"):
+    for part in (RULE, "AGENTS.md", "Cooled (1)", "Archived (1)", "2 failures", "your calendar"):
         assert part in text
     twiceshy("digest", "--days", 0, status=2)
 
