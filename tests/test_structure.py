@@ -13,7 +13,7 @@ from twiceshy.engine.maintenance import upkeep_steps
 
 FEATURES = Path(twiceshy.__file__).parent / "features"
 # What these write is in the store, which the engine erases, or is handed to the user.
-KEEP_NO_TEXT = {"audit", "chat", "guards", "sweep", "transfer"}
+KEEP_NO_TEXT = {"audit", "chat", "sweep", "transfer"}
 
 
 def test_no_import_closes_a_cycle_even_from_inside_a_function():

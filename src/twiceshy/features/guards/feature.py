@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from twiceshy.core.lessons import Lesson
-from twiceshy.engine.feature import Feature, Operations, Step
+from twiceshy.engine.feature import Eraser, Feature, Operations, Step
 from twiceshy.engine.home import Home
 
 
@@ -34,6 +34,12 @@ def _operations() -> Operations:
     return [switches.GuardOn, switches.GuardOff]
 
 
+def _eraser() -> Eraser:
+    from twiceshy.features.guards import erase
+
+    return erase.ERASER
+
+
 def _is_on(db: sqlite3.Connection, lesson: Lesson) -> bool:
     from twiceshy.features.guards import compiler
 
@@ -53,6 +59,7 @@ FEATURE = Feature(
     upkeep={"archive": Step("guards", _propose)},
     lesson_entries=_entries,
     operations=_operations,
+    erase=_eraser,
     is_guard_on=_is_on,
     most_broken=_most_broken,
 )
