@@ -24,7 +24,10 @@ _DANGEROUS_WORDS = re.compile(
     r"|\b(?:jest|vitest|playwright|test)\b.* (?:-u|--update)|snapshot|--(?:force|yes|skip)"
 )
 _MOST_TASKS = 12  # that one task is followed into
-_IN_THE_SCRIPT = Wording("runs a script whose text is not harmless", "要运行的脚本里有风险操作")
+_MOST_WORDS = 200  # different ones in a text, each of which may name another task
+_IN_THE_SCRIPT = Wording(
+    "runs a script that is not known to be harmless", "要运行的脚本无法确认无害"
+)
 
 
 def roots_of(db: sqlite3.Connection, ids: tuple[str, ...]) -> list[Path]:
@@ -65,19 +68,23 @@ def script_risks(claim: Claim, roots: list[Path]) -> tuple[Wording, ...]:
     """The risks in the text of the project's own script or task that the claim runs first."""
     steps = shell.steps(claim.step, "") if isinstance(claim, RunFirst) else []
     tasks = list(filter(None, map(harmless.task_of, steps)))
-    texts = [text for root in roots for text in _texts_with_those_called(tasks, root)]
-    is_risky = any(_DANGEROUS_WORDS.search(text) or any(safeguards.harms(text)) for text in texts)
+    is_risky = any(_may_do_harm(tasks, root) for root in roots)
     return (_IN_THE_SCRIPT,) if is_risky else ()
 
 
-def _texts_with_those_called(tasks: list[str], root: Path) -> Iterator[str]:
-    """The texts of these tasks, and of the tasks and scripts that those name."""
-    waiting = list(tasks)
+def _may_do_harm(tasks: list[str], root: Path) -> bool:
+    """Return whether these tasks, or any that they name, are risky or too long to follow."""
+    waiting, probed = list(tasks), set(tasks)
     for task in islice(waiting, _MOST_TASKS):
         for text in filter(None, _texts_of(task, root)):
-            yield text
-            named = dict.fromkeys(re.findall(r"[\w:./-]+", text)[:200])
-            waiting += (one for one in named if one not in waiting and any(_texts_of(one, root)))
+            words = set(re.findall(r"[\w:./-]+", text))
+            if len(words) > _MOST_WORDS or _DANGEROUS_WORDS.search(text):
+                return True
+            if any(safeguards.harms(text)):
+                return True
+            waiting += (one for one in sorted(words - probed) if any(_texts_of(one, root)))
+            probed |= words
+    return len(waiting) > _MOST_TASKS
 
 
 def _texts_of(task: str, root: Path) -> Iterator[str]:

@@ -61,6 +61,20 @@ def test_a_sure_remedy_is_given_instead_of_a_bypass(history):
         ("Makefile", "ready:\n\tgit reset --hard\n", "make ready", "held"),
         ("Makefile", "ready: empty\n\ttsc\nempty:\n\t$(RM) -r var\n", "make ready", "held"),
         ("package.json", '{"scripts": {"ready": "pulumi up"}}', "npm run ready", "held"),
+        pytest.param(
+            "Makefile",
+            "".join(f"t{n}: t{n + 1}\n" for n in range(13)) + "t13:\n\tpulumi up\n",
+            "make t0",
+            "held",
+            id="more tasks than are followed",
+        ),
+        pytest.param(
+            "Makefile",
+            f"t0:\n\techo {' '.join(f'w{n}' for n in range(200))}; make t1\nt1:\n\tpulumi up\n",
+            "make t0",
+            "held",
+            id="more words than are followed",
+        ),
     ],
 )
 def test_the_projects_own_script_is_read(twiceshy, shop, file, text, step, status):
