@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.endpoint import DOUBT, RULE, Endpoint, completion, long_message, note
+from tests.support.product import repository
 from twiceshy.features.sweep import questions
 
 CENTS = ("amounts in this codebase are whole cents", "Amounts are whole cents, not floats.")
@@ -307,3 +308,14 @@ def test_json_lines_are_read_back_whole(notes):
     lines = (json.dumps({"quote": q, "text": t}, ensure_ascii=False) for q, t in notes)
     found = questions.from_file("\n".join(lines), questions.Answer)
     assert [(one.quote, one.text) for one in found] == notes
+
+
+def test_a_folder_that_is_excluded_later_leaves_the_batch(twiceshy, say, home):
+    client = repository(home / "clients/site")
+    say("In every project, never mention marmots.", folder=client)
+    say(f"always copy the footer from {client}/zebra.html", "amounts are whole cents")
+    before = json.dumps(batch(twiceshy))
+    assert "marmots" in before and "zebra" in before
+    twiceshy("config", "add", "privacy.exclude_projects", client, "--yes")
+    after = json.dumps(batch(twiceshy))
+    assert ("marmots" in after, "zebra" in after, "whole cents" in after) == (False, False, True)

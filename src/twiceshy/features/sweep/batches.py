@@ -98,7 +98,7 @@ def _lessons(
     known = [
         (stance.of(lesson.text.en).words, lesson)
         for one in lessons.summaries(db)
-        if one.is_said and one.kind is not Kind.USER_CORRECTION
+        if one.is_said and one.kind is not Kind.USER_CORRECTION and one.id not in material.stopped
         if one.scope is not Scope.PROJECT or not set(projects).isdisjoint(one.projects)
         if (lesson := lessons.get(db, one.id)) and _is_worth_showing(db, lesson)
     ]

@@ -30,10 +30,10 @@ from twiceshy.engine.home import Home
 from twiceshy.engine.passes import hook_log
 from twiceshy.features.sweep import queries
 from twiceshy.features.sweep.queries import Item
-from twiceshy.hook.project import is_excluded
 from twiceshy.hosts import HOSTS
 from twiceshy.hosts.transcripts import BATCH_SIZE, Place
-from twiceshy.lessons.projects import Resolver, exclusions
+from twiceshy.lessons.excluded import Exclusion, stopped_lessons
+from twiceshy.lessons.projects import Resolver
 from twiceshy.safety import threats
 from twiceshy.safety.private import is_private
 from twiceshy.store import evidence, history, lessons, projects, usage
@@ -64,6 +64,7 @@ class TypedMessages:
         self._prompts: dict[str, dict[int, Prompt]] = {}
         self.unreadable: set[str] = set()  # transcripts that are still there, for another try
         self.projects = Resolver(db, config.exclude_projects, screen.folder)
+        self.exclusion = Exclusion(config.exclude_projects)
         self.redact = screen.said
         self.is_switched_off = Kind.USER_CORRECTION in self._detectors.off
 
@@ -91,6 +92,7 @@ class TypedMessages:
             return None
         is_withheld = (
             self._is_off(origin.session)
+            or self.exclusion.is_reached_by(prompt)
             or self._forgotten.has_event(origin.host, prompt.id)
             or history.seen_among(self._db, [history.withheld_key(origin.host, prompt.id)])
         )
@@ -132,7 +134,7 @@ class Material:
         paths: Sequence[Path] | None = None,
     ) -> None:
         self._db = db
-        self._excluded = exclusions(config.exclude_projects)
+        self.stopped = stopped_lessons(db, config.exclude_projects)
         self.project = project
         self.typed = TypedMessages(home, db, config)
         paths = [] if self.typed.is_switched_off else paths
@@ -192,19 +194,20 @@ class Material:
                 command, symptom = map(self.typed.redact, (seen.command, seen.symptom))
                 text = f"{command}\n{symptom}"
                 is_unsafe = seen.threats or threats.scan(text) or is_private(text)
-                if symptom and not is_unsafe and not self._may_be_excluded(seen.project):
+                if symptom and not is_unsafe and not self._may_be_excluded(seen):
                     seen = msgspec.structs.replace(seen, command=command, symptom=symptom)
                     key = history.event_key("failure", f"{lesson.id} {seen.project}")
                     found[key] = seen, lesson.sessions
         return found
 
-    def _may_be_excluded(self, project: str) -> bool:
-        """The user may have excluded a project since its failures were stored."""
-        if not self._excluded:
+    def _may_be_excluded(self, seen: Finding) -> bool:
+        """The user may have excluded a folder since this failure was stored."""
+        if not (exclusion := self.typed.exclusion):
             return False
-        known = projects.every(self._db).get(project)
-        root = str(Path(known.root).expanduser()) if known and known.root else ""
-        return not root or is_excluded(root, self._excluded)
+        known = projects.every(self._db).get(seen.project)
+        return (
+            not (known and known.root) or exclusion.covers(known.root) or exclusion.has_taught(seen)
+        )
 
 
 def closest_support(
