@@ -231,3 +231,11 @@ def test_a_forgotten_mistake_is_not_learned_again_but_a_rule_said_again_is(twice
     twiceshy("learn")
     assert ["quarter" in one["text"] for one in twiceshy.lessons()] == [True]
     assert twiceshy.teach(NO_VARIABLE, blog)
+
+
+def test_the_log_that_doctor_set_aside_is_cleaned_too(twiceshy, shop):
+    twiceshy.remember("Deploy to marmot first.", shop)
+    log = twiceshy.data / "errors.old.log"
+    log.write_text("KeyError: marmot\nother\n")
+    twiceshy("forget", "marmot", "--yes")
+    assert log.read_text() == "other\n"

@@ -56,4 +56,4 @@ def unseen(home: Home) -> list[tuple[float, str]]:
 
 
 def set_aside(home: Home) -> None:
-    home.error_log.replace(home.error_log.with_suffix(".old.log"))
+    home.error_log.replace(home.old_error_log)

@@ -51,6 +51,11 @@ class Home:
         return self.folder / "errors.log"
 
     @property
+    def old_error_log(self) -> Path:
+        """The log that `doctor --fix` has set aside."""
+        return self.folder / "errors.old.log"
+
+    @property
     def backups_folder(self) -> Path:
         return self.folder / "backups"
 

@@ -311,8 +311,9 @@ def _erase_notes(home: Home, gone: Traces) -> None:
     for file in (home.folder / NOTICE, *drafts):
         file.unlink(missing_ok=True)
     backups.remove_drafts(home)
-    with contextlib.suppress(FileNotFoundError):
-        lines = home.error_log.read_bytes().splitlines(keepends=True)
-        kept = [line for line in lines if not gone.phrases.are_in(os.fsdecode(line))]
-        if kept != lines:
-            home.write(home.error_log, b"".join(kept))
+    for log in (home.error_log, home.old_error_log):
+        with contextlib.suppress(FileNotFoundError):
+            lines = log.read_bytes().splitlines(keepends=True)
+            kept = [line for line in lines if not gone.phrases.are_in(os.fsdecode(line))]
+            if kept != lines:
+                home.write(log, b"".join(kept))

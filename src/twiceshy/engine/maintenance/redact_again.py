@@ -181,7 +181,7 @@ def _clean_copy(file: Path, cleaner: _Cleaner) -> str:
 
 
 def _clean_own_files(home: Home, cleaner: _Cleaner) -> None:
-    for file in filter(Path.is_file, (home.folder / NOTICE, home.error_log)):
+    for file in filter(Path.is_file, (home.folder / NOTICE, home.error_log, home.old_error_log)):
         old = file.read_text("utf-8", "replace")
         if (new := cleaner.in_a_file(old)) != old:
             home.write(file, new.encode())
