@@ -315,7 +315,7 @@ def test_a_folder_that_is_excluded_later_leaves_the_batch(twiceshy, say, home):
     say("In every project, never mention marmots.", folder=client)
     say(f"always copy the footer from {client}/zebra.html", "amounts are whole cents")
     before = json.dumps(batch(twiceshy))
-    assert "marmots" in before and "zebra" in before
+    assert ("marmots" in before, "zebra" in before) == (True, True)
     twiceshy("config", "add", "privacy.exclude_projects", client, "--yes")
     after = json.dumps(batch(twiceshy))
     assert ("marmots" in after, "zebra" in after, "whole cents" in after) == (False, False, True)
