@@ -29,6 +29,7 @@ class Call:
         self.start, cwd = tidy(moment.start), tidy(moment.cwd)
         self.steps: list[Step] = []
         self.runs: list[Run] = []
+        self._changed_by: list[list[str]] = []  # for each step
         self.changed = [guard_paths.located(path, cwd) for path in moment.paths]
         self.read = [guard_paths.located(path, cwd) for path in moment.reads]
         if moment.command:
@@ -44,7 +45,7 @@ class Call:
 
         self.steps = steps(command, cwd)
         for step in self.steps:
-            around = "" if step.is_lost else step.folder
+            around, known = "" if step.is_lost else step.folder, len(self.changed)
             self.changed += [guard_paths.located(word, around) for word in step.redirected]
             for run in runs(step):
                 self.runs.append(run)
@@ -56,6 +57,14 @@ class Call:
                 self.changed += [guard_paths.located(word, around) for word in words]
                 words = guard_paths.shown(run.program, run.operands, run.options, step.sources)
                 self.read += [guard_paths.located(word, around) for word in words]
+            self._changed_by.append(self.changed[known:])
+
+    def edits_between(self, first: "Step | None", last: "Step", root: str) -> bool:
+        """Return whether a step after `first` (if any) and before `last` edits that checkout."""
+        places = [id(step) for step in self.steps]
+        start = places.index(id(first)) + 1 if first else 0
+        paths = {path for some in self._changed_by[start : places.index(id(last))] for path in some}
+        return any(its_root == root and path in paths for its_root, path in self.edits())
 
     def running(self, check: "Check") -> "list[Run]":
         """Return the runs in this call that match the check's command."""
@@ -144,11 +153,11 @@ def _comes_too_early(call: Call, run: "Run", needed: str, moment: Moment, get: "
     if not moment.ledger or run.is_lost:
         return False
     check, root = get("needed")[needed][0], call.roots(run.folder)[1]
-    for earlier in call.running(check):
+    for earlier in reversed(call.running(check)):
         is_before = call.runs.index(earlier) < call.runs.index(run)
         if is_before and (moment.trusts_unknown or earlier.step.gates(run.step)):
-            return False
-    return moment.ledger().owes(needed, root)
+            return call.edits_between(earlier.step, run.step, root)
+    return call.edits_between(None, run.step, root) or moment.ledger().owes(needed, root)
 
 
 def note_result(moment: Moment, get: "Lookup", ledger: "Ledger") -> None:

@@ -120,3 +120,18 @@ def test_the_reason_is_not_taken_for_the_users_words(twiceshy, guarded, shop):
     edits(agent)
     assert ends(agent) == ""
     assert [one["count"] for one in twiceshy.lessons()] == [1]
+
+
+def test_an_edit_in_the_same_call_needs_the_check_after_it(twiceshy, guarded, shop, blog):
+    guarded("Always run `pnpm check` before committing.")
+    agent, edit = Agent(twiceshy, "claude-code", shop), "sed -i s/a/b/ cart.py"
+    for steps_before, is_stopped in [
+        (edit, True),
+        (f"pnpm check && {edit}", True),
+        (f"{edit} && pnpm check", False),
+        (f"pnpm check && {edit} && pnpm check", False),
+        ("pnpm check > report.txt", False),
+        (f"git add -A && echo a > {blog}/post.md", False),
+    ]:
+        assert bool(agent.tries(f"{steps_before} && {COMMIT}")) == is_stopped, steps_before
+    assert agent.tries(f"{COMMIT} && {edit}") == ""
